@@ -1,0 +1,59 @@
+import type { Agent, SourceStatus } from '../core/vocabulary';
+
+/** Scripts depend on this shape: fields may be added, never changed. */
+export function statusJson(sources: readonly SourceStatus[], agents: readonly Agent[]): string {
+  const report = {
+    version: 1,
+    sources: sources.map(({ harness, location, problem }) => ({ harness, location, problem })),
+    agents: agents.map(agentJson),
+  };
+  // JSON leaves these raw, and a terminal would act on them.
+  return JSON.stringify(report, null, 2).replace(
+    /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+function agentJson(agent: Agent): object {
+  const {
+    harness,
+    source,
+    id,
+    name,
+    parent,
+    state,
+    uncertain,
+    orphan,
+    cause,
+    words,
+    attention,
+    log,
+  } = agent;
+  const { model, tokens, window, percent, compactAt, due, caveat, warning } = agent.context;
+  return {
+    harness,
+    source,
+    id,
+    name,
+    parent,
+    state,
+    uncertain,
+    orphan,
+    cause,
+    words: words?.text ?? null,
+    wordsFile: words?.file ?? null,
+    attention,
+    log,
+    changedAt: agent.changedAt > 0 ? new Date(agent.changedAt).toISOString() : null,
+    context: {
+      model,
+      tokens,
+      window,
+      percent,
+      compactAt,
+      due,
+      caveat: caveat ?? null,
+      warning: warning ?? null,
+    },
+  };
+}

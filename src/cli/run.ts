@@ -1,0 +1,124 @@
+import { parseArgs } from 'node:util';
+import { version } from '../../package.json';
+import { Fleet } from '../core/fleet';
+import { DEFAULT_SETTINGS } from '../core/settings';
+import { oneLine } from '../core/text';
+import { allHarnesses } from '../harnesses';
+import { errorCode, errorMessage } from '../system/errors';
+import { reviveCommand } from './revive';
+import { statusCommand } from './status';
+import { EXIT, UsageError, type Terminal } from './terminal';
+
+const HELP = `Finds AI agents whose driver has died, and revives them.
+
+Usage:
+  foundling status [--json] [--since DURATION] [--root DIR]...
+  foundling revive <id or name> [--message TEXT] [--force] [--root DIR]...
+
+Options:
+  --root DIR        Read only this workspace, or folder of them. Repeatable.
+  --json            Print every agent as JSON.
+  --since DURATION  Count only evidence this recent, such as 90m, 12h or 2d.
+  --message TEXT    What to send. The default suits the case.
+  --force           Send even if the record says that a message will not help.
+  --help, --version
+
+Exit codes:
+  status  0 nothing needs attention, 1 something does
+  revive  0 revived, 1 not sent or no proof within 10 s
+  both    2 usage error, or a named source cannot be read`;
+
+const SOURCE_OPTIONS = {
+  root: { type: 'string', multiple: true },
+  help: { type: 'boolean', short: 'h' },
+} as const;
+
+/** Returns the exit code. */
+export async function runCommand(argv: readonly string[], terminal: Terminal): Promise<number> {
+  try {
+    return await dispatch(argv, terminal);
+  } catch (error) {
+    const misused =
+      error instanceof UsageError || String(errorCode(error)).startsWith('ERR_PARSE_ARGS');
+    terminal.warn(
+      `foundling: ${oneLine(errorMessage(error), 1000)}${misused ? '\nSee foundling --help.' : ''}`,
+    );
+    return EXIT.error;
+  }
+}
+
+async function dispatch(
+  [command, ...args]: readonly string[],
+  terminal: Terminal,
+): Promise<number> {
+  const say = (text: string): number => {
+    terminal.print(text);
+    return EXIT.ok;
+  };
+  switch (command) {
+    case 'status': {
+      const options = {
+        ...SOURCE_OPTIONS,
+        json: { type: 'boolean' },
+        since: { type: 'string' },
+      } as const;
+      const { values } = parseArgs({ args, options });
+      if (values.help) return say(HELP);
+      return withFleet(values, terminal, (fleet) => statusCommand(fleet, values, terminal));
+    }
+    case 'revive': {
+      const options = {
+        ...SOURCE_OPTIONS,
+        message: { type: 'string' },
+        force: { type: 'boolean' },
+      } as const;
+      const { values, positionals } = parseArgs({
+        args: attachMessage(args),
+        options,
+        allowPositionals: true,
+      });
+      if (values.help) return say(HELP);
+      const [target] = positionals;
+      if (target === undefined || positionals.length > 1)
+        throw new UsageError('revive takes one id or name.');
+      return withFleet(values, terminal, (fleet) => reviveCommand(fleet, target, values, terminal));
+    }
+    case '--help':
+    case '-h':
+    case 'help':
+      return say(HELP);
+    case '--version':
+      return say(version);
+    default:
+      throw new UsageError(
+        command === undefined
+          ? 'Name a command: status or revive.'
+          : `There is no command "${command}".`,
+      );
+  }
+}
+
+/** A message may well start with a dash, which `parseArgs` accepts only in the joined form. */
+function attachMessage(args: string[]): string[] {
+  const at = args.indexOf('--message');
+  const text = at === -1 ? undefined : args[at + 1];
+  return text === undefined ? args : args.toSpliced(at, 2, `--message=${text}`);
+}
+
+async function withFleet(
+  { root: roots = [] }: { root?: string[] },
+  { machine }: Terminal,
+  use: (fleet: Fleet) => Promise<number>,
+): Promise<number> {
+  if (roots.includes('')) throw new UsageError('--root needs a folder.');
+  const fleet = new Fleet(allHarnesses(machine), machine, {
+    ...DEFAULT_SETTINGS,
+    roots,
+    defaultRoots: roots.length === 0,
+  });
+  try {
+    return await use(fleet);
+  } finally {
+    fleet.close();
+  }
+}

@@ -1,0 +1,97 @@
+import { familiesOf, membersOf, type Family } from '../core/family';
+import {
+  ageOf,
+  badgeOf,
+  bannerOf,
+  childrenNeedYou,
+  factOf,
+  fullnessOf,
+  joinParts,
+  needYou,
+  quietNote,
+  remedyOf,
+  verdictOf,
+  type Moment,
+} from '../core/sentences';
+import { countOf, nonBlankLines, oneLine } from '../core/text';
+import type { Agent, SourceStatus } from '../core/vocabulary';
+
+const HEADINGS = ['', 'AGENT', 'STATUS', 'AGE', 'CONTEXT', 'ID'];
+const BANNER_INDENT = ' '.repeat(8);
+
+export function statusTable(
+  sources: readonly SourceStatus[],
+  agents: readonly Agent[],
+  searched: readonly string[],
+  moment: Moment,
+): string {
+  if (sources.length === 0) {
+    return [
+      'No agents found. Looked in:',
+      ...searched.map((place) => `  ${oneLine(place, 1000)}`),
+    ].join('\n');
+  }
+  return sources
+    .map((source) =>
+      sourceTable(
+        source,
+        agents.filter((agent) => agent.source === source.location),
+        moment,
+      ),
+    )
+    .join('\n\n');
+}
+
+function sourceTable(source: SourceStatus, agents: readonly Agent[], moment: Moment): string {
+  const needy = agents.filter(({ attention }) => attention).length;
+  const size = source.problem === null ? countOf(agents.length, 'agent') : 'cannot be read';
+  const heading = `${oneLine(source.location, 1000)}  ${joinParts([source.harness, size, needy > 0 && needYou(needy)])}`;
+  if (agents.length === 0) return heading;
+
+  const members = [...membersOf(familiesOf(agents))];
+  const rows = [HEADINGS, ...members.map(({ family, depth }) => cellsOf(family, depth, moment))];
+  const widths = HEADINGS.map((_, column) =>
+    rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  const lines = rows.flatMap((cells, index) => {
+    const line =
+      `  ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')}`.trimEnd();
+    const member = members[index - 1];
+    const notes = member ? notesOf(member.family.agent, moment) : [];
+    return [line, ...notes.map((note) => BANNER_INDENT + '  '.repeat(member?.depth ?? 0) + note)];
+  });
+  return [heading, ...lines].join('\n');
+}
+
+function cellsOf({ agent, needyBelow }: Family, depth: number, moment: Moment): string[] {
+  return [
+    badgeOf(agent).padStart(2),
+    '  '.repeat(depth) + oneLine(agent.name, 40),
+    joinParts([
+      factOf(agent),
+      quietNote(agent, moment),
+      needyBelow > 0 && childrenNeedYou(needyBelow),
+    ]),
+    ageOf(agent, moment) ?? '',
+    fullnessOf(agent.context) ?? '',
+    oneLine(agent.id, 1000),
+  ];
+}
+
+function notesOf(agent: Agent, moment: Moment): string[] {
+  const { words, context, driver, debt } = agent;
+  const banner = bannerOf(agent);
+  const remedy = remedyOf(agent);
+  const notes = [context.warning ?? ''];
+  if (driver.kind === 'unknown' && debt) notes.push(verdictOf(agent, moment));
+  if (banner) {
+    notes.push(`${banner.title}. ${remedy ?? ''}`);
+    if (words)
+      notes.push(
+        ...nonBlankLines(words.text).map((line) => `> ${line}`),
+        `  in ${oneLine(words.file, 1000)}`,
+      );
+    else if (banner.detail !== remedy) notes.push(banner.detail);
+  }
+  return notes.filter((note) => note !== '');
+}

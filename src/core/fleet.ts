@@ -1,0 +1,164 @@
+import type { Machine } from '../system/machine';
+import { discover, type Discovery } from './discovery';
+import { Refusal, type Harness, type Launch, type Source } from './harness';
+import type { Settings } from './settings';
+import { SourceMonitor, type AgentChanges } from './source-monitor';
+import type { Agent, SourceStatus } from './vocabulary';
+
+export type AgentRef = Pick<Agent, 'source' | 'id'>;
+
+export interface FleetUpdate extends AgentChanges {
+  sources: SourceStatus[];
+  searched: string[];
+}
+
+/** Given to a fleet that stays open. */
+export interface FleetListener {
+  update(update: FleetUpdate): void;
+  /** A source thinks that another look is worthwhile. */
+  wake(): void;
+}
+
+/** Every source and its agents. It looks when told to; `Patrol` does the telling. */
+export class Fleet {
+  private readonly monitors = new Map<string, SourceMonitor>();
+  /** The last look queued on each source, since looks at one source never overlap. */
+  private readonly queues = new Map<SourceMonitor, Promise<void>>();
+  private discovery: Discovery = { found: new Map(), barren: [], searched: [] };
+  private announced = '';
+  private round = 0;
+
+  constructor(
+    private readonly harnesses: readonly Harness[],
+    readonly machine: Machine,
+    private settings: Settings,
+    private readonly listener: FleetListener | null = null,
+  ) {}
+
+  configure(settings: Settings): void {
+    this.settings = settings;
+    this.announce({
+      changed: [...this.monitors.values()].flatMap((monitor) => monitor.rejudge()),
+      removed: [],
+    });
+  }
+
+  /** Opens the sources that have appeared and closes those that are gone. */
+  discover(): void {
+    this.discovery = discover(this.harnesses, this.settings, this.machine.env);
+    const { found } = this.discovery;
+    const gone = [...this.monitors].filter(([location]) => !found.has(location));
+    for (const [location, monitor] of gone) {
+      monitor.source.close();
+      this.monitors.delete(location);
+    }
+    for (const [location, { harness, named, demo }] of found) {
+      if (this.monitors.has(location)) continue;
+      const { listener } = this;
+      const source = harness.open(location, listener && (() => listener.wake()));
+      const status = {
+        harness: harness.name,
+        location,
+        label: source.label,
+        named,
+        demo,
+        problem: null,
+        note: null,
+      };
+      this.monitors.set(
+        location,
+        new SourceMonitor(source, status, this.machine.clock, () => this.settings),
+      );
+    }
+    this.announce({
+      changed: [],
+      removed: gone.flatMap(([, monitor]) => monitor.agents().map(({ key }) => key)),
+    });
+  }
+
+  /** One look at every source that is not still busy with the last. */
+  async look(): Promise<void> {
+    const round = ++this.round;
+    const idle = [...this.monitors.values()].filter((monitor) => !this.queues.has(monitor));
+    await Promise.all(idle.map((monitor) => this.enqueue(monitor, () => monitor.look(round))));
+  }
+
+  /** Looks, waits out any grace once for the whole fleet, and looks again. */
+  async settle(): Promise<void> {
+    const { clock } = this.machine;
+    this.discover();
+    await this.look();
+    const lastDue = this.dueTimes().reduce((a, b) => Math.max(a, b), 0);
+    if (lastDue === 0) return;
+    await clock.sleep(Math.max(0, lastDue - clock.now()) + 5);
+    await this.look();
+  }
+
+  /** A fresh and thorough look at one agent. */
+  async recheck({ source, id }: AgentRef): Promise<Agent | undefined> {
+    const monitor = this.monitors.get(source);
+    if (monitor) await this.enqueue(monitor, () => monitor.look(++this.round, [id]));
+    return monitor?.agent(id);
+  }
+
+  dueTimes(): number[] {
+    return [...this.monitors.values()].flatMap((monitor) => monitor.dueTimes);
+  }
+
+  hasDriven(): boolean {
+    return [...this.monitors.values()].some((monitor) => monitor.hasDriven);
+  }
+
+  sources(): SourceStatus[] {
+    return [...[...this.monitors.values()].map(({ status }) => status), ...this.discovery.barren];
+  }
+
+  searched(): string[] {
+    return this.discovery.searched;
+  }
+
+  agents(): Agent[] {
+    return [...this.monitors.values()].flatMap((monitor) => monitor.agents());
+  }
+
+  source(location: string): Source {
+    const monitor = this.monitors.get(location);
+    if (!monitor) throw new Refusal(`${location} is no longer being watched.`);
+    return monitor.source;
+  }
+
+  /** The only way to a harness's programs, so that trust is checked in one place. */
+  launchFor(location: string): Launch {
+    const { trusted, executables, environment, demo } = this.settings;
+    if (!trusted) throw new Refusal('Foundling runs no engine until you trust this workspace.');
+    if (demo && this.monitors.get(location)?.status.demo) {
+      return { executables: demo.executables, env: this.machine.env };
+    }
+    return { executables, env: { ...this.machine.env, ...environment } };
+  }
+
+  close(): void {
+    for (const { source } of this.monitors.values()) source.close();
+    this.monitors.clear();
+  }
+
+  private enqueue(monitor: SourceMonitor, look: () => Promise<AgentChanges>): Promise<void> {
+    const isOpen = (): boolean => this.monitors.get(monitor.status.location) === monitor;
+    const done = (this.queues.get(monitor) ?? Promise.resolve()).then(async () => {
+      const changes = isOpen() ? await look() : null;
+      if (this.queues.get(monitor) === done) this.queues.delete(monitor);
+      if (changes && isOpen()) this.announce(changes);
+    });
+    this.queues.set(monitor, done);
+    return done;
+  }
+
+  private announce(changes: AgentChanges): void {
+    if (!this.listener) return;
+    const places = { sources: this.sources(), searched: this.searched() };
+    const summary = JSON.stringify(places);
+    if (summary === this.announced && changes.changed.length + changes.removed.length === 0) return;
+    this.announced = summary;
+    this.listener.update({ ...changes, ...places });
+  }
+}

@@ -1,0 +1,58 @@
+import { basename } from 'node:path';
+import { ifReadable, readTail } from '../system/files';
+import type { LogView } from './harness';
+import { oneLine, plain } from './text';
+
+/** A remote editor asks before it opens 10 MB, so a log opens whole only well under that. */
+const WHOLE_FILE_BYTES = 5 * 1024 * 1024;
+const TAIL_BYTES = 256 * 1024;
+
+/** A file at its last meaningful line, or its tail if the editor would balk. Null if it cannot be read. */
+export function fileView(path: string, isMeaningful: (line: string) => boolean): LogView | null {
+  const log = ifReadable(() => readTail(path, WHOLE_FILE_BYTES));
+  if (!log) return null;
+  // The editor takes a file with a NUL in it for binary.
+  if (!log.cut && !log.text.includes('\0'))
+    return { kind: 'file', path, line: lastLine(log.text, isMeaningful) };
+  const tail = plain(ifReadable(() => readTail(path, TAIL_BYTES))?.text ?? '');
+  const text = `The end of ${path}, which the editor cannot open whole.\n\n${tail}`;
+  return {
+    kind: 'page',
+    title: `${basename(path)} (tail)`,
+    text,
+    line: lastLine(text, isMeaningful),
+  };
+}
+
+function lastLine(text: string, isMeaningful: (line: string) => boolean): number {
+  const lines = text.split(/\r\n?|\n/);
+  const meaningful = lines.findLastIndex((line) => line.trim() !== '' && isMeaningful(plain(line)));
+  return meaningful === -1
+    ? Math.max(
+        0,
+        lines.findLastIndex((line) => line.trim() !== ''),
+      )
+    : meaningful;
+}
+
+export function nothingToOpen(
+  name: string,
+  explanation: readonly string[],
+  searched: readonly string[],
+): LogView {
+  const lines = [
+    oneLine(name),
+    '',
+    ...explanation,
+    '',
+    'Looked in:',
+    ...searched.map((place) => `  ${place}`),
+    '',
+  ];
+  return {
+    kind: 'page',
+    title: `${oneLine(name, 40)} (no log)`,
+    text: plain(lines.join('\n')),
+    line: 0,
+  };
+}

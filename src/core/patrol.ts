@@ -1,0 +1,62 @@
+import type { Fleet } from './fleet';
+
+/** A death raises no file event, so the locks are polled: quickly while anything is driven. */
+const DRIVEN_POLL_MS = 500;
+const IDLE_POLL_MS = 1000;
+const DISCOVERY_MS = 3000;
+/** Gathers a burst of file events into one look. */
+const WAKE_MS = 50;
+
+/** Decides when an open fleet looks. */
+export class Patrol {
+  private timer: NodeJS.Timeout | undefined;
+  private nextLookAt = Infinity;
+  private discoveredAt = -Infinity;
+  private stopped = false;
+
+  constructor(private readonly fleet: Fleet) {}
+
+  wake(): void {
+    this.lookWithin(WAKE_MS);
+  }
+
+  /** Searches for sources too, and at once. */
+  refresh(): void {
+    this.discoveredAt = -Infinity;
+    this.lookWithin(0);
+  }
+
+  stop(): void {
+    this.stopped = true;
+    clearTimeout(this.timer);
+  }
+
+  private look(): void {
+    this.nextLookAt = Infinity;
+    if (performance.now() - this.discoveredAt >= DISCOVERY_MS) {
+      this.discoveredAt = performance.now();
+      this.fleet.discover();
+    }
+    // Planned before the look as well as after, so that one slow source holds up no other.
+    this.plan();
+    void this.fleet.look().then(() => this.plan());
+  }
+
+  private plan(): void {
+    const now = this.fleet.machine.clock.now();
+    const poll = this.fleet.hasDriven() ? DRIVEN_POLL_MS : IDLE_POLL_MS;
+    const wait = this.fleet
+      .dueTimes()
+      .reduce((soonest, dueAt) => Math.min(soonest, dueAt - now + 1), poll);
+    this.lookWithin(Math.max(wait, WAKE_MS));
+  }
+
+  /** Only ever brings the next look forward, so that a busy writer cannot put it off. */
+  private lookWithin(milliseconds: number): void {
+    const at = performance.now() + milliseconds;
+    if (this.stopped || at >= this.nextLookAt) return;
+    clearTimeout(this.timer);
+    this.nextLookAt = at;
+    this.timer = setTimeout(() => this.look(), milliseconds);
+  }
+}

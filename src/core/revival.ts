@@ -1,0 +1,156 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileNameFor, tryClaim } from '../system/claim';
+import { errorMessage } from '../system/errors';
+import { ifReadable, readText } from '../system/files';
+import { stateDirectory } from '../system/paths';
+import type { AgentRef, Fleet } from './fleet';
+import { Refusal } from './harness';
+import { NO_WORDS, nameOf, remedyOf } from './sentences';
+import { SECOND_LOOK_MS } from './source-monitor';
+import { formatNumber, oneLine } from './text';
+import { isSuspect } from './verdict';
+import { agentKey, isDriven, type Agent } from './vocabulary';
+
+/** Linux refuses a longer argument. */
+const MESSAGE_LIMIT_BYTES = 131_071;
+const PROOF_TIMEOUT_MS = 10_000;
+const PROOF_POLL_MS = 100;
+/** A driver that cannot start, for want of its adapter or a key, is gone again within this. */
+const SURVIVAL_MS = 1000;
+
+export interface RevivalRequest extends AgentRef {
+  text: string;
+  /** When the person began. A message that anyone sent since then makes this one a repeat. */
+  startedAt: number;
+  /** Send although the record says that a message will not help. */
+  force?: boolean;
+}
+
+export interface Outcome {
+  kind:
+    | 'revived'
+    /** Not sent: it has a driver, or someone else has just sent. */
+    | 'needless'
+    /** Not sent: it would not help, though `force` sends it. */
+    | 'futile'
+    /** Not sent. */
+    | 'failed'
+    /** Sent or queued, with no sign of life. Sending again would say it twice. */
+    | 'unconfirmed';
+  sentence: string;
+}
+
+export function messageProblem(text: string): string | null {
+  if (text.trim() === '') return 'The message is empty.';
+  if (text.includes('\0')) return 'The message holds a NUL character, which cannot be sent.';
+  const bytes = Buffer.byteLength(text);
+  return bytes > MESSAGE_LIMIT_BYTES
+    ? `The message is too long: ${formatNumber(bytes)} bytes, and the limit is ${formatNumber(MESSAGE_LIMIT_BYTES)}.`
+    : null;
+}
+
+/** Why a message would not help this agent, if it would not. */
+export function obstacleOf(agent: Agent): string | null {
+  if (agent.wait) return `It is waiting, and a message does not answer that. ${agent.wait.remedy}`;
+  if (!agent.fault?.futile || isDriven(agent)) return null;
+  return remedyOf({ ...agent, cause: agent.fault.cause });
+}
+
+export async function revive(fleet: Fleet, request: RevivalRequest): Promise<Outcome> {
+  const problem = messageProblem(request.text);
+  if (problem) return { kind: 'failed', sentence: `${problem} Nothing was sent.` };
+  const key = agentKey(request.source, request.id);
+  const directory = join(stateDirectory(fleet.machine.env), 'revivals');
+  let claim;
+  try {
+    claim = tryClaim(directory, key);
+    if (!claim) return needless('Another window or command is reviving it now.');
+    return await sendOnce(fleet, request, join(directory, `${fileNameFor(key)}.sent`));
+  } catch (error) {
+    return failure(error);
+  } finally {
+    claim?.release();
+  }
+}
+
+async function sendOnce(fleet: Fleet, request: RevivalRequest, receipt: string): Promise<Outcome> {
+  const { clock } = fleet.machine;
+  const launch = fleet.launchFor(request.source);
+  const before = await fleet.recheck(request);
+  if (!before) throw new Refusal('That agent no longer exists.');
+  const sentAt = Number(ifReadable(() => readText(receipt))?.text);
+  if (sentAt > request.startedAt && sentAt <= clock.now()) {
+    return needless(`Another window or command has just sent ${nameOf(before)} a message.`);
+  }
+  const obstacle = request.force ? null : obstacleOf(before);
+  if (obstacle)
+    return { kind: 'futile', sentence: `Nothing was sent to ${nameOf(before)}. ${obstacle}` };
+  if (isDriven(before)) return needless(`${nameOf(before)} already has a driver.`);
+
+  const outcome = await fleet
+    .source(request.source)
+    .send(request.id, request.text, launch)
+    .then(() => awaitProof(fleet, before), failure);
+  if (outcome.kind !== 'failed') ifReadable(() => writeFileSync(receipt, String(clock.now())));
+  return outcome;
+}
+
+async function awaitProof(fleet: Fleet, before: Agent): Promise<Outcome> {
+  const { clock } = fleet.machine;
+  const name = nameOf(before);
+  const sentAt = clock.now();
+  const revived: Outcome = { kind: 'revived', sentence: `Revived ${name}.` };
+  let firstSign: number | null = null;
+  let undrivenSince: number | null = null;
+  for (;;) {
+    const agent = await fleet.recheck(before);
+    if (!agent)
+      return {
+        kind: 'unconfirmed',
+        sentence: `The message was sent, but ${name} has disappeared.`,
+      };
+    const now = clock.now();
+    const advanced = agent.newestEntry !== before.newestEntry;
+    if (advanced || isDriven(agent)) firstSign ??= now;
+    undrivenSince = isSuspect(agent) && !isDriven(agent) ? (undrivenSince ?? now) : null;
+    if (firstSign === null) {
+      if (now - sentAt >= PROOF_TIMEOUT_MS) {
+        return unconfirmed(
+          fleet,
+          agent,
+          `The message is queued, but no driver came for ${name} within ${PROOF_TIMEOUT_MS / 1000} s.`,
+        );
+      }
+    } else if (undrivenSince === null) {
+      if (now - firstSign >= SURVIVAL_MS || (advanced && !agent.debt)) return revived;
+    } else if (now - Math.max(undrivenSince, firstSign) >= 2 * SECOND_LOOK_MS) {
+      const fate = advanced ? 'was delivered' : 'is queued';
+      return unconfirmed(
+        fleet,
+        agent,
+        `The message ${fate}, but the new driver of ${name} ended at once.`,
+      );
+    }
+    await clock.sleep(PROOF_POLL_MS);
+  }
+}
+
+function unconfirmed(fleet: Fleet, agent: Agent, sentence: string): Outcome {
+  const words = fleet.source(agent.source).explain(agent.id);
+  const why = words ? `“${oneLine(words.text, 400)}” (${words.file})` : NO_WORDS;
+  return { kind: 'unconfirmed', sentence: `${sentence} ${why}` };
+}
+
+function needless(sentence: string): Outcome {
+  return { kind: 'needless', sentence: `${sentence} Nothing was sent.` };
+}
+
+function failure(error: unknown): Outcome {
+  const sentence = oneLine(errorMessage(error), 700).replace(/(?<![.!?…])$/, '.');
+  const queued = error instanceof Refusal && error.queued;
+  if (!queued) return { kind: 'failed', sentence: `${sentence} Nothing was sent.` };
+  const fate =
+    queued === true ? 'is queued, and the next driver will deliver it' : 'may have been queued';
+  return { kind: 'unconfirmed', sentence: `${sentence} The message ${fate}.` };
+}

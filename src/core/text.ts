@@ -1,0 +1,72 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { Quote } from './vocabulary';
+
+/** Control characters, and the marks that reorder the text around them. */
+const UNPRINTABLE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text from an agent, with nothing left that a terminal would act on. */
+export function plain(text: string): string {
+  return stripVTControlCharacters(text).replace(/\r\n?/g, '\n').replace(UNPRINTABLE, '');
+}
+
+/** One plain line of at most `limit` characters. */
+export function oneLine(text: string, limit = 200): string {
+  const line = plain(text.slice(0, limit * 20))
+    .replace(/\s+/g, ' ')
+    .trim();
+  // Rebuilding it also frees the long string that a slice would keep alive.
+  const characters = Array.from(line);
+  return characters.length > limit
+    ? `${characters.slice(0, limit - 1).join('')}…`
+    : characters.join('');
+}
+
+export function nonBlankLines(text: string): string[] {
+  return plain(text)
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .filter((line) => line !== '');
+}
+
+/** The input of a tool call as a person would say it: a lone string, else the JSON. */
+export function summariseInput(input: unknown): string {
+  if (input === undefined || input === null) return '';
+  if (typeof input !== 'object')
+    return oneLine(typeof input === 'string' ? input : JSON.stringify(input));
+  const values: unknown[] = 'command' in input ? [input.command] : Object.values(input);
+  const [only] = values;
+  return oneLine(values.length === 1 && typeof only === 'string' ? only : JSON.stringify(input));
+}
+
+export function countOf(count: number, singular: string, plural = `${singular}s`): string {
+  return `${formatNumber(count)} ${count === 1 ? singular : plural}`;
+}
+
+export function formatNumber(value: number): string {
+  return String(value).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** 950, 4.2k, 84k, 1.2M. */
+export function formatTokens(tokens: number): string {
+  const [unit, size] = tokens >= 1e6 ? ['M', 1e6] : tokens >= 1e3 ? ['k', 1e3] : ['', 1];
+  const tenths = Math.floor((tokens * 10) / size) / 10;
+  return `${tenths < 10 ? tenths : Math.floor(tenths)}${unit}`;
+}
+
+export function formatDuration(milliseconds: number): string {
+  const minutes = Math.floor(milliseconds / 60_000);
+  if (minutes < 1) return '<1 min';
+  if (minutes < 60) return `${minutes} min`;
+  if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h`;
+  return `${Math.floor(minutes / (24 * 60))} d`;
+}
+
+const QUOTE_LINES = 3;
+const QUOTE_LINE_LENGTH = 2000;
+
+/** The last few of `lines`, or null if there are none. */
+export function quoteOf(lines: readonly string[], file: string): Quote | null {
+  if (lines.length === 0) return null;
+  const kept = lines.slice(-QUOTE_LINES).map((line) => line.slice(0, QUOTE_LINE_LENGTH));
+  return { text: structuredClone(kept.join('\n')), file };
+}

@@ -1,0 +1,145 @@
+/** The words that every harness is described in. `docs/states.md` defines them. */
+
+export type State = 'streaming' | 'working' | 'waiting' | 'resting' | 'stopped';
+
+export type Orphan = 'tool-window' | 'mail' | 'reply' | 'inbox';
+
+export type Cause =
+  'unreadable' | 'stopped' | 'budget' | 'refused' | 'provider-error' | 'truncated' | 'died';
+
+export type Driver =
+  | { kind: 'alive'; streaming: boolean; pid: number | null }
+  | { kind: 'gone' }
+  | { kind: 'unknown'; why: string };
+
+export interface Call {
+  id: string;
+  tool: string;
+  /** Its input on one line, shortened. */
+  input: string;
+}
+
+/** Work that a driver owes the agent, whether or not one is there to do it. */
+export type Debt =
+  | { shape: 'tool-window'; calls: Call[] }
+  | { shape: 'mail' | 'reply' }
+  | { shape: 'inbox'; senders: string[] };
+
+/** Parked on purpose. */
+export interface Wait {
+  kind: 'hold' | 'approval' | 'question';
+  call: Call | null;
+  reason: string | null;
+  /** A sentence that says what ends the wait. */
+  remedy: string;
+}
+
+/** What the record blames. It becomes a cause once nothing is driving and the grace has passed. */
+export interface Fault {
+  cause: Cause;
+  /** Replaces the advice that goes with the cause. */
+  remedy?: string;
+  /** A message would not help until the remedy is applied. */
+  futile?: boolean;
+  /** It holds whatever is driving. */
+  regardless?: boolean;
+}
+
+export interface Quote {
+  text: string;
+  /** Where the text stands. */
+  file: string;
+}
+
+/** The newest model call's figures, as its harness recorded them. */
+export interface Usage {
+  model: string | null;
+  tokens: number | null;
+  window: number | null;
+  compactAt: number | null;
+  /** The harness's own percent, where that is not simply tokens over window. */
+  percent?: number | null;
+  /** The harness's own verdict, where that is not simply tokens against `compactAt`. */
+  due?: boolean | null;
+  /** A sentence on why the figures may be off. */
+  caveat?: string;
+  /** A sentence on trouble ahead. */
+  warning?: string;
+  /** A sentence on how to make the harness record a window. */
+  windowHint?: string;
+}
+
+export interface Context extends Usage {
+  percent: number | null;
+  due: boolean | null;
+  /** The window is the person's own figure. */
+  declared: boolean;
+}
+
+/** What a harness reads about one agent, before any judgement. */
+export interface Observation {
+  id: string;
+  name: string;
+  parent: string | null;
+  goal: string | null;
+  driver: Driver;
+  /** Its last model call, or turn, ended cleanly. */
+  clean: boolean;
+  debt: Debt | null;
+  wait: Wait | null;
+  fault: Fault | null;
+  /** When its record last changed, in epoch milliseconds. */
+  changedAt: number;
+  /** Differs whenever the evidence does. */
+  revision: string;
+  /** Names the newest entry, so that progress can be told from other change. */
+  newestEntry: string | null;
+  usage: Usage;
+  log: string | null;
+  worktree: string | null;
+  /** Started by the harness for its own upkeep. */
+  housekeeping: boolean;
+  /** Sentences for the tooltip. */
+  notes: string[];
+}
+
+export interface Verdict {
+  state: State;
+  uncertain: boolean;
+  orphan: Orphan | null;
+  cause: Cause | null;
+  words: Quote | null;
+  attention: boolean;
+  context: Context;
+}
+
+export interface Agent extends Observation, Verdict {
+  /** Unique across sources. */
+  key: string;
+  harness: string;
+  /** The location of its source. */
+  source: string;
+}
+
+/** A place that holds agents. */
+export interface SourceStatus {
+  /** Null for a root that no harness recognises. */
+  harness: string | null;
+  location: string;
+  label: string;
+  /** The person asked for it, so failing to read it is an error. */
+  named: boolean;
+  demo: boolean;
+  /** Why it cannot be read. */
+  problem: string | null;
+  /** Something the person should know about how it is being read. */
+  note: string | null;
+}
+
+export function agentKey(source: string, id: string): string {
+  return `${source}#${id}`;
+}
+
+export function isDriven(agent: Agent): boolean {
+  return agent.driver.kind === 'alive';
+}

@@ -1,0 +1,113 @@
+import { basename, delimiter, dirname, join } from 'node:path';
+import { Refusal, type Launch } from '../../core/harness';
+import { locateProgram } from '../../core/launch';
+import { nonBlankLines } from '../../core/text';
+import { errorMessage } from '../../system/errors';
+import { ifReadable } from '../../system/files';
+import { homeOf, variable, type Environment } from '../../system/paths';
+import { run, searchPath } from '../../system/programs';
+import { readInbox } from './inbox';
+import { ERAS, yogPathOf, type AgentPaths, type Era } from './places';
+
+const COMMAND_TIMEOUT_MS = 30_000;
+const VERSION_TIMEOUT_MS = 5000;
+const SENDER_VARIABLES = new Set(ERAS.map((era) => `${era.toUpperCase()}_CONV_BRANCH`));
+
+/** How to run the engine's verbs on one workspace. */
+interface Engine {
+  program: string;
+  /** What comes before the verb. */
+  prefix: string[];
+  workspace: string;
+  env: Environment;
+}
+
+/** `era` is the engine that left its marks in the workspace, if any did. */
+export async function findEngine(
+  workspace: string,
+  era: Era | null,
+  launch: Launch,
+): Promise<Engine> {
+  const yogPath = yogPathOf(workspace, launch.env);
+  if (yogPath !== undefined) return yogEngine(yogPath, era ?? 'litany', launch);
+  const chosen = ERAS.filter((name) => launch.executables[name]);
+  const names = (chosen.length > 0 ? chosen : ERAS).toSorted(
+    (a, b) => Number(b === era) - Number(a === era),
+  );
+  let impostor = '';
+  for (const name of names) {
+    for (const program of locateProgram(name, launch, [cargoBin(launch.env)])) {
+      const env = engineEnvironment(program, launch.env);
+      if (name === 'litany' || (await isOldLernie(program, env)))
+        return { program, prefix: [], workspace, env };
+      impostor = ` ${program} is not the engine, which lernie was only up to 0.0.x.`;
+    }
+  }
+  throw new Refusal(
+    `No litany engine was found on PATH or in ~/.cargo/bin.${impostor} Install litany, or set foundling.executables.litany.`,
+  );
+}
+
+/** Without yog's environment the deposit succeeds and the driver dies at its first model call. */
+function yogEngine(workspace: string, era: Era, launch: Launch): Engine {
+  const [program] = locateProgram('yog', launch, [cargoBin(launch.env)]);
+  if (!program) {
+    throw new Refusal(
+      "This is one of yog's workspaces, and yog was not found on PATH or in ~/.cargo/bin. Install it, or set foundling.executables.yog.",
+    );
+  }
+  const env = { ...engineEnvironment(program, launch.env), YOG_NAME: basename(workspace) };
+  return { program, prefix: ['exec', '--ws', workspace, era], workspace, env };
+}
+
+function cargoBin(env: Environment): string {
+  return join(variable(env, 'CARGO_HOME') ?? join(homeOf(env), '.cargo'), 'bin');
+}
+
+/** The driver inherits this, and needs the `bz` that was installed beside its engine. */
+function engineEnvironment(program: string, env: Environment): Environment {
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !SENDER_VARIABLES.has(name))),
+    PATH: searchPath(env, [dirname(program), cargoBin(env)]).join(delimiter),
+  };
+}
+
+/** From 0.1.0 the name belongs to yog's graphical client. */
+async function isOldLernie(program: string, env: Environment): Promise<boolean> {
+  const answer = await run(program, ['--version'], { env, timeoutMs: VERSION_TIMEOUT_MS }).catch(
+    () => null,
+  );
+  return /(?<![\d.])0\.0\.\d+/.test(answer?.stdout ?? '');
+}
+
+/** Without the `--`, text that starts with a dash is taken for a flag. */
+async function runVerb(
+  { program, prefix, workspace, env }: Engine,
+  verb: string,
+  args: readonly string[],
+): Promise<void> {
+  const { code, stderr } = await run(program, [...prefix, verb, '--', workspace, ...args], {
+    env,
+    cwd: workspace,
+    timeoutMs: COMMAND_TIMEOUT_MS,
+  });
+  if (code === 0) return;
+  const ending = code === null ? 'was killed' : `exited with ${code}`;
+  throw new Error(
+    `it ${ending}: ${nonBlankLines(stderr).slice(-3).join(' ') || 'it printed nothing'}`,
+  );
+}
+
+export async function sendMessage(engine: Engine, paths: AgentPaths, text: string): Promise<void> {
+  const waiting = (): number => ifReadable(() => readInbox(paths.inbox).length) ?? 0;
+  const before = waiting();
+  try {
+    await runVerb(engine, 'message', [paths.id, text]);
+  } catch (error) {
+    // The deposit comes before the launch, so a failure can leave the message queued.
+    throw new Refusal(
+      `${basename(engine.program)} message failed: ${errorMessage(error)}`,
+      waiting() > before,
+    );
+  }
+}

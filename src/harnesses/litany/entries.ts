@@ -1,0 +1,59 @@
+/** The names and contents of the files in `messages/`. */
+
+import { summariseInput } from '../../core/text';
+import type { Call } from '../../core/vocabulary';
+import { asArray, asObject, asString, type JsonObject } from '../../system/json';
+
+export interface EntryName {
+  file: string;
+  counter: number;
+  /** A sender, a model id, or `tool`. */
+  origin: string;
+  kind: 'mail' | 'model' | 'result';
+}
+
+/** Oldest first, by number: `1000-` sorts before `999-` as text. Stray files are left out. */
+export function entryNames(files: readonly string[]): EntryName[] {
+  return files
+    .flatMap((file): EntryName[] => {
+      const [, counter, origin, extension] = /^(\d+)-(.+)\.(md|json)$/.exec(file) ?? [];
+      if (!origin) return [];
+      const kind = extension === 'md' ? 'mail' : origin === 'tool' ? 'result' : 'model';
+      return [{ file, counter: Number(counter), origin, kind }];
+    })
+    .sort((a, b) => a.counter - b.counter);
+}
+
+/** An entry is a bare array of blocks, or has them under `content`. */
+export function blocksOf(entry: unknown): JsonObject[] {
+  const content = Array.isArray(entry) ? entry : asObject(entry).content;
+  return typeof content === 'string'
+    ? [{ type: 'text', text: content }]
+    : asArray(content).map(asObject);
+}
+
+export function callsOf(entry: unknown): Call[] {
+  return blocksOf(entry)
+    .filter(({ type }) => type === 'tool_use')
+    .map(({ id, name, input }) => ({
+      id: asString(id) ?? '',
+      tool: asString(name) ?? 'a tool',
+      input: summariseInput(input),
+    }));
+}
+
+export function answeredIds(entry: unknown): string[] {
+  return [asObject(entry), ...blocksOf(entry)].flatMap(
+    (block) => asString(block.tool_use_id) ?? [],
+  );
+}
+
+/** The front matter of a message. The first line of dashes after the opening one closes it. */
+export function parseMail(text: string): { header: Map<string, string>; body: string } {
+  const [whole = '', lines = ''] = /^---\r?\n([^]*?)\r?\n---(?:\r?\n|$)/.exec(text) ?? [];
+  const fields = [...lines.matchAll(/^(\w+): *(.*)$/gm)];
+  return {
+    header: new Map(fields.map(([, key = '', value = '']) => [key, value.trim()])),
+    body: text.slice(whole.length),
+  };
+}

@@ -1,0 +1,71 @@
+/** What is quoted for an alarm, and what opens on a click. */
+
+import { join } from 'node:path';
+import type { LogView } from '../../core/harness';
+import { fileView, nothingToOpen } from '../../core/log-view';
+import { NO_WORDS } from '../../core/sentences';
+import { nonBlankLines, quoteOf } from '../../core/text';
+import type { Quote } from '../../core/vocabulary';
+import { ifReadable, readTail, statOf } from '../../system/files';
+import type { AgentRecord } from './record';
+import { isCurrent } from './step';
+
+const QUOTE_BYTES = 4096;
+/** A log last written this long before the newest entry is an earlier driver's. */
+const STALE_LOG_MS = 60_000;
+
+/** Every detached driver begins by printing this. */
+const DRIVER_START = /^(litany|lernie):( notice:)? setpgid\b/;
+const OLD_NOTICE =
+  /^(lernie|litany): .*(; the branch continues|\(accepted crash class|settling a crashed tool window|; stopping \(arch )/i;
+
+function isHarmless(line: string): boolean {
+  return DRIVER_START.test(line) || line.startsWith('litany: notice:') || OLD_NOTICE.test(line);
+}
+
+export function wordsOf(record: AgentRecord): Quote | null {
+  return record.tail.damage ?? stepWords(record) ?? driverWords(record);
+}
+
+function stepWords({ step, tail }: AgentRecord): Quote | null {
+  if (!step || !isCurrent(step, tail.mail)) return null;
+  const error = step.ending.kind === 'failed' ? nonBlankLines(step.ending.call.message) : [];
+  const stderr = join(step.folder, 'stderr.log');
+  return (
+    quoteOf(error.slice(0, 3), join(step.folder, 'response.json')) ??
+    quoteOf(nonBlankLines(ifReadable(() => readTail(stderr, QUOTE_BYTES))?.text ?? ''), stderr)
+  );
+}
+
+function driverWords({ paths, tail }: AgentRecord): Quote | null {
+  const log = ifReadable(() => readTail(paths.driverLog, QUOTE_BYTES));
+  if (!log || log.modifiedAt < tail.newestAt - STALE_LOG_MS) return null;
+  const lines = nonBlankLines(log.text);
+  const lastDriver = lines.slice(lines.findLastIndex((line) => DRIVER_START.test(line)) + 1);
+  return quoteOf(
+    lastDriver.filter((line) => !isHarmless(line)),
+    paths.driverLog,
+  );
+}
+
+export function logOf(record: AgentRecord): LogView {
+  const { paths, step } = record;
+  const driverLog = fileView(paths.driverLog, (line) => !isHarmless(line));
+  if (driverLog) return driverLog;
+  const words = wordsOf(record);
+  const evidence = words && fileView(words.file, (line) => !/^\{"type": ?"end"\}$/.test(line));
+  if (evidence) return evidence;
+  const inStep = step ? ['stderr.log', 'response.json'].map((name) => join(step.folder, name)) : [];
+  return nothingToOpen(
+    record.name,
+    [
+      'It has no driver.log that can be read. Only a driver that the engine launches by itself',
+      'writes one; prompt and advance, run by hand, print to their own terminal.',
+      '',
+      words?.text ?? NO_WORDS,
+    ],
+    [paths.driverLog, ...inStep].map(
+      (path) => `${path} (${statOf(path) ? 'nothing to quote' : 'no such file'})`,
+    ),
+  );
+}

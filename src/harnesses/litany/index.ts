@@ -1,0 +1,37 @@
+import type { Harness, Source } from '../../core/harness';
+import { isDirectory, realPath } from '../../system/files';
+import type { Machine } from '../../system/machine';
+import { defaultRoots, workspacesAbove, workspacesIn, workspacesNestedIn } from './places';
+import { Workspace } from './workspace';
+
+const NESTED_SEARCH_MS = 30_000;
+
+export class Litany implements Harness {
+  readonly name = 'litany';
+  private readonly nested = new Map<string, { at: number; found: string[] }>();
+
+  constructor(private readonly machine: Machine) {}
+
+  defaultRoots(): string[] {
+    return defaultRoots(this.machine.env);
+  }
+
+  sourcesIn(root: string): string[] {
+    return workspacesIn(root).map(realPath);
+  }
+
+  sourcesNear(folder: string): string[] {
+    const now = this.machine.clock.now();
+    let nested = this.nested.get(folder);
+    if (!nested || Math.abs(now - nested.at) >= NESTED_SEARCH_MS) {
+      nested = { at: now, found: workspacesNestedIn(folder) };
+      this.nested.set(folder, nested);
+    }
+    const above = workspacesAbove(realPath(folder));
+    return [...workspacesIn(folder), ...above, ...nested.found.filter(isDirectory)].map(realPath);
+  }
+
+  open(location: string, wake: (() => void) | null): Source {
+    return new Workspace(location, this.machine, wake);
+  }
+}

@@ -1,0 +1,101 @@
+import { readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { ifReadable, isDirectory, listNames, realPath } from '../../system/files';
+import { dataHome, expandPath, variable, type Environment } from '../../system/paths';
+
+/** The engine's names: it was lernie before it was litany. */
+export const ERAS = ['litany', 'lernie'] as const;
+export type Era = (typeof ERAS)[number];
+
+const NESTED_DEPTH = 3;
+const NESTED_FOLDER_LIMIT = 400;
+
+export function defaultRoots(env: Environment): string[] {
+  const engineRoots = ERAS.map((era) => {
+    const home = variable(env, `${era.toUpperCase()}_HOME`);
+    return home === null ? join(dataHome(env), era) : expandPath(home, env);
+  });
+  return [...engineRoots, ...yogRoots(env)];
+}
+
+function yogRoots(env: Environment): string[] {
+  const yog = join(dataHome(env), 'yog');
+  return [yog, ...ERAS.map((era) => join(yog, 'world', era))];
+}
+
+/** The path by which yog knows this workspace, if it is one of yog's. */
+export function yogPathOf(location: string, env: Environment): string | undefined {
+  return yogRoots(env)
+    .flatMap(workspacesIn)
+    .find((path) => realPath(path) === location);
+}
+
+function isWorkspace(path: string): boolean {
+  return isDirectory(join(path, 'repo.git'));
+}
+
+/** `root` is a workspace, a folder of them, or a data root that has such folders. */
+export function workspacesIn(root: string): string[] {
+  if (isWorkspace(root)) return [root];
+  return [root, join(root, 'workspaces'), join(root, 'replays')].flatMap((folder) =>
+    (ifReadable(() => listNames(folder)) ?? [])
+      .map((name) => join(folder, name))
+      .filter(isWorkspace),
+  );
+}
+
+export function workspacesAbove(folder: string): string[] {
+  const parent = dirname(folder);
+  if (parent === folder) return [];
+  return [...(isWorkspace(parent) ? [parent] : []), ...workspacesAbove(parent)];
+}
+
+/** A bounded search, since an open folder may be a huge tree. */
+export function workspacesNestedIn(folder: string): string[] {
+  const found: string[] = [];
+  const queue = [{ path: folder, depth: 0 }];
+  for (const { path, depth } of queue) {
+    if (isWorkspace(path)) {
+      found.push(path);
+    } else if (depth < NESTED_DEPTH) {
+      for (const entry of ifReadable(() => readdirSync(path, { withFileTypes: true })) ?? []) {
+        const worthwhile =
+          entry.isDirectory() && entry.name !== 'node_modules' && entry.name !== '.git';
+        if (worthwhile && queue.length < NESTED_FOLDER_LIMIT)
+          queue.push({ path: join(path, entry.name), depth: depth + 1 });
+      }
+    }
+  }
+  return found;
+}
+
+/** Where one agent's files are. */
+export class AgentPaths {
+  constructor(
+    readonly workspace: string,
+    readonly id: string,
+  ) {}
+
+  get worktree(): string {
+    return join(this.workspace, 'agents', this.id);
+  }
+
+  /** The directory is also the driver's lock. */
+  get inbox(): string {
+    return join(this.workspace, 'inbox', this.id);
+  }
+
+  get steps(): string {
+    return join(this.workspace, 'steps', this.id);
+  }
+
+  get driverLog(): string {
+    return join(this.steps, 'driver.log');
+  }
+}
+
+/** An id is its parent's with two more tokens. */
+export function parentIdOf(id: string): string | null {
+  const tokens = id.split('-');
+  return tokens.length > 2 ? tokens.slice(0, -2).join('-') : null;
+}

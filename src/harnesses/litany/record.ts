@@ -1,0 +1,125 @@
+import { basename, join } from 'node:path';
+import { nonBlankLines, oneLine } from '../../core/text';
+import type { Quote } from '../../core/vocabulary';
+import { errorMessage } from '../../system/errors';
+import { listNames, type FileText } from '../../system/files';
+import { GitError, type GitObjects } from '../../system/git';
+import { openBranch, type BranchFiles } from './branch-files';
+import { readInbox, type WaitingMail } from './inbox';
+import { NO_MARKS, readMarks, type CurrentMarks } from './marks';
+import type { AgentPaths } from './places';
+import type { Branch } from './refs';
+import { readStep, stepNames, type Step } from './step';
+import { readTranscriptTail, type Tail } from './tail';
+
+const NAME_BYTES = 1024;
+const GOAL_BYTES = 2048;
+const LABEL_LENGTH = 80;
+
+/** What the disk says about one agent: its newest entries, and no more. */
+export interface AgentRecord {
+  paths: AgentPaths;
+  name: string;
+  goal: string | null;
+  worktree: string | null;
+  tail: Tail;
+  step: Step | null;
+  hasLog: boolean;
+  inbox: WaitingMail[];
+  marks: CurrentMarks;
+}
+
+export interface RecordOptions {
+  /** Marks say nothing about a driven agent, and reading them costs a git process. */
+  driven: boolean;
+  withGoal: boolean;
+}
+
+export async function readRecord(
+  paths: AgentPaths,
+  branch: Branch,
+  objects: GitObjects,
+  { driven, withGoal }: RecordOptions,
+): Promise<AgentRecord> {
+  try {
+    const files = await openBranch(paths, objects);
+    const tail = await readTranscriptTail(files);
+    const name = (await optional(files, 'name', NAME_BYTES))?.text.trim() ?? '';
+    const goal =
+      withGoal || name === ''
+        ? ((await optional(files, 'goal.md', GOAL_BYTES))?.text ?? null)
+        : null;
+    const inSteps = listNames(paths.steps) ?? [];
+    const newestStep = stepNames(inSteps).at(-1);
+    return {
+      paths,
+      name: name === '' ? await labelOfUnnamed(files, goal, paths.id) : name,
+      goal: goal === null ? null : oneLine(goal, 300),
+      worktree: files.worktree,
+      tail,
+      step: newestStep === undefined ? null : readStep(join(paths.steps, newestStep)),
+      hasLog: inSteps.includes('driver.log'),
+      inbox: readInbox(paths.inbox),
+      marks: driven ? NO_MARKS : await readMarks(paths, branch, tail.unanswered, objects),
+    };
+  } catch (error) {
+    if (error instanceof GitError) throw error;
+    const file = error instanceof Error && 'path' in error ? String(error.path) : paths.worktree;
+    const name = await objects.read(`${branch.tip}:name`).catch(() => null);
+    const damage = { text: `${basename(file)} cannot be read: ${errorMessage(error)}`, file };
+    return damagedRecord(paths, name?.bytes.toString().trim() ?? '', damage);
+  }
+}
+
+function optional(files: BranchFiles, path: string, bytes: number): Promise<FileText | null> {
+  return files.read(path, bytes).catch(() => null);
+}
+
+async function labelOfUnnamed(
+  files: BranchFiles,
+  goal: string | null,
+  id: string,
+): Promise<string> {
+  const title = (await optional(files, 'title', NAME_BYTES))?.text ?? '';
+  const [line] = nonBlankLines(`${title}\n${goal ?? ''}`);
+  return line === undefined ? lastSegment(id) : oneLine(line, LABEL_LENGTH);
+}
+
+function lastSegment(id: string): string {
+  return id.split('-').slice(-2).join('-');
+}
+
+function damagedRecord(paths: AgentPaths, name: string, damage: Quote): AgentRecord {
+  return {
+    paths,
+    name: name === '' ? lastSegment(paths.id) : name,
+    goal: null,
+    worktree: null,
+    tail: {
+      newest: null,
+      newestAt: 0,
+      model: null,
+      usage: null,
+      unanswered: [],
+      mail: null,
+      damage,
+    },
+    step: null,
+    hasLog: false,
+    inbox: [],
+    marks: NO_MARKS,
+  };
+}
+
+/** The paths at which any change to this record shows. */
+export function witnessesOf({ paths, step, tail }: AgentRecord): string[] {
+  const messages = join(paths.worktree, 'messages');
+  return [
+    paths.inbox,
+    paths.steps,
+    paths.driverLog,
+    messages,
+    ...(tail.newest ? [join(messages, tail.newest.file)] : []),
+    ...(step ? [step.folder, join(step.folder, 'response.json')] : []),
+  ];
+}

@@ -1,0 +1,137 @@
+import { join } from 'node:path';
+import type { Clock } from '../../system/clock';
+import { stampPaths } from '../../system/files';
+import type { Git } from '../../system/git';
+import { DirectoryWatch } from '../../system/watch';
+import { ERAS, type Era } from './places';
+
+const MARK_KINDS = ['held', 'abandoned', 'budget-exhausted', 'workflow'] as const;
+export type MarkKind = (typeof MARK_KINDS)[number];
+
+export interface Mark {
+  ref: string;
+  target: string;
+}
+
+export interface Branch {
+  /** As of the last listing; the branch may have moved on. */
+  tip: string;
+  marks: Partial<Record<MarkKind, Mark>>;
+}
+
+export const AGENT_REFS = 'refs/heads/agents/';
+const CONFIG_REFS = 'refs/heads/config/';
+const MARK_REFS = ERAS.flatMap((era) => MARK_KINDS.map((kind) => `refs/${era}/${kind}/`));
+
+/** The safety net under the watch: a listing costs in proportion to the agents, so it is spaced likewise. */
+const RELIST_MS_PER_AGENT = 30;
+const RELIST_MIN_MS = 5000;
+
+/** A workspace's agents, marks and configs. It asks git again only when the refs' folders change. */
+export class Refs {
+  branches = new Map<string, Branch>();
+  configTips: string[] = [];
+  readonly watch: DirectoryWatch | null;
+  private readonly agentsFolder: string;
+  private readonly otherPaths: string[];
+  private listed = { at: 0, agents: '', others: '', workflows: '' };
+  private mustList = true;
+
+  /** `touch` hears of each agent whose refs have changed. */
+  constructor(
+    private readonly git: Git,
+    gitDir: string,
+    private readonly clock: Clock,
+    private readonly touch: (id: string) => void,
+    wake: (() => void) | null,
+  ) {
+    this.agentsFolder = join(gitDir, AGENT_REFS);
+    this.otherPaths = ['packed-refs', 'reftable', CONFIG_REFS, ...MARK_REFS].map((path) =>
+      join(gitDir, path),
+    );
+    this.watch =
+      wake &&
+      new DirectoryWatch(this.agentsFolder, (id, removed) => {
+        // Every entry is a commit, so this names the agent that moved without asking git.
+        if (removed || !this.branches.has(id)) this.mustList = true;
+        else touch(id);
+        wake();
+      });
+  }
+
+  async refresh(): Promise<void> {
+    this.watch?.arm();
+    const at = this.clock.now();
+    const agents = stampPaths([this.agentsFolder]);
+    const others = stampPaths(this.otherPaths);
+    const patience = this.watch?.listening
+      ? Math.max(RELIST_MIN_MS, this.branches.size * RELIST_MS_PER_AGENT)
+      : 0;
+    const overdue = agents !== this.listed.agents && Math.abs(at - this.listed.at) >= patience;
+    if (!this.mustList && !overdue && others === this.listed.others) return;
+
+    this.mustList = false;
+    this.listed.others = '';
+    const { branches, configTips } = parseRefs(
+      await this.git.lines([
+        'for-each-ref',
+        '--format=%(objectname) %(refname)',
+        AGENT_REFS,
+        CONFIG_REFS,
+        ...MARK_REFS,
+      ]),
+    );
+    // These govern descendants too, so a change to any of them touches every agent.
+    const workflows = [
+      ...configTips,
+      ...[...branches.values()].flatMap(({ marks }) => marks.workflow?.target ?? []),
+    ].join();
+    for (const [id, branch] of branches) {
+      if (workflows !== this.listed.workflows || !isSame(branch, this.branches.get(id)))
+        this.touch(id);
+    }
+    for (const id of this.branches.keys()) if (!branches.has(id)) this.touch(id);
+    this.branches = branches;
+    this.configTips = configTips;
+    this.listed = { at, agents, others, workflows };
+  }
+
+  /** Which engine wrote here, as far as its marks tell. */
+  async era(): Promise<Era | null> {
+    const [ref] = await this.git.lines([
+      'for-each-ref',
+      '--count=1',
+      '--sort=-refname',
+      '--format=%(refname)',
+      ...ERAS.map((era) => `refs/${era}/`),
+    ]);
+    return ERAS.find((era) => ref?.startsWith(`refs/${era}/`)) ?? null;
+  }
+}
+
+function isSame(branch: Branch, earlier: Branch | undefined): boolean {
+  return (
+    branch.tip === earlier?.tip &&
+    MARK_KINDS.every((kind) => branch.marks[kind]?.target === earlier.marks[kind]?.target)
+  );
+}
+
+/** git sorts branches before marks, and lernie's marks before the newer engine's. */
+function parseRefs(lines: readonly string[]): Pick<Refs, 'branches' | 'configTips'> {
+  const branches = new Map<string, Branch>();
+  const configTips = new Set<string>();
+  for (const line of lines) {
+    const [target = '', ref = ''] = line.split(' ');
+    if (ref.startsWith(AGENT_REFS)) {
+      branches.set(ref.slice(AGENT_REFS.length), { tip: target, marks: {} });
+    } else if (ref.startsWith(CONFIG_REFS)) {
+      configTips.add(target);
+    } else {
+      const [, , name, id = ''] = ref.split('/');
+      const kind = MARK_KINDS.find((known) => known === name);
+      const branch = branches.get(id);
+      if (kind && branch) branch.marks[kind] = { ref, target };
+    }
+  }
+  return { branches, configTips: [...configTips] };
+}

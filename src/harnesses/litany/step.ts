@@ -1,0 +1,94 @@
+import { join } from 'node:path';
+import type { FailedCall } from '../../core/failure';
+import { ifReadable, readTail, readText, statOf } from '../../system/files';
+import {
+  asArray,
+  asCount,
+  asObject,
+  asString,
+  parseObject,
+  type JsonObject,
+} from '../../system/json';
+import { blocksOf } from './entries';
+import type { DeliveredMail } from './tail';
+
+/** An attempt's closing events are nearly always within the first; a huge error needs the second. */
+const RESPONSE_TAIL_BYTES = [8 * 1024, 4 * 1024 * 1024];
+/** Archives and copies blur modification times by about this much. */
+const BLURRED_MS = 2000;
+
+export type Ending =
+  { kind: 'complete' | 'truncated' | 'killed' } | { kind: 'failed'; call: FailedCall };
+
+/** An agent's newest model call. */
+export interface Step {
+  folder: string;
+  ending: Ending;
+  writtenAt: number;
+}
+
+export function stepNames(names: readonly string[]): string[] {
+  return names.filter((name) => /^\d+$/.test(name)).sort((a, b) => Number(a) - Number(b));
+}
+
+export function readStep(folder: string): Step {
+  let writtenAt = 0;
+  for (const bytes of RESPONSE_TAIL_BYTES) {
+    const response = ifReadable(() => readTail(join(folder, 'response.json'), bytes));
+    writtenAt = response?.modifiedAt ?? statOf(folder)?.mtimeMs ?? 0;
+    const ending = endingOf(response?.text ?? '');
+    if (ending) return { folder, ending, writtenAt };
+    if (!response?.cut) break;
+  }
+  return { folder, ending: { kind: 'killed' }, writtenAt };
+}
+
+/** Judges the last attempt in a `response.json`. Null if it closes but this much of it does not say how. */
+export function endingOf(response: string): Ending | null {
+  const [last, ...earlier] = response
+    .split('\n')
+    .slice(0, -1)
+    .filter((line) => line.trim() !== '')
+    .reverse();
+  if (parseObject(last ?? '{}').type !== 'end') return { kind: 'killed' };
+  let finish: Ending | null = null;
+  for (const line of earlier) {
+    if (!/"(end|error|finish)"/.test(line)) continue;
+    const event = parseObject(line);
+    if (event.type === 'end') return finish ?? { kind: 'killed' };
+    if (event.type === 'error') return { kind: 'failed', call: failedCall(event, line) };
+    if (event.type === 'finish')
+      finish ??= { kind: event.reason === 'length' ? 'truncated' : 'complete' };
+  }
+  return finish;
+}
+
+/** The adapter's kinds that rule credentials out, whatever the message happens to say. */
+const OTHER_KINDS = new Set(['transport', 'interrupted', 'parse_input', 'usage']);
+
+function failedCall({ kind, message, status }: JsonObject, line: string): FailedCall {
+  const recorded = asCount(asObject(asObject(kind).provider).status) ?? asCount(status);
+  return {
+    message: asString(message) ?? line,
+    status: kind === 'auth' || recorded === 0 ? null : recorded,
+    aboutCredentials: kind === 'auth' ? true : OTHER_KINDS.has(asString(kind) ?? '') ? false : null,
+  };
+}
+
+/** Whether the step was made for this message, or belongs to an earlier turn and explains nothing. */
+export function isCurrent(step: Step, mail: DeliveredMail | null): boolean {
+  if (!mail) return true;
+  const request = join(step.folder, 'request.json');
+  const lead = (statOf(request)?.mtimeMs ?? step.writtenAt) - mail.at;
+  return (Math.abs(lead) < BLURRED_MS ? includesMail(request, mail) : null) ?? lead >= 0;
+}
+
+/** Null unless the request is one that quotes its mail, header and all. */
+function includesMail(request: string, mail: DeliveredMail): boolean | null {
+  const { messages } = parseObject(ifReadable(() => readText(request))?.text ?? '');
+  const quoted = asArray(messages)
+    .flatMap(blocksOf)
+    .flatMap(({ text }) => asString(text) ?? [])
+    .filter((text) => text.includes('deposited_at:'));
+  return quoted.length === 0 ? null : quoted.some((text) => text.includes(mail.head));
+}

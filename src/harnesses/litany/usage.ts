@@ -1,0 +1,44 @@
+import { oneLine } from '../../core/text';
+import type { Usage } from '../../core/vocabulary';
+import { asCount, type JsonObject } from '../../system/json';
+import type { Threshold } from './workflows';
+
+const WINDOW_HINT =
+  'litany records one once the provider row lists the model under context_windows.';
+const OVERSTATED =
+  'The count may be overstated: it adds up three counters that some providers overlap.';
+
+export function promptTokens(usage: JsonObject): { tokens: number | null; summed: boolean } {
+  const total = asCount(usage.input_total_tokens);
+  if (total !== null) return { tokens: total, summed: false };
+  const parts = [usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens].flatMap(
+    (counter) => asCount(counter) ?? [],
+  );
+  return parts.length === 0
+    ? { tokens: null, summed: false }
+    : { tokens: parts.reduce((sum, part) => sum + part), summed: true };
+}
+
+export function windowOf(usage: JsonObject): number | null {
+  const window = asCount(usage.context_window);
+  return window === 0 ? null : window;
+}
+
+export function usageOf(
+  model: string | null,
+  recorded: JsonObject | null,
+  { compactAt, problem }: Threshold,
+): Usage {
+  const { tokens, summed } = promptTokens(recorded ?? {});
+  const usage: Usage = { model, tokens, window: windowOf(recorded ?? {}), compactAt };
+  if (summed) usage.caveat = OVERSTATED;
+  if (problem !== null) usage.warning = `Its workflow.yaml cannot be read: ${problem}`;
+  if (recorded && usage.window === null) {
+    usage.windowHint = WINDOW_HINT;
+    if (compactAt !== null) {
+      usage.due = null;
+      usage.warning = `Its driver is going to fail: the workflow compacts by window_percent, and ${oneLine(model ?? '')} reports no window.`;
+    }
+  }
+  return usage;
+}

@@ -1,0 +1,153 @@
+import { parse } from 'yaml';
+import { oneLine } from '../../core/text';
+import { errorMessage } from '../../system/errors';
+import { decode } from '../../system/files';
+import type { Git, GitObjects } from '../../system/git';
+import { asCount, asObject } from '../../system/json';
+import { parentIdOf } from './places';
+import type { Refs } from './refs';
+
+export interface Threshold {
+  compactAt: number | null;
+  /** Why the `workflow.yaml` cannot be read. */
+  problem: string | null;
+}
+
+export const NO_THRESHOLD: Threshold = { compactAt: null, problem: null };
+
+export function parseThreshold(yaml: string): Threshold {
+  try {
+    const { compaction } = asObject(parse(yaml, { logLevel: 'error' }));
+    const { trigger, n } = asObject(asObject(compaction).intermediate);
+    const percent = trigger === 'window_percent' ? asCount(n) : null;
+    return { compactAt: percent === 0 ? null : percent, problem: null };
+  } catch (error) {
+    return { compactAt: null, problem: oneLine(errorMessage(error).split(/:?\n/)[0] ?? '') };
+  }
+}
+
+/** For each commit of the config lineages: how deep it is, and which commit's workflow it leads to. */
+type Lineages = Map<string, { depth: number; governor: string }>;
+
+/** Finds the `workflow.yaml` that governs each agent, in a fixed number of git calls. */
+export class Workflows {
+  private readonly thresholds = new Map<string, Promise<Threshold>>();
+  private configs: { tips: string; lineages: Lineages } | null = null;
+  /** The config commit that each agent forked from, as of a tip of its branch. */
+  private readonly bases = new Map<string, { tip: string; base: string | undefined }>();
+
+  constructor(
+    private readonly git: Git,
+    private readonly refs: Refs,
+  ) {}
+
+  forget(id: string): void {
+    this.bases.delete(id);
+  }
+
+  async resolve(ids: readonly string[], objects: GitObjects): Promise<Map<string, Threshold>> {
+    const governorOf = await this.governors(ids, objects);
+    const resolved = new Map<string, Threshold>();
+    for (const id of ids) {
+      const commit = this.markedCommit(id) ?? governorOf(id);
+      resolved.set(id, commit ? await this.thresholdAt(commit, objects) : NO_THRESHOLD);
+    }
+    return resolved;
+  }
+
+  private markedCommit(id: string | null): string | undefined {
+    if (id === null) return undefined;
+    return this.refs.branches.get(id)?.marks.workflow?.target ?? this.markedCommit(parentIdOf(id));
+  }
+
+  /** Walks the agents' histories only when the answer depends on where each one forked. */
+  private async governors(
+    ids: readonly string[],
+    objects: GitObjects,
+  ): Promise<(id: string) => string | undefined> {
+    const tips = this.refs.configTips;
+    if (tips.length <= 1) return () => tips[0];
+    if (this.configs?.tips !== tips.join()) {
+      this.configs = {
+        tips: tips.join(),
+        lineages: readLineages(await this.parentsFirst(tips), tips),
+      };
+      this.bases.clear();
+    }
+    const { lineages } = this.configs;
+    const candidates = new Set([...lineages.values()].map(({ governor }) => governor));
+    const outcomes = await Promise.all(
+      [...candidates].map((commit) => this.thresholdAt(commit, objects)),
+    );
+    if (new Set(outcomes.map((outcome) => JSON.stringify(outcome))).size === 1)
+      return () => tips[0];
+    await this.findBases(ids, lineages);
+    return (id) => lineages.get(this.bases.get(id)?.base ?? '')?.governor;
+  }
+
+  private async findBases(ids: readonly string[], lineages: Lineages): Promise<void> {
+    const moved = ids.flatMap((id) => {
+      const tip = this.refs.branches.get(id)?.tip;
+      return tip === undefined || tip === this.bases.get(id)?.tip ? [] : [{ id, tip }];
+    });
+    if (moved.length === 0) return;
+    const nearest = new Map<string, string | undefined>();
+    const baseOf = (commit: string): string | undefined =>
+      lineages.has(commit) ? commit : nearest.get(commit);
+    const depthOf = (commit: string): number => lineages.get(commit)?.depth ?? 0;
+    const range = [...moved.map(({ tip }) => tip), ...this.refs.configTips.map((tip) => `^${tip}`)];
+    for (const [commit = '', ...parents] of await this.parentsFirst(range)) {
+      const bases = parents.flatMap((parent) => baseOf(parent) ?? []);
+      nearest.set(commit, bases.sort((a, b) => depthOf(b) - depthOf(a))[0]);
+    }
+    for (const { id, tip } of moved) this.bases.set(id, { tip, base: baseOf(tip) });
+  }
+
+  /** Each row is a commit and then its parents. */
+  private async parentsFirst(range: readonly string[]): Promise<string[][]> {
+    const args = [
+      'rev-list',
+      '--parents',
+      '--topo-order',
+      '--reverse',
+      '--ignore-missing',
+      '--stdin',
+    ];
+    return (await this.git.lines(args, range)).map((line) => line.split(' '));
+  }
+
+  private thresholdAt(commit: string, objects: GitObjects): Promise<Threshold> {
+    let threshold = this.thresholds.get(commit);
+    if (!threshold) {
+      threshold = objects.read(`${commit}:workflow.yaml`).then(
+        (blob) => (blob ? parseThreshold(decode(blob.bytes)) : NO_THRESHOLD),
+        (error: unknown) => {
+          this.thresholds.delete(commit);
+          return { compactAt: null, problem: errorMessage(error) };
+        },
+      );
+      this.thresholds.set(commit, threshold);
+    }
+    return threshold;
+  }
+}
+
+/** An agent follows the one config tip that contains its fork point, and stays there if several do. */
+function readLineages(rows: readonly string[][], tips: readonly string[]): Lineages {
+  const containing = new Map(tips.map((tip) => [tip, new Set([tip])]));
+  for (const [commit = '', ...parents] of rows.toReversed()) {
+    for (const parent of parents) {
+      containing.set(
+        parent,
+        new Set([...(containing.get(parent) ?? []), ...(containing.get(commit) ?? [])]),
+      );
+    }
+  }
+  const lineages: Lineages = new Map();
+  for (const [commit = '', ...parents] of rows) {
+    const [only = commit, ...others] = containing.get(commit) ?? [];
+    const depth = 1 + Math.max(0, ...parents.map((parent) => lineages.get(parent)?.depth ?? 0));
+    lineages.set(commit, { depth, governor: others.length === 0 ? only : commit });
+  }
+  return lineages;
+}

@@ -1,0 +1,198 @@
+import { basename, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { Refusal, type Launch, type LogView, type Sighting, type Source } from '../../core/harness';
+import { pollingNote } from '../../core/sentences';
+import { isSuspect } from '../../core/verdict';
+import type { Observation, Quote } from '../../core/vocabulary';
+import { stampPaths, statOf } from '../../system/files';
+import { Git, type GitObjects } from '../../system/git';
+import {
+  FREE,
+  changedLocks,
+  type LockAnswer,
+  type LockQuestion,
+  type LockTargets,
+} from '../../system/locks/probe';
+import type { Machine } from '../../system/machine';
+import { Sweep } from '../../system/sweep';
+import { findEngine, sendMessage } from './engine';
+import { logOf, wordsOf } from './evidence';
+import { observe } from './observe';
+import { AgentPaths, parentIdOf } from './places';
+import { readRecord, witnessesOf, type AgentRecord } from './record';
+import { Refs } from './refs';
+import { findHousekeepers } from './roles';
+import { NO_THRESHOLD, Workflows } from './workflows';
+
+/** How many agents are read at once, which bounds the entries held in memory. */
+const BATCH = 100;
+
+interface Known {
+  record: AgentRecord;
+  observation: Observation;
+  /** Of its witnesses, from just before the record was read. */
+  stamp: string;
+}
+
+/** One litany workspace. It re-reads only the agents whose refs, lock or files have changed. */
+export class Workspace implements Source {
+  readonly label: string;
+  private readonly git: Git;
+  private readonly refs: Refs;
+  private readonly workflows: Workflows;
+  private readonly lockTargets: LockTargets;
+  private readonly known = new Map<string, Known>();
+  private readonly stale = new Set<string>();
+  private readonly sweep = new Sweep(this.known);
+  /** Whether each child is a housekeeper; false until git has answered. */
+  private readonly housekeeping = new Map<string, boolean>();
+  private locks: LockAnswer = { known: new Map(), otherwise: FREE };
+
+  constructor(
+    private readonly location: string,
+    private readonly machine: Machine,
+    private readonly wake: (() => void) | null,
+  ) {
+    const gitDir = join(location, 'repo.git');
+    this.label = basename(location);
+    this.git = new Git(gitDir, machine.env);
+    this.refs = new Refs(this.git, gitDir, machine.clock, (id) => this.stale.add(id), wake);
+    this.workflows = new Workflows(this.git, this.refs);
+    this.lockTargets = machine.locks.track(location);
+  }
+
+  async look(question: LockQuestion): Promise<Sighting> {
+    await this.refs.refresh();
+    this.touchRelatives();
+    for (const id of this.stale) this.trackLock(id);
+    // Locks before files: a driver that finishes in between must not leave old files beside a free lock.
+    const locks = await this.machine.locks.ask(this.lockTargets, question);
+    for (const id of changedLocks(this.locks, locks, this.known.keys())) this.stale.add(id);
+    this.locks = locks;
+    for (const id of [...locks.known.keys(), ...question.confirm, ...this.sweep.next()]) {
+      const known = this.known.get(id);
+      if (known && stampPaths(witnessesOf(known.record)) !== known.stamp) this.stale.add(id);
+    }
+
+    const ids = [...this.stale];
+    this.stale.clear();
+    const present = ids.filter((id) => this.refs.branches.has(id));
+    const changed = await this.git
+      .withObjects((objects) => this.reread(present, objects))
+      .catch((error: unknown) => {
+        for (const id of ids) this.stale.add(id);
+        throw error;
+      });
+    const removed = ids.filter((id) => !this.refs.branches.has(id));
+    for (const id of removed) this.forget(id);
+    this.learnRoles(present);
+    return { changed, removed, note: pollingNote(this.refs.watch?.failure ?? null) };
+  }
+
+  explain(id: string): Quote | null {
+    return wordsOf(this.recordOf(id));
+  }
+
+  log(id: string): Promise<LogView> {
+    return Promise.resolve(logOf(this.recordOf(id)));
+  }
+
+  async send(id: string, text: string, launch: Launch): Promise<void> {
+    const engine = await findEngine(this.location, await this.refs.era(), launch);
+    await sendMessage(engine, this.recordOf(id).paths, text);
+  }
+
+  close(): void {
+    this.refs.watch?.close();
+    this.machine.locks.untrack(this.lockTargets);
+  }
+
+  private recordOf(id: string): AgentRecord {
+    const known = this.known.get(id);
+    if (!known) throw new Refusal('That agent no longer exists.');
+    return known.record;
+  }
+
+  /** An agent that comes or goes changes the parent of its children. */
+  private touchRelatives(): void {
+    const turnover = new Set(
+      [...this.stale].filter((id) => this.known.has(id) !== this.refs.branches.has(id)),
+    );
+    if (turnover.size === 0) return;
+    for (const id of this.known.keys()) if (turnover.has(parentIdOf(id) ?? '')) this.stale.add(id);
+  }
+
+  private trackLock(id: string): void {
+    const { inbox } = new AgentPaths(this.location, id);
+    this.lockTargets.set(id, inbox, statOf(inbox));
+  }
+
+  private async reread(ids: readonly string[], objects: GitObjects): Promise<Observation[]> {
+    if (ids.length === 0) return [];
+    const thresholds = await this.workflows.resolve(ids, objects);
+    const readings = new Map<string, Omit<Known, 'observation'>>();
+    for (let start = 0; start < ids.length; start += BATCH) {
+      await Promise.all(
+        ids.slice(start, start + BATCH).map(async (id) => {
+          const branch = this.refs.branches.get(id);
+          const earlier = this.known.get(id);
+          if (!branch) return;
+          if (earlier) this.trackLock(id);
+          const stamp = earlier ? stampPaths(witnessesOf(earlier.record)) : '';
+          const options = {
+            driven: this.locks.known.get(id)?.kind === 'held',
+            withGoal: this.wake !== null,
+          };
+          readings.set(id, {
+            stamp,
+            record: await readRecord(new AgentPaths(this.location, id), branch, objects, options),
+          });
+        }),
+      );
+    }
+
+    return [...readings].flatMap(([id, reading]) => {
+      const parent = parentIdOf(id);
+      const observation = observe(reading.record, {
+        lock: this.locks.known.get(id) ?? this.locks.otherwise,
+        parent: parent !== null && this.refs.branches.has(parent) ? parent : null,
+        threshold: thresholds.get(id) ?? NO_THRESHOLD,
+        housekeeping: this.housekeeping.get(id) ?? false,
+        nameOf: (other) => (readings.get(other) ?? this.known.get(other))?.record.name,
+      });
+      const earlier = this.known.get(id)?.observation;
+      // A suspect is reported regardless, since its log may have gained words.
+      const same = earlier && !isSuspect(observation) && isDeepStrictEqual(earlier, observation);
+      this.known.set(id, { ...reading, observation: same ? earlier : observation });
+      return same ? [] : [observation];
+    });
+  }
+
+  /** Only the tree needs roles, and walking history is slow, so no verdict waits for it. */
+  private learnRoles(ids: readonly string[]): void {
+    const { wake } = this;
+    const children = wake
+      ? ids.filter((id) => parentIdOf(id) !== null && !this.housekeeping.has(id))
+      : [];
+    if (!wake || children.length === 0) return;
+    for (const id of children) this.housekeeping.set(id, false);
+    const tips = children.flatMap((id) => this.refs.branches.get(id)?.tip ?? []);
+    findHousekeepers(this.git, tips).then(
+      (found) => {
+        for (const id of found.filter((child) => this.housekeeping.get(child) === false)) {
+          this.housekeeping.set(id, true);
+          this.stale.add(id);
+        }
+        wake();
+      },
+      () => children.forEach((id) => this.housekeeping.delete(id)),
+    );
+  }
+
+  private forget(id: string): void {
+    this.known.delete(id);
+    this.housekeeping.delete(id);
+    this.lockTargets.delete(id);
+    this.workflows.forget(id);
+  }
+}

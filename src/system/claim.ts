@@ -1,0 +1,59 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdirSync, renameSync, rmSync, rmdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { errorCode } from './errors';
+import { ifReadable, listNames } from './files';
+
+/** Longer than any claim is held, so that a reused process id cannot keep one forever. */
+const ABANDONED_MS = 10 * 60_000;
+
+export interface Claim {
+  release(): void;
+}
+
+export function fileNameFor(key: string): string {
+  return createHash('sha256').update(key).digest('hex').slice(0, 32);
+}
+
+/**
+ * Mutual exclusion between this user's processes. Null if another one has `key`.
+ * A claim is a folder that holds one file naming its owner. Renaming a folder onto it succeeds
+ * only while it is empty, so of all who clear away a dead owner only one takes its place.
+ */
+export function tryClaim(directory: string, key: string): Claim | null {
+  const claim = join(directory, `${fileNameFor(key)}.claim`);
+  const owner = `${process.pid}_${Date.now()}_${randomUUID()}`;
+  const draft = join(directory, owner);
+  mkdirSync(draft, { recursive: true, mode: 0o700 });
+  writeFileSync(join(draft, owner), '');
+  for (const earlier of listNames(claim) ?? []) {
+    if (isAbandoned(earlier)) vacate(claim, earlier);
+  }
+  try {
+    renameSync(draft, claim);
+    return { release: () => vacate(claim, owner) };
+  } catch (error) {
+    rmSync(draft, { recursive: true });
+    if (['ENOTEMPTY', 'EEXIST', 'EPERM'].includes(String(errorCode(error)))) return null;
+    throw error;
+  }
+}
+
+function vacate(claim: string, owner: string): void {
+  rmSync(join(claim, owner), { force: true });
+  // Fails, as it should, once the next owner has moved in.
+  ifReadable(() => rmdirSync(claim));
+}
+
+function isAbandoned(owner: string): boolean {
+  const [pid = 0, since = 0] = owner.split('_').map(Number);
+  return !isRunning(pid) || Math.abs(Date.now() - since) > ABANDONED_MS;
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return pid > 0 && process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === 'EPERM';
+  }
+}

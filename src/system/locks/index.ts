@@ -1,0 +1,16 @@
+import type { Clock } from '../clock';
+import type { Environment } from '../paths';
+import { LinuxLocks } from './linux';
+import { LsofLocks } from './lsof';
+import { LockTargets, cannotTell, type LockProbe } from './probe';
+
+export function lockProbeFor(platform: string, env: Environment, clock: Clock): LockProbe {
+  if (platform === 'linux') return new LinuxLocks();
+  if (platform === 'darwin') return new LsofLocks(env, clock);
+  return {
+    method: 'none',
+    track: (folder) => new LockTargets(folder),
+    untrack: () => undefined,
+    ask: () => Promise.resolve(cannotTell(`locks cannot be inspected on ${platform}`)),
+  };
+}

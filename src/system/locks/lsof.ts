@@ -1,0 +1,115 @@
+import type { Clock } from '../clock';
+import { errorMessage } from '../errors';
+import { statOf } from '../files';
+import { isWithin, type Environment } from '../paths';
+import { findPrograms, run, searchPath } from '../programs';
+import {
+  FREE,
+  LockTargets,
+  REMOTE,
+  cannotTell,
+  type LockAnswer,
+  type LockProbe,
+  type LockQuestion,
+  type LockState,
+} from './probe';
+
+/** lsof walks every process, so routine looks share an answer for this long. */
+const FRESH_MS = 2000;
+/** Keeps one command line well under macOS's limit of 1 MB. */
+const PATHS_PER_CALL = 4000;
+const TIMEOUT_MS = 15_000;
+
+interface Reading {
+  round: number;
+  at: number;
+  openers: Promise<Map<string, number>>;
+}
+
+/** macOS has no lock table, so whoever has the locked file open counts as its holder. */
+export class LsofLocks implements LockProbe {
+  readonly method = 'lsof';
+  private readonly tracked = new Set<LockTargets>();
+  private reading: Reading | null = null;
+  private mounts: Promise<string> | null = null;
+
+  constructor(
+    private readonly env: Environment,
+    private readonly clock: Clock,
+  ) {}
+
+  track(folder: string): LockTargets {
+    const targets = new LockTargets(folder);
+    this.tracked.add(targets);
+    this.reading = this.mounts = null;
+    return targets;
+  }
+
+  untrack(targets: LockTargets): void {
+    this.tracked.delete(targets);
+  }
+
+  async ask(targets: LockTargets, { round, confirm }: LockQuestion): Promise<LockAnswer> {
+    const now = this.clock.now();
+    const reusable =
+      this.reading?.round === round ||
+      (confirm.size === 0 && Math.abs(now - (this.reading?.at ?? 0)) < FRESH_MS);
+    if (!this.reading || !reusable) this.reading = { round, at: now, openers: this.listOpeners() };
+    try {
+      const openers = await this.reading.openers;
+      const known = new Map<string, LockState>();
+      for (const [id, path] of targets.paths()) {
+        const pid = openers.get(path);
+        if (pid !== undefined) known.set(id, { kind: 'held', pid });
+      }
+      const mounts = await (this.mounts ??= this.output('mount', []).catch(() => ''));
+      return { known, otherwise: isRemote(targets.folder, mounts) ? REMOTE : FREE };
+    } catch (error) {
+      return cannotTell(`lsof gave no answer (${errorMessage(error)})`);
+    }
+  }
+
+  private async listOpeners(): Promise<Map<string, number>> {
+    const paths = [...this.tracked]
+      .flatMap((targets) => [...targets.paths()].map(([, path]) => path))
+      .filter((path) => statOf(path));
+    // lsof escapes bytes outside ASCII, differently in each locale; inode numbers it leaves alone.
+    const pathByInode = new Map(paths.map((path) => [String(statOf(path)?.ino), path]));
+    const openers = new Map<string, number>();
+    for (let start = 0; start < paths.length; start += PATHS_PER_CALL) {
+      const batch = paths.slice(start, start + PATHS_PER_CALL);
+      let pid = 0;
+      for (const line of (await this.output('lsof', ['-w', '-F', 'pin', '--', ...batch])).split(
+        '\n',
+      )) {
+        if (!/^([pfin]|$)/.test(line)) throw new Error('its output was not understood');
+        if (line.startsWith('p')) pid = Number(line.slice(1));
+        const path = line.startsWith('i') ? pathByInode.get(line.slice(1)) : line.slice(1);
+        if (path && /^[in]/.test(line) && pid !== process.pid) openers.set(path, pid);
+      }
+    }
+    return openers;
+  }
+
+  /** lsof exits with 1 whenever some path is not open, so only its stderr marks a failure. */
+  private async output(name: string, args: readonly string[]): Promise<string> {
+    const [program] = findPrograms(name, searchPath(this.env, ['/usr/sbin', '/sbin']));
+    if (!program) throw new Error(`${name} was not found`);
+    const { code, stdout, stderr } = await run(program, args, {
+      env: this.env,
+      timeoutMs: TIMEOUT_MS,
+    });
+    if (stderr.trim() !== '') throw new Error(stderr.trim().split('\n')[0]);
+    if (code !== 0 && code !== 1) throw new Error(`${name} was cut short`);
+    return stdout;
+  }
+}
+
+/** macOS lists a mount as `device on /path (type, flags…)`, with `local` among the flags. */
+function isRemote(folder: string, mounts: string): boolean {
+  const [nearest] = [...mounts.matchAll(/^.+ on (\/.*) \((\w+(?:, .*)?)\)$/gm)]
+    .map(([, path = '', flags = '']) => ({ path, flags: flags.split(', ') }))
+    .filter(({ path }) => isWithin(folder, path))
+    .sort((a, b) => b.path.length - a.path.length);
+  return nearest !== undefined && !nearest.flags.includes('local');
+}

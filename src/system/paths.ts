@@ -1,0 +1,37 @@
+import { homedir } from 'node:os';
+import { join, resolve, sep } from 'node:path';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** An empty variable counts as unset. */
+export function variable(env: Environment, name: string): string | null {
+  const value = env[name];
+  return value === undefined || value === '' ? null : value;
+}
+
+export function homeOf(env: Environment): string {
+  return variable(env, 'HOME') ?? homedir();
+}
+
+export function dataHome(env: Environment): string {
+  return variable(env, 'XDG_DATA_HOME') ?? join(homeOf(env), '.local', 'share');
+}
+
+/** Shared by every window and command of this user. */
+export function stateDirectory(env: Environment): string {
+  return join(variable(env, 'XDG_STATE_HOME') ?? join(homeOf(env), '.local', 'state'), 'foundling');
+}
+
+/** A path as a person typed it, made absolute. */
+export function expandPath(path: string, env: Environment): string {
+  return resolve(path.replace(/^~(?=$|[\\/])/, () => homeOf(env)));
+}
+
+export function abbreviateHome(path: string, env: Environment): string {
+  const home = homeOf(env);
+  return home !== sep && isWithin(path, home) ? `~${path.slice(home.length)}` : path;
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
