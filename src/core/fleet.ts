@@ -1,6 +1,7 @@
 import type { Machine } from '../system/machine';
 import { discover, type Discovery } from './discovery';
 import { Refusal, type Harness, type Launch, type Source } from './harness';
+import { UNTRUSTED } from './sentences';
 import type { Settings } from './settings';
 import { SourceMonitor, type AgentChanges } from './source-monitor';
 import type { Agent, SourceStatus } from './vocabulary';
@@ -10,6 +11,8 @@ export type AgentRef = Pick<Agent, 'source' | 'id'>;
 export interface FleetUpdate extends AgentChanges {
   sources: SourceStatus[];
   searched: string[];
+  /** Every source has been looked at once. */
+  complete: boolean;
 }
 
 /** Given to a fleet that stays open. */
@@ -130,7 +133,7 @@ export class Fleet {
   /** The only way to a harness's programs, so that trust is checked in one place. */
   launchFor(location: string): Launch {
     const { trusted, executables, environment, demo } = this.settings;
-    if (!trusted) throw new Refusal('Foundling runs no engine until you trust this workspace.');
+    if (!trusted) throw new Refusal(UNTRUSTED);
     if (demo && this.monitors.get(location)?.status.demo) {
       return { executables: demo.executables, env: this.machine.env };
     }
@@ -155,7 +158,8 @@ export class Fleet {
 
   private announce(changes: AgentChanges): void {
     if (!this.listener) return;
-    const places = { sources: this.sources(), searched: this.searched() };
+    const complete = [...this.monitors.values()].every(({ hasLooked }) => hasLooked);
+    const places = { sources: this.sources(), searched: this.searched(), complete };
     const summary = JSON.stringify(places);
     if (summary === this.announced && changes.changed.length + changes.removed.length === 0) return;
     this.announced = summary;

@@ -1,6 +1,5 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
-import { basename } from 'node:path';
 import {
   countOf,
   formatDuration,
@@ -123,6 +122,7 @@ const WAITS: Record<Wait['kind'], { fact: string; title: string; sentence: strin
 };
 
 export const NO_WORDS = 'Nothing on disk says why.';
+export const UNTRUSTED = 'Foundling runs no engine until you trust this workspace.';
 
 export function nameOf(agent: Pick<Agent, 'name'>): string {
   return oneLine(agent.name, 1000);
@@ -261,14 +261,16 @@ export function remedyOf({ cause, orphan, fault, wait }: Agent): string | null {
   return wait?.remedy ?? null;
 }
 
-export function quoteOrigin({ words }: Agent): string | null {
-  return words && oneLine(basename(words.file));
-}
-
 /** "42%", or the tokens where there is no window to divide by. */
 export function fullnessOf({ percent, tokens, declared }: Context): string | null {
   if (percent !== null) return declared ? `${percent}%*` : `${percent}%`;
   return tokens === null ? null : `${formatTokens(tokens)} tokens`;
+}
+
+/** The same for the status bar, which has room to say what is missing. */
+export function gaugeOf(context: Context): string {
+  if (context.tokens === null) return '· no token count';
+  return joinParts([fullnessOf(context), context.percent === null && 'window unknown']);
 }
 
 export function describeContext(context: Context): string[] {

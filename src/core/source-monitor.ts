@@ -25,6 +25,7 @@ interface Tracked {
 
 /** Turns one source's observations into verdicts, holding back each alarm until it is proven. */
 export class SourceMonitor {
+  hasLooked = false;
   private readonly tracked = new Map<string, Tracked>();
   /** When each suspicion was first seen, and when it may be confirmed. */
   private readonly suspects = new Map<string, { since: number; dueAt: number }>();
@@ -70,6 +71,8 @@ export class SourceMonitor {
       return this.absorb(sighting, due);
     } catch (error) {
       return this.goBlind(errorMessage(error));
+    } finally {
+      this.hasLooked = true;
     }
   }
 

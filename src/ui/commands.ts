@@ -1,0 +1,59 @@
+import * as vscode from 'vscode';
+import type { Agent } from '../core/vocabulary';
+import { errorMessage } from '../system/errors';
+import type { FleetClient } from '../worker/client';
+import type { DemoControl } from './demo';
+import { diagnosticsPage } from './diagnostics';
+import { withoutLinks } from './escape';
+import type { Pages } from './pages';
+import { resolveAgent } from './pick-agent';
+import { Reviver } from './revive';
+import { addFolder, removeFolder } from './roots';
+import type { AgentsView } from './tree/view';
+
+export interface Parts {
+  client: FleetClient;
+  view: AgentsView;
+  pages: Pages;
+  demo: DemoControl;
+  log: vscode.LogOutputChannel;
+}
+
+type Command = (target: unknown) => Promise<unknown>;
+
+export function registerCommands({ client, view, pages, demo, log }: Parts): vscode.Disposable {
+  const reviver = new Reviver(client);
+  const onAgent =
+    (title: string, act: (agent: Agent) => Promise<unknown>): Command =>
+    async (target) => {
+      const agent = await resolveAgent(client.mirror, target, title);
+      if (agent) await act(agent);
+    };
+
+  const commands: Record<string, Command> = {
+    openDriverLog: onAgent('Open Driver Log', async ({ source, id }) =>
+      pages.show(await client.calls.log({ source, id })),
+    ),
+    reviveAgent: onAgent('Revive Agent', (agent) => reviver.revive(agent)),
+    findAgent: onAgent('Find Agent', (agent) => view.select(agent)),
+    addFolder,
+    removeFolder,
+    refreshAgents: () => client.calls.refresh(),
+    showDiagnostics: () => pages.show(diagnosticsPage(client.mirror)),
+    tryDemo: () => demo.start(),
+    removeDemo: () => demo.remove(),
+  };
+
+  return vscode.Disposable.from(
+    ...Object.entries(commands).map(([name, command]) =>
+      vscode.commands.registerCommand(`foundling.${name}`, async (target: unknown) => {
+        try {
+          await command(target);
+        } catch (error) {
+          log.error(`foundling.${name} failed:`, error);
+          void vscode.window.showErrorMessage(withoutLinks(errorMessage(error)));
+        }
+      }),
+    ),
+  );
+}

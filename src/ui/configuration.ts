@@ -1,0 +1,88 @@
+import { isAbsolute, join } from 'node:path';
+import * as vscode from 'vscode';
+import type { Moment } from '../core/sentences';
+import {
+  DEFAULT_QUIET_MINUTES,
+  DEFAULT_SETTINGS,
+  type DemoSettings,
+  type Settings,
+} from '../core/settings';
+import { asArray, asCount, asObject, asString } from '../system/json';
+import { expandPath } from '../system/paths';
+
+function configuration(): vscode.WorkspaceConfiguration {
+  return vscode.workspace.getConfiguration('foundling');
+}
+
+/** settings.json is typed by hand, so a value of the wrong type counts as unset. */
+export function readSettings(demo: DemoSettings | null): Settings {
+  const settings = configuration();
+  return {
+    roots: rootList(settings.get('roots')).map(resolveRoot),
+    folders: openFolders(),
+    defaultRoots: true,
+    graceSeconds: amount(settings.get('graceSeconds')) ?? DEFAULT_SETTINGS.graceSeconds,
+    contextWindows: recordOf(settings.get('contextWindows'), asCount),
+    trusted: vscode.workspace.isTrusted,
+    executables: recordOf(settings.get('executables'), asString),
+    environment: recordOf(settings.get('environment'), asString),
+    demo,
+  };
+}
+
+export function onSettingsChange(listener: () => void): vscode.Disposable {
+  return vscode.Disposable.from(
+    vscode.workspace.onDidChangeConfiguration((event) => {
+      if (event.affectsConfiguration('foundling')) listener();
+    }),
+    vscode.workspace.onDidChangeWorkspaceFolders(listener),
+    vscode.workspace.onDidGrantWorkspaceTrust(listener),
+  );
+}
+
+export function thisMoment(): Moment {
+  return {
+    now: Date.now(),
+    quietMinutes: amount(configuration().get('quietMinutes')) ?? DEFAULT_QUIET_MINUTES,
+  };
+}
+
+/** Edits the list that is in force: the workspace's if it has one, else the user's. */
+export async function editRoots(edit: (roots: string[]) => string[]): Promise<void> {
+  const settings = configuration();
+  const inWorkspace =
+    vscode.workspace.isTrusted && settings.inspect('roots')?.workspaceValue !== undefined;
+  await settings.update('roots', edit(rootList(settings.get('roots'))), !inWorkspace);
+}
+
+/** A relative root is relative to the first open folder. */
+export function resolveRoot(root: string): string {
+  const path = root.trim();
+  const relative = !isAbsolute(path) && !path.startsWith('~');
+  return expandPath(relative ? join(openFolders()[0] ?? '~', path) : path, process.env);
+}
+
+export function openFolders(): string[] {
+  return (vscode.workspace.workspaceFolders ?? [])
+    .filter(({ uri }) => uri.scheme === 'file')
+    .map(({ uri }) => uri.fsPath);
+}
+
+function rootList(value: unknown): string[] {
+  return (typeof value === 'string' ? [value] : asArray(value))
+    .flatMap((root) => asString(root) ?? [])
+    .filter((root) => root.trim() !== '');
+}
+
+function amount(value: unknown): number | null {
+  return typeof value === 'number' && value >= 0 ? value : null;
+}
+
+function recordOf<T>(value: unknown, accept: (entry: unknown) => T | null): Record<string, T> {
+  return Object.fromEntries(
+    Object.entries(asObject(value)).flatMap(([key, entry]) => {
+      const accepted = accept(entry);
+      return accepted === null ? [] : [[key, accepted]];
+    }),
+  );
+}

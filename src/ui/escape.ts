@@ -1,0 +1,21 @@
+/** The editor gives meaning to different markup on each surface; agents' text must have none. */
+
+import { oneLine, plain } from '../core/text';
+
+/** For the status bar and quick picks, which expand `$(icon)`. */
+export function withoutIcons(text: string, limit?: number): string {
+  return oneLine(text, limit).replaceAll('$(', '\\$(');
+}
+
+/** For notifications and prompts, which link `[text](command:…)` and offer no escape for it. */
+export function withoutLinks(text: string): string {
+  return oneLine(text, 950).replace(/(?<=[\]$])\(/g, '\u200b(');
+}
+
+/** For tooltips. Escaping all punctuation also stops bare addresses from becoming links. */
+export function withoutMarkdown(text: string): string {
+  return plain(text)
+    .split('\n')
+    .map((line) => line.trim().replace(/[!-/:-@[-`{-~]/g, '\\$&'))
+    .join('  \n');
+}

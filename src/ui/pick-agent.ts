@@ -1,0 +1,54 @@
+import * as vscode from 'vscode';
+import type { FleetMirror } from '../core/mirror';
+import { joinParts, summaryOf } from '../core/sentences';
+import { agentKey, isDriven, type Agent } from '../core/vocabulary';
+import { asObject, asString } from '../system/json';
+import { thisMoment } from './configuration';
+import { withoutIcons } from './escape';
+import { iconOf } from './tree/appearance';
+
+function byUrgency(a: Agent, b: Agent): number {
+  return (
+    Number(b.attention) - Number(a.attention) ||
+    Number(isDriven(b)) - Number(isDriven(a)) ||
+    b.changedAt - a.changedAt
+  );
+}
+
+/** `target` is a tree node, a `{source, id}` pair, an id, or nothing, in which case the person is asked. */
+export async function resolveAgent(
+  mirror: FleetMirror,
+  target: unknown,
+  title: string,
+): Promise<Agent | undefined> {
+  const { source, id } = asObject(asObject(asObject(target).row).agent ?? target);
+  const named = typeof target === 'string' || asString(id) !== null;
+  if (!named) return pickAgent(mirror, title);
+  const agent =
+    typeof target === 'string'
+      ? [...mirror.agents()].find((candidate) => candidate.id === target)
+      : mirror.agent(agentKey(asString(source) ?? '', asString(id) ?? ''));
+  if (!agent) throw new Error('That agent no longer exists.');
+  return agent;
+}
+
+async function pickAgent(mirror: FleetMirror, title: string): Promise<Agent | undefined> {
+  const moment = thisMoment();
+  const labels = new Map(mirror.sources.map(({ location, label }) => [location, label]));
+  const items = [...mirror.agents()].sort(byUrgency).map((agent) => ({
+    key: agent.key,
+    label: withoutIcons(agent.name),
+    iconPath: new vscode.ThemeIcon(agent.attention ? 'warning' : iconOf(agent)),
+    description: withoutIcons(joinParts([summaryOf(agent, moment), labels.get(agent.source)])),
+    detail: withoutIcons(joinParts([agent.goal, agent.id]), 450),
+  }));
+  if (items.length === 0)
+    throw new Error('No agents were found. The Foundling view says where it looked.');
+  const picked = await vscode.window.showQuickPick(items, {
+    title,
+    placeHolder: 'Name, goal or id',
+    matchOnDescription: true,
+    matchOnDetail: true,
+  });
+  return picked && mirror.agent(picked.key);
+}

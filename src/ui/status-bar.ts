@@ -1,0 +1,57 @@
+import * as vscode from 'vscode';
+import { pressureOf, type Pressure } from '../core/context';
+import type { FleetMirror } from '../core/mirror';
+import { describeContext, gaugeOf, nameOf } from '../core/sentences';
+import type { Agent } from '../core/vocabulary';
+import { realPath } from '../system/files';
+import { withoutIcons } from './escape';
+import { followedAgent } from './followed';
+import { Throttle } from './throttle';
+import { contextTooltip } from './tooltip';
+import type { AgentsView } from './tree/view';
+
+const REDRAW_GAP_MS = 500;
+const NAME_LENGTH = 24;
+
+const BACKGROUNDS: Record<Pressure, vscode.ThemeColor | undefined> = {
+  easy: undefined,
+  nearing: new vscode.ThemeColor('statusBarItem.warningBackground'),
+  over: new vscode.ThemeColor('statusBarItem.errorBackground'),
+};
+
+/** How full one agent's context window is. */
+export function showContextGauge(mirror: FleetMirror, view: AgentsView): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem('context', vscode.StatusBarAlignment.Right, 100);
+  item.name = 'Foundling: Context Window';
+  item.command = 'foundling.findAgent';
+  let shown: Agent | undefined;
+
+  const redraws = new Throttle(REDRAW_GAP_MS, () => {
+    const uri = vscode.window.activeTextEditor?.document.uri;
+    const agent =
+      view.selection ??
+      followedAgent(mirror, uri?.scheme === 'file' ? realPath(uri.fsPath) : undefined);
+    if (agent === shown) return;
+    shown = agent;
+    if (!agent) {
+      item.hide();
+      return;
+    }
+    const pressure = pressureOf(agent.context);
+    item.text = `$(${pressure === 'easy' ? 'dashboard' : 'warning'}) ${withoutIcons(agent.name, NAME_LENGTH)} ${gaugeOf(agent.context)}`;
+    item.backgroundColor = BACKGROUNDS[pressure];
+    item.tooltip = contextTooltip(agent);
+    item.accessibilityInformation = {
+      label: [`${nameOf(agent)}.`, ...describeContext(agent.context)].join(' '),
+    };
+    item.show();
+  });
+  const redraw = (): void => redraws.request();
+  return vscode.Disposable.from(
+    mirror.onChange(redraw),
+    view.onDidSelect(redraw),
+    vscode.window.onDidChangeActiveTextEditor(redraw),
+    redraws,
+    item,
+  );
+}

@@ -1,0 +1,63 @@
+import * as vscode from 'vscode';
+import {
+  NO_WORDS,
+  ageOf,
+  describeContext,
+  nameOf,
+  remedyOf,
+  verdictOf,
+  type Moment,
+} from '../core/sentences';
+import type { Agent, SourceStatus } from '../core/vocabulary';
+import { abbreviateHome } from '../system/paths';
+import { withoutMarkdown as text } from './escape';
+
+function paragraphs(parts: readonly (string | null | false)[]): vscode.MarkdownString {
+  return new vscode.MarkdownString(parts.filter(Boolean).join('\n\n'));
+}
+
+function place(path: string): string {
+  return text(abbreviateHome(path, process.env));
+}
+
+export function agentTooltip(agent: Agent, moment: Moment): vscode.MarkdownString {
+  const { words, cause, goal, notes } = agent;
+  const remedy = remedyOf(agent);
+  const age = ageOf(agent, moment);
+  return paragraphs([
+    `**${text(nameOf(agent))}** · ${agent.state}${age === null ? '' : text(` · last change ${age} ago`)}`,
+    text(verdictOf(agent, moment)),
+    words && `> ${text(words.text).replaceAll('\n', '\n> ')}\n\nFrom ${place(words.file)}`,
+    !words && cause === 'died' && text(NO_WORDS),
+    remedy !== null && `**${text(remedy)}**`,
+    '---',
+    text([...describeContext(agent.context), ...notes].join('\n')),
+    goal !== null && text(`Goal: ${goal}`),
+    text(`${agent.harness} · ${agent.id}`),
+  ]);
+}
+
+export function contextTooltip(agent: Agent): vscode.MarkdownString {
+  return paragraphs([
+    `**${text(nameOf(agent))}**`,
+    ...describeContext(agent.context).map(text),
+    'Click to pick another agent.',
+  ]);
+}
+
+export function sourceTooltip({
+  label,
+  harness,
+  location,
+  demo,
+  problem,
+  note,
+}: SourceStatus): vscode.MarkdownString {
+  return paragraphs([
+    `**${text(label)}**${harness === null ? '' : ` · ${harness}`}`,
+    demo && 'A demo: a stand-in engine drives these agents, and no model is called.',
+    problem !== null && text(`It cannot be read: ${problem}`),
+    note !== null && text(note),
+    place(location),
+  ]);
+}

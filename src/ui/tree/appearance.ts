@@ -1,0 +1,159 @@
+/** How each row looks, as plain data that can be compared with what is on screen. */
+
+import { needyIn, type Family } from '../../core/family';
+import {
+  badgeOf,
+  childrenNeedYou,
+  joinParts,
+  nameOf,
+  needYou,
+  summaryOf,
+  type Moment,
+} from '../../core/sentences';
+import { countOf, formatNumber, oneLine } from '../../core/text';
+import { isDriven, type Agent, type State } from '../../core/vocabulary';
+import type { Row } from './outline';
+
+export interface Appearance {
+  label: string;
+  description?: string;
+  /** For a screen reader, which hears neither icon nor badge. */
+  spoken: string;
+  icon: string;
+  iconColour?: string;
+  badge?: string;
+  /** Tints the label and the badge. */
+  colour?: string;
+  /** Absent for a row with nothing under it. */
+  open?: boolean;
+  /** Words that menus test for. */
+  tags: string[];
+}
+
+const ALARM = 'foundling.alarmForeground';
+const WAITING = 'foundling.waitingForeground';
+const DRIVEN = 'foundling.drivenForeground';
+
+const STATE_ICONS: Record<State, string> = {
+  streaming: 'pulse',
+  working: 'play-circle',
+  waiting: 'debug-pause',
+  resting: 'circle-large-outline',
+  stopped: 'stop-circle',
+};
+
+export function iconOf({ uncertain, state }: Agent): string {
+  return uncertain ? 'question' : STATE_ICONS[state];
+}
+
+export function appearanceOf(row: Row, moment: Moment): Appearance {
+  switch (row.kind) {
+    case 'source':
+      return sourceAppearance(row);
+    case 'agent':
+      return agentAppearance(row.family, moment);
+    case 'banner': {
+      const colour = attentionColour(row.agent);
+      const spoken = `${nameOf(row.agent)}: ${row.text}`;
+      return {
+        label: row.text,
+        spoken,
+        icon: 'warning',
+        iconColour: colour,
+        colour,
+        tags: tagsOf(row.agent),
+      };
+    }
+    case 'detail':
+      return { label: '', description: row.text, spoken: row.text, icon: 'blank', tags: ['agent'] };
+    case 'problem':
+      return { ...notice(row.text), icon: 'error', iconColour: ALARM };
+    case 'note':
+      return { ...notice(row.text), icon: 'info' };
+    case 'fold': {
+      const count = row.families.length;
+      const label = {
+        housekeeping: countOf(count, 'housekeeping agent'),
+        older: countOf(count, 'older agent'),
+        more: `${formatNumber(count)} more`,
+      }[row.of];
+      return {
+        label,
+        spoken: label,
+        icon: row.of === 'housekeeping' ? 'tools' : 'history',
+        open: false,
+        tags: [],
+      };
+    }
+  }
+}
+
+function notice(text: string): Pick<Appearance, 'label' | 'spoken' | 'tags'> {
+  const label = oneLine(text).replace(
+    /^[a-z]+ (?<!git )/,
+    (word) => word.charAt(0).toUpperCase() + word.slice(1),
+  );
+  return { label, spoken: label, tags: [] };
+}
+
+function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>): Appearance {
+  const needy = families.reduce((count, family) => count + needyIn(family), 0);
+  const label = oneLine(source.label);
+  const failed = source.problem !== null;
+  const empty = families.length === 0 && !failed;
+  const description = joinParts([
+    source.demo ? 'demo' : source.harness,
+    failed && 'cannot be read',
+    needy > 0 && needYou(needy),
+    empty && 'no agents yet',
+  ]);
+  return {
+    label,
+    description,
+    spoken: `${label}, ${description}`,
+    icon: source.demo ? 'beaker' : 'repo',
+    badge: failed ? '!' : needy > 0 ? String(Math.min(needy, 99)) : undefined,
+    colour: failed ? ALARM : undefined,
+    open: empty && source.note === null ? undefined : true,
+    tags: [
+      'source',
+      ...(source.demo ? ['demo'] : []),
+      ...(source.harness === null ? ['barren'] : []),
+    ],
+  };
+}
+
+function agentAppearance(
+  { agent, children, needyBelow, drivenBelow }: Family,
+  moment: Moment,
+): Appearance {
+  const label = nameOf(agent);
+  const below =
+    needyBelow > 0
+      ? childrenNeedYou(needyBelow)
+      : drivenBelow > 0 && `${countOf(drivenBelow, 'child', 'children')} working`;
+  const ownNews = agent.attention || agent.uncertain || isDriven(agent);
+  const description = below && !ownNews ? below : joinParts([summaryOf(agent, moment), below]);
+  const colour = agent.attention ? attentionColour(agent) : undefined;
+  const state = description.startsWith(agent.state) ? null : agent.state;
+  return {
+    label,
+    description,
+    spoken: [label, state, description, agent.attention && 'needs you'].filter(Boolean).join(', '),
+    icon: iconOf(agent),
+    iconColour: colour ?? (isDriven(agent) ? DRIVEN : undefined),
+    badge: badgeOf(agent),
+    colour,
+    open: agent.attention || needyBelow > 0 ? true : children.length > 0 ? false : undefined,
+    tags: tagsOf(agent),
+  };
+}
+
+function attentionColour({ wait, cause }: Agent): string {
+  return wait && !cause ? WAITING : ALARM;
+}
+
+function tagsOf(agent: Agent): string[] {
+  const revivable = agent.orphan !== null || agent.cause !== null;
+  return ['agent', ...(revivable ? ['revivable'] : [])];
+}

@@ -1,0 +1,112 @@
+import * as vscode from 'vscode';
+import type { FleetMirror } from '../../core/mirror';
+import { needYou } from '../../core/sentences';
+import { oneLine } from '../../core/text';
+import type { Agent } from '../../core/vocabulary';
+import { onSettingsChange, thisMoment } from '../configuration';
+import { Throttle } from '../throttle';
+import { RowDecorations } from './decorations';
+import { TreeNodes, type TreeNode } from './nodes';
+import { pathTo } from './outline';
+import { TreeProvider } from './provider';
+
+/** Above the editor's own debounce of 200 ms, which a steadier stream would never let fire. */
+const REDRAW_GAP_MS = 250;
+const AGES_MS = 20_000;
+const REVEAL_LIMIT = 20;
+
+/** The Agents view: its rows, its count and its selection. */
+export class AgentsView implements vscode.Disposable {
+  private readonly nodes: TreeNodes;
+  private readonly provider: TreeProvider;
+  private readonly decorations = new RowDecorations((id) => this.nodes.find(id)?.appearance);
+  private readonly view: vscode.TreeView<TreeNode>;
+  private readonly redraws = new Throttle(REDRAW_GAP_MS, () => this.redraw());
+  private readonly selected = new vscode.EventEmitter<Agent | undefined>();
+  readonly onDidSelect = this.selected.event;
+  /** The agents whose banner has been opened once; after that the row is the person's to fold. */
+  private opened = new Set<string>();
+  private ready = false;
+  private readonly disposable: vscode.Disposable;
+
+  constructor(private readonly mirror: FleetMirror) {
+    this.nodes = new TreeNodes(mirror, thisMoment);
+    this.provider = new TreeProvider(this.nodes);
+    this.view = vscode.window.createTreeView('foundling.agents', {
+      treeDataProvider: this.provider,
+      showCollapseAll: true,
+    });
+    const ages = setInterval(() => this.view.visible && this.redraws.request(), AGES_MS);
+    this.disposable = vscode.Disposable.from(
+      mirror.onChange(() => this.redraws.request()),
+      onSettingsChange(() => this.redraws.request()),
+      this.view.onDidChangeVisibility(() => this.redraws.request()),
+      this.view.onDidCollapseElement(({ element }) => this.provider.folded.add(element.row.id)),
+      this.view.onDidExpandElement(({ element }) => this.provider.folded.delete(element.row.id)),
+      this.view.onDidChangeSelection(() => this.selected.fire(this.selection)),
+      { dispose: () => clearInterval(ages) },
+      this.redraws,
+      this.selected,
+      this.decorations,
+      this.provider,
+      this.view,
+    );
+  }
+
+  get selection(): Agent | undefined {
+    const row = this.view.selection[0]?.row;
+    return row && 'agent' in row ? this.mirror.agent(row.agent.key) : undefined;
+  }
+
+  async select(agent: Agent): Promise<void> {
+    this.redraw();
+    const node = this.nodeOf(agent);
+    if (node) await this.view.reveal(node, { select: true, focus: true, expand: agent.attention });
+  }
+
+  dispose(): void {
+    this.disposable.dispose();
+  }
+
+  private nodeOf(agent: Agent): TreeNode | undefined {
+    let node: TreeNode | undefined;
+    for (const { id } of pathTo(agent, this.mirror, Date.now())) {
+      node = this.nodes.childrenOf(node).find(({ row }) => row.id === id);
+    }
+    return node;
+  }
+
+  private redraw(): void {
+    const { needy, stale, ready } = this.mirror;
+    if ((this.view.badge?.value ?? 0) !== needy.size)
+      this.view.badge = { value: needy.size, tooltip: needYou(needy.size) };
+    const message =
+      stale === null
+        ? undefined
+        : `This view may be out of date. The monitor stopped (${oneLine(stale)}) and is restarting.`;
+    if (this.view.message !== message) this.view.message = message;
+    if (ready !== this.ready)
+      void vscode.commands.executeCommand('setContext', 'foundling.ready', (this.ready = ready));
+
+    const redraw = this.nodes.reconcile();
+    this.provider.redraw(redraw);
+    this.decorations.redraw(redraw.restyled);
+    if (this.view.visible) this.openNewBanners();
+  }
+
+  /** A row keeps the fold it had, so a new alarm under a folded one has to be opened. */
+  private openNewBanners(): void {
+    const fresh = [...this.mirror.needy.values()].filter(({ key }) => !this.opened.has(key));
+    this.opened = new Set(this.mirror.needy.keys());
+    if (this.provider.folded.size === 0) return;
+    for (const agent of fresh.slice(0, REVEAL_LIMIT)) {
+      const hidden = pathTo(agent, this.mirror, Date.now()).some(({ id }) =>
+        this.provider.folded.has(id),
+      );
+      const node = hidden ? this.nodeOf(agent) : undefined;
+      // It fails only if the row has gone again meanwhile.
+      if (node)
+        this.view.reveal(node, { select: false, expand: true }).then(undefined, () => undefined);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { Worker } from 'node:worker_threads';
+import { createBirpc, type BirpcReturn } from 'birpc';
+import { FleetMirror } from '../core/mirror';
+import type { Settings } from '../core/settings';
+import { errorMessage } from '../system/errors';
+import type { HostCalls, WorkerCalls } from './protocol';
+
+const FIRST_RESTART_MS = 500;
+const LAST_RESTART_MS = 30_000;
+
+/** Runs the fleet in a worker thread, so that no scan stalls the editor, and restarts it if it dies. */
+export class FleetClient {
+  readonly mirror = new FleetMirror();
+  private running: { worker: Worker; calls: BirpcReturn<WorkerCalls, HostCalls> } | null = null;
+  private restart: NodeJS.Timeout | undefined;
+  private restartMs = FIRST_RESTART_MS;
+
+  constructor(
+    private readonly script: string,
+    private settings: Settings,
+    private readonly logError: (message: string) => void,
+  ) {
+    this.restart = setTimeout(() => this.start(), 0);
+  }
+
+  get calls(): BirpcReturn<WorkerCalls, HostCalls> {
+    if (!this.running) throw new Error('The monitor is restarting. Try again in a moment.');
+    return this.running.calls;
+  }
+
+  configure(settings: Settings): void {
+    this.settings = settings;
+    this.running?.calls
+      .configure(settings)
+      .catch((error: unknown) => this.logError(errorMessage(error)));
+  }
+
+  dispose(): void {
+    clearTimeout(this.restart);
+    const worker = this.running?.worker;
+    this.running = null;
+    void worker?.terminate();
+  }
+
+  private start(): void {
+    const startedAt = performance.now();
+    const worker = new Worker(this.script, { workerData: this.settings });
+    const calls = createBirpc<WorkerCalls, HostCalls>(
+      { update: (update) => this.mirror.apply(update) },
+      {
+        post: (data) => worker.postMessage(data),
+        on: (receive) => worker.on('message', receive),
+        timeout: -1,
+      },
+    );
+    this.running = { worker, calls };
+    let reason = 'it exited';
+    worker.on('error', (error) => {
+      reason = error.message;
+      this.logError(`The monitor crashed: ${error.stack ?? reason}`);
+    });
+    worker.on('exit', () => {
+      calls.$close(new Error(`The monitor stopped before it could answer: ${reason}`));
+      if (!this.running) return;
+      this.running = null;
+      this.mirror.markStale(reason);
+      if (performance.now() - startedAt > LAST_RESTART_MS) this.restartMs = FIRST_RESTART_MS;
+      this.restart = setTimeout(() => this.start(), this.restartMs);
+      this.restartMs = Math.min(this.restartMs * 2, LAST_RESTART_MS);
+    });
+  }
+}

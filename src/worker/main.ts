@@ -1,0 +1,53 @@
+import { parentPort, workerData } from 'node:worker_threads';
+import { createBirpc } from 'birpc';
+import { Fleet, type FleetUpdate } from '../core/fleet';
+import { Patrol } from '../core/patrol';
+import { revive } from '../core/revival';
+import type { Settings } from '../core/settings';
+import { allHarnesses } from '../harnesses';
+import { thisMachine } from '../system/machine';
+import type { HostCalls, WorkerCalls } from './protocol';
+
+/** The host takes in each message at one go, so a big fleet travels in pieces. */
+const AGENTS_PER_MESSAGE = 200;
+
+const machine = thisMachine();
+const fleet = new Fleet(allHarnesses(machine), machine, workerData as Settings, {
+  update: (update) => void (sending = sending.then(() => send(update))),
+  wake: () => patrol.wake(),
+});
+const patrol: Patrol = new Patrol(fleet);
+let sending = Promise.resolve();
+
+const host = createBirpc<HostCalls, WorkerCalls>(
+  {
+    configure: (settings) => {
+      fleet.configure(settings);
+      patrol.refresh();
+    },
+    refresh: () => patrol.refresh(),
+    log: ({ source, id }) => fleet.source(source).log(id),
+    revive: (request) => revive(fleet, request),
+  },
+  {
+    post: (data) => parentPort?.postMessage(data),
+    on: (receive) => parentPort?.on('message', receive),
+    timeout: -1,
+  },
+);
+
+async function send(update: FleetUpdate): Promise<void> {
+  let { changed } = update;
+  while (changed.length > AGENTS_PER_MESSAGE) {
+    await host.update({
+      ...update,
+      changed: changed.slice(0, AGENTS_PER_MESSAGE),
+      removed: [],
+      complete: false,
+    });
+    changed = changed.slice(AGENTS_PER_MESSAGE);
+  }
+  await host.update({ ...update, changed });
+}
+
+patrol.refresh();
