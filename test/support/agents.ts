@@ -1,0 +1,55 @@
+import { NO_USAGE } from '../../src/core/context';
+import { judge } from '../../src/core/verdict';
+import {
+  agentKey,
+  type Agent,
+  type Observation,
+  type SourceStatus,
+} from '../../src/core/vocabulary';
+import { HOUR } from './world';
+
+export const NOW = Date.UTC(2026, 9, 1);
+
+export function sourceStatus(): SourceStatus {
+  return {
+    harness: 'litany',
+    location: '/srv/orchard',
+    label: 'orchard',
+    named: true,
+    demo: false,
+    problem: null,
+    note: null,
+  };
+}
+
+/** An agent at rest for an hour, judged after any grace. */
+export function agent(name: string, facts: Partial<Observation> = {}): Agent {
+  const observation: Observation = {
+    id: name,
+    name,
+    parent: null,
+    goal: null,
+    driver: { kind: 'gone' },
+    clean: true,
+    debt: null,
+    wait: null,
+    fault: null,
+    changedAt: NOW - HOUR,
+    revision: '1',
+    newestEntry: null,
+    usage: NO_USAGE,
+    log: null,
+    worktree: null,
+    housekeeping: false,
+    notes: [],
+    ...facts,
+  };
+  const source = sourceStatus().location;
+  return {
+    key: agentKey(source, name),
+    harness: 'litany',
+    source,
+    ...observation,
+    ...judge(observation, { words: null }, {}),
+  };
+}

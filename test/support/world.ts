@@ -1,0 +1,137 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { runCommand } from '../../src/cli/run';
+import { Fleet, type FleetListener } from '../../src/core/fleet';
+import { DEFAULT_SETTINGS, type Settings } from '../../src/core/settings';
+import { Workspace, type WorkspaceOptions } from '../../src/demo/litany/workspace';
+import { allHarnesses } from '../../src/harnesses';
+import { systemClock, type Clock } from '../../src/system/clock';
+import { lockProbeFor } from '../../src/system/locks';
+import type { Machine } from '../../src/system/machine';
+
+export const HOUR = 3_600_000;
+
+export function scratch() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'foundling-test-')));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+/** Stands still until it is moved, and sleeps by jumping. */
+export class TestClock implements Clock {
+  constructor(public time = Date.now()) {}
+  now() {
+    return this.time;
+  }
+  async sleep(milliseconds: number) {
+    this.time += milliseconds;
+  }
+}
+
+/** A scratch home, and fleets and commands that see nothing else. */
+export class World {
+  readonly home = scratch();
+  readonly bin = join(this.home, 'bin');
+  readonly clock = new TestClock();
+  readonly env: Record<string, string> = { HOME: this.home, PATH: `${this.bin}:/usr/bin:/bin` };
+  readonly roots: string[] = [];
+  machine: Machine = {
+    env: this.env,
+    clock: this.clock,
+    locks: lockProbeFor(process.platform, this.env, this.clock),
+  };
+
+  /** For tests that wait on real processes. */
+  inRealTime() {
+    this.machine = { ...this.machine, clock: systemClock };
+    return this;
+  }
+
+  /** Its files are an hour old unless `ageMs` says otherwise. */
+  workspace(options: WorkspaceOptions = {}, path = 'orchard') {
+    const workspace = Workspace.create(join(this.home, path), { ageMs: HOUR, ...options });
+    this.roots.push(workspace.path);
+    return workspace;
+  }
+
+  fleet(settings: Partial<Settings> = {}, listener: FleetListener | null = null) {
+    const { machine, roots } = this;
+    const fleet = new Fleet(
+      allHarnesses(machine),
+      machine,
+      { ...DEFAULT_SETTINGS, roots, ...settings },
+      listener,
+    );
+    onTestFinished(() => fleet.close());
+    return fleet;
+  }
+
+  /** The verdicts that a fresh fleet settles on, by name. */
+  async verdicts(settings: Partial<Settings> = {}) {
+    const fleet = this.fleet(settings);
+    await fleet.settle();
+    return byName(fleet);
+  }
+
+  async cli(...argv: string[]) {
+    const [out, err]: string[][] = [[], []];
+    const code = await runCommand(argv, {
+      machine: this.machine,
+      startedAt: this.machine.clock.now(),
+      print: (text) => out.push(text),
+      warn: (text) => err.push(text),
+    });
+    return { code, out: out.join('\n'), err: err.join('\n') };
+  }
+
+  /** Writes a shell script, on PATH unless `name` is a path. */
+  program(name: string, body: string) {
+    const path = name.includes('/') ? join(this.home, name) : join(this.bin, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, `#!/bin/sh\n${body}\n`);
+    chmodSync(path, 0o755);
+    return path;
+  }
+}
+
+export function byName(fleet: Fleet) {
+  return Object.fromEntries(fleet.agents().map((agent) => [agent.name, agent]));
+}
+
+/** A process that runs `setUp` in a shell and then stays, until it is killed or the test ends. */
+export async function linger(setUp: string, ...args: string[]) {
+  return stay('sh', ['-c', `${setUp}; echo ready; exec sleep 600`, 'sh', ...args]);
+}
+
+/** A process that holds the real lock on `path` as a driver does, and perhaps writes to a file. */
+export function holdLock(path: string, writing = '/dev/null') {
+  return stay('flock', [
+    '-n',
+    '-F',
+    path,
+    'sh',
+    '-c',
+    'exec 7>>"$1"; echo ready; exec sleep 600',
+    'sh',
+    writing,
+  ]);
+}
+
+async function stay(program: string, args: string[]) {
+  const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+  const exited = once(child, 'exit');
+  const kill = async () => {
+    child.kill('SIGKILL');
+    await exited;
+  };
+  onTestFinished(kill);
+  await Promise.race([
+    once(child.stdout, 'data'),
+    exited.then(() => Promise.reject(new Error(`${program} exited`))),
+  ]);
+  return { pid: child.pid!, kill };
+}

@@ -1,0 +1,94 @@
+import { expect, test } from 'vitest';
+import { summaryOf } from '../../../src/core/sentences';
+import { answered, asked, inToolCall } from '../../support/litany';
+import { HOUR, World, byName, holdLock } from '../../support/world';
+
+async function watch(world: World) {
+  const fleet = world.fleet();
+  fleet.discover();
+  await fleet.look();
+  return async (afterMs: number) => {
+    world.clock.time += afterMs;
+    await fleet.look();
+    return byName(fleet);
+  };
+}
+
+test('a quiet agent needs only a second look after its driver is killed', async () => {
+  const world = new World();
+  const driver = await holdLock(inToolCall(world.workspace(), 'birch').inbox);
+  const look = await watch(world);
+  expect((await look(HOUR)).birch).toMatchObject({
+    state: 'working',
+    orphan: null,
+    attention: false,
+  });
+  await driver.kill();
+  expect((await look(0)).birch).toMatchObject({ state: 'resting', orphan: null });
+  expect((await look(199)).birch.orphan).toBeNull();
+  expect((await look(1)).birch).toMatchObject({ orphan: 'tool-window', cause: 'died' });
+});
+
+test('fresh files wait out the grace', async () => {
+  const world = new World();
+  asked(world.workspace({ ageMs: 0 }), 'birch');
+  const look = await watch(world);
+  expect((await look(1999)).birch.orphan).toBeNull();
+  expect((await look(1)).birch.orphan).toBe('mail');
+});
+
+test('a lock that flickers raises nothing', async () => {
+  const world = new World();
+  const { inbox } = inToolCall(world.workspace(), 'birch');
+  const look = await watch(world);
+  await holdLock(inbox);
+  expect((await look(200)).birch).toMatchObject({ state: 'working', attention: false });
+});
+
+test('a driver that comes and finishes between two looks raises nothing', async () => {
+  const world = new World();
+  const agent = asked(world.workspace(), 'birch');
+  const look = await watch(world);
+  agent.reply();
+  expect((await look(200)).birch).toMatchObject({ state: 'resting', attention: false });
+});
+
+test('a file dated in the future, or a clock set back, does not put the alarm off', async () => {
+  const world = new World();
+  asked(world.workspace({ ageMs: -HOUR }), 'birch');
+  const look = await watch(world);
+  expect((await look(2000)).birch.orphan).toBe('mail');
+  const again = await watch(world);
+  expect((await again(-HOUR)).birch.orphan).toBe('mail');
+});
+
+test('mail that no driver comes for is noticed, though no ref moves', async () => {
+  const world = new World();
+  const agent = answered(world.workspace(), 'birch');
+  const look = await watch(world);
+  agent.deposit('Hello?');
+  await look(0);
+  expect((await look(2000)).birch.orphan).toBe('inbox');
+});
+
+test('a live driver that waits to retry is healthy, and streams while it has the response open', async () => {
+  const world = new World();
+  const agent = asked(world.workspace(), 'birch');
+  const step = agent.step().fail({ kind: 'auth', message: 'bad key' });
+  await holdLock(agent.inbox, step.responsePath);
+  expect((await world.verdicts()).birch).toMatchObject({
+    state: 'streaming',
+    cause: null,
+    words: null,
+  });
+});
+
+test('a driven agent with no output is quiet, not orphaned, and its call is named', async () => {
+  const world = new World();
+  await holdLock(inToolCall(world.workspace({ ageMs: 3.5 * HOUR }), 'birch').inbox);
+  const { birch } = await world.verdicts();
+  expect(summaryOf(birch, { now: world.clock.now(), quietMinutes: 30 })).toBe(
+    'working · quiet 3 h · bash',
+  );
+  expect(birch.attention).toBe(false);
+});

@@ -1,0 +1,115 @@
+import { expect, test } from 'vitest';
+import { FleetMirror } from '../../../src/core/mirror';
+import { followedAgent } from '../../../src/ui/followed';
+import { TreeNodes, type TreeNode } from '../../../src/ui/tree/nodes';
+import { pathTo } from '../../../src/ui/tree/outline';
+import { NOW, agent, sourceStatus } from '../../support/agents';
+import { HOUR } from '../../support/world';
+
+function tree(...agents: ReturnType<typeof agent>[]) {
+  const mirror = new FleetMirror();
+  const nodes = new TreeNodes(mirror, () => ({ now: NOW, quietMinutes: 30 }));
+  const update = (...changed: typeof agents) => {
+    mirror.apply({ sources: [sourceStatus()], searched: [], changed, removed: [], complete: true });
+    return nodes.reconcile();
+  };
+  /** The rows that are open without a click. */
+  const outline = (parent?: TreeNode, depth = 0): string[] =>
+    nodes.childrenOf(parent).flatMap((node) => {
+      const { label, description, badge, open } = node.appearance;
+      return [
+        '  '.repeat(depth) + [label, description, badge].filter(Boolean).join(' | '),
+        ...(open ? outline(node, depth + 1) : []),
+      ];
+    });
+  update(...agents);
+  return { mirror, update, outline };
+}
+
+const driven = { driver: { kind: 'alive', streaming: false, pid: 1 }, changedAt: NOW } as const;
+const filled = (tokens: number) => ({
+  usage: { model: 'm', tokens, window: 100, compactAt: null },
+});
+
+test('attention comes first, then driven, then most recent, with banners and roll-ups', () => {
+  const { outline } = tree(
+    agent('old', { changedAt: NOW - 5 * HOUR }),
+    agent('recent'),
+    agent('apple', { ...driven, ...filled(42) }),
+    agent('jasmine', { changedAt: NOW - 4 * HOUR }),
+    agent('digger', {
+      parent: 'jasmine',
+      debt: { shape: 'inbox', senders: ['user'] },
+      changedAt: NOW - 3 * HOUR,
+    }),
+    agent('birch', { debt: { shape: 'tool-window', calls: [] }, changedAt: NOW - 2 * HOUR }),
+    agent('far', {
+      driver: { kind: 'unknown', why: 'x' },
+      debt: { shape: 'mail' },
+      changedAt: NOW - 6 * HOUR,
+    }),
+  );
+  expect(outline()).toEqual([
+    'orchard | litany · 2 need you | 2',
+    '  birch | no driver · 2 h | !○',
+    '    Tool call has no driver',
+    '    Nothing on disk says why.',
+    '  jasmine | 1 child needs you | ○',
+    '    digger | no driver · 3 h | !○',
+    '      Inbox has no driver',
+    '      From user; a message delivers it.',
+    '  apple | working · 42% | ●',
+    '  recent | resting · 1 h | ○',
+    '  old | resting · 5 h | ○',
+    '  far | driver unknown · 6 h | ○?',
+  ]);
+});
+
+test('finished housekeepers fold away, but not one that needs attention', () => {
+  const { outline } = tree(
+    agent('parent'),
+    agent('titler', { parent: 'parent', housekeeping: true }),
+    agent('compactor', { parent: 'parent', housekeeping: true, debt: { shape: 'mail' } }),
+  );
+  expect(outline().join('\n')).toMatch(/compactor[^]*1 housekeeping agent$/);
+  expect(outline().join()).not.toContain('titler');
+});
+
+test('old resting agents fold away in a crowded source only, and can still be reached', () => {
+  const old = Array.from({ length: 500 }, (_, index) =>
+    agent(`old${index}`, { changedAt: NOW - (48 + index) * HOUR }),
+  );
+  expect(tree(...old.slice(0, 50)).outline()).toHaveLength(51);
+  const { outline, mirror } = tree(agent('today'), ...old);
+  expect(outline().slice(1)).toEqual(['  today | resting · 1 h | ○', '  500 older agents']);
+  expect(pathTo(old[499], mirror, NOW).map(({ kind }) => kind)).toEqual([
+    'source',
+    'fold',
+    'fold',
+    'fold',
+    'agent',
+  ]);
+});
+
+test('only rows that look different are redrawn', () => {
+  const { outline, update } = tree(agent('apple', { ...driven, ...filled(42) }), agent('pear'));
+  outline();
+  const redrawn = (redraw: ReturnType<typeof update>) =>
+    redraw.nodes.map(({ appearance }) => appearance.label);
+  expect(redrawn(update(agent('apple', { ...driven, ...filled(42), changedAt: NOW + 1 })))).toEqual(
+    [],
+  );
+  expect(redrawn(update(agent('apple', { ...driven, ...filled(43) })))).toEqual(['apple']);
+  expect(redrawn(update(agent('pear', { debt: { shape: 'mail' } })))).toEqual(['orchard']);
+});
+
+test("the status bar follows the active file's agent, else the fullest driven, else the most recent", () => {
+  const { mirror, update } = tree(
+    agent('old', { changedAt: 1, worktree: '/w/old' }),
+    agent('recent'),
+  );
+  expect(followedAgent(mirror, '/w/older/file')?.name).toBe('recent');
+  update(agent('light', { ...driven, ...filled(10) }), agent('full', { ...driven, ...filled(70) }));
+  expect(followedAgent(mirror, undefined)?.name).toBe('full');
+  expect(followedAgent(mirror, '/w/old/src/file')?.name).toBe('old');
+});
