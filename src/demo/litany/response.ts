@@ -1,0 +1,97 @@
+import { randomBytes } from 'node:crypto';
+
+export const DEFAULT_MODEL = 'demo-large-2';
+
+export interface Usage {
+  input_tokens?: number | null;
+  output_tokens?: number | null;
+  cache_read_tokens?: number | null;
+  cache_write_tokens?: number | null;
+  input_total_tokens?: number | null;
+  context_window?: number | null;
+}
+
+export interface Call {
+  id?: string;
+  name?: string;
+  input?: unknown;
+}
+
+export interface Reply {
+  text?: string;
+  thinking?: string;
+  calls?: readonly Call[];
+  usage?: Usage;
+  model?: string;
+}
+
+export interface ProviderError {
+  kind: string;
+  status?: number;
+  message: string;
+}
+
+export interface ToolUse {
+  type: 'tool_use';
+  id: string;
+  name: string;
+  input: unknown;
+}
+
+export type Block = ToolUse | { type: 'text' | 'thinking'; text: string; signature?: string };
+
+/** Usage as a current engine records it for a prompt of `tokens`. */
+export function usageOf(tokens: number, window: number | null = 200_000): Usage {
+  const cached = Math.floor(tokens * 0.9);
+  return {
+    input_tokens: tokens - cached,
+    output_tokens: 60 + (tokens % 240),
+    cache_read_tokens: cached,
+    cache_write_tokens: 0,
+    input_total_tokens: tokens,
+    ...(window === null ? {} : { context_window: window }),
+  };
+}
+
+export function blocksOf({ thinking, text, calls = [] }: Reply): Block[] {
+  const blocks: Block[] = [];
+  if (thinking !== undefined) blocks.push({ type: 'thinking', text: thinking, signature: token() });
+  if (text !== undefined) blocks.push({ type: 'text', text });
+  for (const { id = `toolu_${token()}`, name = 'bash', input = { command: 'make' } } of calls) {
+    blocks.push({ type: 'tool_use', id, name, input });
+  }
+  return blocks;
+}
+
+/** What has arrived of a response while the model is still speaking. */
+export function openingEvents(model: string, blocks: readonly Block[], usage?: Usage): object[] {
+  return [
+    { type: 'message_start', v: 1, id: `msg_${token()}`, model, role: 'assistant' },
+    ...(usage ? [{ type: 'usage', ...usage }] : []),
+    ...blocks.flatMap(blockEvents),
+  ];
+}
+
+export function finishEvents(reason: 'stop' | 'tool_use' | 'length'): object[] {
+  return [{ type: 'finish', reason }, { type: 'end' }];
+}
+
+export function errorEvents(error: ProviderError): object[] {
+  return [{ type: 'error', ...error }, { type: 'end' }];
+}
+
+function blockEvents(block: Block, index: number): object[] {
+  const [kind, delta] =
+    block.type === 'tool_use'
+      ? [{ id: block.id, name: block.name }, { json_delta: JSON.stringify(block.input) }]
+      : [{}, { [`${block.type}_delta`]: block.text }];
+  return [
+    { type: 'content_start', index, kind: { [block.type]: kind } },
+    { type: 'content_delta', index, delta },
+    { type: 'content_stop', index },
+  ];
+}
+
+function token(): string {
+  return randomBytes(6).toString('hex');
+}
