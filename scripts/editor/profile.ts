@@ -1,0 +1,78 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+export type Settings = Record<string, unknown>;
+
+/** No welcome pages, no prompts, and nothing that reaches for the network. */
+const QUIET_SETTINGS: Settings = {
+  'chat.commandCenter.enabled': false,
+  'chat.disableAIFeatures': true,
+  'extensions.autoCheckUpdates': false,
+  'extensions.autoUpdate': false,
+  'extensions.ignoreRecommendations': true,
+  'git.enabled': false,
+  'json.schemaDownload.enable': false,
+  'npm.fetchOnlinePackageInfo': false,
+  'remote.autoForwardPorts': false,
+  'security.workspace.trust.startupPrompt': 'never',
+  'telemetry.telemetryLevel': 'off',
+  'typescript.disableAutomaticTypeAcquisition': true,
+  'update.mode': 'none',
+  'workbench.enableExperiments': false,
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.startupEditor': 'none',
+};
+
+/** Variables that would lead to the caller's own agents, or to the editor they are typing in. */
+const CALLERS_OWN =
+  /^(LITANY|LERNIE|YOG|DSH|ITERATE|FOUNDLING|XDG|VSCODE|ELECTRON|CODE_SERVER)_|^(HASHED_)?PASSWORD$/;
+
+/** A throw-away home, editor profile and folder to open. */
+export class Profile {
+  // The real path, because that is how the editor and the kernel will report it.
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'foundling-')));
+  readonly home = this.makeFolder('home');
+  readonly folder = this.makeFolder('project');
+  readonly args = [
+    `--user-data-dir=${this.makeFolder('data')}`,
+    `--extensions-dir=${this.makeFolder('extensions')}`,
+  ];
+  // Only this file takes machine-scoped settings in a remote window, and is reread as it changes.
+  private readonly remoteSettings = join(this.makeFolder('data/Machine'), 'settings.json');
+
+  constructor(settings: Settings = {}) {
+    const userSettings = join(this.makeFolder('data/User'), 'settings.json');
+    writeFileSync(userSettings, JSON.stringify(QUIET_SETTINGS));
+    writeFileSync(this.remoteSettings, JSON.stringify(settings));
+  }
+
+  /** Merges into the settings so far; `undefined` removes one. */
+  changeSettings(changes: Settings): void {
+    const current = JSON.parse(readFileSync(this.remoteSettings, 'utf8')) as Settings;
+    writeFileSync(this.remoteSettings, JSON.stringify({ ...current, ...changes }));
+  }
+
+  environment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
+    const inherited = Object.entries(process.env).filter(([name]) => !CALLERS_OWN.test(name));
+    return {
+      ...Object.fromEntries(inherited),
+      HOME: this.home,
+      XDG_DATA_HOME: join(this.home, '.local/share'),
+      DSH_HOME: join(this.home, '.dsh'),
+      // Without this the editor replaces the environment with a login shell's.
+      VSCODE_CLI: '1',
+      ...extra,
+    };
+  }
+
+  remove(): void {
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  private makeFolder(name: string): string {
+    const path = join(this.root, name);
+    mkdirSync(path, { recursive: true });
+    return path;
+  }
+}

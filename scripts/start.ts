@@ -1,0 +1,57 @@
+import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
+import { startCodeServer } from './editor/code-server';
+import { findDesktop, startDesktop } from './editor/desktop';
+import type { ProcessGroup } from './editor/process-group';
+import { Profile } from './editor/profile';
+import { run } from './editor/programs';
+
+const DEMO = { vsix: resolve('foundling.vsix'), env: { FOUNDLING_DEMO: '1' } };
+
+async function main(): Promise<void> {
+  console.log('Packaging the extension…');
+  await run(['npm', 'run', 'package']);
+  const desktop = process.env.FOUNDLING_CODE_SERVER ? undefined : await findDesktop();
+
+  const interrupted = interruption();
+  const profile = new Profile();
+  try {
+    const editor = desktop ? await openDesktop(desktop, profile) : await openServer(profile);
+    await Promise.race([interrupted, editor.ended]);
+    const failed = editor.failed;
+    await editor.stop();
+    if (failed) throw new Error(`The editor ended with an error:\n${editor.output}`);
+  } finally {
+    profile.remove();
+  }
+}
+
+async function openDesktop(cli: string, profile: Profile): Promise<ProcessGroup> {
+  const editor = await startDesktop(cli, profile, DEMO);
+  console.log('Opening the demo in VS Code. Close its window or press Ctrl-C to end it.');
+  return editor;
+}
+
+async function openServer(profile: Profile): Promise<ProcessGroup> {
+  const password = randomBytes(12).toString('hex');
+  const server = await startCodeServer(profile, { ...DEMO, password });
+  console.log(`
+The demo is ready. Open it in a browser, and press Ctrl-C here to end it.
+
+  Address:  ${server.urlFor(profile.folder).href}
+  Password: ${password}
+`);
+  return server.group;
+}
+
+/** The handlers stay, because npm and tsx each pass the same Ctrl-C on again. */
+function interruption(): Promise<void> {
+  return new Promise((done) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => done());
+  });
+}
+
+main().catch((error: unknown) => {
+  console.error(error);
+  process.exitCode = 1;
+});
