@@ -12,6 +12,19 @@ export default defineConfig({
           expect: { poll: { timeout: 30_000 } },
         },
       },
+      {
+        test: {
+          name: 'editor',
+          include: ['test/editor/**/*.test.ts'],
+          globalSetup: ['test/editor/support/install.ts'],
+          setupFiles: ['test/editor/support/hooks.ts'],
+          // An editor and its browser keep two cores busy.
+          fileParallelism: false,
+          testTimeout: 240_000,
+          hookTimeout: 240_000,
+          expect: { poll: { timeout: 45_000, interval: 100 } },
+        },
+      },
     ],
   },
 });

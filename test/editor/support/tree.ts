@@ -1,0 +1,149 @@
+import { inspect } from 'node:util';
+import type { Locator, Page } from 'playwright-core';
+import { readTooltip, type Tooltip } from './tooltip';
+import { BRIEFLY, matches, retry, type Match } from './waiting';
+
+export interface Row {
+  label: string;
+  description: string;
+  /** 1 at the top. */
+  level: number;
+  /** The file decoration's badge, or ''. */
+  badge: string;
+  /** The label's CSS colour, such as `rgb(97, 97, 97)`. */
+  colour: string;
+  /** The codicon's name, or ''. */
+  icon: string;
+  /** `undefined` for a row that cannot have children. */
+  expanded: boolean | undefined;
+  selected: boolean;
+  ariaLabel: string;
+  /** The labels of its visible ancestors, nearest first. */
+  ancestors: string[];
+  index: number;
+}
+
+/** A row's label; with `under`, only a row below that one, as banners share their labels. */
+export type RowQuery = Match | { label: Match; under: Match };
+
+const ROWS = '.part.sidebar .monaco-list-rows > .monaco-list-row';
+
+/** The middle of a long label can be off screen, or under an inline action. */
+const AT_START = { ...BRIEFLY, position: { x: 3, y: 6 } };
+
+/** The tree in the sidebar. Only the rows on screen exist. */
+export class Tree {
+  constructor(protected readonly page: Page) {}
+
+  async rows(): Promise<Row[]> {
+    const rows = await this.page.locator(ROWS).evaluateAll((elements) =>
+      elements.map((row) => {
+        const label = row.querySelector('.monaco-icon-label')!;
+        const name = row.querySelector('.label-name')!;
+        const icon = row.querySelector('.custom-view-tree-node-item-icon');
+        const expanded = row.getAttribute('aria-expanded');
+        return {
+          label: name.textContent ?? '',
+          description: row.querySelector('.label-description')?.textContent ?? '',
+          level: Number(row.getAttribute('aria-level')),
+          badge: /^"(.*?)"/.exec(getComputedStyle(label, '::after').content)?.[1] ?? '',
+          colour: getComputedStyle(name).color,
+          icon: /codicon-(\S+)/.exec(icon?.className ?? '')?.[1] ?? '',
+          expanded: expanded === null ? undefined : expanded === 'true',
+          selected: row.classList.contains('selected'),
+          ariaLabel: row.getAttribute('aria-label') ?? '',
+          index: Number(row.getAttribute('data-index')),
+        };
+      }),
+    );
+    const path: string[] = [];
+    return rows
+      .sort((a, b) => a.index - b.index)
+      .map((row) => {
+        path.length = row.level - 1;
+        const ancestors = path.filter(Boolean).reverse();
+        path.push(row.label);
+        return { ...row, ancestors };
+      });
+  }
+
+  /** The first such row right now, for use with `expect.poll`. */
+  async row(query: RowQuery): Promise<Row | undefined> {
+    const { label, under } =
+      typeof query === 'string' || query instanceof RegExp ? { label: query, under: null } : query;
+    return (await this.rows()).find(
+      (row) =>
+        matches(row.label, label) &&
+        (under === null || row.ancestors.some((ancestor) => matches(ancestor, under))),
+    );
+  }
+
+  clickRow(query: RowQuery): Promise<void> {
+    return this.withRow('click', query, (row) => row.locator('.label-name').click(AT_START));
+  }
+
+  setExpanded(query: RowQuery, expanded: boolean): Promise<void> {
+    return this.withRow(expanded ? 'expand' : 'collapse', query, async (row) => {
+      if ((await row.getAttribute('aria-expanded', BRIEFLY)) === String(expanded)) return;
+      await row.locator('.monaco-tl-twistie').click(BRIEFLY);
+      await row.and(this.page.locator(`[aria-expanded=${expanded}]`)).waitFor(BRIEFLY);
+    });
+  }
+
+  clickInlineAction(query: RowQuery, title: string): Promise<void> {
+    return this.withRow(`click "${title}" on`, query, async (row) => {
+      await row.hover(BRIEFLY);
+      await row.getByRole('button', { name: title, exact: true }).click(BRIEFLY);
+    });
+  }
+
+  contextMenu(query: RowQuery, item: string): Promise<void> {
+    return this.withRow(`choose "${item}" on`, query, async (row) => {
+      const menu = await this.openMenu(row);
+      // A menu ignores a button released just after it opened.
+      await menu
+        .getByRole('menuitem', { name: item, exact: true })
+        .click({ ...BRIEFLY, delay: 250 });
+      await menu.waitFor({ ...BRIEFLY, state: 'hidden' });
+    });
+  }
+
+  contextMenuItems(query: RowQuery): Promise<string[]> {
+    return this.withRow('read the menu of', query, async (row) => {
+      const menu = await this.openMenu(row);
+      const items = await menu.locator('.action-label:not(.separator)').allTextContents();
+      await this.closeMenu();
+      return items;
+    });
+  }
+
+  hover(query: RowQuery): Promise<Tooltip> {
+    return this.withRow('hover over', query, (row) =>
+      readTooltip(this.page, row.locator('.label-name')),
+    );
+  }
+
+  private async openMenu(row: Locator): Promise<Locator> {
+    await this.closeMenu();
+    await row.locator('.label-name').click({ ...AT_START, button: 'right' });
+    const menu = this.page.locator('.monaco-menu');
+    await menu.waitFor(BRIEFLY);
+    return menu;
+  }
+
+  private async closeMenu(): Promise<void> {
+    if (await this.page.locator('.monaco-menu').isVisible()) {
+      await this.page.keyboard.press('Escape');
+    }
+  }
+
+  private withRow<T>(verb: string, query: RowQuery, act: (row: Locator) => Promise<T>): Promise<T> {
+    return retry(`${verb} the row ${inspect(query)}`, async () => {
+      const row = await this.row(query);
+      if (!row) throw new Error(`the rows are ${inspect((await this.rows()).map((r) => r.label))}`);
+      // The label is checked again, in case the rows have been reordered since they were read.
+      const name = this.page.getByText(row.label, { exact: true });
+      return act(this.page.locator(`${ROWS}[data-index="${row.index}"]`, { has: name }));
+    });
+  }
+}

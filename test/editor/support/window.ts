@@ -1,0 +1,164 @@
+import type { FrameLocator, Locator, Page } from 'playwright-core';
+import type { Settings } from '../../../scripts/editor/profile';
+import { clickDialogButton, clickToastButton, readDialog, readToasts } from './messages';
+import type { Dialog, Toast } from './messages';
+import { InputBox, QuickPick } from './quick-input';
+import { readActiveEditor, readStatusItem, visibleText } from './readers';
+import type { ActiveEditor, StatusItem } from './readers';
+import { readTooltip, type Tooltip } from './tooltip';
+import { Tree } from './tree';
+import { BRIEFLY, retry, STARTUP_MS, type Match } from './waiting';
+
+const THEMES = {
+  light: { name: 'Default Light Modern', className: 'vs' },
+  dark: { name: 'Default Dark Modern', className: 'vs-dark' },
+  'high-contrast': { name: 'Default High Contrast', className: 'hc-black' },
+};
+
+/**
+ * One editor window. Gestures wait for their target. Readers answer at once with what is on
+ * screen, so assert on them with `expect.poll`.
+ */
+export class EditorWindow extends Tree {
+  readonly quickPick: QuickPick;
+  readonly inputBox: InputBox;
+  readonly sidebar: Locator;
+  private readonly activityItem: Locator;
+
+  constructor(
+    override readonly page: Page,
+    private readonly changeSettings: (changes: Settings) => void,
+  ) {
+    super(page);
+    this.quickPick = new QuickPick(page);
+    this.inputBox = new InputBox(page);
+    this.sidebar = page.locator('.part.sidebar');
+    this.activityItem = page.locator('.activitybar .action-item:has(a[aria-label^="Foundling"])');
+  }
+
+  /** Shows the view and waits for rows or welcome text, which without a `when` shows early. */
+  openView(): Promise<void> {
+    const content = this.sidebar.locator(
+      '.customview-tree .monaco-list-row:visible, .pane-body.welcome .welcome-view-content p',
+    );
+    const attempt = async (): Promise<void> => {
+      // A click on the container that is showing would close it.
+      if ((await this.activityItem.getAttribute('aria-selected', BRIEFLY)) !== 'true') {
+        await this.activityItem.click(BRIEFLY);
+      }
+      await this.sidebar.locator('.title-label', { hasText: 'Foundling' }).waitFor(BRIEFLY);
+      await content.first().waitFor(BRIEFLY);
+    };
+    return retry('open the Foundling view', attempt, STARTUP_MS);
+  }
+
+  /** The count on the activity-bar icon, or ''. */
+  activityBadge(): Promise<string> {
+    return visibleText(this.activityItem.locator('.badge-content'));
+  }
+
+  welcomeText(): Promise<string> {
+    return visibleText(this.sidebar.locator('.welcome-view-content'));
+  }
+
+  /** The text that the view shows above its rows. */
+  viewMessage(): Promise<string> {
+    return visibleText(this.sidebar.locator('.tree-explorer-viewlet-tree-view > .message'));
+  }
+
+  /** Clicks a button or link of the welcome text, or an action in the view's title bar. */
+  async clickInView(title: string): Promise<void> {
+    const name = { name: title, exact: true };
+    await this.sidebar.hover();
+    await this.sidebar
+      .getByRole('button', name)
+      .or(this.sidebar.getByRole('link', name))
+      .first()
+      .click();
+  }
+
+  runCommand(title: string): Promise<void> {
+    return this.quickPick.runCommand(title);
+  }
+
+  /** `id` is the one given to `createStatusBarItem`. */
+  statusItem(id: string): Promise<StatusItem | undefined> {
+    return readStatusItem(this.status(id));
+  }
+
+  clickStatusItem(id: string): Promise<void> {
+    return this.status(id).click();
+  }
+
+  hoverStatusItem(id: string): Promise<Tooltip> {
+    return retry(`hover over the status item ${id}`, () => readTooltip(this.page, this.status(id)));
+  }
+
+  toasts(): Promise<Toast[]> {
+    return readToasts(this.page);
+  }
+
+  /** `text` may be a part of the message. */
+  clickToastButton(text: Match, button: string): Promise<void> {
+    return clickToastButton(this.page, text, button);
+  }
+
+  clearToasts(): Promise<void> {
+    return this.runCommand('Notifications: Clear All Notifications');
+  }
+
+  dialog(): Promise<Dialog | undefined> {
+    return readDialog(this.page);
+  }
+
+  clickDialogButton(button: string): Promise<void> {
+    return clickDialogButton(this.page, button);
+  }
+
+  activeEditor(): Promise<ActiveEditor | undefined> {
+    return readActiveEditor(this.page);
+  }
+
+  /** The document inside the webview that is showing. */
+  webview(): FrameLocator {
+    return this.page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame');
+  }
+
+  /** A theme is a setting, so every window of this editor follows. */
+  async setTheme(theme: keyof typeof THEMES): Promise<void> {
+    const { name, className } = THEMES[theme];
+    await retry(`switch to the ${theme} theme`, () => {
+      this.changeSettings({ 'workbench.colorTheme': name });
+      return this.page.locator(`.monaco-workbench.${className}`).waitFor(BRIEFLY);
+    });
+  }
+
+  /** Restarts the window and its extension host. */
+  async reload(): Promise<void> {
+    await Promise.all([
+      this.page.waitForEvent('load', { timeout: STARTUP_MS }),
+      this.runCommand('Developer: Reload Window'),
+    ]);
+    await this.ready();
+  }
+
+  /** Waits for the workbench to list the extension, which may not have activated yet. */
+  ready(): Promise<void> {
+    return this.activityItem.waitFor({ timeout: STARTUP_MS });
+  }
+
+  async screenshot(path: string): Promise<void> {
+    await this.page.screenshot({ path });
+  }
+
+  async close(): Promise<void> {
+    if (this.page.isClosed()) return;
+    // Leaving the page ends its extension host, which would otherwise wait for a reconnection.
+    await this.page.goto('about:blank');
+    await this.page.close();
+  }
+
+  private status(id: string): Locator {
+    return this.page.locator(`.statusbar-item[id="foundling.foundling.${id}"]:visible`);
+  }
+}
