@@ -115,8 +115,13 @@ export class Agent {
 
   /** Starts a model call that has had no byte yet; the step's methods take it further. */
   step(reply: Reply = {}): Step {
-    const path = join(this.steps, nextCounter(namesIn(this.steps), /^(\d+)$/));
+    const path = join(this.steps, nextCounter(namesIn(this.steps)));
     return new Step(this.disk, path, this.tip(), reply);
+  }
+
+  newestStepPath(): string {
+    const newest = Number(nextCounter(namesIn(this.steps))) - 1;
+    return join(this.steps, String(newest).padStart(3, '0'));
   }
 
   /** A whole model call and its entry. Returns the ids of the tool calls it made. */
@@ -249,8 +254,7 @@ export class Agent {
   }
 
   private writeToolFile(callId: string, name: string, value: object): void {
-    const newest = Number(nextCounter(namesIn(this.steps), /^(\d+)$/)) - 1;
-    const folder = join(this.steps, String(newest).padStart(3, '0'), 'tools', callId);
+    const folder = join(this.newestStepPath(), 'tools', callId);
     this.disk.write(join(folder, name), JSON.stringify(value, null, 2));
   }
 }

@@ -1,0 +1,34 @@
+import { SETPGID, notice } from '../litany/notices';
+import { usageOf, type Agent, type Dispatch, type Workspace } from '../litany/workspace';
+
+/** A shell command that an agent ran, with what it thought and said first. */
+export interface Turn {
+  thinking?: string;
+  text?: string;
+  command: string;
+  output: string;
+  exitCode?: number;
+  /** The size of the prompt. */
+  tokens: number;
+}
+
+export function minutes(count: number): number {
+  return count * 60_000;
+}
+
+/** Dispatches an agent and delivers its goal. */
+export function begin(workspace: Workspace, dispatch: Dispatch & { parent?: Agent }): Agent {
+  const agent = workspace.dispatch(dispatch).log(notice('litany', SETPGID));
+  return agent.mail(dispatch.goal, { from: dispatch.parent?.id });
+}
+
+/** Writes a turn that happened `minutesAgo`. */
+export function ran(agent: Agent, minutesAgo: number, turn: Turn): void {
+  const { thinking, text, command, output, exitCode, tokens } = turn;
+  agent.backdate(minutes(minutesAgo));
+  const calls = [{ input: { command } }];
+  for (const id of agent.reply({ thinking, text, calls, usage: usageOf(tokens) })) {
+    agent.startTool(id).finishTool(id, output, exitCode);
+  }
+  agent.log(notice('litany', SETPGID));
+}

@@ -1,0 +1,34 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { buildSync } from 'esbuild';
+
+const PROJECT = resolve(__dirname, '../..');
+
+let bundle: string | undefined;
+
+/** The path of a stand-in built from the current source, which `dist/` may not be. */
+export function standInBundle(): string {
+  return (bundle ??= build());
+}
+
+function build(): string {
+  const { outputFiles } = buildSync({
+    entryPoints: [join(PROJECT, 'src/demo/litany/main.ts')],
+    bundle: true,
+    platform: 'node',
+    format: 'cjs',
+    target: 'node20',
+    write: false,
+  });
+  const code = outputFiles[0]!.contents;
+  const folder = join(PROJECT, '.cache', 'stand-in');
+  // Named by content and renamed into place, so test files that run in parallel can share it.
+  const path = join(folder, `${createHash('sha256').update(code).digest('hex').slice(0, 16)}.js`);
+  if (existsSync(path)) return path;
+  const temporary = join(folder, randomUUID());
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(temporary, code);
+  renameSync(temporary, path);
+  return path;
+}

@@ -1,0 +1,82 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { startDemo, stopDemo, type Demo } from '../../../src/demo/demo';
+import { standInProcesses } from '../../../src/demo/litany/processes';
+import { Workspace, type Agent } from '../../../src/demo/litany/workspace';
+import { standInBundle } from '../../support/stand-in';
+import { isMarked, lockHolder, outline } from './observe';
+import { scratch } from './scratch';
+
+function start(directory: string): Promise<Demo> {
+  onTestFinished(() => stopDemo(directory));
+  return startDemo({ directory, standIn: standInBundle() });
+}
+
+function agentsOf({ roots }: Demo): Record<string, Agent> {
+  const workspace = Workspace.open(roots[0]!);
+  const agents = workspace.agentIds().map((id) => workspace.agent(id));
+  return Object.fromEntries(agents.map((agent) => [agent.name(), agent]));
+}
+
+async function pids({ roots }: Demo): Promise<number[]> {
+  return (await standInProcesses(roots[0]!)).map(({ pid }) => pid);
+}
+
+test.runIf(process.platform === 'linux')(
+  'one agent works, one dies, one is held, one was refused, and reviving works',
+  { timeout: 180_000 },
+  async () => {
+    const demo = await start(join(scratch(), 'demo'));
+    const agents = agentsOf(demo);
+    const { backfill, cleanup, release, changelog, headline } = agents;
+    const { 'flaky-tests': worker, 'deps-audit': refused } = agents;
+    const patiently = { timeout: 60_000 };
+    const revive = (agent: Agent): unknown =>
+      execFileSync(demo.engine, ['message', '--', demo.roots[0]!, agent.id, 'Go on.'], {
+        stdio: 'pipe',
+      });
+
+    const firstTokens = worker!.transcript.newestUsage()!.input_total_tokens!;
+    await expect.poll(() => lockHolder(backfill!)).not.toBeNull();
+    expect(isMarked(cleanup!, 'held')).toBe(true);
+    expect([changelog!.parent()?.id, headline!.parent()?.id]).toEqual([release!.id, release!.id]);
+    expect(outline(release!)).toMatch(/mail model$/);
+    expect(readFileSync(join(refused!.newestStepPath(), 'response.json'), 'utf8')).toContain('401');
+
+    revive(refused!);
+    await expect.poll(() => outline(refused!), patiently).toMatch(/mail mail model tool model$/);
+
+    await expect.poll(() => lockHolder(backfill!), patiently).toBeNull();
+    expect(backfill!.transcript.unansweredCalls()).toHaveLength(1);
+    revive(backfill!);
+    await expect.poll(() => outline(backfill!), patiently).toMatch(/tool mail model tool model$/);
+
+    expect(lockHolder(worker!)).not.toBeNull();
+    expect(worker!.transcript.newestUsage()!.input_total_tokens).toBeGreaterThan(firstTokens);
+  },
+);
+
+test('starting again replaces a demo, and stopping one spares another', async () => {
+  const directory = join(scratch(), 'demo');
+  const other = await start(join(scratch(), 'demo'));
+  const first = await start(directory);
+  const [firstPids, firstId] = [await pids(first), agentsOf(first).backfill!.id];
+
+  const second = await start(directory);
+  expect(agentsOf(second).backfill!.id).not.toBe(firstId);
+  expect((await pids(second)).filter((pid) => firstPids.includes(pid))).toEqual([]);
+
+  await stopDemo(directory);
+  expect([existsSync(directory), await pids(second)]).toEqual([false, []]);
+  expect(await pids(other)).not.toEqual([]);
+});
+
+test('a demo that cannot be built says why and leaves nothing', async () => {
+  const directory = join(scratch(), 'demo');
+  await expect(startDemo({ directory, standIn: join(directory, 'absent.js') })).rejects.toThrow(
+    /could not be built.*absent\.js/s,
+  );
+  expect(existsSync(directory)).toBe(false);
+});
