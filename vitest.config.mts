@@ -22,7 +22,7 @@ export default defineConfig({
           fileParallelism: false,
           testTimeout: 240_000,
           hookTimeout: 240_000,
-          expect: { poll: { timeout: 45_000, interval: 100 } },
+          expect: { poll: { timeout: 40_000, interval: 100 } },
         },
       },
     ],

@@ -1,16 +1,15 @@
 import { execFile } from 'node:child_process';
-import { rm } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
+import type { DemoSettings } from '../core/settings';
 import { installStandIn } from './litany/install';
 import { requireLocks } from './litany/lock';
 import { endStandIns, jobArguments } from './litany/processes';
 
-export interface Demo {
-  roots: string[];
-  /** The executable that revives the demo's agents. */
-  engine: string;
-}
+/** Marks a demo that is whole. */
+const BUILT = 'built';
 
 export interface DemoOptions {
   /** A folder for the demo alone. Whatever it holds is removed. */
@@ -20,7 +19,7 @@ export interface DemoOptions {
 }
 
 /** Builds the demo from scratch, in a child process, and leaves its drivers running. */
-export async function startDemo({ directory, standIn }: DemoOptions): Promise<Demo> {
+export async function startDemo({ directory, standIn }: DemoOptions): Promise<DemoSettings> {
   requireLocks();
   await stopDemo(directory);
   const workspace = workspaceIn(directory);
@@ -32,7 +31,19 @@ export async function startDemo({ directory, standIn }: DemoOptions): Promise<De
     const reason = (error as { stderr?: string }).stderr?.trim() || String(error);
     throw new Error(`The demo could not be built. ${reason}`, { cause: error });
   }
-  return { roots: [workspace], engine };
+  await writeFile(resolve(directory, BUILT), '');
+  return settingsOf({ directory, standIn });
+}
+
+/** The demo that an earlier window built, if there is one. */
+export function findDemo(options: DemoOptions): DemoSettings | null {
+  return existsSync(resolve(options.directory, BUILT)) ? settingsOf(options) : null;
+}
+
+/** Writes the launcher afresh, since an update moves the stand-in that it names. */
+function settingsOf({ directory, standIn }: DemoOptions): DemoSettings {
+  const litany = installStandIn(resolve(directory, 'bin'), standIn);
+  return { roots: [workspaceIn(directory)], executables: { litany } };
 }
 
 /** Ends the demo's own drivers and tools, and removes its folder. */

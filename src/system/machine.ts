@@ -11,6 +11,9 @@ export interface Machine {
 }
 
 export function thisMachine(): Machine {
-  const env = { ...process.env };
+  // What the editor sets for its own extension host would confuse the programs that a driver runs.
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(ELECTRON_|VSCODE_)/.test(name)),
+  );
   return { env, clock: systemClock, locks: lockProbeFor(process.platform, env, systemClock) };
 }

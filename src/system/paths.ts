@@ -35,3 +35,8 @@ export function abbreviateHome(path: string, env: Environment): string {
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
+
+/** `path` from `folder`, if it lies there. */
+export function relativeWithin(folder: string, path: string): string {
+  return path.startsWith(folder + sep) ? path.slice(folder.length + 1) : path;
+}

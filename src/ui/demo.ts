@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { DemoSettings } from '../core/settings';
-import { runningDemo, startDemo, stopDemo } from '../demo/demo';
+import { findDemo, startDemo, stopDemo, type DemoOptions } from '../demo/demo';
 import { requireTrust } from './trust';
 
 /** Starts and removes the demo, which lives in the extension's storage. */
@@ -8,28 +8,27 @@ export class DemoControl implements vscode.Disposable {
   settings: DemoSettings | null = null;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
-  private readonly directory: string;
+  private readonly options: DemoOptions;
 
-  constructor(private readonly context: vscode.ExtensionContext) {
-    this.directory = vscode.Uri.joinPath(context.globalStorageUri, 'demo').fsPath;
-    this.publish(runningDemo(this.directory));
+  constructor(context: vscode.ExtensionContext) {
+    this.options = {
+      directory: vscode.Uri.joinPath(context.globalStorageUri, 'demo').fsPath,
+      standIn: context.asAbsolutePath('dist/stand-in.js'),
+    };
+    this.publish(findDemo(this.options));
   }
 
   async start(): Promise<void> {
     if (!requireTrust()) return;
     await vscode.commands.executeCommand('foundling.agents.focus');
     this.publish(null);
-    const standIn = this.context.asAbsolutePath('dist/stand-in.js');
-    this.publish(
-      await vscode.window.withProgress({ location: { viewId: 'foundling.agents' } }, () =>
-        startDemo({ directory: this.directory, standIn }),
-      ),
-    );
+    const location = { viewId: 'foundling.agents' };
+    this.publish(await vscode.window.withProgress({ location }, () => startDemo(this.options)));
   }
 
   async remove(): Promise<void> {
     this.publish(null);
-    await stopDemo(this.directory);
+    await stopDemo(this.options.directory);
   }
 
   dispose(): void {

@@ -9,7 +9,7 @@ import {
   type Moment,
 } from '../core/sentences';
 import type { Agent, SourceStatus } from '../core/vocabulary';
-import { abbreviateHome } from '../system/paths';
+import { abbreviateHome, relativeWithin } from '../system/paths';
 import { withoutMarkdown as text } from './escape';
 
 function paragraphs(parts: readonly (string | null | false)[]): vscode.MarkdownString {
@@ -25,9 +25,10 @@ export function agentTooltip(agent: Agent, moment: Moment): vscode.MarkdownStrin
   const remedy = remedyOf(agent);
   const age = ageOf(agent, moment);
   return paragraphs([
-    `**${text(nameOf(agent))}** · ${agent.state}${age === null ? '' : text(` · last change ${age} ago`)}`,
+    `**${text(nameOf(agent))}** · ${agent.state}${age === null ? '' : ` · ${text(`last change ${age} ago`)}`}`,
     text(verdictOf(agent, moment)),
-    words && `> ${text(words.text).replaceAll('\n', '\n> ')}\n\nFrom ${place(words.file)}`,
+    words &&
+      `> ${text(words.text).replaceAll('\n', '\n> ')}\n\nFrom ${place(relativeWithin(agent.source, words.file))}`,
     !words && cause === 'died' && text(NO_WORDS),
     remedy !== null && `**${text(remedy)}**`,
     '---',

@@ -76,8 +76,10 @@ export function finishEvents(reason: 'stop' | 'tool_use' | 'length'): object[] {
   return [{ type: 'finish', reason }, { type: 'end' }];
 }
 
-export function errorEvents(error: ProviderError): object[] {
-  return [{ type: 'error', ...error }, { type: 'end' }];
+/** The adapter puts a status inside the kind, except that 401 and 403 become `auth`. */
+export function errorEvents({ kind, status, message }: ProviderError): object[] {
+  const recorded = status === undefined || kind === 'auth' ? kind : { provider: { status } };
+  return [{ type: 'error', kind: recorded, message }, { type: 'end' }];
 }
 
 function blockEvents(block: Block, index: number): object[] {

@@ -11,6 +11,8 @@ export interface TreeNode {
   parent: TreeNode | undefined;
   /** Null until the editor asks for them. */
   children: TreeNode[] | null;
+  /** The editor heeds `appearance.open` only for a row that is new to it. */
+  expanded: boolean;
 }
 
 export interface Redraw {
@@ -41,7 +43,7 @@ export class TreeNodes {
     if (known) return known;
     const moment = this.moment();
     const nodes = this.rowsUnder(parent, moment).map((row) => {
-      const node: TreeNode = { row, appearance: appearanceOf(row, moment), parent, children: null };
+      const node = newNode(row, appearanceOf(row, moment), parent);
       this.byId.set(row.id, node);
       return node;
     });
@@ -67,7 +69,10 @@ export class TreeNodes {
         const known = earlier.get(row.id);
         const restyled = !isDeepStrictEqual(known?.appearance, appearance);
         const differs = restyled || (known !== undefined && tooltipDiffers(known.row, row));
-        const node = Object.assign(known ?? { children: null }, { row, appearance, parent });
+        const node = known
+          ? Object.assign(known, { row, appearance, parent })
+          : newNode(row, appearance, parent);
+        if (appearance.open === undefined) node.expanded = false;
         this.byId.set(row.id, node);
         if (restyled) redraw.restyled.push(row.id);
         const [children, moved] = node.children
@@ -86,6 +91,10 @@ export class TreeNodes {
   private rowsUnder(parent: TreeNode | undefined, { now }: Moment): Row[] {
     return parent ? childRows(parent.row, now) : sourceRows(this.mirror);
   }
+}
+
+function newNode(row: Row, appearance: Appearance, parent: TreeNode | undefined): TreeNode {
+  return { row, appearance, parent, children: null, expanded: appearance.open === true };
 }
 
 /** The editor asks for a tooltip once per redraw, so a change to it needs one too. */

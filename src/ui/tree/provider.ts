@@ -9,8 +9,6 @@ const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<TreeNode[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
-  /** The ids of rows that the editor may be showing folded. */
-  readonly folded = new Set<string>();
 
   constructor(private readonly nodes: TreeNodes) {}
 
@@ -24,7 +22,6 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
 
   getTreeItem({ row, appearance }: TreeNode): vscode.TreeItem {
     const { label, description, spoken, icon, iconColour, open, tags } = appearance;
-    if (open === false) this.folded.add(row.id);
     const item = Object.assign(new vscode.TreeItem(label), {
       id: row.id,
       description,

@@ -13,7 +13,7 @@ import { TreeProvider } from './provider';
 /** Above the editor's own debounce of 200 ms, which a steadier stream would never let fire. */
 const REDRAW_GAP_MS = 250;
 const AGES_MS = 20_000;
-const REVEAL_LIMIT = 20;
+const REVEAL_LIMIT = 100;
 
 /** The Agents view: its rows, its count and its selection. */
 export class AgentsView implements vscode.Disposable {
@@ -41,8 +41,8 @@ export class AgentsView implements vscode.Disposable {
       mirror.onChange(() => this.redraws.request()),
       onSettingsChange(() => this.redraws.request()),
       this.view.onDidChangeVisibility(() => this.redraws.request()),
-      this.view.onDidCollapseElement(({ element }) => this.provider.folded.add(element.row.id)),
-      this.view.onDidExpandElement(({ element }) => this.provider.folded.delete(element.row.id)),
+      this.view.onDidCollapseElement(({ element }) => (element.expanded = false)),
+      this.view.onDidExpandElement(({ element }) => (element.expanded = true)),
       this.view.onDidChangeSelection(() => this.selected.fire(this.selection)),
       { dispose: () => clearInterval(ages) },
       this.redraws,
@@ -94,19 +94,20 @@ export class AgentsView implements vscode.Disposable {
     if (this.view.visible) this.openNewBanners();
   }
 
-  /** A row keeps the fold it had, so a new alarm under a folded one has to be opened. */
+  /** A row keeps the fold it had, and a childless one counts as folded, so new alarms have to be opened. */
   private openNewBanners(): void {
     const fresh = [...this.mirror.needy.values()].filter(({ key }) => !this.opened.has(key));
     this.opened = new Set(this.mirror.needy.keys());
-    if (this.provider.folded.size === 0) return;
-    for (const agent of fresh.slice(0, REVEAL_LIMIT)) {
-      const hidden = pathTo(agent, this.mirror, Date.now()).some(({ id }) =>
-        this.provider.folded.has(id),
-      );
-      const node = hidden ? this.nodeOf(agent) : undefined;
+    // The newest is on top and goes last, so that the view ends up scrolled to it.
+    for (const agent of fresh.sort((a, b) => a.changedAt - b.changedAt).slice(-REVEAL_LIMIT)) {
+      const node = this.nodeOf(agent);
       // It fails only if the row has gone again meanwhile.
-      if (node)
+      if (node && !isOpen(node))
         this.view.reveal(node, { select: false, expand: true }).then(undefined, () => undefined);
     }
   }
+}
+
+function isOpen({ expanded, parent }: TreeNode): boolean {
+  return expanded && (!parent || isOpen(parent));
 }

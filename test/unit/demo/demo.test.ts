@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { startDemo, stopDemo, type Demo } from '../../../src/demo/demo';
+import type { DemoSettings } from '../../../src/core/settings';
+import { startDemo, stopDemo } from '../../../src/demo/demo';
 import { standInProcesses } from '../../../src/demo/litany/processes';
 import { Workspace, type Agent } from '../../../src/demo/litany/workspace';
 import { standInBundle } from '../../support/stand-in';
@@ -14,13 +15,13 @@ function start(directory: string): Promise<Demo> {
   return startDemo({ directory, standIn: standInBundle() });
 }
 
-function agentsOf({ roots }: Demo): Record<string, Agent> {
+function agentsOf({ roots }: DemoSettings): Record<string, Agent> {
   const workspace = Workspace.open(roots[0]!);
   const agents = workspace.agentIds().map((id) => workspace.agent(id));
   return Object.fromEntries(agents.map((agent) => [agent.name(), agent]));
 }
 
-async function pids({ roots }: Demo): Promise<number[]> {
+async function pids({ roots }: DemoSettings): Promise<number[]> {
   return (await standInProcesses(roots[0]!)).map(({ pid }) => pid);
 }
 
@@ -34,7 +35,7 @@ test.runIf(process.platform === 'linux')(
     const { 'flaky-tests': worker, 'deps-audit': refused } = agents;
     const patiently = { timeout: 60_000 };
     const revive = (agent: Agent): unknown =>
-      execFileSync(demo.engine, ['message', '--', demo.roots[0]!, agent.id, 'Go on.'], {
+      execFileSync(demo.executables.litany, ['message', '--', demo.roots[0]!, agent.id, 'Go on.'], {
         stdio: 'pipe',
       });
 

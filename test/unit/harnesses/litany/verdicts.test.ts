@@ -151,7 +151,8 @@ describe('failed calls', () => {
     const ws = world.workspace();
     asked(ws, 'refused').fail({ kind: 'auth', message: 'bad key' });
     asked(ws, 'limited').fail({
-      kind: { provider: { status: 429 } } as never,
+      kind: 'provider',
+      status: 429,
       message: 'api key over its limit',
     });
     asked(ws, 'offline').fail({ kind: 'transport', message: 'connect: permission denied' });

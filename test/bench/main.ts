@@ -1,0 +1,20 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { alarms } from './alarms';
+
+const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = { alarms };
+
+async function main(chosen: string[]) {
+  for (const name of chosen.length > 0 ? chosen : Object.keys(BENCHMARKS)) {
+    if (!BENCHMARKS[name]) throw new Error(`Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);
+    const folder = realpathSync(mkdtempSync(join(tmpdir(), 'foundling-bench-')));
+    try {
+      await BENCHMARKS[name](folder);
+    } finally {
+      rmSync(folder, { recursive: true, maxRetries: 5 });
+    }
+  }
+}
+
+void main(process.argv.slice(2));

@@ -1,0 +1,109 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { revive } from '../../../src/core/revival';
+import { installStandIn } from '../../../src/demo/litany/install';
+import { endStandIns } from '../../../src/demo/litany/processes';
+import { setScript } from '../../../src/demo/litany/script';
+import { driverOf, longTool, mailOf } from '../../support/drivers';
+import { answered, asked, inToolCall } from '../../support/litany';
+import { standInBundle } from '../../support/stand-in';
+import { World, holdLock } from '../../support/world';
+
+function withEngine() {
+  const world = new World().inRealTime();
+  const ws = world.workspace();
+  installStandIn(world.bin, standInBundle());
+  onTestFinished(() => endStandIns(ws.path));
+  return { world, ws, run: (...args: string[]) => world.cli('revive', ...args, '--root', ws.path) };
+}
+
+test('a message revives an orphan, by name', async () => {
+  const { ws, run } = withEngine();
+  const agent = inToolCall(ws, 'birch');
+  setScript(agent, [longTool()]);
+  expect(await run('birch', '--message', '-h is not a flag')).toEqual({
+    code: 0,
+    out: 'Revived birch.',
+    err: '',
+  });
+  expect(driverOf(agent)).toBeDefined();
+  await expect.poll(() => mailOf(agent).at(-1)).toBe('-h is not a flag');
+});
+
+test('two windows send once, whether they overlap or one has waited in its input box', async () => {
+  const { world, ws } = withEngine();
+  const agent = inToolCall(ws, 'birch');
+  const windows = [world.fleet(), world.fleet()];
+  for (const fleet of windows) await fleet.settle();
+  const request = { source: ws.path, id: agent.id, text: 'Once.', startedAt: Date.now() };
+  const outcomes = await Promise.all(windows.map((fleet) => revive(fleet, request)));
+  expect(outcomes.map(({ kind }) => kind)).toEqual(['revived', 'needless']);
+  await expect
+    .poll(() => agent.transcript.entries().at(-1)?.file.endsWith('.json') && !driverOf(agent))
+    .toBe(true);
+  expect(await revive(windows[1], request)).toMatchObject({
+    kind: 'needless',
+    sentence: expect.stringContaining('has just sent'),
+  });
+  expect(mailOf(agent).filter((text) => text === 'Once.')).toHaveLength(1);
+});
+
+test('a driver that dies at launch is not called a revival', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  asked(ws, 'damson');
+  world.program(
+    'litany',
+    'echo hi > "$3/agents/$4/messages/002-user.md"; mkdir -p "$3/steps/$4"; echo "litany advance: no adapter" > "$3/steps/$4/driver.log"',
+  );
+  expect(await world.cli('revive', 'damson', '--root', ws.path)).toMatchObject({
+    code: 1,
+    err: expect.stringMatching(
+      /was delivered, but the new driver of damson ended at once.*no adapter.*driver\.log/,
+    ),
+  });
+});
+
+test('exit 0 from the engine is no proof', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  inToolCall(ws, 'birch');
+  world.program('litany', 'echo hi > "$3/inbox/$4/user-001.md"');
+  expect(await world.cli('revive', 'birch', '--root', ws.path)).toMatchObject({
+    code: 1,
+    err: expect.stringContaining('is queued, but no driver came for birch within 10 s'),
+  });
+});
+
+test('nothing is sent where it would not help, unless forced', async () => {
+  const { ws, run } = withEngine();
+  const agents = [
+    inToolCall(ws, 'held').hold({ tool_use_id: 't1', tool: 'bash', reason: 'risky' }),
+    asked(ws, 'spent').mark('budget-exhausted'),
+    inToolCall(ws, 'busy'),
+    answered(ws, 'done'),
+  ];
+  await holdLock(agents[2].inbox);
+  const refusal = (text: string, code = 1) => ({ code, err: expect.stringContaining(text) });
+  expect(await run('held')).toMatchObject(refusal('a message does not answer'));
+  expect(await run('spent')).toMatchObject(refusal('Raise the budget'));
+  expect(await run('busy')).toMatchObject(refusal('already has a driver'));
+  expect(await run('done')).toMatchObject(refusal('is owed nothing'));
+  expect(await run('done', '--message', ' ')).toMatchObject(refusal('is empty', 2));
+  expect(await run('done', '--message', 'é'.repeat(65_536))).toMatchObject(
+    refusal('131,072 bytes', 2),
+  );
+  expect(await run('nobody')).toMatchObject(refusal('No agent has the id or name', 2));
+  expect(agents.map((agent) => mailOf(agent).length + agent.waitingMail().length)).toEqual([
+    1, 1, 1, 1,
+  ]);
+  await run('spent', '--force');
+  await expect.poll(() => mailOf(agents[1])).toHaveLength(2);
+});
+
+test('a name that two agents share is refused, with their ids', async () => {
+  const { ws, run } = withEngine();
+  const twins = [asked(ws, 'twin'), asked(ws, 'twin')];
+  const { code, err } = await run('twin');
+  expect(code).toBe(2);
+  for (const { id } of twins) expect(err).toContain(id);
+});
