@@ -3,6 +3,7 @@ import { registerCommands } from './ui/commands';
 import { onSettingsChange, readSettings } from './ui/configuration';
 import { DemoControl } from './ui/demo';
 import { Pages } from './ui/pages';
+import { questions } from './ui/questions';
 import { showContextGauge } from './ui/status-bar';
 import { AgentsView } from './ui/tree/view';
 import { FleetClient } from './worker/client';
@@ -13,6 +14,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const client = new FleetClient(
     context.asAbsolutePath('dist/worker.js'),
     readSettings(demo.settings),
+    questions,
     (message) => log.error(message),
   );
   const reconfigure = (): void => client.configure(readSettings(demo.settings));

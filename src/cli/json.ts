@@ -44,6 +44,7 @@ function agentJson(agent: Agent): object {
     wordsFile: words?.file ?? null,
     attention,
     log,
+    hidden: agent.hidden,
     changedAt: agent.changedAt > 0 ? new Date(agent.changedAt).toISOString() : null,
     context: {
       model,

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createInterface } from 'node:readline/promises';
 import { thisMachine } from '../system/machine';
 import { runCommand } from './run';
 
@@ -10,4 +11,15 @@ void runCommand(process.argv.slice(2), {
   startedAt: performance.timeOrigin,
   print: (text) => process.stdout.write(`${text}\n`),
   warn: (text) => process.stderr.write(`${text}\n`),
+  ask: process.stdin.isTTY ? ask : null,
 }).then((code) => (process.exitCode = code));
+
+async function ask(prompt: string): Promise<string> {
+  const lines = createInterface({ input: process.stdin, output: process.stderr });
+  const closed = new Promise<string>((resolve) => lines.on('close', () => resolve('')));
+  try {
+    return await Promise.race([lines.question(prompt).catch(() => ''), closed]);
+  } finally {
+    lines.close();
+  }
+}

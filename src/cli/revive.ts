@@ -3,6 +3,7 @@ import { messageProblem, revive } from '../core/revival';
 import { nameOf, suggestedMessage } from '../core/sentences';
 import { oneLine } from '../core/text';
 import type { Agent } from '../core/vocabulary';
+import { TerminalOperator } from './operator';
 import { reportProblems } from './status';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
@@ -24,19 +25,23 @@ export async function reviveCommand(
     );
     return EXIT.attention;
   }
-  const { kind, sentence } = await revive(fleet, {
+  const operator = new TerminalOperator(terminal);
+  const text = message ?? suggestedMessage(agent);
+  const request = {
     source: agent.source,
     id: agent.id,
-    text: message ?? suggestedMessage(agent),
+    text,
     startedAt: terminal.startedAt,
     force,
-  });
-  if (kind === 'revived') {
-    terminal.print(sentence);
-    return EXIT.ok;
-  }
-  terminal.warn(kind === 'futile' ? `${sentence} To send anyway, add --force.` : sentence);
-  return EXIT.attention;
+  };
+  const { kind, sentence, parent } = await revive(fleet, request, operator);
+  if (kind === 'revived') terminal.print(sentence);
+  else if (kind === 'futile') terminal.warn(`${sentence} To send anyway, add --force.`);
+  else
+    terminal.warn(
+      parent === undefined ? sentence : `${sentence} Its parent is ${oneLine(parent)}.`,
+    );
+  return (await operator.released) && kind === 'revived' ? EXIT.ok : EXIT.attention;
 }
 
 /** Names are not unique, so a name must match exactly one agent. */

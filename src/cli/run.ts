@@ -16,7 +16,7 @@ Usage:
   foundling revive <id or name> [--message TEXT] [--force] [--root DIR]...
 
 Options:
-  --root DIR        Read only this workspace, or folder of them. Repeatable.
+  --root DIR        Read only this litany workspace, dsh home, or folder of them. Repeatable.
   --json            Print every agent as JSON.
   --since DURATION  Count only evidence this recent, such as 90m, 12h or 2d.
   --message TEXT    What to send. The default suits the case.

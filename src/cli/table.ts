@@ -35,7 +35,9 @@ export function statusTable(
     .map((source) =>
       sourceTable(
         source,
-        agents.filter((agent) => agent.source === source.location),
+        agents.filter(
+          (agent) => agent.source === source.location && (agent.attention || !agent.hidden),
+        ),
         moment,
       ),
     )
@@ -86,12 +88,13 @@ function notesOf(agent: Agent, moment: Moment): string[] {
   if (driver.kind === 'unknown' && debt) notes.push(verdictOf(agent, moment));
   if (banner) {
     notes.push(`${banner.title}. ${remedy ?? ''}`);
+    if (agent.orphan === 'inbox') notes.push(verdictOf(agent, moment));
+    else if (!words && banner.detail !== remedy) notes.push(banner.detail);
     if (words)
       notes.push(
         ...nonBlankLines(words.text).map((line) => `> ${line}`),
         `  in ${oneLine(words.file, 1000)}`,
       );
-    else if (banner.detail !== remedy) notes.push(banner.detail);
   }
   return notes.filter((note) => note !== '');
 }

@@ -7,6 +7,8 @@ export interface Terminal {
   startedAt: number;
   print(text: string): void;
   warn(text: string): void;
+  /** Null where there is no terminal to answer at. */
+  ask: ((prompt: string) => Promise<string>) | null;
 }
 
 export const EXIT = { ok: 0, attention: 1, error: 2 } as const;

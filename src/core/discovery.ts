@@ -64,6 +64,7 @@ function barrenRoot(location: string): SourceStatus {
     demo: false,
     problem: whyBarren(location),
     note: null,
+    host: null,
   };
 }
 

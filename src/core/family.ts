@@ -62,6 +62,10 @@ export function needyIn({ agent, needyBelow }: Family): number {
   return needyBelow + Number(agent.attention);
 }
 
+export function needyAmong(families: readonly Family[]): number {
+  return families.reduce((count, family) => count + needyIn(family), 0);
+}
+
 export function isActive({ agent, drivenBelow }: Family): boolean {
   return drivenBelow > 0 || isDriven(agent);
 }

@@ -67,6 +67,7 @@ export class Fleet {
         demo,
         problem: null,
         note: null,
+        host: null,
       };
       this.monitors.set(
         location,

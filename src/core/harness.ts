@@ -2,7 +2,7 @@
 
 import type { LockQuestion } from '../system/locks/probe';
 import type { Environment } from '../system/paths';
-import type { Observation, Quote } from './vocabulary';
+import type { Observation, OwnHost, Quote } from './vocabulary';
 
 export interface Harness {
   readonly name: string;
@@ -18,13 +18,21 @@ export interface Harness {
 
 export interface Source {
   readonly label: string;
+  /** How far its record can trail its drivers, if that is more than a second look allows for. */
+  readonly lagMs?: number;
   /** What changed since the last look. Calls never overlap. Throws if the source cannot be read. */
   look(question: LockQuestion): Promise<Sighting>;
   /** The best evidence for an alarm. Never asked about a healthy agent. */
   explain(id: string): Quote | null;
   log(id: string): Promise<LogView>;
   /** Hands one message to the harness, once. Throws a `Refusal` if it was not accepted. */
-  send(id: string, text: string, launch: Launch): Promise<void>;
+  send(id: string, text: string, launch: Launch, operator: Operator): Promise<void>;
+  /** For agents with the `requests` ability. */
+  requestHistory?(id: string): RequestHistory;
+  /** The JSON sent for the history's step at `index`. Null if the record does not explain it. */
+  request?(id: string, index: number): string | null;
+  /** For a source that reports a host. */
+  stopHost?(): Promise<void>;
   close(): void;
 }
 
@@ -33,6 +41,9 @@ export interface Sighting {
   changed: Observation[];
   removed: string[];
   note: string | null;
+  /** There are agents that it has yet to read. */
+  partial?: boolean;
+  host?: OwnHost | null;
 }
 
 export type LogView =
@@ -47,13 +58,57 @@ export interface Launch {
   env: Environment;
 }
 
+/** The person behind a revival. */
+export interface Operator {
+  /** Tells them that this window or command is about to be the driver. Throws a `Refusal` if they decline. */
+  lendDriver(name: string): Promise<void>;
+  /** Keeps this window or command on a turn that it drives, until that ends. */
+  attend(turn: Promise<void>): void;
+  /** The index of their choice, or null if they gave none or cannot be asked. */
+  choose(question: string, options: readonly string[]): Promise<number | null>;
+}
+
+export interface RequestHistory {
+  snapshots: RequestSnapshot[];
+  steps: RequestStep[];
+}
+
+/** The model, settings, system prompt and tools that requests carried from some moment on. */
+export interface RequestSnapshot {
+  reason: string;
+  time: number;
+  changes: string[];
+  text: string;
+}
+
+export interface RequestStep {
+  turn: number;
+  step: number;
+  /** 0 for the first attempt. */
+  retry: number;
+  time: number;
+  explained: boolean;
+}
+
+/** Where to turn when a message cannot go this way. */
+export interface Detour {
+  page?: string;
+  /** The id of the agent to revive instead. */
+  parent?: string;
+}
+
 /** An action did not go through, for a reason the person can read. */
 export class Refusal extends Error {
+  /** Whether the message reached the agent's queue all the same. */
+  readonly queued: boolean | 'unknown';
+  readonly detour: Detour;
+
   constructor(
     message: string,
-    /** Whether the message reached the agent's queue all the same. */
-    readonly queued: boolean | 'unknown' = false,
+    { queued = false, ...detour }: Detour & { queued?: boolean | 'unknown' } = {},
   ) {
     super(message);
+    this.queued = queued;
+    this.detour = detour;
   }
 }

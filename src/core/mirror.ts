@@ -18,6 +18,9 @@ export class FleetMirror {
   readonly needy = new Map<string, Agent>();
   readonly driven = new Map<string, Agent>();
   private readonly all = new Map<string, Agent>();
+  /** Hidden agents, while they are not on show. */
+  private readonly concealed = new Map<string, Agent>();
+  private showsHidden = false;
   /** By source; built when asked for, and dropped when its order may have changed. */
   private readonly lineages = new Map<string, Lineage>();
   /** Agents from before a restart that the new fleet has yet to vouch for. */
@@ -42,9 +45,16 @@ export class FleetMirror {
     this.notify();
   }
 
+  showHidden(show: boolean): void {
+    if (show === this.showsHidden) return;
+    this.showsHidden = show;
+    for (const agent of [...this.all.values(), ...this.concealed.values()]) this.put(agent);
+    this.notify();
+  }
+
   markStale(reason: string): void {
     this.stale = reason;
-    this.inherited = new Set(this.all.keys());
+    this.inherited = new Set([...this.all.keys(), ...this.concealed.keys()]);
     this.notify();
   }
 
@@ -77,6 +87,12 @@ export class FleetMirror {
 
   private put(agent: Agent): void {
     const { key, source } = agent;
+    if (agent.hidden && !this.showsHidden) {
+      this.remove(key);
+      this.concealed.set(key, agent);
+      return;
+    }
+    this.concealed.delete(key);
     const family = this.lineages.get(source)?.byKey.get(key);
     if (family && keepsItsPlace(family.agent, agent)) family.agent = agent;
     else this.lineages.delete(source);
@@ -90,7 +106,8 @@ export class FleetMirror {
 
   private remove(key: string): void {
     this.lineages.delete(this.all.get(key)?.source ?? '');
-    for (const index of [this.all, this.needy, this.driven, this.inherited]) index.delete(key);
+    for (const index of [this.all, this.concealed, this.needy, this.driven, this.inherited])
+      index.delete(key);
   }
 
   private notify(): void {
@@ -102,6 +119,7 @@ function keepsItsPlace(before: Agent, after: Agent): boolean {
   return (
     before.parent === after.parent &&
     before.attention === after.attention &&
+    before.project === after.project &&
     before.housekeeping === after.housekeeping &&
     isDriven(before) === isDriven(after) &&
     (isDriven(after) || before.changedAt === after.changedAt)

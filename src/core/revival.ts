@@ -5,9 +5,9 @@ import { errorMessage } from '../system/errors';
 import { ifReadable, readText } from '../system/files';
 import { stateDirectory } from '../system/paths';
 import type { AgentRef, Fleet } from './fleet';
-import { Refusal } from './harness';
-import { NO_WORDS, nameOf, remedyOf } from './sentences';
-import { SECOND_LOOK_MS } from './source-monitor';
+import { Refusal, type Detour, type Operator } from './harness';
+import { GONE, NO_WORDS, nameOf, remedyOf } from './sentences';
+import { secondLookMs } from './source-monitor';
 import { formatNumber, oneLine } from './text';
 import { isSuspect } from './verdict';
 import { agentKey, isDriven, type Agent } from './vocabulary';
@@ -27,7 +27,7 @@ export interface RevivalRequest extends AgentRef {
   force?: boolean;
 }
 
-export interface Outcome {
+export interface Outcome extends Detour {
   kind:
     | 'revived'
     /** Not sent: it has a driver, or someone else has just sent. */
@@ -57,7 +57,11 @@ export function obstacleOf(agent: Agent): string | null {
   return remedyOf({ ...agent, cause: agent.fault.cause });
 }
 
-export async function revive(fleet: Fleet, request: RevivalRequest): Promise<Outcome> {
+export async function revive(
+  fleet: Fleet,
+  request: RevivalRequest,
+  operator: Operator,
+): Promise<Outcome> {
   const problem = messageProblem(request.text);
   if (problem) return { kind: 'failed', sentence: `${problem} Nothing was sent.` };
   const key = agentKey(request.source, request.id);
@@ -66,7 +70,7 @@ export async function revive(fleet: Fleet, request: RevivalRequest): Promise<Out
   try {
     claim = tryClaim(directory, key);
     if (!claim) return needless('Another window or command is reviving it now.');
-    return await sendOnce(fleet, request, join(directory, `${fileNameFor(key)}.sent`));
+    return await sendOnce(fleet, request, operator, join(directory, `${fileNameFor(key)}.sent`));
   } catch (error) {
     return failure(error);
   } finally {
@@ -74,11 +78,16 @@ export async function revive(fleet: Fleet, request: RevivalRequest): Promise<Out
   }
 }
 
-async function sendOnce(fleet: Fleet, request: RevivalRequest, receipt: string): Promise<Outcome> {
+async function sendOnce(
+  fleet: Fleet,
+  request: RevivalRequest,
+  operator: Operator,
+  receipt: string,
+): Promise<Outcome> {
   const { clock } = fleet.machine;
   const launch = fleet.launchFor(request.source);
   const before = await fleet.recheck(request);
-  if (!before) throw new Refusal('That agent no longer exists.');
+  if (!before) throw new Refusal(GONE);
   const sentAt = Number(ifReadable(() => readText(receipt))?.text);
   if (sentAt > request.startedAt && sentAt <= clock.now()) {
     return needless(`Another window or command has just sent ${nameOf(before)} a message.`);
@@ -90,7 +99,7 @@ async function sendOnce(fleet: Fleet, request: RevivalRequest, receipt: string):
 
   const outcome = await fleet
     .source(request.source)
-    .send(request.id, request.text, launch)
+    .send(request.id, request.text, launch, operator)
     .then(() => awaitProof(fleet, before), failure);
   if (outcome.kind !== 'failed') ifReadable(() => writeFileSync(receipt, String(clock.now())));
   return outcome;
@@ -114,18 +123,26 @@ async function awaitProof(fleet: Fleet, before: Agent): Promise<Outcome> {
     const advanced = agent.newestEntry !== before.newestEntry;
     if (advanced || isDriven(agent)) firstSign ??= now;
     undrivenSince = isSuspect(agent) && !isDriven(agent) ? (undrivenSince ?? now) : null;
+    const fate =
+      agent.queued > before.queued
+        ? 'is queued'
+        : advanced
+          ? 'was delivered'
+          : 'was accepted and is not in the queue';
     if (firstSign === null) {
       if (now - sentAt >= PROOF_TIMEOUT_MS) {
         return unconfirmed(
           fleet,
           agent,
-          `The message is queued, but no driver came for ${name} within ${PROOF_TIMEOUT_MS / 1000} s.`,
+          `The message ${fate}, but no driver came for ${name} within ${PROOF_TIMEOUT_MS / 1000} s.`,
         );
       }
     } else if (undrivenSince === null) {
       if (now - firstSign >= SURVIVAL_MS || (advanced && !agent.debt)) return revived;
-    } else if (now - Math.max(undrivenSince, firstSign) >= 2 * SECOND_LOOK_MS) {
-      const fate = advanced ? 'was delivered' : 'is queued';
+    } else if (
+      now - Math.max(undrivenSince, firstSign) >=
+      2 * secondLookMs(fleet.source(agent.source))
+    ) {
       return unconfirmed(
         fleet,
         agent,
@@ -148,9 +165,8 @@ function needless(sentence: string): Outcome {
 
 function failure(error: unknown): Outcome {
   const sentence = oneLine(errorMessage(error), 700).replace(/(?<![.!?…])$/, '.');
-  const queued = error instanceof Refusal && error.queued;
-  if (!queued) return { kind: 'failed', sentence: `${sentence} Nothing was sent.` };
-  const fate =
-    queued === true ? 'is queued, and the next driver will deliver it' : 'may have been queued';
+  const { queued, detour } = error instanceof Refusal ? error : { queued: false, detour: {} };
+  if (!queued) return { kind: 'failed', sentence: `${sentence} Nothing was sent.`, ...detour };
+  const fate = queued === true ? 'is queued all the same' : 'may have been queued';
   return { kind: 'unconfirmed', sentence: `${sentence} The message ${fate}.` };
 }

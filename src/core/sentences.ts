@@ -1,13 +1,6 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
-import {
-  countOf,
-  formatDuration,
-  formatNumber,
-  formatTokens,
-  nonBlankLines,
-  oneLine,
-} from './text';
+import { countOf, formatDuration, formatNumber, formatTokens, oneLine } from './text';
 import {
   isDriven,
   type Agent,
@@ -122,6 +115,7 @@ const WAITS: Record<Wait['kind'], { fact: string; title: string; sentence: strin
 };
 
 export const NO_WORDS = 'Nothing on disk says why.';
+export const GONE = 'That agent no longer exists.';
 export const UNTRUSTED = 'Foundling runs no engine until you trust this workspace.';
 
 export function nameOf(agent: Pick<Agent, 'name'>): string {
@@ -196,11 +190,12 @@ export function bannerOf(agent: Agent): Banner | null {
     };
   }
   const title = orphan ? ORPHANS[orphan] : CAUSES[cause ?? 'died'].title;
-  if (words) return { title, detail: oneLine(nonBlankLines(words.text).at(-1) ?? '') };
-  if (cause === 'died') return { title, detail: NO_WORDS };
   if (!cause && debt?.shape === 'inbox') {
-    return { title, detail: `From ${listOf(debt.senders)}; a message delivers it.` };
+    const detail = `From ${listOf(debt.senders)}; a message delivers it.`;
+    return { title, detail: words ? `${detail} ${words.gist}` : detail };
   }
+  if (words) return { title, detail: words.gist };
+  if (cause === 'died') return { title, detail: NO_WORDS };
   return { title, detail: remedyOf(agent) ?? NO_WORDS };
 }
 
@@ -317,4 +312,14 @@ export function suggestedMessage({ orphan, cause }: Agent): string {
 /** For a source whose file watch failed. */
 export function pollingNote(failure: string | null): string | null {
   return failure === null ? null : `Polling for changes, because ${failure}.`;
+}
+
+export function lendingNotice(name: string, lender: 'window' | 'command'): string {
+  return `This ${lender} will be the driver of ${oneLine(name)}: the revival lasts only while the ${lender} runs.`;
+}
+
+export function notesOf({ notes, queued }: Agent): string[] {
+  return queued === 0
+    ? notes
+    : [...notes, `${countOf(queued, 'message waits', 'messages wait')} undelivered.`];
 }

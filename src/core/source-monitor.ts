@@ -6,9 +6,13 @@ import { isSuspect, judge, type Proof } from './verdict';
 import { agentKey, isDriven, type Agent, type Observation, type SourceStatus } from './vocabulary';
 
 /** Longer than the gap between two drivers, measured at 105 ms or less. */
-export const SECOND_LOOK_MS = 200;
+const SECOND_LOOK_MS = 200;
 /** A source that cannot be read is tried again this often. */
 const RETRY_MS = 5000;
+
+export function secondLookMs({ lagMs = 0 }: Source): number {
+  return Math.max(SECOND_LOOK_MS, lagMs);
+}
 
 export interface AgentChanges {
   changed: Agent[];
@@ -71,8 +75,6 @@ export class SourceMonitor {
       return this.absorb(sighting, due);
     } catch (error) {
       return this.goBlind(errorMessage(error));
-    } finally {
-      this.hasLooked = true;
     }
   }
 
@@ -83,10 +85,14 @@ export class SourceMonitor {
     );
   }
 
-  private absorb({ changed, removed, note }: Sighting, due: readonly string[]): AgentChanges {
+  private absorb(
+    { changed, removed, note, partial, host = null }: Sighting,
+    due: readonly string[],
+  ): AgentChanges {
     const recovered = this.failedAt !== null;
     this.failedAt = null;
-    this.status = { ...this.status, problem: null, note };
+    this.status = { ...this.status, problem: null, note, host };
+    this.hasLooked ||= !partial;
     for (const id of removed) {
       this.tracked.delete(id);
       this.suspects.delete(id);
@@ -108,15 +114,13 @@ export class SourceMonitor {
   }
 
   private prove(observation: Observation, confirmed: boolean): Proof | null {
-    const { id, revision, changedAt } = observation;
+    const { id, changedAt } = observation;
     if (!isSuspect(observation)) {
       this.suspects.delete(id);
       return null;
     }
     const earlier = this.tracked.get(id);
-    const unchanged =
-      earlier?.observation.revision === revision &&
-      earlier.observation.driver.kind === observation.driver.kind;
+    const unchanged = earlier !== undefined && isSamePlight(earlier.observation, observation);
     if (unchanged && (confirmed || earlier.proof)) {
       this.suspects.delete(id);
       return { words: this.source.explain(id) };
@@ -125,7 +129,10 @@ export class SourceMonitor {
       const now = this.clock.now();
       // A file dated in the future must not put its alarm off until then.
       const graceEnds = Math.min(changedAt, now) + this.settings().graceSeconds * 1000;
-      this.suspects.set(id, { since: now, dueAt: Math.max(graceEnds, now + SECOND_LOOK_MS) });
+      this.suspects.set(id, {
+        since: now,
+        dueAt: Math.max(graceEnds, now + secondLookMs(this.source)),
+      });
     }
     return null;
   }
@@ -133,6 +140,7 @@ export class SourceMonitor {
   /** What was last seen stays on show, but none of it is vouched for. */
   private goBlind(problem: string): AgentChanges {
     const repeated = this.status.problem === problem;
+    this.hasLooked = true;
     this.failedAt = this.clock.now();
     this.status = { ...this.status, problem };
     this.suspects.clear();
@@ -161,4 +169,14 @@ export class SourceMonitor {
     else this.driven.delete(agent.id);
     return agent;
   }
+}
+
+/** More mail for an orphan is new evidence, but no reason to doubt that it is one. */
+function isSamePlight(before: Observation, after: Observation): boolean {
+  return (
+    before.newestEntry === after.newestEntry &&
+    before.driver.kind === after.driver.kind &&
+    before.debt?.shape === after.debt?.shape &&
+    before.fault?.cause === after.fault?.cause
+  );
 }

@@ -1,4 +1,6 @@
+import { basename } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { errorMessage } from '../system/errors';
 import type { Quote } from './vocabulary';
 
 /** Control characters, and the marks that reorder the text around them. */
@@ -64,9 +66,33 @@ export function formatDuration(milliseconds: number): string {
 const QUOTE_LINES = 3;
 const QUOTE_LINE_LENGTH = 2000;
 
-/** The last few of `lines`, or null if there are none. */
-export function quoteOf(lines: readonly string[], file: string): Quote | null {
+/** The end of a log, whose last line says the most. Null if there is nothing in it. */
+export function quoteEnd(lines: readonly string[], file: string): Quote | null {
+  return quote(lines.slice(-QUOTE_LINES), -1, file);
+}
+
+/** The start of an error message, whose first line says the most. */
+export function quoteStart(message: string, file: string): Quote | null {
+  return quote(nonBlankLines(message).slice(0, QUOTE_LINES), 0, file);
+}
+
+function quote(lines: readonly string[], gist: number, file: string): Quote | null {
   if (lines.length === 0) return null;
-  const kept = lines.slice(-QUOTE_LINES).map((line) => line.slice(0, QUOTE_LINE_LENGTH));
-  return { text: structuredClone(kept.join('\n')), file };
+  // The copy frees the long string that a slice would keep alive.
+  const text = structuredClone(lines.map((line) => line.slice(0, QUOTE_LINE_LENGTH)).join('\n'));
+  return { text, gist: oneLine(lines.at(gist) ?? ''), file };
+}
+
+export function unreadable(file: string, error: unknown): Quote {
+  const text = `${basename(file)} cannot be read: ${errorMessage(error)}`;
+  return { text, gist: oneLine(text), file };
+}
+
+/** Local time, as 2026-10-01 08:15:00. */
+export function formatTime(time: number): string {
+  const date = new Date(time);
+  const local = new Date(time - date.getTimezoneOffset() * 60_000);
+  return Number.isNaN(local.getTime())
+    ? 'unknown time'
+    : local.toISOString().slice(0, 19).replace('T', ' ');
 }

@@ -47,6 +47,8 @@ export interface Fault {
 
 export interface Quote {
   text: string;
+  /** The line to show where there is room for one. */
+  gist: string;
   /** Where the text stands. */
   file: string;
 }
@@ -76,6 +78,9 @@ export interface Context extends Usage {
   declared: boolean;
 }
 
+/** What can be done with an agent beyond reading and messaging it. */
+export type Ability = 'requests';
+
 /** What a harness reads about one agent, before any judgement. */
 export interface Observation {
   id: string;
@@ -94,9 +99,18 @@ export interface Observation {
   revision: string;
   /** Names the newest entry, so that progress can be told from other change. */
   newestEntry: string | null;
+  /** How many messages wait undelivered. */
+  queued: number;
   usage: Usage;
   log: string | null;
   worktree: string | null;
+  /** The folder that it is filed under, in a source that spans projects; empty if unknown. */
+  project: string | null;
+  /** The address of the page on which its harness shows it. */
+  page: string | null;
+  /** Archived or never used, and so left out of the tree unless asked for. */
+  hidden: boolean;
+  abilities: Ability[];
   /** Started by the harness for its own upkeep. */
   housekeeping: boolean;
   /** Sentences for the tooltip. */
@@ -134,6 +148,13 @@ export interface SourceStatus {
   problem: string | null;
   /** Something the person should know about how it is being read. */
   note: string | null;
+  host: OwnHost | null;
+}
+
+/** A process that Foundling started to drive a source's agents, and that outlives the window. */
+export interface OwnHost {
+  page: string | null;
+  log: string;
 }
 
 export function agentKey(source: string, id: string): string {

@@ -1,7 +1,8 @@
 import type { Harness } from '../core/harness';
 import type { Machine } from '../system/machine';
+import { Dsh } from './dsh';
 import { Litany } from './litany';
 
 export function allHarnesses(machine: Machine): Harness[] {
-  return [new Litany(machine)];
+  return [new Litany(machine), new Dsh(machine)];
 }

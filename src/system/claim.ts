@@ -3,6 +3,7 @@ import { mkdirSync, renameSync, rmSync, rmdirSync, writeFileSync } from 'node:fs
 import { join } from 'node:path';
 import { errorCode } from './errors';
 import { ifReadable, listNames } from './files';
+import { isRunning } from './processes';
 
 /** Longer than any claim is held, so that a reused process id cannot keep one forever. */
 const ABANDONED_MS = 10 * 60_000;
@@ -48,12 +49,4 @@ function vacate(claim: string, owner: string): void {
 function isAbandoned(owner: string): boolean {
   const [pid = 0, since = 0] = owner.split('_').map(Number);
   return !isRunning(pid) || Math.abs(Date.now() - since) > ABANDONED_MS;
-}
-
-export function isRunning(pid: number): boolean {
-  try {
-    return pid > 0 && process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === 'EPERM';
-  }
 }

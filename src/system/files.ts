@@ -91,8 +91,8 @@ export function readRange(fd: number, start: number, length: number): Buffer {
   return bytes.subarray(0, filled);
 }
 
-export function tooLarge(limit: number): Error {
-  return new Error(`it is larger than the limit of ${limit / 1024 / 1024} MB`);
+export function tooLarge(limit: number, subject = 'it'): Error {
+  return new Error(`${subject} is larger than the limit of ${limit / 1024 / 1024} MB`);
 }
 
 export function readText(path: string, limit: number = RECORD_LIMIT): FileText | null {
@@ -143,4 +143,10 @@ export function stampOf(stats: Stats | null): string {
 
 export function stampPaths(paths: readonly string[]): string {
   return paths.map((path) => stampOf(statOf(path))).join();
+}
+
+/** Everything in a directory but its subdirectories. */
+export function listFiles(directory: string): string[] | null {
+  const entries = unlessMissing(() => readdirSync(directory, { withFileTypes: true }));
+  return entries?.filter((entry) => !entry.isDirectory()).map(({ name }) => name) ?? null;
 }

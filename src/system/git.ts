@@ -1,5 +1,5 @@
-import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
-import { RECORD_LIMIT, tooLarge } from './files';
+import { spawn } from 'node:child_process';
+import { GitError, GitObjects, gitFailure } from './git-objects';
 import type { Environment } from './paths';
 import { findPrograms, run, searchPath } from './programs';
 
@@ -13,12 +13,6 @@ const HARDENING = [
   'protocol.allow=never',
 ].flatMap((setting) => ['-c', setting]);
 
-export interface GitObject {
-  id: string;
-  type: string;
-  bytes: Buffer;
-}
-
 /** Read-only plumbing on one repository. */
 export class Git {
   private readonly env: Environment;
@@ -30,6 +24,7 @@ export class Git {
   ) {
     this.env = {
       ...Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('GIT_'))),
+      LC_ALL: 'C',
       GIT_OPTIONAL_LOCKS: '0',
       // A partial clone fetches missing objects through whatever command its config names.
       GIT_NO_LAZY_FETCH: '1',
@@ -38,13 +33,20 @@ export class Git {
   }
 
   async lines(args: readonly string[], input?: readonly string[]): Promise<string[]> {
+    return (await this.output(args, input)).lines;
+  }
+
+  async output(
+    args: readonly string[],
+    input?: readonly string[],
+  ): Promise<{ lines: string[]; warnings: string }> {
     const { code, stdout, stderr } = await run(this.program(), this.arguments(args), {
       env: this.env,
       timeoutMs: this.timeoutMs,
       input: input?.map((line) => `${line}\n`).join(''),
     });
     if (code !== 0) throw gitFailure(stderr);
-    return stdout.split('\n').filter((line) => line !== '');
+    return { lines: stdout.split('\n').filter((line) => line !== ''), warnings: stderr };
   }
 
   /** Any number of object reads through one process, which starts on the first. */
@@ -69,127 +71,4 @@ export class Git {
   private arguments(args: readonly string[]): string[] {
     return ['--no-pager', `--git-dir=${this.gitDir}`, ...HARDENING, ...args];
   }
-}
-
-/** git itself failed, which says nothing about the object that was asked for. */
-export class GitError extends Error {}
-
-function gitFailure(stderr: string): GitError {
-  return new GitError(`git failed: ${stderr.trim().split('\n')[0] ?? ''}`);
-}
-
-interface Request {
-  resolve(object: GitObject | null): void;
-  reject(error: Error): void;
-}
-
-interface Arriving {
-  id: string;
-  type: string;
-  /** Null once the object is known to be too large to keep. */
-  chunks: Buffer[] | null;
-  missing: number;
-}
-
-export class GitObjects {
-  private child: ChildProcessWithoutNullStreams | null = null;
-  private failure: GitError | null = null;
-  private timer: NodeJS.Timeout | undefined;
-  private readonly requests: Request[] = [];
-  private header = '';
-  private arriving: Arriving | null = null;
-
-  constructor(
-    private readonly start: () => ChildProcessWithoutNullStreams,
-    private readonly timeoutMs: number,
-  ) {}
-
-  /** `name` is anything `git rev-parse` accepts. Null if there is no such object. */
-  read(name: string): Promise<GitObject | null> {
-    return new Promise((resolve, reject) => {
-      if (this.failure) throw this.failure;
-      if (name.includes('\n')) throw new Error('its name holds a line break');
-      this.child ??= this.launch();
-      this.requests.push({ resolve, reject });
-      this.child.stdin.write(`${name}\n`);
-      this.timer?.refresh();
-    });
-  }
-
-  close(): void {
-    clearTimeout(this.timer);
-    this.child?.kill('SIGKILL');
-  }
-
-  private launch(): ChildProcessWithoutNullStreams {
-    const child = this.start();
-    let stderr = '';
-    child.stdout.on('data', (chunk: Buffer) => this.receive(chunk));
-    child.stderr.on('data', (chunk: Buffer) => (stderr ||= chunk.toString()));
-    child.stdin.on('error', () => undefined);
-    child.on('error', (error) => this.fail(gitFailure(error.message)));
-    child.on('close', () => this.fail(gitFailure(stderr)));
-    this.timer = setTimeout(() => {
-      if (this.requests.length > 0) this.fail(gitFailure('it stopped answering'));
-    }, this.timeoutMs);
-    return child;
-  }
-
-  private fail(failure: GitError): void {
-    this.failure ??= failure;
-    for (const request of this.requests.splice(0)) request.reject(this.failure);
-  }
-
-  private receive(chunk: Buffer): void {
-    let rest = chunk;
-    while (rest.length > 0) {
-      rest = this.arriving ? this.takeBody(rest, this.arriving) : this.takeHeader(rest);
-    }
-  }
-
-  private takeHeader(bytes: Buffer): Buffer {
-    const end = bytes.indexOf('\n');
-    this.header += bytes.toString('latin1', 0, end === -1 ? bytes.length : end);
-    if (end === -1) return bytes.subarray(bytes.length);
-    const [, id, type, size] = /^([0-9a-f]+) (\w+) (\d+)$/.exec(this.header) ?? [];
-    this.header = '';
-    if (id && type) {
-      const chunks = Number(size) > RECORD_LIMIT ? null : [];
-      this.arriving = { id, type, chunks, missing: Number(size) + 1 };
-    } else {
-      this.requests.shift()?.resolve(null);
-    }
-    return bytes.subarray(end + 1);
-  }
-
-  private takeBody(bytes: Buffer, arriving: Arriving): Buffer {
-    const taken = bytes.subarray(0, arriving.missing);
-    arriving.chunks?.push(taken);
-    arriving.missing -= taken.length;
-    if (arriving.missing === 0) {
-      const { id, type, chunks } = arriving;
-      const request = this.requests.shift();
-      if (chunks) request?.resolve({ id, type, bytes: Buffer.concat(chunks).subarray(0, -1) });
-      else request?.reject(tooLarge(RECORD_LIMIT));
-      this.arriving = null;
-    }
-    return bytes.subarray(taken.length);
-  }
-}
-
-/** The names of the files in a tree object. */
-export function treeFiles({ id, bytes }: GitObject): string[] {
-  const names: string[] = [];
-  for (let at = 0; at < bytes.length;) {
-    const end = bytes.indexOf(0, at);
-    if (end === -1) break;
-    const entry = bytes.toString('utf8', at, end);
-    if (entry.startsWith('100')) names.push(entry.slice(entry.indexOf(' ') + 1));
-    at = end + 1 + id.length / 2;
-  }
-  return names;
-}
-
-export function commitTime({ bytes }: GitObject): number {
-  return Number(/^committer .* (\d+) [+-]\d{4}$/m.exec(bytes.toString())?.[1] ?? 0) * 1000;
 }

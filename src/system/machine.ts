@@ -2,12 +2,14 @@ import { systemClock, type Clock } from './clock';
 import { lockProbeFor } from './locks';
 import type { LockProbe } from './locks/probe';
 import type { Environment } from './paths';
+import { processTableFor, type ProcessTable } from './processes';
 
 /** The surroundings that the fleet and its harnesses share. */
 export interface Machine {
   env: Environment;
   clock: Clock;
   locks: LockProbe;
+  processes: ProcessTable;
 }
 
 export function thisMachine(): Machine {
@@ -15,5 +17,10 @@ export function thisMachine(): Machine {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^(ELECTRON_|VSCODE_)/.test(name)),
   );
-  return { env, clock: systemClock, locks: lockProbeFor(process.platform, env, systemClock) };
+  return {
+    env,
+    clock: systemClock,
+    locks: lockProbeFor(process.platform, env, systemClock),
+    processes: processTableFor(process.platform, env),
+  };
 }

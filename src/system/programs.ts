@@ -18,6 +18,9 @@ export interface RunOptions {
   cwd?: string;
 }
 
+/** It began and was cut short, so it may have done part of its work. */
+export class Unfinished extends Error {}
+
 /** A program that detaches a child may leave it holding our pipes. */
 const PIPE_DRAIN_MS = 250;
 
@@ -37,7 +40,7 @@ export function run(
       child.stderr.destroy();
     };
     let timer = setTimeout(() => {
-      reject(new Error(`${program} did not finish within ${options.timeoutMs / 1000} s`));
+      reject(new Unfinished(`${program} did not finish within ${options.timeoutMs / 1000} s`));
       child.kill('SIGKILL');
     }, options.timeoutMs);
     child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));

@@ -1,12 +1,14 @@
 import * as vscode from 'vscode';
-import type { Agent } from '../core/vocabulary';
+import type { Ability, Agent } from '../core/vocabulary';
 import { errorMessage } from '../system/errors';
 import type { FleetClient } from '../worker/client';
 import type { DemoControl } from './demo';
 import { diagnosticsPage } from './diagnostics';
 import { withoutLinks } from './escape';
+import { openHostLog, openHostPage, stopHost } from './hosts';
 import type { Pages } from './pages';
 import { resolveAgent } from './pick-agent';
+import { Requests } from './requests';
 import { Reviver } from './revive';
 import { addFolder, removeFolder } from './roots';
 import type { AgentsView } from './tree/view';
@@ -23,10 +25,15 @@ type Command = (target: unknown) => Promise<unknown>;
 
 export function registerCommands({ client, view, pages, demo, log }: Parts): vscode.Disposable {
   const reviver = new Reviver(client);
+  const requests = new Requests(client, pages);
   const onAgent =
-    (title: string, act: (agent: Agent) => Promise<unknown>): Command =>
+    (
+      title: string,
+      act: (agent: Agent) => Promise<unknown>,
+      suits?: (agent: Agent) => boolean,
+    ): Command =>
     async (target) => {
-      const agent = await resolveAgent(client.mirror, target, title);
+      const agent = await resolveAgent(client.mirror, target, title, suits);
       if (agent) await act(agent);
     };
 
@@ -36,6 +43,15 @@ export function registerCommands({ client, view, pages, demo, log }: Parts): vsc
     ),
     reviveAgent: onAgent('Revive Agent', (agent) => reviver.revive(agent)),
     findAgent: onAgent('Find Agent', (agent) => view.select(agent)),
+    showRequestHistory: onAgent(
+      'Show Request History',
+      (agent) => requests.showHistory(agent),
+      can('requests'),
+    ),
+    showRequest: onAgent('Show Request', (agent) => requests.showRequest(agent), can('requests')),
+    openHostPage: (target) => openHostPage(client.mirror, target),
+    openHostLog: (target) => openHostLog(client.mirror, pages, target),
+    stopHost: (target) => stopHost(client, target),
     addFolder,
     removeFolder,
     refreshAgents: () => client.calls.refresh(),
@@ -56,4 +72,8 @@ export function registerCommands({ client, view, pages, demo, log }: Parts): vsc
       }),
     ),
   );
+}
+
+function can(ability: Ability): (agent: Agent) => boolean {
+  return ({ abilities }) => abilities.includes(ability);
 }

@@ -1,6 +1,5 @@
 import { isAbsolute, join } from 'node:path';
 import * as vscode from 'vscode';
-import type { Moment } from '../core/sentences';
 import {
   DEFAULT_QUIET_MINUTES,
   DEFAULT_SETTINGS,
@@ -9,6 +8,7 @@ import {
 } from '../core/settings';
 import { asArray, asCount, asObject, asString } from '../system/json';
 import { expandPath } from '../system/paths';
+import type { Outlook } from './tree/outline';
 
 function configuration(): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration('foundling');
@@ -40,8 +40,9 @@ export function onSettingsChange(listener: () => void): vscode.Disposable {
   );
 }
 
-export function thisMoment(): Moment {
+export function thisMoment(): Outlook {
   return {
+    folders: openFolders(),
     now: Date.now(),
     quietMinutes: amount(configuration().get('quietMinutes')) ?? DEFAULT_QUIET_MINUTES,
   };
@@ -85,4 +86,8 @@ function recordOf<T>(value: unknown, accept: (entry: unknown) => T | null): Reco
       return accepted === null ? [] : [[key, accepted]];
     }),
   );
+}
+
+export function showsHidden(): boolean {
+  return configuration().get('showHidden') === true;
 }

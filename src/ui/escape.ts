@@ -4,7 +4,7 @@ import { oneLine, plain } from '../core/text';
 
 /** For the status bar and quick picks, which expand `$(icon)`. */
 export function withoutIcons(text: string, limit?: number): string {
-  return oneLine(text, limit).replaceAll('$(', '\\$(');
+  return oneLine(text, limit).replace(/\$\([A-Za-z0-9-]+(~[A-Za-z]+)?\)/g, '\\$&');
 }
 
 /** For notifications and prompts, which link `[text](command:…)` and offer no escape for it. */

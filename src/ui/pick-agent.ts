@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
 import type { FleetMirror } from '../core/mirror';
-import { joinParts, summaryOf } from '../core/sentences';
+import { GONE, joinParts, summaryOf } from '../core/sentences';
 import { agentKey, isDriven, type Agent } from '../core/vocabulary';
 import { asObject, asString } from '../system/json';
 import { thisMoment } from './configuration';
 import { withoutIcons } from './escape';
+import { rowOf } from './target';
 import { iconOf } from './tree/appearance';
 
 function byUrgency(a: Agent, b: Agent): number {
@@ -20,30 +21,38 @@ export async function resolveAgent(
   mirror: FleetMirror,
   target: unknown,
   title: string,
+  suits: (agent: Agent) => boolean = () => true,
 ): Promise<Agent | undefined> {
-  const { source, id } = asObject(asObject(asObject(target).row).agent ?? target);
+  const row = rowOf(target);
+  const { source, id } = asObject(row && 'agent' in row ? row.agent : target);
   const named = typeof target === 'string' || asString(id) !== null;
-  if (!named) return pickAgent(mirror, title);
+  if (!named) return pickAgent(mirror, title, suits);
   const agent =
     typeof target === 'string'
       ? [...mirror.agents()].find((candidate) => candidate.id === target)
       : mirror.agent(agentKey(asString(source) ?? '', asString(id) ?? ''));
-  if (!agent) throw new Error('That agent no longer exists.');
+  if (!agent) throw new Error(GONE);
   return agent;
 }
 
-async function pickAgent(mirror: FleetMirror, title: string): Promise<Agent | undefined> {
+async function pickAgent(
+  mirror: FleetMirror,
+  title: string,
+  suits: (agent: Agent) => boolean,
+): Promise<Agent | undefined> {
   const moment = thisMoment();
   const labels = new Map(mirror.sources.map(({ location, label }) => [location, label]));
-  const items = [...mirror.agents()].sort(byUrgency).map((agent) => ({
-    key: agent.key,
-    label: withoutIcons(agent.name),
-    iconPath: new vscode.ThemeIcon(agent.attention ? 'warning' : iconOf(agent)),
-    description: withoutIcons(joinParts([summaryOf(agent, moment), labels.get(agent.source)])),
-    detail: withoutIcons(joinParts([agent.goal, agent.id]), 450),
-  }));
-  if (items.length === 0)
-    throw new Error('No agents were found. The Foundling view says where it looked.');
+  const items = [...mirror.agents()]
+    .filter(suits)
+    .sort(byUrgency)
+    .map((agent) => ({
+      key: agent.key,
+      label: withoutIcons(agent.name),
+      iconPath: new vscode.ThemeIcon(agent.attention ? 'warning' : iconOf(agent)),
+      description: withoutIcons(joinParts([summaryOf(agent, moment), labels.get(agent.source)])),
+      detail: withoutIcons(joinParts([agent.goal, agent.id]), 450),
+    }));
+  if (items.length === 0) throw new Error(`There is no agent for ${title} to act on.`);
   const picked = await vscode.window.showQuickPick(items, {
     title,
     placeHolder: 'Name, goal or id',

@@ -4,6 +4,7 @@ import { nameOf, suggestedMessage } from '../core/sentences';
 import type { Agent } from '../core/vocabulary';
 import type { FleetClient } from '../worker/client';
 import { withoutLinks } from './escape';
+import { openPage } from './hosts';
 import { requireTrust } from './trust';
 
 /** Revive Agent…: asks for the message, sends it, and says what came of it. */
@@ -44,11 +45,27 @@ export class Reviver {
   private async report(
     agent: Agent,
     request: RevivalRequest,
-    { kind, sentence }: Outcome,
+    { kind, sentence, page, parent }: Outcome,
   ): Promise<void> {
     const message = withoutLinks(sentence);
-    const run = (command: string): Thenable<unknown> =>
-      vscode.commands.executeCommand(command, { source: agent.source, id: agent.id });
+    const run = (command: string, id = agent.id): Thenable<unknown> =>
+      vscode.commands.executeCommand(command, { source: agent.source, id });
+    if (page !== undefined) {
+      await vscode.env.clipboard.writeText(request.text);
+      if (
+        await vscode.window.showWarningMessage(
+          `${message} Your message is on the clipboard.`,
+          'Open Host Page',
+        )
+      )
+        await openPage(page);
+      return;
+    }
+    if (parent !== undefined) {
+      if (await vscode.window.showWarningMessage(message, 'Revive Parent…'))
+        await run('foundling.reviveAgent', parent);
+      return;
+    }
     switch (kind) {
       case 'revived':
       case 'needless':

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { asObject, asString } from '../system/json';
 import { abbreviateHome } from '../system/paths';
 import { editRoots, resolveRoot } from './configuration';
+import { rowOf } from './target';
 
 export async function addFolder(): Promise<void> {
   const chosen = await vscode.window.showOpenDialog({
@@ -22,6 +22,7 @@ export async function addFolder(): Promise<void> {
 
 /** `node` is the row of a root that holds nothing. */
 export async function removeFolder(node: unknown): Promise<void> {
-  const location = asString(asObject(asObject(asObject(node).row).source).location);
+  const row = rowOf(node);
+  const location = row && 'source' in row ? row.source.location : undefined;
   await editRoots((roots) => roots.filter((root) => resolveRoot(root) !== location));
 }

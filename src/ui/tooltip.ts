@@ -4,6 +4,7 @@ import {
   ageOf,
   describeContext,
   nameOf,
+  notesOf,
   remedyOf,
   verdictOf,
   type Moment,
@@ -21,7 +22,7 @@ function place(path: string): string {
 }
 
 export function agentTooltip(agent: Agent, moment: Moment): vscode.MarkdownString {
-  const { words, cause, goal, notes } = agent;
+  const { words, cause, goal } = agent;
   const remedy = remedyOf(agent);
   const age = ageOf(agent, moment);
   return paragraphs([
@@ -32,7 +33,7 @@ export function agentTooltip(agent: Agent, moment: Moment): vscode.MarkdownStrin
     !words && cause === 'died' && text(NO_WORDS),
     remedy !== null && `**${text(remedy)}**`,
     '---',
-    text([...describeContext(agent.context), ...notes].join('\n')),
+    text([...describeContext(agent.context), ...notesOf(agent)].join('\n')),
     goal !== null && text(`Goal: ${goal}`),
     text(`${agent.harness} · ${agent.id}`),
   ]);

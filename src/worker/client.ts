@@ -3,7 +3,7 @@ import { createBirpc, type BirpcReturn } from 'birpc';
 import { FleetMirror } from '../core/mirror';
 import type { Settings } from '../core/settings';
 import { errorMessage } from '../system/errors';
-import type { HostCalls, WorkerCalls } from './protocol';
+import type { HostCalls, Questions, WorkerCalls } from './protocol';
 
 const FIRST_RESTART_MS = 500;
 const LAST_RESTART_MS = 30_000;
@@ -18,6 +18,7 @@ export class FleetClient {
   constructor(
     private readonly script: string,
     private settings: Settings,
+    private readonly questions: Questions,
     private readonly logError: (message: string) => void,
   ) {
     this.restart = setTimeout(() => this.start(), 0);
@@ -46,7 +47,7 @@ export class FleetClient {
     const startedAt = performance.now();
     const worker = new Worker(this.script, { workerData: this.settings });
     const calls = createBirpc<WorkerCalls, HostCalls>(
-      { update: (update) => this.mirror.apply(update) },
+      { ...this.questions, update: (update) => this.mirror.apply(update) },
       {
         post: (data) => worker.postMessage(data),
         on: (receive) => worker.on('message', receive),

@@ -1,10 +1,12 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
 import { Fleet, type FleetUpdate } from '../core/fleet';
+import { Refusal, type Operator } from '../core/harness';
 import { Patrol } from '../core/patrol';
 import { revive } from '../core/revival';
 import type { Settings } from '../core/settings';
 import { allHarnesses } from '../harnesses';
+import { errorMessage } from '../system/errors';
 import { thisMachine } from '../system/machine';
 import type { HostCalls, WorkerCalls } from './protocol';
 
@@ -27,7 +29,10 @@ const host = createBirpc<HostCalls, WorkerCalls>(
     },
     refresh: () => patrol.refresh(),
     log: ({ source, id }) => fleet.source(source).log(id),
-    revive: (request) => revive(fleet, request),
+    revive: (request) => revive(fleet, request, operator),
+    requestHistory: ({ source, id }) => fleet.source(source).requestHistory?.(id) ?? null,
+    request: ({ source, id }, index) => fleet.source(source).request?.(id, index) ?? null,
+    stopHost: async (source) => fleet.source(source).stopHost?.(),
   },
   {
     post: (data) => parentPort?.postMessage(data),
@@ -35,6 +40,15 @@ const host = createBirpc<HostCalls, WorkerCalls>(
     timeout: -1,
   },
 );
+
+const operator: Operator = {
+  lendDriver: async (name) => {
+    if (!(await host.agreeToDrive(name)))
+      throw new Refusal('You chose not to drive it from this window.');
+  },
+  attend: (turn) => void turn.catch((error: unknown) => host.reportFailure(errorMessage(error))),
+  choose: (question, options) => host.choose(question, options),
+};
 
 async function send(update: FleetUpdate): Promise<void> {
   let { changed } = update;

@@ -1,7 +1,7 @@
 /** The calls between the extension host and the thread that does all the reading. */
 
 import type { AgentRef, FleetUpdate } from '../core/fleet';
-import type { LogView } from '../core/harness';
+import type { LogView, RequestHistory } from '../core/harness';
 import type { Outcome, RevivalRequest } from '../core/revival';
 import type { Settings } from '../core/settings';
 
@@ -10,8 +10,18 @@ export interface WorkerCalls {
   refresh(): void;
   log(agent: AgentRef): Promise<LogView>;
   revive(request: RevivalRequest): Promise<Outcome>;
+  requestHistory(agent: AgentRef): RequestHistory | null;
+  request(agent: AgentRef, index: number): string | null;
+  stopHost(source: string): Promise<void>;
 }
 
-export interface HostCalls {
+/** What a revival may need from the person. */
+export interface Questions {
+  agreeToDrive(name: string): Promise<boolean>;
+  choose(question: string, options: readonly string[]): Promise<number | null>;
+  reportFailure(sentence: string): void;
+}
+
+export interface HostCalls extends Questions {
   update(update: FleetUpdate): void;
 }

@@ -16,7 +16,7 @@ test('a newcomer goes from the welcome view through the demo', async () => {
   try {
     const facts = async () =>
       (await window.rows()).map(({ description }) => description).join('\n');
-    await expect.poll(facts).toMatch(/^demo/);
+    await expect.poll(facts).toContain('litany · demo');
     for (const fact of [/call held/, /sign-in refused/, /(working|streaming) · \d+%/])
       await expect.poll(facts).toMatch(fact);
     await expect.poll(() => window.row('Tool call has no driver')).toBeDefined();

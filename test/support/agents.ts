@@ -19,6 +19,7 @@ export function sourceStatus(): SourceStatus {
     demo: false,
     problem: null,
     note: null,
+    host: null,
   };
 }
 
@@ -41,6 +42,11 @@ export function agent(name: string, facts: Partial<Observation> = {}): Agent {
     log: null,
     worktree: null,
     housekeeping: false,
+    queued: 0,
+    project: null,
+    page: null,
+    hidden: false,
+    abilities: [],
     notes: [],
     ...facts,
   };

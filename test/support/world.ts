@@ -12,6 +12,7 @@ import { allHarnesses } from '../../src/harnesses';
 import { systemClock, type Clock } from '../../src/system/clock';
 import { lockProbeFor } from '../../src/system/locks';
 import type { Machine } from '../../src/system/machine';
+import { processTableFor } from '../../src/system/processes';
 
 export const HOUR = 3_600_000;
 
@@ -39,10 +40,13 @@ export class World {
   readonly clock = new TestClock();
   readonly env: Record<string, string> = { HOME: this.home, PATH: `${this.bin}:/usr/bin:/bin` };
   readonly roots: string[] = [];
+  /** Answers the command's questions; null for no terminal. */
+  ask: ((prompt: string) => Promise<string>) | null = null;
   machine: Machine = {
     env: this.env,
     clock: this.clock,
     locks: lockProbeFor(process.platform, this.env, this.clock),
+    processes: processTableFor(process.platform, this.env),
   };
 
   /** For tests that wait on real processes. */
@@ -84,6 +88,7 @@ export class World {
       startedAt: this.machine.clock.now(),
       print: (text) => out.push(text),
       warn: (text) => err.push(text),
+      ask: this.ask,
     });
     return { code, out: out.join('\n'), err: err.join('\n') };
   }
@@ -135,3 +140,10 @@ async function stay(program: string, args: string[]) {
   ]);
   return { pid: child.pid!, kill };
 }
+
+/** For revivals that should have nothing to ask. */
+export const NO_OPERATOR = {
+  lendDriver: () => Promise.reject(new Error('Unexpected question.')),
+  choose: () => Promise.reject(new Error('Unexpected question.')),
+  attend: () => undefined,
+};

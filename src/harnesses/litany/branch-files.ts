@@ -1,6 +1,13 @@
 import { join } from 'node:path';
-import { decode, listNames, readHead, readText, type FileText } from '../../system/files';
-import { commitTime, treeFiles, type GitObjects } from '../../system/git';
+import {
+  decode,
+  listFiles,
+  listNames,
+  readHead,
+  readText,
+  type FileText,
+} from '../../system/files';
+import { commitTime, treeFiles, type GitObjects } from '../../system/git-objects';
 import type { AgentPaths } from './places';
 import { AGENT_REFS } from './refs';
 
@@ -17,7 +24,7 @@ export interface BranchFiles {
 
 export async function openBranch(paths: AgentPaths, objects: GitObjects): Promise<BranchFiles> {
   const { worktree } = paths;
-  const names = listNames(join(worktree, 'messages'));
+  const names = listFiles(join(worktree, 'messages'));
   if (names) {
     const locate = (path: string): string => join(worktree, path);
     return {

@@ -3,11 +3,10 @@ import { Refusal, type Launch } from '../../core/harness';
 import { locateProgram } from '../../core/launch';
 import { nonBlankLines } from '../../core/text';
 import { errorMessage } from '../../system/errors';
-import { ifReadable } from '../../system/files';
+import { ifReadable, listNames } from '../../system/files';
 import { homeOf, variable, type Environment } from '../../system/paths';
-import { run, searchPath } from '../../system/programs';
-import { readInbox } from './inbox';
-import { ERAS, yogPathOf, type AgentPaths, type Era } from './places';
+import { Unfinished, run, searchPath } from '../../system/programs';
+import { ERAS, yogEra, yogPathOf, type AgentPaths, type Era } from './places';
 
 const COMMAND_TIMEOUT_MS = 30_000;
 const VERSION_TIMEOUT_MS = 5000;
@@ -29,7 +28,7 @@ export async function findEngine(
   launch: Launch,
 ): Promise<Engine> {
   const yogPath = yogPathOf(workspace, launch.env);
-  if (yogPath !== undefined) return yogEngine(yogPath, era ?? 'litany', launch);
+  if (yogPath !== undefined) return yogEngine(yogPath, launch);
   const chosen = ERAS.filter((name) => launch.executables[name]);
   const names = (chosen.length > 0 ? chosen : ERAS).toSorted(
     (a, b) => Number(b === era) - Number(a === era),
@@ -49,7 +48,7 @@ export async function findEngine(
 }
 
 /** Without yog's environment the deposit succeeds and the driver dies at its first model call. */
-function yogEngine(workspace: string, era: Era, launch: Launch): Engine {
+function yogEngine(workspace: string, launch: Launch): Engine {
   const [program] = locateProgram('yog', launch, [cargoBin(launch.env)]);
   if (!program) {
     throw new Refusal(
@@ -57,7 +56,7 @@ function yogEngine(workspace: string, era: Era, launch: Launch): Engine {
     );
   }
   const env = { ...engineEnvironment(program, launch.env), YOG_NAME: basename(workspace) };
-  return { program, prefix: ['exec', '--ws', workspace, era], workspace, env };
+  return { program, prefix: ['exec', '--ws', workspace, yogEra(launch.env)], workspace, env };
 }
 
 function cargoBin(env: Environment): string {
@@ -92,22 +91,25 @@ async function runVerb(
     timeoutMs: COMMAND_TIMEOUT_MS,
   });
   if (code === 0) return;
-  const ending = code === null ? 'was killed' : `exited with ${code}`;
+  if (code === null) throw new Unfinished('it was killed');
   throw new Error(
-    `it ${ending}: ${nonBlankLines(stderr).slice(-3).join(' ') || 'it printed nothing'}`,
+    `it exited with ${code}: ${nonBlankLines(stderr).slice(-3).join(' ') || 'it printed nothing'}`,
   );
 }
 
 export async function sendMessage(engine: Engine, paths: AgentPaths, text: string): Promise<void> {
-  const waiting = (): number => ifReadable(() => readInbox(paths.inbox).length) ?? 0;
-  const before = waiting();
+  const countMail = (): number =>
+    [paths.inbox, join(paths.worktree, 'messages')]
+      .flatMap((folder) => ifReadable(() => listNames(folder)) ?? [])
+      .filter((name) => name.endsWith('.md')).length;
+  const before = countMail();
   try {
     await runVerb(engine, 'message', [paths.id, text]);
   } catch (error) {
-    // The deposit comes before the launch, so a failure can leave the message queued.
-    throw new Refusal(
-      `${basename(engine.program)} message failed: ${errorMessage(error)}`,
-      waiting() > before,
-    );
+    // The deposit comes before the launch, so a failure can leave the message with the agent.
+    const queued = countMail() > before || (error instanceof Unfinished && 'unknown');
+    throw new Refusal(`${basename(engine.program)} message failed: ${errorMessage(error)}`, {
+      queued,
+    });
   }
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { LogView } from '../../core/harness';
 import { fileView, nothingToOpen } from '../../core/log-view';
 import { NO_WORDS } from '../../core/sentences';
-import { nonBlankLines, quoteOf } from '../../core/text';
+import { nonBlankLines, quoteEnd, quoteStart } from '../../core/text';
 import type { Quote } from '../../core/vocabulary';
 import { ifReadable, readTail, statOf } from '../../system/files';
 import type { AgentRecord } from './record';
@@ -29,11 +29,11 @@ export function wordsOf(record: AgentRecord): Quote | null {
 
 function stepWords({ step, tail }: AgentRecord): Quote | null {
   if (!step || !isCurrent(step, tail.mail)) return null;
-  const error = step.ending.kind === 'failed' ? nonBlankLines(step.ending.call.message) : [];
+  const error = step.ending.kind === 'failed' ? step.ending.call.message : '';
   const stderr = join(step.folder, 'stderr.log');
   return (
-    quoteOf(error.slice(0, 3), join(step.folder, 'response.json')) ??
-    quoteOf(nonBlankLines(ifReadable(() => readTail(stderr, QUOTE_BYTES))?.text ?? ''), stderr)
+    quoteStart(error, join(step.folder, 'response.json')) ??
+    quoteEnd(nonBlankLines(ifReadable(() => readTail(stderr, QUOTE_BYTES))?.text ?? ''), stderr)
   );
 }
 
@@ -42,7 +42,7 @@ function driverWords({ paths, tail }: AgentRecord): Quote | null {
   if (!log || log.modifiedAt < tail.newestAt - STALE_LOG_MS) return null;
   const lines = nonBlankLines(log.text);
   const lastDriver = lines.slice(lines.findLastIndex((line) => DRIVER_START.test(line)) + 1);
-  return quoteOf(
+  return quoteEnd(
     lastDriver.filter((line) => !isHarmless(line)),
     paths.driverLog,
   );

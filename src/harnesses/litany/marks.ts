@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { Call } from '../../core/vocabulary';
 import { decode, statOf } from '../../system/files';
-import { GitError, commitTime, type GitObjects } from '../../system/git';
+import { GitError, commitTime, type GitObjects } from '../../system/git-objects';
 import { asString, parseObject } from '../../system/json';
 import type { AgentPaths } from './places';
 import { AGENT_REFS, type Branch } from './refs';

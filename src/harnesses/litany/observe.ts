@@ -58,11 +58,16 @@ export function observe(record: AgentRecord, around: Surroundings): Observation 
       wait?.call?.id,
     ].join(),
     newestEntry,
+    queued: inbox.length,
     usage: usageOf(tail.model, tail.usage, around.threshold),
     log: record.hasLog ? paths.driverLog : null,
     worktree: record.worktree,
+    project: null,
+    page: null,
+    hidden: false,
+    abilities: [],
     housekeeping: around.housekeeping,
-    notes: inbox.length === 0 ? [] : [`Undelivered messages: ${inbox.length}.`],
+    notes: [],
   };
 }
 
@@ -104,9 +109,9 @@ function faultOf(record: AgentRecord): Fault | null {
   return null;
 }
 
-/** A person who has written since the stop wants it running again. */
+/** A person who has written since the stop wants it running again. A tie errs towards the alarm. */
 function isStopped({ marks, inbox, step }: AgentRecord): boolean {
   if (marks.stoppedAt === null) return false;
   const stoppedAt = Math.max(marks.stoppedAt, step?.writtenAt ?? 0);
-  return !inbox.some(({ sender, at }) => sender === 'user' && at > stoppedAt);
+  return !inbox.some(({ sender, at }) => sender === 'user' && at >= stoppedAt);
 }

@@ -30,6 +30,11 @@ export function yogPathOf(location: string, env: Environment): string | undefine
     .find((path) => realPath(path) === location);
 }
 
+/** The engine that the installed yog embeds, going by the folder it keeps for it. */
+export function yogEra(env: Environment): Era {
+  return ERAS.find((era) => isDirectory(join(dataHome(env), 'yog', 'world', era))) ?? 'litany';
+}
+
 function isWorkspace(path: string): boolean {
   return isDirectory(join(path, 'repo.git'));
 }

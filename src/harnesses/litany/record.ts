@@ -1,14 +1,13 @@
-import { basename, join } from 'node:path';
-import { nonBlankLines, oneLine } from '../../core/text';
+import { join } from 'node:path';
+import { nonBlankLines, oneLine, unreadable } from '../../core/text';
 import type { Quote } from '../../core/vocabulary';
-import { errorMessage } from '../../system/errors';
 import { listNames, type FileText } from '../../system/files';
-import { GitError, type GitObjects } from '../../system/git';
+import { GitError, type GitObjects } from '../../system/git-objects';
 import { openBranch, type BranchFiles } from './branch-files';
 import { readInbox, type WaitingMail } from './inbox';
 import { NO_MARKS, readMarks, type CurrentMarks } from './marks';
 import type { AgentPaths } from './places';
-import type { Branch } from './refs';
+import { AGENT_REFS, type Branch } from './refs';
 import { readStep, stepNames, type Step } from './step';
 import { readTranscriptTail, type Tail } from './tail';
 
@@ -44,6 +43,10 @@ export async function readRecord(
   try {
     const files = await openBranch(paths, objects);
     const tail = await readTranscriptTail(files);
+    if (branch.tip === null) {
+      const file = join(paths.workspace, 'repo.git', AGENT_REFS, paths.id);
+      tail.damage = unreadable(file, 'git says that this ref is broken');
+    }
     const name = (await optional(files, 'name', NAME_BYTES))?.text.trim() ?? '';
     const goal =
       withGoal || name === ''
@@ -65,8 +68,8 @@ export async function readRecord(
   } catch (error) {
     if (error instanceof GitError) throw error;
     const file = error instanceof Error && 'path' in error ? String(error.path) : paths.worktree;
-    const name = await objects.read(`${branch.tip}:name`).catch(() => null);
-    const damage = { text: `${basename(file)} cannot be read: ${errorMessage(error)}`, file };
+    const name = await objects.read(`${AGENT_REFS}${paths.id}:name`).catch(() => null);
+    const damage = unreadable(file, error);
     return damagedRecord(paths, name?.bytes.toString().trim() ?? '', damage);
   }
 }

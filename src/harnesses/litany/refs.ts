@@ -14,8 +14,8 @@ export interface Mark {
 }
 
 export interface Branch {
-  /** As of the last listing; the branch may have moved on. */
-  tip: string;
+  /** As of the last listing; the branch may have moved on. Null if its ref is broken. */
+  tip: string | null;
   marks: Partial<Record<MarkKind, Mark>>;
 }
 
@@ -72,15 +72,20 @@ export class Refs {
 
     this.mustList = false;
     this.listed.others = '';
-    const { branches, configTips } = parseRefs(
-      await this.git.lines([
-        'for-each-ref',
-        '--format=%(objectname) %(refname)',
-        AGENT_REFS,
-        CONFIG_REFS,
-        ...MARK_REFS,
-      ]),
-    );
+    const { lines, warnings } = await this.git.output([
+      'for-each-ref',
+      '--format=%(objectname) %(refname)',
+      AGENT_REFS,
+      CONFIG_REFS,
+      ...MARK_REFS,
+    ]);
+    const { branches, configTips } = parseRefs(lines);
+    // git leaves out a ref that a crash has emptied, and the agent would vanish without a word.
+    for (const [, id = ''] of warnings.matchAll(
+      /ignoring broken ref refs\/heads\/agents\/(\S+)/g,
+    )) {
+      branches.set(id, { tip: null, marks: {} });
+    }
     // These govern descendants too, so a change to any of them touches every agent.
     const workflows = [
       ...configTips,

@@ -63,15 +63,17 @@ export function endingOf(response: string): Ending | null {
   return finish;
 }
 
-/** The adapter's kinds that rule credentials out, whatever the message happens to say. */
-const OTHER_KINDS = new Set(['transport', 'interrupted', 'parse_input', 'usage']);
+/** Kinds that say nothing, and leave it to the message. */
+const VAGUE_KIND = /^(|other|unknown|error|provider|http)$/;
+const AUTH_KIND = /^(auth|unauth|forbidden|permission)/;
 
 function failedCall({ kind, message, status }: JsonObject, line: string): FailedCall {
   const recorded = asCount(asObject(asObject(kind).provider).status) ?? asCount(status);
+  const label = asString(kind)?.toLowerCase() ?? '';
   return {
     message: asString(message) ?? line,
-    status: kind === 'auth' || recorded === 0 ? null : recorded,
-    aboutCredentials: kind === 'auth' ? true : OTHER_KINDS.has(asString(kind) ?? '') ? false : null,
+    status: label === 'auth' || recorded === 0 ? null : recorded,
+    aboutCredentials: VAGUE_KIND.test(label) ? null : AUTH_KIND.test(label),
   };
 }
 

@@ -1,6 +1,6 @@
+import { unreadable } from '../../core/text';
 import type { Call, Quote } from '../../core/vocabulary';
-import { errorMessage } from '../../system/errors';
-import { GitError } from '../../system/git';
+import { GitError } from '../../system/git-objects';
 import { asObject, isObject, parseJson, type JsonObject } from '../../system/json';
 import type { BranchFiles } from './branch-files';
 import { answeredIds, callsOf, entryNames, parseMail, type EntryName } from './entries';
@@ -62,13 +62,7 @@ export async function readTranscriptTail(files: BranchFiles): Promise<Tail> {
       return { ...tail, model: origin, usage: isObject(usage) ? usage : null, unanswered };
     } catch (error) {
       if (error instanceof GitError) throw error;
-      return {
-        ...tail,
-        damage: {
-          text: `${file} cannot be read: ${errorMessage(error)}`,
-          file: files.locate(path),
-        },
-      };
+      return { ...tail, damage: unreadable(files.locate(path), error) };
     }
   }
   return tail;

@@ -2,7 +2,8 @@ import { parse } from 'yaml';
 import { oneLine } from '../../core/text';
 import { errorMessage } from '../../system/errors';
 import { decode } from '../../system/files';
-import type { Git, GitObjects } from '../../system/git';
+import type { Git } from '../../system/git';
+import type { GitObjects } from '../../system/git-objects';
 import { asCount, asObject } from '../../system/json';
 import { parentIdOf } from './places';
 import type { Refs } from './refs';
@@ -88,7 +89,7 @@ export class Workflows {
   private async findBases(ids: readonly string[], lineages: Lineages): Promise<void> {
     const moved = ids.flatMap((id) => {
       const tip = this.refs.branches.get(id)?.tip;
-      return tip === undefined || tip === this.bases.get(id)?.tip ? [] : [{ id, tip }];
+      return !tip || tip === this.bases.get(id)?.tip ? [] : [{ id, tip }];
     });
     if (moved.length === 0) return;
     const nearest = new Map<string, string | undefined>();

@@ -1,11 +1,12 @@
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal, type Launch, type LogView, type Sighting, type Source } from '../../core/harness';
-import { pollingNote } from '../../core/sentences';
+import { GONE, pollingNote } from '../../core/sentences';
 import { isSuspect } from '../../core/verdict';
 import type { Observation, Quote } from '../../core/vocabulary';
 import { stampPaths, statOf } from '../../system/files';
-import { Git, type GitObjects } from '../../system/git';
+import { Git } from '../../system/git';
+import type { GitObjects } from '../../system/git-objects';
 import {
   FREE,
   changedLocks,
@@ -109,7 +110,7 @@ export class Workspace implements Source {
 
   private recordOf(id: string): AgentRecord {
     const known = this.known.get(id);
-    if (!known) throw new Refusal('That agent no longer exists.');
+    if (!known) throw new Refusal(GONE);
     return known.record;
   }
 

@@ -1,6 +1,7 @@
 /** How each row looks, as plain data that can be compared with what is on screen. */
 
-import { needyIn, type Family } from '../../core/family';
+import { basename } from 'node:path';
+import { needyAmong, type Family } from '../../core/family';
 import {
   badgeOf,
   childrenNeedYou,
@@ -50,6 +51,26 @@ export function appearanceOf(row: Row, moment: Moment): Appearance {
   switch (row.kind) {
     case 'source':
       return sourceAppearance(row);
+    case 'project': {
+      const label = oneLine(basename(row.path)) || 'no folder';
+      const needy = needyAmong(row.families);
+      const description = needy > 0 ? needYou(needy) : undefined;
+      return {
+        label,
+        description,
+        spoken: joinParts([label, description]),
+        icon: 'project',
+        open: row.lively || row.current,
+        tags: [],
+      };
+    }
+    case 'host':
+      return {
+        ...notice(row.text),
+        icon: 'server-process',
+        iconColour: DRIVEN,
+        tags: ['host', 'page'],
+      };
     case 'agent':
       return agentAppearance(row.family, moment);
     case 'banner': {
@@ -65,7 +86,13 @@ export function appearanceOf(row: Row, moment: Moment): Appearance {
       };
     }
     case 'detail':
-      return { label: '', description: row.text, spoken: row.text, icon: 'blank', tags: ['agent'] };
+      return {
+        label: '',
+        description: row.text,
+        spoken: row.text,
+        icon: 'blank',
+        tags: tagsOf(row.agent),
+      };
     case 'problem':
       return { ...notice(row.text), icon: 'error', iconColour: ALARM };
     case 'note':
@@ -73,6 +100,7 @@ export function appearanceOf(row: Row, moment: Moment): Appearance {
     case 'fold': {
       const count = row.families.length;
       const label = {
+        alarms: countOf(needyAmong(row.families), 'older alarm'),
         housekeeping: countOf(count, 'housekeeping agent'),
         older: countOf(count, 'older agent'),
         more: `${formatNumber(count)} more`,
@@ -97,12 +125,13 @@ function notice(text: string): Pick<Appearance, 'label' | 'spoken' | 'tags'> {
 }
 
 function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>): Appearance {
-  const needy = families.reduce((count, family) => count + needyIn(family), 0);
+  const needy = needyAmong(families);
   const label = oneLine(source.label);
   const failed = source.problem !== null;
   const empty = families.length === 0 && !failed;
   const description = joinParts([
-    source.demo ? 'demo' : source.harness,
+    source.harness,
+    source.demo && 'demo',
     failed && 'cannot be read',
     needy > 0 && needYou(needy),
     empty && 'no agents yet',
@@ -114,7 +143,7 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
     icon: source.demo ? 'beaker' : 'repo',
     badge: failed ? '!' : needy > 0 ? String(Math.min(needy, 99)) : undefined,
     colour: failed ? ALARM : undefined,
-    open: empty && source.note === null ? undefined : true,
+    open: empty && source.note === null && source.host === null ? undefined : true,
     tags: [
       'source',
       ...(source.demo ? ['demo'] : []),
@@ -155,5 +184,11 @@ function attentionColour({ wait, cause }: Agent): string {
 
 function tagsOf(agent: Agent): string[] {
   const revivable = agent.orphan !== null || agent.cause !== null;
-  return ['agent', ...(revivable ? ['revivable'] : [])];
+  const answerable = agent.wait !== null && agent.page !== null;
+  const conditions = { revivable, answerable, page: agent.page !== null };
+  return [
+    'agent',
+    ...agent.abilities,
+    ...Object.entries(conditions).flatMap(([tag, holds]) => (holds ? tag : [])),
+  ];
 }

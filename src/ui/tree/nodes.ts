@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FleetMirror } from '../../core/mirror';
-import type { Moment } from '../../core/sentences';
 import { appearanceOf, type Appearance } from './appearance';
-import { childRows, sourceRows, type Row } from './outline';
+import { childRows, sourceRows, type Outlook, type Row } from './outline';
 
 /** A row that the editor has been given. It refreshes by identity, so one object serves each id. */
 export interface TreeNode {
@@ -31,7 +30,7 @@ export class TreeNodes {
 
   constructor(
     private readonly mirror: FleetMirror,
-    private readonly moment: () => Moment,
+    private readonly moment: () => Outlook,
   ) {}
 
   find(id: string): TreeNode | undefined {
@@ -88,8 +87,8 @@ export class TreeNodes {
     return redraw;
   }
 
-  private rowsUnder(parent: TreeNode | undefined, { now }: Moment): Row[] {
-    return parent ? childRows(parent.row, now) : sourceRows(this.mirror);
+  private rowsUnder(parent: TreeNode | undefined, outlook: Outlook): Row[] {
+    return parent ? childRows(parent.row, outlook) : sourceRows(this.mirror);
   }
 }
 

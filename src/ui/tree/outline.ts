@@ -2,26 +2,41 @@
 
 import { isActive, needyIn, type Family } from '../../core/family';
 import type { FleetMirror } from '../../core/mirror';
-import { bannerOf } from '../../core/sentences';
+import { bannerOf, type Moment } from '../../core/sentences';
 import type { Agent, SourceStatus } from '../../core/vocabulary';
+import { isWithin } from '../../system/paths';
 
 /** In a list longer than this, old resting agents fold away. */
 const CROWDED = 50;
 const OLD_MS = 24 * 60 * 60_000;
+/** Nor may deaths from long ago bury today's agents. */
+const OLD_ALARM_MS = 7 * OLD_MS;
 /** The editor builds every child of an open row at once, so a long fold is paged. */
 const PAGE = 200;
 
+const FOLDS = ['alarms', 'housekeeping', 'older'] as const;
+type Fold = (typeof FOLDS)[number];
+
+export interface Outlook extends Moment {
+  /** The folders open in the editor. */
+  folders: readonly string[];
+}
+
 export type Row =
   | { kind: 'source'; id: string; source: SourceStatus; families: readonly Family[] }
+  | {
+      kind: 'project';
+      id: string;
+      path: string;
+      families: readonly Family[];
+      crowded: boolean;
+      current: boolean;
+      lively: boolean;
+    }
   | { kind: 'agent'; id: string; agent: Agent; family: Family }
   | { kind: 'banner' | 'detail'; id: string; agent: Agent; text: string }
-  | { kind: 'problem' | 'note'; id: string; source: SourceStatus; text: string }
-  | {
-      kind: 'fold';
-      id: string;
-      of: 'housekeeping' | 'older' | 'more';
-      families: readonly Family[];
-    };
+  | { kind: 'problem' | 'note' | 'host'; id: string; source: SourceStatus; text: string }
+  | { kind: 'fold'; id: string; of: Fold | 'more'; families: readonly Family[] };
 
 export function sourceRows(mirror: FleetMirror): Row[] {
   const rank = ({
@@ -45,12 +60,19 @@ export function sourceRows(mirror: FleetMirror): Row[] {
     .sort((a, b) => rank(a) - rank(b) || a.source.label.localeCompare(b.source.label));
 }
 
-export function childRows(row: Row, now: number): Row[] {
+export function childRows(row: Row, outlook: Outlook): Row[] {
   switch (row.kind) {
     case 'source':
-      return [...sourceNotices(row.source), ...familyRows(row.id, row.families, now)];
-    case 'agent':
-      return [...bannerRows(row.agent), ...familyRows(row.id, row.family.children, now)];
+      return [...sourceNotices(row.source), ...topRows(row.id, row.families, outlook)];
+    case 'project':
+      return familyRows(row.id, row.families, row.crowded, outlook);
+    case 'agent': {
+      const { children } = row.family;
+      return [
+        ...bannerRows(row.agent),
+        ...familyRows(row.id, children, children.length > CROWDED, outlook),
+      ];
+    }
     case 'fold':
       return paged(row.id, row.families);
     default:
@@ -59,10 +81,42 @@ export function childRows(row: Row, now: number): Row[] {
 }
 
 function sourceNotices(source: SourceStatus): Row[] {
-  return (['problem', 'note'] as const).flatMap((kind) => {
-    const text = source[kind];
+  const texts = {
+    problem: source.problem,
+    note: source.note,
+    host: source.host && 'Host started by Foundling',
+  };
+  return (['problem', 'note', 'host'] as const).flatMap((kind) => {
+    const text = texts[kind];
     return text === null ? [] : [{ kind, id: `${kind}:${source.location}`, source, text }];
   });
+}
+
+/** A source that spans projects is grouped by them: the open one first, then as their agents rank. */
+function topRows(sourceId: string, families: readonly Family[], outlook: Outlook): Row[] {
+  const crowded = families.length > CROWDED;
+  if (families[0]?.agent.project == null) return familyRows(sourceId, families, crowded, outlook);
+  const projects = new Map<string, Family[]>();
+  for (const family of families) {
+    const path = family.agent.project ?? '';
+    if (!projects.has(path)) projects.set(path, []);
+    projects.get(path)?.push(family);
+  }
+  return [...projects]
+    .map(([path, members]) => {
+      const current = outlook.folders.some((folder) => isWithin(path, folder));
+      const lively = members.some((family) => foldOf(family, crowded, outlook) === null);
+      return {
+        kind: 'project' as const,
+        id: `project:${sourceId}:${path}`,
+        path,
+        families: members,
+        crowded,
+        current,
+        lively,
+      };
+    })
+    .sort((a, b) => Number(b.current) - Number(a.current) || Number(b.lively) - Number(a.lively));
 }
 
 function bannerRows(agent: Agent): Row[] {
@@ -74,20 +128,34 @@ function bannerRows(agent: Agent): Row[] {
   ];
 }
 
-function familyRows(parentId: string, families: readonly Family[], now: number): Row[] {
+/** The fold that a family belongs in, if any. */
+function foldOf(family: Family, crowded: boolean, { now }: Outlook): Fold | null {
+  if (isActive(family)) return null;
+  const age = now - family.changedAt;
+  if (needyIn(family) > 0) return crowded && age > OLD_ALARM_MS ? 'alarms' : null;
+  if (family.agent.housekeeping) return 'housekeeping';
+  return crowded && age > OLD_MS ? 'older' : null;
+}
+
+function familyRows(
+  parentId: string,
+  families: readonly Family[],
+  crowded: boolean,
+  outlook: Outlook,
+): Row[] {
   const shown: Family[] = [];
-  const folds = { housekeeping: [] as Family[], older: [] as Family[] };
+  const folds: Record<Fold, Family[]> = { alarms: [], housekeeping: [], older: [] };
   for (const family of families) {
-    const finished = needyIn(family) === 0 && !isActive(family);
-    const crowdedOut =
-      families.length > CROWDED && (shown.length >= CROWDED || now - family.changedAt > OLD_MS);
-    if (finished && family.agent.housekeeping) folds.housekeeping.push(family);
-    else if (finished && crowdedOut) folds.older.push(family);
-    else shown.push(family);
+    const surplus = shown.length >= CROWDED && needyIn(family) === 0 && !isActive(family);
+    const fold = foldOf(family, crowded, outlook) ?? (surplus ? 'older' : null);
+    (fold ? folds[fold] : shown).push(family);
   }
-  const foldRows = (['housekeeping', 'older'] as const)
-    .filter((of) => folds[of].length > 0)
-    .map((of): Row => ({ kind: 'fold', id: `${of}:${parentId}`, of, families: folds[of] }));
+  const foldRows = FOLDS.filter((of) => folds[of].length > 0).map((of): Row => ({
+    kind: 'fold',
+    id: `${of}:${parentId}`,
+    of,
+    families: folds[of],
+  }));
   return [...paged(parentId, shown), ...foldRows];
 }
 
@@ -105,20 +173,18 @@ function paged(parentId: string, families: readonly Family[]): Row[] {
 }
 
 /** The rows from the top of the tree down to an agent's own. */
-export function pathTo(agent: Agent, mirror: FleetMirror, now: number): Row[] {
+export function pathTo(agent: Agent, mirror: FleetMirror, outlook: Outlook): Row[] {
   const holds = ({ agent: member, children }: Family): boolean =>
     member.key === agent.key || children.some(holds);
   const leadsThere = (row: Row): boolean => {
     if (row.kind === 'source') return row.source.location === agent.source;
-    return row.kind === 'agent'
-      ? holds(row.family)
-      : row.kind === 'fold' && row.families.some(holds);
+    return row.kind === 'agent' ? holds(row.family) : 'families' in row && row.families.some(holds);
   };
   const path: Row[] = [];
   for (
     let row = sourceRows(mirror).find(leadsThere);
     row;
-    row = childRows(row, now).find(leadsThere)
+    row = childRows(row, outlook).find(leadsThere)
   )
     path.push(row);
   return path;

@@ -1,8 +1,10 @@
 import * as vscode from 'vscode';
+import { oneLine } from '../../core/text';
 import { thisMoment } from '../configuration';
 import { agentTooltip, sourceTooltip } from '../tooltip';
 import { rowUri } from './decorations';
 import type { Redraw, TreeNode, TreeNodes } from './nodes';
+import type { Row } from './outline';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
@@ -34,19 +36,13 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
       contextValue: tags.join(' '),
       accessibilityInformation: { label: spoken },
     } satisfies vscode.TreeItem);
-    if (row.kind === 'banner' || row.kind === 'detail') {
-      const { source, id } = row.agent;
-      item.command = {
-        command: 'foundling.openDriverLog',
-        title: 'Open Driver Log',
-        arguments: [{ source, id }],
-      };
-    }
+    item.command = clickOf(row, tags);
     return item;
   }
 
   resolveTreeItem(item: vscode.TreeItem, { row, appearance }: TreeNode): vscode.TreeItem {
     if ('agent' in row) item.tooltip = agentTooltip(row.agent, thisMoment());
+    else if (row.kind === 'project') item.tooltip = oneLine(row.path, 1000);
     else item.tooltip = 'source' in row ? sourceTooltip(row.source) : appearance.label;
     return item;
   }
@@ -58,4 +54,17 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   dispose(): void {
     this.changed.dispose();
   }
+}
+
+function clickOf(row: Row, tags: readonly string[]): vscode.Command | undefined {
+  const run = (name: string, title: string): vscode.Command => ({
+    command: `foundling.${name}`,
+    title,
+    arguments: [{ row }],
+  });
+  if (row.kind === 'host') return run('openHostPage', 'Open Host Page');
+  if (row.kind !== 'banner' && row.kind !== 'detail') return undefined;
+  return tags.includes('answerable')
+    ? run('openHostPage', 'Open Host Page')
+    : run('openDriverLog', 'Open Driver Log');
 }

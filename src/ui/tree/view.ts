@@ -3,7 +3,7 @@ import type { FleetMirror } from '../../core/mirror';
 import { needYou } from '../../core/sentences';
 import { oneLine } from '../../core/text';
 import type { Agent } from '../../core/vocabulary';
-import { onSettingsChange, thisMoment } from '../configuration';
+import { onSettingsChange, showsHidden, thisMoment } from '../configuration';
 import { Throttle } from '../throttle';
 import { RowDecorations } from './decorations';
 import { TreeNodes, type TreeNode } from './nodes';
@@ -70,13 +70,14 @@ export class AgentsView implements vscode.Disposable {
 
   private nodeOf(agent: Agent): TreeNode | undefined {
     let node: TreeNode | undefined;
-    for (const { id } of pathTo(agent, this.mirror, Date.now())) {
+    for (const { id } of pathTo(agent, this.mirror, thisMoment())) {
       node = this.nodes.childrenOf(node).find(({ row }) => row.id === id);
     }
     return node;
   }
 
   private redraw(): void {
+    this.mirror.showHidden(showsHidden());
     const { needy, stale, ready } = this.mirror;
     if ((this.view.badge?.value ?? 0) !== needy.size)
       this.view.badge = { value: needy.size, tooltip: needYou(needy.size) };
@@ -102,7 +103,7 @@ export class AgentsView implements vscode.Disposable {
     for (const agent of fresh.sort((a, b) => a.changedAt - b.changedAt).slice(-REVEAL_LIMIT)) {
       const node = this.nodeOf(agent);
       // It fails only if the row has gone again meanwhile.
-      if (node && !isOpen(node))
+      if (node && !isOpen(node) && !isFoldedAway(node))
         this.view.reveal(node, { select: false, expand: true }).then(undefined, () => undefined);
     }
   }
@@ -110,4 +111,8 @@ export class AgentsView implements vscode.Disposable {
 
 function isOpen({ expanded, parent }: TreeNode): boolean {
   return expanded && (!parent || isOpen(parent));
+}
+
+function isFoldedAway({ row, parent }: TreeNode): boolean {
+  return row.kind === 'fold' || (parent !== undefined && isFoldedAway(parent));
 }

@@ -92,3 +92,13 @@ test('a driven agent with no output is quiet, not orphaned, and its call is name
   );
   expect(birch.attention).toBe(false);
 });
+
+test('more mail for an orphan neither clears its alarm nor puts it off', async () => {
+  const world = new World();
+  const agent = inToolCall(world.workspace(), 'birch').backdate(0);
+  const look = await watch(world);
+  agent.deposit('One.');
+  expect((await look(200)).birch.orphan).toBe('tool-window');
+  agent.deposit('Two.');
+  expect((await look(0)).birch).toMatchObject({ orphan: 'tool-window', queued: 2 });
+});

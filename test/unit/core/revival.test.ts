@@ -6,7 +6,7 @@ import { setScript } from '../../../src/demo/litany/script';
 import { driverOf, longTool, mailOf } from '../../support/drivers';
 import { answered, asked, inToolCall } from '../../support/litany';
 import { standInBundle } from '../../support/stand-in';
-import { World, holdLock } from '../../support/world';
+import { NO_OPERATOR, World, holdLock } from '../../support/world';
 
 function withEngine() {
   const world = new World().inRealTime();
@@ -35,12 +35,12 @@ test('two windows send once, whether they overlap or one has waited in its input
   const windows = [world.fleet(), world.fleet()];
   for (const fleet of windows) await fleet.settle();
   const request = { source: ws.path, id: agent.id, text: 'Once.', startedAt: Date.now() };
-  const outcomes = await Promise.all(windows.map((fleet) => revive(fleet, request)));
+  const outcomes = await Promise.all(windows.map((fleet) => revive(fleet, request, NO_OPERATOR)));
   expect(outcomes.map(({ kind }) => kind)).toEqual(['revived', 'needless']);
   await expect
     .poll(() => agent.transcript.entries().at(-1)?.file.endsWith('.json') && !driverOf(agent))
     .toBe(true);
-  expect(await revive(windows[1], request)).toMatchObject({
+  expect(await revive(windows[1], request, NO_OPERATOR)).toMatchObject({
     kind: 'needless',
     sentence: expect.stringContaining('has just sent'),
   });

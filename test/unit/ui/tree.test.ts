@@ -6,9 +6,11 @@ import { pathTo } from '../../../src/ui/tree/outline';
 import { NOW, agent, sourceStatus } from '../../support/agents';
 import { HOUR } from '../../support/world';
 
+const OUTLOOK = { now: NOW, quietMinutes: 30, folders: ['/code/open'] };
+
 function tree(...agents: ReturnType<typeof agent>[]) {
   const mirror = new FleetMirror();
-  const nodes = new TreeNodes(mirror, () => ({ now: NOW, quietMinutes: 30 }));
+  const nodes = new TreeNodes(mirror, () => OUTLOOK);
   const update = (...changed: typeof agents) => {
     mirror.apply({ sources: [sourceStatus()], searched: [], changed, removed: [], complete: true });
     return nodes.reconcile();
@@ -82,7 +84,7 @@ test('old resting agents fold away in a crowded source only, and can still be re
   expect(tree(...old.slice(0, 50)).outline()).toHaveLength(51);
   const { outline, mirror } = tree(agent('today'), ...old);
   expect(outline().slice(1)).toEqual(['  today | resting · 1 h | ○', '  500 older agents']);
-  expect(pathTo(old[499], mirror, NOW).map(({ kind }) => kind)).toEqual([
+  expect(pathTo(old[499], mirror, OUTLOOK).map(({ kind }) => kind)).toEqual([
     'source',
     'fold',
     'fold',
@@ -112,4 +114,31 @@ test("the status bar follows the active file's agent, else the fullest driven, e
   update(agent('light', { ...driven, ...filled(10) }), agent('full', { ...driven, ...filled(70) }));
   expect(followedAgent(mirror, undefined)?.name).toBe('full');
   expect(followedAgent(mirror, '/w/old/src/file')?.name).toBe('old');
+});
+
+test('projects group a source, the open one first, and old deaths do not bury today', () => {
+  const dead = Array.from({ length: 60 }, (_, index) =>
+    agent(`dead${index}`, {
+      project: `/code/${index < 50 ? 'shop' : 'attic'}`,
+      debt: { shape: 'mail' },
+      changedAt: NOW - 1000 * HOUR,
+    }),
+  );
+  const { outline, mirror } = tree(
+    ...dead,
+    agent('today', { project: '/code/shop', ...driven }),
+    agent('here', { project: '/code/open' }),
+    agent('archived', { project: '/code/open', hidden: true, debt: { shape: 'mail' } }),
+  );
+  expect(outline()).toEqual([
+    'orchard | litany · 60 need you | 60',
+    '  open',
+    '    here | resting · 1 h | ○',
+    '  shop | 50 need you',
+    '    today | working | ●',
+    '    50 older alarms',
+    '  attic | 10 need you',
+  ]);
+  mirror.showHidden(true);
+  expect(mirror.needy.size).toBe(61);
 });

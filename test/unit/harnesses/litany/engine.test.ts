@@ -5,7 +5,7 @@ import { revive } from '../../../../src/core/revival';
 import type { Settings } from '../../../../src/core/settings';
 import type { Agent } from '../../../../src/demo/litany/workspace';
 import { inToolCall } from '../../../support/litany';
-import { World } from '../../../support/world';
+import { NO_OPERATOR, World } from '../../../support/world';
 
 const RECORD = `printf '%s\\0' "$0" "$@" > "$HOME/argv"; env > "$HOME/env"`;
 const lernie = (version: string) =>
@@ -14,12 +14,16 @@ const lernie = (version: string) =>
 async function send(world: World, agent: Agent, settings: Partial<Settings> = {}, text = 'Go on.') {
   const fleet = world.fleet(settings);
   await fleet.settle();
-  const outcome = await revive(fleet, {
-    source: agent.workspace.path,
-    id: agent.id,
-    text,
-    startedAt: world.clock.now(),
-  });
+  const outcome = await revive(
+    fleet,
+    {
+      source: agent.workspace.path,
+      id: agent.id,
+      text,
+      startedAt: world.clock.now(),
+    },
+    NO_OPERATOR,
+  );
   const read = (name: string) =>
     existsSync(join(world.home, name)) ? readFileSync(join(world.home, name), 'utf8') : '';
   return { ...outcome, argv: read('argv').split('\0').slice(0, -1), env: read('env').split('\n') };
@@ -139,3 +143,14 @@ test('a failed launch says whether the message is queued', async () => {
     sentence: expect.stringMatching(/cannot spawn.*is queued/),
   });
 });
+
+test.each(['echo hi > "$3/agents/$4/messages/003-user.md"; exit 1', 'kill -9 $$'])(
+  'an engine that does %j is not said to have sent nothing',
+  async (body) => {
+    const world = new World();
+    world.program('litany', body);
+    expect(await send(world, inToolCall(world.workspace(), 'birch'))).toMatchObject({
+      kind: 'unconfirmed',
+    });
+  },
+);

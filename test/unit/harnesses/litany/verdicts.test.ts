@@ -1,5 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import {
+  chmodSync,
+  mkdirSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { obstacleOf } from '../../../../src/core/revival';
@@ -68,6 +77,7 @@ describe('orphan shapes', () => {
       writeFileSync(join(agent.steps, step, 'response.json'), response);
     }
     writeFileSync(join(agent.inbox, '.user-001.md.tmp'), '');
+    mkdirSync(join(agent.worktree, 'messages/1004-attachments.md'));
     expect((await world.verdicts()).long).toMatchObject({
       state: 'resting',
       orphan: null,
@@ -156,6 +166,8 @@ describe('failed calls', () => {
       message: 'api key over its limit',
     });
     asked(ws, 'offline').fail({ kind: 'transport', message: 'connect: permission denied' });
+    asked(ws, 'misset').fail({ kind: 'config', message: 'unknown field api_key' });
+    asked(ws, 'vague').fail({ kind: 'other', message: 'HTTP 403' });
     const retried = asked(ws, 'retried');
     retried.commitReply(
       retried.step({ text: 'Done.' }).fail({ kind: 'auth', message: 'x' }).stream().finish(),
@@ -165,6 +177,8 @@ describe('failed calls', () => {
       refused: { state: 'stopped', cause: 'refused', words: { text: 'bad key' } },
       limited: { cause: 'provider-error' },
       offline: { cause: 'provider-error' },
+      misset: { cause: 'provider-error' },
+      vague: { cause: 'refused' },
       retried: { state: 'resting', cause: null },
       retrying: { state: 'stopped', cause: 'died', words: null },
     });
@@ -276,6 +290,26 @@ describe('damage', () => {
       empty: unreadable('002-tool.json cannot be read: it is empty'),
       deep: unreadable('002-big-1.json cannot be read: it nests deeper than 500 levels'),
       pipe: unreadable('002-big-1.json cannot be read: it is not a regular file'),
+    });
+  });
+
+  test('a broken ref is an unreadable agent, and a corrupt hold is no hold', async () => {
+    const world = new World();
+    const ws = world.workspace();
+    writeFileSync(join(ws.repository.path, 'refs/heads', asked(ws, 'cut').branch), '');
+    const garbled = inToolCall(ws, 'garbled').hold({
+      ...HOLD,
+      reason: randomBytes(200).toString('hex'),
+    });
+    inToolCall(ws, 'held').hold(HOLD);
+    const blob = ws.repository.git(['rev-parse', garbled.markRef('held')]).trim();
+    const path = join(ws.repository.path, 'objects', blob.slice(0, 2), blob.slice(2));
+    chmodSync(path, 0o644);
+    truncateSync(path, statSync(path).size - 12);
+    expect(await world.verdicts()).toMatchObject({
+      cut: { cause: 'unreadable', words: { text: expect.stringContaining('ref is broken') } },
+      garbled: { orphan: 'tool-window' },
+      held: { state: 'waiting' },
     });
   });
 

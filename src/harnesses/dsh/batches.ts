@@ -1,0 +1,48 @@
+import { RECORD_LIMIT, decode, readRange, tooLarge, withFile } from '../../system/files';
+import { decodeFrame, frameLength } from '../../system/zstd';
+import type { LogFile } from './places';
+
+const READ_BYTES = 256 * 1024;
+const NEWLINE = 0x0a;
+
+/** Whole lines, and the offset in the file at which the next batch starts. */
+export interface Batch {
+  lines: string[];
+  end: number;
+}
+
+/** A log from `start` on, a frame at a time. A torn tail is left for a later read. */
+export function* batchesOf({ path, compressed }: LogFile, start: number): Generator<Batch> {
+  let offset = start;
+  let unread: Buffer = Buffer.alloc(0);
+  let openLine: Buffer = Buffer.alloc(0);
+  for (;;) {
+    const length = compressed ? frameLength(unread) : unread.lastIndexOf(NEWLINE) + 1;
+    if (!length) {
+      if (unread.length > RECORD_LIMIT) throw tooLarge(RECORD_LIMIT, 'one record');
+      const from = offset + unread.length;
+      const wanted = Math.max(READ_BYTES, unread.length);
+      const more = withFile(path, (fd, { size }) =>
+        readRange(fd, from, Math.max(0, Math.min(wanted, size - from))),
+      );
+      if (!more?.length) return;
+      unread = Buffer.concat([unread, more]);
+      continue;
+    }
+    const piece = unread.subarray(0, length);
+    const decoded = compressed ? decodeFrame(piece) : piece;
+    const text = openLine.length > 0 ? Buffer.concat([openLine, decoded]) : decoded;
+    if (text.length > RECORD_LIMIT) throw tooLarge(RECORD_LIMIT, 'one record');
+    unread = unread.subarray(length);
+    offset += length;
+    openLine = text.at(-1) === NEWLINE ? Buffer.alloc(0) : text;
+    if (openLine.length === 0) {
+      yield {
+        lines: decode(text)
+          .split('\n')
+          .filter((line) => line.trim() !== ''),
+        end: offset,
+      };
+    }
+  }
+}

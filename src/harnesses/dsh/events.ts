@@ -1,0 +1,126 @@
+/** The lines of a session log, with the differences between formats v0 to v4 smoothed over. */
+
+import {
+  asArray,
+  asCount,
+  asObject,
+  asString,
+  isObject,
+  parseJson,
+  type JsonObject,
+} from '../../system/json';
+import { batchesOf } from './batches';
+import type { LogFile } from './places';
+
+export const NEWEST_FORMAT = 4;
+
+export interface SessionEvent {
+  type: string;
+  seq: number | null;
+  /** How many events it stands for: v0 packs a run of stream chunks into one row. */
+  span: number;
+  time: number;
+  data: JsonObject;
+  /** How it changes the list of messages that the model sees. */
+  surface: 'append' | { start: number; end: number } | null;
+  row: JsonObject;
+}
+
+export function parseEvent(line: string): SessionEvent {
+  const row = parseJson(line);
+  if (!isObject(row)) throw new Error('it is not an event');
+  const data = asObject(row.data);
+  const packed = row.seq === undefined && row.seq0 !== undefined;
+  const op = asObject(row.surfaceOp);
+  const start = asCount(op.start ?? op.startSeq);
+  const end = asCount(op.end ?? op.endSeq);
+  return {
+    type: asString(row.type) ?? '',
+    seq: asCount(packed ? row.seq0 : row.seq),
+    span: packed ? asArray(data.dt).length + 1 : 1,
+    time: asCount(packed ? row.time0 : row.time) ?? 0,
+    data,
+    surface:
+      row.surfaceOp === 'append'
+        ? 'append'
+        : start !== null && end !== null
+          ? { start, end }
+          : null,
+    row,
+  };
+}
+
+/** The events from `start` up to `end`, or as far as the log can be read. */
+export function* eventsOf(file: LogFile, start = 0, end = Infinity): Generator<SessionEvent> {
+  try {
+    for (const batch of batchesOf(file, start)) {
+      if (batch.end > end) return;
+      for (const line of batch.lines) yield parseEvent(line);
+    }
+  } catch {
+    // The session's verdict names the damage; what comes before it is still worth showing.
+  }
+}
+
+export function isChunk({ type }: SessionEvent): boolean {
+  return type === 'assistant/chunk' || type.endsWith('-chunks');
+}
+
+/** A `user/message` is its own data; every other message event wraps one. */
+export function messageOf({ type, data }: SessionEvent): JsonObject {
+  return type === 'user/message' ? data : asObject(data.message);
+}
+
+export function blocksOf({ content }: JsonObject): JsonObject[] {
+  return asArray(content).map(asObject);
+}
+
+export function textOf(holder: JsonObject, type = 'text', separator = ''): string {
+  return blocksOf(holder)
+    .flatMap((block) => (block.type === type ? (asString(block.text) ?? []) : []))
+    .join(separator);
+}
+
+export function senderKind(message: JsonObject): string {
+  return asString(asObject(message.source).kind) ?? '';
+}
+
+/** Mail is from a person or another agent; any other user message is context that dsh injects. */
+export function isMail(message: JsonObject): boolean {
+  return /^(user|coordinator|goal|subagent-.*)$/.test(senderKind(message));
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  arguments: string;
+}
+
+export function callsOf(message: JsonObject): ToolCall[] {
+  return blocksOf(message)
+    .filter(({ type }) => type === 'tool-call')
+    .map((call) => ({
+      id: asString(call.id) ?? '',
+      name: asString(call.name) ?? '',
+      arguments: asString(call.arguments) ?? '',
+    }));
+}
+
+export interface ToolResult {
+  id: string;
+  text: string;
+  failed: boolean;
+}
+
+/** Up to v3 results are blocks of a user message; in v4 the message is the result. */
+export function resultsOf(message: JsonObject): ToolResult[] {
+  const results =
+    message.role === 'tool'
+      ? [message]
+      : blocksOf(message).filter(({ type }) => type === 'tool-result');
+  return results.map((result) => ({
+    id: asString(result.toolCallId) ?? asString(asObject(message.source).callId) ?? '',
+    text: textOf(result),
+    failed: result.isError === true,
+  }));
+}

@@ -1,0 +1,190 @@
+import { basename } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import {
+  Refusal,
+  type Launch,
+  type LogView,
+  type Operator,
+  type RequestHistory,
+  type Sighting,
+  type Source,
+} from '../../core/harness';
+import { GONE } from '../../core/sentences';
+import type { Observation, Quote } from '../../core/vocabulary';
+import type { LockQuestion } from '../../system/locks/probe';
+import type { Machine } from '../../system/machine';
+import { Catalogue } from './catalogue';
+import { Courier } from './courier';
+import { Liveness } from './liveness';
+import { logPage } from './log-page';
+import { isAtRest, nameOf, observe, parentIdOf, wordsOf } from './observe';
+import { OwnHostRecord } from './own-host';
+import type { LogFile } from './places';
+import { rebuildRequest, requestHistory } from './requests';
+import type { Session } from './session';
+
+/** One dsh home. */
+export class Home implements Source {
+  readonly label: string;
+  /** dsh writes its log about 200 ms behind what it does. */
+  readonly lagMs = 500;
+  private readonly catalogue: Catalogue;
+  private readonly liveness: Liveness;
+  private readonly ownHost: OwnHostRecord;
+  private readonly courier: Courier;
+  private readonly byId = new Map<string, Session>();
+  private readonly reported = new Map<string, Observation>();
+
+  constructor(
+    location: string,
+    machine: Machine,
+    private readonly wake: (() => void) | null,
+  ) {
+    this.label = basename(location);
+    this.catalogue = new Catalogue(location);
+    this.liveness = new Liveness(location, machine);
+    this.ownHost = new OwnHostRecord(location, machine);
+    this.courier = new Courier(location, machine, this.liveness, this.ownHost);
+  }
+
+  async look(question: LockQuestion): Promise<Sighting> {
+    const { catalogue, liveness } = this;
+    const sessionsOf = (ids: Iterable<string>): Session[] =>
+      [...ids].flatMap((id) => this.byId.get(id) ?? []);
+    const driven = [...this.reported.values()]
+      .filter(({ driver }) => driver.kind === 'alive')
+      .map(({ id }) => id);
+    const { read, gone, more } = catalogue.read(
+      sessionsOf([...driven, ...question.confirm]),
+      this.wake !== null,
+    );
+    if (more) this.wake?.();
+    const { removed, grown } = this.index(read, gone);
+
+    const moved = await liveness.askLocks(question);
+    const unaccounted = (session: Session): boolean =>
+      !liveness.hasLock(session.id) && !isAtRest(session);
+    const urgent =
+      sessionsOf(question.confirm).some((session) => !liveness.hasLock(session.id)) ||
+      read.some(
+        (session) =>
+          unaccounted(session) && liveness.isListedRunning(session.id) !== session.fold.turnOpen,
+      );
+    const hostsChanged = await liveness.askHosts(urgent);
+    // A driver may have finished since its log was read, and old events beside no driver would alarm.
+    const lapsed = hostsChanged || moved.length > 0 ? [...driven, ...moved] : [];
+    const settled = sessionsOf([...lapsed, ...question.confirm]).filter((session) =>
+      catalogue.isCurrent(session),
+    );
+    for (const session of settled) session.read();
+
+    const everything = catalogue.readArchive() || hostsChanged || grown || removed.length > 0;
+    const touched = everything ? [...this.byId.values()] : [...new Set([...read, ...settled])];
+    const changed = touched.flatMap((session) => this.report(session) ?? []);
+    return {
+      changed,
+      removed,
+      note: null,
+      partial: more,
+      host: this.ownHost.status(liveness.census),
+    };
+  }
+
+  explain(id: string): Quote | null {
+    return wordsOf(this.session(id));
+  }
+
+  log(id: string): Promise<LogView> {
+    return Promise.resolve(logPage(this.session(id)));
+  }
+
+  send(id: string, text: string, launch: Launch, operator: Operator): Promise<void> {
+    return this.courier.send(this.session(id), text, launch, operator);
+  }
+
+  requestHistory(id: string): RequestHistory {
+    return requestHistory(this.fileOf(id));
+  }
+
+  request(id: string, index: number): string | null {
+    return rebuildRequest(this.fileOf(id), index);
+  }
+
+  stopHost(): Promise<void> {
+    return this.ownHost.stop();
+  }
+
+  close(): void {
+    this.liveness.close();
+    this.courier.close();
+  }
+
+  /** A session's id is in its header, so it is known only once that has been read. */
+  private index(
+    read: readonly Session[],
+    gone: readonly Session[],
+  ): { removed: string[]; grown: boolean } {
+    const removed = [...this.byId]
+      .filter(
+        ([id, session]) =>
+          gone.includes(session) ||
+          (this.catalogue.isCurrent(session) && (session.id !== id || !isSession(session))),
+      )
+      .map(([id]) => id);
+    for (const id of removed) {
+      this.byId.delete(id);
+      this.reported.delete(id);
+      this.liveness.forget(id);
+    }
+    const before = this.byId.size;
+    for (const session of read.filter(isSession)) {
+      const rival = this.byId.get(session.id);
+      if (rival && rival.modifiedAt > session.modifiedAt) continue;
+      this.byId.set(session.id, session);
+      this.liveness.track(session.id, session);
+    }
+    return { removed: removed.filter((id) => !this.byId.has(id)), grown: this.byId.size > before };
+  }
+
+  private report(session: Session): Observation | null {
+    const { id } = session;
+    if (this.byId.get(id) !== session || !this.catalogue.isCurrent(session)) return null;
+    const parent = this.byId.get(parentIdOf(session) ?? '');
+    const observation = observe(session, {
+      driver: this.liveness.driverOf(id, session, isAtRest(session)),
+      page: this.liveness.pageOf(id),
+      parent: parent?.id ?? null,
+      archived: this.isArchived(session),
+      nameOf: (other) => {
+        const sender = this.byId.get(other);
+        return sender && nameOf(sender);
+      },
+    });
+    if (isDeepStrictEqual(observation, this.reported.get(id))) return null;
+    this.reported.set(id, observation);
+    return observation;
+  }
+
+  /** Archiving a session takes its subagents with it. */
+  private isArchived(session: Session): boolean {
+    const line = new Set([session]);
+    for (const member of line) line.add(this.byId.get(parentIdOf(member) ?? '') ?? member);
+    return [...line].some(({ id }) => this.catalogue.archived.has(id));
+  }
+
+  private session(id: string): Session {
+    const session = this.byId.get(id);
+    if (!session) throw new Refusal(GONE);
+    return session;
+  }
+
+  private fileOf(id: string): LogFile {
+    const { file, damage } = this.session(id);
+    if (!file) throw new Refusal(damage?.text ?? GONE);
+    return file;
+  }
+}
+
+function isSession({ file, damage }: Session): boolean {
+  return file !== null || damage !== null;
+}

@@ -1,0 +1,28 @@
+import type { Harness, Source } from '../../core/harness';
+import { realPath } from '../../system/files';
+import type { Machine } from '../../system/machine';
+import { Home } from './home';
+import { defaultHome, homesIn } from './places';
+
+export class Dsh implements Harness {
+  readonly name = 'dsh';
+
+  constructor(private readonly machine: Machine) {}
+
+  defaultRoots(): string[] {
+    return [defaultHome(this.machine.env)];
+  }
+
+  sourcesIn(root: string): string[] {
+    return homesIn(root).map(realPath);
+  }
+
+  /** Its sessions live in its home, not in the projects they work on. */
+  sourcesNear(): string[] {
+    return [];
+  }
+
+  open(location: string, wake: (() => void) | null): Source {
+    return new Home(location, this.machine, wake);
+  }
+}

@@ -1,0 +1,136 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Driver } from '../../core/vocabulary';
+import { isRunning } from '../../system/processes';
+import { statOf } from '../../system/files';
+import {
+  FREE,
+  changedLocks,
+  type LockAnswer,
+  type LockQuestion,
+  type LockTargets,
+} from '../../system/locks/probe';
+import type { Machine } from '../../system/machine';
+import { NOBODY, findProcesses, pageOf, takeCensus, type Census } from './hosts';
+import type { Session } from './session';
+
+/** How often to look for new dsh processes, and how often to ask again those that drive or stay mute. */
+const SCAN_MS = 3000;
+const ASK_MS = 5000;
+
+/** Who drives each session of a home: by `session.lock` where there is one, else by asking the hosts. */
+export class Liveness {
+  census: Census = NOBODY;
+  private readonly targets: LockTargets;
+  private readonly lockable = new Set<string>();
+  private locks: LockAnswer = { known: new Map(), otherwise: FREE };
+  private holderPages = new Map<number, string | null>();
+  private scannedAt = -Infinity;
+  private askedAt = -Infinity;
+
+  constructor(
+    private readonly home: string,
+    private readonly machine: Machine,
+  ) {
+    this.targets = machine.locks.track(home);
+  }
+
+  track(id: string, { lockPath }: Session): void {
+    const stats = statOf(lockPath);
+    this.forget(id);
+    if (!stats) return;
+    this.lockable.add(id);
+    this.targets.set(id, lockPath, stats);
+  }
+
+  forget(id: string): void {
+    this.lockable.delete(id);
+    this.targets.delete(id);
+  }
+
+  /** Where locks cannot be seen, as on a network filesystem, neither can every host. */
+  get remoteDoubt(): string | null {
+    return this.locks.otherwise.kind === 'unknown' ? this.locks.otherwise.why : null;
+  }
+
+  hasLock(id: string): boolean {
+    return this.lockable.has(id);
+  }
+
+  holderOf(id: string): number | null {
+    const lock = this.locks.known.get(id);
+    return lock?.kind === 'held' ? lock.pid : null;
+  }
+
+  /** Returns the ids whose lock has changed. */
+  async askLocks({ round, confirm }: LockQuestion): Promise<string[]> {
+    const question = { round, confirm: new Set([...confirm].filter((id) => this.hasLock(id))) };
+    const before = this.locks;
+    this.locks = await this.machine.locks.ask(this.targets, question);
+    const changed = changedLocks(before, this.locks, this.lockable);
+    if (changed.length > 0) {
+      const holders = new Set(
+        [...this.locks.known.keys()].flatMap((id) => this.holderOf(id) ?? []),
+      );
+      this.holderPages = new Map();
+      for (const pid of holders) {
+        const [address] = await this.machine.processes.loopbackAddresses(pid).catch(() => []);
+        this.holderPages.set(pid, address === undefined ? null : pageOf(address));
+      }
+    }
+    return changed;
+  }
+
+  /** Asks only when the answer may have changed, since listing its sessions is work for a host. Returns whether it did. */
+  async askHosts(urgent: boolean): Promise<boolean> {
+    const { census } = this;
+    const now = this.machine.clock.now();
+    const unsettled = census.doubt !== null || census.hosts.some(({ running }) => running.size > 0);
+    let due =
+      urgent ||
+      !census.pids.every(isRunning) ||
+      (unsettled && Math.abs(now - this.askedAt) >= ASK_MS);
+    if (!due && Math.abs(now - this.scannedAt) >= SCAN_MS) {
+      this.scannedAt = now;
+      due = !isDeepStrictEqual(
+        await findProcesses(this.home, this.machine, false).catch(() => []),
+        census.pids,
+      );
+    }
+    if (!due) return false;
+    this.census = await takeCensus(this.home, this.machine);
+    this.askedAt = this.scannedAt = this.machine.clock.now();
+    return !isDeepStrictEqual(census, this.census);
+  }
+
+  isListedRunning(id: string): boolean {
+    return this.census.hosts.some(({ running }) => running.has(id));
+  }
+
+  /** A lock is held for as long as a host has the session open, so driving also takes an open turn. */
+  driverOf(id: string, { fold }: Session, atRest: boolean): Driver {
+    const alive = (pid: number): Driver =>
+      fold.turnOpen ? { kind: 'alive', streaming: fold.calling, pid } : { kind: 'gone' };
+    let doubt = this.census.doubt;
+    if (this.hasLock(id)) {
+      const lock = this.locks.known.get(id) ?? this.locks.otherwise;
+      if (lock.kind === 'held') return alive(lock.pid);
+      doubt = lock.kind === 'unknown' ? lock.why : null;
+    } else {
+      const host = this.census.hosts.find(({ running }) => running.has(id));
+      // The host's word can be ahead of the log, which it writes a moment later.
+      if (host && !atRest) return { kind: 'alive', streaming: fold.calling, pid: host.pid };
+      doubt ??= this.remoteDoubt;
+    }
+    return doubt === null || atRest ? { kind: 'gone' } : { kind: 'unknown', why: doubt };
+  }
+
+  /** The page of the host that has the session. */
+  pageOf(id: string): string | null {
+    const host = this.census.hosts.find(({ running }) => running.has(id));
+    return this.holderPages.get(this.holderOf(id) ?? 0) ?? (host ? pageOf(host.address) : null);
+  }
+
+  close(): void {
+    this.machine.locks.untrack(this.targets);
+  }
+}

@@ -1,0 +1,93 @@
+import type { Usage } from '../../core/vocabulary';
+import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../../system/json';
+import { blocksOf, messageOf, type SessionEvent } from './events';
+
+const COMPACT_AT = 80;
+const OVERHEAD = 4;
+const CHARS_PER_TOKEN = 4;
+
+/** `inputTokens` leaves out whatever was cached. */
+export function promptTokens(usage: JsonObject): number {
+  return [usage.inputTokens, usage.cacheReadTokens, usage.cacheWriteTokens].reduce<number>(
+    (sum, count) => sum + (asCount(count) ?? 0),
+    0,
+  );
+}
+
+/** The agent's own usage. A compaction's summary has one too, which is the summariser's. */
+export function reportedUsage({ type, data }: SessionEvent): JsonObject | undefined {
+  if (!type.startsWith('assistant/')) return undefined;
+  const chunks = [data, ...asArray(data.stream)].map(
+    (holder) => asObject(asObject(holder).chunk).usage,
+  );
+  return [...chunks, data.usage].findLast(isObject);
+}
+
+/** Works out the percent as dsh does: the last prompt count, plus an estimate of what changed since. */
+export class Meter {
+  private model: string | null = null;
+  private window: number | null = null;
+  private prompt: number | null = null;
+  private drift = 0;
+  /** What the compaction just logged is about to replace. */
+  private shadowed: number | null = null;
+
+  take(event: SessionEvent): void {
+    const { type, data, surface } = event;
+    const usage = reportedUsage(event);
+    if (usage) {
+      this.prompt = promptTokens(usage);
+      this.drift = 0;
+    }
+    if (type === 'request/header')
+      this.model = asString(asObject(asObject(data.header).config).model) ?? this.model;
+    if (type === 'request/context') {
+      const window = asCount(data.contextWindow);
+      this.model = asString(data.model) ?? this.model;
+      this.window = window === 0 ? null : window;
+    }
+    if (surface === 'append') this.drift += costOfMessage(messageOf(event));
+    else if (surface && this.shadowed !== null)
+      this.drift += costOfMessage(messageOf(event)) - this.shadowed;
+    this.shadowed = type.startsWith('compaction/') ? asCount(data.shadowedTokenCount) : null;
+  }
+
+  usage(): Usage {
+    const { model, window, prompt } = this;
+    const usage: Usage = { model, tokens: prompt, window, compactAt: COMPACT_AT };
+    if (prompt === null) return usage;
+    if (window === null)
+      return {
+        ...usage,
+        windowHint: "dsh records one once the model's settings give a contextWindow.",
+      };
+    const projected = Math.max(0, prompt + this.drift);
+    const percent = Math.round((projected / window) * 100);
+    const differs = percent !== Math.round((prompt / window) * 100);
+    return {
+      ...usage,
+      percent,
+      due: projected * 100 >= COMPACT_AT * window,
+      ...(differs && {
+        caveat: 'The percent is as dsh projects it, with what has changed since that count.',
+      }),
+    };
+  }
+}
+
+function costOfMessage(message: JsonObject): number {
+  const blocks = blocksOf(message);
+  return blocks.length === 0 && message.role !== 'user' ? 0 : OVERHEAD + costOfBlocks(blocks);
+}
+
+function costOfBlocks(blocks: readonly JsonObject[]): number {
+  return blocks.reduce((sum, block) => sum + OVERHEAD + costInside(block), 0);
+}
+
+function costInside(block: JsonObject): number {
+  const cost = (text: unknown): number =>
+    Math.ceil((asString(text)?.length ?? 0) / CHARS_PER_TOKEN);
+  if (block.type === 'text' || block.type === 'reasoning') return cost(block.text);
+  if (block.type === 'tool-call') return cost(block.name) + cost(block.arguments);
+  return block.type === 'tool-result' ? costOfBlocks(blocksOf(block)) : cost(JSON.stringify(block));
+}

@@ -1,0 +1,95 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Refusal } from '../../core/harness';
+import { nonBlankLines } from '../../core/text';
+import type { OwnHost } from '../../core/vocabulary';
+import { fileNameFor } from '../../system/claim';
+import { isRunning } from '../../system/processes';
+import { ifReadable, readTail, readText } from '../../system/files';
+import { asCount, parseObject } from '../../system/json';
+import type { Machine } from '../../system/machine';
+import { homeOf, stateDirectory } from '../../system/paths';
+import { findProcesses, pageOf, takeCensus, type Census, type Host } from './hosts';
+import type { DshProgram } from './program';
+
+const START_TIMEOUT_MS = 60_000;
+const STOP_TIMEOUT_MS = 15_000;
+const POLL_MS = 250;
+
+/** The web host that Foundling starts for a home that has none. It outlives the window. */
+export class OwnHostRecord {
+  readonly log: string;
+  private readonly record: string;
+
+  constructor(
+    private readonly home: string,
+    private readonly machine: Machine,
+  ) {
+    const base = join(stateDirectory(machine.env), 'dsh-hosts', fileNameFor(home));
+    this.log = `${base}.log`;
+    this.record = `${base}.json`;
+  }
+
+  /** A process id proves nothing alone: it must still be a dsh on this home. */
+  status({ hosts, pids }: Census): OwnHost | null {
+    const pid = pids.length > 0 ? this.recordedPid() : null;
+    if (pid === null || !pids.includes(pid)) return null;
+    const host = hosts.find((candidate) => candidate.pid === pid);
+    return { page: host ? pageOf(host.address) : null, log: this.log };
+  }
+
+  async start({ path, env }: DshProgram): Promise<Host> {
+    const { clock } = this.machine;
+    mkdirSync(dirname(this.log), { recursive: true, mode: 0o700 });
+    const output = openSync(this.log, 'a', 0o600);
+    const child = spawn(path, ['web', '--no-open', '--port', '0'], {
+      env,
+      cwd: homeOf(env),
+      detached: true,
+      stdio: ['ignore', output, output],
+    });
+    closeSync(output);
+    await once(child, 'spawn');
+    child.unref();
+    const deadline = clock.now() + START_TIMEOUT_MS;
+    while (child.exitCode === null && child.signalCode === null && clock.now() < deadline) {
+      await clock.sleep(POLL_MS);
+      // A wrapper script may run the host as its child, so its own id would not do.
+      const [host] = (await takeCensus(this.home, this.machine)).hosts;
+      if (!host) continue;
+      writeFileSync(this.record, JSON.stringify({ version: 1, pid: host.pid }));
+      return host;
+    }
+    child.kill();
+    const words = nonBlankLines(ifReadable(() => readTail(this.log, 4096))?.text ?? '')
+      .slice(-3)
+      .join(' ');
+    throw new Refusal(
+      `The dsh host did not start. Its log is ${this.log}, and ends: ${words || 'with nothing'}`,
+    );
+  }
+
+  async stop(): Promise<void> {
+    const { clock } = this.machine;
+    const pid = this.recordedPid();
+    if (pid === null || !(await findProcesses(this.home, this.machine, true)).includes(pid)) {
+      throw new Refusal('No host that Foundling started is running on this home.');
+    }
+    process.kill(pid, 'SIGTERM');
+    for (
+      const deadline = clock.now() + STOP_TIMEOUT_MS;
+      isRunning(pid);
+      await clock.sleep(POLL_MS)
+    ) {
+      if (clock.now() > deadline)
+        throw new Refusal(`The host, process ${pid}, was asked to stop and is still running.`);
+    }
+    rmSync(this.record, { force: true });
+  }
+
+  private recordedPid(): number | null {
+    return asCount(parseObject(ifReadable(() => readText(this.record))?.text ?? '').pid);
+  }
+}

@@ -1,0 +1,187 @@
+/** Replays a log to tell what each model call was sent. */
+
+import { isDeepStrictEqual } from 'node:util';
+import type { RequestHistory, RequestSnapshot, RequestStep } from '../../core/harness';
+import { asArray, asCount, asObject, asString, type JsonObject } from '../../system/json';
+import { eventsOf, isChunk, messageOf, textOf, type SessionEvent } from './events';
+import type { LogFile } from './places';
+import { requestBody } from './request-body';
+
+interface SurfaceNode {
+  seq: number | null;
+  message: JsonObject;
+}
+
+type Moment =
+  | { kind: 'header'; reason: string; time: number; header: JsonObject }
+  /** `surface` is the live list, and changes as the replay goes on. */
+  | {
+      kind: 'attempt';
+      step: RequestStep;
+      header: JsonObject | null;
+      surface: readonly SurfaceNode[];
+    };
+
+/** A request is cut just before its attempt's first output: a step's messages follow its start. */
+function* replay(file: LogFile, keep: (message: JsonObject) => boolean): Generator<Moment> {
+  const surface: SurfaceNode[] = [];
+  let header: JsonObject | null = null;
+  let open: Omit<RequestStep, 'explained'> | null = null;
+  const attempt = (step: Omit<RequestStep, 'explained'>): Moment => ({
+    kind: 'attempt',
+    step: { ...step, explained: header !== null },
+    header,
+    surface,
+  });
+
+  for (const event of eventsOf(file)) {
+    const { type, data, time } = event;
+    const opens = type === 'step/start' || type === 'llm/retry-started';
+    if (
+      open &&
+      (opens || isChunk(event) || /^(assistant\/|step\/end|session\/end-seed)/.test(type))
+    ) {
+      yield attempt(open);
+      open = null;
+    }
+    if (opens)
+      open = {
+        turn: asCount(data.turn) ?? 0,
+        step: asCount(data.step) ?? 0,
+        retry: asCount(data.retry) ?? 0,
+        time,
+      };
+    // A newly attached loop logs a header of its own, so the earlier one explains nothing after this.
+    if (type === 'session/end-seed') header = null;
+    if (type === 'request/header') {
+      header = asObject(data.header);
+      yield {
+        kind: 'header',
+        reason: asString(data.reason) ?? 'unknown',
+        time,
+        header: withSystem(header, surface),
+      };
+    }
+    applyToSurface(surface, event, keep);
+  }
+  if (open) yield attempt(open);
+}
+
+/** A replacement spans list positions: after one, the list is no longer in seq order. */
+function applyToSurface(
+  nodes: SurfaceNode[],
+  event: SessionEvent,
+  keep: (message: JsonObject) => boolean,
+): void {
+  const { surface, seq } = event;
+  if (!surface) return;
+  const message = messageOf(event);
+  const node = { seq, message: keep(message) ? message : {} };
+  const [first = -1, last = -1] =
+    surface === 'append'
+      ? []
+      : [surface.start, surface.end].map((edge) => nodes.findIndex((other) => other.seq === edge));
+  if (first === -1 || last < first) nodes.push(node);
+  else nodes.splice(first, last - first + 1, node);
+}
+
+function isSystem({ role }: JsonObject): boolean {
+  return role === 'system';
+}
+
+/** From v3 the system prompt is a message, and no longer part of the header. */
+function withSystem(header: JsonObject, surface: readonly SurfaceNode[]): JsonObject {
+  const system = surface
+    .filter(({ message }) => isSystem(message))
+    .map(({ message }) => textOf(message));
+  return { ...header, system: header.system ?? system.join('\n') };
+}
+
+export function requestHistory(file: LogFile): RequestHistory {
+  const snapshots: RequestSnapshot[] = [];
+  const steps: RequestStep[] = [];
+  let previous: JsonObject | null = null;
+  for (const moment of replay(file, isSystem)) {
+    if (moment.kind === 'attempt') {
+      steps.push(moment.step);
+      const current = moment.header && withSystem(moment.header, moment.surface);
+      if (!current || current.system === previous?.system) continue;
+      snapshots.push(snapshot('system prompt', moment.step.time, previous, (previous = current)));
+    } else {
+      snapshots.push(snapshot(moment.reason, moment.time, previous, (previous = moment.header)));
+    }
+  }
+  return { snapshots, steps };
+}
+
+/** The body of the request at `index` among the history's steps. Null if no header explains it. */
+export function rebuildRequest(file: LogFile, index: number): string | null {
+  let passed = 0;
+  for (const moment of replay(file, () => true)) {
+    if (moment.kind !== 'attempt' || passed++ < index) continue;
+    return (
+      moment.header &&
+      JSON.stringify(
+        requestBody(
+          moment.header,
+          moment.surface.map(({ message }) => message),
+        ),
+      )
+    );
+  }
+  return null;
+}
+
+/** `adapterDefaults` only says where a setting came from, so it is neither a change nor shown. */
+function snapshot(
+  reason: string,
+  time: number,
+  before: JsonObject | null,
+  after: JsonObject,
+): RequestSnapshot {
+  const { provider, model, ...settings } = asObject(after.config);
+  const sections = [
+    `# Model\n\n${asString(provider) ?? ''} / ${asString(model) ?? ''}`,
+    `# Settings\n\n${Object.keys(settings)
+      .sort()
+      .map((key) => `${key}: ${JSON.stringify(settings[key])}`)
+      .join('\n')}`,
+    `# System prompt\n\n${asString(after.system) ?? ''}`,
+    `# Tools\n\n${asArray(after.tools)
+      .map((tool) => JSON.stringify(tool, null, 2))
+      .join('\n')}\n`,
+  ];
+  return {
+    reason,
+    time,
+    changes: before ? changesBetween(before, after) : [`model ${asString(model) ?? 'unknown'}`],
+    text: sections.join('\n\n'),
+  };
+}
+
+function changesBetween(before: JsonObject, after: JsonObject): string[] {
+  const [was, is] = [asObject(before.config), asObject(after.config)];
+  const show = (value: unknown): string =>
+    asString(value) ?? (value === undefined ? 'unset' : JSON.stringify(value));
+  const settings = [...new Set([...Object.keys(was), ...Object.keys(is)])]
+    .filter((key) => !isDeepStrictEqual(was[key], is[key]))
+    .map((key) => `${key} ${show(was[key])} → ${show(is[key])}`);
+  return [
+    ...settings,
+    ...(before.system === after.system ? [] : ['system prompt']),
+    ...toolChanges(before, after),
+  ];
+}
+
+function toolChanges(before: JsonObject, after: JsonObject): string[] {
+  if (isDeepStrictEqual(asArray(before.tools), asArray(after.tools))) return [];
+  const byName = ({ tools }: JsonObject): Map<string, unknown> =>
+    new Map(asArray(tools).map((tool) => [asString(asObject(tool).name) ?? '', tool]));
+  const [was, is] = [byName(before), byName(after)];
+  const changes = [...new Set([...is.keys(), ...was.keys()])].flatMap((name) => {
+    if (!was.has(name)) return `+${name}`;
+    if (!is.has(name)) return `−${name}`;
+    return isDeepStrictEqual(was.get(name), is.get(name)) ? [] : `~${name}`;
+  });
+  return [`tools ${changes.length > 0 ? changes.join(' ') : 'reordered'}`];
+}

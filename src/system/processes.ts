@@ -1,0 +1,151 @@
+/** This user's processes: what they run, where they listen, and single variables of theirs. */
+
+import { errorCode } from './errors';
+import { statOf } from './files';
+import type { Environment } from './paths';
+import { descriptorsOf, processIds, readProcessFile, readProcessLink } from './procfs';
+import { findPrograms, run, searchPath } from './programs';
+
+export interface Process {
+  pid: number;
+  argv: string[];
+}
+
+export interface ProcessTable {
+  /** Without `fresh`, a long-lived process is taken to run what it ran before. Throws if it cannot tell. */
+  list(fresh: boolean): Promise<Process[]>;
+  /** Only the named variables are kept. Null if its environment cannot be read. */
+  variables(pid: number, names: readonly string[]): Promise<Environment | null>;
+  folderOf(pid: number): string | null;
+  /** The addresses, as `host:port`, at which it can be reached from here over loopback. */
+  loopbackAddresses(pid: number): Promise<string[]>;
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    // A process that has died but not been collected still takes signals.
+    return pid > 0 && process.kill(pid, 0) && !/\) Z /.test(readProcessFile(pid, 'stat') ?? '');
+  } catch (error) {
+    return errorCode(error) === 'EPERM';
+  }
+}
+
+export function processTableFor(platform: string, env: Environment): ProcessTable {
+  return platform === 'linux' ? new ProcTable() : new PsTable(env);
+}
+
+/** A new process may be a fork that has yet to run its own program, so it is read again. */
+const READINGS_TO_SETTLE = 3;
+
+/** Addresses in `/proc/net/tcp` and `tcp6` that loopback reaches, and the host that reaches each. */
+const LOOPBACK_HOSTS: Readonly<Record<string, string>> = {
+  '0100007F': '127.0.0.1',
+  '00000000': '127.0.0.1',
+  '00000000000000000000000001000000': '[::1]',
+  '00000000000000000000000000000000': '[::1]',
+};
+
+class ProcTable implements ProcessTable {
+  private seen = new Map<number, { argv: string[]; readings: number }>();
+
+  list(fresh: boolean): Promise<Process[]> {
+    const earlier = this.seen;
+    this.seen = new Map();
+    for (const pid of processIds()) {
+      const known = earlier.get(pid) ?? { argv: [], readings: 0 };
+      if (fresh || known.readings++ < READINGS_TO_SETTLE) {
+        const mine = statOf(`/proc/${pid}`)?.uid === process.getuid?.();
+        known.argv = mine ? (readProcessFile(pid, 'cmdline') ?? '').split('\0').slice(0, -1) : [];
+      }
+      this.seen.set(pid, known);
+    }
+    return Promise.resolve(
+      [...this.seen].flatMap(([pid, { argv }]) => (argv.length > 0 ? [{ pid, argv }] : [])),
+    );
+  }
+
+  variables(pid: number, names: readonly string[]): Promise<Environment | null> {
+    const entries = readProcessFile(pid, 'environ')?.split('\0');
+    return Promise.resolve(entries ? pick(entries, names) : null);
+  }
+
+  folderOf(pid: number): string | null {
+    return readProcessLink(pid, 'cwd');
+  }
+
+  loopbackAddresses(pid: number): Promise<string[]> {
+    // In another network namespace its port numbers would name somebody else's ports here.
+    if (readProcessLink(pid, 'ns/net') !== readProcessLink(process.pid, 'ns/net'))
+      return Promise.resolve([]);
+    const open = new Set(descriptorsOf(pid)?.map(({ target }) => target));
+    const rows = ['tcp', 'tcp6'].flatMap((table) =>
+      (readProcessFile(pid, `net/${table}`) ?? '').split('\n'),
+    );
+    return Promise.resolve(
+      rows.flatMap((row) => {
+        const [, local = '', , state, , , , , , inode = ''] = row.trim().split(/\s+/);
+        const [address = '', port = ''] = local.split(':');
+        const host = LOOPBACK_HOSTS[address];
+        const listening = state === '0A' && open.has(`socket:[${inode}]`);
+        return listening && host ? [`${host}:${parseInt(port, 16)}`] : [];
+      }),
+    );
+  }
+}
+
+/** Where there is no `/proc`. `ps` joins words with spaces, so a path that holds one is split. */
+class PsTable implements ProcessTable {
+  constructor(private readonly env: Environment) {}
+
+  async list(): Promise<Process[]> {
+    const lines = await this.output('ps', ['xww', '-o', 'pid=,command=']);
+    if (lines.length === 0) throw new Error('ps listed no processes');
+    return lines.map((line) => {
+      const [pid, ...argv] = line.trim().split(/\s+/);
+      return { pid: Number(pid), argv };
+    });
+  }
+
+  async variables(pid: number, names: readonly string[]): Promise<Environment | null> {
+    const [line] = await this.output('ps', ['eww', '-o', 'command=', '-p', String(pid)]);
+    const entries = line?.split(/ (?=\w+=)/).slice(1) ?? [];
+    return entries.length > 0 ? pick(entries, names) : null;
+  }
+
+  folderOf(): null {
+    return null;
+  }
+
+  async loopbackAddresses(pid: number): Promise<string[]> {
+    const lines = await this.output('lsof', [
+      '-w',
+      '-nP',
+      '-a',
+      '-p',
+      String(pid),
+      '-iTCP',
+      '-sTCP:LISTEN',
+      '-Fn',
+    ]);
+    return lines.flatMap(
+      (line) =>
+        /^n((?:127\.0\.0\.1|\[::1\]|\*):\d+)$/.exec(line)?.[1]?.replace('*', '127.0.0.1') ?? [],
+    );
+  }
+
+  private async output(name: string, args: readonly string[]): Promise<string[]> {
+    const [program] = findPrograms(name, searchPath(this.env, ['/bin', '/usr/sbin']));
+    if (!program) throw new Error(`${name} was not found`);
+    const { stdout } = await run(program, args, { env: this.env, timeoutMs: 10_000 });
+    return stdout.split('\n').filter((line) => line !== '');
+  }
+}
+
+function pick(entries: readonly string[], names: readonly string[]): Environment {
+  return Object.fromEntries(
+    names.map((name) => [
+      name,
+      entries.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1),
+    ]),
+  );
+}

@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { currentLog } from '../../../../src/harnesses/dsh/places';
+import { rebuildRequest, requestHistory } from '../../../../src/harnesses/dsh/requests';
+import { RECORDINGS, expectReport, expectedOf, unpackRecording } from '../../../support/recordings';
+import { World } from '../../../support/world';
+
+describe.skipIf(!RECORDINGS)('logs that the real dsh wrote', () => {
+  function unpack() {
+    const world = new World();
+    unpackRecording('dsh', world.home);
+    const root = join(world.home, 'dsh');
+    const copies = expectedOf('dsh').flatMap((entry) =>
+      [entry.file, entry.v3File]
+        .filter(Boolean)
+        .map((file) => ({ ...entry, path: join(root, file) })),
+    );
+    return { world, root, copies };
+  }
+
+  test('are judged as expected, converted copies included', async () => {
+    const { world, root, copies } = unpack();
+    const { agents } = JSON.parse((await world.cli('status', '--json', '--root', root)).out);
+    expect(agents).toHaveLength(copies.length);
+    for (const { path, expect: expected } of copies) {
+      expectReport(
+        agents.find(({ log }: any) => log === path),
+        expected,
+        path,
+      );
+    }
+  });
+
+  test('give back every request byte for byte, and every header', () => {
+    const { root, copies } = unpack();
+    let compared = 0;
+    for (const { path, facts } of copies) {
+      const file = currentLog(dirname(path))!;
+      const { snapshots, steps } = requestHistory(file);
+      if (facts.headerReasons)
+        expect(
+          snapshots.map(({ reason }) => reason),
+          path,
+        ).toEqual(facts.headerReasons);
+      if (!facts.requestsFile) continue;
+      const sent = readFileSync(join(root, facts.requestsFile), 'utf8')
+        .split('\n')
+        .filter((line) => line.startsWith('{"kind":"step"'))
+        .map((line) => line.slice(line.indexOf('"body":') + '"body":'.length, -1));
+      expect(steps.map((_, index) => rebuildRequest(file, index) === sent[index])).toEqual(
+        sent.map(() => true),
+      );
+      compared += sent.length;
+    }
+    expect(compared).toBeGreaterThan(0);
+  });
+});
