@@ -7,6 +7,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/unit/**/*.test.ts'],
+          globalSetup: ['test/support/install-dsh.ts'],
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000 } },
@@ -16,7 +17,7 @@ export default defineConfig({
         test: {
           name: 'editor',
           include: ['test/editor/**/*.test.ts'],
-          globalSetup: ['test/editor/support/install.ts'],
+          globalSetup: ['test/editor/support/install.ts', 'test/support/install-dsh.ts'],
           setupFiles: ['test/editor/support/hooks.ts'],
           // An editor and its browser keep two cores busy.
           fileParallelism: false,

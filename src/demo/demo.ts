@@ -4,18 +4,20 @@ import { rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { DemoSettings } from '../core/settings';
-import { installStandIn } from './litany/install';
+import { buildHome } from './dsh/home';
+import { installStandIn } from './install';
 import { requireLocks } from './litany/lock';
 import { endStandIns, jobArguments } from './litany/processes';
 
 /** Marks a demo that is whole. */
 const BUILT = 'built';
+const DSH_HOME = 'workbench';
 
 export interface DemoOptions {
   /** A folder for the demo alone. Whatever it holds is removed. */
   directory: string;
-  /** The path of `dist/stand-in.js`. */
-  standIn: string;
+  /** The path of the bundle that stands in for a harness. */
+  standIn: (harness: string) => string;
 }
 
 /** Builds the demo from scratch, in a child process, and leaves its drivers running. */
@@ -23,7 +25,7 @@ export async function startDemo({ directory, standIn }: DemoOptions): Promise<De
   requireLocks();
   await stopDemo(directory);
   const workspace = workspaceIn(directory);
-  const engine = installStandIn(resolve(directory, 'bin'), standIn);
+  const engine = installStandIn(resolve(directory, 'bin'), standIn('litany'));
   try {
     await promisify(execFile)(engine, jobArguments('demo', workspace));
   } catch (error) {
@@ -31,6 +33,7 @@ export async function startDemo({ directory, standIn }: DemoOptions): Promise<De
     const reason = (error as { stderr?: string }).stderr?.trim() || String(error);
     throw new Error(`The demo could not be built. ${reason}`, { cause: error });
   }
+  buildHome(resolve(directory, DSH_HOME), resolve(directory, 'projects'));
   await writeFile(resolve(directory, BUILT), '');
   return settingsOf({ directory, standIn });
 }
@@ -42,8 +45,12 @@ export function findDemo(options: DemoOptions): DemoSettings | null {
 
 /** Writes the launcher afresh, since an update moves the stand-in that it names. */
 function settingsOf({ directory, standIn }: DemoOptions): DemoSettings {
-  const litany = installStandIn(resolve(directory, 'bin'), standIn);
-  return { roots: [workspaceIn(directory)], executables: { litany } };
+  const install = (name: string): string =>
+    installStandIn(resolve(directory, 'bin'), standIn(name), name);
+  return {
+    roots: [workspaceIn(directory), resolve(directory, DSH_HOME)],
+    executables: { litany: install('litany'), dsh: install('dsh') },
+  };
 }
 
 /** Ends the demo's own drivers and tools, and removes its folder. */

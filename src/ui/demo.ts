@@ -13,7 +13,7 @@ export class DemoControl implements vscode.Disposable {
   constructor(context: vscode.ExtensionContext) {
     this.options = {
       directory: vscode.Uri.joinPath(context.globalStorageUri, 'demo').fsPath,
-      standIn: context.asAbsolutePath('dist/stand-in.js'),
+      standIn: (harness) => context.asAbsolutePath(`dist/stand-in-${harness}.js`),
     };
     this.publish(findDemo(this.options));
   }

@@ -2,14 +2,14 @@
 
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { installStandIn } from '../../src/demo/litany/install';
+import { installStandIn } from '../../src/demo/install';
 import { endStandIns } from '../../src/demo/litany/processes';
 import { Workspace, type Agent } from '../../src/demo/litany/workspace';
 import { launchEditor } from '../editor/support/editor';
 import type { EditorWindow } from '../editor/support/window';
 import { driverOf, killDriver, longTool, message } from '../support/drivers';
 import { answered } from '../support/litany';
-import { standInBundle } from '../support/stand-in';
+import { standInBundle } from '../support/bundle';
 import { report, spread, until } from './measure';
 
 const KILLS = 10;

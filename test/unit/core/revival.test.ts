@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { revive } from '../../../src/core/revival';
-import { installStandIn } from '../../../src/demo/litany/install';
+import { installStandIn } from '../../../src/demo/install';
 import { endStandIns } from '../../../src/demo/litany/processes';
 import { setScript } from '../../../src/demo/litany/script';
 import { driverOf, longTool, mailOf } from '../../support/drivers';
 import { answered, asked, inToolCall } from '../../support/litany';
-import { standInBundle } from '../../support/stand-in';
+import { standInBundle } from '../../support/bundle';
 import { NO_OPERATOR, World, holdLock } from '../../support/world';
 
 function withEngine() {

@@ -6,13 +6,13 @@ import type { DemoSettings } from '../../../src/core/settings';
 import { startDemo, stopDemo } from '../../../src/demo/demo';
 import { standInProcesses } from '../../../src/demo/litany/processes';
 import { Workspace, type Agent } from '../../../src/demo/litany/workspace';
-import { standInBundle } from '../../support/stand-in';
+import { standInBundle } from '../../support/bundle';
 import { isMarked, lockHolder, outline } from './observe';
 import { scratch } from './scratch';
 
 function start(directory: string): Promise<Demo> {
   onTestFinished(() => stopDemo(directory));
-  return startDemo({ directory, standIn: standInBundle() });
+  return startDemo({ directory, standIn: standInBundle });
 }
 
 function agentsOf({ roots }: DemoSettings): Record<string, Agent> {
@@ -76,8 +76,8 @@ test('starting again replaces a demo, and stopping one spares another', async ()
 
 test('a demo that cannot be built says why and leaves nothing', async () => {
   const directory = join(scratch(), 'demo');
-  await expect(startDemo({ directory, standIn: join(directory, 'absent.js') })).rejects.toThrow(
-    /could not be built.*absent\.js/s,
-  );
+  await expect(
+    startDemo({ directory, standIn: () => join(directory, 'absent.js') }),
+  ).rejects.toThrow(/could not be built.*absent\.js/s);
   expect(existsSync(directory)).toBe(false);
 });

@@ -2,11 +2,11 @@ import { spawn, spawnSync, type SpawnSyncReturns } from 'node:child_process';
 import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { installStandIn } from '../../../src/demo/litany/install';
+import { installStandIn } from '../../../src/demo/install';
 import { endStandIns, standInProcesses } from '../../../src/demo/litany/processes';
 import { setScript } from '../../../src/demo/litany/script';
 import { Workspace, type Agent } from '../../../src/demo/litany/workspace';
-import { standInBundle } from '../../support/stand-in';
+import { standInBundle } from '../../support/bundle';
 import { isMarked, lockHolder, outline } from './observe';
 import { scratch } from './scratch';
 

@@ -5,16 +5,20 @@ import { buildSync } from 'esbuild';
 
 const PROJECT = resolve(__dirname, '../..');
 
-let bundle: string | undefined;
+const bundles: Record<string, string> = {};
 
-/** The path of a stand-in built from the current source, which `dist/` may not be. */
-export function standInBundle(): string {
-  return (bundle ??= build());
+/** The path of an entry point built from the current source, which `dist/` may not be. */
+export function bundleOf(entry: string): string {
+  return (bundles[entry] ??= build(entry));
 }
 
-function build(): string {
+export function standInBundle(harness = 'litany'): string {
+  return bundleOf(`src/demo/${harness}/main.ts`);
+}
+
+function build(entry: string): string {
   const { outputFiles } = buildSync({
-    entryPoints: [join(PROJECT, 'src/demo/litany/main.ts')],
+    entryPoints: [join(PROJECT, entry)],
     bundle: true,
     platform: 'node',
     format: 'cjs',
@@ -22,7 +26,7 @@ function build(): string {
     write: false,
   });
   const code = outputFiles[0]!.contents;
-  const folder = join(PROJECT, '.cache', 'stand-in');
+  const folder = join(PROJECT, '.cache', 'bundles');
   // Named by content and renamed into place, so test files that run in parallel can share it.
   const path = join(folder, `${createHash('sha256').update(code).digest('hex').slice(0, 16)}.js`);
   if (existsSync(path)) return path;

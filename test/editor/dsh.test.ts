@@ -1,0 +1,66 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { SessionWriter } from '../../src/demo/dsh/writer';
+import { installStandIn } from '../../src/demo/install';
+import { ENDLESS_TOOL, realDsh } from '../support/real-dsh';
+import { standInBundle } from '../support/bundle';
+import { scratch } from '../support/world';
+import { launchEditor } from './support/editor';
+
+test('the real dsh, from a killed host to a revived session and its requests', async () => {
+  const dsh = await realDsh(scratch(), { 'Work.': ENDLESS_TOOL });
+  const host = await dsh.startHost();
+  await host.begin('Work.');
+  const editor = await launchEditor({
+    settings: { 'foundling.roots': [dsh.home], 'foundling.environment': dsh.env },
+  });
+  const window = await editor.openWindow();
+  await window.openView();
+  const name = 'Scripted task';
+  await expect
+    .poll(() => window.row(name))
+    .toMatchObject({ badge: '●', description: 'working · 5%', ancestors: ['project', '.dsh'] });
+
+  await host.kill();
+  await window.clickRow('Tool call has no driver');
+  await expect.poll(async () => (await window.activeEditor())?.text).toContain('→ bash');
+
+  await window.clickInlineAction('Tool call has no driver', 'Revive Agent…');
+  await window.inputBox.submit();
+  await expect.poll(() => window.row(name)).toMatchObject({ badge: '○' });
+  expect((await window.hover(name)).text).toContain('Resumed 1 time');
+
+  await window.contextMenu(name, 'Show Request History');
+  await expect
+    .poll(async () => (await window.quickPick.items())[0])
+    .toMatchObject({ label: '2. resume', detail: expect.stringContaining('system prompt') });
+  await window.quickPick.pick('2. resume');
+  await expect.poll(async () => (await window.activeEditor())?.title).toBe(`${name}: header 1 ↔ 2`);
+  await window.contextMenu(name, 'Show Request…');
+  await window.quickPick.pick('Turn 2, step 1');
+  await expect.poll(async () => (await window.activeEditor())?.text).toContain('"messages": [');
+
+  await window.clickInlineAction('Host started by Foundling', 'Open Host Log');
+  await expect
+    .poll(async () => (await window.activeEditor())?.text)
+    .toContain('dsh web: http://127.0.0.1');
+  await window.runCommand('Stop Host…');
+  await window.clickDialogButton('Stop Host');
+  await expect.poll(dsh.pids).toEqual([]);
+  await expect.poll(() => window.row('Host started by Foundling')).toBeUndefined();
+
+  // A newer release, which the window itself drives over ACP.
+  rmSync(join(dsh.bin, 'dsh'));
+  installStandIn(dsh.bin, standInBundle('dsh'), 'dsh');
+  SessionWriter.create(dsh.home, { cwd: dsh.cwd, version: 3 }).prompt('Work.').title('Newer');
+  await window.clickInlineAction('Message has no driver', 'Revive Agent…');
+  await window.inputBox.submit();
+  await expect
+    .poll(async () => (await window.dialog())?.text)
+    .toContain('only while the window runs');
+  await window.clickDialogButton('Send');
+  await expect.poll(() => window.row('Newer')).toMatchObject({ badge: '!◆' });
+  await window.clickToastButton('asks for permission', 'Allow');
+  await expect.poll(() => window.row('Newer')).toMatchObject({ badge: '○' });
+});

@@ -1,0 +1,167 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { installStandIn } from '../../../../src/demo/install';
+import { isDsh } from '../../../../src/harnesses/dsh/hosts';
+import { processTableFor } from '../../../../src/system/processes';
+import { calling, childOf, prompted } from '../../../support/dsh';
+import { standInBundle } from '../../../support/bundle';
+import { World, holdLock } from '../../../support/world';
+
+/** A process that looks like dsh. With a `reply` it listens, and gives that to every request. */
+async function lookalike(world: World, env: object, reply?: { status: number; body: object }) {
+  const script = join(world.home, 'dsh.js');
+  writeFileSync(
+    script,
+    `const reply = ${JSON.stringify(reply)};
+    if (reply) require('http').createServer((_, out) => out.writeHead(reply.status).end(JSON.stringify(reply.body))).listen(0, '127.0.0.1', () => console.log());
+    else setInterval(() => {}, 1000), console.log();`,
+  );
+  const child = spawn(process.execPath, [script, 'web'], { env: { HOME: world.home, ...env } });
+  onTestFinished(() => void child.kill());
+  await once(child.stdout, 'data');
+}
+
+test.each([
+  [['node', '/usr/bin/dsh', 'web'], true],
+  [
+    ['/opt/node22/bin/node', '--max-old-space-size', '4096', '/x/@deepseek-ai/dsh/lib/bin.js'],
+    true,
+  ],
+  [['dsh', '--profile', 'headless'], true],
+  [['vim', 'dsh'], false],
+  [['node', 'foundling', 'status', '--root', '/srv/dsh'], false],
+])('%j is dsh: %s', (argv, expected) => {
+  expect(isDsh(argv)).toBe(expected);
+});
+
+describe.each(['linux', 'darwin'])(
+  'a session with no lock, by the process table of %s',
+  (platform) => {
+    function setUp() {
+      const world = new World();
+      world.machine.processes = processTableFor(platform, world.env);
+      return { world, log: calling(world, 'a') };
+    }
+
+    test('is driven if a host says so', async () => {
+      const { world, log } = setUp();
+      await lookalike(
+        world,
+        {},
+        {
+          status: 200,
+          body: { result: { ok: true, value: { items: [{ sessionId: log.id, running: true }] } } },
+        },
+      );
+      expect((await world.verdicts()).a).toMatchObject({
+        state: 'working',
+        page: expect.stringContaining('127.0.0.1'),
+      });
+    });
+
+    test.each([undefined, { status: 401, body: {} }])(
+      'is uncertain, and not revived, beside a dsh that answers %j',
+      async (reply) => {
+        const { world } = setUp();
+        await lookalike(world, {}, reply);
+        expect((await world.verdicts()).a).toMatchObject({
+          uncertain: true,
+          orphan: null,
+          attention: false,
+        });
+        expect(await world.cli('revive', 'a')).toMatchObject({
+          code: 1,
+          err: expect.stringMatching(/second writer.*cannot be asked.*Nothing was sent/),
+        });
+      },
+    );
+
+    test('is an orphan beside a dsh on another home', async () => {
+      const { world } = setUp();
+      await lookalike(world, { DSH_HOME: join(world.home, 'other') });
+      expect((await world.verdicts()).a).toMatchObject({ uncertain: false, orphan: 'tool-window' });
+    });
+  },
+);
+
+test('a host that accepts a message and loses it has revived nothing', async () => {
+  const world = new World();
+  calling(world, 'a');
+  await lookalike(
+    world,
+    {},
+    { status: 200, body: { result: { ok: true, value: { items: [], accepted: true } } } },
+  );
+  expect(await world.cli('revive', 'a')).toMatchObject({
+    code: 1,
+    err: expect.stringContaining('not in the log after 10 s'),
+  });
+});
+
+test('a one-shot child points to its parent', async () => {
+  const world = new World();
+  const parent = prompted(world, 'parent');
+  calling(world, 'child', childOf(parent)).event('subagent/descriptor', {
+    label: 'child',
+    mode: 'one-shot',
+  });
+  expect(await world.cli('revive', 'child')).toMatchObject({
+    code: 1,
+    err: expect.stringContaining(`Its parent is ${parent.id}`),
+  });
+});
+
+describe('over ACP', () => {
+  function setUp() {
+    const world = new World().inRealTime();
+    installStandIn(world.bin, standInBundle('dsh'), 'dsh');
+    const log = calling(world, 'a', { version: 3, frame: undefined });
+    return { world, log, written: () => readFileSync(log.path, 'utf8') };
+  }
+
+  test('with no terminal, the command says so first, declines permission, and stays until the turn ends', async () => {
+    const { world, written } = setUp();
+    const { code, out, err } = await world.cli('revive', 'a', '--message', 'Go on.');
+    expect([code, out]).toEqual([0, 'Revived a.']);
+    expect(err).toMatch(/^This command will be the driver of a[^]*Declined.*git status/);
+    expect(written()).toMatch(/Go on\.[^]*Declined\.[^]*"completed"/);
+    expect((await world.verdicts()).a).toMatchObject({ state: 'resting', attention: false });
+  });
+
+  test.each([
+    ['1', 'Nothing to commit.'],
+    ['', 'Declined.'],
+    ['yes', 'Declined.'],
+  ])('the answer %j leads to %j', async (answer, result) => {
+    const { world, written } = setUp();
+    world.ask = async () => answer;
+    expect((await world.cli('revive', 'a')).code).toBe(0);
+    expect(written()).toContain(result);
+  });
+
+  test('nothing is sent while another host holds the lock', async () => {
+    const { world, log, written } = setUp();
+    await holdLock(log.result('c1', 'lost', true).end('interrupted').lockPath);
+    const before = written();
+    expect(await world.cli('revive', 'a')).toMatchObject({
+      code: 1,
+      err: expect.stringContaining('Another dsh process has this session open'),
+    });
+    expect(written()).toBe(before);
+  });
+
+  test('a dsh that fails to start is quoted', async () => {
+    const { world } = setUp();
+    world.program(
+      'dsh',
+      '[ "$1" = --version ] && echo 0.1.5 && exit; echo "no such profile" >&2; exit 1',
+    );
+    expect(await world.cli('revive', 'a')).toMatchObject({
+      code: 1,
+      err: expect.stringMatching(/would not resume.*no such profile.*Nothing was sent/),
+    });
+  });
+});

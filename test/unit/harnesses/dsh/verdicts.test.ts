@@ -1,0 +1,208 @@
+import {
+  appendFileSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { blank, calling, childOf, dshHome, prompted, rawFrame } from '../../../support/dsh';
+import { World, byName, holdLock } from '../../../support/world';
+
+describe.each([
+  [0, 'zstd'],
+  [1, 'plain'],
+  [3, 'plain'],
+  [4, 'zstd'],
+])('format v%s, %s', (version, encoding) => {
+  test('each ending has its verdict', async () => {
+    const world = new World();
+    const format = { version, frame: encoding === 'zstd' ? rawFrame : undefined };
+    const done = (title: string) => prompted(world, title, format).reply({ text: 'Done.' });
+    done('done').event('future/event').end();
+    prompted(world, 'mail', format);
+    calling(world, 'call', format);
+    calling(world, 'reply', format)
+      .result('c1', 'ok')
+      .event('user/message', { role: 'user', source: { kind: 'plugin' } }, 'append');
+    calling(world, 'repaired', format).result('c1', 'lost', true).end('interrupted');
+    prompted(world, 'refused', format).end('error', {
+      error: { message: 'no', code: 'AUTH', status: 401 },
+    });
+    prompted(world, 'busy', format).end('error', {
+      error: { message: 'api key limit', code: 'RATE_LIMIT' },
+    });
+    done('cut').end('max-tokens');
+    prompted(world, 'blocked', format).end('blocked');
+    prompted(world, 'cancelled', format).queue('Earlier.').end('aborted');
+    prompted(world, 'recalled', format).end('aborted').queue('Later.');
+    done('context').end().queue('Note.', { kind: 'plugin' }, 'next-step');
+    expect(await world.verdicts()).toMatchObject({
+      done: { state: 'resting', orphan: null, attention: false },
+      mail: { state: 'stopped', orphan: 'mail', cause: 'died' },
+      call: { orphan: 'tool-window', debt: { calls: [{ tool: 'bash', input: 'make' }] } },
+      reply: { orphan: 'reply' },
+      repaired: { state: 'stopped', orphan: 'reply', cause: 'died' },
+      refused: { orphan: 'mail', cause: 'refused', words: { text: 'no' } },
+      busy: { cause: 'provider-error' },
+      cut: { state: 'stopped', orphan: null, cause: 'truncated' },
+      blocked: { state: 'stopped', orphan: null, cause: null },
+      cancelled: { orphan: 'inbox', cause: 'stopped', attention: false },
+      recalled: { orphan: 'inbox', cause: null, attention: true },
+      context: { orphan: null },
+    });
+  });
+});
+
+test('subagents nest, forks stay roots, and archived and unused sessions are hidden', async () => {
+  const world = new World();
+  const parent = prompted(world, 'parent').end();
+  prompted(world, 'inherited title', childOf(parent))
+    .event('subagent/descriptor', { label: 'child' })
+    .end();
+  prompted(world, 'fork', { header: { parentSession: parent.id, seedLength: 100 } })
+    .end()
+    .queue("The origin's mail.");
+  const unused = blank(world);
+  mkdirSync(join(dshHome(world), 'storages'));
+  writeFileSync(
+    join(dshHome(world), 'storages/workspace.json'),
+    `\ufeff{"global":\r\n{"archivedSessionIds":["${parent.id}"]}}`,
+  );
+  expect(await world.verdicts()).toMatchObject({
+    parent: { hidden: true },
+    child: { parent: parent.id, hidden: true },
+    fork: { parent: null, hidden: false, orphan: null },
+    [unused.id]: { state: 'resting', hidden: true },
+  });
+  expect(JSON.parse((await world.cli('status', '--json')).out).agents).toHaveLength(4);
+});
+
+test('a log that cannot be trusted is unreadable, even under a driver', async () => {
+  const world = new World();
+  const repeated = prompted(world, 'repeated', { version: 3 });
+  repeated.seq -= 2;
+  await holdLock(repeated.event('step/start').lockPath);
+  const skipped = prompted(world, 'skipped');
+  skipped.seq += 2;
+  skipped.event('step/start');
+  const newer = prompted(world, 'old copy').end();
+  writeFileSync(join(dirname(newer.path), 'session.v5.jsonl'), 'anything\n');
+  appendFileSync(prompted(world, 'junk').path, 'not a frame at all');
+  appendFileSync(prompted(world, 'garbled').path, rawFrame(Buffer.from('{"type":\n')));
+  const runs = Array.from({ length: 1000 }, (_, index) =>
+    Buffer.from([index === 999 ? 3 : 2, 0, 16, 32]),
+  );
+  appendFileSync(
+    prompted(world, 'bomb').path,
+    Buffer.concat([Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0, 0x38]), ...runs]),
+  );
+  const unreadable = (text: string) => ({
+    cause: 'unreadable',
+    attention: true,
+    orphan: null,
+    words: { text: expect.stringContaining(text) },
+  });
+  expect(await world.verdicts()).toMatchObject({
+    repeated: unreadable('seq 6 is repeated where 8 was due'),
+    skipped: unreadable('seq skips from 7 to 10'),
+    [newer.id]: unreadable('its format is v5'),
+    junk: unreadable('not a zstd frame'),
+    garbled: unreadable('not valid JSON'),
+    bomb: unreadable('expands past the limit of 64 MB'),
+  });
+});
+
+test('a log is followed through a torn tail, a rewrite in place, and its deletion', async () => {
+  const world = new World();
+  const log = calling(world, 'a');
+  const fleet = world.fleet();
+  const orphan = async () => (await fleet.settle(), byName(fleet).a?.orphan);
+  const whole = statSync(log.path).size;
+  const bytes = readFileSync(log.result('c1', 'ok').path);
+  truncateSync(log.path, bytes.length - 5);
+  expect(await orphan()).toBe('tool-window');
+  appendFileSync(log.path, bytes.subarray(-5));
+  expect(await orphan()).toBe('reply');
+  truncateSync(log.path, whole);
+  log.seq--;
+  log.result('c1', 'a longer result than before').end();
+  expect(await orphan()).toBeNull();
+  rmSync(dirname(log.path), { recursive: true });
+  expect(await orphan()).toBeUndefined();
+});
+
+test('a held lock drives only an open turn, and an approval or question under it is waiting', async () => {
+  const world = new World();
+  const logs = [
+    calling(world, 'working', { version: 3 }),
+    prompted(world, 'streaming', { version: 3 }),
+    calling(world, 'approval', { version: 3 }).event('approval/asked', {
+      id: 'a',
+      callId: 'c1',
+      reason: 'risky',
+    }),
+    calling(world, 'question', { version: 3 }, 'ask_user_question'),
+    prompted(world, 'idle', { version: 3 }).end(),
+    prompted(world, 'refused', { version: 3 }).end('error', {
+      error: { message: 'no', status: 403 },
+    }),
+  ];
+  for (const { lockPath } of logs) await holdLock(lockPath);
+  expect(await world.verdicts()).toMatchObject({
+    working: { state: 'working', attention: false },
+    streaming: { state: 'streaming' },
+    approval: { state: 'waiting', attention: true, orphan: null, wait: { reason: 'risky' } },
+    question: { state: 'waiting', attention: true },
+    idle: { state: 'resting' },
+    refused: { state: 'stopped', cause: 'refused' },
+  });
+});
+
+test('the decoded end of the log stands in for driver.log', async () => {
+  const world = new World();
+  const log = calling(world, 'a').result('c1', '\x1b[31mbuilt\x1b[0m').nextStep();
+  log.row({
+    type: 'text-chunks',
+    seq0: log.seq,
+    time0: 1,
+    data: { dt: [1], texts: ['Half a ', 'sentence'] },
+  });
+  const fleet = world.fleet();
+  await fleet.settle();
+  const page = await fleet.source(dshHome(world)).log(log.id);
+  if (page.kind !== 'page') throw new Error('It opened the compressed file.');
+  expect(page.text).toMatch(/Look after a\.[^]*→ bash \{"command":"make"\}[^]* {4}built\n/);
+  expect(page.text.split('\n').slice(page.line).join('\n')).toMatch(
+    /unfinished reply\n {4}Half a sentence\n$/,
+  );
+});
+
+test('the history tells what really changed, and a step with no header is reported', async () => {
+  const world = new World();
+  const log = prompted(world, 'a')
+    .reply({ text: 'One.' })
+    .nextStep()
+    .header('change')
+    .reply({ text: 'Two.' })
+    .end();
+  log.event('session/end-seed').prompt('Again.').reply({ text: 'Three.' });
+  log.nextStep().header('resume', { model: 'other', system: 'New.', tools: ['read'] });
+  const fleet = world.fleet();
+  await fleet.settle();
+  const source = fleet.source(dshHome(world));
+  const { snapshots, steps } = source.requestHistory!(log.id);
+  expect(snapshots.map(({ changes }) => changes)).toEqual([
+    ['model demo-chat-4'],
+    [],
+    ['model demo-chat-4 → other', 'system prompt', 'tools +read −bash'],
+  ]);
+  expect(steps.map(({ explained }) => explained)).toEqual([true, true, false, true]);
+  expect(source.request!(log.id, 2)).toBeNull();
+  expect(
+    JSON.parse(source.request!(log.id, 1)!).messages.map(({ content }: any) => content),
+  ).toEqual(['You are a coding agent.', 'Look after a.', 'One.']);
+});
