@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
-const HARNESSES = ['litany', 'dsh'];
+const HARNESSES = ['litany', 'dsh', 'iterate'];
 
 /** Data flows harness → core → ui or cli, so each folder names what it may not import. */
 function layer(folder, forbidden) {

@@ -9,6 +9,7 @@ const { metafile } = buildSync({
     cli: 'src/cli/main.ts',
     'stand-in-litany': 'src/demo/litany/main.ts',
     'stand-in-dsh': 'src/demo/dsh/main.ts',
+    'stand-in-iterate': 'src/demo/iterate/main.ts',
   },
   outdir: 'dist',
   bundle: true,

@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
+import type { Settings } from './core/settings';
 import { registerCommands } from './ui/commands';
 import { onSettingsChange, readSettings } from './ui/configuration';
 import { DemoControl } from './ui/demo';
+import { Deployments } from './ui/deployments';
 import { Pages } from './ui/pages';
 import { questions } from './ui/questions';
 import { showContextGauge } from './ui/status-bar';
@@ -10,24 +12,29 @@ import { FleetClient } from './worker/client';
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Foundling', { log: true });
-  const demo = new DemoControl(context);
+  const logError = (message: string): void => log.error(message);
+  const demo = new DemoControl(context, logError);
+  const deployments = new Deployments(context.secrets, logError);
+  const settings = (): Settings => readSettings(demo.settings, deployments.remotes);
   const client = new FleetClient(
     context.asAbsolutePath('dist/worker.js'),
-    readSettings(demo.settings),
+    settings(),
     questions,
-    (message) => log.error(message),
+    logError,
   );
-  const reconfigure = (): void => client.configure(readSettings(demo.settings));
+  const reconfigure = (): void => client.configure(settings());
   const view = new AgentsView(client.mirror);
   const pages = new Pages();
   context.subscriptions.push(
     onSettingsChange(reconfigure),
     demo.onDidChange(reconfigure),
-    registerCommands({ client, view, pages, demo, log }),
+    deployments.onDidChange(reconfigure),
+    registerCommands({ client, view, pages, demo, deployments, log }),
     showContextGauge(client.mirror, view),
     view,
     pages,
     client,
+    deployments,
     demo,
     log,
   );

@@ -1,10 +1,17 @@
+import { notesOf, remedyOf } from '../core/sentences';
 import type { Agent, SourceStatus } from '../core/vocabulary';
 
 /** Scripts depend on this shape: fields may be added, never changed. */
 export function statusJson(sources: readonly SourceStatus[], agents: readonly Agent[]): string {
   const report = {
     version: 1,
-    sources: sources.map(({ harness, location, problem }) => ({ harness, location, problem })),
+    sources: sources.map(({ harness, location, problem, note, host }) => ({
+      harness,
+      location,
+      problem,
+      note,
+      host,
+    })),
     agents: agents.map(agentJson),
   };
   // JSON leaves these raw, and a terminal would act on them.
@@ -44,6 +51,9 @@ function agentJson(agent: Agent): object {
     wordsFile: words?.file ?? null,
     attention,
     log,
+    remedy: remedyOf(agent),
+    notes: notesOf(agent),
+    page: agent.page,
     hidden: agent.hidden,
     changedAt: agent.changedAt > 0 ? new Date(agent.changedAt).toISOString() : null,
     context: {

@@ -1,6 +1,6 @@
 import type { Fleet } from '../core/fleet';
 import { messageProblem, revive } from '../core/revival';
-import { nameOf, suggestedMessage } from '../core/sentences';
+import { describeHost, nameOf, suggestedMessage } from '../core/sentences';
 import { oneLine } from '../core/text';
 import type { Agent } from '../core/vocabulary';
 import { TerminalOperator } from './operator';
@@ -41,6 +41,8 @@ export async function reviveCommand(
     terminal.warn(
       parent === undefined ? sentence : `${sentence} Its parent is ${oneLine(parent)}.`,
     );
+  const host = fleet.sources().find(({ location }) => location === agent.source)?.host;
+  if (host) terminal.print(describeHost(host));
   return (await operator.released) && kind === 'revived' ? EXIT.ok : EXIT.attention;
 }
 

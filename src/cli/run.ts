@@ -5,6 +5,7 @@ import { DEFAULT_SETTINGS } from '../core/settings';
 import { oneLine } from '../core/text';
 import { allHarnesses } from '../harnesses';
 import { errorCode, errorMessage } from '../system/errors';
+import { variable } from '../system/paths';
 import { reviveCommand } from './revive';
 import { statusCommand } from './status';
 import { EXIT, UsageError, type Terminal } from './terminal';
@@ -12,11 +13,12 @@ import { EXIT, UsageError, type Terminal } from './terminal';
 const HELP = `Finds AI agents whose driver has died, and revives them.
 
 Usage:
-  foundling status [--json] [--since DURATION] [--root DIR]...
-  foundling revive <id or name> [--message TEXT] [--force] [--root DIR]...
+  foundling status [--json] [--since DURATION] [--root DIR]... [--iterate URL]
+  foundling revive <id or name> [--message TEXT] [--force] [--root DIR]... [--iterate URL]
 
 Options:
   --root DIR        Read only this litany workspace, dsh home, or folder of them. Repeatable.
+  --iterate URL     Read only this iterate deployment, with the token in ITERATE_BEARER_TOKEN.
   --json            Print every agent as JSON.
   --since DURATION  Count only evidence this recent, such as 90m, 12h or 2d.
   --message TEXT    What to send. The default suits the case.
@@ -30,6 +32,7 @@ Exit codes:
 
 const SOURCE_OPTIONS = {
   root: { type: 'string', multiple: true },
+  iterate: { type: 'string', multiple: true },
   help: { type: 'boolean', short: 'h' },
 } as const;
 
@@ -106,15 +109,24 @@ function attachMessage(args: string[]): string[] {
 }
 
 async function withFleet(
-  { root: roots = [] }: { root?: string[] },
+  { root: roots = [], iterate = [] }: { root?: string[]; iterate?: string[] },
   { machine }: Terminal,
   use: (fleet: Fleet) => Promise<number>,
 ): Promise<number> {
   if (roots.includes('')) throw new UsageError('--root needs a folder.');
+  const token = variable(machine.env, 'ITERATE_BEARER_TOKEN')?.trim() ?? null;
+  const remotes = iterate.map((address) => ({
+    harness: 'iterate',
+    address,
+    token,
+    login: null,
+    projects: [],
+  }));
   const fleet = new Fleet(allHarnesses(machine), machine, {
     ...DEFAULT_SETTINGS,
     roots,
-    defaultRoots: roots.length === 0,
+    remotes,
+    defaultRoots: roots.length + remotes.length === 0,
   });
   try {
     return await use(fleet);

@@ -4,6 +4,8 @@ import {
   badgeOf,
   bannerOf,
   childrenNeedYou,
+  countdownOf,
+  describeHost,
   factOf,
   fullnessOf,
   joinParts,
@@ -62,7 +64,12 @@ function sourceTable(source: SourceStatus, agents: readonly Agent[], moment: Mom
     const notes = member ? notesOf(member.family.agent, moment) : [];
     return [line, ...notes.map((note) => BANNER_INDENT + '  '.repeat(member?.depth ?? 0) + note)];
   });
-  return [heading, ...lines].join('\n');
+  const notices = [
+    source.note ?? [],
+    source.host ? describeHost(source.host) : [],
+    source.banners.map(({ project, title, detail }) => `${project}: ${title}. ${detail}`),
+  ].flat();
+  return [heading, ...notices.map((notice) => `  ${oneLine(notice, 1000)}`), ...lines].join('\n');
 }
 
 function cellsOf({ agent, needyBelow }: Family, depth: number, moment: Moment): string[] {
@@ -71,6 +78,7 @@ function cellsOf({ agent, needyBelow }: Family, depth: number, moment: Moment): 
     '  '.repeat(depth) + oneLine(agent.name, 40),
     joinParts([
       factOf(agent),
+      countdownOf(agent, moment),
       quietNote(agent, moment),
       needyBelow > 0 && childrenNeedYou(needyBelow),
     ]),
@@ -86,6 +94,7 @@ function notesOf(agent: Agent, moment: Moment): string[] {
   const remedy = remedyOf(agent);
   const notes = [context.warning ?? ''];
   if (driver.kind === 'unknown' && debt) notes.push(verdictOf(agent, moment));
+  if (agent.wait && agent.page !== null) notes.push(agent.page);
   if (banner) {
     notes.push(`${banner.title}. ${remedy ?? ''}`);
     if (agent.orphan === 'inbox') notes.push(verdictOf(agent, moment));

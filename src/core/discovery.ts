@@ -2,22 +2,31 @@ import { opendirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { errorCode, errorMessage } from '../system/errors';
 import { expandPath, type Environment } from '../system/paths';
-import type { Harness } from './harness';
-import type { Settings } from './settings';
+import type { Harness, LocalHarness, RemoteHarness, Source } from './harness';
+import type { Remote, Settings } from './settings';
 import type { SourceStatus } from './vocabulary';
 
 export interface Found {
-  harness: Harness;
-  named: boolean;
-  demo: boolean;
+  status: SourceStatus & { harness: string };
+  /** A source is opened afresh when this changes. */
+  recipe: string;
+  open(wake: (() => void) | null): Source;
 }
 
 export interface Discovery {
   /** By location, so that a source reached through two roots counts once. */
   found: Map<string, Found>;
-  /** The person's roots that hold nothing. */
+  /** What the person named that holds nothing, or cannot be used. */
   barren: SourceStatus[];
   searched: string[];
+}
+
+type Origin = Partial<Pick<SourceStatus, 'named' | 'demo' | 'remote' | 'problem'>>;
+
+export function remoteHarness(harnesses: readonly Harness[], name: string): RemoteHarness {
+  const harness = harnesses.find((candidate) => candidate.name === name);
+  if (!harness || !('connect' in harness)) throw new Error(`${name} has no servers to add`);
+  return harness;
 }
 
 export function discover(
@@ -26,45 +35,77 @@ export function discover(
   env: Environment,
 ): Discovery {
   const found = new Map<string, Found>();
-  const add = (find: (harness: Harness) => string[], origin: Partial<Found> = {}): number => {
-    const sources = harnesses.flatMap((harness) =>
+  const barren: SourceStatus[] = [];
+  const locals = harnesses.filter((harness) => 'open' in harness);
+  const add = (find: (harness: LocalHarness) => string[], origin: Origin = {}): number => {
+    const sources = locals.flatMap((harness) =>
       find(harness).map((location) => ({ harness, location })),
     );
     for (const { harness, location } of sources) {
-      if (!found.has(location))
-        found.set(location, { harness, named: false, demo: false, ...origin });
+      if (found.has(location)) continue;
+      const status = statusOf(harness.name, location, origin);
+      found.set(location, {
+        status,
+        recipe: harness.name,
+        open: (wake) => harness.open(location, wake),
+      });
     }
     return sources.length;
+  };
+  const addRemote = (remote: Remote, origin: Origin): void => {
+    try {
+      const harness = remoteHarness(harnesses, remote.harness);
+      const address = harness.locate(remote.address);
+      const status = statusOf(harness.name, address, origin);
+      found.set(address, {
+        status,
+        recipe: JSON.stringify(remote),
+        open: (wake) => harness.connect({ ...remote, address }, wake),
+      });
+    } catch (error) {
+      const location = remote.address.replace(/\/\/[^/]*@/, '//');
+      barren.push(statusOf(remote.harness, location, { ...origin, problem: errorMessage(error) }));
+    }
   };
 
   for (const root of settings.demo?.roots ?? [])
     add((harness) => harness.sourcesIn(root), { demo: true });
+  for (const remote of settings.demo?.remotes ?? [])
+    addRemote(remote, { demo: true, remote: true });
   const roots = [...new Set(settings.roots.map((root) => expandPath(root, env)))];
-  const barren = roots
-    .filter((root) => add((harness) => harness.sourcesIn(root), { named: true }) === 0)
-    .map(barrenRoot);
+  for (const root of roots) {
+    const count = add((harness) => harness.sourcesIn(root), { named: true });
+    if (count === 0) barren.push(statusOf(null, root, { named: true, problem: whyBarren(root) }));
+  }
+  for (const remote of settings.remotes) addRemote(remote, { named: true, remote: true });
   for (const folder of settings.folders) add((harness) => harness.sourcesNear(folder));
-  const defaults = (harness: Harness): string[] =>
+  const defaults = (harness: LocalHarness): string[] =>
     settings.defaultRoots ? harness.defaultRoots() : [];
   add((harness) => defaults(harness).flatMap((root) => harness.sourcesIn(root)));
 
   return {
     found,
     barren,
-    searched: [...new Set([...roots, ...settings.folders, ...harnesses.flatMap(defaults)])],
+    searched: [...new Set([...roots, ...settings.folders, ...locals.flatMap(defaults)])],
   };
 }
 
-function barrenRoot(location: string): SourceStatus {
+function statusOf<Name extends string | null>(
+  harness: Name,
+  location: string,
+  origin: Origin,
+): SourceStatus & { harness: Name } {
+  const label = basename(location) || location;
+  const unread = { problem: null, note: null, host: null, banners: [] };
   return {
-    harness: null,
+    harness,
     location,
-    label: basename(location) || location,
-    named: true,
+    label,
+    named: false,
     demo: false,
-    problem: whyBarren(location),
-    note: null,
-    host: null,
+    remote: false,
+    ...unread,
+    ...origin,
   };
 }
 

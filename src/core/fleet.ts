@@ -48,27 +48,21 @@ export class Fleet {
 
   /** Opens the sources that have appeared and closes those that are gone. */
   discover(): void {
+    const earlier = this.discovery.found;
     this.discovery = discover(this.harnesses, this.settings, this.machine.env);
     const { found } = this.discovery;
-    const gone = [...this.monitors].filter(([location]) => !found.has(location));
+    const gone = [...this.monitors].filter(
+      ([location]) => found.get(location)?.recipe !== earlier.get(location)?.recipe,
+    );
     for (const [location, monitor] of gone) {
       monitor.source.close();
       this.monitors.delete(location);
     }
-    for (const [location, { harness, named, demo }] of found) {
+    for (const [location, place] of found) {
       if (this.monitors.has(location)) continue;
       const { listener } = this;
-      const source = harness.open(location, listener && (() => listener.wake()));
-      const status = {
-        harness: harness.name,
-        location,
-        label: source.label,
-        named,
-        demo,
-        problem: null,
-        note: null,
-        host: null,
-      };
+      const source = place.open(listener && (() => listener.wake()));
+      const status = { ...place.status, label: source.label };
       this.monitors.set(
         location,
         new SourceMonitor(source, status, this.machine.clock, () => this.settings),
@@ -78,6 +72,11 @@ export class Fleet {
       changed: [],
       removed: gone.flatMap(([, monitor]) => monitor.agents().map(({ key }) => key)),
     });
+  }
+
+  /** Has every source skip whatever wait it is in. */
+  hurry(): void {
+    for (const { source } of this.monitors.values()) source.refresh?.();
   }
 
   /** One look at every source that is not still busy with the last. */

@@ -2,9 +2,13 @@
 
 import type { LockQuestion } from '../system/locks/probe';
 import type { Environment } from '../system/paths';
-import type { Observation, OwnHost, Quote } from './vocabulary';
+import type { Remote } from './settings';
+import type { Observation, OwnHost, ProjectBanner, Quote } from './vocabulary';
 
-export interface Harness {
+export type Harness = LocalHarness | RemoteHarness;
+
+/** Its agents are files on this machine. */
+export interface LocalHarness {
   readonly name: string;
   /** Where it keeps its sources unless told otherwise. */
   defaultRoots(): string[];
@@ -14,6 +18,22 @@ export interface Harness {
   sourcesNear(folder: string): string[];
   /** With `wake` the source stays open, and calls it when another look is worthwhile. */
   open(location: string, wake: (() => void) | null): Source;
+}
+
+/** Its agents are on a server that the person has added. */
+export interface RemoteHarness {
+  readonly name: string;
+  /** The one form by which an address is known. Throws if it must not be used. */
+  locate(address: string): string;
+  /** The logins that the harness's own tools have saved. */
+  logins(): Login[];
+  projects(remote: Remote): Promise<string[]>;
+  connect(remote: Remote, wake: (() => void) | null): Source;
+}
+
+export interface Login {
+  name: string;
+  address: string;
 }
 
 export interface Source {
@@ -31,6 +51,10 @@ export interface Source {
   requestHistory?(id: string): RequestHistory;
   /** The JSON sent for the history's step at `index`. Null if the record does not explain it. */
   request?(id: string, index: number): string | null;
+  /** For agents with the `release` ability. */
+  release?(id: string): Promise<void>;
+  /** The person asked for a fresh look, so nothing should wait its turn. */
+  refresh?(): void;
   /** For a source that reports a host. */
   stopHost?(): Promise<void>;
   close(): void;
@@ -44,6 +68,9 @@ export interface Sighting {
   /** There are agents that it has yet to read. */
   partial?: boolean;
   host?: OwnHost | null;
+  banners?: ProjectBanner[];
+  /** It cannot be read just now, and paces its own retries. */
+  problem?: string;
 }
 
 export type LogView =

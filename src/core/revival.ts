@@ -52,7 +52,8 @@ export function messageProblem(text: string): string | null {
 
 /** Why a message would not help this agent, if it would not. */
 export function obstacleOf(agent: Agent): string | null {
-  if (agent.wait) return `It is waiting, and a message does not answer that. ${agent.wait.remedy}`;
+  if (agent.wait && agent.wait.kind !== 'pause')
+    return `It is waiting, and a message does not answer that. ${agent.wait.remedy}`;
   if (!agent.fault?.futile || isDriven(agent)) return null;
   return remedyOf({ ...agent, cause: agent.fault.cause });
 }
@@ -121,7 +122,7 @@ async function awaitProof(fleet: Fleet, before: Agent): Promise<Outcome> {
       };
     const now = clock.now();
     const advanced = agent.newestEntry !== before.newestEntry;
-    if (advanced || isDriven(agent)) firstSign ??= now;
+    if (advanced || (agent.driver.kind === 'alive' && !agent.driver.presumed)) firstSign ??= now;
     undrivenSince = isSuspect(agent) && !isDriven(agent) ? (undrivenSince ?? now) : null;
     const fate =
       agent.queued > before.queued

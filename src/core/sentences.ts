@@ -1,6 +1,13 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
-import { countOf, formatDuration, formatNumber, formatTokens, oneLine } from './text';
+import {
+  countOf,
+  formatDuration,
+  formatNumber,
+  formatSeconds,
+  formatTokens,
+  oneLine,
+} from './text';
 import {
   isDriven,
   type Agent,
@@ -9,6 +16,7 @@ import {
   type Context,
   type Debt,
   type Orphan,
+  type OwnHost,
   type State,
   type Wait,
 } from './vocabulary';
@@ -88,6 +96,19 @@ const CAUSES: Record<Cause, CauseWords> = {
     sentence: 'Its reply hit the output limit.',
     remedy: 'Raise the output limit, or ask for less.',
   },
+  unreleased: {
+    fact: 'never released',
+    title: 'Worker never released it',
+    sentence: "Its project's worker never released it, so every turn waits out the birth debounce.",
+    remedy:
+      "Mend or update the project's config worker, or use Release Agent. More messages will not help.",
+  },
+  uninterpreted: {
+    fact: 'reply not taken',
+    title: 'Nobody took its reply',
+    sentence: 'Response parsing is off, and no worker has acted on its last reply.',
+    remedy: "Mend the project's worker; until then a message will not help.",
+  },
   died: {
     fact: 'no driver',
     title: 'Driver died',
@@ -107,6 +128,12 @@ const WAITS: Record<Wait['kind'], { fact: string; title: string; sentence: strin
     title: 'Call awaits approval',
     sentence: 'A tool call awaits your approval',
   },
+  debounce: {
+    fact: 'waiting',
+    title: 'Turn is being held',
+    sentence: 'Its next turn is held in a debounce window',
+  },
+  pause: { fact: 'paused', title: 'Paused until you write', sentence: 'It is paused' },
   question: {
     fact: 'has a question',
     title: 'Question awaits you',
@@ -148,7 +175,13 @@ export function summaryOf(agent: Agent, moment: Moment): string {
   const detail = busy
     ? (quietNote(agent, moment) ?? fullnessOf(agent.context))
     : ageOf(agent, moment);
-  return joinParts([factOf(agent), detail]);
+  return joinParts([factOf(agent), countdownOf(agent, moment) ?? detail]);
+}
+
+export function countdownOf({ wait, uncertain }: Agent, { now }: Moment): string | null {
+  if (wait?.until === undefined || uncertain) return null;
+  const seconds = Math.ceil((wait.until - now) / 1000);
+  return seconds > 0 ? `${formatSeconds(seconds * 1000)} left` : 'due now';
 }
 
 export function quietNote(agent: Agent, moment: Moment): string | null {
@@ -322,4 +355,8 @@ export function notesOf({ notes, queued }: Agent): string[] {
   return queued === 0
     ? notes
     : [...notes, `${countOf(queued, 'message waits', 'messages wait')} undelivered.`];
+}
+
+export function describeHost({ pid, page, log }: OwnHost): string {
+  return `The host that Foundling started is process ${pid}${page === null ? '' : `, at ${page}`}. It keeps running until you end it. Its log is ${log}.`;
 }

@@ -12,10 +12,24 @@ export interface Settings {
   trusted: boolean;
   executables: Readonly<Record<string, string>>;
   environment: Readonly<Record<string, string>>;
+  remotes: readonly Remote[];
   demo: DemoSettings | null;
 }
 
+/** A server that the person has added. */
+export interface Remote {
+  harness: string;
+  address: string;
+  token: string | null;
+  /** The name of a saved login to take the token from instead. */
+  login: string | null;
+  /** Empty for all. */
+  projects: readonly string[];
+  label?: string;
+}
+
 export interface DemoSettings {
+  remotes?: readonly Remote[];
   roots: readonly string[];
   /** The stand-ins, which serve the demo's sources and no others. */
   executables: Readonly<Record<string, string>>;
@@ -30,6 +44,7 @@ export const DEFAULT_SETTINGS: Settings = {
   trusted: true,
   executables: {},
   environment: {},
+  remotes: [],
   demo: null,
 };
 

@@ -72,8 +72,11 @@ export class SourceMonitor {
       .map(([id]) => id);
     try {
       const sighting = await this.source.look({ round, confirm: new Set([...due, ...insist]) });
-      return this.absorb(sighting, due);
+      return sighting.problem === undefined
+        ? this.absorb(sighting, due)
+        : this.goBlind(sighting.problem);
     } catch (error) {
+      this.failedAt = this.clock.now();
       return this.goBlind(errorMessage(error));
     }
   }
@@ -86,12 +89,12 @@ export class SourceMonitor {
   }
 
   private absorb(
-    { changed, removed, note, partial, host = null }: Sighting,
+    { changed, removed, note, partial, host = null, banners = [] }: Sighting,
     due: readonly string[],
   ): AgentChanges {
-    const recovered = this.failedAt !== null;
+    const recovered = this.status.problem !== null;
     this.failedAt = null;
-    this.status = { ...this.status, problem: null, note, host };
+    this.status = { ...this.status, problem: null, note, host, banners };
     this.hasLooked ||= !partial;
     for (const id of removed) {
       this.tracked.delete(id);
@@ -141,8 +144,7 @@ export class SourceMonitor {
   private goBlind(problem: string): AgentChanges {
     const repeated = this.status.problem === problem;
     this.hasLooked = true;
-    this.failedAt = this.clock.now();
-    this.status = { ...this.status, problem };
+    this.status = { ...this.status, problem, banners: [] };
     this.suspects.clear();
     for (const known of this.tracked.values()) known.proof = null;
     return { changed: repeated ? [] : this.rejudge(), removed: [] };

@@ -96,3 +96,11 @@ export function formatTime(time: number): string {
     ? 'unknown time'
     : local.toISOString().slice(0, 19).replace('T', ' ');
 }
+
+/** For spans of seconds: 250 ms, 42 s, 10 min. */
+export function formatSeconds(milliseconds: number): string {
+  if (milliseconds < 1000) return `${milliseconds} ms`;
+  return milliseconds < 120_000
+    ? `${Math.round(milliseconds / 1000)} s`
+    : formatDuration(milliseconds);
+}

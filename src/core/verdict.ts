@@ -31,7 +31,10 @@ export function judge(
     cause,
     words: proven ? proof.words : null,
     attention:
-      cause !== 'stopped' && (orphan !== null || cause !== null || (wait !== null && !uncertain)),
+      cause !== 'stopped' &&
+      (orphan !== null ||
+        (cause !== null && !fault?.calm) ||
+        (wait !== null && !wait.calm && !uncertain)),
     context: contextOf(observation.usage, windows),
   };
 }

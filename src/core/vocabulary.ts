@@ -5,10 +5,19 @@ export type State = 'streaming' | 'working' | 'waiting' | 'resting' | 'stopped';
 export type Orphan = 'tool-window' | 'mail' | 'reply' | 'inbox';
 
 export type Cause =
-  'unreadable' | 'stopped' | 'budget' | 'refused' | 'provider-error' | 'truncated' | 'died';
+  | 'unreadable'
+  | 'stopped'
+  | 'budget'
+  | 'refused'
+  | 'provider-error'
+  | 'truncated'
+  | 'unreleased'
+  | 'uninterpreted'
+  | 'died';
 
 export type Driver =
-  | { kind: 'alive'; streaming: boolean; pid: number | null }
+  /** `presumed` where nothing has been seen of it, but nothing is late either. */
+  | { kind: 'alive'; streaming: boolean; pid: number | null; presumed?: true }
   | { kind: 'gone' }
   | { kind: 'unknown'; why: string };
 
@@ -27,11 +36,15 @@ export type Debt =
 
 /** Parked on purpose. */
 export interface Wait {
-  kind: 'hold' | 'approval' | 'question';
+  kind: 'hold' | 'approval' | 'question' | 'debounce' | 'pause';
   call: Call | null;
   reason: string | null;
   /** A sentence that says what ends the wait. */
   remedy: string;
+  /** When it is expected to end by itself. */
+  until?: number;
+  /** It waits on no person. */
+  calm?: boolean;
 }
 
 /** What the record blames. It becomes a cause once nothing is driving and the grace has passed. */
@@ -43,6 +56,8 @@ export interface Fault {
   futile?: boolean;
   /** It holds whatever is driving. */
   regardless?: boolean;
+  /** It calls for no attention by itself. */
+  calm?: boolean;
 }
 
 export interface Quote {
@@ -79,7 +94,7 @@ export interface Context extends Usage {
 }
 
 /** What can be done with an agent beyond reading and messaging it. */
-export type Ability = 'requests';
+export type Ability = 'requests' | 'release';
 
 /** What a harness reads about one agent, before any judgement. */
 export interface Observation {
@@ -149,10 +164,20 @@ export interface SourceStatus {
   /** Something the person should know about how it is being read. */
   note: string | null;
   host: OwnHost | null;
+  banners: ProjectBanner[];
+  remote: boolean;
+}
+
+/** A fault that a whole project's agents share. */
+export interface ProjectBanner {
+  project: string;
+  title: string;
+  detail: string;
 }
 
 /** A process that Foundling started to drive a source's agents, and that outlives the window. */
 export interface OwnHost {
+  pid: number;
   page: string | null;
   log: string;
 }

@@ -1,5 +1,6 @@
 /** This user's processes: what they run, where they listen, and single variables of theirs. */
 
+import { uptime } from 'node:os';
 import { errorCode } from './errors';
 import { statOf } from './files';
 import type { Environment } from './paths';
@@ -17,14 +18,18 @@ export interface ProcessTable {
   /** Only the named variables are kept. Null if its environment cannot be read. */
   variables(pid: number, names: readonly string[]): Promise<Environment | null>;
   folderOf(pid: number): string | null;
+  /** In epoch milliseconds. */
+  startOf(pid: number): number | null;
   /** The addresses, as `host:port`, at which it can be reached from here over loopback. */
   loopbackAddresses(pid: number): Promise<string[]>;
 }
 
 export function isRunning(pid: number): boolean {
   try {
+    if (!(pid > 0)) return false;
+    process.kill(pid, 0);
     // A process that has died but not been collected still takes signals.
-    return pid > 0 && process.kill(pid, 0) && !/\) Z /.test(readProcessFile(pid, 'stat') ?? '');
+    return !/\) Z /.test(readProcessFile(pid, 'stat') ?? '');
   } catch (error) {
     return errorCode(error) === 'EPERM';
   }
@@ -36,6 +41,9 @@ export function processTableFor(platform: string, env: Environment): ProcessTabl
 
 /** A new process may be a fork that has yet to run its own program, so it is read again. */
 const READINGS_TO_SETTLE = 3;
+/** Of `/proc/<pid>/stat`, counted from after the program's name. */
+const START_FIELD = 19;
+const MS_PER_TICK = 10;
 
 /** Addresses in `/proc/net/tcp` and `tcp6` that loopback reaches, and the host that reaches each. */
 const LOOPBACK_HOSTS: Readonly<Record<string, string>> = {
@@ -71,6 +79,11 @@ class ProcTable implements ProcessTable {
 
   folderOf(pid: number): string | null {
     return readProcessLink(pid, 'cwd');
+  }
+
+  startOf(pid: number): number | null {
+    const ticks = Number(readProcessFile(pid, 'stat')?.split(') ').at(-1)?.split(' ')[START_FIELD]);
+    return ticks ? Date.now() - uptime() * 1000 + ticks * MS_PER_TICK : null;
   }
 
   loopbackAddresses(pid: number): Promise<string[]> {
@@ -110,6 +123,10 @@ class PsTable implements ProcessTable {
     const [line] = await this.output('ps', ['eww', '-o', 'command=', '-p', String(pid)]);
     const entries = line?.split(/ (?=\w+=)/).slice(1) ?? [];
     return entries.length > 0 ? pick(entries, names) : null;
+  }
+
+  startOf(): null {
+    return null;
   }
 
   folderOf(): null {

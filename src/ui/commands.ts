@@ -2,12 +2,15 @@ import * as vscode from 'vscode';
 import type { Ability, Agent } from '../core/vocabulary';
 import { errorMessage } from '../system/errors';
 import type { FleetClient } from '../worker/client';
+import { addDeployment, removeDeployment } from './add-deployment';
 import type { DemoControl } from './demo';
+import type { Deployments } from './deployments';
 import { diagnosticsPage } from './diagnostics';
 import { withoutLinks } from './escape';
 import { openHostLog, openHostPage, stopHost } from './hosts';
 import type { Pages } from './pages';
 import { resolveAgent } from './pick-agent';
+import { releaseAgent } from './release';
 import { Requests } from './requests';
 import { Reviver } from './revive';
 import { addFolder, removeFolder } from './roots';
@@ -18,12 +21,20 @@ export interface Parts {
   view: AgentsView;
   pages: Pages;
   demo: DemoControl;
+  deployments: Deployments;
   log: vscode.LogOutputChannel;
 }
 
 type Command = (target: unknown) => Promise<unknown>;
 
-export function registerCommands({ client, view, pages, demo, log }: Parts): vscode.Disposable {
+export function registerCommands({
+  client,
+  view,
+  pages,
+  demo,
+  deployments,
+  log,
+}: Parts): vscode.Disposable {
   const reviver = new Reviver(client);
   const requests = new Requests(client, pages);
   const onAgent =
@@ -52,6 +63,9 @@ export function registerCommands({ client, view, pages, demo, log }: Parts): vsc
     openHostPage: (target) => openHostPage(client.mirror, target),
     openHostLog: (target) => openHostLog(client.mirror, pages, target),
     stopHost: (target) => stopHost(client, target),
+    releaseAgent: onAgent('Release Agent', (agent) => releaseAgent(client, agent), can('release')),
+    addDeployment: () => addDeployment(client, deployments),
+    removeDeployment: (target) => removeDeployment(deployments, target),
     addFolder,
     removeFolder,
     refreshAgents: () => client.calls.refresh(),

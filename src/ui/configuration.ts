@@ -4,6 +4,7 @@ import {
   DEFAULT_QUIET_MINUTES,
   DEFAULT_SETTINGS,
   type DemoSettings,
+  type Remote,
   type Settings,
 } from '../core/settings';
 import { asArray, asCount, asObject, asString } from '../system/json';
@@ -15,7 +16,7 @@ function configuration(): vscode.WorkspaceConfiguration {
 }
 
 /** settings.json is typed by hand, so a value of the wrong type counts as unset. */
-export function readSettings(demo: DemoSettings | null): Settings {
+export function readSettings(demo: DemoSettings | null, remotes: readonly Remote[]): Settings {
   const settings = configuration();
   return {
     roots: rootList(settings.get('roots')).map(resolveRoot),
@@ -26,6 +27,7 @@ export function readSettings(demo: DemoSettings | null): Settings {
     trusted: vscode.workspace.isTrusted,
     executables: recordOf(settings.get('executables'), asString),
     environment: recordOf(settings.get('environment'), asString),
+    remotes,
     demo,
   };
 }

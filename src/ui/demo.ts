@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
 import type { DemoSettings } from '../core/settings';
 import { findDemo, startDemo, stopDemo, type DemoOptions } from '../demo/demo';
+import { launchServer, type DemoServer } from '../demo/iterate/launch';
+import { errorMessage } from '../system/errors';
 import { requireTrust } from './trust';
 
 /** Starts and removes the demo, which lives in the extension's storage. */
@@ -9,30 +11,50 @@ export class DemoControl implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
   private readonly options: DemoOptions;
+  private server: DemoServer | null = null;
+  /** Starting and removing take turns. */
+  private busy: Promise<unknown> = Promise.resolve();
 
-  constructor(context: vscode.ExtensionContext) {
+  constructor(context: vscode.ExtensionContext, logError: (message: string) => void) {
     this.options = {
       directory: vscode.Uri.joinPath(context.globalStorageUri, 'demo').fsPath,
       standIn: (harness) => context.asAbsolutePath(`dist/stand-in-${harness}.js`),
     };
-    this.publish(findDemo(this.options));
+    this.replace(() => Promise.resolve(findDemo(this.options))).catch((error: unknown) =>
+      logError(errorMessage(error)),
+    );
   }
 
   async start(): Promise<void> {
     if (!requireTrust()) return;
     await vscode.commands.executeCommand('foundling.agents.focus');
-    this.publish(null);
-    const location = { viewId: 'foundling.agents' };
-    this.publish(await vscode.window.withProgress({ location }, () => startDemo(this.options)));
+    await vscode.window.withProgress({ location: { viewId: 'foundling.agents' } }, () =>
+      this.replace(() => startDemo(this.options)),
+    );
   }
 
-  async remove(): Promise<void> {
-    this.publish(null);
-    await stopDemo(this.options.directory);
+  remove(): Promise<void> {
+    return this.replace(() => stopDemo(this.options.directory).then(() => null));
   }
 
   dispose(): void {
+    this.server?.stop();
     this.changed.dispose();
+  }
+
+  private replace(build: () => Promise<DemoSettings | null>): Promise<void> {
+    const done = this.busy.then(async () => {
+      if (this.settings) this.publish(null);
+      this.server?.stop();
+      const settings = await build();
+      this.server =
+        settings && vscode.workspace.isTrusted
+          ? await launchServer(this.options.standIn('iterate'))
+          : null;
+      if (settings) this.publish({ ...settings, remotes: this.server ? [this.server.remote] : [] });
+    });
+    this.busy = done.catch(() => undefined);
+    return done;
   }
 
   private publish(settings: DemoSettings | null): void {

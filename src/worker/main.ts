@@ -1,5 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
+import { remoteHarness } from '../core/discovery';
 import { Fleet, type FleetUpdate } from '../core/fleet';
 import { Refusal, type Operator } from '../core/harness';
 import { Patrol } from '../core/patrol';
@@ -14,7 +15,8 @@ import type { HostCalls, WorkerCalls } from './protocol';
 const AGENTS_PER_MESSAGE = 200;
 
 const machine = thisMachine();
-const fleet = new Fleet(allHarnesses(machine), machine, workerData as Settings, {
+const harnesses = allHarnesses(machine);
+const fleet = new Fleet(harnesses, machine, workerData as Settings, {
   update: (update) => void (sending = sending.then(() => send(update))),
   wake: () => patrol.wake(),
 });
@@ -27,7 +29,17 @@ const host = createBirpc<HostCalls, WorkerCalls>(
       fleet.configure(settings);
       patrol.refresh();
     },
-    refresh: () => patrol.refresh(),
+    refresh: () => {
+      fleet.hurry();
+      patrol.refresh();
+    },
+    release: async ({ source, id }) => {
+      await fleet.source(source).release?.(id);
+      patrol.wake();
+    },
+    locate: (harness, address) => remoteHarness(harnesses, harness).locate(address),
+    logins: (harness) => remoteHarness(harnesses, harness).logins(),
+    projects: (remote) => remoteHarness(harnesses, remote.harness).projects(remote),
     log: ({ source, id }) => fleet.source(source).log(id),
     revive: (request) => revive(fleet, request, operator),
     requestHistory: ({ source, id }) => fleet.source(source).requestHistory?.(id) ?? null,

@@ -1,9 +1,9 @@
 /** The calls between the extension host and the thread that does all the reading. */
 
 import type { AgentRef, FleetUpdate } from '../core/fleet';
-import type { LogView, RequestHistory } from '../core/harness';
+import type { Login, LogView, RequestHistory } from '../core/harness';
 import type { Outcome, RevivalRequest } from '../core/revival';
-import type { Settings } from '../core/settings';
+import type { Remote, Settings } from '../core/settings';
 
 export interface WorkerCalls {
   configure(settings: Settings): void;
@@ -12,6 +12,10 @@ export interface WorkerCalls {
   revive(request: RevivalRequest): Promise<Outcome>;
   requestHistory(agent: AgentRef): RequestHistory | null;
   request(agent: AgentRef, index: number): string | null;
+  release(agent: AgentRef): Promise<void>;
+  locate(harness: string, address: string): string;
+  logins(harness: string): Login[];
+  projects(remote: Remote): Promise<string[]>;
   stopHost(source: string): Promise<void>;
 }
 

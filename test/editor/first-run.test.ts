@@ -14,16 +14,17 @@ test('a newcomer goes from the welcome view through the demo', async () => {
   await window.clickInView('Try the Demo');
   onTestFinished(() => editor.close());
   try {
+    const banner = { label: 'Tool call has no driver', under: 'backfill' };
     const facts = async () =>
       (await window.rows()).map(({ description }) => description).join('\n');
-    await expect.poll(facts).toContain('litany · demo');
+    await expect.poll(facts).toMatch(/litany demo[^]*dsh demo[^]*iterate demo/);
     for (const fact of [/call held/, /sign-in refused/, /(working|streaming) · \d+%/])
       await expect.poll(facts).toMatch(fact);
-    await expect.poll(() => window.row('Tool call has no driver')).toBeDefined();
+    await expect.poll(() => window.row(banner)).toBeDefined();
 
     await window.reload();
     await window.openView();
-    await window.clickInlineAction('Tool call has no driver', 'Revive Agent…');
+    await window.clickInlineAction(banner, 'Revive Agent…');
     await window.inputBox.submit();
     await expect
       .poll(async () => (await window.toasts()).map(({ text }) => text).join())

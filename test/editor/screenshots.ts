@@ -20,7 +20,11 @@ async function main() {
   const window = await editor.openWindow();
   try {
     await window.openView();
-    await retry('see the death', () => window.clickRow('Tool call has no driver'), 90_000);
+    await retry(
+      'see the death',
+      () => window.clickRow({ label: 'Tool call has no driver', under: 'backfill' }),
+      90_000,
+    );
     await window.clickRow('Message has no driver');
     await window.clearToasts();
     for (const theme of ['dark', 'light', 'high-contrast'] as const) {

@@ -20,6 +20,8 @@ export function sourceStatus(): SourceStatus {
     problem: null,
     note: null,
     host: null,
+    banners: [],
+    remote: false,
   };
 }
 

@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import { Refusal, type Launch, type Operator } from '../../core/harness';
 import { oneLine } from '../../core/text';
 import { tryClaim } from '../../system/claim';
+import { pollUntil } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
 import { isDirectory } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { stateDirectory } from '../../system/paths';
 import { promptOverAcp } from './acp';
+import { chooseHost, unknownLiveness } from './choose-host';
 import { Declined, callHost } from './host-api';
 import { takeCensus, type Host } from './hosts';
 import type { Liveness } from './liveness';
@@ -19,7 +21,6 @@ import type { Session } from './session';
 const CALL = { timeoutMs: 30_000 };
 const DELIVERY_TIMEOUT_MS = 10_000;
 const TURN_TO_CHOOSE_MS = 90_000;
-const POLL_MS = 100;
 
 type Route = { host: Host } | { acp: DshProgram };
 
@@ -34,7 +35,13 @@ export class Courier {
     private readonly ownHost: OwnHostRecord,
   ) {}
 
-  async send(session: Session, text: string, launch: Launch, operator: Operator): Promise<void> {
+  async send(
+    session: Session,
+    above: Session | undefined,
+    text: string,
+    launch: Launch,
+    operator: Operator,
+  ): Promise<void> {
     const { id, fold, damage } = session;
     const parent = parentIdOf(session) ?? undefined;
     if (damage) throw new Refusal(`${damage.text}.`);
@@ -51,8 +58,8 @@ export class Courier {
     }
     const driver = this.liveness.driverOf(id, session, false);
     if (this.liveness.hasLock(id) && driver.kind === 'unknown') throw unknownLiveness(driver.why);
-    const route = await this.exclusively(() => this.chooseRoute(session, launch));
-    if ('host' in route) await this.sendThroughHost(route.host, session, text);
+    const route = await this.exclusively(() => this.chooseRoute(session, above, launch));
+    if ('host' in route) await this.sendThroughHost(route.host, session, above, text);
     else await this.sendOverAcp(route.acp, session, text, operator);
   }
 
@@ -63,25 +70,26 @@ export class Courier {
   /** Two revivals that each found no host would start two. */
   private async exclusively<T>(act: () => Promise<T>): Promise<T> {
     const { env, clock } = this.machine;
-    for (
-      const deadline = clock.now() + TURN_TO_CHOOSE_MS;
-      clock.now() < deadline;
-      await clock.sleep(POLL_MS)
-    ) {
-      const claim = tryClaim(join(stateDirectory(env), 'dsh-hosts'), this.home);
-      if (claim) return act().finally(() => claim.release());
-    }
-    throw new Refusal('Another window is still starting a dsh host on this home.');
+    const claim = await pollUntil(clock, TURN_TO_CHOOSE_MS, () =>
+      tryClaim(join(stateDirectory(env), 'dsh-hosts'), this.home),
+    );
+    if (!claim) throw new Refusal('Another window is still starting a dsh host on this home.');
+    return act().finally(() => claim.release());
   }
 
-  private async chooseRoute(session: Session, launch: Launch): Promise<Route> {
+  private async chooseRoute(
+    session: Session,
+    above: Session | undefined,
+    launch: Launch,
+  ): Promise<Route> {
     const locked = this.liveness.hasLock(session.id);
     const old = !locked && session.file?.version === 0;
     if (!locked) {
-      const { hosts, doubt } = await takeCensus(this.home, this.machine);
-      const why = doubt ?? this.liveness.remoteDoubt;
+      const census = await takeCensus(this.home, this.machine);
+      const why = this.liveness.doubtAbout(session, census);
       if (why !== null) throw unknownLiveness(why);
-      if (old && hosts[0]) return { host: (await hostWithOpen(session, hosts)) ?? hosts[0] };
+      if (old && census.hosts.length > 0)
+        return { host: await chooseHost(census.hosts, above ? [session, above] : [session]) };
     }
     const program = await findDsh(this.home, launch);
     if (program.speaksAcp) return { acp: program };
@@ -91,7 +99,12 @@ export class Courier {
     );
   }
 
-  private async sendThroughHost({ address }: Host, session: Session, text: string): Promise<void> {
+  private async sendThroughHost(
+    { address }: Host,
+    session: Session,
+    above: Session | undefined,
+    text: string,
+  ): Promise<void> {
     const rpcId = randomUUID();
     const content = [{ type: 'text', text }];
     const parent = parentIdOf(session) ?? undefined;
@@ -104,8 +117,9 @@ export class Courier {
           { ...CALL, rpcId },
         );
       } else {
-        // A child is reached only through a parent that the host has open, and this call opens it.
-        await callHost(address, 'session.models', { sessionId: parent }, CALL);
+        // A child is reached only through a parent that the host has open, and this call opens a root.
+        if (!above?.fold.header?.subagent)
+          await callHost(address, 'session.models', { sessionId: parent }, CALL);
         const payload = {
           parentSessionId: parent,
           childSessionId: session.id,
@@ -158,46 +172,17 @@ export class Courier {
     session: Session,
     arrived: (prompts: Session['fold']['prompts']) => boolean,
   ): Promise<void> {
-    const { clock } = this.machine;
-    for (
-      const deadline = clock.now() + DELIVERY_TIMEOUT_MS;
-      clock.now() < deadline;
-      await clock.sleep(POLL_MS)
-    ) {
-      session.read();
-      if (arrived(session.fold.prompts)) return;
-    }
+    if (
+      await pollUntil(
+        this.machine.clock,
+        DELIVERY_TIMEOUT_MS,
+        () => session.read() && arrived(session.fold.prompts),
+      )
+    )
+      return;
     throw new Refusal(
       `dsh accepted the message, but it is not in the log after ${DELIVERY_TIMEOUT_MS / 1000} s.`,
       { queued: 'unknown' },
     );
   }
-}
-
-function unknownLiveness(why: string): Refusal {
-  return new Refusal(
-    `Foundling cannot tell whether anything drives this session, and a second writer would destroy its log: ${why}.`,
-  );
-}
-
-/** A host that has a session open, even idle, would go on from its own copy. `subagent.list` tells, and writes nothing. */
-async function hostWithOpen(session: Session, hosts: readonly Host[]): Promise<Host | undefined> {
-  if (hosts.length === 1) return undefined;
-  for (const parentSessionId of [session.id, parentIdOf(session) ?? []].flat()) {
-    for (const host of hosts) {
-      if (host.running.has(parentSessionId)) return host;
-      const { parentAvailable } = await callHost(
-        host.address,
-        'subagent.list',
-        { parentSessionId },
-        CALL,
-      ).catch((error: unknown) => {
-        throw unknownLiveness(
-          `the host at ${host.address} would not say whether it has the session open (${errorMessage(error)})`,
-        );
-      });
-      if (parentAvailable === true) return host;
-    }
-  }
-  return undefined;
 }

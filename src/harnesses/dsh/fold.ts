@@ -24,6 +24,7 @@ const RECENT_PROMPTS = 20;
 
 export interface Header {
   id: string | null;
+  createdAt: number;
   cwd: string | null;
   /** Set for a user's fork as well as for a subagent. */
   origin: string | null;
@@ -58,6 +59,8 @@ export class SessionFold {
   turnOpen = false;
   /** The newest turn's end; null while it is open, and before the first. */
   turnEnd: TurnEnd | null = null;
+  /** The message of a failed call that is waiting to be tried again. */
+  retrying: string | null = null;
   calling = false;
   unanswered: Call[] = [];
   afterResult = false;
@@ -101,6 +104,7 @@ export class SessionFold {
     this.changedAt = asCount(row.createdAt) ?? 0;
     this.header = {
       id: asString(row.id),
+      createdAt: this.changedAt,
       cwd: asString(row.cwd),
       origin: asString(row.parentSession),
       subagent: row.origin === 'subagent',
@@ -139,7 +143,7 @@ export class SessionFold {
         break;
       case 'turn/start':
         this.turnOpen = true;
-        this.turnEnd = null;
+        this.turnEnd = this.retrying = null;
         this.unanswered = [];
         this.afterResult = false;
         break;
@@ -153,6 +157,10 @@ export class SessionFold {
       case 'step/start':
       case 'step/end':
         this.calling = type === 'step/start';
+        break;
+      case 'llm/retry':
+      case 'llm/retry-started':
+        this.retrying = asString(asObject(data.failure).message);
         break;
       case 'request/header':
         if (data.reason === 'resume') this.resumes++;

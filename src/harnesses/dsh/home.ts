@@ -42,7 +42,7 @@ export class Home implements Source {
   ) {
     this.label = basename(location);
     this.catalogue = new Catalogue(location);
-    this.liveness = new Liveness(location, machine);
+    this.liveness = new Liveness(location, machine, this.byId);
     this.ownHost = new OwnHostRecord(location, machine);
     this.courier = new Courier(location, machine, this.liveness, this.ownHost);
   }
@@ -99,7 +99,13 @@ export class Home implements Source {
   }
 
   send(id: string, text: string, launch: Launch, operator: Operator): Promise<void> {
-    return this.courier.send(this.session(id), text, launch, operator);
+    return this.courier.send(
+      this.session(id),
+      this.byId.get(parentIdOf(this.session(id)) ?? ''),
+      text,
+      launch,
+      operator,
+    );
   }
 
   requestHistory(id: string): RequestHistory {

@@ -1,10 +1,10 @@
-import type { Harness, Source } from '../../core/harness';
+import type { LocalHarness, Source } from '../../core/harness';
 import { realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { Home } from './home';
 import { defaultHome, homesIn } from './places';
 
-export class Dsh implements Harness {
+export class Dsh implements LocalHarness {
   readonly name = 'dsh';
 
   constructor(private readonly machine: Machine) {}

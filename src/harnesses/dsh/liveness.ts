@@ -30,6 +30,7 @@ export class Liveness {
   constructor(
     private readonly home: string,
     private readonly machine: Machine,
+    private readonly sessions: ReadonlyMap<string, Session>,
   ) {
     this.targets = machine.locks.track(home);
   }
@@ -47,9 +48,24 @@ export class Liveness {
     this.targets.delete(id);
   }
 
-  /** Where locks cannot be seen, as on a network filesystem, neither can every host. */
-  get remoteDoubt(): string | null {
-    return this.locks.otherwise.kind === 'unknown' ? this.locks.otherwise.why : null;
+  /** Why something unseen may have a session that has no lock. */
+  doubtAbout(session: Session, { doubts }: Census): string | null {
+    const doubt = doubts.find(({ creator }) => {
+      if (!creator) return true;
+      const isNewer = ({ fold }: Session): boolean =>
+        (fold.header?.createdAt ?? Infinity) >= creator.since;
+      // Until the session that a headless run created shows up, it might be at work on any.
+      return (
+        isNewer(session) ||
+        ![...this.sessions.values()].some(
+          (other) => isNewer(other) && other.fold.header?.cwd === creator.cwd,
+        )
+      );
+    });
+    // Where locks cannot be seen, as on a network filesystem, neither can every host.
+    return (
+      doubt?.why ?? (this.locks.otherwise.kind === 'unknown' ? this.locks.otherwise.why : null)
+    );
   }
 
   hasLock(id: string): boolean {
@@ -84,15 +100,17 @@ export class Liveness {
   async askHosts(urgent: boolean): Promise<boolean> {
     const { census } = this;
     const now = this.machine.clock.now();
-    const unsettled = census.doubt !== null || census.hosts.some(({ running }) => running.size > 0);
+    const unsettled =
+      census.doubts.length > 0 || census.hosts.some(({ running }) => running.size > 0);
     let due =
       urgent ||
       !census.pids.every(isRunning) ||
       (unsettled && Math.abs(now - this.askedAt) >= ASK_MS);
     if (!due && Math.abs(now - this.scannedAt) >= SCAN_MS) {
       this.scannedAt = now;
+      const found = await findProcesses(this.home, this.machine, false).catch(() => []);
       due = !isDeepStrictEqual(
-        await findProcesses(this.home, this.machine, false).catch(() => []),
+        found.map(({ pid }) => pid),
         census.pids,
       );
     }
@@ -107,10 +125,11 @@ export class Liveness {
   }
 
   /** A lock is held for as long as a host has the session open, so driving also takes an open turn. */
-  driverOf(id: string, { fold }: Session, atRest: boolean): Driver {
+  driverOf(id: string, session: Session, atRest: boolean): Driver {
+    const { fold } = session;
     const alive = (pid: number): Driver =>
       fold.turnOpen ? { kind: 'alive', streaming: fold.calling, pid } : { kind: 'gone' };
-    let doubt = this.census.doubt;
+    let doubt;
     if (this.hasLock(id)) {
       const lock = this.locks.known.get(id) ?? this.locks.otherwise;
       if (lock.kind === 'held') return alive(lock.pid);
@@ -119,7 +138,7 @@ export class Liveness {
       const host = this.census.hosts.find(({ running }) => running.has(id));
       // The host's word can be ahead of the log, which it writes a moment later.
       if (host && !atRest) return { kind: 'alive', streaming: fold.calling, pid: host.pid };
-      doubt ??= this.remoteDoubt;
+      doubt = atRest ? null : this.doubtAbout(session, this.census);
     }
     return doubt === null || atRest ? { kind: 'gone' } : { kind: 'unknown', why: doubt };
   }

@@ -12,15 +12,9 @@ const ANSWER_REMEDY = "Answer it on the host's page.";
 const CORRUPT_REMEDY =
   'A message will not help. If the format is newer, update Foundling; a broken log dsh refuses too.';
 const ONE_SHOT_REMEDY = 'A one-shot child cannot be revived; revive its parent.';
-/** dsh's error codes that rule credentials out, whatever the message happens to say. */
-const OTHER_CODES = new Set([
-  'TRANSPORT',
-  'TIMEOUT',
-  'SERVER',
-  'RATE_LIMIT',
-  'EMPTY_RESPONSE',
-  'STREAM_CLOSED',
-]);
+const CREDENTIAL_CODES = /^(AUTH|MISSING_CREDENTIAL|INVALID_CREDENTIAL)$/;
+/** Codes that say nothing, and leave it to the message. */
+const VAGUE_CODES = /^(|PI_AI_ERROR)$/;
 
 export interface Surroundings {
   driver: Driver;
@@ -142,14 +136,15 @@ function faultOf(fold: SessionFold, debt: Debt | null): Fault | null {
 
 function faultOfError({ error }: TurnEnd): Fault {
   const code = asString(error.code) ?? '';
+  const refused = CREDENTIAL_CODES.test(code);
   return faultOfFailedCall({
     message: `${code} ${asString(error.message) ?? ''}`,
-    status: code === 'AUTH' ? null : asCount(error.status),
-    aboutCredentials: code === 'AUTH' ? true : OTHER_CODES.has(code) ? false : null,
+    status: refused ? null : code === 'QUOTA' ? 402 : asCount(error.status),
+    aboutCredentials: VAGUE_CODES.test(code) ? null : refused,
   });
 }
 
 export function wordsOf({ fold, damage, file }: Session): Quote | null {
-  const message = asString(fold.turnEnd?.error.message) ?? '';
+  const message = asString(fold.turnEnd?.error.message) ?? fold.retrying ?? '';
   return damage ?? quoteStart(message, file?.path ?? '');
 }

@@ -7,6 +7,7 @@ import { nonBlankLines } from '../../core/text';
 import type { OwnHost } from '../../core/vocabulary';
 import { fileNameFor } from '../../system/claim';
 import { isRunning } from '../../system/processes';
+import { pollUntil } from '../../system/clock';
 import { ifReadable, readTail, readText } from '../../system/files';
 import { asCount, parseObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
@@ -37,7 +38,7 @@ export class OwnHostRecord {
     const pid = pids.length > 0 ? this.recordedPid() : null;
     if (pid === null || !pids.includes(pid)) return null;
     const host = hosts.find((candidate) => candidate.pid === pid);
-    return { page: host ? pageOf(host.address) : null, log: this.log };
+    return { pid, page: host ? pageOf(host.address) : null, log: this.log };
   }
 
   async start({ path, env }: DshProgram): Promise<Host> {
@@ -63,29 +64,26 @@ export class OwnHostRecord {
       return host;
     }
     child.kill();
-    const words = nonBlankLines(ifReadable(() => readTail(this.log, 4096))?.text ?? '')
-      .slice(-3)
-      .join(' ');
+    const lines = nonBlankLines(ifReadable(() => readTail(this.log, 8192))?.text ?? '');
+    const words = lines.findLast((line) => /^\w*Error\b/.test(line)) ?? lines.slice(-3).join(' ');
     throw new Refusal(
-      `The dsh host did not start. Its log is ${this.log}, and ends: ${words || 'with nothing'}`,
+      `The dsh host did not start. Its log is ${this.log}, and says: ${words || 'nothing'}`,
     );
   }
 
   async stop(): Promise<void> {
     const { clock } = this.machine;
     const pid = this.recordedPid();
-    if (pid === null || !(await findProcesses(this.home, this.machine, true)).includes(pid)) {
+    if (
+      pid === null ||
+      !(await findProcesses(this.home, this.machine, true)).some((found) => found.pid === pid)
+    ) {
       throw new Refusal('No host that Foundling started is running on this home.');
     }
     process.kill(pid, 'SIGTERM');
-    for (
-      const deadline = clock.now() + STOP_TIMEOUT_MS;
-      isRunning(pid);
-      await clock.sleep(POLL_MS)
-    ) {
-      if (clock.now() > deadline)
-        throw new Refusal(`The host, process ${pid}, was asked to stop and is still running.`);
-    }
+    const stopped = await pollUntil(clock, STOP_TIMEOUT_MS, () => !isRunning(pid));
+    if (!stopped)
+      throw new Refusal(`The host, process ${pid}, was asked to stop and is still running.`);
     rmSync(this.record, { force: true });
   }
 

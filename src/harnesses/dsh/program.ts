@@ -27,7 +27,7 @@ export async function findDsh(home: string, launch: Launch): Promise<DshProgram>
   const env = {
     ...launch.env,
     DSH_HOME: home,
-    PATH: searchPath(launch.env, [dirname(path)]).join(delimiter),
+    PATH: [...new Set([dirname(path), ...searchPath(launch.env)])].join(delimiter),
   };
   const { stdout, stderr } = await run(path, ['--version'], { env, timeoutMs: VERSION_TIMEOUT_MS });
   const [version, ...parts] = /(\d+)\.(\d+)\.(\d+)\S*/.exec(stdout) ?? [];

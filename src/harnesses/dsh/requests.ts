@@ -12,6 +12,8 @@ interface SurfaceNode {
   message: JsonObject;
 }
 
+type Attempt = Omit<RequestStep, 'explained'>;
+
 type Moment =
   | { kind: 'header'; reason: string; time: number; header: JsonObject }
   /** `surface` is the live list, and changes as the replay goes on. */
@@ -26,8 +28,10 @@ type Moment =
 function* replay(file: LogFile, keep: (message: JsonObject) => boolean): Generator<Moment> {
   const surface: SurfaceNode[] = [];
   let header: JsonObject | null = null;
-  let open: Omit<RequestStep, 'explained'> | null = null;
-  const attempt = (step: Omit<RequestStep, 'explained'>): Moment => ({
+  let open: Attempt | null = null;
+  let last: Attempt | null = null;
+  let failed = null as Attempt | null;
+  const attempt = (step: Attempt): Moment => ({
     kind: 'attempt',
     step: { ...step, explained: header !== null },
     header,
@@ -36,14 +40,17 @@ function* replay(file: LogFile, keep: (message: JsonObject) => boolean): Generat
 
   for (const event of eventsOf(file)) {
     const { type, data, time } = event;
+    const output = isChunk(event) || type.startsWith('assistant/');
+    // After an overfull context dsh compacts and tries again in the same step, with no event to say so.
+    if (failed && output && !open) open = { ...failed, retry: failed.retry + 1, time };
+    if (open || type.startsWith('step/')) failed = null;
     const opens = type === 'step/start' || type === 'llm/retry-started';
-    if (
-      open &&
-      (opens || isChunk(event) || /^(assistant\/|step\/end|session\/end-seed)/.test(type))
-    ) {
+    if (open && (opens || output || type === 'step/end' || type === 'session/end-seed')) {
       yield attempt(open);
-      open = null;
+      [last, open] = [open, null];
     }
+    if (type === 'assistant/attempt' || asObject(asObject(data.chunk).reason).kind === 'error')
+      failed = last;
     if (opens)
       open = {
         turn: asCount(data.turn) ?? 0,

@@ -1,4 +1,4 @@
-import type { Harness, Source } from '../../core/harness';
+import type { LocalHarness, Source } from '../../core/harness';
 import { isDirectory, realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { defaultRoots, workspacesAbove, workspacesIn, workspacesNestedIn } from './places';
@@ -6,7 +6,7 @@ import { Workspace } from './workspace';
 
 const NESTED_SEARCH_MS = 30_000;
 
-export class Litany implements Harness {
+export class Litany implements LocalHarness {
   readonly name = 'litany';
   private readonly nested = new Map<string, { at: number; found: string[] }>();
 

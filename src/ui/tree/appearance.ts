@@ -59,11 +59,15 @@ export function appearanceOf(row: Row, moment: Moment): Appearance {
         label,
         description,
         spoken: joinParts([label, description]),
-        icon: 'project',
+        icon: 'folder-opened',
         open: row.lively || row.current,
         tags: [],
       };
     }
+    case 'project-banner':
+      return { ...notice(row.text), icon: 'warning', iconColour: WAITING, colour: WAITING };
+    case 'project-detail':
+      return { label: '', description: row.text, spoken: row.text, icon: 'blank', tags: [] };
     case 'host':
       return {
         ...notice(row.text),
@@ -130,9 +134,8 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
   const failed = source.problem !== null;
   const empty = families.length === 0 && !failed;
   const description = joinParts([
-    source.harness,
-    source.demo && 'demo',
-    failed && 'cannot be read',
+    source.demo ? `${source.harness ?? ''} demo` : source.harness,
+    failed && (source.remote ? 'not connected' : 'cannot be read'),
     needy > 0 && needYou(needy),
     empty && 'no agents yet',
   ]);
@@ -140,13 +143,14 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
     label,
     description,
     spoken: `${label}, ${description}`,
-    icon: source.demo ? 'beaker' : 'repo',
+    icon: source.demo ? 'beaker' : source.remote ? 'cloud' : 'repo',
     badge: failed ? '!' : needy > 0 ? String(Math.min(needy, 99)) : undefined,
     colour: failed ? ALARM : undefined,
-    open: empty && source.note === null && source.host === null ? undefined : true,
+    // Even while empty, since a row that first shows with no children stays folded.
+    open: true,
     tags: [
       'source',
-      ...(source.demo ? ['demo'] : []),
+      ...(source.demo ? ['demo'] : source.remote ? ['deployment'] : []),
       ...(source.harness === null ? ['barren'] : []),
     ],
   };
@@ -183,7 +187,10 @@ function attentionColour({ wait, cause }: Agent): string {
 }
 
 function tagsOf(agent: Agent): string[] {
-  const revivable = agent.orphan !== null || agent.cause !== null;
+  const revivable =
+    agent.orphan !== null ||
+    agent.wait?.kind === 'pause' ||
+    (agent.cause !== null && !agent.fault?.regardless);
   const answerable = agent.wait !== null && agent.page !== null;
   const conditions = { revivable, answerable, page: agent.page !== null };
   return [

@@ -37,6 +37,12 @@ export class TreeNodes {
     return this.byId.get(id);
   }
 
+  showsCountdown(): boolean {
+    return [...this.byId.values()].some(
+      ({ row }) => row.kind === 'agent' && row.agent.wait?.until !== undefined,
+    );
+  }
+
   childrenOf(parent: TreeNode | undefined): TreeNode[] {
     const known = parent ? parent.children : this.top;
     if (known) return known;

@@ -3,7 +3,7 @@
 import { isActive, needyIn, type Family } from '../../core/family';
 import type { FleetMirror } from '../../core/mirror';
 import { bannerOf, type Moment } from '../../core/sentences';
-import type { Agent, SourceStatus } from '../../core/vocabulary';
+import type { Agent, ProjectBanner, SourceStatus } from '../../core/vocabulary';
 import { isWithin } from '../../system/paths';
 
 /** In a list longer than this, old resting agents fold away. */
@@ -29,6 +29,7 @@ export type Row =
       id: string;
       path: string;
       families: readonly Family[];
+      banner: ProjectBanner | undefined;
       crowded: boolean;
       current: boolean;
       lively: boolean;
@@ -36,6 +37,7 @@ export type Row =
   | { kind: 'agent'; id: string; agent: Agent; family: Family }
   | { kind: 'banner' | 'detail'; id: string; agent: Agent; text: string }
   | { kind: 'problem' | 'note' | 'host'; id: string; source: SourceStatus; text: string }
+  | { kind: 'project-banner' | 'project-detail'; id: string; text: string; tooltip: string }
   | { kind: 'fold'; id: string; of: Fold | 'more'; families: readonly Family[] };
 
 export function sourceRows(mirror: FleetMirror): Row[] {
@@ -63,9 +65,12 @@ export function sourceRows(mirror: FleetMirror): Row[] {
 export function childRows(row: Row, outlook: Outlook): Row[] {
   switch (row.kind) {
     case 'source':
-      return [...sourceNotices(row.source), ...topRows(row.id, row.families, outlook)];
+      return [...sourceNotices(row.source), ...topRows(row, outlook)];
     case 'project':
-      return familyRows(row.id, row.families, row.crowded, outlook);
+      return [
+        ...projectBannerRows(row.id, row.banner),
+        ...familyRows(row.id, row.families, row.crowded, outlook),
+      ];
     case 'agent': {
       const { children } = row.family;
       return [
@@ -93,7 +98,10 @@ function sourceNotices(source: SourceStatus): Row[] {
 }
 
 /** A source that spans projects is grouped by them: the open one first, then as their agents rank. */
-function topRows(sourceId: string, families: readonly Family[], outlook: Outlook): Row[] {
+function topRows(
+  { id: sourceId, source, families }: Extract<Row, { kind: 'source' }>,
+  outlook: Outlook,
+): Row[] {
   const crowded = families.length > CROWDED;
   if (families[0]?.agent.project == null) return familyRows(sourceId, families, crowded, outlook);
   const projects = new Map<string, Family[]>();
@@ -111,12 +119,31 @@ function topRows(sourceId: string, families: readonly Family[], outlook: Outlook
         id: `project:${sourceId}:${path}`,
         path,
         families: members,
+        banner: source.banners.find(({ project }) => project === path),
         crowded,
         current,
         lively,
       };
     })
     .sort((a, b) => Number(b.current) - Number(a.current) || Number(b.lively) - Number(a.lively));
+}
+
+function projectBannerRows(projectId: string, banner: ProjectBanner | undefined): Row[] {
+  if (!banner) return [];
+  return [
+    {
+      kind: 'project-banner',
+      id: `banner:${projectId}`,
+      text: banner.title,
+      tooltip: banner.detail,
+    },
+    {
+      kind: 'project-detail',
+      id: `detail:${projectId}`,
+      text: banner.detail,
+      tooltip: banner.detail,
+    },
+  ];
 }
 
 function bannerRows(agent: Agent): Row[] {

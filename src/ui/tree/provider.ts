@@ -12,9 +12,14 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   private readonly changed = new vscode.EventEmitter<TreeNode[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
 
-  constructor(private readonly nodes: TreeNodes) {}
+  /** `onShown` hears that the editor has taken rows, which may have a countdown to keep up. */
+  constructor(
+    private readonly nodes: TreeNodes,
+    private readonly onShown: () => void,
+  ) {}
 
   getChildren(parent?: TreeNode): TreeNode[] {
+    if (!parent?.children) this.onShown();
     return this.nodes.childrenOf(parent);
   }
 
@@ -24,18 +29,19 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
 
   getTreeItem({ row, appearance }: TreeNode): vscode.TreeItem {
     const { label, description, spoken, icon, iconColour, open, tags } = appearance;
-    const item = Object.assign(new vscode.TreeItem(label), {
-      id: row.id,
-      description,
-      resourceUri: row.kind === 'detail' ? undefined : rowUri(row.id),
-      iconPath: new vscode.ThemeIcon(
-        icon,
-        iconColour === undefined ? undefined : new vscode.ThemeColor(iconColour),
-      ),
-      collapsibleState: open === undefined ? None : open ? Expanded : Collapsed,
-      contextValue: tags.join(' '),
-      accessibilityInformation: { label: spoken },
-    } satisfies vscode.TreeItem);
+    const item = new vscode.TreeItem(
+      label,
+      open === undefined ? None : open ? Expanded : Collapsed,
+    );
+    item.id = row.id;
+    item.description = description;
+    item.resourceUri = label === '' ? undefined : rowUri(row.id);
+    item.iconPath = new vscode.ThemeIcon(
+      icon,
+      iconColour === undefined ? undefined : new vscode.ThemeColor(iconColour),
+    );
+    item.contextValue = tags.join(' ');
+    item.accessibilityInformation = { label: spoken };
     item.command = clickOf(row, tags);
     return item;
   }
@@ -43,6 +49,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   resolveTreeItem(item: vscode.TreeItem, { row, appearance }: TreeNode): vscode.TreeItem {
     if ('agent' in row) item.tooltip = agentTooltip(row.agent, thisMoment());
     else if (row.kind === 'project') item.tooltip = oneLine(row.path, 1000);
+    else if ('tooltip' in row) item.tooltip = row.tooltip;
     else item.tooltip = 'source' in row ? sourceTooltip(row.source) : appearance.label;
     return item;
   }

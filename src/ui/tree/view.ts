@@ -12,6 +12,7 @@ import { TreeProvider } from './provider';
 
 /** Above the editor's own debounce of 200 ms, which a steadier stream would never let fire. */
 const REDRAW_GAP_MS = 250;
+const COUNTDOWN_MS = 1000;
 const AGES_MS = 20_000;
 const REVEAL_LIMIT = 100;
 
@@ -27,16 +28,16 @@ export class AgentsView implements vscode.Disposable {
   /** The agents whose banner has been opened once; after that the row is the person's to fold. */
   private opened = new Set<string>();
   private ready = false;
+  private ticker: NodeJS.Timeout | undefined;
   private readonly disposable: vscode.Disposable;
 
   constructor(private readonly mirror: FleetMirror) {
     this.nodes = new TreeNodes(mirror, thisMoment);
-    this.provider = new TreeProvider(this.nodes);
+    this.provider = new TreeProvider(this.nodes, () => this.redraws.request());
     this.view = vscode.window.createTreeView('foundling.agents', {
       treeDataProvider: this.provider,
       showCollapseAll: true,
     });
-    const ages = setInterval(() => this.view.visible && this.redraws.request(), AGES_MS);
     this.disposable = vscode.Disposable.from(
       mirror.onChange(() => this.redraws.request()),
       onSettingsChange(() => this.redraws.request()),
@@ -44,7 +45,7 @@ export class AgentsView implements vscode.Disposable {
       this.view.onDidCollapseElement(({ element }) => (element.expanded = false)),
       this.view.onDidExpandElement(({ element }) => (element.expanded = true)),
       this.view.onDidChangeSelection(() => this.selected.fire(this.selection)),
-      { dispose: () => clearInterval(ages) },
+      { dispose: () => clearTimeout(this.ticker) },
       this.redraws,
       this.selected,
       this.decorations,
@@ -92,7 +93,13 @@ export class AgentsView implements vscode.Disposable {
     const redraw = this.nodes.reconcile();
     this.provider.redraw(redraw);
     this.decorations.redraw(redraw.restyled);
-    if (this.view.visible) this.openNewBanners();
+    if (!this.view.visible) return;
+    this.openNewBanners();
+    clearTimeout(this.ticker);
+    this.ticker = setTimeout(
+      () => this.redraws.request(),
+      this.nodes.showsCountdown() ? COUNTDOWN_MS : AGES_MS,
+    );
   }
 
   /** A row keeps the fold it had, and a childless one counts as folded, so new alarms have to be opened. */

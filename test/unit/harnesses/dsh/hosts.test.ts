@@ -11,7 +11,12 @@ import { standInBundle } from '../../../support/bundle';
 import { World, holdLock } from '../../../support/world';
 
 /** A process that looks like dsh. With a `reply` it listens, and gives that to every request. */
-async function lookalike(world: World, env: object, reply?: { status: number; body: object }) {
+async function lookalike(
+  world: World,
+  env: object,
+  reply?: { status: number; body: object },
+  args = ['web'],
+) {
   const script = join(world.home, 'dsh.js');
   writeFileSync(
     script,
@@ -19,7 +24,10 @@ async function lookalike(world: World, env: object, reply?: { status: number; bo
     if (reply) require('http').createServer((_, out) => out.writeHead(reply.status).end(JSON.stringify(reply.body))).listen(0, '127.0.0.1', () => console.log());
     else setInterval(() => {}, 1000), console.log();`,
   );
-  const child = spawn(process.execPath, [script, 'web'], { env: { HOME: world.home, ...env } });
+  const child = spawn(process.execPath, [script, ...args], {
+    cwd: world.home,
+    env: { HOME: world.home, ...env },
+  });
   onTestFinished(() => void child.kill());
   await once(child.stdout, 'data');
 }
@@ -31,6 +39,8 @@ test.each([
     true,
   ],
   [['dsh', '--profile', 'headless'], true],
+  [['/opt/DSH Desktop', '/opt/app/@deepseek-ai/dsh/lib/bin.js', 'web'], true],
+  [['node', '/x/@deepseek-ai/dsh/node_modules/helper/index.js'], false],
   [['vim', 'dsh'], false],
   [['node', 'foundling', 'status', '--root', '/srv/dsh'], false],
 ])('%j is dsh: %s', (argv, expected) => {
@@ -163,5 +173,17 @@ describe('over ACP', () => {
       code: 1,
       err: expect.stringMatching(/would not resume.*no such profile.*Nothing was sent/),
     });
+  });
+});
+
+test('a headless run casts doubt only on the sessions that it could have created', async () => {
+  const world = new World();
+  calling(world, 'old');
+  await lookalike(world, {}, undefined, ['--profile', 'headless', 'Go.']);
+  expect((await world.verdicts()).old.uncertain).toBe(true);
+  calling(world, 'its own', { ageMs: 0 });
+  expect(await world.verdicts()).toMatchObject({
+    old: { orphan: 'tool-window' },
+    'its own': { uncertain: true },
   });
 });

@@ -46,7 +46,11 @@ test('killed mid-tool, a session is revived through a new host, which is kept fo
   await first.kill();
   await seen(fleet, id).toMatchObject({ state: 'stopped', orphan: 'tool-window', cause: 'died' });
 
-  expect(await world.cli('revive', id)).toMatchObject({ code: 0, err: '' });
+  expect(await world.cli('revive', id)).toMatchObject({
+    code: 0,
+    err: '',
+    out: expect.stringContaining('at http://127.0.0.1'),
+  });
   await seen(fleet, id).toMatchObject({
     state: 'resting',
     attention: false,
@@ -106,4 +110,23 @@ test('a continuable child is revived through its parent', async () => {
   expect(await world.cli('revive', 'Helper')).toMatchObject({ code: 0, err: '' });
   await seen(fleet, isChild).toMatchObject({ state: 'resting', attention: false });
   await hostAt(fleet.sources()[0].host!.page!).call('session.history', { sessionId: parent });
+}, 180_000);
+
+test('a host whose copy of the session is out of date is not written through', async () => {
+  const { world, dsh, fleet } = await setUp();
+  const [stale, second] = [await dsh.startHost(), await dsh.startHost()];
+  const id = await stale.begin('Hello.');
+  await seen(fleet, id).toMatchObject({ state: 'resting', name: 'Scripted task' });
+  await second.call('session.prompt', {
+    sessionId: id,
+    mode: 'queue',
+    content: [{ type: 'text', text: 'Work.' }],
+  });
+  await seen(fleet, id).toMatchObject(RUNNING_TOOL);
+  await second.kill();
+  expect(await world.cli('revive', id)).toMatchObject({
+    code: 1,
+    err: expect.stringContaining('out-of-date copy'),
+  });
+  await seen(fleet, id).toMatchObject({ orphan: 'tool-window', cause: 'died' });
 }, 180_000);

@@ -35,6 +35,12 @@ describe.each([
     prompted(world, 'busy', format).end('error', {
       error: { message: 'api key limit', code: 'RATE_LIMIT' },
     });
+    prompted(world, 'quoting', format).end('error', {
+      error: { message: 'authentication', code: 'MALFORMED_RESPONSE' },
+    });
+    prompted(world, 'backing off', format).event('llm/retry', {
+      failure: { message: 'overloaded' },
+    });
     done('cut').end('max-tokens');
     prompted(world, 'blocked', format).end('blocked');
     prompted(world, 'cancelled', format).queue('Earlier.').end('aborted');
@@ -48,6 +54,8 @@ describe.each([
       repaired: { state: 'stopped', orphan: 'reply', cause: 'died' },
       refused: { orphan: 'mail', cause: 'refused', words: { text: 'no' } },
       busy: { cause: 'provider-error' },
+      quoting: { cause: 'provider-error' },
+      'backing off': { cause: 'died', words: { text: 'overloaded' } },
       cut: { state: 'stopped', orphan: null, cause: 'truncated' },
       blocked: { state: 'stopped', orphan: null, cause: null },
       cancelled: { orphan: 'inbox', cause: 'stopped', attention: false },
@@ -205,4 +213,24 @@ test('the history tells what really changed, and a step with no header is report
   expect(
     JSON.parse(source.request!(log.id, 1)!).messages.map(({ content }: any) => content),
   ).toEqual(['You are a coding agent.', 'Look after a.', 'One.']);
+});
+
+test('the request that follows an overflow and a compaction is an attempt of its own', async () => {
+  const world = new World();
+  const log = prompted(world, 'a').event('assistant/chunk', {
+    chunk: { type: 'finish', reason: { kind: 'error' } },
+  });
+  log.event(
+    'user/message',
+    { role: 'user', content: [{ type: 'text', text: 'Summary.' }] },
+    { op: 'replace', start: 4, end: 4 },
+  );
+  log.event('assistant/chunk', { chunk: { type: 'block-start' } }).reply({ text: 'Done.' });
+  const fleet = world.fleet();
+  await fleet.settle();
+  const source = fleet.source(dshHome(world));
+  const prompts = source.requestHistory!(log.id).steps.map(
+    (_, index) => JSON.parse(source.request!(log.id, index)!).messages[1].content,
+  );
+  expect(prompts).toEqual(['Look after a.', 'Summary.']);
 });

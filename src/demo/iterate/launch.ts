@@ -1,0 +1,24 @@
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import type { Remote } from '../../core/settings';
+
+export interface DemoServer {
+  remote: Remote;
+  stop(): void;
+}
+
+/** The server keeps nothing on disk, so each window has its own, which ends with the window. */
+export async function launchServer(bundle: string): Promise<DemoServer> {
+  const child = spawn(process.execPath, [bundle], {
+    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+    stdio: ['pipe', 'pipe', 'ignore'],
+  });
+  for await (const line of createInterface(child.stdout)) {
+    const { address, token } = JSON.parse(line) as { address: string; token: string };
+    return {
+      remote: { harness: 'iterate', address, token, login: null, projects: [], label: 'cloud' },
+      stop: () => void child.kill(),
+    };
+  }
+  throw new Error("The demo's iterate server did not start.");
+}

@@ -1,0 +1,31 @@
+/** Serves the demo's iterate deployment, prints how to reach it, and ends when its input does. */
+
+import { randomUUID } from 'node:crypto';
+import { minutes } from '../agents/history';
+import { SimulatedDeployment } from './server';
+
+async function serve(): Promise<void> {
+  const token = randomUUID();
+  let ago = minutes(25);
+  const deployment = await SimulatedDeployment.start('A', token, () => Date.now() - ago);
+
+  const faq = deployment.spawn('helpdesk', 'faq', {
+    title: 'FAQ',
+    workerMs: 1500,
+    reply: 'I added **four** entries, all about delivery times.',
+  });
+  faq.message("Turn this week's tickets into FAQ entries.");
+  for (; ago > minutes(24); ago -= 500) deployment.tick();
+
+  ago = 0;
+  const reply = 'Two refunds are overdue:\n\n- order 1182\n- order 1207';
+  deployment
+    .spawn('helpdesk', 'refunds', { title: 'Refunds', workerMs: Infinity, modelMs: 3000, reply })
+    .message('List the overdue refunds.');
+
+  setInterval(() => deployment.tick(), 100);
+  process.stdin.on('end', () => process.exit(0)).resume();
+  console.log(JSON.stringify({ address: deployment.address, token }));
+}
+
+void serve();

@@ -1,0 +1,195 @@
+import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { Refusal, type LogView, type Sighting, type Source } from '../../core/harness';
+import { GONE } from '../../core/sentences';
+import type { Remote } from '../../core/settings';
+import type { Observation, Quote } from '../../core/vocabulary';
+import { errorMessage } from '../../system/errors';
+import type { LockQuestion } from '../../system/locks/probe';
+import type { Machine } from '../../system/machine';
+import { inParallel } from '../../system/parallel';
+import { RELEASED_DEBOUNCE_MS } from './config';
+import { Dialler } from './dialler';
+import { LinkLost, isMissingMethod } from './link';
+import { logPage } from './log-page';
+import { observe, wordsOf } from './observe';
+import { projectBanners } from './project-banners';
+import { Roster } from './roster';
+import type { AgentStream } from './stream';
+
+const STREAMS_AT_ONCE = 6;
+/** Every deadline falls within this of an agent's last event, unless its config says otherwise. */
+const SETTLED_MS = 15 * 60_000;
+
+/** One iterate deployment, over one connection. */
+export class Deployment implements Source {
+  readonly label: string;
+  private readonly dialler: Dialler;
+  private readonly roster: Roster;
+  private readonly reported = new Map<string, Observation>();
+  /** Streams that have been read since they were last reported. */
+  private readonly read = new Set<AgentStream>();
+  private skew = 0;
+  private urgent = false;
+  private syncing: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    remote: Remote,
+    private readonly machine: Machine,
+    wake: (() => void) | null,
+  ) {
+    this.label = remote.label ?? new URL(remote.address).host;
+    this.dialler = new Dialler(remote, machine, () => wake?.());
+    this.roster = new Roster(remote.projects, wake);
+  }
+
+  async look({ confirm }: LockQuestion): Promise<Sighting> {
+    const { streams, problems } = this.roster;
+    // The second look reads the stream itself, in case its subscription has died unnoticed.
+    for (const id of confirm) streams.get(id)?.poke();
+    try {
+      await this.sync();
+    } catch (error) {
+      return { changed: [], removed: [], note: null, problem: errorMessage(error) };
+    }
+    const removed = [...this.reported.keys()].filter((id) => !streams.has(id));
+    for (const id of removed) this.reported.delete(id);
+    const changed = [...streams].flatMap(([id, stream]) => this.report(id, stream) ?? []);
+    this.read.clear();
+    const note = [...problems]
+      .map(([slug, why]) => `Project ${slug} cannot be read: ${why}.`)
+      .join(' ');
+    return {
+      changed,
+      removed,
+      note: note === '' ? null : note,
+      banners: projectBanners(streams.values(), this.now()),
+    };
+  }
+
+  refresh(): void {
+    this.urgent = true;
+    this.roster.invalidate();
+  }
+
+  explain(id: string): Quote | null {
+    return wordsOf(this.stream(id).fold, id, this.now());
+  }
+
+  log(id: string): Promise<LogView> {
+    return logPage(this.stream(id), id, this.reported.get(id)?.name ?? id);
+  }
+
+  async send(id: string, text: string): Promise<void> {
+    const stream = this.stream(id);
+    if (!this.dialler.isOpen) throw new Refusal('Foundling is not connected to its deployment.');
+    const item = { role: 'user', content: text, actor: { type: 'user', origin: 'web' } };
+    const plainly = (): Promise<void> => stream.project.message(stream.path, text);
+    try {
+      if (stream.fold.generation === 'B') await plainly();
+      else
+        await this.appendOnce(stream, 'agents/context-added', item).catch((error: unknown) =>
+          isMissingMethod(error) ? plainly() : Promise.reject(error as Error),
+        );
+    } catch (error) {
+      throw new Refusal(`iterate did not confirm the message: ${errorMessage(error)}`, {
+        queued: error instanceof LinkLost && 'unknown',
+      });
+    }
+  }
+
+  async release(id: string): Promise<void> {
+    const stream = this.stream(id);
+    if (!stream.fold.unreleased) throw new Refusal('It has been released already.');
+    await this.appendOnce(stream, 'agent/configured', {
+      config: { llmRequestDebounceMs: RELEASED_DEBOUNCE_MS },
+    });
+    stream.poke();
+  }
+
+  close(): void {
+    this.dialler.close();
+  }
+
+  /** The key makes one more try safe when the connection drops before the answer. */
+  private async appendOnce(stream: AgentStream, type: string, payload: object): Promise<void> {
+    const key = `foundling:${randomUUID()}`;
+    const append = (): Promise<void> => stream.project.append(stream.path, type, payload, key);
+    try {
+      await append();
+    } catch (error) {
+      if (!(error instanceof LinkLost)) throw error;
+      this.urgent = true;
+      await this.sync()
+        .then(append)
+        .catch(() => Promise.reject(error));
+    }
+  }
+
+  /** One at a time, since a send may need one while a look is under way. */
+  private sync(): Promise<void> {
+    const done = this.syncing.then(async () => {
+      const { urgent } = this;
+      this.urgent = false;
+      const link = this.dialler.open(urgent);
+      try {
+        await this.roster.refresh(link, this.machine.clock.now());
+        this.skew = link.skew;
+        const due = [...this.roster.streams.values()].filter((stream) => stream.isDue(this.now()));
+        await inParallel(due, STREAMS_AT_ONCE, async (stream) => {
+          this.read.add(stream);
+          await stream.catchUp(this.now());
+        });
+      } catch (error) {
+        this.dialler.close(error);
+        throw error;
+      }
+    });
+    this.syncing = done.catch(() => undefined);
+    return done;
+  }
+
+  private report(id: string, stream: AgentStream): Observation | null {
+    const { fold, project, path, title } = stream;
+    const now = this.now();
+    const earlier = this.reported.get(id);
+    const parent = this.roster.parentOf(id);
+    const problem = stream.problem ?? this.roster.problems.get(project.row.slug) ?? null;
+    const timeless =
+      earlier?.driver.kind === 'gone' &&
+      !earlier.wait &&
+      now - fold.changedAt > SETTLED_MS &&
+      earlier.parent === parent;
+    if (timeless && problem === null && !this.read.has(stream)) return null;
+    const name = title ?? path.replace(/^\/agents\//, '');
+    const seen = observe(fold, {
+      id,
+      project: project.row.slug,
+      parent,
+      name,
+      now,
+      skew: this.skew,
+    });
+    const observation: Observation =
+      problem === null
+        ? seen
+        : {
+            ...seen,
+            fault: null,
+            driver: { kind: 'unknown', why: `its stream cannot be read (${problem})` },
+          };
+    if (isDeepStrictEqual(observation, earlier)) return null;
+    this.reported.set(id, observation);
+    return observation;
+  }
+
+  private now(): number {
+    return this.machine.clock.now() + this.skew;
+  }
+
+  private stream(id: string): AgentStream {
+    const stream = this.roster.streams.get(id);
+    if (!stream) throw new Refusal(GONE);
+    return stream;
+  }
+}

@@ -1,0 +1,83 @@
+import { asCount, asObject, asString, type JsonObject } from '../../system/json';
+
+export const TYPE_PREFIX = 'events.iterate.com/';
+
+/** A is the era of the birth debounce, and B the rewrite that followed it. */
+export type Generation = 'A' | 'B';
+
+export interface StreamEvent {
+  /** Without its prefix, and in the spelling of generation A. */
+  type: string;
+  offset: number;
+  time: number;
+  payload: JsonObject;
+  key: string;
+  /** The processor that wrote it, if one did. */
+  writer: string | null;
+}
+
+const SPELLINGS_IN_B: Readonly<Record<string, string>> = {
+  'agent/context-added': 'agents/context-added',
+  'agent/web-message-sent': 'agents/web-message-sent',
+  'itx/run-requested': 'capability-host/script-run-requested',
+  'itx/run-settled': 'capability-host/script-run-settled',
+};
+
+/** The types that can change a verdict. Watching a stream appends others, which must not wake us in turn. */
+export const MEANINGFUL_TYPES = [
+  ...[
+    'created',
+    'create-failed',
+    'deleted',
+    'configured',
+    'paused',
+    'resumed',
+    'summary-updated',
+    'token-usage-reported',
+  ].map((name) => `agent/${name}`),
+  ...['requested', 'settled'].map((name) => `agent/llm-request-${name}`),
+  ...[
+    'error-occurred',
+    'paused',
+    'resumed',
+    'subscription-delivery-halted',
+    'subscription-delivery-resumed',
+  ].map((name) => `stream/${name}`),
+  'agents/context-rewritten',
+  'capability-host/script-run-started',
+  ...Object.entries(SPELLINGS_IN_B).flat(),
+].map((type) => TYPE_PREFIX + type);
+
+/** Null for what is not a durable event. */
+export function parseEvent(value: unknown): StreamEvent | null {
+  const { type, offset, createdAt, payload, idempotencyKey, ephemeral, source } = asObject(value);
+  const position = asCount(offset);
+  if (position === null || ephemeral === true) return null;
+  const name = asString(type)?.replace(TYPE_PREFIX, '') ?? '';
+  return {
+    type: Object.hasOwn(SPELLINGS_IN_B, name) ? (SPELLINGS_IN_B[name] ?? name) : name,
+    offset: position,
+    time: asCount(createdAt) ?? (Date.parse(asString(createdAt) ?? '') || 0),
+    payload: asObject(payload),
+    key: asString(idempotencyKey) ?? '',
+    writer: asString(asObject(asObject(source).processor).slug),
+  };
+}
+
+/** Watching writes some events, and a leftover `agent-headless` subscription always fails: neither is news. */
+export function isNoise({ type, payload }: StreamEvent): boolean {
+  if (!type.startsWith('stream/')) return false;
+  return (
+    !MEANINGFUL_TYPES.includes(TYPE_PREFIX + type) ||
+    JSON.stringify(payload).includes('agent-headless')
+  );
+}
+
+/** Some revisions leave `role` out. */
+export function roleOf({ role, actor, llmRequestOffset }: JsonObject): string {
+  const fromUser = asObject(actor).type === 'user';
+  return (
+    asString(role) ??
+    (llmRequestOffset === undefined ? (fromUser ? 'user' : 'developer') : 'assistant')
+  );
+}

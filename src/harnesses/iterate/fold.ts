@@ -1,0 +1,250 @@
+import { oneLine } from '../../core/text';
+import { asCount, asObject, asString } from '../../system/json';
+import { defaultConfig, parsePatch, type Config } from './config';
+import { isNoise, roleOf, type Generation, type StreamEvent } from './events';
+import { TurnLoop } from './turn-loop';
+
+const SCRIPT_DEADLINE_MS = 600_000;
+const AGENT_SCRIPT = 'agent-output:';
+const PROMPT_KEY = 'agent/system-prompt';
+
+export interface Remark {
+  offset: number;
+  time: number;
+  text: string;
+}
+
+export interface Script {
+  id: string;
+  code: string;
+  time: number;
+  expiresAt: number;
+  started: boolean;
+}
+
+export interface Birth {
+  createdAt: number | null;
+  /** When the 60 s hold was put on; null for an agent born without one. */
+  heldAt: number | null;
+  releasedAt: number | null;
+  firstRequestAt: number | null;
+}
+
+export interface Report {
+  time: number;
+  model: string | null;
+  input: number | null;
+  output: number;
+  window: number | null;
+}
+
+/** What an agent's stream comes to. Both generations are dialects of this one fold. */
+export class AgentFold {
+  config: Config;
+  readonly loop: TurnLoop;
+  readonly birth: Birth = { createdAt: null, heldAt: null, releasedAt: null, firstRequestAt: null };
+  changedAt = 0;
+  /** The newest event that only a live processor could have written. */
+  progress: number | null = null;
+  title: string | null = null;
+  goal: string | null = null;
+  deleted = false;
+  /** Keyed items: whether a request has included each, and when one that had was superseded. */
+  readonly keyed = new Map<string, { sent: boolean; supersededAt: number | null }>();
+  /** The unsettled scripts of the newest reply. */
+  readonly scripts = new Map<string, Script>();
+  /** When a script ended with something to say that has not been passed to the model. */
+  unreportedAt: number | null = null;
+  /** A reply made while parsing was off, that nothing has taken up. */
+  untaken: { offset: number; request: number; time: number } | null = null;
+  report: Report | null = null;
+  compactedAt: number | null = null;
+  skippedPatch: Remark | null = null;
+  error: Remark | null = null;
+  readonly halts = new Map<string, Remark>();
+  streamPaused = false;
+  /** The last message came over a channel that takes its answer by other means than a web message. */
+  private relayed = false;
+  private replied = false;
+
+  constructor(readonly generation: Generation) {
+    this.config = defaultConfig(generation);
+    this.loop = new TurnLoop(generation);
+  }
+
+  get unreleased(): boolean {
+    return this.birth.heldAt !== null && this.birth.releasedAt === null;
+  }
+
+  get promptSupersededAt(): number | null {
+    const times = [...this.keyed].flatMap(([key, { supersededAt }]) =>
+      key.startsWith(PROMPT_KEY) ? (supersededAt ?? []) : [],
+    );
+    return times.length > 0 ? Math.min(...times) : null;
+  }
+
+  take(event: StreamEvent): void {
+    if (isNoise(event)) return;
+    this.changedAt = Math.max(this.changedAt, event.time);
+    if (event.type.startsWith('stream/')) this.takeStreamEvent(event);
+    else if (event.type.startsWith('capability-host/')) this.takeScript(event);
+    else this.takeAgentEvent(event);
+  }
+
+  private takeAgentEvent(event: StreamEvent): void {
+    const { type, payload, offset, time } = event;
+    switch (type) {
+      case 'agent/created':
+        this.birth.createdAt ??= time;
+        break;
+      case 'agent/create-failed':
+        this.error = { offset, time, text: asString(payload.error) ?? 'Its creation failed.' };
+        break;
+      case 'agent/deleted':
+        this.deleted = true;
+        break;
+      case 'agent/configured':
+        this.configure(event);
+        break;
+      case 'agents/context-added':
+        this.addItem(event);
+        break;
+      case 'agents/context-rewritten':
+        if (payload.op === 'delete') this.keyed.delete(String(payload.key));
+        else this.putKeyed(asString(payload.key), time);
+        break;
+      case 'agents/web-message-sent':
+        if (payload.llmRequestOffset === this.untaken?.request) this.untaken = null;
+        break;
+      case 'agent/llm-request-requested':
+        if (this.loop.request(event, this.config)) this.beginRequest(event);
+        break;
+      case 'agent/llm-request-settled':
+        this.loop.settle(event, this.config);
+        break;
+      case 'agent/token-usage-reported': {
+        const window = asCount(payload.maxContextTokens);
+        const [input, output] = [asCount(payload.inputTokens), asCount(payload.outputTokens) ?? 0];
+        this.report = {
+          time,
+          model: asString(payload.model),
+          input,
+          output,
+          window: window === 0 ? null : window,
+        };
+        this.compactedAt = null;
+        break;
+      }
+      case 'agent/summary-updated':
+        if (payload.title !== undefined) this.title = asString(payload.title);
+        break;
+      case 'agent/paused':
+        this.loop.pauseAt(event);
+        break;
+      case 'agent/resumed':
+        this.loop.resume(event);
+    }
+  }
+
+  private configure({ payload, key, offset, time }: StreamEvent): void {
+    const patch = parsePatch(payload.config, this.generation);
+    if (typeof patch === 'string') {
+      this.skippedPatch = {
+        offset,
+        time,
+        text: `iterate skipped the whole agent/configured event at offset ${offset}: ${oneLine(patch)}.`,
+      };
+      return;
+    }
+    this.config = { ...this.config, ...patch };
+    if (key.startsWith('agent/birth-config:')) this.birth.heldAt ??= time;
+    else if (this.unreleased && patch.llmRequestDebounceMs !== undefined)
+      this.birth.releasedAt = time;
+  }
+
+  private addItem(event: StreamEvent): void {
+    const { payload, offset, time } = event;
+    const role = roleOf(payload);
+    const actor = asObject(payload.actor);
+    const request = asCount(payload.llmRequestOffset);
+    const content = asString(payload.content) ?? '';
+    if (role === 'assistant' && request !== null) {
+      if (request !== this.loop.open?.offset) return;
+      const needsTaking = !this.config.interpretResponses && content.trim() !== '' && !this.relayed;
+      this.untaken = needsTaking ? { offset, request, time } : null;
+      this.progress = offset;
+      this.replied = true;
+    }
+    const taken = `@${this.untaken?.offset ?? 'nothing'}`;
+    if ([event.key, asString(payload.key)].some((key) => key?.endsWith(taken))) this.untaken = null;
+    if (payload.compaction !== undefined) this.compactedAt = time;
+    if (actor.type === 'script') this.unreportedAt = null;
+    this.putKeyed(asString(payload.key), time);
+    this.loop.addItem(event);
+    if (this.loop.pending?.offset === offset && this.loop.pending.external) {
+      this.goal ??= oneLine(content, 300);
+      this.relayed = /^(slack|telegram|email)$/.test(asString(actor.type) ?? '');
+    }
+  }
+
+  /** An item that no request has included is simply overwritten. */
+  private putKeyed(key: string | null, time: number): void {
+    if (key === null) return;
+    const earlier = this.keyed.get(key);
+    this.keyed.set(key, {
+      sent: false,
+      supersededAt: earlier?.sent ? time : (earlier?.supersededAt ?? null),
+    });
+  }
+
+  private beginRequest({ offset, time }: StreamEvent): void {
+    this.birth.firstRequestAt ??= time;
+    this.progress = offset;
+    this.unreportedAt = null;
+    for (const item of this.keyed.values()) item.sent = true;
+    // A script that had run out its time belongs to a turn that the agent has left behind.
+    for (const [id, { expiresAt }] of this.scripts) if (expiresAt < time) this.scripts.delete(id);
+  }
+
+  private takeScript({ type, payload, offset, time, writer }: StreamEvent): void {
+    const inA = this.generation === 'A';
+    const id = inA
+      ? (asString(payload.executionId) ?? '')
+      : String(asCount(payload.requestOffset) ?? offset);
+    const script = this.scripts.get(id);
+    if (type.endsWith('requested')) {
+      if (inA ? !id.startsWith(AGENT_SCRIPT) : !this.replied || (writer ?? 'agent') !== 'agent')
+        return;
+      const expiresAt = asCount(payload.expiresAt) ?? time + SCRIPT_DEADLINE_MS;
+      this.scripts.set(id, {
+        id,
+        code: oneLine(asString(payload.code) ?? ''),
+        time,
+        expiresAt,
+        started: !inA,
+      });
+      if (id === `${AGENT_SCRIPT}${this.untaken?.offset ?? ''}`) this.untaken = null;
+    } else if (script && type.endsWith('started')) {
+      script.started = true;
+    } else if (script && type.endsWith('settled')) {
+      const { status, result } = asObject(payload.settlement);
+      this.scripts.delete(id);
+      if (status === 'failed' || result !== undefined) this.unreportedAt = time;
+    }
+  }
+
+  private takeStreamEvent({ type, payload, offset, time }: StreamEvent): void {
+    const name = asString(payload.name) ?? '';
+    if (type === 'stream/error-occurred')
+      this.error = { offset, time, text: asString(payload.message) ?? '' };
+    else if (type.endsWith('delivery-resumed')) this.halts.delete(name);
+    else if (type.endsWith('delivery-halted')) {
+      const why =
+        asString(payload.error) ??
+        asString(asObject(payload.error).message) ??
+        asString(payload.reason) ??
+        'no reason given';
+      this.halts.set(name, { offset, time, text: `Subscription ${name} halted: ${why}` });
+    } else this.streamPaused = type === 'stream/paused';
+  }
+}

@@ -1,0 +1,34 @@
+import type { Login, RemoteHarness, Source } from '../../core/harness';
+import type { Remote } from '../../core/settings';
+import type { Machine } from '../../system/machine';
+import { normaliseAddress } from './address';
+import { Deployment } from './deployment';
+import { Dialler } from './dialler';
+import { savedLogins } from './logins';
+
+export class Iterate implements RemoteHarness {
+  readonly name = 'iterate';
+
+  constructor(private readonly machine: Machine) {}
+
+  locate(address: string): string {
+    return normaliseAddress(address);
+  }
+
+  logins(): Login[] {
+    return savedLogins(this.machine.env).map(({ name, address }) => ({ name, address }));
+  }
+
+  async projects(remote: Remote): Promise<string[]> {
+    const dialler = new Dialler(remote, this.machine, () => undefined);
+    try {
+      return (await dialler.open(true).projects()).map(({ slug }) => slug);
+    } finally {
+      dialler.close();
+    }
+  }
+
+  connect(remote: Remote, wake: (() => void) | null): Source {
+    return new Deployment(remote, this.machine, wake);
+  }
+}

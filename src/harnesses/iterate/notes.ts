@@ -1,0 +1,73 @@
+/** What the tooltip adds for an iterate agent: its birth, its config, and what was odd. */
+
+import { countOf, formatDuration, formatSeconds, formatTime, oneLine } from '../../core/text';
+import type { AgentFold } from './fold';
+import { GRACE_MS, isCompacting, type Standing } from './standing';
+
+/** Reported only once it has happened: whether later messages move the wait depends on the server. */
+export function putOffNote(
+  { loop, config }: AgentFold,
+  standing: Standing,
+  now: number,
+): string | null {
+  const { uncovered } = loop;
+  if (standing.kind !== 'held' || !uncovered || uncovered.count < 2) return null;
+  if (now <= uncovered.since + loop.waitMs(config) + GRACE_MS) return null;
+  return `Its reply has been put off for ${formatDuration(now - uncovered.since)}, since the first of ${countOf(uncovered.count, 'message')}. Send no more: each may delay it further.`;
+}
+
+export function notesOf(fold: AgentFold, standing: Standing, now: number): string[] {
+  const unstarted =
+    standing.kind === 'late' && [...fold.scripts.values()].some(({ started }) => !started);
+  return [
+    putOffNote(fold, standing, now),
+    isCompacting(fold, now) && standing.kind !== 'streaming' ? 'It is probably compacting.' : null,
+    unstarted ? 'Its script never started.' : null,
+    defaultsNote(fold),
+    fold.skippedPatch?.text ?? null,
+    timeline(fold),
+    configNote(fold),
+  ].filter((note) => note !== null);
+}
+
+function defaultsNote({
+  birth: { heldAt, releasedAt, firstRequestAt },
+  promptSupersededAt,
+}: AgentFold): string | null {
+  if (
+    heldAt === null ||
+    firstRequestAt === null ||
+    (releasedAt !== null && releasedAt <= firstRequestAt)
+  )
+    return null;
+  const prompt = promptSupersededAt === null ? '' : ', and replaced its system prompt';
+  const healing =
+    releasedAt === null
+      ? 'No overrides have healed it yet.'
+      : `Later overrides healed it${prompt}.`;
+  return `Its first turn went out on platform defaults, before the worker finished. ${healing}`;
+}
+
+function timeline({
+  birth: { createdAt, heldAt, releasedAt, firstRequestAt },
+}: AgentFold): string | null {
+  if (createdAt === null) return null;
+  const moments = Object.entries({ released: releasedAt, 'first request': firstRequestAt })
+    .flatMap(([label, time]) => (time === null ? [] : [{ label, time }]))
+    .sort((a, b) => a.time - b.time)
+    .map(({ label, time }) => `${label} after ${formatSeconds(time - createdAt)}`);
+  const hold = heldAt !== null && releasedAt === null ? ['not released'] : [];
+  return `${[`Born ${formatTime(createdAt)}`, ...moments, ...hold].join('; ')}.`;
+}
+
+function configNote({ config, generation }: AgentFold): string {
+  const settings = [
+    oneLine(config['llm.model']),
+    `debounce ${formatSeconds(config.llmRequestDebounceMs)}`,
+    `expiry ${formatSeconds(config.llmRequestExpiryMs)}`,
+    countOf(config['llmRequestRetryPolicy.maxAttempts'], 'attempt'),
+    countOf(config.maxAutonomousTurns, 'autonomous turn'),
+    ...(generation === 'A' ? [`response parsing ${config.interpretResponses ? 'on' : 'off'}`] : []),
+  ];
+  return `Config: ${settings.join(', ')}.`;
+}

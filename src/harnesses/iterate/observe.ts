@@ -1,0 +1,169 @@
+/** An agent's fold, put into the common vocabulary. */
+
+import { faultOfFailedCall } from '../../core/failure';
+import { quoteStart } from '../../core/text';
+import type { Driver, Fault, Observation, Quote, Usage, Wait } from '../../core/vocabulary';
+import type { AgentFold, Remark } from './fold';
+import { notesOf, putOffNote } from './notes';
+import {
+  isCompactionDue,
+  isNeverReleased,
+  isUninterpreted,
+  standingOf,
+  type Standing,
+} from './standing';
+
+const HELD_REMEDY = "The project's worker releases it sooner, and so does Release Agent.";
+const DEBOUNCE_REMEDY = 'Its turn starts when the debounce ends.';
+const HALTED_REMEDY =
+  'Its subscription has halted, so a message will not help until stream.resumeSubscription({ name: "agent" }) is called.';
+const STREAM_PAUSED_REMEDY = 'Its stream is paused and refuses messages. Resume the stream first.';
+
+export interface Surroundings {
+  id: string;
+  project: string;
+  parent: string | null;
+  /** For an agent whose stream gives it no title. */
+  name: string;
+  /** By the server's clock. */
+  now: number;
+  /** How far the server's clock is ahead of ours. */
+  skew: number;
+}
+
+export function observe(
+  fold: AgentFold,
+  { id, project, parent, name, now, skew }: Surroundings,
+): Observation {
+  const standing = standingOf(fold, now);
+  const { loop } = fold;
+  const fault = fold.deleted ? null : faultOf(fold, standing, now);
+  return {
+    id,
+    name: fold.title?.trim() ? fold.title : name,
+    parent,
+    goal: fold.goal,
+    driver: driverOf(standing),
+    clean: loop.settled?.status === 'succeeded' && loop.open === null,
+    debt: 'debt' in standing ? standing.debt : null,
+    wait: waitOf(fold, standing, now, skew),
+    fault,
+    changedAt: fold.changedAt && fold.changedAt - skew,
+    revision: [
+      fold.progress,
+      loop.pending?.offset,
+      loop.settled?.offset,
+      standing.kind,
+      fault?.cause,
+    ].join(),
+    newestEntry: fold.progress === null ? null : String(fold.progress),
+    queued: loop.uncovered?.count ?? 0,
+    usage: usageOf(fold),
+    log: null,
+    worktree: null,
+    project,
+    page: null,
+    hidden: fold.deleted,
+    housekeeping: false,
+    abilities: fold.unreleased ? ['release'] : [],
+    notes: notesOf(fold, standing, now),
+  };
+}
+
+function driverOf({ kind }: Standing): Driver {
+  if (kind === 'streaming') return { kind: 'alive', streaming: true, pid: null };
+  if (kind === 'working' || kind === 'compacting')
+    return { kind: 'alive', streaming: false, pid: null, presumed: true };
+  return { kind: 'gone' };
+}
+
+function waitOf(fold: AgentFold, standing: Standing, now: number, skew: number): Wait | null {
+  if (standing.kind === 'held') {
+    const remedy =
+      putOffNote(fold, standing, now) ?? (fold.unreleased ? HELD_REMEDY : DEBOUNCE_REMEDY);
+    return {
+      kind: 'debounce',
+      call: null,
+      reason: null,
+      remedy,
+      until: standing.until - skew,
+      calm: true,
+    };
+  }
+  const { pause } = fold.loop;
+  if (standing.kind !== 'paused' || !pause) return null;
+  return {
+    kind: 'pause',
+    call: null,
+    reason: pause.reason,
+    remedy: 'A message resumes it.',
+    calm: !pause.byBreaker,
+  };
+}
+
+/** The failure that the turn in hand has not got past. */
+function standingFailure({ loop }: AgentFold): Remark | null {
+  const { settled, failures, open } = loop;
+  return settled?.status === 'failed' && failures > 0 && !open
+    ? { ...settled, text: settled.error ?? '' }
+    : null;
+}
+
+function faultOf(fold: AgentFold, standing: Standing, now: number): Fault | null {
+  const late = standing.kind === 'late';
+  const failure = late ? standingFailure(fold) : null;
+  if (failure)
+    return faultOfFailedCall({ message: failure.text, status: null, aboutCredentials: null });
+  if (isNeverReleased(fold, now)) {
+    const putOff = putOffNote(fold, standing, now);
+    const calm = fold.loop.uncovered === null;
+    return {
+      cause: 'unreleased',
+      regardless: true,
+      futile: !late,
+      calm,
+      ...(putOff !== null && { remedy: `${putOff} ${HELD_REMEDY}` }),
+    };
+  }
+  if (isUninterpreted(fold, now)) return { cause: 'uninterpreted', regardless: true, futile: true };
+  if (late && fold.streamPaused)
+    return { cause: 'died', futile: true, remedy: STREAM_PAUSED_REMEDY };
+  return late && fold.halts.has('agent')
+    ? { cause: 'died', futile: true, remedy: HALTED_REMEDY }
+    : null;
+}
+
+export function wordsOf(fold: AgentFold, id: string, now: number): Quote | null {
+  const { halts, loop, error } = fold;
+  const late = standingOf(fold, now).kind === 'late';
+  const aboutWorker = isNeverReleased(fold, now) || isUninterpreted(fold, now);
+  const since = Math.max(fold.progress ?? 0, loop.pending?.offset ?? 0);
+  const remark = [
+    late && standingFailure(fold),
+    aboutWorker && fold.unreleased && fold.skippedPatch,
+    aboutWorker && halts.get('project-worker'),
+    late && halts.get('agent'),
+    error !== null && error.offset > since && error,
+  ].find((candidate) => candidate);
+  return remark ? quoteStart(remark.text, `${id}, event ${remark.offset}`) : null;
+}
+
+/** iterate counts the reply as well as the prompt, since the next prompt will hold both. */
+function usageOf(fold: AgentFold): Usage {
+  const { report, config, compactedAt } = fold;
+  const compactAt = Math.round(config.compactionTriggerFraction * 100);
+  if (!report) return { model: null, tokens: null, window: null, compactAt };
+  const { model, input, output, window } = report;
+  const usage: Usage = { model, tokens: input, window, compactAt };
+  if (input === null || window === null) return usage;
+  const caveat =
+    compactedAt === null
+      ? 'The percent includes the last reply.'
+      : 'It has compacted since, so this figure is stale.';
+  return {
+    ...usage,
+    percent: Math.floor(((input + output) * 100) / window),
+    due: isCompactionDue(fold),
+    caveat,
+  };
+}

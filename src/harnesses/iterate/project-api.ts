@@ -1,0 +1,146 @@
+/** A project's calls, in the dialect of each generation. */
+
+import { asArray, asCount, asObject, asString } from '../../system/json';
+import { MEANINGFUL_TYPES, TYPE_PREFIX } from './events';
+import type { Link, ProjectRow, Stub } from './link';
+
+const PAGE_SIZE = 500;
+
+export interface Page {
+  events: readonly unknown[];
+  /** Null in B, which has none. */
+  streamId: string | null;
+  /** The offset to continue from. */
+  through: number;
+  atEnd: boolean;
+}
+
+export interface Subscription {
+  /** Whether the server still knows it. B cannot be asked. */
+  ping(): Promise<boolean>;
+  close(): void;
+}
+
+interface Handle extends Stub {
+  ping(): Promise<unknown>;
+  close(): Promise<unknown>;
+}
+
+interface RemoteAgent extends Stub {
+  message(text: string): Promise<unknown>;
+  append(event: object): Promise<unknown>;
+  stream: {
+    getEventPage(range: object): Promise<unknown>;
+    openConnection(options: object): Promise<Handle>;
+  };
+}
+
+interface RemoteContext extends Stub {
+  readEvents(afterOffset: number, limit: number): Promise<unknown>;
+  subscribe(options: object): Promise<Handle | undefined>;
+}
+
+interface RemoteProject extends Stub {
+  agents: { list(): Promise<unknown>; get(path: string): RemoteAgent };
+  cd(path: string): RemoteContext;
+}
+
+export class ProjectApi {
+  private readonly project: RemoteProject;
+
+  constructor(
+    private readonly link: Link,
+    readonly row: ProjectRow,
+  ) {
+    this.project = link.project(row.id) as RemoteProject;
+  }
+
+  async listAgents(): Promise<{ path: string; title: string | null }[]> {
+    return asArray(await this.link.call(() => this.project.agents.list()))
+      .map(asObject)
+      .flatMap(({ path, title }) =>
+        typeof path === 'string' ? [{ path, title: asString(title) }] : [],
+      );
+  }
+
+  /** `path` must be a listed one: reading an unknown stream creates it. */
+  async page(path: string, afterOffset: number): Promise<Page> {
+    if (this.row.generation === 'B') {
+      const page = asObject(
+        await this.using(
+          () => this.project.cd(path),
+          (context) => context.readEvents(afterOffset, PAGE_SIZE),
+        ),
+      );
+      const through = asCount(page.scannedThroughOffset) ?? afterOffset;
+      return {
+        events: asArray(page.events),
+        streamId: null,
+        through,
+        atEnd: page.atHead !== false || through <= afterOffset,
+      };
+    }
+    const page = asObject(
+      await this.onAgent(path, (agent) =>
+        agent.stream.getEventPage({ afterOffset, limit: PAGE_SIZE }),
+      ),
+    );
+    const events = asArray(page.events);
+    const through = asCount(asObject(events.at(-1)).offset) ?? afterOffset;
+    const atEnd = through <= afterOffset || through >= (asCount(page.streamMaxOffset) ?? Infinity);
+    return { events, streamId: asString(page.streamId), through, atEnd };
+  }
+
+  /** `poke` hears that there is something to read. Reading is what orders and de-duplicates. */
+  async subscribe(path: string, afterOffset: number, poke: () => void): Promise<Subscription> {
+    const inA = this.row.generation === 'A';
+    const options = {
+      processEventBatch: poke,
+      replayAfterOffset: afterOffset,
+      eventTypes: MEANINGFUL_TYPES,
+      state: false,
+    };
+    const handle = inA
+      ? await this.onAgent(path, (agent) => agent.stream.openConnection(options))
+      : await this.using(
+          () => this.project.cd(path),
+          (context) => context.subscribe({ consumes: MEANINGFUL_TYPES, target: poke }),
+        );
+    return {
+      ping: async () =>
+        !inA || (await this.link.call(async () => handle?.ping()).catch(() => false)) === true,
+      close: () => {
+        const closing = inA ? this.link.call(async () => handle?.close()) : Promise.resolve();
+        closing.finally(() => handle?.[Symbol.dispose]()).catch(() => undefined);
+      },
+    };
+  }
+
+  /** Takes no key, so it must never be repeated. */
+  async message(path: string, text: string): Promise<void> {
+    await this.onAgent(path, (agent) => agent.message(text));
+  }
+
+  /** Repeating it with the same key appends nothing more. A only. */
+  async append(path: string, type: string, payload: object, idempotencyKey: string): Promise<void> {
+    await this.onAgent(path, (agent) =>
+      agent.append({ type: TYPE_PREFIX + type, payload, idempotencyKey }),
+    );
+  }
+
+  private onAgent<T>(path: string, use: (agent: RemoteAgent) => Promise<T>): Promise<T> {
+    return this.using(() => this.project.agents.get(path), use);
+  }
+
+  /** The server holds every stub that is not disposed, for as long as the connection lasts. */
+  private using<S extends Stub, T>(open: () => S, use: (stub: S) => Promise<T>): Promise<T> {
+    return this.link.call(async () => {
+      const stub = open();
+      try {
+        return await use(stub);
+      } finally {
+        stub[Symbol.dispose]();
+      }
+    });
+  }
+}

@@ -1,0 +1,149 @@
+import { errorMessage } from '../../system/errors';
+import { parseEvent, type StreamEvent } from './events';
+import { AgentFold } from './fold';
+import { LinkLost } from './link';
+import type { ProjectApi, Subscription } from './project-api';
+import { standingOf } from './standing';
+
+const PING_MS = 45_000;
+/** An agent keeps its subscription for this long after its last event. */
+const WARM_MS = 10 * 60_000;
+/** Reading wakes a stream, so an unsubscribed one is read seldom: the longer it has rested, the more so. */
+const POLL_SHARE_OF_AGE = 0.1;
+const POLL_RANGE_MS = [60_000, 30 * 60_000] as const;
+const ITEMS_PER_CHECKPOINT = 50;
+
+/** One agent's stream: folded up to a cursor, and followed live while that is worth a subscription. */
+export class AgentStream {
+  fold: AgentFold;
+  /** Offsets after which reading can begin, so that the end can be shown without the rest. */
+  checkpoints = [0];
+  streamId: string | null = null;
+  /** Why its last read failed. */
+  problem: string | null = null;
+  title: string | null = null;
+  private cursor = 0;
+  private sinceCheckpoint = 0;
+  private subscription: Subscription | null = null;
+  private poked = true;
+  private checkedAt = 0;
+
+  constructor(
+    private api: ProjectApi,
+    readonly path: string,
+    private readonly wake: (() => void) | null,
+  ) {
+    this.fold = new AgentFold(api.row.generation);
+  }
+
+  get project(): ProjectApi {
+    return this.api;
+  }
+
+  /** A new connection has none of the old one's subscriptions, and has missed events. */
+  reattach(api: ProjectApi): void {
+    if (api.row.generation !== this.api.row.generation) this.restart(api);
+    this.api = api;
+    this.subscription = null;
+    this.poke();
+  }
+
+  poke(): void {
+    this.poked = true;
+  }
+
+  isDue(now: number): boolean {
+    const [soonest, latest] = POLL_RANGE_MS;
+    const pollMs = Math.min(
+      latest,
+      Math.max(soonest, (now - this.fold.changedAt) * POLL_SHARE_OF_AGE),
+    );
+    return this.poked || Math.abs(now - this.checkedAt) >= (this.subscription ? PING_MS : pollMs);
+  }
+
+  /** Throws only if the connection is lost. */
+  async catchUp(now: number): Promise<void> {
+    const routine = !this.poked;
+    const { changedAt } = this.fold;
+    this.poked = false;
+    this.checkedAt = now;
+    try {
+      const alive = !routine || (await this.subscription?.ping());
+      await this.readToEnd();
+      // Subscriptions die silently. One that let an event pass unannounced is dead, whatever it answers.
+      if (!alive || (routine && this.fold.changedAt > changedAt) || !this.isLively(now))
+        this.close();
+      if (this.wake && !this.subscription && this.isLively(now)) await this.subscribe(this.wake);
+      this.problem = null;
+    } catch (error) {
+      if (error instanceof LinkLost) throw error;
+      this.problem = errorMessage(error);
+    }
+  }
+
+  /** The events after one offset, up to another. */
+  async read(after: number, through = Infinity): Promise<StreamEvent[]> {
+    const events: StreamEvent[] = [];
+    for (let from = after, atEnd = false; !atEnd && from < through;) {
+      const page = await this.api.page(this.path, from);
+      events.push(...page.events.flatMap((event) => parseEvent(event) ?? []));
+      ({ through: from, atEnd } = page);
+    }
+    return events.filter(({ offset }) => offset <= through);
+  }
+
+  close(): void {
+    this.subscription?.close();
+    this.subscription = null;
+  }
+
+  private isLively(now: number): boolean {
+    const { kind } = standingOf(this.fold, now);
+    return (
+      now - this.fold.changedAt < WARM_MS ||
+      (kind !== 'idle' && kind !== 'late' && kind !== 'paused')
+    );
+  }
+
+  private async subscribe(wake: () => void): Promise<void> {
+    this.subscription = await this.api.subscribe(this.path, this.cursor, () => {
+      this.poke();
+      wake();
+    });
+    // Whatever was appended before the subscription began.
+    await this.readToEnd();
+  }
+
+  private async readToEnd(): Promise<void> {
+    for (;;) {
+      const page = await this.api.page(this.path, this.cursor);
+      const recreated =
+        this.cursor > 0 && (page.streamId !== this.streamId || page.through < this.cursor);
+      this.streamId = page.streamId;
+      if (recreated) {
+        this.close();
+        this.restart(this.api);
+        continue;
+      }
+      for (const event of page.events.flatMap((raw) => parseEvent(raw) ?? [])) this.take(event);
+      this.cursor = Math.max(this.cursor, page.through);
+      if (page.atEnd) return;
+    }
+  }
+
+  private take(event: StreamEvent): void {
+    if (event.offset <= this.cursor) return;
+    if (event.type === 'agents/context-added' && ++this.sinceCheckpoint > ITEMS_PER_CHECKPOINT) {
+      this.checkpoints.push(this.cursor);
+      this.sinceCheckpoint = 0;
+    }
+    this.cursor = event.offset;
+    this.fold.take(event);
+  }
+
+  private restart({ row }: ProjectApi): void {
+    this.fold = new AgentFold(row.generation);
+    this.checkpoints = [0];
+    this.cursor = this.sinceCheckpoint = 0;
+  }
+}

@@ -1,0 +1,135 @@
+/** iterate's own rules for when a model request is owed, open or given up. */
+
+import { asCount, asObject, asString, type JsonObject } from '../../system/json';
+import type { Config } from './config';
+import { roleOf, type Generation, type StreamEvent } from './events';
+
+const SLASH_COMMAND = /^\s*\/(example\s+[\w-]+|script\s+\S)/;
+
+export interface Trigger {
+  offset: number;
+  time: number;
+  /** From outside, as opposed to the agent's own loop. */
+  external: boolean;
+}
+
+export class TurnLoop {
+  pending: Trigger | null = null;
+  open: { offset: number; time: number; expiresAt: number } | null = null;
+  failures = 0;
+  autonomousTurns = 0;
+  pause: { reason: string | null; byBreaker: boolean } | null = null;
+  /** The messages from outside that no accepted request has covered. */
+  uncovered: { since: number; count: number } | null = null;
+  /** What the turn in hand answers: a message, or a script's result. */
+  answers: 'mail' | 'reply' = 'mail';
+  settled: {
+    offset: number;
+    time: number;
+    status: string;
+    reason: string | null;
+    error: string | null;
+  } | null = null;
+  /** The turn was given up, and nothing has restarted it. */
+  dropped = false;
+  private newestExternal = 0;
+
+  constructor(private readonly generation: Generation) {}
+
+  /** The debounce, plus the backoff after failures. */
+  waitMs(config: Config): number {
+    const backoff = config['llmRequestRetryPolicy.backoffBaseMs'] * 2 ** (this.failures - 1);
+    return (
+      config.llmRequestDebounceMs +
+      (this.failures === 0 ? 0 : Math.min(backoff, config['llmRequestRetryPolicy.backoffMaxMs']))
+    );
+  }
+
+  addItem({ payload, offset, time }: StreamEvent): void {
+    const external = this.triggerOf(payload);
+    if (external === null) return;
+    const actor = asObject(payload.actor).type;
+    this.pending = { offset, time, external };
+    this.answers = external || actor === 'agent' ? 'mail' : 'reply';
+    this.dropped = false;
+    if (!external) return;
+    this.failures = this.autonomousTurns = 0;
+    this.newestExternal = offset;
+    this.uncovered = {
+      since: this.uncovered?.since ?? time,
+      count: (this.uncovered?.count ?? 0) + 1,
+    };
+  }
+
+  /** Returns whether it was accepted. Old timers are never cancelled, so duplicates are normal. */
+  request({ payload, offset, time }: StreamEvent, config: Config): boolean {
+    const { pending } = this;
+    if (!pending || this.open || this.pause) return false;
+    if (this.generation === 'B' && payload.triggerOffset !== pending.offset) return false;
+    this.open = {
+      offset,
+      time,
+      expiresAt: asCount(payload.expiresAt) ?? pending.time + config.llmRequestExpiryMs,
+    };
+    if (!pending.external) this.autonomousTurns++;
+    this.pending = this.uncovered = null;
+    return true;
+  }
+
+  settle({ payload, offset, time }: StreamEvent, config: Config): void {
+    const { open } = this;
+    if (!open || payload.requestOffset !== open.offset) return;
+    const { status, reason, errorMessage } = asObject(payload.result);
+    this.open = null;
+    this.settled = {
+      offset,
+      time,
+      status: asString(status) ?? '',
+      reason: asString(reason),
+      error: asString(errorMessage),
+    };
+    if (status === 'succeeded') this.failures = 0;
+    if (status === 'failed') this.failures++;
+    const exhausted =
+      status === 'failed' && this.failures >= config['llmRequestRetryPolicy.maxAttempts'];
+    // At the cap A just stops, while B queues the retry and then pauses.
+    if (status === 'failed' && (!exhausted || this.generation === 'B')) {
+      this.pending = {
+        offset: this.generation === 'B' ? open.offset : offset,
+        time,
+        external: false,
+      };
+    }
+    this.dropped = exhausted || reason === 'expired';
+  }
+
+  pauseAt({ payload }: StreamEvent): void {
+    const triggerOffset = asCount(payload.triggerOffset);
+    if (triggerOffset !== null && triggerOffset < this.newestExternal) return;
+    this.pause = { reason: asString(payload.reason), byBreaker: triggerOffset !== null };
+    if (this.generation === 'B' || this.pending?.external === false)
+      this.pending = this.uncovered = null;
+  }
+
+  resume({ offset, time }: StreamEvent): void {
+    this.pause = null;
+    this.autonomousTurns = 0;
+    if (this.generation === 'B') this.failures = 0;
+    this.pending &&= { ...this.pending, offset, time };
+  }
+
+  /** Whether the item is an external trigger, or null if it is no trigger. */
+  private triggerOf(item: JsonObject): boolean | null {
+    const role = roleOf(item);
+    const silent =
+      asObject(item.llmRequestPolicy).behaviour === 'dont-trigger-request' ||
+      item.compaction !== undefined;
+    if (silent || role === 'system' || role === 'assistant') return null;
+    if (role === 'user')
+      return this.generation === 'A' && SLASH_COMMAND.test(asString(item.content) ?? '')
+        ? null
+        : true;
+    const actor = asObject(item.actor).type;
+    return actor === undefined ? this.generation === 'B' : actor !== 'agent' && actor !== 'script';
+  }
+}

@@ -1,0 +1,19 @@
+import * as vscode from 'vscode';
+import { nameOf } from '../core/sentences';
+import type { Agent } from '../core/vocabulary';
+import type { FleetClient } from '../worker/client';
+import { withoutLinks } from './escape';
+
+export async function releaseAgent(client: FleetClient, agent: Agent): Promise<void> {
+  const detail =
+    "This lowers its debounce without waiting for the project's worker. Its first turn will use platform defaults, and may be in the wrong dialect.";
+  if (
+    await vscode.window.showWarningMessage(
+      withoutLinks(`Release ${nameOf(agent)}?`),
+      { modal: true, detail },
+      'Release',
+    )
+  ) {
+    await client.calls.release({ source: agent.source, id: agent.id });
+  }
+}

@@ -1,0 +1,56 @@
+import { execFileSync } from 'node:child_process';
+import { dirname } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { SimulatedDeployment } from '../../src/demo/iterate/server';
+import { launchEditor } from './support/editor';
+
+const TOKEN = 'token-51d0c7e9';
+
+test('a deployment is added, and a held newborn is released and answers', async () => {
+  const server = await SimulatedDeployment.start('A', TOKEN, Date.now);
+  const ticking = setInterval(() => server.tick(), 100);
+  onTestFinished(() => (clearInterval(ticking), server.close()));
+  const agent = server.spawn('shop', 'refunds', { workerMs: Infinity, reply: 'Two are overdue.' });
+  server.spawn('attic', 'unwatched');
+  const editor = await launchEditor();
+  const window = await editor.openWindow();
+  await window.openView();
+
+  await window.clickInView('Add iterate Deployment…');
+  await window.inputBox.fill('http://example.com');
+  await expect.poll(async () => (await window.inputBox.read()).message).toContain('must use https');
+  await window.inputBox.submit(server.address);
+  await expect.poll(async () => (await window.inputBox.read()).message).toContain('bearer token');
+  await window.inputBox.submit(TOKEN);
+  await window.quickPick.pick('attic');
+  await window.page.getByRole('button', { name: 'OK', exact: true }).click();
+  await expect.poll(() => window.row('refunds')).toBeDefined();
+  expect(await window.row('unwatched')).toBeUndefined();
+
+  agent.message('List the overdue refunds.');
+  const left = async () =>
+    Number(/^waiting · (\d+) s left$/.exec((await window.row('refunds'))!.description)?.[1]);
+  await expect.poll(left).toBeGreaterThan(0);
+  await expect.poll(left).toBeLessThan((await left()) - 1);
+  expect(await window.row('refunds')).toMatchObject({ badge: '◆' });
+  expect((await window.hover('refunds')).text).toMatch(/not released[^]*debounce 60 s/);
+
+  await window.clickInlineAction('refunds', 'Release Agent');
+  await expect.poll(async () => (await window.dialog())?.detail).toContain('platform defaults');
+  await window.clickDialogButton('Release');
+  await expect.poll(() => window.row('refunds')).toMatchObject({ badge: '○' });
+  expect(
+    agent.events.some(({ payload }) => (payload.config as any)?.llmRequestDebounceMs === 250),
+  ).toBe(true);
+  await window.contextMenu('refunds', 'Open Driver Log');
+  await expect.poll(async () => (await window.activeEditor())?.text).toContain('Two are overdue.');
+
+  server.close();
+  await expect.poll(() => window.row('refunds')).toMatchObject({ badge: '○?' });
+  expect((await window.rows())[0].description).toContain('not connected');
+  const profile = dirname(editor.home);
+  expect(execFileSync('grep', ['-rlF', server.address, profile], { encoding: 'utf8' })).toContain(
+    'settings.json',
+  );
+  expect(() => execFileSync('grep', ['-rlF', TOKEN, profile])).toThrow();
+});

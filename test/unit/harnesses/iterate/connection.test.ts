@@ -1,0 +1,216 @@
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { normaliseAddress } from '../../../../src/harnesses/iterate/address';
+import { TOKEN, deployed } from '../../../support/iterate';
+import { byName } from '../../../support/world';
+
+describe.each(['A', 'B'] as const)('generation %s', (generation) => {
+  async function following() {
+    const made = await deployed(generation);
+    const agent = made.server.spawn('shop', 'a');
+    agent.alive = false;
+    await made.look();
+    /** Ordinary looks, which read only what the connection says has changed. */
+    const seen = (name = 'a') =>
+      expect.poll(async () => (await made.fleet.look(), byName(made.fleet)[name]));
+    return { ...made, agent, seen };
+  }
+
+  test('events arrive live, and new agents are picked up', async () => {
+    const { server, agent, pass, seen } = await following();
+    agent.message('Go.');
+    agent.request();
+    await seen().toMatchObject({ state: 'streaming' });
+    server.spawn('shop', 'b');
+    pass(10);
+    await seen('b').toBeDefined();
+  });
+
+  test('a dropped socket makes agents uncertain, never orphaned, until it is back', async () => {
+    const { world, server, fleet, agent, pass, seen } = await following();
+    agent.message('Go.');
+    await seen().toMatchObject({ queued: 1 });
+    server.dropConnections();
+    await seen().toMatchObject({ uncertain: true, orphan: null, attention: false });
+    expect(fleet.sources()[0].problem).toContain('connection was closed');
+    agent.request();
+    pass(60);
+    await seen().toMatchObject({ uncertain: false, state: 'streaming' });
+    agent.answer('Done.');
+    world.clock.time += 1;
+    await seen().toMatchObject({ state: 'resting' });
+  });
+
+  test('a silently dead subscription raises no alarm, and is replaced', async () => {
+    const { fleet, agent, pass, seen } = await following();
+    agent.message('Go.');
+    await seen().toMatchObject({ queued: 1 });
+    agent.listeners.clear();
+    agent.request();
+    pass(35);
+    await fleet.settle();
+    expect(byName(fleet).a).toMatchObject({ state: 'streaming', orphan: null });
+    agent.answer('Done.');
+    pass(46);
+    await seen().toMatchObject({ state: 'resting' });
+    expect(agent.listeners.size).toBe(1);
+  });
+
+  test('a long-resting agent loses its subscription, and is still read now and then', async () => {
+    const { agent, pass, seen } = await following();
+    expect(agent.listeners.size).toBe(1);
+    pass(700);
+    await seen().toBeDefined();
+    await expect.poll(() => agent.listeners.size).toBe(0);
+    agent.message('Go.');
+    agent.request();
+    pass(100);
+    await seen().toMatchObject({ state: 'streaming' });
+  });
+
+  test('a 5,000-event stream is paged to its end, and its log shows that end', async () => {
+    const { world, server, fleet, look } = await deployed(generation);
+    const agent = server.spawn('shop', 'a');
+    while (agent.events.length < 5000) {
+      agent.message('Go.');
+      agent.request();
+      agent.answer('Done.', 1000);
+    }
+    agent.message('The last word.');
+    world.clock.time += 60_000;
+    const { code, out } = await world.cli('status', '--json', '--iterate', `${server.address}/`);
+    expect([code, JSON.parse(out)]).toMatchObject([
+      1,
+      {
+        sources: [{ harness: 'iterate', location: server.address, problem: null }],
+        agents: [{ id: 'shop/agents/a', orphan: 'mail', log: null }],
+      },
+    ]);
+    expect(agent.listeners.size).toBe(0);
+    await look();
+    expect(await fleet.source(server.address).log('shop/agents/a')).toMatchObject({
+      text: expect.stringMatching(/user: The last word\.\n$/),
+    });
+  });
+
+  test('a bad token, and one that expires, are named and never shown', async () => {
+    const { world, server, fleet, pass, seen } = await following();
+    server.tokens.clear();
+    pass(10);
+    await seen().toMatchObject({ uncertain: true });
+    expect(fleet.sources()[0].problem).toContain('the token is wrong or has expired');
+    const { code, out, err } = await world.cli('status', '--json', '--iterate', server.address);
+    expect([code, JSON.parse(out).sources[0].problem]).toEqual([
+      2,
+      expect.stringContaining('token is wrong'),
+    ]);
+    expect(out + err).not.toContain(TOKEN);
+  });
+
+  test('a revival sends once, and needs an accepted request as proof', async () => {
+    const { world, server, agent, pass } = await following();
+    const sent = () => agent.events.filter(({ payload }) => payload.content === 'Again.');
+    const revive = () =>
+      world.cli('revive', 'shop/agents/a', '--message', 'Again.', '--iterate', server.address);
+    agent.message('Go.');
+    pass(60);
+    expect(await revive()).toMatchObject({
+      code: 1,
+      err: expect.stringContaining('is queued, but no driver came'),
+    });
+    expect(sent()).toHaveLength(1);
+    agent.alive = false;
+    pass(60);
+    world.clock.sleep = async (milliseconds) => pass(milliseconds / 1000);
+    expect(await revive()).toMatchObject({ code: 0 });
+    expect(sent()).toHaveLength(2);
+  });
+
+  test('when the connection drops before the answer, the message is not sent twice', async () => {
+    const { world, server, agent, pass } = await following();
+    agent.message('Go.');
+    pass(60);
+    agent.listeners.add(({ payload }) => payload.content === 'Again.' && server.dropConnections());
+    world.clock.sleep = async (milliseconds) => pass(milliseconds / 1000);
+    const outcome = await world.cli(
+      'revive',
+      'a',
+      '--message',
+      'Again.',
+      '--iterate',
+      server.address,
+    );
+    expect(outcome).toMatchObject(
+      generation === 'A'
+        ? { code: 0 }
+        : { code: 1, err: expect.stringContaining('may have been queued') },
+    );
+    expect(agent.events.filter(({ payload }) => payload.content === 'Again.')).toHaveLength(1);
+  });
+});
+
+test('a new stream id is folded afresh', async () => {
+  const { server, look } = await deployed('A');
+  const agent = server.spawn('shop', 'a', { title: 'Before' });
+  expect(Object.keys(await look())).toEqual(['Before']);
+  Object.assign(agent, { events: [], streamId: randomUUID() }).append('agent/summary-updated', {
+    title: 'After',
+  });
+  expect(Object.keys(await look())).toEqual(['After']);
+});
+
+test('another generation is not supported, and says so', async () => {
+  const { world, server } = await deployed('A');
+  server.spawn('shop', 'a');
+  server.rowOf = (slug) => ({ id: slug, slug, mind: true });
+  expect(await world.cli('status', '--iterate', server.address)).toMatchObject({
+    code: 2,
+    err: expect.stringContaining('not supported'),
+  });
+});
+
+test("the iterate command's login is read afresh, and only for its own address", async () => {
+  const { world, server, remote } = await deployed('B');
+  server.spawn('shop', 'a');
+  server.spawn('other', 'b');
+  const save = (osBaseUrl: string, lifeMs: number) => {
+    const session = { token: TOKEN, expiresAt: new Date(world.clock.now() + lifeMs).toISOString() };
+    mkdirSync(join(world.home, '.config/iterate'), { recursive: true });
+    writeFileSync(
+      join(world.home, '.config/iterate/config.json'),
+      JSON.stringify({ configs: { dev: { osBaseUrl, session } } }),
+    );
+  };
+  const fleet = world.fleet({
+    remotes: [{ ...remote, token: null, login: 'dev', projects: ['shop'] }],
+  });
+  onTestFinished(() => fleet.close());
+  const problem = async () => (await fleet.settle(), fleet.sources()[0].problem);
+  save('https://elsewhere.example', 60_000);
+  expect(await problem()).toContain('no login "dev" for this address');
+  save(server.address, -1);
+  expect(await problem()).toContain('the login has expired');
+  save(server.address, 60_000);
+  expect(await problem()).toBeNull();
+  expect(fleet.agents().map(({ id }) => id)).toEqual(['shop/agents/a']);
+});
+
+test.each([
+  [' os.example.com/api/ ', 'https://os.example.com'],
+  ['http://localhost:5173/', 'http://localhost:5173'],
+  ['ws://[::1]:80/base', 'ws://[::1]/base'],
+])('%j is the address %s', (typed, address) => {
+  expect(normaliseAddress(typed)).toBe(address);
+});
+
+test.each([
+  'http://os.example.com',
+  'ws://127.0.0.1.example.com',
+  'https://me:secret@os.example.com',
+  'ftp://localhost',
+  'not an address',
+])('no token goes to %s', (typed) => {
+  expect(() => normaliseAddress(typed)).toThrow(/address/);
+});

@@ -1,0 +1,298 @@
+import { describe, expect, test } from 'vitest';
+import { obstacleOf } from '../../../../src/core/revival';
+import { summaryOf } from '../../../../src/core/sentences';
+import type { SimulatedAgent } from '../../../../src/demo/iterate/agent';
+import { deployed } from '../../../support/iterate';
+
+const QUIET = { orphan: null, cause: null, attention: false };
+const noting = (text: string) => expect.arrayContaining([expect.stringContaining(text)]);
+
+function dead(agent: SimulatedAgent) {
+  agent.alive = false;
+  return agent;
+}
+
+function configure(agent: SimulatedAgent, config: object) {
+  agent.append('agent/configured', { config });
+  return agent;
+}
+
+/** Takes a turn by hand up to its open request. */
+function requested(agent: SimulatedAgent) {
+  dead(agent).message('Go.');
+  agent.request();
+  return agent;
+}
+
+describe('the birth debounce', () => {
+  test('a healthy worker releases at once, a slow one holds with a countdown, and neither alarms', async () => {
+    const { world, server, pass, look } = await deployed('A');
+    server.spawn('shop', 'healthy', { workerMs: 500, modelMs: 20_000 }).message('Go.');
+    server.spawn('shop', 'slow', { workerMs: 40_000 }).message('Go.');
+    pass(18);
+    const { healthy, slow } = await look();
+    expect(healthy).toMatchObject({ ...QUIET, id: 'shop/agents/healthy', state: 'streaming' });
+    expect(slow).toMatchObject({ ...QUIET, state: 'waiting', abilities: ['release'] });
+    expect(summaryOf(slow, { now: world.clock.now(), quietMinutes: 30 })).toBe(
+      'waiting · 42 s left',
+    );
+    pass(30);
+    expect((await look()).slow).toMatchObject({
+      ...QUIET,
+      state: 'resting',
+      notes: noting('released after 40 s; first request after 40 s'),
+    });
+    expect((await look()).slow.notes.join()).not.toContain('platform defaults');
+  });
+
+  test('a dead worker is the cause from 90 s, with attention only while a message waits', async () => {
+    const { server, fleet, pass, look } = await deployed('A');
+    const first = server.spawn('shop', 'first', { workerMs: Infinity });
+    server.spawn('shop', 'second', { workerMs: Infinity }).message('Go.');
+    server.spawn('other', 'lone', { workerMs: Infinity });
+    pass(89);
+    expect(await look()).toMatchObject({
+      first: QUIET,
+      second: { ...QUIET, notes: noting('No overrides have healed it yet') },
+    });
+    expect(fleet.sources()[0].banners).toEqual([]);
+    pass(1);
+    expect((await look()).first).toMatchObject({
+      cause: 'unreleased',
+      attention: false,
+      orphan: null,
+    });
+    expect(fleet.sources()[0].banners).toMatchObject([
+      { project: 'shop', detail: expect.stringContaining('config worker') },
+    ]);
+    first.message('Hello?');
+    const waiting = (await look()).first;
+    expect(waiting).toMatchObject({ state: 'waiting', cause: 'unreleased', attention: true });
+    expect(obstacleOf(waiting)).toContain('Release Agent');
+
+    await fleet.source(server.address).release!('shop/agents/first');
+    pass(2);
+    expect((await look()).first).toMatchObject({ ...QUIET, state: 'resting' });
+    expect(fleet.sources()[0].banners).toEqual([]);
+  });
+
+  test("an outdated worker's patch is skipped whole, and a later one heals the defaults", async () => {
+    const { server, pass, look } = await deployed('A');
+    const agent = server.spawn('shop', 'a', { workerMs: 200_000 });
+    configure(agent, { driver: 'agent-headless', llmRequestDebounceMs: 250 }).message('Go.');
+    pass(100);
+    expect((await look()).a).toMatchObject({
+      cause: 'unreleased',
+      words: { text: expect.stringContaining('config.driver is not a known key') },
+    });
+    pass(101);
+    expect((await look()).a).toMatchObject({
+      ...QUIET,
+      notes: noting('Later overrides healed it, and replaced its system prompt'),
+    });
+  });
+
+  test('a first reply that further messages put off says for how long, and how many', async () => {
+    const { server, pass, look } = await deployed('A');
+    const agent = server.spawn('shop', 'a', { workerMs: Infinity });
+    for (const text of ['One.', 'Two.', 'Three.']) {
+      agent.message(text);
+      expect((await look()).a.notes.join()).not.toContain('put off');
+      pass(42);
+    }
+    expect((await look()).a).toMatchObject({
+      state: 'waiting',
+      notes: noting('put off for 2 min, since the first of 3 messages. Send no more'),
+    });
+  });
+});
+
+describe.each(['A', 'B'] as const)('generation %s', (generation) => {
+  const runScript = (agent: SimulatedAgent) => {
+    const executionId = `agent-output:${agent.answer('```js```')}`;
+    const { offset } = agent.append('capability-host/script-run-requested', {
+      code: 'deploy()',
+      executionId,
+    });
+    return generation === 'A' ? { executionId } : { requestOffset: offset };
+  };
+
+  test('a trigger, a request and a script are healthy until they are late', async () => {
+    const { server, pass, look } = await deployed(generation);
+    dead(server.spawn('shop', 'trigger')).message('Go.');
+    requested(server.spawn('shop', 'request'));
+    runScript(requested(server.spawn('shop', 'script')));
+    const unreported = requested(server.spawn('shop', 'unreported'));
+    unreported.append('capability-host/script-run-settled', {
+      ...runScript(unreported),
+      settlement: { status: 'succeeded', result: 1 },
+    });
+    const finished = requested(server.spawn('shop', 'finished'));
+    finished.append('capability-host/script-run-settled', {
+      ...runScript(finished),
+      settlement: { status: 'succeeded' },
+    });
+    pass(29);
+    expect(await look()).toMatchObject({
+      trigger: QUIET,
+      request: { ...QUIET, state: 'streaming' },
+      script: { state: 'working' },
+      unreported: QUIET,
+    });
+    pass(2);
+    expect(await look()).toMatchObject({
+      trigger: { orphan: 'mail', cause: 'died' },
+      unreported: { orphan: 'reply' },
+      request: QUIET,
+      script: QUIET,
+    });
+    pass(600);
+    expect(await look()).toMatchObject({
+      request: { state: 'stopped', orphan: 'mail', cause: 'died' },
+      script: { orphan: 'tool-window', debt: { calls: [{ input: 'deploy()' }] } },
+      finished: { ...QUIET, state: 'resting' },
+    });
+  });
+
+  test('retries are healthy, and a dropped turn has its cause', async () => {
+    const { server, pass, look } = await deployed(generation);
+    const fail = (agent: SimulatedAgent, errorMessage: string, attempts: number) => {
+      for (let attempt = 1; attempt <= attempts; attempt++) {
+        const failed = agent.events.findLast(({ type }) =>
+          type.endsWith('llm-request-requested'),
+        )!.offset;
+        agent.settle({ status: 'failed', errorMessage });
+        if (attempt < attempts) agent.request(failed);
+      }
+      if (generation === 'B' && attempts === 3)
+        agent.append('agent/paused', { reason: 'failures' });
+    };
+    fail(requested(server.spawn('shop', 'retrying')), 'overloaded', 2);
+    fail(requested(server.spawn('shop', 'refused')), 'HTTP 401', 3);
+    requested(server.spawn('shop', 'expired')).settle({ status: 'cancelled', reason: 'expired' });
+    pass(31);
+    expect(await look()).toMatchObject({
+      retrying: { ...QUIET, state: 'working' },
+      refused: { state: 'stopped', orphan: 'mail', cause: 'refused', words: { text: 'HTTP 401' } },
+      expired: { orphan: 'mail', cause: 'died' },
+    });
+    pass(20);
+    expect((await look()).retrying).toMatchObject({ orphan: 'mail', cause: 'provider-error' });
+  });
+
+  test('duplicate requests, silent items and the leftover headless subscription change nothing', async () => {
+    const { server, pass, look } = await deployed(generation);
+    const agent = requested(server.spawn('shop', 'a'));
+    agent.append('agent/llm-request-requested', { expiresAt: 1 });
+    agent.answer('Done.', 31_000);
+    agent.append('agent/llm-request-requested', { expiresAt: 1 });
+    agent.append('agents/context-added', {
+      role: 'developer',
+      content: 'FYI',
+      llmRequestPolicy: { behaviour: 'dont-trigger-request' },
+    });
+    const late = dead(server.spawn('shop', 'late'));
+    late.message('Go.');
+    for (const stream of [agent, late]) {
+      stream.append('stream/error-occurred', { message: 'processor agent-headless is not known' });
+      stream.append('stream/subscription-delivery-halted', {
+        name: 'agent-headless',
+        reason: 'failed',
+      });
+    }
+    pass(700);
+    expect(await look()).toMatchObject({
+      a: {
+        ...QUIET,
+        state: 'resting',
+        context: { tokens: 31_000, window: 128_000, percent: 25, compactAt: 50, due: false },
+      },
+      late: { orphan: 'mail', words: null },
+    });
+  });
+
+  test("the loop's own pause waits on a person, and a message that it ignores is late", async () => {
+    const { server, pass, look } = await deployed(generation);
+    const agent = requested(server.spawn('shop', 'a'));
+    agent.answer('Next.');
+    const { offset } = agent.append('agents/context-added', {
+      role: 'developer',
+      content: '1',
+      actor: { type: 'script' },
+    });
+    agent.append('agent/paused', { triggerOffset: offset, reason: 'autonomous turn limit' });
+    pass(100);
+    const paused = (await look()).a;
+    expect(paused).toMatchObject({ state: 'waiting', orphan: null, attention: true });
+    expect(obstacleOf(paused)).toBeNull();
+    agent.message('Go on.');
+    pass(31);
+    expect((await look()).a.orphan).toBe('mail');
+  });
+
+  test('a child nests under the nearest listed agent above it', async () => {
+    const { server, look } = await deployed(generation);
+    server.spawn('shop', 'lead', { title: 'Lead' });
+    server.spawn('shop', 'lead/jobs/one');
+    expect((await look())['lead/jobs/one'].parent).toBe('shop/agents/lead');
+  });
+});
+
+test('with parsing off, a reply that nobody takes is uninterpreted', async () => {
+  const { server, pass, look } = await deployed('A');
+  const unparsed = (name: string) =>
+    configure(server.spawn('shop', name), { interpretResponses: false });
+  unparsed('taken').message('Go.');
+  requested(unparsed('dropped')).answer('<run/>');
+  const keyed = requested(unparsed('keyed'));
+  keyed.append('agents/context-added', { role: 'system', key: `note@${keyed.answer('<run/>')}` });
+  pass(29);
+  expect((await look()).dropped).toMatchObject(QUIET);
+  pass(5);
+  expect(await look()).toMatchObject({
+    taken: QUIET,
+    keyed: QUIET,
+    dropped: { cause: 'uninterpreted', orphan: null, attention: true },
+  });
+});
+
+test('an agent that is probably compacting is not late until the expiry', async () => {
+  const { server, pass, look } = await deployed('A');
+  const agent = configure(server.spawn('shop', 'a'), {
+    compactionTriggerFraction: 0.75,
+    llmRequestRetryPolicy: { maxAttempts: 5 },
+  });
+  configure(agent, { llmRequestRetryPolicy: { backoffBaseMs: 1 } });
+  requested(agent).answer('Done.', 95_000);
+  agent.message('More.');
+  pass(590);
+  const { a } = await look();
+  expect(a).toMatchObject({
+    ...QUIET,
+    state: 'working',
+    notes: noting('probably compacting'),
+    context: { compactAt: 75, due: true },
+  });
+  expect(a.notes).toEqual(noting('5 attempts'));
+  pass(20);
+  expect((await look()).a.orphan).toBe('mail');
+});
+
+test('B drops an unknown config key alone, and opens only the request for the newest trigger', async () => {
+  const { server, pass, look } = await deployed('B');
+  const agent = dead(configure(server.spawn('shop', 'a'), { driver: 'x', maxAutonomousTurns: 7 }));
+  const { offset } = agent.message('One.');
+  agent.message('Two.');
+  agent.request(offset);
+  pass(31);
+  expect((await look()).a).toMatchObject({ orphan: 'mail', notes: noting('7 autonomous turns') });
+});
+
+test("lateness goes by the server's clock", async () => {
+  const { server, pass, look } = await deployed('A', -3_600_000);
+  dead(server.spawn('shop', 'a')).message('Go.');
+  pass(20);
+  expect((await look()).a).toMatchObject(QUIET);
+  pass(15);
+  expect((await look()).a.orphan).toBe('mail');
+});
