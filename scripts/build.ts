@@ -1,8 +1,10 @@
-import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync, type Metafile } from 'esbuild';
 
-const { metafile } = buildSync({
+rmSync('dist', { recursive: true, force: true });
+
+const programs = buildSync({
   entryPoints: {
     extension: 'src/extension.ts',
     worker: 'src/worker/main.ts',
@@ -21,10 +23,23 @@ const { metafile } = buildSync({
   logLevel: 'warning',
 });
 
-writeFileSync('dist/THIRD-PARTY-NOTICES.txt', notices(metafile));
+const page = buildSync({
+  entryPoints: { inspector: 'src/ui/inspector/page/main.ts' },
+  outdir: 'dist',
+  bundle: true,
+  minify: true,
+  target: 'chrome130',
+  metafile: true,
+  logLevel: 'warning',
+});
+
+writeFileSync(
+  'dist/THIRD-PARTY-NOTICES.txt',
+  notices({ ...programs.metafile.inputs, ...page.metafile.inputs }),
+);
 
 /** Bundling copies libraries into ours, and their licences ask to travel with them. */
-function notices({ inputs }: Metafile): string {
+function notices(inputs: Metafile['inputs']): string {
   const packages = new Set(
     Object.keys(inputs).flatMap(
       (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],

@@ -1,9 +1,12 @@
 import * as vscode from 'vscode';
 import type { Settings } from './core/settings';
+import { Choices } from './ui/choices';
 import { registerCommands } from './ui/commands';
 import { onSettingsChange, readSettings } from './ui/configuration';
 import { DemoControl } from './ui/demo';
 import { Deployments } from './ui/deployments';
+import { Inspector } from './ui/inspector/panel';
+import { Notifier } from './ui/notifier';
 import { Pages } from './ui/pages';
 import { questions } from './ui/questions';
 import { showContextGauge } from './ui/status-bar';
@@ -25,12 +28,17 @@ export function activate(context: vscode.ExtensionContext): void {
   const reconfigure = (): void => client.configure(settings());
   const view = new AgentsView(client.mirror);
   const pages = new Pages();
+  const choices = new Choices(context.globalStorageUri, client.mirror);
+  const inspector = new Inspector(context.extensionUri, client, choices);
   context.subscriptions.push(
     onSettingsChange(reconfigure),
     demo.onDidChange(reconfigure),
     deployments.onDidChange(reconfigure),
-    registerCommands({ client, view, pages, demo, deployments, log }),
+    registerCommands({ client, view, inspector, pages, choices, demo, deployments, log }),
     showContextGauge(client.mirror, view),
+    new Notifier(client.mirror, choices),
+    inspector,
+    choices,
     view,
     pages,
     client,

@@ -1,6 +1,7 @@
 import type { Fleet } from '../core/fleet';
 import { messageProblem, revive } from '../core/revival';
 import { describeHost, nameOf, suggestedMessage } from '../core/sentences';
+import { findStrays, interruptionNotice } from '../core/strays';
 import { oneLine } from '../core/text';
 import type { Agent } from '../core/vocabulary';
 import { TerminalOperator } from './operator';
@@ -25,6 +26,9 @@ export async function reviveCommand(
     );
     return EXIT.attention;
   }
+  const [strays = []] = await findStrays([agent], terminal.machine.processes);
+  const interruption = interruptionNotice(agent, strays);
+  if (interruption !== null) terminal.print(interruption);
   const operator = new TerminalOperator(terminal);
   const text = message ?? suggestedMessage(agent);
   const request = {

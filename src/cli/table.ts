@@ -1,3 +1,4 @@
+import { fullnessOf } from '../core/context-sentences';
 import { familiesOf, membersOf, type Family } from '../core/family';
 import {
   ageOf,
@@ -7,7 +8,6 @@ import {
   countdownOf,
   describeHost,
   factOf,
-  fullnessOf,
   joinParts,
   needYou,
   quietNote,

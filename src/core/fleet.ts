@@ -124,6 +124,14 @@ export class Fleet {
     return [...this.monitors.values()].flatMap((monitor) => monitor.agents());
   }
 
+  isOpen(location: string): boolean {
+    return this.monitors.has(location);
+  }
+
+  agent({ source, id }: AgentRef): Agent | undefined {
+    return this.monitors.get(source)?.agent(id);
+  }
+
   source(location: string): Source {
     const monitor = this.monitors.get(location);
     if (!monitor) throw new Refusal(`${location} is no longer being watched.`);

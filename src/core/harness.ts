@@ -2,6 +2,7 @@
 
 import type { LockQuestion } from '../system/locks/probe';
 import type { Environment } from '../system/paths';
+import type { Inspection, TranscriptPage, UsagePoint } from './inspection';
 import type { Remote } from './settings';
 import type { Observation, OwnHost, ProjectBanner, Quote } from './vocabulary';
 
@@ -12,6 +13,8 @@ export interface LocalHarness {
   readonly name: string;
   /** Where it keeps its sources unless told otherwise. */
   defaultRoots(): string[];
+  /** The programs it may run, each with where it is looked for beyond PATH. */
+  programs(): Record<string, string[]>;
   /** The real paths of the sources at or just under `root`. Called every few seconds. */
   sourcesIn(root: string): string[];
   /** The same for a folder that is open in the editor. */
@@ -47,6 +50,14 @@ export interface Source {
   log(id: string): Promise<LogView>;
   /** Hands one message to the harness, once. Throws a `Refusal` if it was not accepted. */
   send(id: string, text: string, launch: Launch, operator: Operator): Promise<void>;
+  inspect(id: string): Promise<Inspection>;
+  /** `before` is the `older` of the page that follows. */
+  olderEntries(id: string, before: number): Promise<TranscriptPage>;
+  usage(id: string): Promise<UsagePoint[]>;
+  /** One line on how it is being followed. */
+  health(): string;
+  /** For agents with the `stop` ability. It takes their descendants along. */
+  stop?(id: string, launch: Launch): Promise<void>;
   /** For agents with the `requests` ability. */
   requestHistory?(id: string): RequestHistory;
   /** The JSON sent for the history's step at `index`. Null if the record does not explain it. */

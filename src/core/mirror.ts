@@ -1,3 +1,4 @@
+import { evidenceOf } from './alarms';
 import { familiesOf, membersOf, type Family } from './family';
 import type { FleetUpdate } from './fleet';
 import { isDriven, type Agent, type SourceStatus } from './vocabulary';
@@ -21,6 +22,7 @@ export class FleetMirror {
   /** Hidden agents, while they are not on show. */
   private readonly concealed = new Map<string, Agent>();
   private showsHidden = false;
+  private dismissals: ReadonlyMap<string, string> = new Map();
   /** By source; built when asked for, and dropped when its order may have changed. */
   private readonly lineages = new Map<string, Lineage>();
   /** Agents from before a restart that the new fleet has yet to vouch for. */
@@ -50,6 +52,15 @@ export class FleetMirror {
     this.showsHidden = show;
     for (const agent of [...this.all.values(), ...this.concealed.values()]) this.put(agent);
     this.notify();
+  }
+
+  /** The evidence that each agent's alarm had when it was dismissed, by key. */
+  setDismissals(dismissals: ReadonlyMap<string, string>): void {
+    const keys = new Set([...this.dismissals.keys(), ...dismissals.keys()]);
+    const changed = [...keys].filter((key) => this.dismissals.get(key) !== dismissals.get(key));
+    this.dismissals = dismissals;
+    for (const agent of changed.flatMap((key) => this.all.get(key) ?? [])) this.put(agent);
+    if (changed.length > 0) this.notify();
   }
 
   markStale(reason: string): void {
@@ -85,8 +96,11 @@ export class FleetMirror {
     return lineage;
   }
 
-  private put(agent: Agent): void {
-    const { key, source } = agent;
+  private put(reported: Agent): void {
+    const { key, source } = reported;
+    const alarming = reported.attention || reported.dismissed === true;
+    const dismissed = alarming && this.dismissals.get(key) === evidenceOf(reported);
+    const agent = alarming ? { ...reported, attention: !dismissed, dismissed } : reported;
     if (agent.hidden && !this.showsHidden) {
       this.remove(key);
       this.concealed.set(key, agent);

@@ -25,11 +25,15 @@ export interface RevivalRequest extends AgentRef {
   startedAt: number;
   /** Send although the record says that a message will not help. */
   force?: boolean;
+  /** An ordinary message: it is sent whatever state the agent is in. */
+  plainly?: boolean;
 }
 
 export interface Outcome extends Detour {
   kind:
     | 'revived'
+    /** An ordinary message was handed over, and its agent needed no reviving. */
+    | 'sent'
     /** Not sent: it has a driver, or someone else has just sent. */
     | 'needless'
     /** Not sent: it would not help, though `force` sends it. */
@@ -39,6 +43,8 @@ export interface Outcome extends Detour {
     /** Sent or queued, with no sign of life. Sending again would say it twice. */
     | 'unconfirmed';
   sentence: string;
+  /** The provider turned the new driver away. */
+  refused?: boolean;
 }
 
 export function messageProblem(text: string): string | null {
@@ -89,28 +95,48 @@ async function sendOnce(
   const launch = fleet.launchFor(request.source);
   const before = await fleet.recheck(request);
   if (!before) throw new Refusal(GONE);
-  const sentAt = Number(ifReadable(() => readText(receipt))?.text);
-  if (sentAt > request.startedAt && sentAt <= clock.now()) {
-    return needless(`Another window or command has just sent ${nameOf(before)} a message.`);
-  }
-  const obstacle = request.force ? null : obstacleOf(before);
-  if (obstacle)
-    return { kind: 'futile', sentence: `Nothing was sent to ${nameOf(before)}. ${obstacle}` };
-  if (isDriven(before)) return needless(`${nameOf(before)} already has a driver.`);
+  const hesitation = request.plainly
+    ? null
+    : reasonNotToSend(before, request, receipt, clock.now());
+  if (hesitation) return hesitation;
 
+  const parked = isDriven(before) || (before.wait !== null && before.wait.kind !== 'pause');
+  const sent: Outcome = {
+    kind: 'sent',
+    sentence: `Sent to ${nameOf(before)}, which reads it ${before.wait ? 'when its wait ends' : 'next'}.`,
+  };
   const outcome = await fleet
     .source(request.source)
     .send(request.id, request.text, launch, operator)
-    .then(() => awaitProof(fleet, before), failure);
+    .then(() => (parked ? sent : awaitProof(fleet, before)), failure);
   if (outcome.kind !== 'failed') ifReadable(() => writeFileSync(receipt, String(clock.now())));
   return outcome;
+}
+
+function reasonNotToSend(
+  agent: Agent,
+  { startedAt, force }: RevivalRequest,
+  receipt: string,
+  now: number,
+): Outcome | null {
+  const name = nameOf(agent);
+  const sentAt = Number(ifReadable(() => readText(receipt))?.text);
+  if (sentAt > startedAt && sentAt <= now)
+    return needless(`Another window or command has just sent ${name} a message.`);
+  const obstacle = force ? null : obstacleOf(agent);
+  if (obstacle) return { kind: 'futile', sentence: `Nothing was sent to ${name}. ${obstacle}` };
+  return isDriven(agent) ? needless(`${name} already has a driver.`) : null;
 }
 
 async function awaitProof(fleet: Fleet, before: Agent): Promise<Outcome> {
   const { clock } = fleet.machine;
   const name = nameOf(before);
   const sentAt = clock.now();
-  const revived: Outcome = { kind: 'revived', sentence: `Revived ${name}.` };
+  const owed = before.debt !== null || before.fault !== null;
+  const revived: Outcome = {
+    kind: 'revived',
+    sentence: owed ? `Revived ${name}.` : `Sent, and ${name} took it up.`,
+  };
   let firstSign: number | null = null;
   let undrivenSince: number | null = null;
   for (;;) {
@@ -157,7 +183,11 @@ async function awaitProof(fleet: Fleet, before: Agent): Promise<Outcome> {
 function unconfirmed(fleet: Fleet, agent: Agent, sentence: string): Outcome {
   const words = fleet.source(agent.source).explain(agent.id);
   const why = words ? `“${oneLine(words.text, 400)}” (${words.file})` : NO_WORDS;
-  return { kind: 'unconfirmed', sentence: `${sentence} ${why}` };
+  return {
+    kind: 'unconfirmed',
+    sentence: `${sentence} ${why}`,
+    refused: agent.fault?.cause === 'refused',
+  };
 }
 
 function needless(sentence: string): Outcome {

@@ -1,145 +1,15 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
-import {
-  countOf,
-  formatDuration,
-  formatNumber,
-  formatSeconds,
-  formatTokens,
-  oneLine,
-} from './text';
-import {
-  isDriven,
-  type Agent,
-  type Call,
-  type Cause,
-  type Context,
-  type Debt,
-  type Orphan,
-  type OwnHost,
-  type State,
-  type Wait,
-} from './vocabulary';
+import { fullnessOf } from './context-sentences';
+import { CAUSES, GLYPHS, ORPHANS, STATES, WAITS } from './phrases';
+import { countOf, formatDuration, formatNumber, formatSeconds, oneLine } from './text';
+import { isDriven, type Agent, type Call, type Debt, type OwnHost } from './vocabulary';
 
 /** What is needed to speak of time. */
 export interface Moment {
   now: number;
   quietMinutes: number;
 }
-
-const GLYPHS: Record<State, string> = {
-  streaming: '◐',
-  working: '●',
-  waiting: '◆',
-  resting: '○',
-  stopped: '■',
-};
-
-const STATES: Record<State, string> = {
-  streaming: 'A model call is in flight.',
-  working: 'A driver is at work on it.',
-  waiting: 'It is parked on purpose.',
-  resting: 'Its last model call ended cleanly.',
-  stopped: 'Its last model call failed or was cut off, or none has run.',
-};
-
-const ORPHANS: Record<Orphan, string> = {
-  'tool-window': 'Tool call has no driver',
-  mail: 'Message has no driver',
-  reply: 'Next reply has no driver',
-  inbox: 'Inbox has no driver',
-};
-
-interface CauseWords {
-  /** For the agent's row. */
-  fact: string;
-  /** For a banner with no orphan. */
-  title: string;
-  sentence: string;
-  remedy: string;
-}
-
-const CAUSES: Record<Cause, CauseWords> = {
-  unreadable: {
-    fact: 'unreadable',
-    title: 'Record cannot be read',
-    sentence: 'Its record cannot be read.',
-    remedy: 'Mend or remove the file named; a message will not help.',
-  },
-  stopped: {
-    fact: 'stopped on purpose',
-    title: 'Stopped on purpose',
-    sentence: 'It was stopped on purpose.',
-    remedy: 'A message starts it again.',
-  },
-  budget: {
-    fact: 'budget spent',
-    title: 'Budget is spent',
-    sentence: 'Its budget is spent.',
-    remedy: 'Raise the budget; until then a message will not help.',
-  },
-  refused: {
-    fact: 'sign-in refused',
-    title: 'Sign-in was refused',
-    sentence: 'The provider rejected its credentials.',
-    remedy: 'Sign in to the provider, then revive it.',
-  },
-  'provider-error': {
-    fact: 'provider error',
-    title: 'Model call failed',
-    sentence: 'Its last model call failed.',
-    remedy: 'Revive it to retry.',
-  },
-  truncated: {
-    fact: 'reply cut off',
-    title: 'Reply was cut off',
-    sentence: 'Its reply hit the output limit.',
-    remedy: 'Raise the output limit, or ask for less.',
-  },
-  unreleased: {
-    fact: 'never released',
-    title: 'Worker never released it',
-    sentence: "Its project's worker never released it, so every turn waits out the birth debounce.",
-    remedy:
-      "Mend or update the project's config worker, or use Release Agent. More messages will not help.",
-  },
-  uninterpreted: {
-    fact: 'reply not taken',
-    title: 'Nobody took its reply',
-    sentence: 'Response parsing is off, and no worker has acted on its last reply.',
-    remedy: "Mend the project's worker; until then a message will not help.",
-  },
-  died: {
-    fact: 'no driver',
-    title: 'Driver died',
-    sentence: 'Its driver died.',
-    remedy: 'A message revives it.',
-  },
-};
-
-const WAITS: Record<Wait['kind'], { fact: string; title: string; sentence: string }> = {
-  hold: {
-    fact: 'call held',
-    title: 'Call awaits a ruling',
-    sentence: 'A tool call is held for a ruling',
-  },
-  approval: {
-    fact: 'needs approval',
-    title: 'Call awaits approval',
-    sentence: 'A tool call awaits your approval',
-  },
-  debounce: {
-    fact: 'waiting',
-    title: 'Turn is being held',
-    sentence: 'Its next turn is held in a debounce window',
-  },
-  pause: { fact: 'paused', title: 'Paused until you write', sentence: 'It is paused' },
-  question: {
-    fact: 'has a question',
-    title: 'Question awaits you',
-    sentence: 'It has asked you a question',
-  },
-};
 
 export const NO_WORDS = 'Nothing on disk says why.';
 export const GONE = 'That agent no longer exists.';
@@ -175,7 +45,11 @@ export function summaryOf(agent: Agent, moment: Moment): string {
   const detail = busy
     ? (quietNote(agent, moment) ?? fullnessOf(agent.context))
     : ageOf(agent, moment);
-  return joinParts([factOf(agent), countdownOf(agent, moment) ?? detail]);
+  return joinParts([
+    factOf(agent),
+    countdownOf(agent, moment) ?? detail,
+    agent.dismissed && 'dismissed',
+  ]);
 }
 
 export function countdownOf({ wait, uncertain }: Agent, { now }: Moment): string | null {
@@ -287,37 +161,6 @@ export function remedyOf({ cause, orphan, fault, wait }: Agent): string | null {
   if (cause) return fault?.remedy ?? CAUSES[cause].remedy;
   if (orphan) return 'A message delivers it.';
   return wait?.remedy ?? null;
-}
-
-/** "42%", or the tokens where there is no window to divide by. */
-export function fullnessOf({ percent, tokens, declared }: Context): string | null {
-  if (percent !== null) return declared ? `${percent}%*` : `${percent}%`;
-  return tokens === null ? null : `${formatTokens(tokens)} tokens`;
-}
-
-/** The same for the status bar, which has room to say what is missing. */
-export function gaugeOf(context: Context): string {
-  if (context.tokens === null) return '· no token count';
-  return joinParts([fullnessOf(context), context.percent === null && 'window unknown']);
-}
-
-export function describeContext(context: Context): string[] {
-  const { model, tokens, window, percent, compactAt, due, declared } = context;
-  const onModel = model === null ? '' : ` on ${oneLine(model)}`;
-  if (tokens === null) return [`Context: no token count recorded${onModel}.`];
-  const lines = [
-    window === null
-      ? `Context: ${countOf(tokens, 'token')}${onModel}, window unknown.`
-      : `Context: ${percent ?? 0}%, ${formatNumber(tokens)} of ${countOf(window, 'token')}${onModel}.`,
-    declared && '* The window is your own figure, from foundling.contextWindows.',
-    window === null &&
-      `${context.windowHint ?? ''} To see a percent, declare it in foundling.contextWindows.`.trim(),
-    compactAt !== null &&
-      (due ? `Compaction is due: it starts at ${compactAt}%.` : `It compacts at ${compactAt}%.`),
-    context.caveat,
-    context.warning,
-  ];
-  return lines.filter((line) => typeof line === 'string');
 }
 
 export function needYou(count: number): string {

@@ -30,9 +30,10 @@ export interface Call {
 
 /** Work that a driver owes the agent, whether or not one is there to do it. */
 export type Debt =
-  | { shape: 'tool-window'; calls: Call[] }
+  | { shape: 'tool-window'; calls: Call[]; since: number }
   | { shape: 'mail' | 'reply' }
-  | { shape: 'inbox'; senders: string[] };
+  /** `fromStopped` if it is all the last words of children that were stopped on purpose. */
+  | { shape: 'inbox'; senders: string[]; fromStopped: boolean };
 
 /** Parked on purpose. */
 export interface Wait {
@@ -94,7 +95,7 @@ export interface Context extends Usage {
 }
 
 /** What can be done with an agent beyond reading and messaging it. */
-export type Ability = 'requests' | 'release';
+export type Ability = 'requests' | 'release' | 'stop';
 
 /** What a harness reads about one agent, before any judgement. */
 export interface Observation {
@@ -146,6 +147,8 @@ export interface Agent extends Observation, Verdict {
   /** Unique across sources. */
   key: string;
   harness: string;
+  /** The person has quieted its alarm, so `attention` is false. */
+  dismissed?: boolean;
   /** The location of its source. */
   source: string;
 }

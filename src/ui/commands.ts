@@ -1,86 +1,48 @@
 import * as vscode from 'vscode';
+import { isActive } from '../core/family';
+import { countOf } from '../core/text';
 import type { Ability, Agent } from '../core/vocabulary';
 import { errorMessage } from '../system/errors';
 import type { FleetClient } from '../worker/client';
 import { addDeployment, removeDeployment } from './add-deployment';
+import { nextNeedy, openTerminal, openWorktree, stopAgent } from './agent-actions';
+import type { Choices } from './choices';
 import type { DemoControl } from './demo';
 import type { Deployments } from './deployments';
-import { diagnosticsPage } from './diagnostics';
 import { withoutLinks } from './escape';
 import { openHostLog, openHostPage, stopHost } from './hosts';
+import type { Inspector } from './inspector/panel';
+import { Messenger } from './messenger';
 import type { Pages } from './pages';
 import { resolveAgent } from './pick-agent';
 import { releaseAgent } from './release';
 import { Requests } from './requests';
-import { Reviver } from './revive';
+import { reviveAllCommand } from './revive-all';
 import { addFolder, removeFolder } from './roots';
 import type { AgentsView } from './tree/view';
 
 export interface Parts {
   client: FleetClient;
   view: AgentsView;
+  inspector: Inspector;
   pages: Pages;
+  choices: Choices;
   demo: DemoControl;
   deployments: Deployments;
   log: vscode.LogOutputChannel;
 }
 
-type Command = (target: unknown) => Promise<unknown>;
+type Command = (target: unknown) => unknown;
 
-export function registerCommands({
-  client,
-  view,
-  pages,
-  demo,
-  deployments,
-  log,
-}: Parts): vscode.Disposable {
-  const reviver = new Reviver(client);
-  const requests = new Requests(client, pages);
-  const onAgent =
-    (
-      title: string,
-      act: (agent: Agent) => Promise<unknown>,
-      suits?: (agent: Agent) => boolean,
-    ): Command =>
-    async (target) => {
-      const agent = await resolveAgent(client.mirror, target, title, suits);
-      if (agent) await act(agent);
-    };
-
-  const commands: Record<string, Command> = {
-    openDriverLog: onAgent('Open Driver Log', async ({ source, id }) =>
-      pages.show(await client.calls.log({ source, id })),
-    ),
-    reviveAgent: onAgent('Revive Agent', (agent) => reviver.revive(agent)),
-    findAgent: onAgent('Find Agent', (agent) => view.select(agent)),
-    showRequestHistory: onAgent(
-      'Show Request History',
-      (agent) => requests.showHistory(agent),
-      can('requests'),
-    ),
-    showRequest: onAgent('Show Request', (agent) => requests.showRequest(agent), can('requests')),
-    openHostPage: (target) => openHostPage(client.mirror, target),
-    openHostLog: (target) => openHostLog(client.mirror, pages, target),
-    stopHost: (target) => stopHost(client, target),
-    releaseAgent: onAgent('Release Agent', (agent) => releaseAgent(client, agent), can('release')),
-    addDeployment: () => addDeployment(client, deployments),
-    removeDeployment: (target) => removeDeployment(deployments, target),
-    addFolder,
-    removeFolder,
-    refreshAgents: () => client.calls.refresh(),
-    showDiagnostics: () => pages.show(diagnosticsPage(client.mirror)),
-    tryDemo: () => demo.start(),
-    removeDemo: () => demo.remove(),
-  };
-
+export function registerCommands(parts: Parts): vscode.Disposable {
+  const commands = { ...agentCommands(parts), ...fleetCommands(parts) };
   return vscode.Disposable.from(
     ...Object.entries(commands).map(([name, command]) =>
       vscode.commands.registerCommand(`foundling.${name}`, async (target: unknown) => {
         try {
           await command(target);
         } catch (error) {
-          log.error(`foundling.${name} failed:`, error);
+          parts.log.error(`foundling.${name} failed:`, error);
           void vscode.window.showErrorMessage(withoutLinks(errorMessage(error)));
         }
       }),
@@ -88,6 +50,103 @@ export function registerCommands({
   );
 }
 
-function can(ability: Ability): (agent: Agent) => boolean {
-  return ({ abilities }) => abilities.includes(ability);
+/** Each takes a row, an id, or the keybindings' word for the selection; given nothing, it asks. */
+function agentCommands({
+  client,
+  view,
+  inspector,
+  pages,
+  choices,
+}: Parts): Record<string, Command> {
+  const { mirror } = client;
+  const messenger = new Messenger(client, choices);
+  const requests = new Requests(client, pages);
+  const on =
+    (title: string, act: (agent: Agent) => unknown, suits?: (agent: Agent) => boolean): Command =>
+    async (target) => {
+      const agent = await resolveAgent(
+        mirror,
+        target === '@selection' ? view.selection : target,
+        title,
+        suits,
+      );
+      if (agent) await act(agent);
+    };
+  const can = (ability: Ability) => (agent: Agent) => agent.abilities.includes(ability);
+  const hasWorktree = ({ worktree }: Agent): boolean => worktree !== null;
+  const stoppable = (agent: Agent): boolean => {
+    const family = mirror.family(agent);
+    return can('stop')(agent) && family !== undefined && isActive(family);
+  };
+  const goTo = async (agent: Agent): Promise<void> => {
+    inspector.show(agent);
+    await view.select(agent);
+  };
+  return {
+    inspectAgent: on('Inspect Agent', (agent) => inspector.show(agent)),
+    findAgent: on('Find Agent', goTo),
+    nextAttention: () => {
+      const agent = nextNeedy(mirror, view.selection);
+      return agent ? goTo(agent) : vscode.window.setStatusBarMessage('No agent needs you.', 3000);
+    },
+    openDriverLog: on('Open Driver Log', async ({ source, id }) =>
+      pages.show(await client.calls.log({ source, id })),
+    ),
+    reviveAgent: on('Revive Agent', (agent) => messenger.ask(agent, false)),
+    sendMessage: on('Send Message', (agent) => messenger.ask(agent, true)),
+    releaseAgent: on('Release Agent', (agent) => releaseAgent(client, agent), can('release')),
+    stopAgent: on('Stop Agent', (agent) => stopAgent(client, agent), stoppable),
+    dismissAlarm: on(
+      'Dismiss',
+      (agent) => choices.dismiss([agent]),
+      ({ attention }) => attention,
+    ),
+    openWorktree: on('Open Worktree', openWorktree, hasWorktree),
+    openTerminal: on('Open Terminal Here', openTerminal, hasWorktree),
+    copyId: on('Copy Id', ({ id }) => vscode.env.clipboard.writeText(id)),
+    showRequestHistory: on(
+      'Show Request History',
+      (agent) => requests.showHistory(agent),
+      can('requests'),
+    ),
+    showRequest: on('Show Request', (agent) => requests.showRequest(agent), can('requests')),
+  };
+}
+
+function fleetCommands({
+  client,
+  view,
+  pages,
+  choices,
+  demo,
+  deployments,
+}: Parts): Record<string, Command> {
+  const { mirror } = client;
+  return {
+    reviveAll: () => reviveAllCommand(client, choices, pages),
+    dismissAll: async () => {
+      const agents = [...mirror.needy.values()];
+      await choices.dismiss(agents);
+      vscode.window.setStatusBarMessage(`Dismissed ${countOf(agents.length, 'alarm')}.`, 5000);
+    },
+    restoreDismissed: () => choices.restoreDismissed(),
+    toggleAttentionFilter: () => view.toggleFilter(),
+    openHostPage: (target) => openHostPage(mirror, target),
+    openHostLog: (target) => openHostLog(mirror, pages, target),
+    stopHost: (target) => stopHost(client, target),
+    addDeployment: () => addDeployment(client, deployments),
+    removeDeployment: (target) => removeDeployment(deployments, target),
+    addFolder,
+    removeFolder,
+    refreshAgents: () => client.calls.refresh(),
+    showDiagnostics: async () =>
+      pages.show({
+        kind: 'page',
+        title: 'Foundling Diagnostics',
+        text: await client.calls.diagnose(),
+        line: 0,
+      }),
+    tryDemo: () => demo.start(),
+    removeDemo: () => demo.remove(),
+  };
 }

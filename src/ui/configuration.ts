@@ -93,3 +93,7 @@ function recordOf<T>(value: unknown, accept: (entry: unknown) => T | null): Reco
 export function showsHidden(): boolean {
   return configuration().get('showHidden') === true;
 }
+
+export function notifies(): boolean {
+  return configuration().get('notifications') !== false;
+}

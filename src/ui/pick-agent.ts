@@ -8,11 +8,12 @@ import { withoutIcons } from './escape';
 import { rowOf } from './target';
 import { iconOf } from './tree/appearance';
 
-function byUrgency(a: Agent, b: Agent): number {
+export function byUrgency(a: Agent, b: Agent): number {
   return (
     Number(b.attention) - Number(a.attention) ||
     Number(isDriven(b)) - Number(isDriven(a)) ||
-    b.changedAt - a.changedAt
+    b.changedAt - a.changedAt ||
+    a.key.localeCompare(b.key)
   );
 }
 

@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
 import { pressureOf, type Pressure } from '../core/context';
 import type { FleetMirror } from '../core/mirror';
-import { describeContext, gaugeOf, nameOf } from '../core/sentences';
+import { describeContext, gaugeOf } from '../core/context-sentences';
+import { nameOf } from '../core/sentences';
 import type { Agent } from '../core/vocabulary';
 import { realPath } from '../system/files';
 import { withoutIcons } from './escape';

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
+import { describeContext } from '../core/context-sentences';
 import {
   NO_WORDS,
   ageOf,
-  describeContext,
   nameOf,
   notesOf,
   remedyOf,

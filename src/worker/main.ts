@@ -1,11 +1,14 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
+import { diagnose } from '../core/diagnosis';
 import { remoteHarness } from '../core/discovery';
 import { Fleet, type FleetUpdate } from '../core/fleet';
 import { Refusal, type Operator } from '../core/harness';
+import { usageHistory } from '../core/inspection';
 import { Patrol } from '../core/patrol';
 import { revive } from '../core/revival';
 import type { Settings } from '../core/settings';
+import { findStrays } from '../core/strays';
 import { allHarnesses } from '../harnesses';
 import { errorMessage } from '../system/errors';
 import { thisMachine } from '../system/machine';
@@ -33,6 +36,16 @@ const host = createBirpc<HostCalls, WorkerCalls>(
       fleet.hurry();
       patrol.refresh();
     },
+    stop: async ({ source, id }) => fleet.source(source).stop?.(id, fleet.launchFor(source)),
+    strays: (agents) =>
+      findStrays(
+        agents.map((agent) => fleet.agent(agent)),
+        machine.processes,
+      ),
+    inspect: ({ source, id }) => fleet.source(source).inspect(id),
+    olderEntries: ({ source, id }, before) => fleet.source(source).olderEntries(id, before),
+    usageHistory: (agent) => usageHistory(fleet, agent),
+    diagnose: () => diagnose(fleet, harnesses),
     release: async ({ source, id }) => {
       await fleet.source(source).release?.(id);
       patrol.wake();

@@ -2,8 +2,10 @@
 
 import type { AgentRef, FleetUpdate } from '../core/fleet';
 import type { Login, LogView, RequestHistory } from '../core/harness';
+import type { Inspection, TranscriptPage, UsageHistory } from '../core/inspection';
 import type { Outcome, RevivalRequest } from '../core/revival';
 import type { Remote, Settings } from '../core/settings';
+import type { Stray } from '../core/strays';
 
 export interface WorkerCalls {
   configure(settings: Settings): void;
@@ -12,6 +14,12 @@ export interface WorkerCalls {
   revive(request: RevivalRequest): Promise<Outcome>;
   requestHistory(agent: AgentRef): RequestHistory | null;
   request(agent: AgentRef, index: number): string | null;
+  stop(agent: AgentRef): Promise<void>;
+  strays(agents: readonly AgentRef[]): Promise<Stray[][]>;
+  inspect(agent: AgentRef): Promise<Inspection>;
+  olderEntries(agent: AgentRef, before: number): Promise<TranscriptPage>;
+  usageHistory(agent: AgentRef): Promise<UsageHistory>;
+  diagnose(): Promise<string>;
   release(agent: AgentRef): Promise<void>;
   locate(harness: string, address: string): string;
   logins(harness: string): Login[];

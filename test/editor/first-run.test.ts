@@ -38,7 +38,11 @@ test('a newcomer goes from the welcome view through the demo', async () => {
 test('in Restricted Mode a workspace in the open folder is shown, and nothing is run', async () => {
   const folder = scratch();
   inToolCall(Workspace.create(join(folder, 'orchard')), 'birch');
-  const editor = await launchEditor({ folder, trusted: false });
+  const editor = await launchEditor({
+    folder,
+    trusted: false,
+    settings: { 'foundling.notifications': false },
+  });
   onTestFinished(() => editor.close());
   const window = await editor.openWindow();
   await window.openView();

@@ -45,6 +45,14 @@ test('a deployment is added, and a held newborn is released and answers', async 
   await window.contextMenu('refunds', 'Open Driver Log');
   await expect.poll(async () => (await window.activeEditor())?.text).toContain('Two are overdue.');
 
+  await window.clickRow('refunds');
+  const page = window.webview();
+  await page.locator('.model', { hasText: 'Two are overdue.' }).waitFor();
+  await page.locator('#totals', { hasText: 'Model calls1' }).waitFor();
+  await page.getByLabel('Message').fill('And next week?');
+  await page.getByRole('button', { name: 'Send' }).click();
+  await page.locator('#entries .mail', { hasText: 'And next week?' }).waitFor();
+
   server.close();
   await expect.poll(() => window.row('refunds')).toMatchObject({ badge: '○?' });
   expect((await window.rows())[0].description).toContain('not connected');

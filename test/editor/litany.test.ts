@@ -21,7 +21,7 @@ const toastTexts = async () => (await window.toasts()).map(({ text }) => text).j
 
 beforeAll(async () => {
   const editor = await launchEditor({
-    settings: { 'foundling.roots': [folder] },
+    settings: { 'foundling.roots': [folder], 'foundling.notifications': false },
     viewport: { width: 1280, height: 1000 },
   });
   engine = installStandIn(join(editor.home, '.cargo/bin'), standInBundle());

@@ -9,13 +9,13 @@ async function main() {
     settings: {
       'workbench.tips.enabled': false,
       'breadcrumbs.enabled': false,
-      'editor.wordWrap': 'on',
+      'foundling.notifications': false,
       'editor.occurrencesHighlight': 'off',
       'window.commandCenter': false,
       'window.title': 'Foundling',
     },
-    viewport: { width: 1200, height: 560 },
-    scale: 1.5,
+    viewport: { width: 1280, height: 780 },
+    scale: 1.25,
   });
   const window = await editor.openWindow();
   try {
@@ -25,11 +25,13 @@ async function main() {
       () => window.clickRow({ label: 'Tool call has no driver', under: 'backfill' }),
       90_000,
     );
-    await window.clickRow('Message has no driver');
-    await window.clearToasts();
+    await window.clickRow('backfill');
+    await window.webview().locator('.legend').waitFor();
     for (const theme of ['dark', 'light', 'high-contrast'] as const) {
       await window.setTheme(theme);
-      await window.hoverStatusItem('context');
+      await window.clearToasts();
+      await window.page.mouse.move(0, 0);
+      await window.page.waitForTimeout(1000);
       await window.screenshot(`docs/images/${theme}.png`);
     }
   } finally {

@@ -113,7 +113,7 @@ export class Driver {
     agent.startTool(callId);
     const started = Date.now();
     const [program, ...args] = jobCommand('tool', agent.workspace.path, String(runMs));
-    const tool = spawn(program, args, { stdio: 'ignore' });
+    const tool = spawn(program, args, { stdio: 'ignore', cwd: agent.worktree });
     const { signal } = this.stopping;
     try {
       if (dieAfterMs !== undefined) await sleep(dieAfterMs, undefined, { signal }).then(die);

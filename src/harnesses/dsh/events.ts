@@ -124,3 +124,9 @@ export function resultsOf(message: JsonObject): ToolResult[] {
     failed: result.isError === true,
   }));
 }
+
+export function streamedText({ type, data }: SessionEvent): string {
+  if (type === 'text-chunks') return asArray(data.texts).join('');
+  const chunk = asObject(data.chunk);
+  return chunk.type === 'text-delta' ? (asString(chunk.text) ?? '') : '';
+}

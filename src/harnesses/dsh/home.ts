@@ -9,7 +9,9 @@ import {
   type Sighting,
   type Source,
 } from '../../core/harness';
+import type { Inspection, TranscriptPage, UsagePoint } from '../../core/inspection';
 import { GONE } from '../../core/sentences';
+import { countOf } from '../../core/text';
 import type { Observation, Quote } from '../../core/vocabulary';
 import type { LockQuestion } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
@@ -17,11 +19,14 @@ import { Catalogue } from './catalogue';
 import { Courier } from './courier';
 import { Liveness } from './liveness';
 import { logPage } from './log-page';
-import { isAtRest, nameOf, observe, parentIdOf, wordsOf } from './observe';
+import { isAtRest, observe, parentIdOf, wordsOf } from './observe';
 import { OwnHostRecord } from './own-host';
 import type { LogFile } from './places';
 import { rebuildRequest, requestHistory } from './requests';
 import type { Session } from './session';
+import { cancelTurns } from './stop';
+import { inspect, readPage } from './transcript';
+import { usageOf } from './usage-history';
 
 /** One dsh home. */
 export class Home implements Source {
@@ -108,6 +113,32 @@ export class Home implements Source {
     );
   }
 
+  stop(id: string): Promise<void> {
+    const line = new Set([this.session(id)]);
+    for (const member of line)
+      for (const other of this.byId.values()) if (parentIdOf(other) === member.id) line.add(other);
+    return cancelTurns([...line], this.liveness.census.hosts);
+  }
+
+  inspect(id: string): Promise<Inspection> {
+    const session = this.session(id);
+    const asked = `none in this format; ${countOf(this.liveness.census.hosts.length, 'host')} answered`;
+    return Promise.resolve(inspect(session, this.liveness.hasLock(id) ? session.lockPath : asked));
+  }
+
+  olderEntries(id: string, before: number): Promise<TranscriptPage> {
+    return Promise.resolve(readPage(this.session(id), before));
+  }
+
+  usage(id: string): Promise<UsagePoint[]> {
+    return usageOf(this.session(id));
+  }
+
+  health(): string {
+    const { hosts, pids } = this.liveness.census;
+    return `polling its logs; ${hosts.length} of ${countOf(pids.length, 'dsh process', 'dsh processes')} answered`;
+  }
+
   requestHistory(id: string): RequestHistory {
     return requestHistory(this.fileOf(id));
   }
@@ -161,10 +192,8 @@ export class Home implements Source {
       page: this.liveness.pageOf(id),
       parent: parent?.id ?? null,
       archived: this.isArchived(session),
-      nameOf: (other) => {
-        const sender = this.byId.get(other);
-        return sender && nameOf(sender);
-      },
+      cancellable: this.liveness.isListedRunning(id),
+      sessionOf: (other) => this.byId.get(other),
     });
     if (isDeepStrictEqual(observation, this.reported.get(id))) return null;
     this.reported.set(id, observation);

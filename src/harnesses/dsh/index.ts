@@ -3,6 +3,7 @@ import { realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { Home } from './home';
 import { defaultHome, homesIn } from './places';
+import { userBins } from './program';
 
 export class Dsh implements LocalHarness {
   readonly name = 'dsh';
@@ -11,6 +12,10 @@ export class Dsh implements LocalHarness {
 
   defaultRoots(): string[] {
     return [defaultHome(this.machine.env)];
+  }
+
+  programs(): Record<string, string[]> {
+    return { dsh: userBins(this.machine.env) };
   }
 
   sourcesIn(root: string): string[] {

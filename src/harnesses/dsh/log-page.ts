@@ -11,6 +11,7 @@ import {
   messageOf,
   resultsOf,
   senderKind,
+  streamedText,
   textOf,
   type SessionEvent,
 } from './events';
@@ -39,12 +40,6 @@ export function logPage(session: Session): LogView {
   }
   if (streamed?.text) events.push(streamed);
   return eventPage(nameOf(session), file?.path ?? session.folder, events, damage?.text ?? null);
-}
-
-export function streamedText({ type, data }: SessionEvent): string {
-  if (type === 'text-chunks') return asArray(data.texts).join('');
-  const chunk = asObject(data.chunk);
-  return chunk.type === 'text-delta' ? (asString(chunk.text) ?? '') : '';
 }
 
 function describe(event: SessionEvent): string | null {

@@ -21,7 +21,9 @@ export interface Surroundings {
   page: string | null;
   parent: string | null;
   archived: boolean;
-  nameOf(id: string): string | undefined;
+  /** A host that Foundling can ask is running it. */
+  cancellable: boolean;
+  sessionOf(id: string): Session | undefined;
 }
 
 /** A fork child inherits its parent's title, so a subagent goes by its label. */
@@ -87,7 +89,7 @@ export function observe(session: Session, around: Surroundings): Observation {
     page: around.page,
     hidden: !driven && (around.archived || blank),
     housekeeping: false,
-    abilities: ['requests'],
+    abilities: around.cancellable && !isOneShot(fold) ? ['requests', 'stop'] : ['requests'],
     notes: [
       fold.resumes > 0 && `Resumed ${countOf(fold.resumes, 'time')}, after a restart or a fork.`,
       around.archived && 'It is archived.',
@@ -97,11 +99,20 @@ export function observe(session: Session, around: Surroundings): Observation {
 
 function debtOf(fold: SessionFold, around: Surroundings): Debt | null {
   if (fold.turnOpen || fold.turnEnd?.kind === 'error' || fold.turnEnd?.kind === 'interrupted') {
-    if (fold.unanswered.length > 0) return { shape: 'tool-window', calls: fold.unanswered };
+    if (fold.unanswered.length > 0)
+      return { shape: 'tool-window', calls: fold.unanswered, since: fold.changedAt };
     return { shape: fold.afterResult ? 'reply' : 'mail' };
   }
-  const senders = fold.queued.map(({ sender }) => around.nameOf(sender) ?? sender);
-  return senders.length > 0 ? { shape: 'inbox', senders: [...new Set(senders)] } : null;
+  const senders = fold.queued.map(({ sender }) => {
+    const other = around.sessionOf(sender);
+    return other ? nameOf(other) : sender;
+  });
+  const fromStopped = fold.queued.every(
+    ({ sender }) => around.sessionOf(sender)?.fold.turnEnd?.kind === 'aborted',
+  );
+  return senders.length > 0
+    ? { shape: 'inbox', senders: [...new Set(senders)], fromStopped }
+    : null;
 }
 
 function waitOf({ approvals, unanswered }: SessionFold): Wait | null {

@@ -15,12 +15,12 @@ export interface DshProgram {
   speaksAcp: boolean;
 }
 
+export function userBins(env: Environment): string[] {
+  return ['.local/bin', '.npm-global/bin'].map((bin) => join(homeOf(env), bin));
+}
+
 export async function findDsh(home: string, launch: Launch): Promise<DshProgram> {
-  const [path] = locateProgram(
-    'dsh',
-    launch,
-    ['.local/bin', '.npm-global/bin'].map((bin) => join(homeOf(launch.env), bin)),
-  );
+  const [path] = locateProgram('dsh', launch, userBins(launch.env));
   if (!path)
     throw new Refusal('dsh was not found on PATH. Install it, or set foundling.executables.dsh.');
   // A version manager keeps the node that dsh needs beside it.

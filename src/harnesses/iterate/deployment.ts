@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal, type LogView, type Sighting, type Source } from '../../core/harness';
+import type { Inspection, TranscriptPage, UsagePoint } from '../../core/inspection';
 import { GONE } from '../../core/sentences';
+import { countOf } from '../../core/text';
 import type { Remote } from '../../core/settings';
 import type { Observation, Quote } from '../../core/vocabulary';
 import { errorMessage } from '../../system/errors';
@@ -10,12 +12,13 @@ import type { Machine } from '../../system/machine';
 import { inParallel } from '../../system/parallel';
 import { RELEASED_DEBOUNCE_MS } from './config';
 import { Dialler } from './dialler';
-import { LinkLost, isMissingMethod } from './link';
+import { LinkLost, lacks } from './link';
 import { logPage } from './log-page';
 import { observe, wordsOf } from './observe';
 import { projectBanners } from './project-banners';
 import { Roster } from './roster';
 import type { AgentStream } from './stream';
+import { inspect, readPage } from './transcript';
 
 const STREAMS_AT_ONCE = 6;
 /** Every deadline falls within this of an agent's last event, unless its config says otherwise. */
@@ -49,6 +52,8 @@ export class Deployment implements Source {
     for (const id of confirm) streams.get(id)?.poke();
     try {
       await this.sync();
+      const { failure } = this.roster;
+      if (failure !== null) throw new Error(failure);
     } catch (error) {
       return { changed: [], removed: [], note: null, problem: errorMessage(error) };
     }
@@ -80,6 +85,27 @@ export class Deployment implements Source {
     return logPage(this.stream(id), id, this.reported.get(id)?.name ?? id);
   }
 
+  inspect(id: string): Promise<Inspection> {
+    return inspect(this.stream(id), id);
+  }
+
+  olderEntries(id: string, before: number): Promise<TranscriptPage> {
+    return readPage(this.stream(id), before);
+  }
+
+  usage(id: string): Promise<UsagePoint[]> {
+    return Promise.resolve(this.stream(id).fold.points);
+  }
+
+  health(): string {
+    const subscribed = [...this.roster.streams.values()].filter(
+      (stream) => stream.isSubscribed,
+    ).length;
+    return this.dialler.isOpen
+      ? `connected, with ${countOf(subscribed, 'subscription')}`
+      : 'not connected';
+  }
+
   async send(id: string, text: string): Promise<void> {
     const stream = this.stream(id);
     if (!this.dialler.isOpen) throw new Refusal('Foundling is not connected to its deployment.');
@@ -89,11 +115,11 @@ export class Deployment implements Source {
       if (stream.fold.generation === 'B') await plainly();
       else
         await this.appendOnce(stream, 'agents/context-added', item).catch((error: unknown) =>
-          isMissingMethod(error) ? plainly() : Promise.reject(error as Error),
+          lacks('append', error) ? plainly() : Promise.reject(error as Error),
         );
     } catch (error) {
       throw new Refusal(`iterate did not confirm the message: ${errorMessage(error)}`, {
-        queued: error instanceof LinkLost && 'unknown',
+        queued: 'unknown',
       });
     }
   }
@@ -135,13 +161,13 @@ export class Deployment implements Source {
       try {
         await this.roster.refresh(link, this.machine.clock.now());
         this.skew = link.skew;
-        const due = [...this.roster.streams.values()].filter((stream) => stream.isDue(this.now()));
+        const due = this.roster.readable().filter((stream) => stream.isDue(this.now()));
         await inParallel(due, STREAMS_AT_ONCE, async (stream) => {
           this.read.add(stream);
           await stream.catchUp(this.now());
         });
       } catch (error) {
-        this.dialler.close(error);
+        link.close(error instanceof LinkLost ? error : undefined);
         throw error;
       }
     });

@@ -8,6 +8,7 @@ const BACKOFF_RANGE_MS = [250, 30_000] as const;
 /** Keeps one link to a deployment, redialling with backoff. */
 export class Dialler {
   private link: { current: Link; token: string; dialledAt: number } | null = null;
+  private closed = false;
   private backoffMs: number = BACKOFF_RANGE_MS[0];
 
   constructor(
@@ -24,6 +25,7 @@ export class Dialler {
   open(urgent: boolean): Link {
     const { link, remote } = this;
     const { clock, env } = this.machine;
+    if (this.closed) throw new LinkLost('it is no longer being watched');
     if (link && !link.current.lost) return link.current;
     const now = clock.now();
     const token = tokenFor(remote, env, now);
@@ -45,7 +47,8 @@ export class Dialler {
     return this.link.current;
   }
 
-  close(reason?: unknown): void {
-    this.link?.current.close(reason instanceof LinkLost ? reason : undefined);
+  close(): void {
+    this.closed = true;
+    this.link?.current.close();
   }
 }

@@ -65,11 +65,11 @@ export function parseEvent(value: unknown): StreamEvent | null {
 }
 
 /** Watching writes some events, and a leftover `agent-headless` subscription always fails: neither is news. */
-export function isNoise({ type, payload }: StreamEvent): boolean {
+export function isNoise({ type, payload, writer }: StreamEvent): boolean {
   if (!type.startsWith('stream/')) return false;
   return (
     !MEANINGFUL_TYPES.includes(TYPE_PREFIX + type) ||
-    JSON.stringify(payload).includes('agent-headless')
+    JSON.stringify([writer, payload]).includes('agent-headless')
   );
 }
 

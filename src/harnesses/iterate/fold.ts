@@ -1,3 +1,4 @@
+import type { UsagePoint } from '../../core/inspection';
 import { oneLine } from '../../core/text';
 import { asCount, asObject, asString } from '../../system/json';
 import { defaultConfig, parsePatch, type Config } from './config';
@@ -5,6 +6,7 @@ import { isNoise, roleOf, type Generation, type StreamEvent } from './events';
 import { TurnLoop } from './turn-loop';
 
 const SCRIPT_DEADLINE_MS = 600_000;
+const REPLY_TO_SCRIPT_MS = 10_000;
 const AGENT_SCRIPT = 'agent-output:';
 const PROMPT_KEY = 'agent/system-prompt';
 
@@ -44,6 +46,8 @@ export class AgentFold {
   readonly loop: TurnLoop;
   readonly birth: Birth = { createdAt: null, heldAt: null, releasedAt: null, firstRequestAt: null };
   changedAt = 0;
+  /** Lowering it can put a turn's due time in the past, which is not the processor's fault. */
+  debounceSetAt = 0;
   /** The newest event that only a live processor could have written. */
   progress: number | null = null;
   title: string | null = null;
@@ -58,6 +62,8 @@ export class AgentFold {
   /** A reply made while parsing was off, that nothing has taken up. */
   untaken: { offset: number; request: number; time: number } | null = null;
   report: Report | null = null;
+  readonly points: UsagePoint[] = [];
+  private readonly marks: UsagePoint['marks'] = [];
   compactedAt: number | null = null;
   skippedPatch: Remark | null = null;
   error: Remark | null = null;
@@ -65,7 +71,7 @@ export class AgentFold {
   streamPaused = false;
   /** The last message came over a channel that takes its answer by other means than a web message. */
   private relayed = false;
-  private replied = false;
+  private repliedAt = -Infinity;
 
   constructor(readonly generation: Generation) {
     this.config = defaultConfig(generation);
@@ -84,6 +90,8 @@ export class AgentFold {
   }
 
   take(event: StreamEvent): void {
+    if (event.type === 'stream/processor-revived' && event.payload.processorSlug === 'agent')
+      this.marks.push('restart');
     if (isNoise(event)) return;
     this.changedAt = Math.max(this.changedAt, event.time);
     if (event.type.startsWith('stream/')) this.takeStreamEvent(event);
@@ -132,6 +140,14 @@ export class AgentFold {
           output,
           window: window === 0 ? null : window,
         };
+        const { model, window: size } = this.report;
+        this.points.push({
+          tokens: input,
+          window: size,
+          model,
+          spent: (input ?? 0) + output,
+          marks: this.marks.splice(0),
+        });
         this.compactedAt = null;
         break;
       }
@@ -156,6 +172,8 @@ export class AgentFold {
       };
       return;
     }
+    if ((patch.llmRequestDebounceMs ?? Infinity) < this.config.llmRequestDebounceMs)
+      this.debounceSetAt = time;
     this.config = { ...this.config, ...patch };
     if (key.startsWith('agent/birth-config:')) this.birth.heldAt ??= time;
     else if (this.unreleased && patch.llmRequestDebounceMs !== undefined)
@@ -173,11 +191,14 @@ export class AgentFold {
       const needsTaking = !this.config.interpretResponses && content.trim() !== '' && !this.relayed;
       this.untaken = needsTaking ? { offset, request, time } : null;
       this.progress = offset;
-      this.replied = true;
+      this.repliedAt = time;
     }
     const taken = `@${this.untaken?.offset ?? 'nothing'}`;
     if ([event.key, asString(payload.key)].some((key) => key?.endsWith(taken))) this.untaken = null;
-    if (payload.compaction !== undefined) this.compactedAt = time;
+    if (payload.compaction !== undefined) {
+      this.compactedAt = time;
+      this.marks.push('compaction');
+    }
     if (actor.type === 'script') this.unreportedAt = null;
     this.putKeyed(asString(payload.key), time);
     this.loop.addItem(event);
@@ -213,8 +234,10 @@ export class AgentFold {
       : String(asCount(payload.requestOffset) ?? offset);
     const script = this.scripts.get(id);
     if (type.endsWith('requested')) {
-      if (inA ? !id.startsWith(AGENT_SCRIPT) : !this.replied || (writer ?? 'agent') !== 'agent')
-        return;
+      // In B a person can run scripts in the same context; an unsigned one is the agent's only on the heels of its reply.
+      const own = writer === null ? time - this.repliedAt < REPLY_TO_SCRIPT_MS : writer === 'agent';
+      this.repliedAt = -Infinity;
+      if (inA ? !id.startsWith(AGENT_SCRIPT) : !own) return;
       const expiresAt = asCount(payload.expiresAt) ?? time + SCRIPT_DEADLINE_MS;
       this.scripts.set(id, {
         id,
@@ -229,7 +252,7 @@ export class AgentFold {
     } else if (script && type.endsWith('settled')) {
       const { status, result } = asObject(payload.settlement);
       this.scripts.delete(id);
-      if (status === 'failed' || result !== undefined) this.unreportedAt = time;
+      if (status === 'failed' || (result ?? null) !== null) this.unreportedAt = time;
     }
   }
 

@@ -12,16 +12,22 @@ const CALL_TIMEOUT_MS = 15_000;
 const NEGLIGIBLE_SKEW_MS = 3000;
 const REJECTED_TOKEN =
   /invalid auth|unauthori[sz]ed|unauthenticated|token (has )?expired|(invalid|expired) token/i;
-const MISSING_METHOD = /is not a function|not implemented|no such method|of undefined/i;
 
 /** The connection is over, so nothing is known of a call that was in flight. */
 export class LinkLost extends Error {}
 /** Trying again with the same token would be useless. */
 export class TokenRejected extends LinkLost {}
 
-export function isMissingMethod(error: unknown): boolean {
-  return !(error instanceof LinkLost) && MISSING_METHOD.test(errorMessage(error));
+/** Whether the server has no such method, and so did nothing. */
+export function lacks(method: string, error: unknown): boolean {
+  const missing = new RegExp(
+    `${method}'? is not a function|of undefined \\(reading '${method}'\\)`,
+  );
+  return !(error instanceof LinkLost) && missing.test(errorMessage(error));
 }
+
+/** No answer came, so the call may or may not have been carried out. */
+class Silence extends Error {}
 
 export interface Stub {
   [Symbol.dispose](): void;
@@ -81,7 +87,7 @@ export class Link {
   /** Rows tell the generations apart. */
   async projects(): Promise<ProjectRow[]> {
     const unsupported = new LinkLost('this generation of iterate is not supported');
-    const rows = await this.call(async () => {
+    const rows = await this.callOrClose(async () => {
       await this.session;
       return this.session.projects.list();
     }).catch((error: unknown) => {
@@ -104,20 +110,40 @@ export class Link {
     return this.session.projects.get(id);
   }
 
-  /** A server that does not answer in time is taken to be gone. Errors never carry the token. */
+  /** One project may refuse or hang by itself, so the link is blamed only if its own call fails too. */
   async call<T>(request: () => Promise<T>): Promise<T> {
+    try {
+      return await this.attempt(request);
+    } catch (error) {
+      if (!this.lost && (error instanceof Silence || REJECTED_TOKEN.test(errorMessage(error))))
+        await this.projects();
+      throw error;
+    }
+  }
+
+  private async callOrClose<T>(request: () => Promise<T>): Promise<T> {
+    try {
+      return await this.attempt(request);
+    } catch (error) {
+      const message = errorMessage(error);
+      if (error instanceof Silence) this.close(new LinkLost(message));
+      if (REJECTED_TOKEN.test(message))
+        this.close(new TokenRejected(`the token is wrong or has expired (${message})`));
+      throw this.lost ?? error;
+    }
+  }
+
+  /** Errors never carry the token. */
+  private async attempt<T>(request: () => Promise<T>): Promise<T> {
     if (this.lost) throw this.lost;
     let timer: NodeJS.Timeout | undefined;
     const silence = new Promise<never>((_, reject) => {
-      timer = setTimeout(
-        () => reject(this.close(new LinkLost('the server stopped answering'))),
-        CALL_TIMEOUT_MS,
-      );
+      timer = setTimeout(() => reject(new Silence('the server did not answer')), CALL_TIMEOUT_MS);
     });
     try {
       return await Promise.race([request(), silence]);
     } catch (error) {
-      throw this.translate(errorMessage(error).replaceAll(this.token, '<token>'));
+      throw this.reasonFor(error);
     } finally {
       clearTimeout(timer);
     }
@@ -132,9 +158,12 @@ export class Link {
     return this.lost;
   }
 
-  private translate(message: string): Error {
-    if (REJECTED_TOKEN.test(message) && !this.lost)
-      this.close(new TokenRejected(`the token is wrong or has expired (${message})`));
-    return this.lost ?? new Error(message);
+  private reasonFor(error: unknown): Error {
+    return (
+      this.lost ??
+      (error instanceof Silence
+        ? error
+        : new Error(errorMessage(error).replaceAll(this.token, '<token>')))
+    );
   }
 }

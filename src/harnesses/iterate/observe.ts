@@ -14,6 +14,8 @@ import {
 } from './standing';
 
 const HELD_REMEDY = "The project's worker releases it sooner, and so does Release Agent.";
+const LATE_UNRELEASED_REMEDY =
+  "A message restarts it, after another debounce. To end those, mend the project's worker or use Release Agent.";
 const DEBOUNCE_REMEDY = 'Its turn starts when the debounce ends.';
 const HALTED_REMEDY =
   'Its subscription has halted, so a message will not help until stream.resumeSubscription({ name: "agent" }) is called.';
@@ -109,27 +111,37 @@ function standingFailure({ loop }: AgentFold): Remark | null {
     : null;
 }
 
+/** Whatever the cause, a stream that cannot take or act on a message has to be mended first. */
 function faultOf(fold: AgentFold, standing: Standing, now: number): Fault | null {
+  const fault = causeOf(fold, standing, now);
+  const blockage = fold.streamPaused
+    ? STREAM_PAUSED_REMEDY
+    : fold.halts.has('agent')
+      ? HALTED_REMEDY
+      : null;
+  return standing.kind === 'late' && blockage !== null
+    ? { cause: 'died', ...fault, futile: true, remedy: blockage }
+    : fault;
+}
+
+function causeOf(fold: AgentFold, standing: Standing, now: number): Fault | null {
   const late = standing.kind === 'late';
   const failure = late ? standingFailure(fold) : null;
   if (failure)
     return faultOfFailedCall({ message: failure.text, status: null, aboutCredentials: null });
   if (isNeverReleased(fold, now)) {
     const putOff = putOffNote(fold, standing, now);
-    const calm = fold.loop.uncovered === null;
+    const remedy = late ? LATE_UNRELEASED_REMEDY : putOff && `${putOff} ${HELD_REMEDY}`;
     return {
       cause: 'unreleased',
       regardless: true,
       futile: !late,
-      calm,
-      ...(putOff !== null && { remedy: `${putOff} ${HELD_REMEDY}` }),
+      calm: fold.loop.uncovered === null,
+      ...(remedy && { remedy }),
     };
   }
-  if (isUninterpreted(fold, now)) return { cause: 'uninterpreted', regardless: true, futile: true };
-  if (late && fold.streamPaused)
-    return { cause: 'died', futile: true, remedy: STREAM_PAUSED_REMEDY };
-  return late && fold.halts.has('agent')
-    ? { cause: 'died', futile: true, remedy: HALTED_REMEDY }
+  return isUninterpreted(fold, now)
+    ? { cause: 'uninterpreted', regardless: true, futile: true }
     : null;
 }
 

@@ -55,6 +55,10 @@ export class ProjectApi {
     this.project = link.project(row.id) as RemoteProject;
   }
 
+  dispose(): void {
+    this.project[Symbol.dispose]();
+  }
+
   async listAgents(): Promise<{ path: string; title: string | null }[]> {
     return asArray(await this.link.call(() => this.project.agents.list()))
       .map(asObject)

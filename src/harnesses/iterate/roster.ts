@@ -1,5 +1,5 @@
 import { errorMessage } from '../../system/errors';
-import { LinkLost, isMissingMethod, type Link } from './link';
+import { LinkLost, lacks, type Link } from './link';
 import { ProjectApi } from './project-api';
 import { AgentStream } from './stream';
 
@@ -20,6 +20,22 @@ export class Roster {
     private readonly chosen: readonly string[],
     private readonly wake: (() => void) | null,
   ) {}
+
+  /** The streams of a project that cannot be listed may belong to a link that is gone. */
+  readable(): AgentStream[] {
+    return [...this.streams.values()].filter(({ project }) => !this.problems.has(project.row.slug));
+  }
+
+  /** Why nothing at all can be read, if that is so. */
+  get failure(): string | null {
+    const readable = this.readable();
+    if (readable.some(({ problem }) => problem === null)) return null;
+    return (
+      readable[0]?.problem ??
+      [...this.problems].map(([slug, why]) => `project ${slug}: ${why}`)[0] ??
+      null
+    );
+  }
 
   invalidate(): void {
     this.listedAt = -Infinity;
@@ -58,8 +74,11 @@ export class Roster {
     const agents = await api.listAgents().catch((error: unknown) => {
       if (error instanceof LinkLost) throw error;
       // In B agents are an app, which a project need not have.
-      if (generation !== 'B' || !isMissingMethod(error))
-        this.problems.set(slug, errorMessage(error));
+      if (generation === 'B' && lacks('list', error)) return [];
+      this.problems.set(slug, errorMessage(error));
+      // A stub whose `get` failed fails for ever.
+      this.apis.delete(api.row.id);
+      api.dispose();
       return [];
     });
     return agents.map(({ path, title }) => {

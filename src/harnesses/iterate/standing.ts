@@ -38,7 +38,12 @@ export function standingOf(fold: AgentFold, now: number): Standing {
     const waitMs = loop.waitMs(config);
     const heldUntil =
       fold.generation === 'B' ? running.map(({ time }) => time + SCRIPT_HOLD_MS) : [];
-    const due = Math.max(pending.time + waitMs, loop.settled?.time ?? 0, ...heldUntil);
+    const due = Math.max(
+      pending.time + waitMs,
+      loop.settled?.time ?? 0,
+      fold.debounceSetAt,
+      ...heldUntil,
+    );
     const standing = lateAfter(due);
     if (standing.kind !== 'working' || config.llmRequestDebounceMs < NOTICEABLE_MS) return standing;
     // In A the first message's timer survives later ones, unless a restart loses it.
@@ -54,6 +59,7 @@ export function standingOf(fold: AgentFold, now: number): Standing {
 
 function scriptDebt(scripts: readonly Script[]): Debt {
   return {
+    since: scripts[0]?.time ?? 0,
     shape: 'tool-window',
     calls: scripts.map(({ id, code }) => ({ id, tool: 'script', input: code })),
   };

@@ -6,6 +6,7 @@ import type { ProjectApi, Subscription } from './project-api';
 import { standingOf } from './standing';
 
 const PING_MS = 45_000;
+const RETRY_MS = 10_000;
 /** An agent keeps its subscription for this long after its last event. */
 const WARM_MS = 10 * 60_000;
 /** Reading wakes a stream, so an unsubscribed one is read seldom: the longer it has rested, the more so. */
@@ -36,6 +37,10 @@ export class AgentStream {
     this.fold = new AgentFold(api.row.generation);
   }
 
+  get isSubscribed(): boolean {
+    return this.subscription !== null;
+  }
+
   get project(): ProjectApi {
     return this.api;
   }
@@ -58,7 +63,8 @@ export class AgentStream {
       latest,
       Math.max(soonest, (now - this.fold.changedAt) * POLL_SHARE_OF_AGE),
     );
-    return this.poked || Math.abs(now - this.checkedAt) >= (this.subscription ? PING_MS : pollMs);
+    const patience = this.problem !== null ? RETRY_MS : this.subscription ? PING_MS : pollMs;
+    return this.poked || Math.abs(now - this.checkedAt) >= patience;
   }
 
   /** Throws only if the connection is lost. */

@@ -4,7 +4,7 @@ import { asCount, asObject, asString, type JsonObject } from '../../system/json'
 import type { Config } from './config';
 import { roleOf, type Generation, type StreamEvent } from './events';
 
-const SLASH_COMMAND = /^\s*\/(example\s+[\w-]+|script\s+\S)/;
+const SLASH_COMMAND = /^\s*\/(example\s+[\w-]+\s*(\{[^]*\}\s*)?$|script\s+\S)/;
 
 export interface Trigger {
   offset: number;
@@ -19,7 +19,7 @@ export class TurnLoop {
   failures = 0;
   autonomousTurns = 0;
   pause: { reason: string | null; byBreaker: boolean } | null = null;
-  /** The messages from outside that no accepted request has covered. */
+  /** The messages that no accepted request has covered. */
   uncovered: { since: number; count: number } | null = null;
   /** What the turn in hand answers: a message, or a script's result. */
   answers: 'mail' | 'reply' = 'mail';
@@ -33,6 +33,8 @@ export class TurnLoop {
   /** The turn was given up, and nothing has restarted it. */
   dropped = false;
   private newestExternal = 0;
+  /** A trigger whose place a retry or a resumption took. A request that names it is taken as its own. */
+  private displaced: number | null = null;
 
   constructor(private readonly generation: Generation) {}
 
@@ -52,20 +54,27 @@ export class TurnLoop {
     this.pending = { offset, time, external };
     this.answers = external || actor === 'agent' ? 'mail' : 'reply';
     this.dropped = false;
+    this.displaced = null;
+    if (this.answers === 'mail')
+      this.uncovered = {
+        since: this.uncovered?.since ?? time,
+        count: (this.uncovered?.count ?? 0) + 1,
+      };
     if (!external) return;
     this.failures = this.autonomousTurns = 0;
     this.newestExternal = offset;
-    this.uncovered = {
-      since: this.uncovered?.since ?? time,
-      count: (this.uncovered?.count ?? 0) + 1,
-    };
   }
 
   /** Returns whether it was accepted. Old timers are never cancelled, so duplicates are normal. */
   request({ payload, offset, time }: StreamEvent, config: Config): boolean {
     const { pending } = this;
     if (!pending || this.open || this.pause) return false;
-    if (this.generation === 'B' && payload.triggerOffset !== pending.offset) return false;
+    if (
+      this.generation === 'B' &&
+      payload.triggerOffset !== pending.offset &&
+      payload.triggerOffset !== this.displaced
+    )
+      return false;
     this.open = {
       offset,
       time,
@@ -94,6 +103,7 @@ export class TurnLoop {
       status === 'failed' && this.failures >= config['llmRequestRetryPolicy.maxAttempts'];
     // At the cap A just stops, while B queues the retry and then pauses.
     if (status === 'failed' && (!exhausted || this.generation === 'B')) {
+      this.displaced = this.pending?.offset ?? null;
       this.pending = {
         offset: this.generation === 'B' ? open.offset : offset,
         time,
@@ -115,6 +125,7 @@ export class TurnLoop {
     this.pause = null;
     this.autonomousTurns = 0;
     if (this.generation === 'B') this.failures = 0;
+    this.displaced = this.pending?.offset ?? null;
     this.pending &&= { ...this.pending, offset, time };
   }
 

@@ -59,7 +59,7 @@ function yogEngine(workspace: string, launch: Launch): Engine {
   return { program, prefix: ['exec', '--ws', workspace, yogEra(launch.env)], workspace, env };
 }
 
-function cargoBin(env: Environment): string {
+export function cargoBin(env: Environment): string {
   return join(variable(env, 'CARGO_HOME') ?? join(homeOf(env), '.cargo'), 'bin');
 }
 
@@ -110,6 +110,15 @@ export async function sendMessage(engine: Engine, paths: AgentPaths, text: strin
     const queued = countMail() > before || (error instanceof Unfinished && 'unknown');
     throw new Refusal(`${basename(engine.program)} message failed: ${errorMessage(error)}`, {
       queued,
+    });
+  }
+}
+
+/** Older engines stop only the agent named, so each driven descendant is named too. Stopping twice is harmless. */
+export async function stopAgents(engine: Engine, ids: readonly string[]): Promise<void> {
+  for (const id of ids) {
+    await runVerb(engine, 'stop', [id]).catch((error: unknown) => {
+      throw new Refusal(`${basename(engine.program)} stop failed: ${errorMessage(error)}`);
     });
   }
 }

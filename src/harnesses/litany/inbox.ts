@@ -9,6 +9,8 @@ export interface WaitingMail {
   /** `user`, or an agent's id. */
   sender: string;
   senderName: string | null;
+  /** How the child that sent it ended, if it is a child's result. */
+  epitaph: string | null;
   at: number;
 }
 
@@ -21,7 +23,15 @@ export function readInbox(inbox: string): WaitingMail[] {
       const file = sender ? ifReadable(() => readHead(path, HEADER_BYTES)) : null;
       if (!sender || !file) return [];
       const { header } = parseMail(file.text);
-      return [{ path, sender, senderName: header.get('from_name') ?? null, at: file.modifiedAt }];
+      return [
+        {
+          path,
+          sender,
+          senderName: header.get('from_name') ?? null,
+          epitaph: header.get('epitaph') ?? null,
+          at: file.modifiedAt,
+        },
+      ];
     })
     .sort((a, b) => a.at - b.at);
 }

@@ -1,7 +1,8 @@
 import type { LocalHarness, Source } from '../../core/harness';
 import { isDirectory, realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
-import { defaultRoots, workspacesAbove, workspacesIn, workspacesNestedIn } from './places';
+import { cargoBin } from './engine';
+import { ERAS, defaultRoots, workspacesAbove, workspacesIn, workspacesNestedIn } from './places';
 import { Workspace } from './workspace';
 
 const NESTED_SEARCH_MS = 30_000;
@@ -14,6 +15,10 @@ export class Litany implements LocalHarness {
 
   defaultRoots(): string[] {
     return defaultRoots(this.machine.env);
+  }
+
+  programs(): Record<string, string[]> {
+    return Object.fromEntries([...ERAS, 'yog'].map((name) => [name, [cargoBin(this.machine.env)]]));
   }
 
   sourcesIn(root: string): string[] {

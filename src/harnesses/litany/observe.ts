@@ -65,7 +65,7 @@ export function observe(record: AgentRecord, around: Surroundings): Observation 
     project: null,
     page: null,
     hidden: false,
-    abilities: [],
+    abilities: ['stop'],
     housekeeping: around.housekeeping,
     notes: [],
   };
@@ -84,14 +84,19 @@ function driverOf(lock: LockState, step: Step | null): Driver {
 
 function debtOf({ tail, inbox }: AgentRecord, around: Surroundings): Debt | null {
   if (tail.damage) return null;
-  if (tail.unanswered.length > 0) return { shape: 'tool-window', calls: tail.unanswered };
+  if (tail.unanswered.length > 0)
+    return { shape: 'tool-window', calls: tail.unanswered, since: tail.newestAt };
   if (tail.newest?.kind === 'mail') return { shape: 'mail' };
   if (tail.newest?.kind === 'result') return { shape: 'reply' };
   if (inbox.length === 0) return null;
   const senders = inbox.map(
     ({ sender, senderName }) => senderName ?? around.nameOf(sender) ?? sender,
   );
-  return { shape: 'inbox', senders: [...new Set(senders)] };
+  return {
+    shape: 'inbox',
+    senders: [...new Set(senders)],
+    fromStopped: inbox.every(({ epitaph }) => epitaph === 'stopped'),
+  };
 }
 
 function faultOf(record: AgentRecord): Fault | null {

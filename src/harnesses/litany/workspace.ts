@@ -1,6 +1,7 @@
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal, type Launch, type LogView, type Sighting, type Source } from '../../core/harness';
+import type { Inspection, TranscriptPage, UsagePoint } from '../../core/inspection';
 import { GONE, pollingNote } from '../../core/sentences';
 import { isSuspect } from '../../core/verdict';
 import type { Observation, Quote } from '../../core/vocabulary';
@@ -16,13 +17,16 @@ import {
 } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { Sweep } from '../../system/sweep';
-import { findEngine, sendMessage } from './engine';
+import { openBranch } from './branch-files';
+import { findEngine, sendMessage, stopAgents } from './engine';
 import { logOf, wordsOf } from './evidence';
 import { observe } from './observe';
 import { AgentPaths, parentIdOf } from './places';
 import { readRecord, witnessesOf, type AgentRecord } from './record';
 import { Refs } from './refs';
 import { findHousekeepers } from './roles';
+import { inspect, readPage } from './transcript';
+import { UsageHistories } from './usage-history';
 import { NO_THRESHOLD, Workflows } from './workflows';
 
 /** How many agents are read at once, which bounds the entries held in memory. */
@@ -44,6 +48,8 @@ export class Workspace implements Source {
   private readonly lockTargets: LockTargets;
   private readonly known = new Map<string, Known>();
   private readonly stale = new Set<string>();
+  private readonly histories = new UsageHistories();
+  private readonly nameOf = (id: string): string | undefined => this.known.get(id)?.record.name;
   private readonly sweep = new Sweep(this.known);
   /** Whether each child is a housekeeper; false until git has answered. */
   private readonly housekeeping = new Map<string, boolean>();
@@ -101,6 +107,41 @@ export class Workspace implements Source {
   async send(id: string, text: string, launch: Launch): Promise<void> {
     const engine = await findEngine(this.location, await this.refs.era(), launch);
     await sendMessage(engine, this.recordOf(id).paths, text);
+  }
+
+  async stop(id: string, launch: Launch): Promise<void> {
+    const descendants = [...this.locks.known.keys()]
+      .filter((other) => other.startsWith(`${id}-`))
+      .sort();
+    await stopAgents(await findEngine(this.location, await this.refs.era(), launch), [
+      id,
+      ...descendants,
+    ]);
+  }
+
+  inspect(id: string): Promise<Inspection> {
+    const record = this.recordOf(id);
+    return this.git.withObjects(async (objects) =>
+      inspect(record, await openBranch(record.paths, objects), this.nameOf),
+    );
+  }
+
+  olderEntries(id: string, before: number): Promise<TranscriptPage> {
+    const { paths } = this.recordOf(id);
+    return this.git.withObjects(async (objects) =>
+      readPage(await openBranch(paths, objects), before, this.nameOf),
+    );
+  }
+
+  usage(id: string): Promise<UsagePoint[]> {
+    return this.histories.of(this.recordOf(id).paths);
+  }
+
+  health(): string {
+    const { watch } = this.refs;
+    return watch?.listening
+      ? 'watching its refs'
+      : `polling its refs (${watch?.failure ?? 'no folder of loose refs to watch'})`;
   }
 
   close(): void {

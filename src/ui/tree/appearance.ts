@@ -178,7 +178,7 @@ function agentAppearance(
     badge: badgeOf(agent),
     colour,
     open: agent.attention || needyBelow > 0 ? true : children.length > 0 ? false : undefined,
-    tags: tagsOf(agent),
+    tags: tagsOf(agent, drivenBelow > 0 || isDriven(agent)),
   };
 }
 
@@ -186,16 +186,20 @@ function attentionColour({ wait, cause }: Agent): string {
   return wait && !cause ? WAITING : ALARM;
 }
 
-function tagsOf(agent: Agent): string[] {
-  const revivable =
-    agent.orphan !== null ||
-    agent.wait?.kind === 'pause' ||
-    (agent.cause !== null && !agent.fault?.regardless);
-  const answerable = agent.wait !== null && agent.page !== null;
-  const conditions = { revivable, answerable, page: agent.page !== null };
+/** `active` if it or a descendant is driven. */
+export function tagsOf(agent: Agent, active = false): string[] {
+  const { orphan, cause, wait, fault, page, worktree, attention, abilities } = agent;
+  const conditions = {
+    revivable: orphan !== null || wait?.kind === 'pause' || (cause !== null && !fault?.regardless),
+    answerable: wait !== null && page !== null,
+    page: page !== null,
+    worktree: worktree !== null,
+    needy: attention,
+    stoppable: active && abilities.includes('stop'),
+  };
   return [
     'agent',
-    ...agent.abilities,
+    ...abilities,
     ...Object.entries(conditions).flatMap(([tag, holds]) => (holds ? tag : [])),
   ];
 }

@@ -20,6 +20,8 @@ type Fold = (typeof FOLDS)[number];
 export interface Outlook extends Moment {
   /** The folders open in the editor. */
   folders: readonly string[];
+  /** Leave out whatever does not need attention. */
+  onlyNeedy?: boolean;
 }
 
 export type Row =
@@ -105,7 +107,7 @@ function topRows(
   const crowded = families.length > CROWDED;
   if (families[0]?.agent.project == null) return familyRows(sourceId, families, crowded, outlook);
   const projects = new Map<string, Family[]>();
-  for (const family of families) {
+  for (const family of wanted(families, outlook)) {
     const path = family.agent.project ?? '';
     if (!projects.has(path)) projects.set(path, []);
     projects.get(path)?.push(family);
@@ -155,6 +157,10 @@ function bannerRows(agent: Agent): Row[] {
   ];
 }
 
+function wanted(families: readonly Family[], { onlyNeedy }: Outlook): readonly Family[] {
+  return onlyNeedy ? families.filter((family) => needyIn(family) > 0) : families;
+}
+
 /** The fold that a family belongs in, if any. */
 function foldOf(family: Family, crowded: boolean, { now }: Outlook): Fold | null {
   if (isActive(family)) return null;
@@ -172,7 +178,7 @@ function familyRows(
 ): Row[] {
   const shown: Family[] = [];
   const folds: Record<Fold, Family[]> = { alarms: [], housekeeping: [], older: [] };
-  for (const family of families) {
+  for (const family of wanted(families, outlook)) {
     const surplus = shown.length >= CROWDED && needyIn(family) === 0 && !isActive(family);
     const fold = foldOf(family, crowded, outlook) ?? (surplus ? 'older' : null);
     (fold ? folds[fold] : shown).push(family);

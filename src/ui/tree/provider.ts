@@ -4,7 +4,6 @@ import { thisMoment } from '../configuration';
 import { agentTooltip, sourceTooltip } from '../tooltip';
 import { rowUri } from './decorations';
 import type { Redraw, TreeNode, TreeNodes } from './nodes';
-import type { Row } from './outline';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
@@ -27,7 +26,8 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
     return node.parent;
   }
 
-  getTreeItem({ row, appearance }: TreeNode): vscode.TreeItem {
+  getTreeItem(node: TreeNode): vscode.TreeItem {
+    const { row, appearance } = node;
     const { label, description, spoken, icon, iconColour, open, tags } = appearance;
     const item = new vscode.TreeItem(
       label,
@@ -42,7 +42,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
     );
     item.contextValue = tags.join(' ');
     item.accessibilityInformation = { label: spoken };
-    item.command = clickOf(row, tags);
+    item.command = clickOf(node);
     return item;
   }
 
@@ -63,12 +63,17 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   }
 }
 
-function clickOf(row: Row, tags: readonly string[]): vscode.Command | undefined {
+function clickOf(node: TreeNode): vscode.Command | undefined {
+  const {
+    row,
+    appearance: { tags },
+  } = node;
   const run = (name: string, title: string): vscode.Command => ({
     command: `foundling.${name}`,
     title,
-    arguments: [{ row }],
+    arguments: [node],
   });
+  if (row.kind === 'agent') return run('inspectAgent', 'Inspect Agent');
   if (row.kind === 'host') return run('openHostPage', 'Open Host Page');
   if (row.kind !== 'banner' && row.kind !== 'detail') return undefined;
   return tags.includes('answerable')

@@ -7,7 +7,7 @@ import { onSettingsChange, showsHidden, thisMoment } from '../configuration';
 import { Throttle } from '../throttle';
 import { RowDecorations } from './decorations';
 import { TreeNodes, type TreeNode } from './nodes';
-import { pathTo } from './outline';
+import { pathTo, type Outlook } from './outline';
 import { TreeProvider } from './provider';
 
 /** Above the editor's own debounce of 200 ms, which a steadier stream would never let fire. */
@@ -28,15 +28,15 @@ export class AgentsView implements vscode.Disposable {
   /** The agents whose banner has been opened once; after that the row is the person's to fold. */
   private opened = new Set<string>();
   private ready = false;
+  private onlyNeedy = false;
   private ticker: NodeJS.Timeout | undefined;
   private readonly disposable: vscode.Disposable;
 
   constructor(private readonly mirror: FleetMirror) {
-    this.nodes = new TreeNodes(mirror, thisMoment);
+    this.nodes = new TreeNodes(mirror, () => this.outlook());
     this.provider = new TreeProvider(this.nodes, () => this.redraws.request());
     this.view = vscode.window.createTreeView('foundling.agents', {
       treeDataProvider: this.provider,
-      showCollapseAll: true,
     });
     this.disposable = vscode.Disposable.from(
       mirror.onChange(() => this.redraws.request()),
@@ -59,7 +59,14 @@ export class AgentsView implements vscode.Disposable {
     return row && 'agent' in row ? this.mirror.agent(row.agent.key) : undefined;
   }
 
+  toggleFilter(): void {
+    this.onlyNeedy = !this.onlyNeedy;
+    this.view.description = this.onlyNeedy ? 'needing attention' : undefined;
+    this.redraws.request();
+  }
+
   async select(agent: Agent): Promise<void> {
+    if (this.onlyNeedy && !agent.attention) this.toggleFilter();
     this.redraw();
     const node = this.nodeOf(agent);
     if (node) await this.view.reveal(node, { select: true, focus: true, expand: agent.attention });
@@ -69,9 +76,13 @@ export class AgentsView implements vscode.Disposable {
     this.disposable.dispose();
   }
 
+  private outlook(): Outlook {
+    return { ...thisMoment(), onlyNeedy: this.onlyNeedy };
+  }
+
   private nodeOf(agent: Agent): TreeNode | undefined {
     let node: TreeNode | undefined;
-    for (const { id } of pathTo(agent, this.mirror, thisMoment())) {
+    for (const { id } of pathTo(agent, this.mirror, this.outlook())) {
       node = this.nodes.childrenOf(node).find(({ row }) => row.id === id);
     }
     return node;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { contextOf, pressureOf } from '../../../src/core/context';
-import { gaugeOf } from '../../../src/core/sentences';
+import { gaugeOf } from '../../../src/core/context-sentences';
 
 test.each([
   [64, 100, 75, 'easy', '64%'],

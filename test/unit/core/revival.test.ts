@@ -22,7 +22,7 @@ test('a message revives an orphan, by name', async () => {
   setScript(agent, [longTool()]);
   expect(await run('birch', '--message', '-h is not a flag')).toEqual({
     code: 0,
-    out: 'Revived birch.',
+    out: 'Interrupted: bash (make test).\nRevived birch.',
     err: '',
   });
   expect(driverOf(agent)).toBeDefined();

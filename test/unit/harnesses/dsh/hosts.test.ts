@@ -135,7 +135,7 @@ describe('over ACP', () => {
   test('with no terminal, the command says so first, declines permission, and stays until the turn ends', async () => {
     const { world, written } = setUp();
     const { code, out, err } = await world.cli('revive', 'a', '--message', 'Go on.');
-    expect([code, out]).toEqual([0, 'Revived a.']);
+    expect([code, out]).toEqual([0, 'Interrupted: bash (make).\nRevived a.']);
     expect(err).toMatch(/^This command will be the driver of a[^]*Declined.*git status/);
     expect(written()).toMatch(/Go on\.[^]*Declined\.[^]*"completed"/);
     expect((await world.verdicts()).a).toMatchObject({ state: 'resting', attention: false });

@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import type { Fleet } from '../../../../src/core/fleet';
+import { revive } from '../../../../src/core/revival';
 import { ENDLESS_TOOL, hostAt, realDsh } from '../../../support/real-dsh';
 import { bundleOf } from '../../../support/bundle';
-import { World } from '../../../support/world';
+import { NO_OPERATOR, World } from '../../../support/world';
 
 const SCRIPT = {
   'Work.': ENDLESS_TOOL,
@@ -109,6 +110,7 @@ test('a continuable child is revived through its parent', async () => {
   await seen(fleet, isChild).toMatchObject({ orphan: 'tool-window' });
   expect(await world.cli('revive', 'Helper')).toMatchObject({ code: 0, err: '' });
   await seen(fleet, isChild).toMatchObject({ state: 'resting', attention: false });
+  await expect.poll(async () => (await fleet.look(), fleet.sources()[0].host?.page)).toBeTruthy();
   await hostAt(fleet.sources()[0].host!.page!).call('session.history', { sessionId: parent });
 }, 180_000);
 
@@ -129,4 +131,14 @@ test('a host whose copy of the session is out of date is not written through', a
     err: expect.stringContaining('out-of-date copy'),
   });
   await seen(fleet, id).toMatchObject({ orphan: 'tool-window', cause: 'died' });
+}, 180_000);
+
+test('a running session is stopped through its host, and takes a message meanwhile', async () => {
+  const { dsh, fleet } = await setUp();
+  const id = await (await dsh.startHost()).begin('Work.');
+  await seen(fleet, id).toMatchObject({ ...RUNNING_TOOL, abilities: ['requests', 'stop'] });
+  const request = { source: dsh.home, id, text: 'Later.', startedAt: Date.now(), plainly: true };
+  expect(await revive(fleet, request, NO_OPERATOR)).toMatchObject({ kind: 'sent' });
+  await fleet.source(dsh.home).stop!(id, fleet.launchFor(dsh.home));
+  await seen(fleet, id).toMatchObject({ cause: 'stopped', attention: false, queued: 1 });
 }, 180_000);

@@ -214,3 +214,39 @@ test.each([
 ])('no token goes to %s', (typed) => {
   expect(() => normaliseAddress(typed)).toThrow(/address/);
 });
+
+test('a project or a stream that fails hides no other, and is soon tried again', async () => {
+  const { world, server, fleet, pass, look } = await deployed('A');
+  const flaky = server.spawn('shop', 'flaky');
+  const { events } = flaky;
+  Object.assign(flaky, { events: Object.assign([...events], { filter: null }) });
+  expect((await world.cli('status', '--iterate', server.address)).code).toBe(2);
+
+  server.spawn('shop', 'fine');
+  server.spawn('private', 'hidden');
+  server.projects.get('private')!.values = () => {
+    throw new Error('Unauthorized: no access');
+  };
+  expect(await look()).toMatchObject({ fine: { uncertain: false }, flaky: { uncertain: true } });
+  expect(fleet.sources()[0]).toMatchObject({
+    problem: null,
+    note: expect.stringContaining('private cannot be read'),
+  });
+  flaky.events = events;
+  pass(10);
+  await fleet.look();
+  expect(byName(fleet).flaky.uncertain).toBe(false);
+});
+
+test('an append that fails after it has committed is not repeated without its key', async () => {
+  const { world, server, pass } = await deployed('A');
+  const agent = server.spawn('shop', 'a');
+  agent.alive = false;
+  agent.message('Go.');
+  pass(60);
+  agent.listeners.add(({ payload }) => payload.content === 'Again.' && (undefined as any).offset);
+  expect(
+    (await world.cli('revive', 'a', '--message', 'Again.', '--iterate', server.address)).code,
+  ).toBe(1);
+  expect(agent.events.filter(({ payload }) => payload.content === 'Again.')).toHaveLength(1);
+});

@@ -296,3 +296,42 @@ test("lateness goes by the server's clock", async () => {
   pass(15);
   expect((await look()).a.orphan).toBe('mail');
 });
+
+test('a release gives the processor its full grace', async () => {
+  const { server, pass, look } = await deployed('A');
+  dead(server.spawn('shop', 'a', { workerMs: 47_000 })).message('Go.');
+  pass(75);
+  expect((await look()).a).toMatchObject(QUIET);
+  pass(5);
+  expect((await look()).a.orphan).toBe('mail');
+});
+
+test("a parent's message waits like any other, and a halted subscription outranks other advice", async () => {
+  const { server, pass, look } = await deployed('A');
+  const child = dead(server.spawn('shop', 'a', { workerMs: Infinity }));
+  pass(100);
+  child.append('agents/context-added', {
+    role: 'developer',
+    content: 'Go.',
+    actor: { type: 'agent' },
+  });
+  expect((await look()).a).toMatchObject({ cause: 'unreleased', attention: true });
+  pass(100);
+  expect(obstacleOf((await look()).a)).toBeNull();
+  child.append('stream/subscription-delivery-halted', { name: 'agent', reason: 'failed' });
+  expect(obstacleOf((await look()).a)).toContain('resumeSubscription');
+});
+
+test("in B a person's own script is not the agent's debt", async () => {
+  const { server, pass, look } = await deployed('B');
+  const agent = requested(server.spawn('shop', 'a'));
+  agent.answer('Done.');
+  pass(60);
+  const { offset } = agent.append('itx/run-requested', { code: '1 + 1' });
+  agent.append('itx/run-settled', {
+    requestOffset: offset,
+    settlement: { status: 'succeeded', result: 2 },
+  });
+  pass(60);
+  expect((await look()).a).toMatchObject(QUIET);
+});

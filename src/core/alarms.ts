@@ -1,0 +1,38 @@
+import { joinParts, bannerOf, factOf, nameOf } from './sentences';
+import { countOf, oneLine } from './text';
+import type { Agent } from './vocabulary';
+
+const NAMES_IN_SUMMARY = 4;
+
+/** Differs for a new alarm, but not for more mail to an old one. */
+export function incidentOf({ orphan, cause, wait, newestEntry }: Agent): string {
+  return [orphan, cause, wait?.kind, wait?.call?.id, newestEntry].join();
+}
+
+/** Differs whenever an alarm's evidence does. */
+export function evidenceOf(agent: Agent): string {
+  return `${incidentOf(agent)},${agent.revision}`;
+}
+
+export function deservesNotice({ attention, orphan, cause, debt }: Agent): boolean {
+  return (
+    attention &&
+    !(orphan === 'inbox' && cause === null && debt?.shape === 'inbox' && debt.fromStopped)
+  );
+}
+
+export function alarmNotice(agents: readonly Agent[], sinceLastTime: boolean): string {
+  const lead = sinceLastTime ? 'Since you were last here: ' : '';
+  const [first] = agents;
+  if (first && agents.length === 1) {
+    const banner = bannerOf(first);
+    return `${lead}${nameOf(first)}: ${banner?.title ?? factOf(first)}. ${banner?.detail ?? ''}`;
+  }
+  const facts = agents.map(factOf);
+  const tally = [...new Set(facts)].map(
+    (fact) => `${facts.filter((other) => other === fact).length} ${fact}`,
+  );
+  const names = agents.slice(0, NAMES_IN_SUMMARY).map(({ name }) => oneLine(name, 40));
+  const rest = agents.length > names.length ? ` and ${agents.length - names.length} more` : '';
+  return `${lead}${countOf(agents.length, 'agent')} need you (${joinParts(tally)}): ${names.join(', ')}${rest}.`;
+}

@@ -1,0 +1,117 @@
+/** The fixed words for each value of the vocabulary. */
+
+import type { Cause, Orphan, State, Wait } from './vocabulary';
+
+export const GLYPHS: Record<State, string> = {
+  streaming: '◐',
+  working: '●',
+  waiting: '◆',
+  resting: '○',
+  stopped: '■',
+};
+
+export const STATES: Record<State, string> = {
+  streaming: 'A model call is in flight.',
+  working: 'A driver is at work on it.',
+  waiting: 'It is parked on purpose.',
+  resting: 'Its last model call ended cleanly.',
+  stopped: 'Its last model call failed or was cut off, or none has run.',
+};
+
+export const ORPHANS: Record<Orphan, string> = {
+  'tool-window': 'Tool call has no driver',
+  mail: 'Message has no driver',
+  reply: 'Next reply has no driver',
+  inbox: 'Inbox has no driver',
+};
+
+interface CauseWords {
+  /** For the agent's row. */
+  fact: string;
+  /** For a banner with no orphan. */
+  title: string;
+  sentence: string;
+  remedy: string;
+}
+
+export const CAUSES: Record<Cause, CauseWords> = {
+  unreadable: {
+    fact: 'unreadable',
+    title: 'Record cannot be read',
+    sentence: 'Its record cannot be read.',
+    remedy: 'Mend or remove the file named; a message will not help.',
+  },
+  stopped: {
+    fact: 'stopped on purpose',
+    title: 'Stopped on purpose',
+    sentence: 'It was stopped on purpose.',
+    remedy: 'A message starts it again.',
+  },
+  budget: {
+    fact: 'budget spent',
+    title: 'Budget is spent',
+    sentence: 'Its budget is spent.',
+    remedy: 'Raise the budget; until then a message will not help.',
+  },
+  refused: {
+    fact: 'sign-in refused',
+    title: 'Sign-in was refused',
+    sentence: 'The provider rejected its credentials.',
+    remedy: 'Sign in to the provider, then revive it.',
+  },
+  'provider-error': {
+    fact: 'provider error',
+    title: 'Model call failed',
+    sentence: 'Its last model call failed.',
+    remedy: 'Revive it to retry.',
+  },
+  truncated: {
+    fact: 'reply cut off',
+    title: 'Reply was cut off',
+    sentence: 'Its reply hit the output limit.',
+    remedy: 'Raise the output limit, or ask for less.',
+  },
+  unreleased: {
+    fact: 'never released',
+    title: 'Worker never released it',
+    sentence: "Its project's worker never released it, so every turn waits out the birth debounce.",
+    remedy:
+      "Mend or update the project's config worker, or use Release Agent. More messages will not help.",
+  },
+  uninterpreted: {
+    fact: 'reply not taken',
+    title: 'Nobody took its reply',
+    sentence: 'Response parsing is off, and no worker has acted on its last reply.',
+    remedy: "Mend the project's worker; until then a message will not help.",
+  },
+  died: {
+    fact: 'no driver',
+    title: 'Driver died',
+    sentence: 'Its driver died.',
+    remedy: 'A message revives it.',
+  },
+};
+
+export const WAITS: Record<Wait['kind'], { fact: string; title: string; sentence: string }> = {
+  hold: {
+    fact: 'call held',
+    title: 'Call awaits a ruling',
+    sentence: 'A tool call is held for a ruling',
+  },
+  approval: {
+    fact: 'needs approval',
+    title: 'Call awaits approval',
+    sentence: 'A tool call awaits your approval',
+  },
+  debounce: {
+    fact: 'waiting',
+    title: 'Turn is being held',
+    sentence: 'Its next turn is held in a debounce window',
+  },
+  pause: { fact: 'paused', title: 'Paused until you write', sentence: 'It is paused' },
+  question: {
+    fact: 'has a question',
+    title: 'Question awaits you',
+    sentence: 'It has asked you a question',
+  },
+};

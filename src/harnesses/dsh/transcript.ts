@@ -1,0 +1,112 @@
+/** A session's log, a page at a time, for the inspector. */
+
+import {
+  blockText,
+  gapEntry,
+  textBlocks,
+  type Block,
+  type Entry,
+  type Inspection,
+  type TranscriptPage,
+} from '../../core/inspection';
+import { formatTime } from '../../core/text';
+import { asObject, asString, parseObject } from '../../system/json';
+import {
+  callsOf,
+  eventsOf,
+  isChunk,
+  isMail,
+  messageOf,
+  resultsOf,
+  senderKind,
+  streamedText,
+  textOf,
+  type SessionEvent,
+} from './events';
+import type { Session } from './session';
+
+/** `before` counts the session's checkpoints. */
+export function readPage(
+  { file, checkpoints }: Session,
+  before: number,
+): TranscriptPage & { streaming: string } {
+  // The last checkpoint may have nothing after it, so the newest page begins one earlier.
+  const start = Math.max(0, Math.min(before - 1, checkpoints.length - 2));
+  const entries: Entry[] = [];
+  let streaming = '';
+  for (const event of file ? eventsOf(file, checkpoints[start], checkpoints[before]) : []) {
+    if (isChunk(event)) streaming += streamedText(event);
+    else if (/^(assistant|step|llm)\//.test(event.type)) streaming = '';
+    const entry = entryOf(event);
+    if (entry) entries.push(entry);
+  }
+  return { entries, older: start === 0 ? null : start, streaming };
+}
+
+function entryOf(event: SessionEvent): Entry | null {
+  const { type, surface, time } = event;
+  const position = event.seq ?? 0;
+  const message = messageOf(event);
+  const text = textOf(message, 'text', '\n\n');
+  if (!surface || type === 'system/message') return null;
+  if (surface !== 'append')
+    return type === 'user/message' ? gapEntry(position, 'Earlier messages compacted', text) : null;
+  if (type === 'tool/result') {
+    const blocks = resultsOf(message).map((result): Block => ({
+      ...result,
+      kind: 'result',
+      text: blockText(result.text),
+    }));
+    return { position, time, kind: 'result', from: 'tool', blocks };
+  }
+  if (type !== 'assistant/message') {
+    return {
+      position,
+      time,
+      kind: isMail(message) ? 'mail' : 'context',
+      from: senderKind(message),
+      blocks: textBlocks(text),
+    };
+  }
+  const reasoning = textOf(message, 'reasoning', '\n\n');
+  const blocks: Block[] = [
+    ...(reasoning === '' ? [] : [{ kind: 'thinking' as const, text: blockText(reasoning) }]),
+    ...textBlocks(text),
+    ...callsOf(message).map(({ id, name, arguments: input }): Block => ({
+      kind: 'call',
+      id,
+      tool: name,
+      text: blockText(JSON.stringify(parseObject(input), null, 2)),
+    })),
+  ];
+  return {
+    position,
+    time,
+    kind: 'model',
+    from: asString(asObject(message.source).model) ?? 'model',
+    blocks,
+  };
+}
+
+export function inspect(session: Session, liveness: string): Inspection {
+  const { fold, file } = session;
+  const { streaming, ...page } = readPage(session, Infinity);
+  const turn = fold.turnOpen ? 'still open' : (fold.turnEnd?.kind ?? 'none yet');
+  return {
+    ...page,
+    streaming: streaming === '' ? null : blockText(streaming),
+    queued: fold.queued.map(({ seq, sender, text }) => ({
+      position: seq,
+      kind: 'mail',
+      from: sender,
+      time: null,
+      blocks: textBlocks(text),
+    })),
+    evidence: [
+      ['Newest event', `seq ${fold.nextSeq - 1}, ${formatTime(fold.changedAt)}`],
+      ['Newest turn', turn],
+      ['Lock', liveness],
+      ['Log', file?.path ?? session.folder],
+    ],
+  };
+}

@@ -1,0 +1,74 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { UsagePoint } from '../../core/inspection';
+import { asCount } from '../../system/json';
+import { batchesOf } from './batches';
+import { parseEvent, type SessionEvent } from './events';
+import type { SessionFold } from './fold';
+import { Meter, promptTokens, reportedUsage } from './meter';
+import type { Session } from './session';
+
+const SLICE_MS = 30;
+
+/** A fold is replaced when its log is rewritten, and its history goes with it. */
+const histories = new WeakMap<SessionFold, History>();
+
+/** Kept only for sessions that have been inspected, and read on from where it stopped. */
+export function usageOf(session: Session): Promise<UsagePoint[]> {
+  const history = histories.get(session.fold) ?? new History(session);
+  histories.set(session.fold, history);
+  return history.read();
+}
+
+class History {
+  private readonly points: UsagePoint[] = [];
+  private readonly meter = new Meter();
+  private marks: UsagePoint['marks'] = [];
+  private offset = 0;
+  private reading = Promise.resolve();
+
+  constructor(private readonly session: Session) {}
+
+  async read(): Promise<UsagePoint[]> {
+    // What precedes any damage is still worth charting.
+    await (this.reading = this.reading.then(() => this.readOn()).catch(() => undefined));
+    return this.points;
+  }
+
+  private async readOn(): Promise<void> {
+    const { file } = this.session;
+    let breathAt = performance.now() + SLICE_MS;
+    for (const { lines, end } of file ? batchesOf(file, this.offset) : []) {
+      for (const event of lines.map(parseEvent)) this.take(event);
+      this.offset = end;
+      if (performance.now() < breathAt) continue;
+      await breathe();
+      breathAt = performance.now() + SLICE_MS;
+    }
+  }
+
+  private take(event: SessionEvent): void {
+    const { type, data, seq } = event;
+    this.meter.take(event);
+    if (type === 'compaction/summary') this.marks.push('compaction');
+    if (type === 'request/header' && data.reason === 'resume') this.marks.push('restart');
+    // What a fork inherits, its origin paid for.
+    if (
+      type === 'session/end-seed' &&
+      (data.inherited === true || seq === this.session.fold.header?.seedLength)
+    ) {
+      for (const point of this.points) point.spent = 0;
+    }
+    const usage = type === 'assistant/message' ? reportedUsage(event) : undefined;
+    if (!usage) return;
+    const { model, window } = this.meter.usage();
+    const tokens = promptTokens(usage);
+    this.points.push({
+      tokens,
+      window,
+      model,
+      spent: tokens + (asCount(usage.outputTokens) ?? 0),
+      marks: this.marks,
+    });
+    this.marks = [];
+  }
+}

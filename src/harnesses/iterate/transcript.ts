@@ -1,0 +1,92 @@
+/** An agent's stream, a page at a time, for the inspector. */
+
+import {
+  blockText,
+  gapEntry,
+  textBlocks,
+  type Entry,
+  type Inspection,
+  type TranscriptPage,
+} from '../../core/inspection';
+import { formatTime } from '../../core/text';
+import { asCount, asObject, asString } from '../../system/json';
+import { roleOf, type StreamEvent } from './events';
+import type { AgentStream } from './stream';
+
+/** `before` counts the stream's checkpoints. */
+export async function readPage(stream: AgentStream, before: number): Promise<TranscriptPage> {
+  const { checkpoints } = stream;
+  const start = Math.max(0, Math.min(before - 1, checkpoints.length - 2));
+  const events = await stream.read(checkpoints[start] ?? 0, checkpoints[before]);
+  return {
+    entries: events.flatMap((event) => entryOf(event) ?? []),
+    older: start === 0 ? null : start,
+  };
+}
+
+function entryOf({ type, payload, offset: position, time }: StreamEvent): Entry | null {
+  const id = asString(payload.executionId) ?? String(asCount(payload.requestOffset) ?? position);
+  if (type === 'capability-host/script-run-requested') {
+    return {
+      position,
+      time,
+      kind: 'model',
+      from: 'script',
+      blocks: [{ kind: 'call', id, tool: 'script', text: blockText(asString(payload.code) ?? '') }],
+    };
+  }
+  if (type === 'capability-host/script-run-settled') {
+    const { status, result, error } = asObject(payload.settlement);
+    const text = blockText(asString(error) ?? JSON.stringify(error ?? result ?? null, null, 2));
+    return {
+      position,
+      time,
+      kind: 'result',
+      from: 'script',
+      blocks: [{ kind: 'result', id, failed: status === 'failed', text }],
+    };
+  }
+  if (type !== 'agents/context-added') return null;
+  const content = asString(payload.content) ?? '';
+  if (payload.compaction !== undefined)
+    return gapEntry(position, 'Earlier messages compacted', content);
+  const role = roleOf(payload);
+  const actor = asString(asObject(payload.actor).type);
+  const kind =
+    role === 'assistant'
+      ? 'model'
+      : role === 'user' || (actor !== null && actor !== 'script')
+        ? 'mail'
+        : 'context';
+  return {
+    position,
+    time,
+    kind,
+    from: asString(payload.key) ?? actor ?? role,
+    blocks: textBlocks(content),
+  };
+}
+
+export async function inspect(stream: AgentStream, id: string): Promise<Inspection> {
+  const { pending, open, settled } = stream.fold.loop;
+  const page = await readPage(stream, Infinity);
+  const isUncovered = ({ kind, time }: Entry): boolean =>
+    kind === 'mail' && (time ?? 0) >= (stream.fold.loop.uncovered?.since ?? Infinity);
+  const evidence: Inspection['evidence'] = [['Stream', id]];
+  if (pending)
+    evidence.push(['Pending trigger', `offset ${pending.offset}, ${formatTime(pending.time)}`]);
+  if (open)
+    evidence.push(['Open request', `offset ${open.offset}, expires ${formatTime(open.expiresAt)}`]);
+  if (settled)
+    evidence.push([
+      'Last settlement',
+      `offset ${settled.offset}, ${settled.reason ?? settled.status}, ${formatTime(settled.time)}`,
+    ]);
+  return {
+    ...page,
+    entries: page.entries.filter((entry) => !isUncovered(entry)),
+    queued: page.entries.filter(isUncovered),
+    streaming: null,
+    evidence,
+  };
+}

@@ -1,0 +1,86 @@
+import { join } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { UsagePoint } from '../../core/inspection';
+import { ifReadable, listNames, readText, statOf } from '../../system/files';
+import { asCount, asString, parseObject, type JsonObject } from '../../system/json';
+import type { AgentPaths } from './places';
+import { stepNames } from './step';
+import { promptTokens, windowOf } from './usage';
+
+const STEPS_PER_BREATH = 100;
+const AGENTS_REMEMBERED = 200;
+/** No file records a compaction's step, but nothing else shrinks a prompt by this much. */
+const COMPACTED_SHARE = 0.9;
+
+interface StepUsage extends Omit<UsagePoint, 'marks'> {
+  /** Its driver did not see it through, so the next step is a restart. */
+  cutOff: boolean;
+}
+
+/** Every model call of an agent, from `steps/`, which outlasts compaction. A finished step is read once. */
+export class UsageHistories {
+  private readonly finished = new Map<string, StepUsage[]>();
+
+  async of(paths: AgentPaths): Promise<UsagePoint[]> {
+    const names = stepNames(listNames(paths.steps) ?? []);
+    const steps = (this.finished.get(paths.id) ?? []).slice(0, names.length - 1);
+    for (const name of names.slice(steps.length)) {
+      steps.push(readStepUsage(join(paths.steps, name)));
+      if (steps.length % STEPS_PER_BREATH === 0) await breathe();
+    }
+    if (this.finished.size >= AGENTS_REMEMBERED) this.finished.clear();
+    this.finished.set(paths.id, steps.slice(0, -1));
+    let counted: StepUsage | undefined;
+    return steps.map((step, index) => {
+      const { tokens, window, model, spent } = step;
+      const shrank =
+        tokens !== null &&
+        model === counted?.model &&
+        tokens < (counted.tokens ?? 0) * COMPACTED_SHARE;
+      if (tokens !== null) counted = step;
+      const marks = [
+        shrank && ('compaction' as const),
+        steps[index - 1]?.cutOff && ('restart' as const),
+      ];
+      return {
+        tokens,
+        window,
+        model,
+        spent,
+        marks: marks.filter((mark) => typeof mark === 'string'),
+      };
+    });
+  }
+}
+
+function readStepUsage(folder: string): StepUsage {
+  const step: StepUsage = { tokens: null, window: null, model: null, spent: 0, cutOff: true };
+  let usage: JsonObject = {};
+  const closeAttempt = (): void => {
+    const { tokens } = promptTokens(usage);
+    step.spent += (tokens ?? 0) + (asCount(usage.output_tokens) ?? 0);
+    if (tokens !== null) Object.assign(step, { tokens, window: windowOf(usage) });
+    usage = {};
+  };
+  for (const line of (ifReadable(() => readText(join(folder, 'response.json')))?.text ?? '').split(
+    '\n',
+  )) {
+    if (line.includes('"content_delta"')) continue;
+    const event = parseObject(line);
+    // Some providers report in instalments, with null for what they have said already.
+    if (event.type === 'usage')
+      usage = {
+        ...usage,
+        ...Object.fromEntries(Object.entries(event).filter(([, value]) => value !== null)),
+      };
+    else if (event.type === 'message_start') step.model = asString(event.model);
+    else if (event.type === 'finish') step.cutOff = false;
+    else if (event.type === 'end') closeAttempt();
+  }
+  closeAttempt();
+  const tools = join(folder, 'tools');
+  step.cutOff ||= (ifReadable(() => listNames(tools)) ?? []).some(
+    (call) => !statOf(join(tools, call, 'output.json')),
+  );
+  return step;
+}

@@ -1,0 +1,39 @@
+import { randomBytes } from 'node:crypto';
+import * as vscode from 'vscode';
+
+/** Only our own script and style sheet load: no image, frame, font or connection of any kind. */
+export function documentFor(webview: vscode.Webview, dist: vscode.Uri): string {
+  const nonce = randomBytes(16).toString('hex');
+  const asset = (name: string): string =>
+    webview.asWebviewUri(vscode.Uri.joinPath(dist, name)).toString();
+  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; base-uri 'none'; form-action 'none'`;
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="stylesheet" href="${asset('inspector.css')}">
+</head>
+<body>
+<aside>
+  <header><div id="title"></div><div id="trouble" role="alert"></div><div id="verdict"></div><div id="actions"></div></header>
+  <section aria-label="Context"><h2>Context</h2><div id="context"></div><div id="chart"></div><dl id="totals"></dl></section>
+  <section aria-label="Evidence"><h2>Evidence</h2><dl id="evidence"></dl><div id="notes"></div></section>
+</aside>
+<main>
+  <div id="scroller" tabindex="0" aria-label="Transcript">
+    <button id="older" class="secondary" hidden>Load older entries</button>
+    <div id="entries"></div>
+    <div id="pending"></div>
+  </div>
+  <div id="composer">
+    <textarea id="draft" rows="2" aria-label="Message"></textarea>
+    <button id="send">Send</button>
+    <p id="outcome" role="status"></p>
+  </div>
+</main>
+<script nonce="${nonce}" src="${asset('inspector.js')}"></script>
+</body>
+</html>`;
+}

@@ -1,0 +1,86 @@
+import { describeContext } from '../../core/context-sentences';
+import type { UsageHistory } from '../../core/inspection';
+import {
+  NO_WORDS,
+  badgeOf,
+  nameOf,
+  notesOf,
+  remedyOf,
+  summaryOf,
+  verdictOf,
+  type Moment,
+} from '../../core/sentences';
+import { interruptionNotice, type Stray } from '../../core/strays';
+import { countOf, formatNumber, plain } from '../../core/text';
+import { isDriven, type Agent } from '../../core/vocabulary';
+import { relativeWithin } from '../../system/paths';
+import { tagsOf } from '../tree/appearance';
+import type { Chart, Heading } from './protocol';
+
+/** By the tag that a row needs for the same action. */
+const ACTIONS = [
+  ['revivable', 'Revive…', 'reviveAgent'],
+  ['release', 'Release Agent', 'releaseAgent'],
+  ['page', 'Open Host Page', 'openHostPage'],
+  ['agent', 'Open Driver Log', 'openDriverLog'],
+  ['requests', 'Request History', 'showRequestHistory'],
+  ['stoppable', 'Stop…', 'stopAgent'],
+  ['needy', 'Dismiss', 'dismissAlarm'],
+] as const;
+
+export function headingOf(agent: Agent, strays: readonly Stray[], moment: Moment): Heading {
+  const { attention, wait, cause, words, debt, goal } = agent;
+  const tags = tagsOf(agent, isDriven(agent));
+  const calls = debt?.shape === 'tool-window' ? debt.calls : [];
+  const silence = !words && cause === 'died' ? ` ${NO_WORDS}` : '';
+  return {
+    name: nameOf(agent),
+    badge: badgeOf(agent),
+    summary: `${summaryOf(agent, moment)} · ${agent.harness}`,
+    tone: attention ? (wait && !cause ? 'waiting' : 'alarm') : isDriven(agent) ? 'driven' : 'plain',
+    verdict: verdictOf(agent, moment) + silence,
+    remedy: remedyOf(agent),
+    quote: words && {
+      text: plain(words.text),
+      file: plain(relativeWithin(agent.source, words.file)),
+    },
+    context: describeContext(agent.context),
+    notes: [
+      strays.length > 0 ? interruptionNotice(agent, strays) : null,
+      ...notesOf(agent),
+      goal && `Goal: ${goal}`,
+    ].flatMap((note) => (note ? plain(note) : [])),
+    unanswered: {
+      ids: calls.map(({ id }) => id),
+      label: wait ? 'awaits you' : isDriven(agent) ? 'running' : 'no result',
+    },
+    streaming: agent.state === 'streaming',
+    actions: ACTIONS.filter(([tag]) => tags.includes(tag)).map(([, title, command]) => ({
+      title,
+      command,
+    })),
+  };
+}
+
+export function describeDriver({ driver }: Agent): string {
+  if (driver.kind === 'unknown') return `unknown: ${driver.why}`;
+  if (driver.kind === 'gone') return 'none';
+  return driver.pid === null ? 'on the server' : `process ${driver.pid}`;
+}
+
+export function chartOf(
+  { context }: Agent,
+  { points, spent, descendants, spentByDescendants }: UsageHistory,
+): Chart {
+  const totals: Chart['totals'] = [
+    ['Model calls', formatNumber(points.length)],
+    ['Tokens used', formatNumber(spent)],
+  ];
+  if (descendants > 0) {
+    totals.push(
+      [`By ${countOf(descendants, 'descendant')}`, formatNumber(spentByDescendants)],
+      ['In all', formatNumber(spent + spentByDescendants)],
+    );
+  }
+  return { points, window: context.window, compactAt: context.compactAt, totals };
+}

@@ -1,0 +1,81 @@
+import type { Block, Entry } from '../../../core/inspection';
+import type { Heading } from '../protocol';
+import { element } from './dom';
+import { renderMarkdown } from './markdown';
+
+export type Result = Extract<Block, { kind: 'result' }>;
+
+export interface Pairing {
+  /** By the id of the call that each answers. */
+  results: ReadonlyMap<string, Result>;
+  unanswered: Heading['unanswered'];
+}
+
+function fold(
+  className: string,
+  summary: (Node | string | false)[],
+  ...body: (Node | false)[]
+): HTMLDetailsElement {
+  return element('details', className, element('summary', '', ...summary), ...body);
+}
+
+/** A call's input on one line: its values without the JSON around them. */
+function gist(text: string): HTMLElement {
+  const values = [...text.slice(0, 2000).matchAll(/^ {2}"[^"]*": "?(.*?)"?,?$/gm)].map(
+    ([, value]) => value,
+  );
+  return element('span', 'gist', (values.length > 0 ? values.join(' · ') : text).slice(0, 200));
+}
+
+function renderBlock(block: Block, { results, unanswered }: Pairing): HTMLElement {
+  switch (block.kind) {
+    case 'text':
+      return renderMarkdown(block.text);
+    case 'thinking':
+      return fold('thinking', ['Thinking'], renderMarkdown(block.text));
+    case 'result':
+      return fold('call', ['Result of an earlier call'], element('pre', '', block.text));
+    case 'call': {
+      const result = results.get(block.id);
+      const owed = !result && unanswered.ids.includes(block.id);
+      const status = owed ? unanswered.label : result?.failed && 'failed';
+      const summary = [
+        element('span', 'tool', block.tool),
+        !!status && element('span', 'status', status),
+        gist(block.text),
+      ];
+      const call = fold(
+        owed ? 'call unanswered' : 'call',
+        summary,
+        element('pre', '', block.text),
+        !!result && element('pre', 'result', result.text),
+      );
+      call.open = owed;
+      return call;
+    }
+  }
+}
+
+export function renderEntry(
+  { kind, from, time, blocks }: Entry,
+  pairing: Pairing,
+  note = '',
+): HTMLElement {
+  const body = blocks.map((block) => renderBlock(block, pairing));
+  if (kind === 'gap')
+    return element('article', 'gap', body.length > 0 ? fold('', [from], ...body) : from);
+  if (kind === 'context')
+    return element('article', 'context', fold('', [`Context: ${from}`], ...body));
+  const when =
+    time === null
+      ? ''
+      : new Date(time).toLocaleString(undefined, { dateStyle: 'short', timeStyle: 'medium' });
+  const byline = element(
+    'h3',
+    '',
+    from,
+    note !== '' && element('span', 'status', note),
+    element('time', '', when),
+  );
+  return element('article', kind, kind !== 'result' && byline, ...body);
+}

@@ -1,0 +1,115 @@
+import type { FromPage, Heading, ToPage } from '../protocol';
+import { ContextChart } from './chart';
+import { byId, draw, drawPairs, drawParagraphs, element } from './dom';
+import './style.css';
+import { Transcript } from './transcript';
+
+declare function acquireVsCodeApi(): {
+  postMessage(message: FromPage): void;
+  setState(state: unknown): void;
+};
+
+const DRAFT_PAUSE_MS = 250;
+
+const host = acquireVsCodeApi();
+const transcript = new Transcript();
+const chart = new ContextChart();
+const draft = byId('draft', HTMLTextAreaElement);
+const sendButton = byId('send', HTMLButtonElement);
+const outcome = byId('outcome', HTMLElement);
+let key = '';
+let unsaved: ReturnType<typeof setTimeout> | null = null;
+
+function saveDraft(): void {
+  if (unsaved === null) return;
+  clearTimeout(unsaved);
+  unsaved = null;
+  host.postMessage({ type: 'draft', key, text: draft.value });
+}
+
+function setSending(sending: boolean, sentence: string): void {
+  sendButton.disabled = draft.readOnly = sending;
+  outcome.textContent = sentence;
+}
+
+function send(): void {
+  if (sendButton.disabled) return;
+  saveDraft();
+  setSending(true, 'Sending…');
+  host.postMessage({ type: 'send', key, text: draft.value });
+}
+
+function drawHeading(heading: Heading): void {
+  const { name, badge, summary, tone, verdict, remedy, quote, actions } = heading;
+  const buttons = (): HTMLElement[] =>
+    actions.map(({ title, command }, index) => {
+      const button = element(
+        'button',
+        index === 0 && tone !== 'plain' && command !== 'openDriverLog' ? '' : 'secondary',
+        title,
+      );
+      button.addEventListener('click', () => host.postMessage({ type: 'action', command }));
+      return button;
+    });
+  document.body.dataset.tone = tone;
+  draft.placeholder = `Message ${name} (Ctrl+Enter sends)`;
+  draw('title', [name, badge, summary], () => [
+    element('h1', '', element('span', 'badge', badge), name),
+    element('p', 'muted', summary),
+  ]);
+  draw('verdict', [verdict, remedy, quote], () => [
+    element('p', '', verdict),
+    quote &&
+      element('figure', '', element('pre', '', quote.text), element('figcaption', '', quote.file)),
+    remedy !== null && element('p', 'remedy', remedy),
+  ]);
+  draw('actions', [actions, tone], buttons);
+  drawParagraphs('context', heading.context);
+  drawParagraphs('notes', heading.notes);
+  transcript.setHeading(heading);
+}
+
+function receive(message: ToPage): void {
+  if (message.type === 'subject') {
+    saveDraft();
+    key = message.key;
+    host.setState(message.subject);
+    draft.value = message.draft;
+    setSending(false, '');
+    transcript.reset();
+    chart.show(null);
+    for (const id of ['evidence', 'totals']) drawPairs(id, []);
+    drawParagraphs('trouble', []);
+  }
+  if (message.key !== key) return;
+  if (message.type === 'heading') drawHeading(message.heading);
+  if (message.type === 'older') transcript.addOlder(message.page);
+  if (message.type === 'trouble') drawParagraphs('trouble', [message.sentence]);
+  if (message.type === 'newest') {
+    transcript.setNewest(message.inspection);
+    drawPairs('evidence', message.inspection.evidence);
+    drawParagraphs('trouble', []);
+  }
+  if (message.type === 'chart') {
+    chart.show(message.chart);
+    drawPairs('totals', message.chart.totals);
+  }
+  if (message.type === 'outcome') {
+    setSending(false, message.sentence);
+    if (message.taken) draft.value = '';
+  }
+}
+
+draft.addEventListener('input', () => {
+  unsaved ??= setTimeout(saveDraft, DRAFT_PAUSE_MS);
+});
+draft.addEventListener('blur', saveDraft);
+draft.addEventListener('keydown', (event) => {
+  if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) send();
+});
+sendButton.addEventListener('click', send);
+byId('older', HTMLButtonElement).addEventListener('click', () => {
+  if (transcript.older !== null) host.postMessage({ type: 'older', before: transcript.older });
+});
+window.addEventListener('message', ({ data }: MessageEvent<ToPage>) => receive(data));
+host.postMessage({ type: 'ready' });

@@ -1,0 +1,52 @@
+/** The messages between the extension and the inspector's page. */
+
+import type { Inspection, TranscriptPage, UsagePoint } from '../../core/inspection';
+
+export interface Subject {
+  key: string;
+  source: string;
+  id: string;
+}
+
+export interface Heading {
+  name: string;
+  badge: string;
+  summary: string;
+  tone: 'alarm' | 'waiting' | 'driven' | 'plain';
+  verdict: string;
+  remedy: string | null;
+  quote: { text: string; file: string } | null;
+  context: string[];
+  notes: string[];
+  /** The ids of calls that have no result, and what to say of them. */
+  unanswered: { ids: string[]; label: string };
+  /** Whether a reply that is not in the transcript yet is still arriving. */
+  streaming: boolean;
+  actions: { title: string; command: string }[];
+}
+
+export interface Chart {
+  points: UsagePoint[];
+  /** For points that recorded none. */
+  window: number | null;
+  compactAt: number | null;
+  totals: [label: string, value: string][];
+}
+
+/** Each names its subject, since an answer can arrive after the person has moved on. */
+export type ToPage = { key: string } & (
+  | { type: 'subject'; subject: Subject; draft: string }
+  | { type: 'heading'; heading: Heading }
+  | { type: 'newest'; inspection: Inspection }
+  | { type: 'older'; page: TranscriptPage }
+  | { type: 'chart'; chart: Chart }
+  | { type: 'trouble'; sentence: string }
+  | { type: 'outcome'; sentence: string; taken: boolean }
+);
+
+export type FromPage =
+  | { type: 'ready' }
+  | { type: 'older'; before: number }
+  | { type: 'draft'; key: string; text: string }
+  | { type: 'send'; key: string; text: string }
+  | { type: 'action'; command: string };

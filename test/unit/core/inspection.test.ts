@@ -1,0 +1,117 @@
+import { rmSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { diagnose } from '../../../src/core/diagnosis';
+import type { Source } from '../../../src/core/harness';
+import { usageHistory } from '../../../src/core/inspection';
+import { findStrays } from '../../../src/core/strays';
+import { usageOf } from '../../../src/demo/litany/workspace';
+import { allHarnesses } from '../../../src/harnesses';
+import { dshHome, prompted } from '../../support/dsh';
+import { TOKEN, deployed } from '../../support/iterate';
+import { answered, asked, inToolCall } from '../../support/litany';
+import { World, byName, linger } from '../../support/world';
+
+const REPLIES = Array.from({ length: 230 }, (_, index) => `Reply ${index}.`);
+
+/** The model's texts, oldest first, and the size of the first page. */
+async function pageThrough(source: Source, id: string) {
+  const pages = [await source.inspect(id)] as Awaited<ReturnType<Source['olderEntries']>>[];
+  while (pages[0].older !== null) pages.unshift(await source.olderEntries(id, pages[0].older));
+  const replies = pages.flatMap(({ entries }) => entries).filter(({ kind }) => kind === 'model');
+  expect(pages.at(-1)!.entries.length).toBeLessThanOrEqual(105);
+  return replies.map(({ blocks }) => blocks[0].text);
+}
+
+test('litany pages hold every entry once, even from the branch alone', async () => {
+  const world = new World();
+  const agent = asked(world.workspace(), 'a');
+  agent.commit(
+    'grow',
+    Object.fromEntries(
+      REPLIES.map((text, index) => [
+        `messages/${index + 2}-m.json`,
+        JSON.stringify({ content: text }),
+      ]),
+    ),
+  );
+  rmSync(agent.worktree, { recursive: true });
+  const fleet = world.fleet();
+  await fleet.settle();
+  expect(await pageThrough(fleet.source(agent.workspace.path), agent.id)).toEqual(REPLIES);
+});
+
+test('dsh pages hold every entry once, and its chart marks what happened', async () => {
+  const world = new World();
+  const log = prompted(world, 'a');
+  for (const [index, text] of REPLIES.entries()) {
+    if (index === 5) log.event('compaction/summary', { usage: { inputTokens: 1e6 } });
+    if (index === 9) log.header('resume');
+    log.reply({ text, tokens: 1000 });
+  }
+  const fleet = world.fleet();
+  await fleet.settle();
+  expect(await pageThrough(fleet.source(dshHome(world)), log.id)).toEqual(REPLIES);
+  const { points, spent } = await usageHistory(fleet, byName(fleet).a);
+  expect(points.flatMap(({ marks }, index) => marks.map((mark) => [index, mark]))).toEqual([
+    [5, 'compaction'],
+    [9, 'restart'],
+  ]);
+  expect(spent).toBe(230 * 1090);
+});
+
+test('iterate pages hold every entry once, and diagnostics hold no token', async () => {
+  const { world, server, fleet, look } = await deployed('B');
+  const agent = server.spawn('shop', 'a');
+  for (const text of REPLIES) {
+    agent.message('A secret plan.');
+    agent.request();
+    agent.answer(text);
+  }
+  await look();
+  expect(await pageThrough(fleet.source(server.address), 'shop/agents/a')).toEqual(REPLIES);
+  const report = await diagnose(fleet, allHarnesses(world.machine));
+  expect(report).toContain('connected, with 1 subscription');
+  expect(report).not.toMatch(new RegExp(`${TOKEN}|secret plan`));
+});
+
+test("litany's chart merges instalments, counts every attempt, and marks compactions and restarts", async () => {
+  const world = new World();
+  const agent = asked(world.workspace(), 'a');
+  const usage = (input_tokens: number | null, output_tokens: number) => ({
+    type: 'usage',
+    input_tokens,
+    output_tokens,
+  });
+  agent
+    .step()
+    .events([usage(500, 1), { type: 'error' }, { type: 'end' }, usage(1000, 1), usage(null, 20)])
+    .finish();
+  agent.step();
+  agent.reply({ text: 'Done.', usage: usageOf(240) });
+  const fleet = world.fleet();
+  await fleet.settle();
+  expect((await usageHistory(fleet, byName(fleet).a)).points).toMatchObject([
+    { tokens: 1000, spent: 1521, marks: [] },
+    { tokens: null },
+    { tokens: 240, marks: ['restart'] },
+  ]);
+  agent.reply({ text: 'Done.', usage: usageOf(100) });
+  expect((await usageHistory(fleet, byName(fleet).a)).points[3].marks).toEqual(['compaction']);
+});
+
+test("an interrupted call's process is found, and others are not", async () => {
+  const world = new World();
+  const ws = world.workspace();
+  const fresh = inToolCall(ws, 'fresh', { ageMs: 0 });
+  const tool = await linger('cd "$1"', fresh.worktree);
+  await linger('cd "$1"', inToolCall(ws, 'old').worktree);
+  await linger('cd "$1"', answered(ws, 'done', { ageMs: 0 }).worktree);
+  const { old, done, fresh: interrupted } = await world.verdicts();
+  // The call's moment is taken from the tool itself, so that a slow machine cannot come between them.
+  Object.assign(interrupted.debt!, { since: world.machine.processes.startOf(tool.pid)! - 100 });
+  expect(await findStrays([interrupted, old, done], world.machine.processes)).toEqual([
+    [{ pid: tool.pid, command: expect.stringContaining('sleep 600') }],
+    [],
+    [],
+  ]);
+});
