@@ -96,7 +96,13 @@ function statusOf<Name extends string | null>(
   origin: Origin,
 ): SourceStatus & { harness: Name } {
   const label = basename(location) || location;
-  const unread = { problem: null, note: null, host: null, banners: [] };
+  const unread = {
+    reading: origin.problem === undefined,
+    problem: null,
+    note: null,
+    host: null,
+    banners: [],
+  };
   return {
     harness,
     location,

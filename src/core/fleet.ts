@@ -6,6 +6,10 @@ import type { Settings } from './settings';
 import { SourceMonitor, type AgentChanges } from './source-monitor';
 import type { Agent, SourceStatus } from './vocabulary';
 
+const UNDECIDED_POLL_MS = 500;
+/** A timer can fire a little early. */
+const TIMER_SLACK_MS = 5;
+
 export type AgentRef = Pick<Agent, 'source' | 'id'>;
 
 export interface FleetUpdate extends AgentChanges {
@@ -91,10 +95,14 @@ export class Fleet {
     const { clock } = this.machine;
     this.discover();
     await this.look();
-    const lastDue = this.dueTimes().reduce((a, b) => Math.max(a, b), 0);
-    if (lastDue === 0) return;
-    await clock.sleep(Math.max(0, lastDue - clock.now()) + 5);
-    await this.look();
+    await this.waitOutGrace();
+    // Files that changed with no driver in sight: only watching on tells whether its verdicts mean anything.
+    if (![...this.monitors.values()].some(({ isUndecided }) => isUndecided)) return;
+    while ([...this.monitors.values()].some(({ isUndecided }) => isUndecided)) {
+      await clock.sleep(UNDECIDED_POLL_MS);
+      await this.look();
+    }
+    await this.waitOutGrace();
   }
 
   /** A fresh and thorough look at one agent. */
@@ -153,6 +161,15 @@ export class Fleet {
     this.monitors.clear();
   }
 
+  private async waitOutGrace(): Promise<void> {
+    const { clock } = this.machine;
+    const dueTimes = this.dueTimes();
+    if (dueTimes.length === 0) return;
+    const last = dueTimes.reduce((a, b) => Math.max(a, b));
+    await clock.sleep(Math.max(0, last - clock.elapsed()) + TIMER_SLACK_MS);
+    await this.look();
+  }
+
   private enqueue(monitor: SourceMonitor, look: () => Promise<AgentChanges>): Promise<void> {
     const isOpen = (): boolean => this.monitors.get(monitor.status.location) === monitor;
     const done = (this.queues.get(monitor) ?? Promise.resolve()).then(async () => {
@@ -166,7 +183,7 @@ export class Fleet {
 
   private announce(changes: AgentChanges): void {
     if (!this.listener) return;
-    const complete = [...this.monitors.values()].every(({ hasLooked }) => hasLooked);
+    const complete = [...this.monitors.values()].every(({ status }) => !status.reading);
     const places = { sources: this.sources(), searched: this.searched(), complete };
     const summary = JSON.stringify(places);
     if (summary === this.announced && changes.changed.length + changes.removed.length === 0) return;

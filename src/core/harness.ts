@@ -78,6 +78,8 @@ export interface Sighting {
   note: string | null;
   /** There are agents that it has yet to read. */
   partial?: boolean;
+  /** The elapsed time at which it looked for drivers, if that was well before it finished. */
+  probedAt?: number;
   host?: OwnHost | null;
   banners?: ProjectBanner[];
   /** It cannot be read just now, and paces its own retries. */

@@ -2,14 +2,14 @@
 
 import { familiesOf, membersOf } from './family';
 import type { AgentRef, Fleet } from './fleet';
-import { plain } from './text';
+import { oneLine, plain, summariseInput } from './text';
 
 export const ENTRIES_PER_PAGE = 50;
 const BLOCK_LENGTH = 50_000;
 
 export type Block =
   | { kind: 'text' | 'thinking'; text: string }
-  | { kind: 'call'; id: string; tool: string; text: string }
+  | { kind: 'call'; id: string; tool: string; gist: string; text: string }
   | { kind: 'result'; id: string; failed: boolean; text: string };
 
 export interface Entry {
@@ -60,6 +60,17 @@ export function blockText(text: string): string {
 
 export function textBlocks(text: string): Block[] {
   return text.trim() === '' ? [] : [{ kind: 'text', text: blockText(text) }];
+}
+
+export function callBlock(id: string, tool: string, input: unknown): Block {
+  const text = typeof input === 'string' ? input : JSON.stringify(input ?? {}, null, 2);
+  return {
+    kind: 'call',
+    id,
+    tool: oneLine(tool),
+    gist: summariseInput(input),
+    text: blockText(text),
+  };
 }
 
 export function gapEntry(position: number, label: string, summary = ''): Entry {

@@ -43,7 +43,7 @@ export class Patrol {
   }
 
   private plan(): void {
-    const now = this.fleet.machine.clock.now();
+    const now = this.fleet.machine.clock.elapsed();
     const poll = this.fleet.hasDriven() ? DRIVEN_POLL_MS : IDLE_POLL_MS;
     const wait = this.fleet
       .dueTimes()

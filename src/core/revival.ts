@@ -131,7 +131,7 @@ function reasonNotToSend(
 async function awaitProof(fleet: Fleet, before: Agent): Promise<Outcome> {
   const { clock } = fleet.machine;
   const name = nameOf(before);
-  const sentAt = clock.now();
+  const sentAt = clock.elapsed();
   const owed = before.debt !== null || before.fault !== null;
   const revived: Outcome = {
     kind: 'revived',
@@ -146,7 +146,7 @@ async function awaitProof(fleet: Fleet, before: Agent): Promise<Outcome> {
         kind: 'unconfirmed',
         sentence: `The message was sent, but ${name} has disappeared.`,
       };
-    const now = clock.now();
+    const now = clock.elapsed();
     const advanced = agent.newestEntry !== before.newestEntry;
     if (advanced || (agent.driver.kind === 'alive' && !agent.driver.presumed)) firstSign ??= now;
     undrivenSince = isSuspect(agent) && !isDriven(agent) ? (undrivenSince ?? now) : null;

@@ -2,6 +2,7 @@ import type { Clock } from '../system/clock';
 import { errorMessage } from '../system/errors';
 import type { Sighting, Source } from './harness';
 import type { Settings } from './settings';
+import { UNSEEN, UnseenDrivers, hasStirred } from './unseen';
 import { isSuspect, judge, type Proof } from './verdict';
 import { agentKey, isDriven, type Agent, type Observation, type SourceStatus } from './vocabulary';
 
@@ -21,7 +22,7 @@ export interface AgentChanges {
 }
 
 interface Tracked {
-  /** As last reported, which `agent` overrides while the source cannot be read. */
+  /** As last reported, which `agent` overrides while its driver is in doubt. */
   observation: Observation;
   agent: Agent;
   proof: Proof | null;
@@ -29,12 +30,12 @@ interface Tracked {
 
 /** Turns one source's observations into verdicts, holding back each alarm until it is proven. */
 export class SourceMonitor {
-  hasLooked = false;
   private readonly tracked = new Map<string, Tracked>();
-  /** When each suspicion was first seen, and when it may be confirmed. */
-  private readonly suspects = new Map<string, { since: number; dueAt: number }>();
+  /** When each suspicion may be confirmed, in elapsed time, so that setting the clock hurries none. */
+  private readonly suspects = new Map<string, number>();
   private readonly driven = new Set<string>();
-  private failedAt: number | null = null;
+  private readonly unseen = new UnseenDrivers();
+  private retryAt = 0;
 
   constructor(
     readonly source: Source,
@@ -47,9 +48,13 @@ export class SourceMonitor {
     return this.driven.size > 0;
   }
 
-  /** The times at which suspicions can be confirmed. */
+  get isUndecided(): boolean {
+    return this.unseen.isUndecided(this.clock.elapsed());
+  }
+
+  /** The elapsed times at which suspicions can be confirmed. */
   get dueTimes(): number[] {
-    return [...this.suspects.values()].map(({ dueAt }) => dueAt);
+    return [...this.suspects.values()];
   }
 
   agents(): Agent[] {
@@ -62,21 +67,16 @@ export class SourceMonitor {
 
   /** `insist` names agents to check as thoroughly as a suspect. */
   async look(round: number, insist: readonly string[] = []): Promise<AgentChanges> {
-    const now = this.clock.now();
-    if (this.failedAt !== null && insist.length === 0 && Math.abs(now - this.failedAt) < RETRY_MS) {
-      return { changed: [], removed: [] };
-    }
-    // A suspicion from the future means that the clock was set back.
-    const due = [...this.suspects]
-      .filter(([, { since, dueAt }]) => dueAt <= now || since > now)
-      .map(([id]) => id);
+    const now = this.clock.elapsed();
+    if (now < this.retryAt && insist.length === 0) return { changed: [], removed: [] };
+    const due = new Set([...this.suspects].flatMap(([id, dueAt]) => (dueAt <= now ? id : [])));
     try {
       const sighting = await this.source.look({ round, confirm: new Set([...due, ...insist]) });
       return sighting.problem === undefined
         ? this.absorb(sighting, due)
         : this.goBlind(sighting.problem);
     } catch (error) {
-      this.failedAt = this.clock.now();
+      this.retryAt = this.clock.elapsed() + RETRY_MS;
       return this.goBlind(errorMessage(error));
     }
   }
@@ -88,37 +88,45 @@ export class SourceMonitor {
     );
   }
 
-  private absorb(
-    { changed, removed, note, partial, host = null, banners = [] }: Sighting,
-    due: readonly string[],
-  ): AgentChanges {
-    const recovered = this.status.problem !== null;
-    this.failedAt = null;
-    this.status = { ...this.status, problem: null, note, host, banners };
-    this.hasLooked ||= !partial;
+  private absorb(sighting: Sighting, due: ReadonlySet<string>): AgentChanges {
+    const { changed, removed, partial = false, host = null, banners = [] } = sighting;
+    const now = this.clock.elapsed();
+    const doubtBefore = this.doubt();
+    if (!this.status.remote) {
+      for (const after of changed)
+        this.unseen.witness(this.tracked.get(after.id)?.observation, after, now);
+    }
+    const note = this.unseen.suspected ? `Nothing alarms here, because ${UNSEEN}.` : sighting.note;
+    this.status = {
+      ...this.status,
+      reading: this.status.reading && partial,
+      problem: null,
+      note,
+      host,
+      banners,
+    };
+    this.retryAt = 0;
     for (const id of removed) {
-      this.tracked.delete(id);
-      this.suspects.delete(id);
-      this.driven.delete(id);
+      for (const index of [this.tracked, this.suspects, this.driven]) index.delete(id);
     }
     const seen = new Map<string, Observation>();
-    for (const id of recovered ? this.tracked.keys() : due) {
+    for (const id of this.doubt() === doubtBefore ? due : this.tracked.keys()) {
       const known = this.tracked.get(id);
       if (known) seen.set(id, known.observation);
     }
     for (const observation of changed) seen.set(observation.id, observation);
-    const confirmed = new Set(due);
+    const secondLookAt = (sighting.probedAt ?? now) + secondLookMs(this.source);
     return {
       changed: [...seen.values()].map((observation) =>
-        this.record(observation, this.prove(observation, confirmed.has(observation.id))),
+        this.record(observation, this.prove(observation, due.has(observation.id), secondLookAt)),
       ),
       removed: removed.map((id) => agentKey(this.status.location, id)),
     };
   }
 
-  private prove(observation: Observation, confirmed: boolean): Proof | null {
+  private prove(observation: Observation, confirmed: boolean, secondLookAt: number): Proof | null {
     const { id, changedAt } = observation;
-    if (!isSuspect(observation)) {
+    if (!isSuspect(this.inDoubt(observation))) {
       this.suspects.delete(id);
       return null;
     }
@@ -129,13 +137,10 @@ export class SourceMonitor {
       return { words: this.source.explain(id) };
     }
     if (!unchanged || !this.suspects.has(id)) {
-      const now = this.clock.now();
       // A file dated in the future must not put its alarm off until then.
-      const graceEnds = Math.min(changedAt, now) + this.settings().graceSeconds * 1000;
-      this.suspects.set(id, {
-        since: now,
-        dueAt: Math.max(graceEnds, now + secondLookMs(this.source)),
-      });
+      const stillFor = Math.max(0, this.clock.now() - changedAt);
+      const graceEnds = this.clock.elapsed() + this.settings().graceSeconds * 1000 - stillFor;
+      this.suspects.set(id, Math.max(graceEnds, secondLookAt));
     }
     return null;
   }
@@ -143,22 +148,27 @@ export class SourceMonitor {
   /** What was last seen stays on show, but none of it is vouched for. */
   private goBlind(problem: string): AgentChanges {
     const repeated = this.status.problem === problem;
-    this.hasLooked = true;
-    this.status = { ...this.status, problem, banners: [] };
+    this.status = { ...this.status, reading: false, problem, banners: [] };
     this.suspects.clear();
     for (const known of this.tracked.values()) known.proof = null;
     return { changed: repeated ? [] : this.rejudge(), removed: [] };
   }
 
+  /** Why nothing that the source says of drivers can be trusted, if so. */
+  private doubt(): string | null {
+    const { problem } = this.status;
+    if (problem !== null) return `its source cannot be read (${problem})`;
+    return this.unseen.suspected ? UNSEEN : null;
+  }
+
+  private inDoubt(observation: Observation): Observation {
+    const why = this.doubt();
+    return why === null ? observation : { ...observation, driver: { kind: 'unknown', why } };
+  }
+
   private record(observation: Observation, proof: Proof | null): Agent {
-    const { harness, location, problem } = this.status;
-    const shown: Observation =
-      problem === null
-        ? observation
-        : {
-            ...observation,
-            driver: { kind: 'unknown', why: `its source cannot be read (${problem})` },
-          };
+    const { harness, location } = this.status;
+    const shown = this.inDoubt(observation);
     const agent: Agent = {
       key: agentKey(location, observation.id),
       harness,
@@ -176,7 +186,7 @@ export class SourceMonitor {
 /** More mail for an orphan is new evidence, but no reason to doubt that it is one. */
 function isSamePlight(before: Observation, after: Observation): boolean {
   return (
-    before.newestEntry === after.newestEntry &&
+    !hasStirred(before, after) &&
     before.driver.kind === after.driver.kind &&
     before.debt?.shape === after.debt?.shape &&
     before.fault?.cause === after.fault?.cause

@@ -54,8 +54,11 @@ export function interruptionNotice(
   strays: readonly Stray[],
 ): string | null {
   if (debt?.shape !== 'tool-window' || driver.kind === 'alive') return null;
-  const calls = `Interrupted: ${debt.calls.map(describeCall).join(', ')}.`;
-  if (strays.length === 0) return calls;
+  return `Interrupted: ${debt.calls.map(describeCall).join(', ')}. ${strayNotice(strays) ?? ''}`.trim();
+}
+
+export function strayNotice(strays: readonly Stray[]): string | null {
+  if (strays.length === 0) return null;
   const named = strays.slice(0, STRAYS_NAMED).map(({ pid, command }) => `${pid} (${command})`);
-  return `${calls} ${countOf(strays.length, 'process', 'processes')} of it may still be running, so it could run twice: ${named.join(', ')}.`;
+  return `${countOf(strays.length, 'process', 'processes')} of it may still be running, so it could run twice: ${named.join(', ')}.`;
 }

@@ -162,6 +162,8 @@ export interface SourceStatus {
   /** The person asked for it, so failing to read it is an error. */
   named: boolean;
   demo: boolean;
+  /** Its first look is not over. */
+  reading: boolean;
   /** Why it cannot be read. */
   problem: string | null;
   /** Something the person should know about how it is being read. */

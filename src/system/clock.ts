@@ -1,10 +1,13 @@
 export interface Clock {
   now(): number;
+  /** Milliseconds from some start, unmoved when the clock is set. */
+  elapsed(): number;
   sleep(milliseconds: number): Promise<void>;
 }
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  elapsed: () => performance.now(),
   sleep: (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds)),
 };
 
@@ -16,8 +19,8 @@ export async function pollUntil<T>(
   timeoutMs: number,
   attempt: () => T,
 ): Promise<NonNullable<T> | null> {
-  const deadline = clock.now() + timeoutMs;
-  while (clock.now() < deadline) {
+  const deadline = clock.elapsed() + timeoutMs;
+  while (clock.elapsed() < deadline) {
     const result = attempt();
     if (result) return result;
     await clock.sleep(POLL_MS);

@@ -3,7 +3,7 @@ import { GitError, GitObjects, gitFailure } from './git-objects';
 import type { Environment } from './paths';
 import { findPrograms, run, searchPath } from './programs';
 
-const TIMEOUT_MS = 30_000;
+const TIMEOUT_MS = 20_000;
 
 /** A repository's own config can name programs to run; these outrank it. */
 const HARDENING = [

@@ -10,7 +10,7 @@ import type { EditorWindow } from '../editor/support/window';
 import { driverOf, killDriver, longTool, message } from '../support/drivers';
 import { answered } from '../support/litany';
 import { standInBundle } from '../support/bundle';
-import { report, spread, until } from './measure';
+import { recordAppearances, report, spread, until } from './measure';
 
 const KILLS = 10;
 const SENDS = 200;
@@ -19,11 +19,13 @@ export async function alarms(folder: string) {
   const ws = Workspace.create(join(folder, 'orchard'));
   const engine = installStandIn(join(folder, 'bin'), standInBundle());
   const agent = answered(ws, 'birch');
-  const editor = await launchEditor({ settings: { 'foundling.roots': [ws.path] } });
+  const editor = await launchEditor({
+    settings: { 'foundling.roots': [ws.path], 'foundling.notifications': false },
+  });
   try {
     const window = await editor.openWindow();
     await window.openView();
-    const banners = await recordBanners(window);
+    const banners = await recordAppearances(window, 'has no driver');
 
     for (let send = 0; send < SENDS; send++) {
       const entries = agent.transcript.entries().length;
@@ -53,23 +55,7 @@ export async function alarms(folder: string) {
   }
 }
 
-/** The time of each moment at which a banner entered the page. */
-export async function recordBanners({ page }: EditorWindow) {
-  const times: number[] = [];
-  await page.exposeFunction('bannerAppeared', (at: number) => times.push(at));
-  await page.evaluate(`{
-    const sidebar = document.querySelector('.part.sidebar');
-    let shown = false;
-    new MutationObserver(() => {
-      const now = sidebar.textContent.includes('has no driver');
-      if (now && !shown) bannerAppeared(Date.now());
-      shown = now;
-    }).observe(sidebar, { subtree: true, childList: true, characterData: true });
-  }`);
-  return times;
-}
-
-export async function killToBanner(
+async function killToBanner(
   engine: string,
   agent: Agent,
   window: EditorWindow,

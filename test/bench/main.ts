@@ -2,8 +2,21 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { alarms } from './alarms';
+import { churn } from './churn';
+import { dsh } from './dsh';
+import { idle } from './idle';
+import { activation, scale } from './scale';
+import { status } from './status';
 
-const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = { alarms };
+const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
+  status,
+  idle,
+  activation,
+  scale,
+  alarms,
+  dsh,
+  churn,
+};
 
 async function main(chosen: string[]) {
   for (const name of chosen.length > 0 ? chosen : Object.keys(BENCHMARKS)) {

@@ -1,4 +1,12 @@
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { ifReadable } from '../../src/system/files';
+import type { EditorWindow } from '../editor/support/window';
 
 export function report(measure: string, figure: string) {
   console.log(`${measure}: ${figure}`);
@@ -21,4 +29,48 @@ export async function until(condition: () => boolean | Promise<boolean>) {
     if (Date.now() > deadline) throw new Error(`Gave up waiting for ${condition}`);
     await sleep(10);
   }
+}
+
+/** The time of each moment at which `text` entered the sidebar. */
+export async function recordAppearances({ page }: EditorWindow, text: string) {
+  const times: number[] = [];
+  const callback = `appeared${randomBytes(4).toString('hex')}`;
+  await page.exposeFunction(callback, (at: number) => times.push(at));
+  await page.evaluate(`{
+    const sidebar = document.querySelector('.part.sidebar');
+    let shown = false;
+    new MutationObserver(() => {
+      const now = sidebar.textContent.includes(${JSON.stringify(text)});
+      if (now && !shown) ${callback}(Date.now());
+      shown = now;
+    }).observe(sidebar, { subtree: true, childList: true, characterData: true });
+  }`);
+  return times;
+}
+
+/** Holds the real lock until it is killed, or its parent ends. */
+export async function lockHolder(path: string) {
+  const holder = spawn('flock', ['-F', path, 'sh', '-c', 'echo; exec cat']);
+  await once(holder.stdout, 'data');
+  return holder;
+}
+
+/** This process's CPU time, with that of the programs it has run. */
+export function cpuMs() {
+  const fields = readFileSync('/proc/self/stat', 'utf8').split(') ')[1].split(' ');
+  return 10 * fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0);
+}
+
+export function inotifyWatches() {
+  return readdirSync('/proc/self/fdinfo').flatMap(
+    (fd) =>
+      ifReadable(() => readFileSync(`/proc/self/fdinfo/${fd}`, 'utf8').match(/^inotify wd:/gm)) ??
+      [],
+  ).length;
+}
+
+export function heapMegabytes() {
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc')();
+  return process.memoryUsage().heapUsed / 2 ** 20;
 }

@@ -47,7 +47,7 @@ test('a litany orphan: verdict, evidence, chart and transcript, live, with a com
     calls: [{ id: 'a' }, { id: 'b', input: { command: 'sleep 9' } }],
     usage: usageOf(40_000),
   });
-  agent.toolResult('a', 'built').deposit('Any news?');
+  agent.toolResult('a', 'built').startTool('b').deposit('Any news?');
   answered(ws, 'helper', { parent: agent }).reply({
     text: 'Done.',
     usage: { input_tokens: 900, output_tokens: 100 },

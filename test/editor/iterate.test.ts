@@ -53,6 +53,7 @@ test('a deployment is added, and a held newborn is released and answers', async 
   await page.getByRole('button', { name: 'Send' }).click();
   await page.locator('#entries .mail', { hasText: 'And next week?' }).waitFor();
 
+  await page.locator('#totals', { hasText: 'Model calls2' }).waitFor();
   server.close();
   await expect.poll(() => window.row('refunds')).toMatchObject({ badge: '○?' });
   expect((await window.rows())[0].description).toContain('not connected');

@@ -20,6 +20,7 @@ export function sourceStatus(): SourceStatus {
     problem: null,
     note: null,
     host: null,
+    reading: false,
     banners: [],
     remote: false,
   };

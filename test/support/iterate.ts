@@ -9,7 +9,7 @@ export const TOKEN = 'token-8c1f2a';
 export async function deployed(generation: Generation, skewMs = 0) {
   const world = new World();
   const clock: TestClock = world.clock;
-  const server = await SimulatedDeployment.start(generation, TOKEN, () => clock.now() + skewMs);
+  const server = await SimulatedDeployment.start(generation, TOKEN, () => clock.elapsed() + skewMs);
   onTestFinished(() => server.close());
   world.env.ITERATE_BEARER_TOKEN = TOKEN;
   const remote = {

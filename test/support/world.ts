@@ -28,6 +28,15 @@ export class TestClock implements Clock {
   now() {
     return this.time;
   }
+  private setBy = 0;
+  elapsed() {
+    return this.time - this.setBy;
+  }
+  /** As when the clock is set, or the machine wakes: no time has passed for the process. */
+  jump(milliseconds: number) {
+    this.time += milliseconds;
+    this.setBy += milliseconds;
+  }
   async sleep(milliseconds: number) {
     this.time += milliseconds;
   }

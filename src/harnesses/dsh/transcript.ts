@@ -2,6 +2,7 @@
 
 import {
   blockText,
+  callBlock,
   gapEntry,
   textBlocks,
   type Block,
@@ -72,12 +73,9 @@ function entryOf(event: SessionEvent): Entry | null {
   const blocks: Block[] = [
     ...(reasoning === '' ? [] : [{ kind: 'thinking' as const, text: blockText(reasoning) }]),
     ...textBlocks(text),
-    ...callsOf(message).map(({ id, name, arguments: input }): Block => ({
-      kind: 'call',
-      id,
-      tool: name,
-      text: blockText(JSON.stringify(parseObject(input), null, 2)),
-    })),
+    ...callsOf(message).map(({ id, name, arguments: input }) =>
+      callBlock(id, name, parseObject(input)),
+    ),
   ];
   return {
     position,

@@ -3,11 +3,12 @@ import type { Machine } from '../../system/machine';
 import { Link, LinkLost, TokenRejected } from './link';
 import { tokenFor } from './logins';
 
+const JUMP_MS = 5000;
 const BACKOFF_RANGE_MS = [250, 30_000] as const;
 
 /** Keeps one link to a deployment, redialling with backoff. */
 export class Dialler {
-  private link: { current: Link; token: string; dialledAt: number } | null = null;
+  private link: { current: Link; token: string; dialledAt: number; setting: number } | null = null;
   private closed = false;
   private backoffMs: number = BACKOFF_RANGE_MS[0];
 
@@ -26,8 +27,12 @@ export class Dialler {
     const { link, remote } = this;
     const { clock, env } = this.machine;
     if (this.closed) throw new LinkLost('it is no longer being watched');
-    if (link && !link.current.lost) return link.current;
     const now = clock.now();
+    const setting = now - clock.elapsed();
+    // After a sleep or a change of clock, the link's skew is wrong and every deadline would look missed.
+    const jumped = link !== null && Math.abs(setting - link.setting) > JUMP_MS;
+    if (jumped) link.current.close();
+    if (link && !link.current.lost) return link.current;
     const token = tokenFor(remote, env, now);
     if (link?.current.lost && token === link.token) {
       const waited = Math.abs(now - link.dialledAt);
@@ -43,6 +48,7 @@ export class Dialler {
       current: new Link(remote.address, token, clock, this.onLost),
       token,
       dialledAt: now,
+      setting,
     };
     return this.link.current;
   }

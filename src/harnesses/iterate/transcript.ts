@@ -2,6 +2,7 @@
 
 import {
   blockText,
+  callBlock,
   gapEntry,
   textBlocks,
   type Entry,
@@ -32,7 +33,7 @@ function entryOf({ type, payload, offset: position, time }: StreamEvent): Entry 
       time,
       kind: 'model',
       from: 'script',
-      blocks: [{ kind: 'call', id, tool: 'script', text: blockText(asString(payload.code) ?? '') }],
+      blocks: [callBlock(id, 'script', payload.code)],
     };
   }
   if (type === 'capability-host/script-run-settled') {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import {
   ENTRIES_PER_PAGE,
   blockText,
+  callBlock,
   gapEntry,
   textBlocks,
   type Block,
@@ -87,14 +88,7 @@ function blockOf(block: JsonObject): Block {
   const text = blockText(
     asString(block.text) ?? asString(block.thinking) ?? `(${asString(type) ?? 'unknown block'})`,
   );
-  if (type === 'tool_use') {
-    return {
-      kind: 'call',
-      id: asString(id) ?? '',
-      tool: asString(name) ?? '',
-      text: blockText(JSON.stringify(input ?? {}, null, 2)),
-    };
-  }
+  if (type === 'tool_use') return callBlock(asString(id) ?? '', asString(name) ?? '', input);
   const answers = asString(block.tool_use_id);
   if (answers === null) return { kind: type === 'thinking' ? 'thinking' : 'text', text };
   const output = blocksOf(block).map(

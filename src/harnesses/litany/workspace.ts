@@ -76,6 +76,7 @@ export class Workspace implements Source {
     const locks = await this.machine.locks.ask(this.lockTargets, question);
     for (const id of changedLocks(this.locks, locks, this.known.keys())) this.stale.add(id);
     this.locks = locks;
+    const probedAt = this.machine.clock.elapsed();
     for (const id of [...locks.known.keys(), ...question.confirm, ...this.sweep.next()]) {
       const known = this.known.get(id);
       if (known && stampPaths(witnessesOf(known.record)) !== known.stamp) this.stale.add(id);
@@ -93,7 +94,7 @@ export class Workspace implements Source {
     const removed = ids.filter((id) => !this.refs.branches.has(id));
     for (const id of removed) this.forget(id);
     this.learnRoles(present);
-    return { changed, removed, note: pollingNote(this.refs.watch?.failure ?? null) };
+    return { changed, removed, probedAt, note: pollingNote(this.refs.watch?.failure ?? null) };
   }
 
   explain(id: string): Quote | null {

@@ -10,7 +10,7 @@ import {
   verdictOf,
   type Moment,
 } from '../../core/sentences';
-import { interruptionNotice, type Stray } from '../../core/strays';
+import { strayNotice, type Stray } from '../../core/strays';
 import { countOf, formatNumber, plain } from '../../core/text';
 import { isDriven, type Agent } from '../../core/vocabulary';
 import { relativeWithin } from '../../system/paths';
@@ -32,24 +32,24 @@ export function headingOf(agent: Agent, strays: readonly Stray[], moment: Moment
   const { attention, wait, cause, words, debt, goal } = agent;
   const tags = tagsOf(agent, isDriven(agent));
   const calls = debt?.shape === 'tool-window' ? debt.calls : [];
-  const silence = !words && cause === 'died' ? ` ${NO_WORDS}` : '';
+  const silence = !words && cause === 'died';
   return {
     name: nameOf(agent),
     badge: badgeOf(agent),
     summary: `${summaryOf(agent, moment)} · ${agent.harness}`,
     tone: attention ? (wait && !cause ? 'waiting' : 'alarm') : isDriven(agent) ? 'driven' : 'plain',
-    verdict: verdictOf(agent, moment) + silence,
+    verdict: [verdictOf(agent, moment), silence && NO_WORDS, strayNotice(strays)]
+      .filter(Boolean)
+      .join(' '),
     remedy: remedyOf(agent),
     quote: words && {
       text: plain(words.text),
       file: plain(relativeWithin(agent.source, words.file)),
     },
-    context: describeContext(agent.context),
-    notes: [
-      strays.length > 0 ? interruptionNotice(agent, strays) : null,
-      ...notesOf(agent),
-      goal && `Goal: ${goal}`,
-    ].flatMap((note) => (note ? plain(note) : [])),
+    context: describeContext(agent.context).map((line) => line.replace(/^Context: /, '')),
+    notes: [...notesOf(agent), goal && `Goal: ${goal}`].flatMap((note) =>
+      note ? plain(note) : [],
+    ),
     unanswered: {
       ids: calls.map(({ id }) => id),
       label: wait ? 'awaits you' : isDriven(agent) ? 'running' : 'no result',

@@ -137,7 +137,7 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
     source.demo ? `${source.harness ?? ''} demo` : source.harness,
     failed && (source.remote ? 'not connected' : 'cannot be read'),
     needy > 0 && needYou(needy),
-    empty && 'no agents yet',
+    source.reading ? 'reading…' : empty && 'no agents yet',
   ]);
   return {
     label,

@@ -101,9 +101,7 @@ export class Tree {
     return this.withRow(`choose "${item}" on`, query, async (row) => {
       const menu = await this.openMenu(row);
       // A menu ignores a button released just after it opened.
-      await menu
-        .getByRole('menuitem', { name: item, exact: true })
-        .click({ ...BRIEFLY, delay: 250 });
+      await menu.getByText(item, { exact: true }).click({ ...BRIEFLY, delay: 250 });
       await menu.waitFor({ ...BRIEFLY, state: 'hidden' });
     });
   }

@@ -2,9 +2,8 @@ import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Fleet } from '../../../src/core/fleet';
-import { FleetMirror } from '../../../src/core/mirror';
-import { Patrol } from '../../../src/core/patrol';
 import { answered, asked } from '../../support/litany';
+import { openFleet } from '../../support/open-fleet';
 import { World } from '../../support/world';
 
 function found(world: World, fleet: Fleet) {
@@ -63,19 +62,13 @@ test('a root that holds nothing says why', () => {
 });
 
 test('an open fleet follows workspaces and agents as they come and go', async () => {
-  const world = new World().inRealTime();
-  const mirror = new FleetMirror();
-  const fleet = world.fleet(
-    { roots: [] },
-    { update: (update) => mirror.apply(update), wake: () => patrol.wake() },
-  );
-  const patrol: Patrol = new Patrol(fleet);
+  const world = new World();
+  const { mirror, close } = openFleet(world.home);
   const shown = () =>
     [...mirror.agents()]
       .map((agent) => `${agent.name} ${agent.orphan} ${agent.housekeeping}`)
       .sort();
   try {
-    patrol.refresh();
     await expect.poll(() => mirror.ready).toBe(true);
     const ws = world.workspace({}, '.local/share/litany/workspaces/late');
     const agent = asked(ws, 'birch');
@@ -87,6 +80,6 @@ test('an open fleet follows workspaces and agents as they come and go', async ()
     rmSync(ws.path, { recursive: true });
     await expect.poll(shown).toEqual([]);
   } finally {
-    patrol.stop();
+    close();
   }
 });

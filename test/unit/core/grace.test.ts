@@ -59,7 +59,8 @@ test('a file dated in the future, or a clock set back, does not put the alarm of
   const look = await watch(world);
   expect((await look(2000)).birch.orphan).toBe('mail');
   const again = await watch(world);
-  expect((await again(-HOUR)).birch.orphan).toBe('mail');
+  world.clock.jump(-HOUR);
+  expect((await again(2000)).birch.orphan).toBe('mail');
 });
 
 test('mail that no driver comes for is noticed, though no ref moves', async () => {
@@ -101,4 +102,48 @@ test('more mail for an orphan neither clears its alarm nor puts it off', async (
   expect((await look(200)).birch.orphan).toBe('tool-window');
   agent.deposit('Two.');
   expect((await look(0)).birch).toMatchObject({ orphan: 'tool-window', queued: 2 });
+});
+
+test('waking from sleep hurries no alarm', async () => {
+  const world = new World();
+  asked(world.workspace({ ageMs: 0 }), 'birch');
+  const look = await watch(world);
+  world.clock.jump(8 * HOUR);
+  expect((await look(500)).birch.orphan).toBeNull();
+});
+
+test('a source that keeps changing with no lock in sight is uncertain until one is seen', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  const [busy, parked] = [answered(ws, 'busy'), inToolCall(ws, 'parked')];
+  const look = await watch(world);
+  for (let burst = 0; burst < 4; burst++) {
+    busy.reply();
+    expect((await look(5000)).parked).toMatchObject({ uncertain: false, orphan: 'tool-window' });
+  }
+  for (let second = 2; second <= 10; second += 2) {
+    busy.reply();
+    expect((await look(2000)).parked.uncertain).toBe(second === 10);
+  }
+  expect((await look(HOUR)).parked).toMatchObject({
+    orphan: null,
+    attention: false,
+    driver: { why: expect.stringContaining('container') },
+  });
+  await holdLock(busy.inbox);
+  await look(0);
+  expect((await look(200)).parked).toMatchObject({ uncertain: false, orphan: 'tool-window' });
+});
+
+test('status watches such a source for long enough to tell', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  const busy = answered(ws, 'busy');
+  inToolCall(ws, 'parked');
+  world.clock.sleep = async (milliseconds) =>
+    void ((world.clock.time += Math.max(milliseconds, 2000)), busy.reply());
+  expect(await world.cli('status', '--root', ws.path)).toMatchObject({
+    code: 0,
+    out: expect.stringContaining('Nothing alarms here'),
+  });
 });

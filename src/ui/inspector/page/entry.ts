@@ -19,14 +19,6 @@ function fold(
   return element('details', className, element('summary', '', ...summary), ...body);
 }
 
-/** A call's input on one line: its values without the JSON around them. */
-function gist(text: string): HTMLElement {
-  const values = [...text.slice(0, 2000).matchAll(/^ {2}"[^"]*": "?(.*?)"?,?$/gm)].map(
-    ([, value]) => value,
-  );
-  return element('span', 'gist', (values.length > 0 ? values.join(' · ') : text).slice(0, 200));
-}
-
 function renderBlock(block: Block, { results, unanswered }: Pairing): HTMLElement {
   switch (block.kind) {
     case 'text':
@@ -42,7 +34,7 @@ function renderBlock(block: Block, { results, unanswered }: Pairing): HTMLElemen
       const summary = [
         element('span', 'tool', block.tool),
         !!status && element('span', 'status', status),
-        gist(block.text),
+        element('span', 'gist', block.gist),
       ];
       const call = fold(
         owed ? 'call unanswered' : 'call',

@@ -9,7 +9,8 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { blank, calling, childOf, dshHome, prompted, rawFrame } from '../../../support/dsh';
+import { blank, calling, childOf, dshHome, prompted } from '../../../support/dsh';
+import { rawFrame } from '../../../support/frames';
 import { World, byName, holdLock } from '../../../support/world';
 
 describe.each([

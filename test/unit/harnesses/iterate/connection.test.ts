@@ -216,7 +216,7 @@ test.each([
 });
 
 test('a project or a stream that fails hides no other, and is soon tried again', async () => {
-  const { world, server, fleet, pass, look } = await deployed('A');
+  const { world, server, fleet, look } = await deployed('A');
   const flaky = server.spawn('shop', 'flaky');
   const { events } = flaky;
   Object.assign(flaky, { events: Object.assign([...events], { filter: null }) });
@@ -233,7 +233,7 @@ test('a project or a stream that fails hides no other, and is soon tried again',
     note: expect.stringContaining('private cannot be read'),
   });
   flaky.events = events;
-  pass(10);
+  await world.clock.sleep(10_000);
   await fleet.look();
   expect(byName(fleet).flaky.uncertain).toBe(false);
 });

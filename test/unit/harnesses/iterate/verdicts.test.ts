@@ -335,3 +335,12 @@ test("in B a person's own script is not the agent's debt", async () => {
   pass(60);
   expect((await look()).a).toMatchObject(QUIET);
 });
+
+test('a jump of our own clock makes nothing late', async () => {
+  const { world, server, fleet, look } = await deployed('A');
+  requested(server.spawn('shop', 'a'));
+  await look();
+  world.clock.jump(5 * 3_600_000);
+  await fleet.settle();
+  expect(fleet.agents()).toMatchObject([{ ...QUIET, state: 'streaming' }]);
+});

@@ -1,0 +1,38 @@
+/** Writes 500 compressed logs, one of them 200 MB decoded. It needs the zstd of Node 22. */
+
+import { randomBytes } from 'node:crypto';
+import { utimesSync } from 'node:fs';
+import * as zlib from 'node:zlib';
+import { SessionWriter } from '../../src/demo/dsh/writer';
+
+const [home] = process.argv.slice(2);
+// dsh compresses as a stream, so its frames do not state their size.
+const frame = (bytes: Buffer) =>
+  (zlib as any).zstdCompressSync(bytes, {
+    params: { [(zlib.constants as any).ZSTD_c_contentSizeFlag]: 0 },
+  });
+const output = (lines: number) =>
+  Array.from(
+    { length: lines },
+    () => `row ${randomBytes(4).toString('hex')} is within the limits, so go on\n`,
+  ).join('');
+
+for (let index = 0; index < 500; index++) {
+  const big = index === 3;
+  const ageMs = 3_600_000 * (index + 1);
+  const log = SessionWriter.create(home, { cwd: `/code/project-${index % 20}`, frame, ageMs });
+  log
+    .prompt('Go.')
+    .title(`session-${index}`)
+    .header('initial', { system: output(700) });
+  for (let step = 0; step < (big ? 4600 : 10); step++) {
+    log.reply({
+      calls: [{ id: `c${step}`, name: 'bash', input: { command: 'make' } }],
+      tokens: 9000,
+    });
+    log.result(`c${step}`, output(big ? 1000 : 20)).nextStep();
+  }
+  log.reply({ text: 'Done.', tokens: 9000 }).end();
+  utimesSync(log.path, new Date(Date.now() - ageMs), new Date(Date.now() - ageMs));
+  if (big) console.log(JSON.stringify({ path: log.path, seq: log.seq }));
+}
