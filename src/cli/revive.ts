@@ -40,7 +40,8 @@ export async function reviveCommand(
   };
   const { kind, sentence, parent } = await revive(fleet, request, operator);
   if (kind === 'revived') terminal.print(sentence);
-  else if (kind === 'futile') terminal.warn(`${sentence} To send anyway, add --force.`);
+  else if (kind === 'futile' && parent === undefined)
+    terminal.warn(`${sentence} To send anyway, add --force.`);
   else
     terminal.warn(
       parent === undefined ? sentence : `${sentence} Its parent is ${oneLine(parent)}.`,

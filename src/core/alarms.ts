@@ -1,12 +1,13 @@
-import { joinParts, bannerOf, factOf, nameOf } from './sentences';
+import { joinParts, bannerOf, factOf, nameOf, type Moment } from './sentences';
 import { countOf, oneLine } from './text';
 import type { Agent } from './vocabulary';
 
+const OLD_ALARM_MS = 7 * 24 * 60 * 60_000;
 const NAMES_IN_SUMMARY = 4;
 
 /** Differs for a new alarm, but not for more mail to an old one. */
 export function incidentOf({ orphan, cause, wait, newestEntry }: Agent): string {
-  return [orphan, cause, wait?.kind, wait?.call?.id, newestEntry].join();
+  return [cause ?? orphan, wait?.kind, wait?.call?.id, newestEntry].join();
 }
 
 /** Differs whenever an alarm's evidence does. */
@@ -19,6 +20,10 @@ export function deservesNotice({ attention, orphan, cause, debt }: Agent): boole
     attention &&
     !(orphan === 'inbox' && cause === null && debt?.shape === 'inbox' && debt.fromStopped)
   );
+}
+
+export function isOldAlarm({ changedAt }: { changedAt: number }, { now }: Moment): boolean {
+  return now - changedAt > OLD_ALARM_MS;
 }
 
 export function alarmNotice(agents: readonly Agent[], sinceLastTime: boolean): string {

@@ -6,8 +6,6 @@ import type { Context, Usage } from './vocabulary';
 const DEFAULT_WARNING_PERCENT = 80;
 const NEARING_POINTS = 10;
 
-export const NO_USAGE: Usage = { model: null, tokens: null, window: null, compactAt: null };
-
 export function contextOf(usage: Usage, windows: Settings['contextWindows']): Context {
   const { model, tokens } = usage;
   const declared = usage.window === null && model !== null ? asCount(windows[model]) : null;

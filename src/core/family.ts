@@ -10,52 +10,115 @@ export interface Family {
   drivenBelow: number;
   /** The latest change to it or any descendant. */
   changedAt: number;
+  /** Its place among its siblings. */
+  rank: number;
+  recency: number;
 }
 
 /** The agents of one source, nested by descent: attention first, then driven, then most recent. */
 export function familiesOf(agents: Iterable<Agent>): Family[] {
-  const families = new Map<string, Family>();
-  for (const agent of agents) {
-    families.set(agent.id, {
-      agent,
-      children: [],
-      needyBelow: 0,
-      drivenBelow: 0,
-      changedAt: agent.changedAt,
-    });
-  }
-  const roots: Family[] = [];
-  for (const family of families.values()) {
-    const parent = isOwnAncestor(family.agent, families)
-      ? undefined
-      : families.get(family.agent.parent ?? '');
-    (parent?.children ?? roots).push(family);
-  }
-  return totalAndSort(roots);
+  const lineage = new Lineage();
+  for (const agent of agents) lineage.put(agent);
+  return lineage.roots;
 }
 
-/** A loop of parents would otherwise hide every agent in it. */
-function isOwnAncestor(agent: Agent, families: ReadonlyMap<string, Family>): boolean {
-  let ancestor = agent.parent;
-  for (let steps = 0; ancestor !== null && steps < families.size; steps++) {
-    if (ancestor === agent.id) return true;
-    ancestor = families.get(ancestor)?.agent.parent ?? null;
-  }
-  return false;
-}
+/** Keeps families in order as agents change. One change costs a pass over its siblings, not a rebuild. */
+export class Lineage {
+  private readonly members = new Map<string, Family>();
+  private top: Family[] = [];
+  /** Members whose place in the order may have changed. */
+  private readonly moved = new Set<Family>();
+  private needsLinking = false;
 
-function totalAndSort(families: Family[]): Family[] {
-  for (const family of families) {
-    for (const child of totalAndSort(family.children)) {
-      family.needyBelow += needyIn(child);
-      family.drivenBelow += child.drivenBelow + Number(isDriven(child.agent));
-      family.changedAt = Math.max(family.changedAt, child.changedAt);
+  get roots(): Family[] {
+    if (this.needsLinking) this.link();
+    else if (this.moved.size === 0) return this.top;
+    for (const family of this.needsLinking
+      ? this.top
+      : [...this.moved].map((member) => this.rootOf(member)))
+      total(family);
+    this.needsLinking = false;
+    this.moved.clear();
+    // The sort is near linear on a list that is nearly in order.
+    return (this.top = this.top.toSorted(byPlace));
+  }
+
+  family(id: string): Family | undefined {
+    return this.roots.length > 0 ? this.members.get(id) : undefined;
+  }
+
+  put(agent: Agent): void {
+    const known = this.members.get(agent.id);
+    if (known?.agent.parent !== agent.parent) this.needsLinking = true;
+    else if (!keepsItsPlace(known.agent, agent)) this.moved.add(known);
+    if (known) known.agent = agent;
+    else
+      this.members.set(agent.id, {
+        agent,
+        children: [],
+        needyBelow: 0,
+        drivenBelow: 0,
+        changedAt: 0,
+        rank: 0,
+        recency: 0,
+      });
+  }
+
+  remove(id: string): void {
+    if (this.members.delete(id)) this.needsLinking = true;
+  }
+
+  private link(): void {
+    this.top = [];
+    for (const family of this.members.values())
+      if (family.children.length > 0) family.children = [];
+    for (const family of this.members.values())
+      (this.parentOf(family)?.children ?? this.top).push(family);
+  }
+
+  private rootOf(family: Family): Family {
+    const parent = this.parentOf(family);
+    return parent ? this.rootOf(parent) : family;
+  }
+
+  /** A loop of parents would hide every agent in it, so its members have none. */
+  private parentOf({ agent }: Family): Family | undefined {
+    if (agent.parent === null) return undefined;
+    let ancestor: string | null = agent.parent;
+    for (let steps = 0; ancestor !== null && steps < this.members.size; steps++) {
+      if (ancestor === agent.id) return undefined;
+      ancestor = this.members.get(ancestor)?.agent.parent ?? null;
     }
+    return this.members.get(agent.parent);
   }
-  return families.sort(
-    (a, b) =>
-      rankOf(a) - rankOf(b) || recencyOf(b) - recencyOf(a) || (a.agent.id < b.agent.id ? 1 : -1),
+}
+
+function keepsItsPlace(before: Agent, after: Agent): boolean {
+  return (
+    before.attention === after.attention &&
+    isDriven(before) === isDriven(after) &&
+    ((isDriven(after) && !after.attention) || before.changedAt === after.changedAt)
   );
+}
+
+function total(family: Family): void {
+  const { agent, children } = family;
+  family.needyBelow = family.drivenBelow = 0;
+  family.changedAt = agent.changedAt;
+  for (const child of children) {
+    total(child);
+    family.needyBelow += needyIn(child);
+    family.drivenBelow += child.drivenBelow + Number(isDriven(child.agent));
+    family.changedAt = Math.max(family.changedAt, child.changedAt);
+  }
+  children.sort(byPlace);
+  family.rank = needyIn(family) > 0 ? 0 : isActive(family) ? 1 : 2;
+  // Driven agents all count alike, or their rows would trade places with every entry.
+  family.recency = agent.attention ? agent.changedAt : family.rank === 1 ? 0 : family.changedAt;
+}
+
+function byPlace(a: Family, b: Family): number {
+  return a.rank - b.rank || b.recency - a.recency || (a.agent.id < b.agent.id ? 1 : -1);
 }
 
 export function needyIn({ agent, needyBelow }: Family): number {
@@ -68,18 +131,6 @@ export function needyAmong(families: readonly Family[]): number {
 
 export function isActive({ agent, drivenBelow }: Family): boolean {
   return drivenBelow > 0 || isDriven(agent);
-}
-
-function rankOf(family: Family): number {
-  if (needyIn(family) > 0) return 0;
-  return isActive(family) ? 1 : 2;
-}
-
-/** Driven agents all count as now, or their rows would trade places with every entry. */
-function recencyOf(family: Family): number {
-  if (needyIn(family) > 0)
-    return family.agent.attention ? family.agent.changedAt : family.changedAt;
-  return isActive(family) ? Number.MAX_SAFE_INTEGER : family.changedAt;
 }
 
 export function* membersOf(

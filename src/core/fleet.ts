@@ -17,6 +17,8 @@ export interface FleetUpdate extends AgentChanges {
   searched: string[];
   /** Every source has been looked at once. */
   complete: boolean;
+  /** The rest of this update follows. */
+  more?: boolean;
 }
 
 /** Given to a fleet that stays open. */

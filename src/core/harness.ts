@@ -2,7 +2,8 @@
 
 import type { LockQuestion } from '../system/locks/probe';
 import type { Environment } from '../system/paths';
-import type { Inspection, TranscriptPage, UsagePoint } from './inspection';
+import type { Inspection, TranscriptPage } from './inspection';
+import type { UsagePoint } from './usage-history';
 import type { Remote } from './settings';
 import type { Observation, OwnHost, ProjectBanner, Quote } from './vocabulary';
 
@@ -53,7 +54,7 @@ export interface Source {
   inspect(id: string): Promise<Inspection>;
   /** `before` is the `older` of the page that follows. */
   olderEntries(id: string, before: number): Promise<TranscriptPage>;
-  usage(id: string): Promise<UsagePoint[]>;
+  usageHistory(id: string): Promise<UsagePoint[]>;
   /** One line on how it is being followed. */
   health(): string;
   /** For agents with the `stop` ability. It takes their descendants along. */

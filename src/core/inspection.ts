@@ -1,7 +1,5 @@
 /** What the inspector shows of an agent, beyond its verdict. */
 
-import { familiesOf, membersOf } from './family';
-import type { AgentRef, Fleet } from './fleet';
 import { oneLine, plain, summariseInput } from './text';
 
 export const ENTRIES_PER_PAGE = 50;
@@ -35,24 +33,6 @@ export interface Inspection extends TranscriptPage {
   evidence: [label: string, value: string][];
 }
 
-/** One model call. */
-export interface UsagePoint {
-  tokens: number | null;
-  window: number | null;
-  model: string | null;
-  /** Prompt and output tokens, over all its attempts. */
-  spent: number;
-  /** What happened just before it. */
-  marks: ('compaction' | 'restart')[];
-}
-
-export interface UsageHistory {
-  points: UsagePoint[];
-  spent: number;
-  descendants: number;
-  spentByDescendants: number;
-}
-
 export function blockText(text: string): string {
   const rest = text.length - BLOCK_LENGTH;
   return plain(rest > 0 ? `${text.slice(0, BLOCK_LENGTH)}\n… ${rest} more characters` : text);
@@ -77,15 +57,20 @@ export function gapEntry(position: number, label: string, summary = ''): Entry {
   return { position, kind: 'gap', from: label, time: null, blocks: textBlocks(summary) };
 }
 
-export async function usageHistory(fleet: Fleet, { source, id }: AgentRef): Promise<UsageHistory> {
-  const spentIn = (points: readonly UsagePoint[]): number =>
-    points.reduce((sum, { spent }) => sum + spent, 0);
-  const families = familiesOf(fleet.agents().filter((agent) => agent.source === source));
-  const own = [...membersOf(families)].find(({ family }) => family.agent.id === id);
-  const below = [...membersOf(own?.family.children ?? [])];
-  let spentByDescendants = 0;
-  for (const { family } of below)
-    spentByDescendants += spentIn(await fleet.source(source).usage(family.agent.id));
-  const points = await fleet.source(source).usage(id);
-  return { points, spent: spentIn(points), descendants: below.length, spentByDescendants };
+export function compactionEntry(position: number, summary: string): Entry {
+  return gapEntry(position, 'Earlier messages compacted', summary);
+}
+
+/** For a record that is read from checkpoints: the stretch that `before`, an index into them, asks for. */
+export function stretchBefore(
+  checkpoints: readonly number[],
+  before = Infinity,
+): { from: number; to: number; older: number | null } {
+  // The last checkpoint may have nothing after it, so the newest stretch begins one earlier.
+  const start = Math.max(0, Math.min(before - 1, checkpoints.length - 2));
+  return {
+    from: checkpoints[start] ?? 0,
+    to: checkpoints[before] ?? Infinity,
+    older: start === 0 ? null : start,
+  };
 }

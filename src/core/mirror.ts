@@ -1,12 +1,7 @@
 import { evidenceOf } from './alarms';
-import { familiesOf, membersOf, type Family } from './family';
+import { Lineage, type Family } from './family';
 import type { FleetUpdate } from './fleet';
 import { isDriven, type Agent, type SourceStatus } from './vocabulary';
-
-interface Lineage {
-  roots: Family[];
-  byKey: Map<string, Family>;
-}
 
 /** A copy of a fleet that runs elsewhere, kept current from its updates. */
 export class FleetMirror {
@@ -14,6 +9,8 @@ export class FleetMirror {
   searched: readonly string[] = [];
   /** Whether the first search is over. */
   ready = false;
+  /** An update has come only in part. */
+  receiving = false;
   /** Why what it shows may be out of date. */
   stale: string | null = null;
   readonly needy = new Map<string, Agent>();
@@ -23,7 +20,7 @@ export class FleetMirror {
   private readonly concealed = new Map<string, Agent>();
   private showsHidden = false;
   private dismissals: ReadonlyMap<string, string> = new Map();
-  /** By source; built when asked for, and dropped when its order may have changed. */
+  /** By source. */
   private readonly lineages = new Map<string, Lineage>();
   /** Agents from before a restart that the new fleet has yet to vouch for. */
   private inherited = new Set<string>();
@@ -34,11 +31,16 @@ export class FleetMirror {
     return { dispose: () => this.listeners.delete(listener) };
   }
 
-  apply({ sources, searched, changed, removed, complete }: FleetUpdate): void {
+  apply({ sources, searched, changed, removed, complete, more = false }: FleetUpdate): void {
+    this.receiving = more;
     this.sources = sources;
     this.searched = searched;
     for (const key of removed) this.remove(key);
     for (const agent of changed) this.put(agent);
+    for (const location of this.lineages.keys()) {
+      if (complete && !sources.some((source) => source.location === location))
+        this.lineages.delete(location);
+    }
     if (complete) {
       for (const key of this.inherited) this.remove(key);
       this.ready = true;
@@ -65,6 +67,7 @@ export class FleetMirror {
 
   markStale(reason: string): void {
     this.stale = reason;
+    this.receiving = false;
     this.inherited = new Set([...this.all.keys(), ...this.concealed.keys()]);
     this.notify();
   }
@@ -78,22 +81,11 @@ export class FleetMirror {
   }
 
   families(source: string): readonly Family[] {
-    return this.lineage(source).roots;
+    return this.lineages.get(source)?.roots ?? [];
   }
 
-  family({ key, source }: Agent): Family | undefined {
-    return this.lineage(source).byKey.get(key);
-  }
-
-  private lineage(source: string): Lineage {
-    let lineage = this.lineages.get(source);
-    if (!lineage) {
-      const roots = familiesOf([...this.all.values()].filter((agent) => agent.source === source));
-      lineage = { roots, byKey: new Map() };
-      for (const { family } of membersOf(roots)) lineage.byKey.set(family.agent.key, family);
-      this.lineages.set(source, lineage);
-    }
-    return lineage;
+  family({ id, source }: Agent): Family | undefined {
+    return this.lineages.get(source)?.family(id);
   }
 
   private put(reported: Agent): void {
@@ -107,9 +99,9 @@ export class FleetMirror {
       return;
     }
     this.concealed.delete(key);
-    const family = this.lineages.get(source)?.byKey.get(key);
-    if (family && keepsItsPlace(family.agent, agent)) family.agent = agent;
-    else this.lineages.delete(source);
+    const lineage = this.lineages.get(source) ?? new Lineage();
+    this.lineages.set(source, lineage);
+    lineage.put(agent);
     this.all.set(key, agent);
     this.inherited.delete(key);
     if (agent.attention) this.needy.set(key, agent);
@@ -119,7 +111,8 @@ export class FleetMirror {
   }
 
   private remove(key: string): void {
-    this.lineages.delete(this.all.get(key)?.source ?? '');
+    const agent = this.all.get(key);
+    if (agent) this.lineages.get(agent.source)?.remove(agent.id);
     for (const index of [this.all, this.concealed, this.needy, this.driven, this.inherited])
       index.delete(key);
   }
@@ -127,15 +120,4 @@ export class FleetMirror {
   private notify(): void {
     for (const listener of this.listeners) listener();
   }
-}
-
-function keepsItsPlace(before: Agent, after: Agent): boolean {
-  return (
-    before.parent === after.parent &&
-    before.attention === after.attention &&
-    before.project === after.project &&
-    before.housekeeping === after.housekeeping &&
-    isDriven(before) === isDriven(after) &&
-    (isDriven(after) || before.changedAt === after.changedAt)
-  );
 }

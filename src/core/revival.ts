@@ -23,10 +23,12 @@ export interface RevivalRequest extends AgentRef {
   text: string;
   /** When the person began. A message that anyone sent since then makes this one a repeat. */
   startedAt: number;
+  /** The newest entry that they saw then. */
+  seenEntry?: string | null;
   /** Send although the record says that a message will not help. */
   force?: boolean;
   /** An ordinary message: it is sent whatever state the agent is in. */
-  plainly?: boolean;
+  ordinary?: boolean;
 }
 
 export interface Outcome extends Detour {
@@ -64,6 +66,10 @@ export function obstacleOf(agent: Agent): string | null {
   return remedyOf({ ...agent, cause: agent.fault.cause });
 }
 
+export function isTurnedAway({ fault }: Agent): boolean {
+  return fault?.cause === 'refused' || fault?.cause === 'provider-error';
+}
+
 export async function revive(
   fleet: Fleet,
   request: RevivalRequest,
@@ -95,7 +101,7 @@ async function sendOnce(
   const launch = fleet.launchFor(request.source);
   const before = await fleet.recheck(request);
   if (!before) throw new Refusal(GONE);
-  const hesitation = request.plainly
+  const hesitation = request.ordinary
     ? null
     : reasonNotToSend(before, request, receipt, clock.now());
   if (hesitation) return hesitation;
@@ -109,22 +115,32 @@ async function sendOnce(
     .source(request.source)
     .send(request.id, request.text, launch, operator)
     .then(() => (parked ? sent : awaitProof(fleet, before)), failure);
-  if (outcome.kind !== 'failed') ifReadable(() => writeFileSync(receipt, String(clock.now())));
+  if (outcome.kind !== 'failed')
+    ifReadable(() => writeFileSync(receipt, `${clock.now()} ${fileNameFor(request.text)}`));
   return outcome;
 }
 
 function reasonNotToSend(
   agent: Agent,
-  { startedAt, force }: RevivalRequest,
+  { startedAt, seenEntry, force, text }: RevivalRequest,
   receipt: string,
   now: number,
 ): Outcome | null {
   const name = nameOf(agent);
-  const sentAt = Number(ifReadable(() => readText(receipt))?.text);
+  const [time, sentText] = ifReadable(() => readText(receipt))?.text.split(' ') ?? [];
+  const sentAt = Number(time);
   if (sentAt > startedAt && sentAt <= now)
     return needless(`Another window or command has just sent ${name} a message.`);
-  const obstacle = force ? null : obstacleOf(agent);
-  if (obstacle) return { kind: 'futile', sentence: `Nothing was sent to ${name}. ${obstacle}` };
+  const movedOn = seenEntry !== undefined && seenEntry !== agent.newestEntry;
+  if (movedOn && (agent.fault?.cause === 'stopped' || (!agent.debt && !agent.fault)))
+    return needless(`${name} has moved on meanwhile.`);
+  const repeats = agent.queued > 0 && sentText === fileNameFor(text) && !isDriven(agent);
+  const obstacle = force
+    ? null
+    : (obstacleOf(agent) ?? (repeats ? 'This same message is already in its queue.' : null));
+  const parent = agent.fault?.throughParent ? (agent.parent ?? undefined) : undefined;
+  if (obstacle)
+    return { kind: 'futile', sentence: `Nothing was sent to ${name}. ${obstacle}`, parent };
   return isDriven(agent) ? needless(`${name} already has a driver.`) : null;
 }
 
@@ -186,7 +202,7 @@ function unconfirmed(fleet: Fleet, agent: Agent, sentence: string): Outcome {
   return {
     kind: 'unconfirmed',
     sentence: `${sentence} ${why}`,
-    refused: agent.fault?.cause === 'refused',
+    refused: isTurnedAway(agent),
   };
 }
 

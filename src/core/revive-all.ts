@@ -1,5 +1,5 @@
 import { inParallel } from '../system/parallel';
-import type { Outcome } from './revival';
+import { isTurnedAway, type Outcome } from './revival';
 import type { Agent } from './vocabulary';
 
 const AT_ONCE = 3;
@@ -12,9 +12,9 @@ export interface Campaign {
   report(agent: Agent, outcome: Outcome): void;
 }
 
-/** Few records name the provider, but a model's family nearly always has just one. */
-function providerOf({ harness, source, context }: Agent): string {
-  return `${harness} ${context.model?.split(/[-/]/)[0] ?? source}`;
+/** Few records name the provider, but within a source a model's family nearly always has just one. */
+function providerOf({ source, context }: Agent): string {
+  return `${source} ${context.model?.split(/[-/]/)[0] ?? ''}`;
 }
 
 /** Revives a few at a time, and gives up on a provider once it has refused one of them. */
@@ -22,7 +22,9 @@ export async function reviveAll(agents: readonly Agent[], campaign: Campaign): P
   const sent: { agent: Agent; refused: boolean }[] = [];
   const wasRefused = ({ agent, refused }: (typeof sent)[number]): boolean => {
     const now = campaign.current(agent);
-    return refused || (now?.fault?.cause === 'refused' && now.newestEntry !== agent.newestEntry);
+    return (
+      refused || (now !== undefined && isTurnedAway(now) && now.newestEntry !== agent.newestEntry)
+    );
   };
   await inParallel(agents, AT_ONCE, async (agent) => {
     let outcome: Outcome;

@@ -1,7 +1,7 @@
 import type { Process, ProcessTable } from '../system/processes';
 import { isWithin } from '../system/paths';
 import { describeCall } from './sentences';
-import { countOf, oneLine } from './text';
+import { oneLine } from './text';
 import type { Agent } from './vocabulary';
 
 /** A tool starts this soon after the entry that calls it, give or take the clocks' rounding. */
@@ -54,11 +54,11 @@ export function interruptionNotice(
   strays: readonly Stray[],
 ): string | null {
   if (debt?.shape !== 'tool-window' || driver.kind === 'alive') return null;
-  return `Interrupted: ${debt.calls.map(describeCall).join(', ')}. ${strayNotice(strays) ?? ''}`.trim();
+  return `${strayNotice(strays) ?? ''} Interrupted: ${debt.calls.map(describeCall).join(', ')}.`.trim();
 }
 
 export function strayNotice(strays: readonly Stray[]): string | null {
   if (strays.length === 0) return null;
   const named = strays.slice(0, STRAYS_NAMED).map(({ pid, command }) => `${pid} (${command})`);
-  return `${countOf(strays.length, 'process', 'processes')} of it may still be running, so it could run twice: ${named.join(', ')}.`;
+  return `Its call may still be running, and could run twice: ${strays.length === 1 ? 'process' : 'processes'} ${named.join(', ')}.`;
 }

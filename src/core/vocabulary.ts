@@ -55,6 +55,8 @@ export interface Fault {
   remedy?: string;
   /** A message would not help until the remedy is applied. */
   futile?: boolean;
+  /** It is the parent that needs reviving. */
+  throughParent?: boolean;
   /** It holds whatever is driving. */
   regardless?: boolean;
   /** It calls for no attention by itself. */

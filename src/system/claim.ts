@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync, rmSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { threadId } from 'node:worker_threads';
 import { errorCode } from './errors';
 import { ifReadable, listNames } from './files';
 import { isRunning } from './processes';
@@ -23,7 +24,7 @@ export function fileNameFor(key: string): string {
  */
 export function tryClaim(directory: string, key: string): Claim | null {
   const claim = join(directory, `${fileNameFor(key)}.claim`);
-  const owner = `${process.pid}_${Date.now()}_${randomUUID()}`;
+  const owner = `${process.pid}_${Date.now()}_${threadId}_${randomUUID()}`;
   const draft = join(directory, owner);
   mkdirSync(draft, { recursive: true, mode: 0o700 });
   writeFileSync(join(draft, owner), '');
@@ -47,6 +48,8 @@ function vacate(claim: string, owner: string): void {
 }
 
 function isAbandoned(owner: string): boolean {
-  const [pid = 0, since = 0] = owner.split('_').map(Number);
-  return !isRunning(pid) || Math.abs(Date.now() - since) > ABANDONED_MS;
+  const [pid = 0, since = 0, thread = 0] = owner.split('_').map(Number);
+  // A key is claimed by one thread of a process, so another's claim on it is a crashed worker's.
+  const crashed = pid === process.pid && thread !== threadId;
+  return crashed || !isRunning(pid) || Math.abs(Date.now() - since) > ABANDONED_MS;
 }

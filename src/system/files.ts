@@ -130,7 +130,7 @@ export function ifReadable<T>(read: () => T | null): T | null {
 }
 
 /** Two writes within one tick of the filesystem's clock can share a modification time. */
-const CLOCK_TICK_MS = 20;
+export const CLOCK_TICK_MS = 20;
 
 /** A string that differs from the last one whenever the file may have changed in between. */
 export function stampOf(stats: Stats | null): string {

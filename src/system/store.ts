@@ -4,7 +4,7 @@ import { tryClaim } from './claim';
 import { pollUntil, systemClock } from './clock';
 import { errorMessage } from './errors';
 import { readText } from './files';
-import { asObject, isObject, parseJson } from './json';
+import { asObject, isObject, parseJson, parseObject } from './json';
 
 const FORMAT_VERSION = 1;
 /** The oldest go first, so that agents long since deleted do not pile up for ever. */
@@ -32,10 +32,7 @@ export class Store {
         ),
       );
     } catch (error) {
-      throw new Error(
-        `${this.path} cannot be read, and was left as it is: ${errorMessage(error)}.`,
-        { cause: error },
-      );
+      throw new Error(`${this.path} cannot be read: ${errorMessage(error)}.`, { cause: error });
     }
   }
 
@@ -46,18 +43,29 @@ export class Store {
     const claim = await pollUntil(systemClock, TURN_TIMEOUT_MS, () => tryClaim(folder, this.path));
     if (!claim) throw new Error(`Another window is keeping ${this.path} busy.`);
     try {
-      const entries = this.read();
+      const entries = this.readOrSetAside();
       const result = change(entries);
       const kept = Object.fromEntries([...entries].slice(-ENTRY_LIMIT));
       writeFileSync(
         `${this.path}.tmp`,
         JSON.stringify({ version: FORMAT_VERSION, entries: kept }),
-        { mode: 0o600 },
+        { mode: 0o600, flush: true },
       );
       renameSync(`${this.path}.tmp`, this.path);
       return result;
     } finally {
       claim.release();
+    }
+  }
+
+  /** A later release's file is never touched; a damaged one is kept under another name. */
+  private readOrSetAside(): Map<string, string> {
+    try {
+      return this.read();
+    } catch (error) {
+      if (parseObject(readText(this.path)?.text ?? '').version !== undefined) throw error;
+      renameSync(this.path, `${this.path}.damaged-${Date.now()}`);
+      return new Map();
     }
   }
 }

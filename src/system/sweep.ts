@@ -1,15 +1,16 @@
-const KEYS_PER_TURN = 40;
-
 /** Visits the keys of a map a few at a time, round and round: the safety net under events. */
 export class Sweep {
   private cursor: Iterator<string, undefined> | null = null;
 
-  constructor(private readonly map: ReadonlyMap<string, unknown>) {}
+  constructor(
+    private readonly map: ReadonlyMap<string, unknown>,
+    private readonly keysPerTurn: number,
+  ) {}
 
   next(): string[] {
     const keys: string[] = [];
     this.cursor ??= this.map.keys();
-    while (this.cursor && keys.length < KEYS_PER_TURN) {
+    while (this.cursor && keys.length < this.keysPerTurn) {
       const { value } = this.cursor.next();
       if (value === undefined) this.cursor = null;
       else keys.push(value);

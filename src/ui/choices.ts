@@ -8,8 +8,8 @@ import { errorMessage } from '../system/errors';
 import { Store } from '../system/store';
 import { withoutLinks } from './escape';
 
-/** A draft in the revive box is one line and the composer's is many, so each has its own. */
-type DraftPlace = 'revive' | 'composer';
+/** Where a draft was typed; each place keeps its own. */
+export type DraftPlace = 'revive' | 'message' | 'composer';
 
 /** All that Foundling stores: what the person dismissed, typed, and has been told. Every window shares it. */
 export class Choices implements vscode.Disposable {

@@ -64,6 +64,8 @@ function agentCommands({
   const on =
     (title: string, act: (agent: Agent) => unknown, suits?: (agent: Agent) => boolean): Command =>
     async (target) => {
+      // The arrow keys move the tree's focus, and leave its selection behind.
+      if (target === '@selection') await vscode.commands.executeCommand('list.select');
       const agent = await resolveAgent(
         mirror,
         target === '@selection' ? view.selection : target,
@@ -123,7 +125,7 @@ function fleetCommands({
 }: Parts): Record<string, Command> {
   const { mirror } = client;
   return {
-    reviveAll: () => reviveAllCommand(client, choices, pages),
+    reviveAll: (target) => reviveAllCommand(target, client, choices, pages),
     dismissAll: async () => {
       const agents = [...mirror.needy.values()];
       await choices.dismiss(agents);

@@ -4,7 +4,7 @@ import { nameOf, suggestedMessage } from '../core/sentences';
 import { interruptionNotice } from '../core/strays';
 import type { Agent } from '../core/vocabulary';
 import type { FleetClient } from '../worker/client';
-import type { Choices } from './choices';
+import type { Choices, DraftPlace } from './choices';
 import { withoutLinks } from './escape';
 import { openPage } from './hosts';
 import { requireTrust } from './trust';
@@ -16,36 +16,41 @@ export class Messenger {
     private readonly choices: Choices,
   ) {}
 
-  /** With `plainly` the text is sent whether or not the agent has a driver. */
-  async ask(agent: Agent, plainly: boolean): Promise<void> {
+  /** With `ordinary` the text is sent whether or not the agent has a driver. */
+  async ask(agent: Agent, ordinary: boolean): Promise<void> {
     if (!requireTrust()) return;
     const { source, id } = agent;
     const startedAt = Date.now();
     const [strays = []] = await this.client.calls.strays([{ source, id }]);
     const text = await vscode.window.showInputBox({
-      title: withoutLinks(`${plainly ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`),
+      title: withoutLinks(`${ordinary ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`),
       prompt: withoutLinks(
         obstacleOf(agent) ??
           interruptionNotice(agent, strays) ??
-          (plainly ? 'For several lines, use the inspector.' : 'This message revives it.'),
+          (ordinary ? 'For several lines, use the inspector.' : 'This message revives it.'),
       ),
-      value: this.choices.draft('revive', agent) ?? (plainly ? '' : suggestedMessage(agent)),
+      value:
+        this.choices.draft(placeOf(ordinary), agent) ?? (ordinary ? '' : suggestedMessage(agent)),
       ignoreFocusOut: true,
       validateInput: messageProblem,
     });
     if (text === undefined) return;
-    await this.choices.keepDraft('revive', agent, text === suggestedMessage(agent) ? '' : text);
-    await this.send(agent, { source, id, text, startedAt, plainly });
+    await this.choices.keepDraft(
+      placeOf(ordinary),
+      agent,
+      text === suggestedMessage(agent) ? '' : text,
+    );
+    await this.send(agent, { source, id, text, startedAt, seenEntry: agent.newestEntry, ordinary });
   }
 
   private async send(agent: Agent, request: RevivalRequest): Promise<void> {
-    const title = withoutLinks(`${request.plainly ? 'Sending to' : 'Reviving'} ${nameOf(agent)}…`);
+    const title = withoutLinks(`${request.ordinary ? 'Sending to' : 'Reviving'} ${nameOf(agent)}…`);
     const outcome = await vscode.window.withProgress(
       { location: vscode.ProgressLocation.Notification, title },
-      () => this.client.calls.revive(request),
+      () => this.client.send(request),
     );
     if (outcome.kind === 'revived' || outcome.kind === 'sent')
-      await this.choices.keepDraft('revive', agent, '');
+      await this.choices.keepDraft(placeOf(request.ordinary), agent, '');
     // The command is over; whatever the person makes of the notification is a new one.
     void this.report(agent, request, outcome);
   }
@@ -75,9 +80,13 @@ export class Messenger {
       if (await warn(message, 'Open Driver Log')) await run('openDriverLog');
     } else if (kind === 'failed') {
       if (await fail(`${message} Your text is kept.`, 'Try Again'))
-        await run(request.plainly ? 'sendMessage' : 'reviveAgent');
+        await run(request.ordinary ? 'sendMessage' : 'reviveAgent');
     } else {
       await inform(message);
     }
   }
+}
+
+function placeOf(ordinary?: boolean): DraftPlace {
+  return ordinary ? 'message' : 'revive';
 }

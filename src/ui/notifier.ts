@@ -39,13 +39,16 @@ export class Notifier implements vscode.Disposable {
 
   private notice(): void {
     const now = performance.now();
+    const opening = this.readyAt === null;
     if (this.mirror.ready) this.readyAt ??= now;
     const earlier = this.seen;
     this.seen = new Map(this.alarms().map((agent) => [agent.key, incidentOf(agent)]));
-    if ([...this.seen].every(([key, incident]) => earlier.get(key) === incident)) return;
+    const fresh = [...this.seen].some(([key, incident]) => earlier.get(key) !== incident);
+    if (!fresh && !(opening && this.burst)) return;
     const began = this.burst?.began ?? now;
+    // The summary on opening waits for every source, as far as a burst may last.
     const wait =
-      Math.min(LULL_MS, began + LONGEST_BURST_MS - now) +
+      Math.min(this.readyAt === null ? Infinity : LULL_MS, began + LONGEST_BURST_MS - now) +
       (vscode.window.state.focused ? 0 : UNFOCUSED_DELAY_MS);
     clearTimeout(this.burst?.timer);
     const onOpening = began - (this.readyAt ?? began) < LULL_MS;
@@ -87,6 +90,7 @@ export class Notifier implements vscode.Disposable {
       await vscode.commands.executeCommand(`foundling.${choice.command}`, {
         source: first.source,
         id: first.id,
+        keys: untold.map(({ key }) => key),
       });
   }
 }

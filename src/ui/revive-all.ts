@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
+import { deservesNotice, isOldAlarm } from '../core/alarms';
 import { messageProblem, obstacleOf, type Outcome } from '../core/revival';
 import { reviveAll } from '../core/revive-all';
 import { nameOf, remedyOf, summaryOf, verdictOf } from '../core/sentences';
 import { interruptionNotice } from '../core/strays';
 import { countOf, oneLine } from '../core/text';
 import type { Agent } from '../core/vocabulary';
-import { errorMessage } from '../system/errors';
+import { asArray, asObject } from '../system/json';
 import type { FleetClient } from '../worker/client';
 import type { Choices } from './choices';
 import { thisMoment } from './configuration';
@@ -22,14 +23,16 @@ interface Choice extends vscode.QuickPickItem {
   agent?: Agent;
 }
 
+/** A notification passes the `keys` of the agents that it named. */
 export async function reviveAllCommand(
+  target: unknown,
   client: FleetClient,
   choices: Choices,
   pages: Pages,
 ): Promise<void> {
   if (!requireTrust()) return;
   const startedAt = Date.now();
-  const agents = await chooseAgents(client);
+  const agents = await chooseAgents(client, asArray(asObject(target).keys));
   if (agents.length === 0) return;
   const text = await vscode.window.showInputBox({
     title: `Revive ${countOf(agents.length, 'agent')}`,
@@ -49,20 +52,18 @@ export async function reviveAllCommand(
   };
   await vscode.window.withProgress(options, (progress, cancellation) =>
     reviveAll(agents, {
-      revive: (agent) =>
-        client.calls
-          // Ticking an agent in spite of its reason is the person's word that it should be tried.
-          .revive({
-            source: agent.source,
-            id: agent.id,
-            text,
-            startedAt,
-            force: obstacleOf(agent) !== null,
-          })
-          .catch((error: unknown): Outcome => ({
-            kind: 'unconfirmed',
-            sentence: errorMessage(error),
-          })),
+      revive: (agent) => {
+        const { source, id, newestEntry: seenEntry } = agent;
+        // Ticking an agent in spite of its reason is the person's word that it should be tried.
+        return client.send({
+          source,
+          id,
+          text,
+          startedAt,
+          seenEntry,
+          force: obstacleOf(agent) !== null,
+        });
+      },
       current: ({ key }) => client.mirror.agent(key),
       cancelled: () => cancellation.isCancellationRequested,
       report: (agent, outcome) => {
@@ -94,7 +95,7 @@ export async function reviveAllCommand(
   }
 }
 
-async function chooseAgents(client: FleetClient): Promise<Agent[]> {
+async function chooseAgents(client: FleetClient, named: readonly unknown[]): Promise<Agent[]> {
   const moment = thisMoment();
   const needy = [...client.mirror.needy.values()].sort(byUrgency);
   if (needy.length === 0) {
@@ -111,11 +112,15 @@ async function chooseAgents(client: FleetClient): Promise<Agent[]> {
       label: withoutIcons(agent.name),
       description: withoutIcons(summaryOf(agent, moment)),
       detail: withoutIcons(detail, 600),
-      picked: obstacle === null,
+      helped: obstacle === null,
+      picked:
+        obstacle === null &&
+        deservesNotice(agent) &&
+        (named.length === 0 ? !isOldAlarm(agent, moment) : named.includes(agent.key)),
     };
   });
-  const group = (label: string, picked: boolean): Choice[] => {
-    const members = items.filter((item) => item.picked === picked);
+  const group = (label: string, helped: boolean): Choice[] => {
+    const members = items.filter((item) => item.helped === helped);
     return members.length === 0
       ? []
       : [{ label, kind: vscode.QuickPickItemKind.Separator }, ...members];

@@ -28,6 +28,7 @@ export function showContextGauge(mirror: FleetMirror, view: AgentsView): vscode.
   let shown: Agent | undefined;
 
   const redraws = new Throttle(REDRAW_GAP_MS, () => {
+    if (mirror.receiving) return;
     const uri = vscode.window.activeTextEditor?.document.uri;
     const agent =
       view.selection ??

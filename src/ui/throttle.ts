@@ -1,6 +1,7 @@
 /** Runs `action` soon after each request, and at most once per `gapMs` however many arrive. */
 export class Throttle {
   private timer: NodeJS.Timeout | undefined;
+  private later: NodeJS.Timeout | undefined;
   private lastRun = -Infinity;
 
   constructor(
@@ -19,7 +20,19 @@ export class Throttle {
     );
   }
 
+  /** Asks again after a while, for what changes with time alone. Each call replaces the last. */
+  requestIn(milliseconds: number): void {
+    clearTimeout(this.later);
+    this.later = setTimeout(() => this.request(), milliseconds);
+  }
+
   dispose(): void {
+    clearTimeout(this.later);
     clearTimeout(this.timer);
   }
+}
+
+/** How soon the times on show go out of date. */
+export function tickOf(hasCountdown: boolean): number {
+  return hasCountdown ? 1000 : 20_000;
 }

@@ -1,10 +1,14 @@
 import { Worker } from 'node:worker_threads';
 import { createBirpc, type BirpcReturn } from 'birpc';
 import { FleetMirror } from '../core/mirror';
+import type { Outcome, RevivalRequest } from '../core/revival';
 import type { Settings } from '../core/settings';
 import { errorMessage } from '../system/errors';
 import type { HostCalls, Questions, WorkerCalls } from './protocol';
 
+const RESTARTING = 'The monitor is restarting. Try again in a moment.';
+/** Scans make much garbage, for which the default would grow to 48 MB and keep it. */
+const YOUNG_GENERATION_MB = 6;
 const FIRST_RESTART_MS = 500;
 const LAST_RESTART_MS = 30_000;
 
@@ -25,8 +29,17 @@ export class FleetClient {
   }
 
   get calls(): BirpcReturn<WorkerCalls, HostCalls> {
-    if (!this.running) throw new Error('The monitor is restarting. Try again in a moment.');
+    if (!this.running) throw new Error(RESTARTING);
     return this.running.calls;
+  }
+
+  /** Never throws: a failure is an outcome, which says whether the message may have gone. */
+  async send(request: RevivalRequest): Promise<Outcome> {
+    if (!this.running) return { kind: 'failed', sentence: `${RESTARTING} Nothing was sent.` };
+    return this.running.calls.revive(request).catch((error: unknown) => ({
+      kind: 'unconfirmed',
+      sentence: `${errorMessage(error)}. The message may have been sent.`,
+    }));
   }
 
   configure(settings: Settings): void {
@@ -45,7 +58,10 @@ export class FleetClient {
 
   private start(): void {
     const startedAt = performance.now();
-    const worker = new Worker(this.script, { workerData: this.settings });
+    const worker = new Worker(this.script, {
+      workerData: this.settings,
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
+    });
     const calls = createBirpc<WorkerCalls, HostCalls>(
       { ...this.questions, update: (update) => this.mirror.apply(update) },
       {

@@ -4,7 +4,7 @@ import { diagnose } from '../core/diagnosis';
 import { remoteHarness } from '../core/discovery';
 import { Fleet, type FleetUpdate } from '../core/fleet';
 import { Refusal, type Operator } from '../core/harness';
-import { usageHistory } from '../core/inspection';
+import { usageHistory } from '../core/usage-history';
 import { Patrol } from '../core/patrol';
 import { revive } from '../core/revival';
 import type { Settings } from '../core/settings';
@@ -83,6 +83,7 @@ async function send(update: FleetUpdate): Promise<void> {
       changed: changed.slice(0, AGENTS_PER_MESSAGE),
       removed: [],
       complete: false,
+      more: true,
     });
     changed = changed.slice(AGENTS_PER_MESSAGE);
   }

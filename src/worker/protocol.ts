@@ -2,7 +2,8 @@
 
 import type { AgentRef, FleetUpdate } from '../core/fleet';
 import type { Login, LogView, RequestHistory } from '../core/harness';
-import type { Inspection, TranscriptPage, UsageHistory } from '../core/inspection';
+import type { Inspection, TranscriptPage } from '../core/inspection';
+import type { UsageHistory } from '../core/usage-history';
 import type { Outcome, RevivalRequest } from '../core/revival';
 import type { Remote, Settings } from '../core/settings';
 import type { Stray } from '../core/strays';

@@ -7,7 +7,7 @@ import * as vscode from 'vscode';
 import type { HostTests } from '../editor/host/suite';
 import { cpuMs, inotifyWatches } from './measure';
 
-const IDLE_MS = 60_000;
+const IDLE_MS = 40_000;
 
 async function usage(milliseconds: number) {
   const before = cpuMs();
@@ -23,16 +23,18 @@ export const tests: HostTests = {
   async idle() {
     await vscode.extensions.getExtension('foundling.foundling')!.activate();
     await vscode.commands.executeCommand('foundling.agents.focus');
-    await sleep(10_000);
+    await sleep(30_000);
     const empty = await usage(20_000);
     const stalls = monitorEventLoopDelay({ resolution: 1 });
     stalls.enable();
     await vscode.workspace
       .getConfiguration('foundling')
       .update('roots', [process.env.BENCH_ROOT], true);
-    await sleep(30_000);
+    await sleep(20_000);
     // The probe itself costs CPU, so it is off while that is measured.
     stalls.disable();
+    // The engine collects the first scan's garbage some seconds after it.
+    await sleep(20_000);
     const full = await usage(IDLE_MS);
     await vscode.commands.executeCommand('foundling.showDiagnostics');
     const diagnostics = vscode.window.activeTextEditor?.document.getText();

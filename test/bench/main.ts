@@ -1,11 +1,12 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { activation } from './activation';
 import { alarms } from './alarms';
 import { churn } from './churn';
 import { dsh } from './dsh';
 import { idle } from './idle';
-import { activation, scale } from './scale';
+import { scale } from './scale';
 import { status } from './status';
 
 const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {

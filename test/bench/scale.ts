@@ -1,6 +1,5 @@
 /** Whether a death and a new entry reach the screen as soon among 10,000 agents as among 10. */
 
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { usageOf } from '../../src/demo/litany/workspace';
@@ -58,30 +57,4 @@ export async function scale(folder: string) {
     'At 10,000 against 10',
     `kill ${(many[0] / few[0]).toFixed(2)} ×, entry ${(many[1] / few[1]).toFixed(2)} ×`,
   );
-}
-
-/** The editor's own figure, which counts loading the code as well as `activate()`. */
-export async function activation(folder: string) {
-  const calls = join(folder, 'git-calls');
-  mkdirSync(join(folder, 'bin'));
-  writeFileSync(join(folder, 'bin/git'), `#!/bin/sh\necho "$@" >> '${calls}'\n`, { mode: 0o755 });
-  const editor = await launchEditor({ env: { PATH: `${folder}/bin:${process.env.PATH}` } });
-  try {
-    const window = await editor.openWindow();
-    const times: number[] = [];
-    for (let round = 0; round < 5; round++) {
-      if (round > 0) await window.reload();
-      await window.openView();
-      await until(async () => (await window.welcomeText()).includes('No agents yet'));
-      await window.runCommand('Developer: Show Running Extensions');
-      const figure = window.page
-        .locator('.runtime-extensions-editor .extension', { hasText: 'Foundling' })
-        .locator('.activation-time');
-      times.push(Number(/(\d+)ms/.exec(await figure.innerText())![1]));
-    }
-    report('Activation (ms)', spread(times));
-    report('git run with no source', existsSync(calls) ? 'yes' : 'no');
-  } finally {
-    await editor.close();
-  }
 }

@@ -50,7 +50,7 @@ test('twelve drivers die, one notification says so, and three gestures have them
   await window.clickToastButton('12 agents need you', 'Revive All');
   await expect
     .poll(async () => (await window.quickPick.items())[0]?.detail)
-    .toMatch(/Interrupted: bash \(make test\)\. 1 process of it may still be running/);
+    .toMatch(/may still be running.*process \d+.*Interrupted: bash \(make test\)/);
   await window.page.keyboard.press('Enter');
   await window.inputBox.submit();
 
@@ -129,6 +129,14 @@ test('two windows tell once, and dismissals and drafts survive a restart', async
   await expect.poll(selected).toBe('elm');
   await window.page.keyboard.press('F8');
   await expect.poll(selected).toBe('parent');
+  await window.clickRow('elm');
+  for (let row = 0; row < 3; row++) await window.page.keyboard.press('ArrowDown');
+  await window.page.keyboard.press('Delete');
+  await expect
+    .poll(async () =>
+      (await window.rows()).filter(({ badge }) => badge.startsWith('!')).map(({ label }) => label),
+    )
+    .toEqual(['birch', 'elm', 'overnight']);
   await window.runCommand('Dismiss All');
   await expect.poll(() => window.activityBadge()).toBe('');
 

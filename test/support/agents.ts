@@ -1,4 +1,3 @@
-import { NO_USAGE } from '../../src/core/context';
 import { judge } from '../../src/core/verdict';
 import {
   agentKey,
@@ -41,7 +40,7 @@ export function agent(name: string, facts: Partial<Observation> = {}): Agent {
     changedAt: NOW - HOUR,
     revision: '1',
     newestEntry: null,
-    usage: NO_USAGE,
+    usage: { model: null, tokens: null, window: null, compactAt: null },
     log: null,
     worktree: null,
     housekeeping: false,

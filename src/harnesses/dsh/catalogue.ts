@@ -7,6 +7,7 @@ import { Session } from './session';
 
 /** A session that changed this lately is checked on every look, and the rest by the sweep. */
 const RECENT_MS = 10 * 60_000;
+const SESSIONS_PER_LOOK = 40;
 /** While the view is open, a look reads for this long at most, and one log for a part of it. */
 const LOOK_MS = 200;
 const SLICE_MS = 40;
@@ -25,7 +26,7 @@ export class Catalogue {
   archived = new Set<unknown>();
   private readonly projects = new Map<string, { stamp: string; folders: string[] }>();
   private readonly unread = new Set<Session>();
-  private readonly sweep = new Sweep(this.sessions);
+  private readonly sweep = new Sweep(this.sessions, SESSIONS_PER_LOOK);
   private archiveStamp = '';
 
   constructor(private readonly home: string) {}

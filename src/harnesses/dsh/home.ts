@@ -9,7 +9,8 @@ import {
   type Sighting,
   type Source,
 } from '../../core/harness';
-import type { Inspection, TranscriptPage, UsagePoint } from '../../core/inspection';
+import type { Inspection, TranscriptPage } from '../../core/inspection';
+import type { UsagePoint } from '../../core/usage-history';
 import { GONE } from '../../core/sentences';
 import { countOf } from '../../core/text';
 import type { Observation, Quote } from '../../core/vocabulary';
@@ -26,7 +27,7 @@ import { rebuildRequest, requestHistory } from './requests';
 import type { Session } from './session';
 import { cancelTurns } from './stop';
 import { inspect, readPage } from './transcript';
-import { usageOf } from './usage-history';
+import { usageHistoryOf } from './usage-history';
 
 /** One dsh home. */
 export class Home implements Source {
@@ -130,8 +131,8 @@ export class Home implements Source {
     return Promise.resolve(readPage(this.session(id), before));
   }
 
-  usage(id: string): Promise<UsagePoint[]> {
-    return usageOf(this.session(id));
+  usageHistory(id: string): Promise<UsagePoint[]> {
+    return usageHistoryOf(this.session(id));
   }
 
   health(): string {

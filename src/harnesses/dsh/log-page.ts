@@ -1,6 +1,7 @@
 /** dsh has no driver.log, so the end of the session's own log stands in for it. */
 
 import type { LogView } from '../../core/harness';
+import { stretchBefore } from '../../core/inspection';
 import { eventPage, type LoggedEvent } from '../../core/log-view';
 import { asArray, asObject, asString } from '../../system/json';
 import {
@@ -26,7 +27,7 @@ export function logPage(session: Session): LogView {
   const { file, checkpoints, damage } = session;
   const events: LoggedEvent[] = [];
   let streamed: LoggedEvent | null = null;
-  for (const event of file ? eventsOf(file, checkpoints.at(-2) ?? 0) : []) {
+  for (const event of file ? eventsOf(file, stretchBefore(checkpoints).from) : []) {
     if (isChunk(event)) {
       streamed ??= { time: event.time, kind: 'unfinished reply', text: '' };
       streamed.text += streamedText(event);

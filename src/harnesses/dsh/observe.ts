@@ -141,7 +141,7 @@ function faultOf(fold: SessionFold, debt: Debt | null): Fault | null {
       : { cause: 'stopped' };
   }
   return debt && debt.shape !== 'inbox' && isOneShot(fold)
-    ? { cause: 'died', remedy: ONE_SHOT_REMEDY }
+    ? { cause: 'died', remedy: ONE_SHOT_REMEDY, futile: true, throughParent: true }
     : null;
 }
 

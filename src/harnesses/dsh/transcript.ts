@@ -3,14 +3,15 @@
 import {
   blockText,
   callBlock,
-  gapEntry,
+  compactionEntry,
+  stretchBefore,
   textBlocks,
   type Block,
   type Entry,
   type Inspection,
   type TranscriptPage,
 } from '../../core/inspection';
-import { formatTime } from '../../core/text';
+import { formatTime, oneLine } from '../../core/text';
 import { asObject, asString, parseObject } from '../../system/json';
 import {
   callsOf,
@@ -31,17 +32,16 @@ export function readPage(
   { file, checkpoints }: Session,
   before: number,
 ): TranscriptPage & { streaming: string } {
-  // The last checkpoint may have nothing after it, so the newest page begins one earlier.
-  const start = Math.max(0, Math.min(before - 1, checkpoints.length - 2));
+  const { from, to, older } = stretchBefore(checkpoints, before);
   const entries: Entry[] = [];
   let streaming = '';
-  for (const event of file ? eventsOf(file, checkpoints[start], checkpoints[before]) : []) {
+  for (const event of file ? eventsOf(file, from, to) : []) {
     if (isChunk(event)) streaming += streamedText(event);
     else if (/^(assistant|step|llm)\//.test(event.type)) streaming = '';
     const entry = entryOf(event);
     if (entry) entries.push(entry);
   }
-  return { entries, older: start === 0 ? null : start, streaming };
+  return { entries, older, streaming };
 }
 
 function entryOf(event: SessionEvent): Entry | null {
@@ -50,8 +50,7 @@ function entryOf(event: SessionEvent): Entry | null {
   const message = messageOf(event);
   const text = textOf(message, 'text', '\n\n');
   if (!surface || type === 'system/message') return null;
-  if (surface !== 'append')
-    return type === 'user/message' ? gapEntry(position, 'Earlier messages compacted', text) : null;
+  if (surface !== 'append') return type === 'user/message' ? compactionEntry(position, text) : null;
   if (type === 'tool/result') {
     const blocks = resultsOf(message).map((result): Block => ({
       ...result,
@@ -65,7 +64,7 @@ function entryOf(event: SessionEvent): Entry | null {
       position,
       time,
       kind: isMail(message) ? 'mail' : 'context',
-      from: senderKind(message),
+      from: oneLine(senderKind(message)),
       blocks: textBlocks(text),
     };
   }
@@ -81,7 +80,7 @@ function entryOf(event: SessionEvent): Entry | null {
     position,
     time,
     kind: 'model',
-    from: asString(asObject(message.source).model) ?? 'model',
+    from: oneLine(asString(asObject(message.source).model) ?? 'model'),
     blocks,
   };
 }
@@ -96,7 +95,7 @@ export function inspect(session: Session, liveness: string): Inspection {
     queued: fold.queued.map(({ seq, sender, text }) => ({
       position: seq,
       kind: 'mail',
-      from: sender,
+      from: oneLine(sender),
       time: null,
       blocks: textBlocks(text),
     })),

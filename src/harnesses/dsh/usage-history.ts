@@ -1,5 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { UsagePoint } from '../../core/inspection';
+import type { UsagePoint } from '../../core/usage-history';
 import { asCount } from '../../system/json';
 import { batchesOf } from './batches';
 import { parseEvent, type SessionEvent } from './events';
@@ -13,7 +13,7 @@ const SLICE_MS = 30;
 const histories = new WeakMap<SessionFold, History>();
 
 /** Kept only for sessions that have been inspected, and read on from where it stopped. */
-export function usageOf(session: Session): Promise<UsagePoint[]> {
+export function usageHistoryOf(session: Session): Promise<UsagePoint[]> {
   const history = histories.get(session.fold) ?? new History(session);
   histories.set(session.fold, history);
   return history.read();

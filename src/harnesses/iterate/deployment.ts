@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal, type LogView, type Sighting, type Source } from '../../core/harness';
-import type { Inspection, TranscriptPage, UsagePoint } from '../../core/inspection';
+import type { Inspection, TranscriptPage } from '../../core/inspection';
+import type { UsagePoint } from '../../core/usage-history';
 import { GONE } from '../../core/sentences';
 import { countOf } from '../../core/text';
 import type { Remote } from '../../core/settings';
@@ -93,7 +94,7 @@ export class Deployment implements Source {
     return readPage(this.stream(id), before);
   }
 
-  usage(id: string): Promise<UsagePoint[]> {
+  usageHistory(id: string): Promise<UsagePoint[]> {
     return Promise.resolve(this.stream(id).fold.points);
   }
 

@@ -1,4 +1,4 @@
-import type { UsagePoint } from '../../core/inspection';
+import type { UsagePoint } from '../../core/usage-history';
 import { oneLine } from '../../core/text';
 import { asCount, asObject, asString } from '../../system/json';
 import { defaultConfig, parsePatch, type Config } from './config';

@@ -1,4 +1,5 @@
 import type { LogView } from '../../core/harness';
+import { stretchBefore } from '../../core/inspection';
 import { eventPage } from '../../core/log-view';
 import { asString } from '../../system/json';
 import { isNoise, roleOf, type StreamEvent } from './events';
@@ -6,7 +7,7 @@ import type { AgentStream } from './stream';
 
 /** The readable end of a stream, which stands in for driver.log. */
 export async function logPage(stream: AgentStream, id: string, name: string): Promise<LogView> {
-  const events = (await stream.read(stream.checkpoints.at(-2) ?? 0))
+  const events = (await stream.read(stretchBefore(stream.checkpoints).from))
     .filter((event) => !isNoise(event))
     .map((event) => ({
       time: event.time,

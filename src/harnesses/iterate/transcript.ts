@@ -3,25 +3,25 @@
 import {
   blockText,
   callBlock,
-  gapEntry,
+  compactionEntry,
+  stretchBefore,
   textBlocks,
   type Entry,
   type Inspection,
   type TranscriptPage,
 } from '../../core/inspection';
-import { formatTime } from '../../core/text';
+import { formatTime, oneLine } from '../../core/text';
 import { asCount, asObject, asString } from '../../system/json';
 import { roleOf, type StreamEvent } from './events';
 import type { AgentStream } from './stream';
 
 /** `before` counts the stream's checkpoints. */
 export async function readPage(stream: AgentStream, before: number): Promise<TranscriptPage> {
-  const { checkpoints } = stream;
-  const start = Math.max(0, Math.min(before - 1, checkpoints.length - 2));
-  const events = await stream.read(checkpoints[start] ?? 0, checkpoints[before]);
+  const { from, to, older } = stretchBefore(stream.checkpoints, before);
+  const events = await stream.read(from, to);
   return {
     entries: events.flatMap((event) => entryOf(event) ?? []),
-    older: start === 0 ? null : start,
+    older,
   };
 }
 
@@ -49,8 +49,7 @@ function entryOf({ type, payload, offset: position, time }: StreamEvent): Entry 
   }
   if (type !== 'agents/context-added') return null;
   const content = asString(payload.content) ?? '';
-  if (payload.compaction !== undefined)
-    return gapEntry(position, 'Earlier messages compacted', content);
+  if (payload.compaction !== undefined) return compactionEntry(position, content);
   const role = roleOf(payload);
   const actor = asString(asObject(payload.actor).type);
   const kind =
@@ -63,7 +62,7 @@ function entryOf({ type, payload, offset: position, time }: StreamEvent): Entry 
     position,
     time,
     kind,
-    from: asString(payload.key) ?? actor ?? role,
+    from: oneLine(asString(payload.key) ?? actor ?? role),
     blocks: textBlocks(content),
   };
 }

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { ifReadable, isDirectory, listNames, realPath } from '../../system/files';
 import { dataHome, expandPath, variable, type Environment } from '../../system/paths';
 
@@ -82,20 +82,25 @@ export class AgentPaths {
   ) {}
 
   get worktree(): string {
-    return join(this.workspace, 'agents', this.id);
+    return this.under('agents');
   }
 
   /** The directory is also the driver's lock. */
   get inbox(): string {
-    return join(this.workspace, 'inbox', this.id);
+    return this.under('inbox');
   }
 
   get steps(): string {
-    return join(this.workspace, 'steps', this.id);
+    return this.under('steps');
   }
 
   get driverLog(): string {
-    return join(this.steps, 'driver.log');
+    return `${this.steps}${sep}driver.log`;
+  }
+
+  /** Not `join`, whose normalising adds up over ten thousand agents. */
+  private under(folder: string): string {
+    return `${this.workspace}${sep}${folder}${sep}${this.id}`;
   }
 }
 

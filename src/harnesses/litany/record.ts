@@ -113,16 +113,3 @@ function damagedRecord(paths: AgentPaths, name: string, damage: Quote): AgentRec
     marks: NO_MARKS,
   };
 }
-
-/** The paths at which any change to this record shows. */
-export function witnessesOf({ paths, step, tail }: AgentRecord): string[] {
-  const messages = join(paths.worktree, 'messages');
-  return [
-    paths.inbox,
-    paths.steps,
-    paths.driverLog,
-    messages,
-    ...(tail.newest ? [join(messages, tail.newest.file)] : []),
-    ...(step ? [step.folder, join(step.folder, 'response.json')] : []),
-  ];
-}

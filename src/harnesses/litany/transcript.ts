@@ -12,7 +12,8 @@ import {
   type Inspection,
   type TranscriptPage,
 } from '../../core/inspection';
-import { countOf, formatTime, unreadable } from '../../core/text';
+import { joinParts } from '../../core/sentences';
+import { countOf, formatTime, oneLine, unreadable } from '../../core/text';
 import { ifReadable, readTail, readText } from '../../system/files';
 import { asObject, asString, parseJson, parseObject, type JsonObject } from '../../system/json';
 import type { BranchFiles } from './branch-files';
@@ -57,7 +58,7 @@ async function readEntry(
     return {
       position: counter,
       kind,
-      from: origin,
+      from: oneLine(origin),
       time: files.worktree === null ? null : modifiedAt,
       blocks: blocks.map(blockOf),
     };
@@ -73,7 +74,7 @@ function mailEntry(
   modifiedAt: number | null,
 ): Entry {
   const { header, body } = parseMail(text);
-  const from = [header.get('from_name') ?? sender, header.get('epitaph') ?? []].flat().join(' · ');
+  const from = joinParts([header.get('from_name') ?? sender, header.get('epitaph')]);
   return {
     position,
     kind: 'mail',

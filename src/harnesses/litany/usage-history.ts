@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { UsagePoint } from '../../core/inspection';
+import type { UsagePoint } from '../../core/usage-history';
 import { ifReadable, listNames, readText, statOf } from '../../system/files';
 import { asCount, asString, parseObject, type JsonObject } from '../../system/json';
 import type { AgentPaths } from './places';
@@ -8,7 +8,7 @@ import { stepNames } from './step';
 import { promptTokens, windowOf } from './usage';
 
 const STEPS_PER_BREATH = 100;
-const AGENTS_REMEMBERED = 200;
+const AGENTS_REMEMBERED = 1000;
 /** No file records a compaction's step, but nothing else shrinks a prompt by this much. */
 const COMPACTED_SHARE = 0.9;
 
@@ -28,7 +28,9 @@ export class UsageHistories {
       steps.push(readStepUsage(join(paths.steps, name)));
       if (steps.length % STEPS_PER_BREATH === 0) await breathe();
     }
-    if (this.finished.size >= AGENTS_REMEMBERED) this.finished.clear();
+    this.finished.delete(paths.id);
+    const [oldest = ''] = this.finished.keys();
+    if (this.finished.size >= AGENTS_REMEMBERED) this.finished.delete(oldest);
     this.finished.set(paths.id, steps.slice(0, -1));
     let counted: StepUsage | undefined;
     return steps.map((step, index) => {

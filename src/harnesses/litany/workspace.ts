@@ -1,11 +1,12 @@
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal, type Launch, type LogView, type Sighting, type Source } from '../../core/harness';
-import type { Inspection, TranscriptPage, UsagePoint } from '../../core/inspection';
+import type { Inspection, TranscriptPage } from '../../core/inspection';
+import type { UsagePoint } from '../../core/usage-history';
 import { GONE, pollingNote } from '../../core/sentences';
 import { isSuspect } from '../../core/verdict';
 import type { Observation, Quote } from '../../core/vocabulary';
-import { stampPaths, statOf } from '../../system/files';
+import { statOf } from '../../system/files';
 import { Git } from '../../system/git';
 import type { GitObjects } from '../../system/git-objects';
 import {
@@ -22,21 +23,24 @@ import { findEngine, sendMessage, stopAgents } from './engine';
 import { logOf, wordsOf } from './evidence';
 import { observe } from './observe';
 import { AgentPaths, parentIdOf } from './places';
-import { readRecord, witnessesOf, type AgentRecord } from './record';
+import { readRecord, type AgentRecord } from './record';
 import { Refs } from './refs';
 import { findHousekeepers } from './roles';
 import { inspect, readPage } from './transcript';
 import { UsageHistories } from './usage-history';
+import { Freshness, WITNESSES } from './witnesses';
 import { NO_THRESHOLD, Workflows } from './workflows';
 
 /** How many agents are read at once, which bounds the entries held in memory. */
 const BATCH = 100;
+/** The safety net, for what moves no ref: mail that no driver came for, and files changed by hand. */
+const INBOXES_PER_LOOK = 30;
+const RECORDS_PER_LOOK = 3;
 
 interface Known {
   record: AgentRecord;
   observation: Observation;
-  /** Of its witnesses, from just before the record was read. */
-  stamp: string;
+  freshness: Freshness;
 }
 
 /** One litany workspace. It re-reads only the agents whose refs, lock or files have changed. */
@@ -50,7 +54,8 @@ export class Workspace implements Source {
   private readonly stale = new Set<string>();
   private readonly histories = new UsageHistories();
   private readonly nameOf = (id: string): string | undefined => this.known.get(id)?.record.name;
-  private readonly sweep = new Sweep(this.known);
+  private readonly inboxSweep = new Sweep(this.known, INBOXES_PER_LOOK);
+  private readonly fullSweep = new Sweep(this.known, RECORDS_PER_LOOK);
   /** Whether each child is a housekeeper; false until git has answered. */
   private readonly housekeeping = new Map<string, boolean>();
   private locks: LockAnswer = { known: new Map(), otherwise: FREE };
@@ -77,10 +82,10 @@ export class Workspace implements Source {
     for (const id of changedLocks(this.locks, locks, this.known.keys())) this.stale.add(id);
     this.locks = locks;
     const probedAt = this.machine.clock.elapsed();
-    for (const id of [...locks.known.keys(), ...question.confirm, ...this.sweep.next()]) {
-      const known = this.known.get(id);
-      if (known && stampPaths(witnessesOf(known.record)) !== known.stamp) this.stale.add(id);
-    }
+    this.check(question.confirm, WITNESSES.everything);
+    this.check(locks.known.keys(), WITNESSES.modelCall);
+    this.check(this.inboxSweep.next(), WITNESSES.mail);
+    this.check(this.fullSweep.next(), WITNESSES.everything);
 
     const ids = [...this.stale];
     this.stale.clear();
@@ -134,7 +139,7 @@ export class Workspace implements Source {
     );
   }
 
-  usage(id: string): Promise<UsagePoint[]> {
+  usageHistory(id: string): Promise<UsagePoint[]> {
     return this.histories.of(this.recordOf(id).paths);
   }
 
@@ -165,6 +170,10 @@ export class Workspace implements Source {
     for (const id of this.known.keys()) if (turnover.has(parentIdOf(id) ?? '')) this.stale.add(id);
   }
 
+  private check(ids: Iterable<string>, witnesses: typeof WITNESSES.everything): void {
+    for (const id of ids) if (this.known.get(id)?.freshness.isStale(witnesses)) this.stale.add(id);
+  }
+
   private trackLock(id: string): void {
     const { inbox } = new AgentPaths(this.location, id);
     this.lockTargets.set(id, inbox, statOf(inbox));
@@ -178,18 +187,20 @@ export class Workspace implements Source {
       await Promise.all(
         ids.slice(start, start + BATCH).map(async (id) => {
           const branch = this.refs.branches.get(id);
-          const earlier = this.known.get(id);
           if (!branch) return;
-          if (earlier) this.trackLock(id);
-          const stamp = earlier ? stampPaths(witnessesOf(earlier.record)) : '';
+          if (this.known.has(id)) this.trackLock(id);
+          const readAt = Date.now();
           const options = {
             driven: this.locks.known.get(id)?.kind === 'held',
             withGoal: this.wake !== null,
           };
-          readings.set(id, {
-            stamp,
-            record: await readRecord(new AgentPaths(this.location, id), branch, objects, options),
-          });
+          const record = await readRecord(
+            new AgentPaths(this.location, id),
+            branch,
+            objects,
+            options,
+          );
+          readings.set(id, { record, freshness: new Freshness(record, readAt) });
         }),
       );
     }

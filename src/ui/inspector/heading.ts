@@ -1,5 +1,5 @@
 import { describeContext } from '../../core/context-sentences';
-import type { UsageHistory } from '../../core/inspection';
+import type { UsageHistory } from '../../core/usage-history';
 import {
   NO_WORDS,
   badgeOf,
@@ -14,7 +14,7 @@ import { strayNotice, type Stray } from '../../core/strays';
 import { countOf, formatNumber, plain } from '../../core/text';
 import { isDriven, type Agent } from '../../core/vocabulary';
 import { relativeWithin } from '../../system/paths';
-import { tagsOf } from '../tree/appearance';
+import { onlyWaits, tagsOf } from '../tree/appearance';
 import type { Chart, Heading } from './protocol';
 
 /** By the tag that a row needs for the same action. */
@@ -37,7 +37,13 @@ export function headingOf(agent: Agent, strays: readonly Stray[], moment: Moment
     name: nameOf(agent),
     badge: badgeOf(agent),
     summary: `${summaryOf(agent, moment)} · ${agent.harness}`,
-    tone: attention ? (wait && !cause ? 'waiting' : 'alarm') : isDriven(agent) ? 'driven' : 'plain',
+    tone: attention
+      ? onlyWaits(agent)
+        ? 'waiting'
+        : 'alarm'
+      : isDriven(agent)
+        ? 'driven'
+        : 'plain',
     verdict: [verdictOf(agent, moment), silence && NO_WORDS, strayNotice(strays)]
       .filter(Boolean)
       .join(' '),

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { membersOf } from '../../core/family';
 import { GONE, nameOf } from '../../core/sentences';
 import type { Stray } from '../../core/strays';
 import { oneLine } from '../../core/text';
@@ -9,15 +10,13 @@ import { relativeWithin } from '../../system/paths';
 import type { FleetClient } from '../../worker/client';
 import type { Choices } from '../choices';
 import { thisMoment } from '../configuration';
-import { Throttle } from '../throttle';
+import { Throttle, tickOf } from '../throttle';
 import { documentFor } from './document';
 import { chartOf, describeDriver, headingOf } from './heading';
 import type { FromPage, Subject, ToPage } from './protocol';
 
 const VIEW_TYPE = 'foundling.inspector';
 const REFRESH_GAP_MS = 300;
-const COUNTDOWN_MS = 1000;
-const AGES_MS = 20_000;
 
 /** The one webview that shows whichever agent is selected. */
 export class Inspector implements vscode.Disposable {
@@ -27,8 +26,10 @@ export class Inspector implements vscode.Disposable {
   private shown: Agent | undefined;
   private charted = '';
   private strays: readonly Stray[] = [];
-  private filling = false;
-  private ticker: NodeJS.Timeout | undefined;
+  /** The keys of the agents with a read, or a message, under way. */
+  private readonly filling = new Set<string>();
+  private readonly sending = new Set<string>();
+  private charting = Promise.resolve();
   private readonly refreshes = new Throttle(REFRESH_GAP_MS, () => void this.refresh());
   private readonly dist: vscode.Uri;
   private readonly disposable: vscode.Disposable;
@@ -52,7 +53,7 @@ export class Inspector implements vscode.Disposable {
 
   show(agent: Agent): void {
     const changed = agent.key !== this.subject?.key;
-    this.subject = { key: agent.key, source: agent.source, id: agent.id };
+    if (changed) this.subject = { key: agent.key, source: agent.source, id: agent.id };
     if (this.panel) {
       this.panel.reveal(undefined, true);
       if (changed) this.begin();
@@ -68,7 +69,6 @@ export class Inspector implements vscode.Disposable {
   }
 
   dispose(): void {
-    clearTimeout(this.ticker);
     this.disposable.dispose();
   }
 
@@ -109,6 +109,7 @@ export class Inspector implements vscode.Disposable {
       key: subject.key,
       subject,
       draft: this.choices.draft('composer', subject) ?? '',
+      sending: this.sending.has(subject.key),
     });
     void this.refresh();
   }
@@ -123,45 +124,55 @@ export class Inspector implements vscode.Disposable {
     }
     panel.title = oneLine(agent.name, 40);
     this.postHeading(agent);
-    clearTimeout(this.ticker);
-    this.ticker = setTimeout(
-      () => this.refreshes.request(),
-      agent.wait?.until === undefined ? AGES_MS : COUNTDOWN_MS,
-    );
-    if (agent === this.shown || this.filling) return;
-    this.shown = agent;
-    this.filling = true;
-    await this.fill(subject, agent).catch((error: unknown) => this.trouble(subject, error));
-    this.filling = false;
-    if (client.mirror.agent(this.subject?.key ?? '') !== this.shown) this.refreshes.request();
+    this.refreshes.requestIn(tickOf(agent.wait?.until !== undefined));
+    if (agent !== this.shown && !this.filling.has(subject.key)) await this.fill(subject, agent);
+    this.chart(subject, agent);
   }
 
-  /** The chart needs the whole record, so the transcript does not wait for it. */
   private async fill(subject: Subject, agent: Agent): Promise<void> {
-    const { calls } = this.client;
     const { key, source } = subject;
-    const inspection = await calls.inspect(subject);
-    const evidence = inspection.evidence.map(([label, value]): [string, string] => [
-      label,
-      oneLine(relativeWithin(source, value), 1000),
-    ]);
-    this.post({
-      type: 'newest',
-      key,
-      inspection: {
-        ...inspection,
-        evidence: [['Driver', describeDriver(agent)], ...evidence, ['Source', source]],
-      },
-    });
-    const [strays = []] = agent.orphan === 'tool-window' ? await calls.strays([subject]) : [];
-    if (key !== this.subject?.key) return;
-    this.strays = strays;
-    this.postHeading(agent);
-    if (this.charted === (this.charted = `${key} ${agent.revision}`)) return;
-    calls.usageHistory(subject).then(
-      (history) => this.post({ type: 'chart', key, chart: chartOf(agent, history) }),
-      (error: unknown) => this.trouble(subject, error),
-    );
+    this.filling.add(key);
+    try {
+      const { calls } = this.client;
+      const inspection = await calls.inspect(subject);
+      const evidence = inspection.evidence.map(([label, value]): [string, string] => [
+        label,
+        oneLine(relativeWithin(source, value), 1000),
+      ]);
+      evidence.unshift(['Driver', oneLine(describeDriver(agent))]);
+      this.post({
+        type: 'newest',
+        key,
+        inspection: { ...inspection, evidence: [...evidence, ['Source', oneLine(source, 1000)]] },
+      });
+      const [strays = []] = agent.orphan === 'tool-window' ? await calls.strays([subject]) : [];
+      if (subject === this.subject) [this.shown, this.strays] = [agent, strays];
+      this.refreshes.request();
+    } catch (error) {
+      this.trouble(subject, error);
+    } finally {
+      this.filling.delete(key);
+    }
+  }
+
+  /** It needs whole records, so the transcript does not wait for it, and only the latest request is served. */
+  private chart(subject: Subject, agent: Agent): void {
+    const family = this.client.mirror.family(agent);
+    const wanted = [...membersOf(family ? [family] : [])]
+      .map((member) => member.family.agent.revision)
+      .join(subject.key);
+    if (subject !== this.subject || wanted === this.charted) return;
+    this.charted = wanted;
+    this.charting = this.charting
+      .then(async () => {
+        if (wanted !== this.charted || subject !== this.subject) return;
+        this.post({
+          type: 'chart',
+          key: subject.key,
+          chart: chartOf(agent, await this.client.calls.usageHistory(subject)),
+        });
+      })
+      .catch((error: unknown) => this.trouble(subject, error));
   }
 
   private async receive(message: FromPage): Promise<void> {
@@ -169,6 +180,8 @@ export class Inspector implements vscode.Disposable {
     if (!subject) return;
     const { key } = subject;
     const agent = client.mirror.agent(key);
+    // A click can cross a change of subject, and must not act on the new one.
+    if (message.key !== key && message.type !== 'ready' && message.type !== 'draft') return;
     switch (message.type) {
       case 'ready':
         this.begin();
@@ -184,7 +197,7 @@ export class Inspector implements vscode.Disposable {
         await this.choices.keepDraft('composer', message, message.text);
         break;
       case 'send':
-        if (message.key === key) await this.send(subject, message.text);
+        await this.send(subject, message.text);
         break;
       case 'action':
         if (
@@ -201,15 +214,16 @@ export class Inspector implements vscode.Disposable {
   }
 
   private async send(subject: Subject, text: string): Promise<void> {
-    const { kind, sentence } = await this.client.calls
-      .revive({
-        source: subject.source,
-        id: subject.id,
-        text,
-        startedAt: Date.now(),
-        plainly: true,
-      })
-      .catch((error: unknown) => ({ kind: 'unconfirmed', sentence: errorMessage(error) }));
+    const { key, source, id } = subject;
+    this.sending.add(key);
+    const { kind, sentence } = await this.client.send({
+      source,
+      id,
+      text,
+      startedAt: Date.now(),
+      ordinary: true,
+    });
+    this.sending.delete(key);
     const taken = kind === 'revived' || kind === 'sent';
     if (taken) await this.choices.keepDraft('composer', subject, '');
     this.post({ type: 'outcome', key: subject.key, sentence, taken });

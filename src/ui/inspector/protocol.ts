@@ -1,6 +1,7 @@
 /** The messages between the extension and the inspector's page. */
 
-import type { Inspection, TranscriptPage, UsagePoint } from '../../core/inspection';
+import type { Inspection, TranscriptPage } from '../../core/inspection';
+import type { UsagePoint } from '../../core/usage-history';
 
 export interface Subject {
   key: string;
@@ -35,7 +36,7 @@ export interface Chart {
 
 /** Each names its subject, since an answer can arrive after the person has moved on. */
 export type ToPage = { key: string } & (
-  | { type: 'subject'; subject: Subject; draft: string }
+  | { type: 'subject'; subject: Subject; draft: string; sending: boolean }
   | { type: 'heading'; heading: Heading }
   | { type: 'newest'; inspection: Inspection }
   | { type: 'older'; page: TranscriptPage }
@@ -44,9 +45,9 @@ export type ToPage = { key: string } & (
   | { type: 'outcome'; sentence: string; taken: boolean }
 );
 
-export type FromPage =
+export type FromPage = { key: string } & (
   | { type: 'ready' }
   | { type: 'older'; before: number }
-  | { type: 'draft'; key: string; text: string }
-  | { type: 'send'; key: string; text: string }
-  | { type: 'action'; command: string };
+  | { type: 'draft' | 'send'; text: string }
+  | { type: 'action'; command: string }
+);

@@ -182,14 +182,20 @@ function agentAppearance(
   };
 }
 
-function attentionColour({ wait, cause }: Agent): string {
-  return wait && !cause ? WAITING : ALARM;
+function attentionColour(agent: Agent): string {
+  return onlyWaits(agent) ? WAITING : ALARM;
+}
+
+/** It needs the person, but nothing has gone wrong. */
+export function onlyWaits({ wait, cause }: Agent): boolean {
+  return wait !== null && cause === null;
 }
 
 /** `active` if it or a descendant is driven. */
 export function tagsOf(agent: Agent, active = false): string[] {
   const { orphan, cause, wait, fault, page, worktree, attention, abilities } = agent;
   const conditions = {
+    // Offered even where a message will not help yet, since it is the step after the remedy.
     revivable: orphan !== null || wait?.kind === 'pause' || (cause !== null && !fault?.regardless),
     answerable: wait !== null && page !== null,
     page: page !== null,

@@ -1,5 +1,6 @@
 /** Which rows the tree has, and in what order. */
 
+import { isOldAlarm } from '../../core/alarms';
 import { isActive, needyIn, type Family } from '../../core/family';
 import type { FleetMirror } from '../../core/mirror';
 import { bannerOf, type Moment } from '../../core/sentences';
@@ -9,8 +10,6 @@ import { isWithin } from '../../system/paths';
 /** In a list longer than this, old resting agents fold away. */
 const CROWDED = 50;
 const OLD_MS = 24 * 60 * 60_000;
-/** Nor may deaths from long ago bury today's agents. */
-const OLD_ALARM_MS = 7 * OLD_MS;
 /** The editor builds every child of an open row at once, so a long fold is paged. */
 const PAGE = 200;
 
@@ -162,12 +161,11 @@ function wanted(families: readonly Family[], { onlyNeedy }: Outlook): readonly F
 }
 
 /** The fold that a family belongs in, if any. */
-function foldOf(family: Family, crowded: boolean, { now }: Outlook): Fold | null {
+function foldOf(family: Family, crowded: boolean, outlook: Outlook): Fold | null {
   if (isActive(family)) return null;
-  const age = now - family.changedAt;
-  if (needyIn(family) > 0) return crowded && age > OLD_ALARM_MS ? 'alarms' : null;
+  if (needyIn(family) > 0) return crowded && isOldAlarm(family, outlook) ? 'alarms' : null;
   if (family.agent.housekeeping) return 'housekeeping';
-  return crowded && age > OLD_MS ? 'older' : null;
+  return crowded && outlook.now - family.changedAt > OLD_MS ? 'older' : null;
 }
 
 function familyRows(
@@ -179,8 +177,9 @@ function familyRows(
   const shown: Family[] = [];
   const folds: Record<Fold, Family[]> = { alarms: [], housekeeping: [], older: [] };
   for (const family of wanted(families, outlook)) {
-    const surplus = shown.length >= CROWDED && needyIn(family) === 0 && !isActive(family);
-    const fold = foldOf(family, crowded, outlook) ?? (surplus ? 'older' : null);
+    const fold =
+      foldOf(family, crowded, outlook) ??
+      (shown.length >= CROWDED && needyIn(family) === 0 && !isActive(family) ? 'older' : null);
     (fold ? folds[fold] : shown).push(family);
   }
   const foldRows = FOLDS.filter((of) => folds[of].length > 0).map((of): Row => ({

@@ -4,7 +4,7 @@ import { needYou } from '../../core/sentences';
 import { oneLine } from '../../core/text';
 import type { Agent } from '../../core/vocabulary';
 import { onSettingsChange, showsHidden, thisMoment } from '../configuration';
-import { Throttle } from '../throttle';
+import { Throttle, tickOf } from '../throttle';
 import { RowDecorations } from './decorations';
 import { TreeNodes, type TreeNode } from './nodes';
 import { pathTo, type Outlook } from './outline';
@@ -12,8 +12,6 @@ import { TreeProvider } from './provider';
 
 /** Above the editor's own debounce of 200 ms, which a steadier stream would never let fire. */
 const REDRAW_GAP_MS = 250;
-const COUNTDOWN_MS = 1000;
-const AGES_MS = 20_000;
 const REVEAL_LIMIT = 100;
 
 /** The Agents view: its rows, its count and its selection. */
@@ -29,7 +27,6 @@ export class AgentsView implements vscode.Disposable {
   private opened = new Set<string>();
   private ready = false;
   private onlyNeedy = false;
-  private ticker: NodeJS.Timeout | undefined;
   private readonly disposable: vscode.Disposable;
 
   constructor(private readonly mirror: FleetMirror) {
@@ -45,7 +42,6 @@ export class AgentsView implements vscode.Disposable {
       this.view.onDidCollapseElement(({ element }) => (element.expanded = false)),
       this.view.onDidExpandElement(({ element }) => (element.expanded = true)),
       this.view.onDidChangeSelection(() => this.selected.fire(this.selection)),
-      { dispose: () => clearTimeout(this.ticker) },
       this.redraws,
       this.selected,
       this.decorations,
@@ -101,16 +97,14 @@ export class AgentsView implements vscode.Disposable {
     if (ready !== this.ready)
       void vscode.commands.executeCommand('setContext', 'foundling.ready', (this.ready = ready));
 
+    // A big source arrives in many pieces, and sorting it anew for each would be wasted.
+    if (this.mirror.receiving) return;
     const redraw = this.nodes.reconcile();
     this.provider.redraw(redraw);
     this.decorations.redraw(redraw.restyled);
     if (!this.view.visible) return;
     this.openNewBanners();
-    clearTimeout(this.ticker);
-    this.ticker = setTimeout(
-      () => this.redraws.request(),
-      this.nodes.showsCountdown() ? COUNTDOWN_MS : AGES_MS,
-    );
+    this.redraws.requestIn(tickOf(this.nodes.showsCountdown()));
   }
 
   /** A row keeps the fold it had, and a childless one counts as folded, so new alarms have to be opened. */

@@ -137,6 +137,8 @@ export class Tree {
 
   private withRow<T>(verb: string, query: RowQuery, act: (row: Locator) => Promise<T>): Promise<T> {
     return retry(`${verb} the row ${inspect(query)}`, async () => {
+      // A tooltip under a resting pointer would take the click.
+      await this.page.mouse.move(0, 0);
       const row = await this.row(query);
       if (!row) throw new Error(`the rows are ${inspect((await this.rows()).map((r) => r.label))}`);
       // The label is checked again, in case the rows have been reordered since they were read.

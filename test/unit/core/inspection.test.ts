@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { diagnose } from '../../../src/core/diagnosis';
 import type { Source } from '../../../src/core/harness';
-import { usageHistory } from '../../../src/core/inspection';
+import { usageHistory } from '../../../src/core/usage-history';
 import { findStrays } from '../../../src/core/strays';
 import { usageOf } from '../../../src/demo/litany/workspace';
 import { allHarnesses } from '../../../src/harnesses';

@@ -107,3 +107,34 @@ test('a name that two agents share is refused, with their ids', async () => {
   expect(code).toBe(2);
   for (const { id } of twins) expect(err).toContain(id);
 });
+
+test('an agent that has recovered meanwhile is left alone, and a queued message is not repeated', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  const [recovered, stuck] = [asked(ws, 'recovered'), asked(ws, 'stuck')];
+  world.program('litany', 'echo hi > "$3/inbox/$4/user-001.md"');
+  const fleet = world.fleet();
+  await fleet.settle();
+  const send = ({ id }: { id: string }) =>
+    revive(
+      fleet,
+      {
+        source: ws.path,
+        id,
+        text: 'Go on.',
+        startedAt: world.clock.now(),
+        seenEntry: '001-user.md',
+      },
+      NO_OPERATOR,
+    );
+  recovered.reply();
+  expect(await send(recovered)).toMatchObject({
+    kind: 'needless',
+    sentence: expect.stringContaining('moved on'),
+  });
+  expect(await send(stuck)).toMatchObject({ kind: 'unconfirmed' });
+  expect(await send(stuck)).toMatchObject({
+    kind: 'futile',
+    sentence: expect.stringContaining('already in its queue'),
+  });
+});

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Store } from '../../../src/system/store';
@@ -20,12 +20,23 @@ test('format 1 opens whole, and two windows lose none of each other’s changes'
   });
 });
 
-test.each([
-  ['{"version":2,"entries":{}}', 'its format is 2'],
-  ['{"version":1,"entr', 'not valid JSON'],
-])('%s is reported and never overwritten', async (text, reason) => {
+test("a later release's file is reported and never overwritten", async () => {
   const path = join(scratch(), 'drafts.json');
-  writeFileSync(path, text);
-  await expect(new Store(path).update((entries) => entries.set('a', 'a'))).rejects.toThrow(reason);
-  expect(readFileSync(path, 'utf8')).toBe(text);
+  writeFileSync(path, '{"version":2}');
+  await expect(new Store(path).update((entries) => entries.set('a', 'a'))).rejects.toThrow(
+    'its format is 2',
+  );
+  expect(readFileSync(path, 'utf8')).toBe('{"version":2}');
+});
+
+test('a damaged file is reported, and set aside by the next change', async () => {
+  const folder = scratch();
+  const store = new Store(join(folder, 'drafts.json'));
+  writeFileSync(store.path, '{"version":1,"entr');
+  expect(() => store.read()).toThrow('not valid JSON');
+  await store.update((entries) => entries.set('a', 'a'));
+  expect(readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'))).toEqual([
+    '{"version":1,"entries":{"a":"a"}}',
+    '{"version":1,"entr',
+  ]);
 });

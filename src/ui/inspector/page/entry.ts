@@ -6,8 +6,8 @@ import { renderMarkdown } from './markdown';
 export type Result = Extract<Block, { kind: 'result' }>;
 
 export interface Pairing {
-  /** By the id of the call that each answers. */
-  results: ReadonlyMap<string, Result>;
+  /** By the call that each answers. */
+  results: ReadonlyMap<Block, Result>;
   unanswered: Heading['unanswered'];
 }
 
@@ -28,7 +28,7 @@ function renderBlock(block: Block, { results, unanswered }: Pairing): HTMLElemen
     case 'result':
       return fold('call', ['Result of an earlier call'], element('pre', '', block.text));
     case 'call': {
-      const result = results.get(block.id);
+      const result = results.get(block);
       const owed = !result && unanswered.ids.includes(block.id);
       const status = owed ? unanswered.label : result?.failed && 'failed';
       const summary = [

@@ -48,7 +48,7 @@ function drawHeading(heading: Heading): void {
         index === 0 && tone !== 'plain' && command !== 'openDriverLog' ? '' : 'secondary',
         title,
       );
-      button.addEventListener('click', () => host.postMessage({ type: 'action', command }));
+      button.addEventListener('click', () => host.postMessage({ type: 'action', key, command }));
       return button;
     });
   document.body.dataset.tone = tone;
@@ -75,7 +75,7 @@ function receive(message: ToPage): void {
     key = message.key;
     host.setState(message.subject);
     draft.value = message.draft;
-    setSending(false, '');
+    setSending(message.sending, message.sending ? 'Sending…' : '');
     transcript.reset();
     chart.show(null);
     for (const id of ['evidence', 'totals']) drawPairs(id, []);
@@ -109,7 +109,7 @@ draft.addEventListener('keydown', (event) => {
 });
 sendButton.addEventListener('click', send);
 byId('older', HTMLButtonElement).addEventListener('click', () => {
-  if (transcript.older !== null) host.postMessage({ type: 'older', before: transcript.older });
+  if (transcript.older !== null) host.postMessage({ type: 'older', key, before: transcript.older });
 });
 window.addEventListener('message', ({ data }: MessageEvent<ToPage>) => receive(data));
-host.postMessage({ type: 'ready' });
+host.postMessage({ type: 'ready', key });

@@ -1,4 +1,4 @@
-import type { Entry, Inspection, TranscriptPage } from '../../../core/inspection';
+import type { Block, Entry, Inspection, TranscriptPage } from '../../../core/inspection';
 import type { Heading } from '../protocol';
 import { byId, draw, element } from './dom';
 import { renderEntry, type Pairing, type Result } from './entry';
@@ -53,13 +53,8 @@ export class Transcript {
   }
 
   private redraw(): void {
-    const blocks = this.entries.flatMap((entry) => entry.blocks);
-    const called = new Set(blocks.flatMap((block) => (block.kind === 'call' ? block.id : [])));
-    const results = new Map(
-      blocks
-        .filter((block): block is Result => block.kind === 'result')
-        .map((result) => [result.id, result]),
-    );
+    const results = pairCalls(this.entries);
+    const paired = new Set<Block>(results.values());
     const pairing: Pairing = {
       results,
       unanswered: this.heading?.unanswered ?? { ids: [], label: '' },
@@ -69,12 +64,12 @@ export class Transcript {
     this.nodes = new Map();
     for (const entry of this.entries) {
       // A result shows under its call, and by itself only until the call has been loaded.
-      const own = entry.blocks.filter((block) => block.kind !== 'result' || !called.has(block.id));
+      const own = entry.blocks.filter((block) => !paired.has(block));
       if (entry.kind === 'result' && own.length === 0) continue;
       const calls = own.flatMap((block) =>
         block.kind === 'call'
           ? [
-              results.has(block.id),
+              results.has(block),
               pairing.unanswered.ids.includes(block.id) && pairing.unanswered.label,
             ]
           : [],
@@ -119,4 +114,16 @@ export class Transcript {
       ...(pending?.queued ?? []).map((mail) => renderEntry(mail, pairing, 'queued')),
     ]);
   }
+}
+
+/** Some providers reuse ids, so a result answers the latest call before it that has its id. */
+function pairCalls(entries: readonly Entry[]): Map<Block, Result> {
+  const open = new Map<string, Block>();
+  const results = new Map<Block, Result>();
+  for (const block of entries.flatMap(({ blocks }) => blocks)) {
+    if (block.kind === 'call') open.set(block.id, block);
+    const call = block.kind === 'result' ? open.get(block.id) : undefined;
+    if (call && block.kind === 'result' && !results.has(call)) results.set(call, block);
+  }
+  return results;
 }

@@ -137,7 +137,7 @@ test('a running session is stopped through its host, and takes a message meanwhi
   const { dsh, fleet } = await setUp();
   const id = await (await dsh.startHost()).begin('Work.');
   await seen(fleet, id).toMatchObject({ ...RUNNING_TOOL, abilities: ['requests', 'stop'] });
-  const request = { source: dsh.home, id, text: 'Later.', startedAt: Date.now(), plainly: true };
+  const request = { source: dsh.home, id, text: 'Later.', startedAt: Date.now(), ordinary: true };
   expect(await revive(fleet, request, NO_OPERATOR)).toMatchObject({ kind: 'sent' });
   await fleet.source(dsh.home).stop!(id, fleet.launchFor(dsh.home));
   await seen(fleet, id).toMatchObject({ cause: 'stopped', attention: false, queued: 1 });

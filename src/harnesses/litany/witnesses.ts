@@ -1,0 +1,48 @@
+import { CLOCK_TICK_MS, statOf } from '../../system/files';
+import type { AgentRecord } from './record';
+
+/** Where a change to a record shows: a path, and whether the record says that it exists. */
+type Witness = (record: AgentRecord) => [path: string, expected: boolean] | null;
+
+const inbox: Witness = ({ paths, inbox: mail }) => [paths.inbox, mail.length > 0];
+const steps: Witness = ({ paths, step }) => [paths.steps, step !== null];
+const step: Witness = ({ step: newest }) => newest && [newest.folder, true];
+const response: Witness = ({ step: newest }) => newest && [`${newest.folder}/response.json`, false];
+const log: Witness = ({ paths, hasLog }) => [paths.driverLog, hasLog];
+const messages: Witness = ({ paths, worktree, tail }) => [
+  `${paths.worktree}/messages`,
+  worktree !== null && tail.newest !== null,
+];
+const entry: Witness = ({ paths, worktree, tail }) =>
+  tail.newest && [`${paths.worktree}/messages/${tail.newest.file}`, worktree !== null];
+
+const EVERYTHING = [inbox, steps, step, response, log, messages, entry];
+
+/** Entries move a ref, which is watched. These are what changes without one, at a `stat` apiece. */
+export const WITNESSES = { everything: EVERYTHING, mail: [inbox], modelCall: [steps, response] };
+
+/** Tells whether a record is out of date, without reading it again. */
+export class Freshness {
+  private readonly changeTimes: (number | undefined)[] = [];
+
+  /** `readAt` is from just before the record was read. */
+  constructor(
+    private readonly record: AgentRecord,
+    private readonly readAt: number,
+  ) {}
+
+  isStale(witnesses: readonly Witness[]): boolean {
+    return witnesses.some((witness) => {
+      const [path, expected] = witness(this.record) ?? [];
+      if (path === undefined) return false;
+      const index = EVERYTHING.indexOf(witness);
+      const changeTime = statOf(path)?.ctimeMs ?? 0;
+      const earlier = this.changeTimes[index];
+      if (earlier !== undefined) return changeTime !== earlier;
+      // The first look compares with the read itself, which spares a first scan these calls.
+      if (changeTime === 0 ? expected : changeTime >= this.readAt - CLOCK_TICK_MS) return true;
+      this.changeTimes[index] = changeTime;
+      return false;
+    });
+  }
+}

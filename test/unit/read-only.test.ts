@@ -1,0 +1,70 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { lstatSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { usageHistory } from '../../src/core/usage-history';
+import { ifReadable } from '../../src/system/files';
+import { calling, dshHome } from '../support/dsh';
+import { answered, inToolCall } from '../support/litany';
+import { openFleet } from '../support/open-fleet';
+import { World } from '../support/world';
+
+function snapshot(folder: string) {
+  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .sort()
+    .map((name) => {
+      const { ino, size, mtimeMs, ctimeMs } = lstatSync(join(folder, name));
+      return [name, ino, size, mtimeMs, ctimeMs].join();
+    });
+}
+
+/** Reads the lock table as fast as it can, and prints each sighting of a lock on one of the inodes. */
+const SPY = `
+  const inodes = process.argv.slice(1);
+  console.log();
+  process.stdin.on('end', () => process.exit()).resume();
+  (function look() {
+    const table = require('fs').readFileSync('/proc/locks', 'utf8');
+    for (const inode of inodes) if (table.includes(':' + inode + ' ')) console.log(inode);
+    setImmediate(look);
+  })();`;
+
+test('watching and inspecting change nothing, take no lock, and keep no lock open', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  const orphan = inToolCall(ws, 'orphan').log('litany advance: boom').deposit('Hello?');
+  rmSync(answered(ws, 'bare', { parent: orphan }).mark('abandoned').worktree, { recursive: true });
+  const locks = [orphan.inbox, calling(world, 'session', { version: 3 }).lockPath];
+  const before = snapshot(world.home);
+  const spy = spawn(process.execPath, [
+    '-e',
+    SPY,
+    ...locks.map((path) => String(lstatSync(path).ino)),
+  ]);
+  onTestFinished(() => void spy.kill());
+  await once(spy.stdout, 'readable');
+
+  const { mirror, fleet, close } = openFleet(world.home, { roots: [ws.path, dshHome(world)] });
+  onTestFinished(close);
+  await expect.poll(() => mirror.needy.size).toBe(2);
+  for (let round = 0; round < 20; round++) {
+    for (const agent of fleet.agents()) {
+      const source = fleet.source(agent.source);
+      await Promise.all([
+        fleet.recheck(agent),
+        source.log(agent.id),
+        source.inspect(agent.id),
+        usageHistory(fleet, agent),
+      ]);
+      const open = readdirSync('/proc/self/fd').map((fd) =>
+        ifReadable(() => readlinkSync(`/proc/self/fd/${fd}`)),
+      );
+      expect(open.filter((path) => locks.includes(path!))).toEqual([]);
+    }
+  }
+  spy.stdin.end();
+  expect((await text(spy.stdout)).trim()).toBe('');
+  expect(snapshot(world.home)).toEqual(before);
+});
