@@ -25,19 +25,17 @@ export function familiesOf(agents: Iterable<Agent>): Family[] {
 /** Keeps families in order as agents change. One change costs a pass over its siblings, not a rebuild. */
 export class Lineage {
   private readonly members = new Map<string, Family>();
+  private readonly withParent = new Set<string>();
+  private readonly parents = new Set<Family>();
   private top: Family[] = [];
   /** Members whose place in the order may have changed. */
   private readonly moved = new Set<Family>();
   private needsLinking = false;
 
   get roots(): Family[] {
+    if (!this.needsLinking && this.moved.size === 0) return this.top;
     if (this.needsLinking) this.link();
-    else if (this.moved.size === 0) return this.top;
-    for (const family of this.needsLinking
-      ? this.top
-      : [...this.moved].map((member) => this.rootOf(member)))
-      total(family);
-    this.needsLinking = false;
+    for (const root of new Set([...this.moved].map((member) => this.rootOf(member)))) total(root);
     this.moved.clear();
     // The sort is near linear on a list that is nearly in order.
     return (this.top = this.top.toSorted(byPlace));
@@ -47,13 +45,17 @@ export class Lineage {
     return this.roots.length > 0 ? this.members.get(id) : undefined;
   }
 
+  /** A newcomer is totalled at once, which spreads that work over the pieces in which a fleet arrives. */
   put(agent: Agent): void {
     const known = this.members.get(agent.id);
     if (known?.agent.parent !== agent.parent) this.needsLinking = true;
-    else if (!keepsItsPlace(known.agent, agent)) this.moved.add(known);
-    if (known) known.agent = agent;
-    else
-      this.members.set(agent.id, {
+    if (agent.parent === null) this.withParent.delete(agent.id);
+    else this.withParent.add(agent.id);
+    if (known) {
+      if (!keepsItsPlace(known.agent, agent)) this.moved.add(known);
+      known.agent = agent;
+    } else {
+      const family = {
         agent,
         children: [],
         needyBelow: 0,
@@ -61,19 +63,35 @@ export class Lineage {
         changedAt: 0,
         rank: 0,
         recency: 0,
-      });
+      };
+      total(family);
+      this.members.set(agent.id, family);
+    }
   }
 
   remove(id: string): void {
+    this.withParent.delete(id);
     if (this.members.delete(id)) this.needsLinking = true;
   }
 
   private link(): void {
-    this.top = [];
-    for (const family of this.members.values())
-      if (family.children.length > 0) family.children = [];
-    for (const family of this.members.values())
-      (this.parentOf(family)?.children ?? this.top).push(family);
+    for (const parent of this.parents) {
+      parent.children = [];
+      this.moved.add(parent);
+    }
+    this.parents.clear();
+    const nested = new Set<Family>();
+    for (const id of this.withParent) {
+      const child = this.members.get(id);
+      const parent = child && this.parentOf(child);
+      if (!parent) continue;
+      parent.children.push(child);
+      nested.add(child);
+      this.parents.add(parent);
+      this.moved.add(parent);
+    }
+    this.top = Array.from(this.members.values()).filter((family) => !nested.has(family));
+    this.needsLinking = false;
   }
 
   private rootOf(family: Family): Family {
@@ -125,8 +143,14 @@ export function needyIn({ agent, needyBelow }: Family): number {
   return needyBelow + Number(agent.attention);
 }
 
+/** The families must be in order, since only those at the front are counted. */
 export function needyAmong(families: readonly Family[]): number {
-  return families.reduce((count, family) => count + needyIn(family), 0);
+  let count = 0;
+  for (const family of families) {
+    if (family.rank > 0) break;
+    count += needyIn(family);
+  }
+  return count;
 }
 
 export function isActive({ agent, drivenBelow }: Family): boolean {

@@ -65,7 +65,7 @@ export function resolveRoot(root: string): string {
   return expandPath(relative ? join(openFolders()[0] ?? '~', path) : path, process.env);
 }
 
-export function openFolders(): string[] {
+function openFolders(): string[] {
   return (vscode.workspace.workspaceFolders ?? [])
     .filter(({ uri }) => uri.scheme === 'file')
     .map(({ uri }) => uri.fsPath);

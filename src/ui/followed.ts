@@ -2,14 +2,13 @@ import type { FleetMirror } from '../core/mirror';
 import type { Agent } from '../core/vocabulary';
 import { isWithin } from '../system/paths';
 
-function best(agents: Iterable<Agent>, ...scores: ((agent: Agent) => number)[]): Agent | undefined {
+/** Those that score null are out of the running. */
+function best(agents: Iterable<Agent>, score: (agent: Agent) => number | null): Agent | undefined {
   let leader: Agent | undefined;
+  let lead = -Infinity;
   for (const agent of agents) {
-    const rival = leader;
-    const lead = rival
-      ? (scores.map((score) => score(agent) - score(rival)).find((gap) => gap !== 0) ?? 0)
-      : 1;
-    if (lead > 0) leader = agent;
+    const points = score(agent) ?? -Infinity;
+    if (points > lead) [leader, lead] = [agent, points];
   }
   return leader;
 }
@@ -19,23 +18,19 @@ export function followedAgent(
   mirror: FleetMirror,
   activeFile: string | undefined,
 ): Agent | undefined {
-  const recency = ({ changedAt }: Agent): number => changedAt;
-  const holders =
+  const holder =
     activeFile === undefined
-      ? []
-      : [...mirror.agents()].filter(
-          ({ worktree }) => worktree !== null && isWithin(activeFile, worktree),
+      ? undefined
+      : best(mirror.agents(), ({ worktree, changedAt }) =>
+          worktree !== null && isWithin(activeFile, worktree) ? changedAt : null,
         );
   return (
-    best(holders, ({ worktree }) => worktree?.length ?? 0, recency) ??
+    holder ??
+    // One with a percent outranks any that has only a token count.
     best(
       mirror.driven.values(),
-      ({ context }) => context.percent ?? -1,
-      ({ context }) => context.tokens ?? -1,
+      ({ context }) => context.percent ?? -1 / (1 + (context.tokens ?? 0)),
     ) ??
-    best(
-      [...mirror.agents()].filter(({ housekeeping }) => !housekeeping),
-      recency,
-    )
+    best(mirror.agents(), ({ housekeeping, changedAt }) => (housekeeping ? null : changedAt))
   );
 }

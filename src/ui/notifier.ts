@@ -19,7 +19,7 @@ export class Notifier implements vscode.Disposable {
   private seen = new Map<string, string>();
   private burst: { began: number; timer: NodeJS.Timeout } | null = null;
   private readyAt: number | null = null;
-  private readonly subscription: vscode.Disposable;
+  private readonly subscription: { dispose(): void };
 
   constructor(
     private readonly mirror: FleetMirror,

@@ -15,7 +15,7 @@ import { thisMachine } from '../system/machine';
 import type { HostCalls, WorkerCalls } from './protocol';
 
 /** The host takes in each message at one go, so a big fleet travels in pieces. */
-const AGENTS_PER_MESSAGE = 200;
+const AGENTS_PER_MESSAGE = 100;
 
 const machine = thisMachine();
 const harnesses = allHarnesses(machine);

@@ -23,14 +23,14 @@ export const tests: HostTests = {
   async idle() {
     await vscode.extensions.getExtension('foundling.foundling')!.activate();
     await vscode.commands.executeCommand('foundling.agents.focus');
-    await sleep(30_000);
+    await sleep(15_000);
     const empty = await usage(20_000);
     const stalls = monitorEventLoopDelay({ resolution: 1 });
     stalls.enable();
     await vscode.workspace
       .getConfiguration('foundling')
       .update('roots', [process.env.BENCH_ROOT], true);
-    await sleep(20_000);
+    await sleep(15_000);
     // The probe itself costs CPU, so it is off while that is measured.
     stalls.disable();
     // The engine collects the first scan's garbage some seconds after it.

@@ -12,6 +12,8 @@ export async function idle(folder: string) {
     await runHostSuite(join(__dirname, 'idle-suite.ts'), {
       env: { BENCH_ROOT: ws.path, BENCH_RESULT: result },
       timeoutMs: 300_000,
+      // The editor would otherwise scan /proc for ports to forward, at several percent of a core.
+      settings: { 'remote.autoForwardPortsSource': 'output' },
     });
   } finally {
     for (const driver of drivers) driver.kill();

@@ -2,6 +2,7 @@ import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Lineage, familiesOf, membersOf } from '../../src/core/family';
 import { plain } from '../../src/core/text';
 import { judge } from '../../src/core/verdict';
 import type { Observation } from '../../src/core/vocabulary';
@@ -14,6 +15,7 @@ import { AgentFold } from '../../src/harnesses/iterate/fold';
 import { observe as observeStream } from '../../src/harnesses/iterate/observe';
 import { endingOf } from '../../src/harnesses/litany/step';
 import { parseJson } from '../../src/system/json';
+import { agent } from '../support/agents';
 import { blank } from '../support/dsh';
 import { rawFrame } from '../support/frames';
 import { deployed } from '../support/iterate';
@@ -210,5 +212,25 @@ test('any text is survived, and our JSON reader agrees with the standard one', (
       fc.string({ unit: 'binary-ascii' }),
       (text) => void expect(plain(text).replace(/[\n\t]/g, '')).not.toMatch(/\p{Cc}/u),
     ),
+  );
+});
+
+test('families kept up as agents come, change and go are those that a rebuild gives', () => {
+  const name = fc.constantFrom(...'abcdef');
+  const facts = fc.record({
+    parent: fc.option(name),
+    changedAt: fc.nat(3),
+    debt: fc.constantFrom(null, { shape: 'mail' as const }),
+  });
+  fc.assert(
+    fc.property(fc.array(fc.tuple(name, fc.option(facts)), { maxLength: 40 }), (changes) => {
+      const [lineage, agents] = [new Lineage(), new Map<string, ReturnType<typeof agent>>()];
+      for (const [id, change] of changes) {
+        if (change) lineage.put(agents.set(id, agent(id, change)).get(id)!);
+        else if (agents.delete(id)) lineage.remove(id);
+        expect(lineage.roots).toEqual(familiesOf(agents.values()));
+        expect([...membersOf(lineage.roots)]).toHaveLength(agents.size);
+      }
+    }),
   );
 });

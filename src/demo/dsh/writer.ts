@@ -19,7 +19,7 @@ export interface Reply {
   tokens?: number;
 }
 
-export const MODEL = 'demo-chat-4';
+const MODEL = 'demo-chat-4';
 
 /** Appends to a dsh session log, in the shapes of its format version. */
 export class SessionWriter {

@@ -6,7 +6,7 @@ import { Disk } from './disk';
 import { Repository } from './repository';
 
 export { Agent, type Envelope, type Hold, type Mark } from './agent';
-export { DEFAULT_MODEL, usageOf, type ProviderError, type Reply, type Usage } from './response';
+export { usageOf, type ProviderError, type Reply, type Usage } from './response';
 
 /** The engine's name, which prefixes its marks and its log lines. It used to be lernie. */
 export type Namespace = 'litany' | 'lernie';

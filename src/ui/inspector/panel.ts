@@ -45,7 +45,8 @@ export class Inspector implements vscode.Disposable {
         if (this.panel?.visible) this.refreshes.request();
       }),
       vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
-        deserializeWebviewPanel: (panel, state) => Promise.resolve(this.restore(panel, state)),
+        deserializeWebviewPanel: (panel, state) =>
+          Promise.resolve().then(() => this.restore(panel, state)),
       }),
       this.refreshes,
     );

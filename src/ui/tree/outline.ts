@@ -174,12 +174,17 @@ function familyRows(
   crowded: boolean,
   outlook: Outlook,
 ): Row[] {
+  const candidates = wanted(families, outlook);
   const shown: Family[] = [];
   const folds: Record<Fold, Family[]> = { alarms: [], housekeeping: [], older: [] };
-  for (const family of wanted(families, outlook)) {
-    const fold =
-      foldOf(family, crowded, outlook) ??
-      (shown.length >= CROWDED && needyIn(family) === 0 && !isActive(family) ? 'older' : null);
+  for (const [index, family] of candidates.entries()) {
+    const surplus = shown.length >= CROWDED && needyIn(family) === 0 && !isActive(family);
+    const fold = surplus ? 'older' : foldOf(family, crowded, outlook);
+    // They are in order, so all the rest are older still, and thousands need not be looked at.
+    if (fold === 'older') {
+      folds.older = candidates.slice(index);
+      break;
+    }
     (fold ? folds[fold] : shown).push(family);
   }
   const foldRows = FOLDS.filter((of) => folds[of].length > 0).map((of): Row => ({

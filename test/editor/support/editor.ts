@@ -51,7 +51,7 @@ export async function launchEditor(options: EditorOptions = {}): Promise<Editor>
   }
 }
 
-export class Editor {
+class Editor {
   private readonly opened: EditorWindow[] = [];
 
   constructor(

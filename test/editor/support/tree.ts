@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import { inspect } from 'node:util';
 import type { Locator, Page } from 'playwright-core';
 import { readTooltip, type Tooltip } from './tooltip';
@@ -79,7 +80,15 @@ export class Tree {
   }
 
   clickRow(query: RowQuery): Promise<void> {
-    return this.withRow('click', query, (row) => row.locator('.label-name').click(AT_START));
+    return this.withRow('click', query, async (row) => {
+      await row.locator('.label-name').click(AT_START);
+      // A new alarm can move the rows in the instant of the click.
+      await retry(
+        'see it selected',
+        async () => assert.ok((await this.row(query))?.selected),
+        BRIEFLY.timeout,
+      );
+    });
   }
 
   setExpanded(query: RowQuery, expanded: boolean): Promise<void> {

@@ -115,7 +115,8 @@ test('waking from sleep hurries no alarm', async () => {
 test('a source that keeps changing with no lock in sight is uncertain until one is seen', async () => {
   const world = new World();
   const ws = world.workspace();
-  const [busy, parked] = [answered(ws, 'busy'), inToolCall(ws, 'parked')];
+  const busy = answered(ws, 'busy');
+  inToolCall(ws, 'parked');
   const look = await watch(world);
   for (let burst = 0; burst < 4; burst++) {
     busy.reply();
