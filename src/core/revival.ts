@@ -115,29 +115,24 @@ async function sendOnce(
     .source(request.source)
     .send(request.id, request.text, launch, operator)
     .then(() => (parked ? sent : awaitProof(fleet, before)), failure);
-  if (outcome.kind !== 'failed')
-    ifReadable(() => writeFileSync(receipt, `${clock.now()} ${fileNameFor(request.text)}`));
+  if (outcome.kind !== 'failed') ifReadable(() => writeFileSync(receipt, String(clock.now())));
   return outcome;
 }
 
 function reasonNotToSend(
   agent: Agent,
-  { startedAt, seenEntry, force, text }: RevivalRequest,
+  { startedAt, seenEntry, force }: RevivalRequest,
   receipt: string,
   now: number,
 ): Outcome | null {
   const name = nameOf(agent);
-  const [time, sentText] = ifReadable(() => readText(receipt))?.text.split(' ') ?? [];
-  const sentAt = Number(time);
+  const sentAt = Number(ifReadable(() => readText(receipt))?.text);
   if (sentAt > startedAt && sentAt <= now)
     return needless(`Another window or command has just sent ${name} a message.`);
   const movedOn = seenEntry !== undefined && seenEntry !== agent.newestEntry;
   if (movedOn && (agent.fault?.cause === 'stopped' || (!agent.debt && !agent.fault)))
     return needless(`${name} has moved on meanwhile.`);
-  const repeats = agent.queued > 0 && sentText === fileNameFor(text) && !isDriven(agent);
-  const obstacle = force
-    ? null
-    : (obstacleOf(agent) ?? (repeats ? 'This same message is already in its queue.' : null));
+  const obstacle = force ? null : obstacleOf(agent);
   const parent = agent.fault?.throughParent ? (agent.parent ?? undefined) : undefined;
   if (obstacle)
     return { kind: 'futile', sentence: `Nothing was sent to ${name}. ${obstacle}`, parent };

@@ -3,8 +3,10 @@ import { nameOf } from '../core/sentences';
 import type { Agent } from '../core/vocabulary';
 import type { FleetClient } from '../worker/client';
 import { withoutLinks } from './escape';
+import { requireTrust } from './trust';
 
 export async function releaseAgent(client: FleetClient, agent: Agent): Promise<void> {
+  if (!requireTrust()) return;
   const detail =
     "This lowers its debounce without waiting for the project's worker. Its first turn will use platform defaults, and may be in the wrong dialect.";
   if (

@@ -8,6 +8,7 @@ import { dsh } from './dsh';
 import { idle } from './idle';
 import { scale } from './scale';
 import { status } from './status';
+import { transcript } from './transcript';
 
 const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   status,
@@ -15,6 +16,7 @@ const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   activation,
   scale,
   alarms,
+  transcript,
   dsh,
   churn,
 };

@@ -20,7 +20,9 @@ export function parseThreshold(yaml: string): Threshold {
   try {
     const { compaction } = asObject(parse(yaml, { logLevel: 'error' }));
     const { trigger, n } = asObject(asObject(compaction).intermediate);
-    const percent = trigger === 'window_percent' ? asCount(n) : null;
+    if (trigger !== 'window_percent' || n === undefined || n === null) return NO_THRESHOLD;
+    const percent = asCount(n);
+    if (percent === null) throw new Error(`n must be a whole number, and is ${JSON.stringify(n)}`);
     return { compactAt: percent === 0 ? null : percent, problem: null };
   } catch (error) {
     return { compactAt: null, problem: oneLine(errorMessage(error).split(/:?\n/)[0] ?? '') };

@@ -4,6 +4,7 @@ import { Refusal, type Launch, type LogView, type Sighting, type Source } from '
 import type { Inspection, TranscriptPage } from '../../core/inspection';
 import type { UsagePoint } from '../../core/usage-history';
 import { GONE, pollingNote } from '../../core/sentences';
+import { countOf, oneLine } from '../../core/text';
 import { isSuspect } from '../../core/verdict';
 import type { Observation, Quote } from '../../core/vocabulary';
 import { statOf } from '../../system/files';
@@ -58,6 +59,8 @@ export class Workspace implements Source {
   private readonly fullSweep = new Sweep(this.known, RECORDS_PER_LOOK);
   /** Whether each child is a housekeeper; false until git has answered. */
   private readonly housekeeping = new Map<string, boolean>();
+  /** Trouble ahead, by agent. It raises no alarm, so the source's row has to tell of it. */
+  private readonly warnings = new Map<string, string>();
   private locks: LockAnswer = { known: new Map(), otherwise: FREE };
 
   constructor(
@@ -99,7 +102,7 @@ export class Workspace implements Source {
     const removed = ids.filter((id) => !this.refs.branches.has(id));
     for (const id of removed) this.forget(id);
     this.learnRoles(present);
-    return { changed, removed, probedAt, note: pollingNote(this.refs.watch?.failure ?? null) };
+    return { changed, removed, probedAt, note: this.note() };
   }
 
   explain(id: string): Quote | null {
@@ -170,6 +173,18 @@ export class Workspace implements Source {
     for (const id of this.known.keys()) if (turnover.has(parentIdOf(id) ?? '')) this.stale.add(id);
   }
 
+  private note(): string | null {
+    const [first] = this.warnings.values();
+    const others =
+      this.warnings.size > 1
+        ? `${countOf(this.warnings.size - 1, 'other agent has', 'other agents have')} a warning too.`
+        : null;
+    return (
+      [pollingNote(this.refs.watch?.failure ?? null), first, others].filter(Boolean).join(' ') ||
+      null
+    );
+  }
+
   private check(ids: Iterable<string>, witnesses: typeof WITNESSES.everything): void {
     for (const id of ids) if (this.known.get(id)?.freshness.isStale(witnesses)) this.stale.add(id);
   }
@@ -214,6 +229,9 @@ export class Workspace implements Source {
         housekeeping: this.housekeeping.get(id) ?? false,
         nameOf: (other) => (readings.get(other) ?? this.known.get(other))?.record.name,
       });
+      const { warning } = observation.usage;
+      if (warning === undefined) this.warnings.delete(id);
+      else this.warnings.set(id, `${oneLine(observation.name)}: ${warning}`);
       const earlier = this.known.get(id)?.observation;
       // A suspect is reported regardless, since its log may have gained words.
       const same = earlier && !isSuspect(observation) && isDeepStrictEqual(earlier, observation);
@@ -246,6 +264,7 @@ export class Workspace implements Source {
   private forget(id: string): void {
     this.known.delete(id);
     this.housekeeping.delete(id);
+    this.warnings.delete(id);
     this.lockTargets.delete(id);
     this.workflows.forget(id);
   }

@@ -108,7 +108,7 @@ test('a name that two agents share is refused, with their ids', async () => {
   for (const { id } of twins) expect(err).toContain(id);
 });
 
-test('an agent that has recovered meanwhile is left alone, and a queued message is not repeated', async () => {
+test('an agent that has recovered meanwhile is left alone, and one that has not is sent to', async () => {
   const world = new World();
   const ws = world.workspace();
   const [recovered, stuck] = [asked(ws, 'recovered'), asked(ws, 'stuck')];
@@ -133,8 +133,4 @@ test('an agent that has recovered meanwhile is left alone, and a queued message 
     sentence: expect.stringContaining('moved on'),
   });
   expect(await send(stuck)).toMatchObject({ kind: 'unconfirmed' });
-  expect(await send(stuck)).toMatchObject({
-    kind: 'futile',
-    sentence: expect.stringContaining('already in its queue'),
-  });
 });

@@ -81,14 +81,21 @@ test.each([
   expect(parseThreshold(yaml)).toEqual({ compactAt, problem: null });
 });
 
-test('a broken workflow.yaml is a warning, not a failure', async () => {
-  const world = new World();
-  using(world.workspace({ workflow: 'compaction: [' }), 'a', usageOf(1000));
-  expect((await world.verdicts()).a).toMatchObject({
-    attention: false,
-    context: { compactAt: null, warning: expect.stringContaining('workflow.yaml cannot be read') },
-  });
-});
+test.each(['compaction: [', compactingAt(75).replace('75', '"75"')])(
+  'the workflow %j is a warning with a row, not a failure',
+  async (workflow) => {
+    const world = new World();
+    using(world.workspace({ workflow }), 'a', usageOf(1000));
+    const fleet = world.fleet();
+    await fleet.settle();
+    const warning = expect.stringContaining('workflow.yaml cannot be read');
+    expect(byName(fleet).a).toMatchObject({
+      attention: false,
+      context: { compactAt: null, warning },
+    });
+    expect(fleet.sources()[0].note).toEqual(warning);
+  },
+);
 
 test('an agent follows the tip of its lineage, stays put at a fork, and obeys the nearest mark', async () => {
   const world = new World();
