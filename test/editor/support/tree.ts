@@ -102,7 +102,8 @@ export class Tree {
   clickInlineAction(query: RowQuery, title: string): Promise<void> {
     return this.withRow(`click "${title}" on`, query, async (row) => {
       await row.hover(BRIEFLY);
-      await row.getByRole('button', { name: title, exact: true }).click(BRIEFLY);
+      // The name ends with the command's keybinding, if it has one.
+      await row.getByRole('button', { name: title }).click(BRIEFLY);
     });
   }
 
