@@ -2,6 +2,9 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { familiesOf, membersOf } from './family';
 import type { AgentRef, Fleet } from './fleet';
 
+/** About as many as a chart is pixels wide. */
+const CHART_POINTS = 300;
+
 /** One model call. */
 export interface UsagePoint {
   tokens: number | null;
@@ -13,8 +16,12 @@ export interface UsagePoint {
   marks: ('compaction' | 'restart')[];
 }
 
+/** `call` counts from 1. */
+export type ChartPoint = UsagePoint & { call: number };
+
 export interface UsageHistory {
-  points: UsagePoint[];
+  points: ChartPoint[];
+  calls: number;
   spent: number;
   descendants: number;
   spentByDescendants: number;
@@ -33,5 +40,22 @@ export async function usageHistory(fleet: Fleet, { source, id }: AgentRef): Prom
     await breathe();
   }
   const points = await fleet.source(source).usageHistory(id);
-  return { points, spent: spentIn(points), descendants: below.length, spentByDescendants };
+  return {
+    points: thin(points),
+    calls: points.length,
+    spent: spentIn(points),
+    descendants: below.length,
+    spentByDescendants,
+  };
+}
+
+/** Keeps a sample, the newest, and both sides of anything marked. */
+function thin(points: readonly UsagePoint[]): ChartPoint[] {
+  const stride = Math.ceil(points.length / CHART_POINTS);
+  return points.flatMap((point, index) => {
+    const [previous, next] = [points[index - 1], points[index + 1]];
+    const notable =
+      !next || point.marks.length + next.marks.length > 0 || point.model !== previous?.model;
+    return notable || index % stride === 0 ? [{ ...point, call: index + 1 }] : [];
+  });
 }

@@ -76,10 +76,10 @@ export function describeDriver({ driver }: Agent): string {
 
 export function chartOf(
   { context }: Agent,
-  { points, spent, descendants, spentByDescendants }: UsageHistory,
+  { points, calls, spent, descendants, spentByDescendants }: UsageHistory,
 ): Chart {
   const totals: Chart['totals'] = [
-    ['Model calls', formatNumber(points.length)],
+    ['Model calls', formatNumber(calls)],
     ['Tokens used', formatNumber(spent)],
   ];
   if (descendants > 0) {

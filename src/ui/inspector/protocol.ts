@@ -1,7 +1,7 @@
 /** The messages between the extension and the inspector's page. */
 
 import type { Inspection, TranscriptPage } from '../../core/inspection';
-import type { UsagePoint } from '../../core/usage-history';
+import type { ChartPoint } from '../../core/usage-history';
 
 export interface Subject {
   key: string;
@@ -27,7 +27,7 @@ export interface Heading {
 }
 
 export interface Chart {
-  points: UsagePoint[];
+  points: ChartPoint[];
   /** For points that recorded none. */
   window: number | null;
   compactAt: number | null;

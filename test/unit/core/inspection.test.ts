@@ -115,3 +115,18 @@ test("an interrupted call's process is found, and others are not", async () => {
     [],
   ]);
 });
+
+test('a long history is thinned for the chart, but keeps its marks, its end and its totals', async () => {
+  const world = new World();
+  const log = prompted(world, 'a');
+  for (let call = 1; call <= 2000; call++) {
+    if (call === 1234) log.header('resume');
+    log.reply({ text: 'Yes.', tokens: 1000 });
+  }
+  const fleet = world.fleet();
+  await fleet.settle();
+  const { points, calls, spent } = await usageHistory(fleet, byName(fleet).a);
+  expect([calls, spent, points.at(-1)?.call]).toEqual([2000, 2000 * 1090, 2000]);
+  expect(points.filter(({ marks }) => marks.length > 0)).toMatchObject([{ call: 1234 }]);
+  expect(points.length).toBeLessThan(310);
+});

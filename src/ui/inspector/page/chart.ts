@@ -89,7 +89,7 @@ export class ContextChart {
       legend: { show: false },
       cursor: { show: false },
       scales: {
-        x: { time: false, range: [0.5, points.length + 0.5] },
+        x: { time: false, range: [0.5, (points.at(-1)?.call ?? 0) + 0.5] },
         y: { range: (_, __, max) => [0, max * 1.08] },
       },
       axes: [
@@ -104,7 +104,7 @@ export class ContextChart {
     };
     this.plot = new UPlot(
       options,
-      [points.map((_, index) => index + 1), ...lines.map(({ values }) => values)],
+      [points.map(({ call }) => call), ...lines.map(({ values }) => values)],
       this.holder,
     );
     this.holder.append(
