@@ -1,3 +1,4 @@
+import { basename, isAbsolute } from 'node:path';
 import type { Process, ProcessTable } from '../system/processes';
 import { isWithin } from '../system/paths';
 import { describeCall } from './sentences';
@@ -43,9 +44,15 @@ function straysOf(
     const delay = (processes.startOf(pid) ?? NaN) - debt.since;
     const onCue = delay >= START_RANGE_MS[0] && delay <= START_RANGE_MS[1];
     return onCue || commands.some((input) => command.includes(input))
-      ? [{ pid, command: oneLine(command, 80) }]
+      ? [{ pid, command: shortCommand(argv) }]
       : [];
   });
+}
+
+/** Folders would crowd out the names that tell a person which process this is. */
+function shortCommand(argv: readonly string[]): string {
+  const isPath = (word: string): boolean => isAbsolute(word) && !/\s/.test(word);
+  return oneLine(argv.map((word) => (isPath(word) ? basename(word) : word)).join(' '), 80);
 }
 
 /** What to know before reviving an agent whose call was cut off. */
