@@ -3,6 +3,8 @@ import { decodeFrame, frameLength } from '../../system/zstd';
 import type { LogFile } from './places';
 
 const READ_BYTES = 256 * 1024;
+/** A page of the transcript cannot be smaller than a batch. */
+const PLAIN_BATCH_BYTES = 16 * 1024;
 const NEWLINE = 0x0a;
 
 /** Whole lines, and the offset in the file at which the next batch starts. */
@@ -17,7 +19,7 @@ export function* batchesOf({ path, compressed }: LogFile, start: number): Genera
   let unread: Buffer = Buffer.alloc(0);
   let openLine: Buffer = Buffer.alloc(0);
   for (;;) {
-    const length = compressed ? frameLength(unread) : unread.lastIndexOf(NEWLINE) + 1;
+    const length = compressed ? frameLength(unread) : linesLength(unread);
     if (!length) {
       if (unread.length > RECORD_LIMIT) throw tooLarge(RECORD_LIMIT, 'one record');
       const from = offset + unread.length;
@@ -45,4 +47,9 @@ export function* batchesOf({ path, compressed }: LogFile, start: number): Genera
       };
     }
   }
+}
+
+/** Whole lines up to the batch size, or one longer line. Zero if no line is whole yet. */
+function linesLength(bytes: Buffer): number {
+  return bytes.lastIndexOf(NEWLINE, PLAIN_BATCH_BYTES) + 1 || bytes.indexOf(NEWLINE) + 1;
 }

@@ -59,6 +59,16 @@ test('dsh pages hold every entry once, and its chart marks what happened', async
   expect(spent).toBe(230 * 1090);
 });
 
+test('a plain dsh log, which has no frames to break at, still comes in small pages', async () => {
+  const world = new World();
+  const log = prompted(world, 'a', { frame: undefined });
+  for (const text of REPLIES) log.reply({ text, tokens: 1000 });
+  const fleet = world.fleet();
+  await fleet.settle();
+  expect(log.path).toMatch(/\.jsonl$/);
+  expect(await pageThrough(fleet.source(dshHome(world)), log.id)).toEqual(REPLIES);
+});
+
 test('iterate pages hold every entry once, and diagnostics hold no token', async () => {
   const { world, server, fleet, look } = await deployed('B');
   const agent = server.spawn('shop', 'a');
