@@ -7,6 +7,7 @@ import fs, {
   copyFileSync,
   existsSync,
   mkdirSync,
+  readdirSync,
   renameSync,
   rmSync,
   symlinkSync,
@@ -152,6 +153,9 @@ test('a collection and a compaction in the middle of a look lose no agent and ra
     compacting: { attention: false },
     bare: { state: 'resting', attention: false },
   });
+  expect(readdirSync(join(compacting.worktree, 'messages'))).toEqual([
+    expect.stringMatching(/^001/),
+  ]);
 });
 
 test.each([

@@ -215,6 +215,38 @@ test('any text is survived, and our JSON reader agrees with the standard one', (
   );
 });
 
+test('brackets inside a string are not nesting, whatever escapes come before them', () => {
+  fc.assert(
+    fc.property(fc.string({ unit: fc.constantFrom('"', '\\', 'a') }), (start) => {
+      const value = [start, `${start}${'['.repeat(2000)}`];
+      expect(parseJson(JSON.stringify(value))).toEqual(value);
+    }),
+  );
+});
+
+test("only a response's last attempt decides its ending", () => {
+  const endings = {
+    complete: { type: 'finish', reason: 'stop' },
+    truncated: { type: 'finish', reason: 'length' },
+    failed: { type: 'error', message: 'No.' },
+  };
+  fc.assert(
+    fc.property(
+      fc.array(fc.constantFrom(...Object.entries(endings)), { minLength: 1 }),
+      words,
+      (attempts, text) => {
+        const events = attempts.flatMap(([, event]) => [
+          { type: 'content_delta', text },
+          event,
+          { type: 'end' },
+        ]);
+        const response = events.map((event) => `${JSON.stringify(event)}\n`).join('');
+        expect(endingOf(response)?.kind).toBe(attempts.at(-1)![0]);
+      },
+    ),
+  );
+});
+
 test('families kept up as agents come, change and go are those that a rebuild gives', () => {
   const name = fc.constantFrom(...'abcdef');
   const facts = fc.record({

@@ -2,14 +2,13 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { lstatSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { usageHistory } from '../../src/core/usage-history';
 import { ifReadable } from '../../src/system/files';
 import { calling, dshHome } from '../support/dsh';
 import { answered, inToolCall } from '../support/litany';
 import { openFleet } from '../support/open-fleet';
-import { World } from '../support/world';
+import { World, holdLock } from '../support/world';
 
 function snapshot(folder: string) {
   return readdirSync(folder, { recursive: true, encoding: 'utf8' })
@@ -19,6 +18,8 @@ function snapshot(folder: string) {
       return [name, ino, size, mtimeMs, ctimeMs].join();
     });
 }
+
+const inodeOf = (path: string) => String(lstatSync(path).ino);
 
 /** Reads the lock table as fast as it can, and prints each sighting of a lock on one of the inodes. */
 const SPY = `
@@ -37,14 +38,15 @@ test('watching and inspecting change nothing, take no lock, and keep no lock ope
   const orphan = inToolCall(ws, 'orphan').log('litany advance: boom').deposit('Hello?');
   rmSync(answered(ws, 'bare', { parent: orphan }).mark('abandoned').worktree, { recursive: true });
   const locks = [orphan.inbox, calling(world, 'session', { version: 3 }).lockPath];
+  const control = ws.path;
   const before = snapshot(world.home);
-  const spy = spawn(process.execPath, [
-    '-e',
-    SPY,
-    ...locks.map((path) => String(lstatSync(path).ino)),
-  ]);
+  const spy = spawn(process.execPath, ['-e', SPY, ...[...locks, control].map(inodeOf)]);
   onTestFinished(() => void spy.kill());
-  await once(spy.stdout, 'readable');
+  let seen = '';
+  await once(
+    spy.stdout.on('data', (chunk) => (seen += chunk)),
+    'data',
+  );
 
   const { mirror, fleet, close } = openFleet(world.home, { roots: [ws.path, dshHome(world)] });
   onTestFinished(close);
@@ -64,7 +66,9 @@ test('watching and inspecting change nothing, take no lock, and keep no lock ope
       expect(open.filter((path) => locks.includes(path!))).toEqual([]);
     }
   }
-  spy.stdin.end();
-  expect((await text(spy.stdout)).trim()).toBe('');
   expect(snapshot(world.home)).toEqual(before);
+  // A spy that saw nothing proves nothing, unless it does see a lock that is really taken.
+  await holdLock(control);
+  await expect.poll(() => seen.trim()).not.toBe('');
+  expect(seen.trim().split('\n')[0]).toBe(inodeOf(control));
 });
