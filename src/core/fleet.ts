@@ -99,8 +99,8 @@ export class Fleet {
     await this.look();
     await this.waitOutGrace();
     // Files that changed with no driver in sight: only watching on tells whether its verdicts mean anything.
-    if (![...this.monitors.values()].some(({ isUndecided }) => isUndecided)) return;
-    while ([...this.monitors.values()].some(({ isUndecided }) => isUndecided)) {
+    if (!this.isUndecided()) return;
+    while (this.isUndecided()) {
       await clock.sleep(UNDECIDED_POLL_MS);
       await this.look();
     }
@@ -161,6 +161,10 @@ export class Fleet {
   close(): void {
     for (const { source } of this.monitors.values()) source.close();
     this.monitors.clear();
+  }
+
+  private isUndecided(): boolean {
+    return [...this.monitors.values()].some((monitor) => monitor.isUndecided);
   }
 
   private async waitOutGrace(): Promise<void> {
