@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Settings } from './core/settings';
+import { showBlindSpots } from './ui/blind-spots';
 import { Choices } from './ui/choices';
 import { registerCommands } from './ui/commands';
 import { onSettingsChange, readSettings } from './ui/configuration';
@@ -36,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
     deployments.onDidChange(reconfigure),
     registerCommands({ client, view, inspector, pages, choices, demo, deployments, log }),
     showContextGauge(client.mirror, view),
+    showBlindSpots(client.mirror),
     new Notifier(client.mirror, choices),
     inspector,
     choices,

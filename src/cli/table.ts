@@ -50,26 +50,28 @@ function sourceTable(source: SourceStatus, agents: readonly Agent[], moment: Mom
   const needy = agents.filter(({ attention }) => attention).length;
   const size = source.problem === null ? countOf(agents.length, 'agent') : 'cannot be read';
   const heading = `${oneLine(source.location, 1000)}  ${joinParts([source.harness, size, needy > 0 && needYou(needy)])}`;
-  if (agents.length === 0) return heading;
+  const notices = [
+    source.note ?? [],
+    source.host ? describeHost(source.host) : [],
+    source.banners.map(({ project, title, detail }) => `${project}: ${title}. ${detail}`),
+  ].flat();
+  const lines = agents.length === 0 ? [] : agentLines(agents, moment);
+  return [heading, ...notices.map((notice) => `  ${oneLine(notice, 1000)}`), ...lines].join('\n');
+}
 
+function agentLines(agents: readonly Agent[], moment: Moment): string[] {
   const members = [...membersOf(familiesOf(agents))];
   const rows = [HEADINGS, ...members.map(({ family, depth }) => cellsOf(family, depth, moment))];
   const widths = HEADINGS.map((_, column) =>
     rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
   );
-  const lines = rows.flatMap((cells, index) => {
+  return rows.flatMap((cells, index) => {
     const line =
       `  ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')}`.trimEnd();
     const member = members[index - 1];
     const notes = member ? notesOf(member.family.agent, moment) : [];
     return [line, ...notes.map((note) => BANNER_INDENT + '  '.repeat(member?.depth ?? 0) + note)];
   });
-  const notices = [
-    source.note ?? [],
-    source.host ? describeHost(source.host) : [],
-    source.banners.map(({ project, title, detail }) => `${project}: ${title}. ${detail}`),
-  ].flat();
-  return [heading, ...notices.map((notice) => `  ${oneLine(notice, 1000)}`), ...lines].join('\n');
 }
 
 function cellsOf({ agent, needyBelow }: Family, depth: number, moment: Moment): string[] {

@@ -1,7 +1,8 @@
 import { opendirSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { errorCode, errorMessage } from '../system/errors';
-import { expandPath, type Environment } from '../system/paths';
+import { pathsIn, realPath, whyClosed } from '../system/files';
+import { expandPath, isWithin, type Environment } from '../system/paths';
 import type { Harness, LocalHarness, RemoteHarness, Source } from './harness';
 import type { Remote, Settings } from './settings';
 import type { SourceStatus } from './vocabulary';
@@ -16,7 +17,7 @@ export interface Found {
 export interface Discovery {
   /** By location, so that a source reached through two roots counts once. */
   found: Map<string, Found>;
-  /** What the person named that holds nothing, or cannot be used. */
+  /** What the person named that holds nothing or cannot be used, and folders that hide what they hold. */
   barren: SourceStatus[];
   searched: string[];
 }
@@ -83,11 +84,27 @@ export function discover(
     settings.defaultRoots ? harness.defaultRoots() : [];
   add((harness) => defaults(harness).flatMap((root) => harness.sourcesIn(root)));
 
+  const defaultRoots = locals.flatMap(defaults);
+  const listed = new Set([...found.keys(), ...barren.map(({ location }) => location)]);
+  const searchedInside = [...roots, ...defaultRoots].filter((root) => !found.has(realPath(root)));
+  barren.push(...closedAmong([...defaultRoots, ...searchedInside.flatMap(pathsIn)], listed));
+
   return {
     found,
     barren,
-    searched: [...new Set([...roots, ...settings.folders, ...locals.flatMap(defaults)])],
+    searched: [...new Set([...roots, ...settings.folders, ...defaultRoots])],
   };
+}
+
+/** A folder that cannot be entered may hold agents, which must not go unwatched without a word. */
+function closedAmong(paths: readonly string[], listed: ReadonlySet<string>): SourceStatus[] {
+  const closed = [...new Set(paths)].flatMap((path) => {
+    const problem = basename(path) === 'lost+found' ? null : whyClosed(path);
+    return problem === null ? [] : statusOf(null, path, { problem });
+  });
+  const isBehindAnother = ({ location }: SourceStatus): boolean =>
+    closed.some((other) => isWithin(dirname(location), other.location));
+  return closed.filter((status) => !listed.has(status.location) && !isBehindAnother(status));
 }
 
 function statusOf<Name extends string | null>(

@@ -122,6 +122,10 @@ export class Fleet {
     return [...this.monitors.values()].some((monitor) => monitor.hasDriven);
   }
 
+  isBehind(): boolean {
+    return [...this.monitors.values()].some((monitor) => monitor.isBehind);
+  }
+
   sources(): SourceStatus[] {
     return [...[...this.monitors.values()].map(({ status }) => status), ...this.discovery.barren];
   }

@@ -77,7 +77,7 @@ export interface Sighting {
   changed: Observation[];
   removed: string[];
   note: string | null;
-  /** There are agents that it has yet to read. */
+  /** There are agents that it has yet to read, so the next look follows at once. */
   partial?: boolean;
   /** The elapsed time at which it looked for drivers, if that was well before it finished. */
   probedAt?: number;

@@ -1,6 +1,7 @@
 import { evidenceOf } from './alarms';
 import { Lineage, type Family } from './family';
 import type { FleetUpdate } from './fleet';
+import { oneLine } from './text';
 import { isDriven, type Agent, type SourceStatus } from './vocabulary';
 
 /** A copy of a fleet that runs elsewhere, kept current from its updates. */
@@ -11,8 +12,6 @@ export class FleetMirror {
   ready = false;
   /** An update has come only in part. */
   receiving = false;
-  /** Why what it shows may be out of date. */
-  stale: string | null = null;
   readonly needy = new Map<string, Agent>();
   readonly driven = new Map<string, Agent>();
   private readonly all = new Map<string, Agent>();
@@ -24,7 +23,18 @@ export class FleetMirror {
   private readonly lineages = new Map<string, Lineage>();
   /** Agents from before a restart that the new fleet has yet to vouch for. */
   private inherited = new Set<string>();
+  private stoppedBecause: string | null = null;
+  private silent = false;
   private readonly listeners = new Set<() => void>();
+
+  /** A sentence on why what it shows may be out of date. */
+  get stale(): string | null {
+    if (this.stoppedBecause !== null)
+      return `The monitor stopped (${oneLine(this.stoppedBecause)}) and is restarting.`;
+    return this.silent
+      ? 'The monitor is not answering; a disk that it reads may be hanging.'
+      : null;
+  }
 
   onChange(listener: () => void): { dispose(): void } {
     this.listeners.add(listener);
@@ -44,7 +54,7 @@ export class FleetMirror {
     if (complete) {
       for (const key of this.inherited) this.remove(key);
       this.ready = true;
-      this.stale = null;
+      this.stoppedBecause = null;
     }
     this.notify();
   }
@@ -65,9 +75,15 @@ export class FleetMirror {
     if (changed.length > 0) this.notify();
   }
 
-  markStale(reason: string): void {
-    this.stale = reason;
-    this.receiving = false;
+  markSilent(silent: boolean): void {
+    if (silent === this.silent) return;
+    this.silent = silent;
+    this.notify();
+  }
+
+  markStopped(reason: string): void {
+    this.stoppedBecause = reason;
+    this.receiving = this.silent = false;
     this.inherited = new Set([...this.all.keys(), ...this.concealed.keys()]);
     this.notify();
   }

@@ -39,7 +39,7 @@ export class Patrol {
     }
     // Planned before the look as well as after, so that one slow source holds up no other.
     this.plan();
-    void this.fleet.look().then(() => this.plan());
+    void this.fleet.look().then(() => (this.fleet.isBehind() ? this.lookWithin(0) : this.plan()));
   }
 
   private plan(): void {

@@ -30,6 +30,8 @@ interface Tracked {
 
 /** Turns one source's observations into verdicts, holding back each alarm until it is proven. */
 export class SourceMonitor {
+  /** Its last look is over, and left something unread. */
+  isBehind = false;
   private readonly tracked = new Map<string, Tracked>();
   /** When each suspicion may be confirmed, in elapsed time, so that setting the clock hurries none. */
   private readonly suspects = new Map<string, number>();
@@ -68,6 +70,7 @@ export class SourceMonitor {
   /** `insist` names agents to check as thoroughly as a suspect. */
   async look(round: number, insist: readonly string[] = []): Promise<AgentChanges> {
     const now = this.clock.elapsed();
+    this.isBehind = false;
     if (now < this.retryAt && insist.length === 0) return { changed: [], removed: [] };
     const due = new Set([...this.suspects].flatMap(([id, dueAt]) => (dueAt <= now ? id : [])));
     try {
@@ -106,6 +109,7 @@ export class SourceMonitor {
       banners,
     };
     this.retryAt = 0;
+    this.isBehind = partial;
     for (const id of removed) {
       for (const index of [this.tracked, this.suspects, this.driven]) index.delete(id);
     }

@@ -1,4 +1,5 @@
 import {
+  accessSync,
   closeSync,
   constants,
   fstatSync,
@@ -9,7 +10,8 @@ import {
   statSync,
   type Stats,
 } from 'node:fs';
-import { errorCode } from './errors';
+import { join } from 'node:path';
+import { errorCode, errorMessage } from './errors';
 
 /** No single record is read whole beyond this. */
 export const RECORD_LIMIT = 64 * 1024 * 1024;
@@ -43,6 +45,26 @@ function unlessMissing<T>(read: () => T): T | null {
 
 export function listNames(directory: string): string[] | null {
   return unlessMissing(() => readdirSync(directory));
+}
+
+/** For a search, which passes over what it cannot list. */
+export function pathsIn(folder: string): string[] {
+  return (ifReadable(() => listNames(folder)) ?? []).map((name) => join(folder, name));
+}
+
+/** Throws if there is something at `path` that this user cannot read. */
+export function requireReadable(path: string): void {
+  unlessMissing(() => accessSync(path, constants.R_OK | (isDirectory(path) ? constants.X_OK : 0)));
+}
+
+/** Why what may be a folder cannot be looked into, if that is so. */
+export function whyClosed(path: string): string | null {
+  try {
+    if (statOf(path)?.isDirectory() !== false) requireReadable(path);
+    return null;
+  } catch (error) {
+    return errorMessage(error);
+  }
 }
 
 /** Null for whatever cannot be reached. */

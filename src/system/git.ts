@@ -20,7 +20,6 @@ export class Git {
   constructor(
     private readonly gitDir: string,
     env: Environment,
-    private readonly timeoutMs: number = TIMEOUT_MS,
   ) {
     this.env = {
       ...Object.fromEntries(Object.entries(env).filter(([name]) => !name.startsWith('GIT_'))),
@@ -42,7 +41,7 @@ export class Git {
   ): Promise<{ lines: string[]; warnings: string }> {
     const { code, stdout, stderr } = await run(this.program(), this.arguments(args), {
       env: this.env,
-      timeoutMs: this.timeoutMs,
+      timeoutMs: TIMEOUT_MS,
       input: input?.map((line) => `${line}\n`).join(''),
     });
     if (code !== 0) throw gitFailure(stderr);
@@ -53,7 +52,7 @@ export class Git {
   async withObjects<T>(use: (objects: GitObjects) => Promise<T>): Promise<T> {
     const objects = new GitObjects(
       () => spawn(this.program(), this.arguments(['cat-file', '--batch']), { env: this.env }),
-      this.timeoutMs,
+      TIMEOUT_MS,
     );
     try {
       return await use(objects);

@@ -1,15 +1,15 @@
-/** Visits the keys of a map a few at a time, round and round: the safety net under events. */
+/** Visits the keys of a map or set a few at a time, round and round: the safety net under events. */
 export class Sweep {
   private cursor: Iterator<string, undefined> | null = null;
 
   constructor(
-    private readonly map: ReadonlyMap<string, unknown>,
+    private readonly keyed: ReadonlyMap<string, unknown> | ReadonlySet<string>,
     private readonly keysPerTurn: number,
   ) {}
 
   next(): string[] {
     const keys: string[] = [];
-    this.cursor ??= this.map.keys();
+    this.cursor ??= this.keyed.keys();
     while (this.cursor && keys.length < this.keysPerTurn) {
       const { value } = this.cursor.next();
       if (value === undefined) this.cursor = null;

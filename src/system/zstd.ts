@@ -1,71 +1,63 @@
-import * as zlib from 'node:zlib';
-import { Decompress } from 'fzstd';
-import { errorCode } from './errors';
+import { ZSTDDecoder } from 'zstddec';
 import { RECORD_LIMIT } from './files';
 
 const MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a50;
-/** The decoder allocates whatever window a frame asks for, before it reads any of it. */
-const WINDOW_LIMIT = 2 * RECORD_LIMIT;
+const BLOCK_LIMIT = 128 * 1024;
+const [REPEATED_BYTE, COMPRESSED] = [1, 2];
+const TOO_BIG = `expands past the limit of ${RECORD_LIMIT / 1024 / 1024} MB`;
 
-function tooBig(): Error {
-  return new Error(`a zstd frame expands past the limit of ${RECORD_LIMIT / 1024 / 1024} MB`);
+/** The reference decoder in WebAssembly: Node 20 has none, and one in JavaScript is too slow. */
+const decoder = new ZSTDDecoder();
+
+/** Must have finished before a frame is decoded. */
+export function loadZstd(): Promise<void> {
+  return decoder.init();
+}
+
+export interface Frame {
+  bytes: Buffer;
+  /** The most that it can expand to. */
+  capacity: number;
 }
 
 /**
- * The length of the frame that `bytes` begins with, or null if it is not all there.
- * Frames must be split by their structure: decoders stop after one, and the magic can occur in data.
+ * The frame that `bytes` begins with, or null if it is not all there.
+ * Frames must be split by their structure, since the magic can occur in data.
  */
-export function frameLength(bytes: Buffer): number | null {
+export function firstFrame(bytes: Buffer): Frame | null {
   if (bytes.length < 8) return null;
+  const upTo = (end: number, capacity: number): Frame | null =>
+    end <= bytes.length ? { bytes: bytes.subarray(0, end), capacity } : null;
   const magic = bytes.readUInt32LE(0);
-  let end: number;
-  if (magic >>> 4 === SKIPPABLE_MAGIC >>> 4) {
-    end = 8 + bytes.readUInt32LE(4);
-  } else {
-    if (magic !== MAGIC) throw new Error('it holds bytes that are not a zstd frame');
-    const descriptor = bytes.readUInt8(4);
-    const singleSegment = (descriptor & 32) !== 0;
-    const sizeAt = 5 + (singleSegment ? 0 : 1) + ([0, 1, 2, 4][descriptor & 3] ?? 0);
-    const sizeBytes = [singleSegment ? 1 : 0, 2, 4, 8][descriptor >> 6] ?? 0;
-    end = sizeAt + sizeBytes;
-    if (end > bytes.length) return null;
-    const declared = bytes.subarray(sizeAt, end).reduceRight((size, byte) => size * 256 + byte, 0);
-    const window = singleSegment ? declared : 2 ** (10 + (bytes.readUInt8(5) >> 3));
-    if (declared > RECORD_LIMIT || window > WINDOW_LIMIT) throw tooBig();
-    for (let last = false; !last;) {
-      if (end + 3 > bytes.length) return null;
-      const block = bytes.readUIntLE(end, 3);
-      const repeatsOneByte = ((block >> 1) & 3) === 1;
-      end += 3 + (repeatsOneByte ? 1 : block >> 3);
-      last = (block & 1) === 1;
-    }
-    if (descriptor & 4) end += 4;
+  if (magic >>> 4 === SKIPPABLE_MAGIC >>> 4) return upTo(8 + bytes.readUInt32LE(4), 0);
+  if (magic !== MAGIC) throw new Error('it holds bytes that are not a zstd frame');
+
+  const descriptor = bytes.readUInt8(4);
+  const singleSegment = (descriptor & 32) !== 0;
+  const checksumBytes = descriptor & 4;
+  const sizeAt = 5 + (singleSegment ? 0 : 1) + ([0, 1, 2, 4][descriptor & 3] ?? 0);
+  let end = sizeAt + ([singleSegment ? 1 : 0, 2, 4, 8][descriptor >> 6] ?? 0);
+  if (end > bytes.length) return null;
+  const declared = bytes.subarray(sizeAt, end).reduceRight((size, byte) => size * 256 + byte, 0);
+  let [certain, possible] = [0, 0];
+  for (let last = false; !last;) {
+    if (end + 3 > bytes.length) return null;
+    const block = bytes.readUIntLE(end, 3);
+    const [kind, size] = [(block >> 1) & 3, block >> 3];
+    if (kind === COMPRESSED) possible += BLOCK_LIMIT;
+    else certain += size;
+    if (Math.max(declared, certain) > RECORD_LIMIT) throw new Error(`a zstd frame ${TOO_BIG}`);
+    end += 3 + (kind === REPEATED_BYTE ? 1 : size);
+    last = (block & 1) === 1;
   }
-  return end <= bytes.length ? end : null;
+  return upTo(end + checksumBytes, certain + possible);
 }
 
-function decodeInJavaScript(frame: Uint8Array): Buffer {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  new Decompress((chunk) => {
-    if ((size += chunk.length) > RECORD_LIMIT) throw tooBig();
-    chunks.push(chunk);
-  }).push(frame, true);
-  return Buffer.concat(chunks);
-}
-
-/** Node has had zstd since 22.15. */
-const { zstdDecompressSync } = zlib as {
-  zstdDecompressSync?: (frame: Uint8Array, options: object) => Buffer;
-};
-
-export function decodeFrame(frame: Buffer): Buffer {
-  if (frame.readUInt32LE(0) !== MAGIC) return Buffer.alloc(0);
-  if (!zstdDecompressSync) return decodeInJavaScript(frame);
-  try {
-    return zstdDecompressSync(frame, { maxOutputLength: RECORD_LIMIT });
-  } catch (error) {
-    throw errorCode(error) === 'ERR_BUFFER_TOO_LARGE' ? tooBig() : error;
-  }
+export function decodeFrame({ bytes, capacity }: Frame): Uint8Array {
+  if (capacity === 0) return new Uint8Array();
+  const decoded = decoder.decode(bytes, Math.min(capacity, RECORD_LIMIT));
+  // The decoder reports every failure, a wrong checksum included, as no output.
+  if (decoded.length > 0) return decoded;
+  throw new Error(`a zstd frame is corrupt${capacity > RECORD_LIMIT ? `, or ${TOO_BIG}` : ''}`);
 }

@@ -21,6 +21,10 @@ function place(path: string): string {
   return text(abbreviateHome(path, process.env));
 }
 
+export function plainTooltip(sentences: readonly string[]): vscode.MarkdownString {
+  return paragraphs(sentences.map(text));
+}
+
 export function agentTooltip(agent: Agent, moment: Moment): vscode.MarkdownString {
   const { words, cause, goal } = agent;
   const remedy = remedyOf(agent);

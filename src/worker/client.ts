@@ -11,6 +11,7 @@ const RESTARTING = 'The monitor is restarting. Try again in a moment.';
 const YOUNG_GENERATION_MB = 6;
 const FIRST_RESTART_MS = 500;
 const LAST_RESTART_MS = 30_000;
+const PULSE_MS = 15_000;
 
 /** Runs the fleet in a worker thread, so that no scan stalls the editor, and restarts it if it dies. */
 export class FleetClient {
@@ -71,19 +72,38 @@ export class FleetClient {
       },
     );
     this.running = { worker, calls };
+    const pulse = this.takePulse(calls);
     let reason = 'it exited';
     worker.on('error', (error) => {
       reason = error.message;
       this.logError(`The monitor crashed: ${error.stack ?? reason}`);
     });
     worker.on('exit', () => {
+      clearInterval(pulse);
       calls.$close(new Error(`The monitor stopped before it could answer: ${reason}`));
       if (!this.running) return;
       this.running = null;
-      this.mirror.markStale(reason);
+      this.mirror.markStopped(reason);
       if (performance.now() - startedAt > LAST_RESTART_MS) this.restartMs = FIRST_RESTART_MS;
       this.restart = setTimeout(() => this.start(), this.restartMs);
       this.restartMs = Math.min(this.restartMs * 2, LAST_RESTART_MS);
     });
+  }
+
+  /** A thread that is stuck in a read, as on a dead mount, neither exits nor can be ended. */
+  private takePulse(calls: BirpcReturn<WorkerCalls, HostCalls>): NodeJS.Timeout {
+    let missed = 0;
+    return setInterval(() => {
+      // One missed beat may be this thread's own stall.
+      if (++missed > 2) this.mirror.markSilent(true);
+      if (missed > 1) return;
+      calls.pulse().then(
+        () => {
+          missed = 0;
+          this.mirror.markSilent(false);
+        },
+        () => undefined,
+      );
+    }, PULSE_MS).unref();
   }
 }

@@ -36,6 +36,7 @@ const host = createBirpc<HostCalls, WorkerCalls>(
       fleet.hurry();
       patrol.refresh();
     },
+    pulse: () => undefined,
     stop: async ({ source, id }) => fleet.source(source).stop?.(id, fleet.launchFor(source)),
     strays: (agents) =>
       findStrays(

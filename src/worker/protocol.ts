@@ -11,6 +11,8 @@ import type { Stray } from '../core/strays';
 export interface WorkerCalls {
   configure(settings: Settings): void;
   refresh(): void;
+  /** Answers, and does nothing else. */
+  pulse(): void;
   log(agent: AgentRef): Promise<LogView>;
   revive(request: RevivalRequest): Promise<Outcome>;
   requestHistory(agent: AgentRef): RequestHistory | null;

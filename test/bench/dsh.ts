@@ -1,13 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, readFileSync, statSync } from 'node:fs';
+import { appendFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundleOf } from '../support/bundle';
 import { rawFrame } from '../support/frames';
 import { installDsh } from '../support/install-dsh';
 import { openFleet } from '../support/open-fleet';
+import { bytesRead } from '../support/usage';
 import { heapMegabytes, report, until } from './measure';
-
-const bytesRead = () => Number(/rchar: (\d+)/.exec(readFileSync('/proc/self/io', 'utf8'))![1]);
 
 export async function dsh(folder: string) {
   const home = join(folder, 'home');

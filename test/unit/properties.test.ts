@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { Lineage, familiesOf, membersOf } from '../../src/core/family';
 import { plain } from '../../src/core/text';
 import { judge } from '../../src/core/verdict';
@@ -15,6 +15,7 @@ import { AgentFold } from '../../src/harnesses/iterate/fold';
 import { observe as observeStream } from '../../src/harnesses/iterate/observe';
 import { endingOf } from '../../src/harnesses/litany/step';
 import { parseJson } from '../../src/system/json';
+import { loadZstd } from '../../src/system/zstd';
 import { agent } from '../support/agents';
 import { blank } from '../support/dsh';
 import { rawFrame } from '../support/frames';
@@ -22,6 +23,7 @@ import { deployed } from '../support/iterate';
 import { asked } from '../support/litany';
 import { World, byName, holdLock } from '../support/world';
 
+beforeAll(loadZstd);
 fc.configureGlobal({ seed: 20_261_001, numRuns: 150 });
 
 const STATES = ['streaming', 'working', 'waiting', 'resting', 'stopped'];

@@ -38,6 +38,8 @@ test('watching and inspecting change nothing, take no lock, and keep no lock ope
   const orphan = inToolCall(ws, 'orphan').log('litany advance: boom').deposit('Hello?');
   rmSync(answered(ws, 'bare', { parent: orphan }).mark('abandoned').worktree, { recursive: true });
   const locks = [orphan.inbox, calling(world, 'session', { version: 3 }).lockPath];
+  const driven = [inToolCall(ws, 'driven').inbox, calling(world, 'open', { version: 3 }).lockPath];
+  await Promise.all(driven.map((path) => holdLock(path)));
   const control = ws.path;
   const before = snapshot(world.home);
   const spy = spawn(process.execPath, ['-e', SPY, ...[...locks, control].map(inodeOf)]);
@@ -50,7 +52,7 @@ test('watching and inspecting change nothing, take no lock, and keep no lock ope
 
   const { mirror, fleet, close } = openFleet(world.home, { roots: [ws.path, dshHome(world)] });
   onTestFinished(close);
-  await expect.poll(() => mirror.needy.size).toBe(2);
+  await expect.poll(() => [mirror.needy.size, mirror.driven.size]).toEqual([2, 2]);
   for (let round = 0; round < 20; round++) {
     for (const agent of fleet.agents()) {
       const source = fleet.source(agent.source);
@@ -63,7 +65,7 @@ test('watching and inspecting change nothing, take no lock, and keep no lock ope
       const open = readdirSync('/proc/self/fd').map((fd) =>
         ifReadable(() => readlinkSync(`/proc/self/fd/${fd}`)),
       );
-      expect(open.filter((path) => locks.includes(path!))).toEqual([]);
+      expect(open.filter((path) => [...locks, ...driven].includes(path!))).toEqual([]);
     }
   }
   expect(snapshot(world.home)).toEqual(before);

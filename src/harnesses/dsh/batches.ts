@@ -1,5 +1,5 @@
 import { RECORD_LIMIT, decode, readRange, tooLarge, withFile } from '../../system/files';
-import { decodeFrame, frameLength } from '../../system/zstd';
+import { decodeFrame, firstFrame } from '../../system/zstd';
 import type { LogFile } from './places';
 
 const READ_BYTES = 256 * 1024;
@@ -17,9 +17,10 @@ export interface Batch {
 export function* batchesOf({ path, compressed }: LogFile, start: number): Generator<Batch> {
   let offset = start;
   let unread: Buffer = Buffer.alloc(0);
-  let openLine: Buffer = Buffer.alloc(0);
+  let openLine: Uint8Array | null = null;
   for (;;) {
-    const length = compressed ? frameLength(unread) : linesLength(unread);
+    const frame = compressed ? firstFrame(unread) : null;
+    const length = compressed ? frame?.bytes.length : linesLength(unread);
     if (!length) {
       if (unread.length > RECORD_LIMIT) throw tooLarge(RECORD_LIMIT, 'one record');
       const from = offset + unread.length;
@@ -31,14 +32,13 @@ export function* batchesOf({ path, compressed }: LogFile, start: number): Genera
       unread = Buffer.concat([unread, more]);
       continue;
     }
-    const piece = unread.subarray(0, length);
-    const decoded = compressed ? decodeFrame(piece) : piece;
-    const text = openLine.length > 0 ? Buffer.concat([openLine, decoded]) : decoded;
+    const decoded = frame ? decodeFrame(frame) : unread.subarray(0, length);
+    const text: Uint8Array = openLine ? Buffer.concat([openLine, decoded]) : decoded;
     if (text.length > RECORD_LIMIT) throw tooLarge(RECORD_LIMIT, 'one record');
     unread = unread.subarray(length);
     offset += length;
-    openLine = text.at(-1) === NEWLINE ? Buffer.alloc(0) : text;
-    if (openLine.length === 0) {
+    openLine = text.length === 0 || text.at(-1) === NEWLINE ? null : text;
+    if (!openLine) {
       yield {
         lines: decode(text)
           .split('\n')

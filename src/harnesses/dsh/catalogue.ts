@@ -1,16 +1,17 @@
 import { join } from 'node:path';
-import { ifReadable, isDirectory, listNames, readText, stampPaths } from '../../system/files';
+import { unreadable } from '../../core/text';
+import { ifReadable, listNames, readText, stampPaths, statOf } from '../../system/files';
 import { asArray, asObject, parseObject } from '../../system/json';
 import { Sweep } from '../../system/sweep';
-import { pathsIn } from './places';
 import { Session } from './session';
 
 /** A session that changed this lately is checked on every look, and the rest by the sweep. */
 const RECENT_MS = 10 * 60_000;
 const SESSIONS_PER_LOOK = 40;
-/** While the view is open, a look reads for this long at most, and one log for a part of it. */
+/** While the view is open, a look reads for this long at most. */
 const LOOK_MS = 200;
-const SLICE_MS = 40;
+/** One log may take this much of what is left of a look, so that a long one holds up no other. */
+const SHARE = 0.8;
 
 export interface Reading {
   read: Session[];
@@ -24,7 +25,9 @@ export class Catalogue {
   /** By folder. */
   readonly sessions = new Map<string, Session>();
   archived = new Set<unknown>();
-  private readonly projects = new Map<string, { stamp: string; folders: string[] }>();
+  /** A sentence for each project folder whose sessions cannot be listed. */
+  closed: string[] = [];
+  private readonly projects = new Map<string, { stamp: string; folders: Set<string> }>();
   private readonly unread = new Set<Session>();
   private readonly sweep = new Sweep(this.sessions, SESSIONS_PER_LOOK);
   private archiveStamp = '';
@@ -57,9 +60,9 @@ export class Catalogue {
     const read: Session[] = [];
     const queue = [...this.unread].sort((a, b) => b.modifiedAt - a.modifiedAt);
     for (const session of queue) {
-      if (performance.now() > lookEnds) break;
-      const alone = session === queue.at(-1) || !sliced;
-      if (!session.read(alone ? lookEnds : performance.now() + SLICE_MS)) continue;
+      const left = lookEnds - performance.now();
+      if (left < 0) break;
+      if (!session.read(performance.now() + left * SHARE)) continue;
       this.unread.delete(session);
       read.push(session);
     }
@@ -76,25 +79,38 @@ export class Catalogue {
     const root = join(this.home, 'sessions');
     const present = new Set((listNames(root) ?? []).map((name) => join(root, name)));
     const gone: Session[] = [];
+    this.closed = [];
     for (const project of new Set([...present, ...this.projects.keys()])) {
       const stamp = stampPaths([project]);
       const earlier = this.projects.get(project);
       if (stamp === earlier?.stamp) continue;
-      const folders = new Set(
-        pathsIn(project).filter((folder) => this.sessions.has(folder) || isDirectory(folder)),
-      );
-      for (const session of earlier?.folders.flatMap((folder) =>
-        folders.has(folder) ? [] : (this.sessions.get(folder) ?? []),
-      ) ?? []) {
-        this.sessions.delete(session.folder);
+      const folders = this.foldersIn(project);
+      if (!folders) continue;
+      for (const folder of earlier?.folders ?? []) {
+        const session = this.sessions.get(folder);
+        if (!session || folders.has(folder)) continue;
+        this.sessions.delete(folder);
         this.unread.delete(session);
         gone.push(session);
       }
       for (const folder of folders) if (!this.sessions.has(folder)) this.add(new Session(folder));
-      if (present.has(project)) this.projects.set(project, { stamp, folders: [...folders] });
+      if (present.has(project)) this.projects.set(project, { stamp, folders });
       else this.projects.delete(project);
     }
     return gone;
+  }
+
+  /** Whatever cannot be examined may be a session, and reading it will say what is wrong. */
+  private foldersIn(project: string): Set<string> | null {
+    try {
+      const paths = (listNames(project) ?? []).map((name) => join(project, name));
+      return new Set(
+        paths.filter((path) => this.sessions.has(path) || (statOf(path)?.isDirectory() ?? true)),
+      );
+    } catch (error) {
+      this.closed.push(`Sessions may be missing: ${unreadable(project, error).text}.`);
+      return null;
+    }
   }
 
   private add(session: Session): void {

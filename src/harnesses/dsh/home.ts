@@ -16,6 +16,7 @@ import { countOf } from '../../core/text';
 import type { Observation, Quote } from '../../core/vocabulary';
 import type { LockQuestion } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
+import { loadZstd } from '../../system/zstd';
 import { Catalogue } from './catalogue';
 import { Courier } from './courier';
 import { Liveness } from './liveness';
@@ -44,7 +45,7 @@ export class Home implements Source {
   constructor(
     location: string,
     machine: Machine,
-    private readonly wake: (() => void) | null,
+    private readonly staysOpen: boolean,
   ) {
     this.label = basename(location);
     this.catalogue = new Catalogue(location);
@@ -54,6 +55,7 @@ export class Home implements Source {
   }
 
   async look(question: LockQuestion): Promise<Sighting> {
+    await loadZstd();
     const { catalogue, liveness } = this;
     const sessionsOf = (ids: Iterable<string>): Session[] =>
       [...ids].flatMap((id) => this.byId.get(id) ?? []);
@@ -62,9 +64,8 @@ export class Home implements Source {
       .map(({ id }) => id);
     const { read, gone, more } = catalogue.read(
       sessionsOf([...driven, ...question.confirm]),
-      this.wake !== null,
+      this.staysOpen,
     );
-    if (more) this.wake?.();
     const { removed, grown } = this.index(read, gone);
 
     const moved = await liveness.askLocks(question);
@@ -90,7 +91,7 @@ export class Home implements Source {
     return {
       changed,
       removed,
-      note: null,
+      note: catalogue.closed.join(' ') || null,
       partial: more,
       host: this.ownHost.status(liveness.census),
     };

@@ -28,6 +28,6 @@ export class Dsh implements LocalHarness {
   }
 
   open(location: string, wake: (() => void) | null): Source {
-    return new Home(location, this.machine, wake);
+    return new Home(location, this.machine, wake !== null);
   }
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ifReadable, isDirectory, listNames } from '../../system/files';
+import { ifReadable, isDirectory, listNames, pathsIn } from '../../system/files';
 import { expandPath, homeOf, variable, type Environment } from '../../system/paths';
 
 /** How much of a `sessions` folder is looked at to tell dsh's from any other. */
@@ -14,10 +14,6 @@ export interface LogFile {
 export function defaultHome(env: Environment): string {
   const home = variable(env, 'DSH_HOME');
   return home === null ? join(homeOf(env), '.dsh') : expandPath(home, env);
-}
-
-export function pathsIn(folder: string): string[] {
-  return (ifReadable(() => listNames(folder)) ?? []).map((name) => join(folder, name));
 }
 
 function isHome(path: string): boolean {

@@ -1,7 +1,8 @@
+import type { Stats } from 'node:fs';
 import { basename, join } from 'node:path';
 import { unreadable } from '../../core/text';
 import type { Quote } from '../../core/vocabulary';
-import { errorMessage } from '../../system/errors';
+import { errorCode, errorMessage } from '../../system/errors';
 import { ifReadable, readRange, stampOf, statOf, withFile } from '../../system/files';
 import { batchesOf } from './batches';
 import { parseEvent } from './events';
@@ -25,6 +26,8 @@ export class Session {
   private seam = '';
   private sinceCheckpoint = 0;
   private stamp = '';
+  /** The log as it was when an event before `offset` was last known to be bad. */
+  private whenBroken: Stats | null = null;
 
   constructor(readonly folder: string) {}
 
@@ -57,15 +60,20 @@ export class Session {
     let { file } = this;
     try {
       file = currentLog(this.folder);
-      if (file?.path !== this.file?.path || this.damage || this.readSeam() !== this.seam)
-        this.restart(file);
-      if (!file) return true;
+      const rewritten = file?.path !== this.file?.path || this.readSeam() !== this.seam;
+      if (rewritten || (this.damage && !this.isStillBroken())) this.restart(file);
+      if (!file || this.damage) return true;
       // Its header is read first if it can be, so that even a newer format is filed under its project.
       const finished = this.readOn(file, deadline);
       requireKnownFormat(file.version);
       return finished;
     } catch (error) {
       this.damage = unreadable(file?.path ?? this.folder, error);
+      // What the system refused may be allowed next time, with no change to the file.
+      if (errorCode(error) !== undefined) {
+        this.stamp = '';
+        this.whenBroken = null;
+      }
       return true;
     }
   }
@@ -73,8 +81,14 @@ export class Session {
   private readOn(file: LogFile, deadline: number): boolean {
     let finished = true;
     for (const { lines, end } of batchesOf(file, this.offset)) {
-      for (const line of lines) this.take(line, file);
       this.offset = end;
+      try {
+        for (const line of lines) this.take(line, file);
+      } catch (error) {
+        this.seam = this.readSeam();
+        this.whenBroken = statOf(file.path);
+        throw error;
+      }
       if (this.sinceCheckpoint >= MESSAGES_PER_CHECKPOINT) {
         this.checkpoints.push(end);
         this.sinceCheckpoint = 0;
@@ -102,6 +116,15 @@ export class Session {
     if (event.surface) this.sinceCheckpoint++;
   }
 
+  /** No append mends a bad event, and the two writers that cause one go on appending. */
+  private isStillBroken(): boolean {
+    const before = this.whenBroken;
+    const now = before && this.file && statOf(this.file.path);
+    this.whenBroken = now;
+    if (!before || !now) return false;
+    return now.size > before.size || stampOf(now) === stampOf(before);
+  }
+
   private readSeam(): string {
     const length = Math.min(this.offset, SEAM_BYTES);
     if (!this.file || length === 0) return '';
@@ -115,7 +138,7 @@ export class Session {
   private restart(file: LogFile | null): void {
     this.file = file;
     this.fold = new SessionFold();
-    this.damage = null;
+    this.damage = this.whenBroken = null;
     this.checkpoints = [0];
     this.offset = this.sinceCheckpoint = 0;
     this.seam = '';

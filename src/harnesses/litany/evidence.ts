@@ -7,7 +7,7 @@ import { NO_WORDS } from '../../core/sentences';
 import { nonBlankLines, quoteEnd, quoteStart } from '../../core/text';
 import type { Quote } from '../../core/vocabulary';
 import { ifReadable, readTail, statOf } from '../../system/files';
-import type { AgentRecord } from './record';
+import { damageOf, type AgentRecord } from './record';
 import { isCurrent } from './step';
 
 const QUOTE_BYTES = 4096;
@@ -24,7 +24,7 @@ function isHarmless(line: string): boolean {
 }
 
 export function wordsOf(record: AgentRecord): Quote | null {
-  return record.tail.damage ?? stepWords(record) ?? driverWords(record);
+  return damageOf(record) ?? stepWords(record) ?? driverWords(record);
 }
 
 function stepWords({ step, tail }: AgentRecord): Quote | null {

@@ -6,7 +6,7 @@ import type { Debt, Driver, Fault, Observation, Wait } from '../../core/vocabula
 import { statOf } from '../../system/files';
 import type { LockState } from '../../system/locks/probe';
 import { isWriting } from '../../system/procfs';
-import type { AgentRecord } from './record';
+import { damageOf, type AgentRecord } from './record';
 import { isCurrent, type Step } from './step';
 import { usageOf } from './usage';
 import type { Threshold } from './workflows';
@@ -14,6 +14,8 @@ import type { Threshold } from './workflows';
 const HOLD_REMEDY =
   "Give the ruling to the workspace's tool control; under yog, use yog gesture with /answer pass or /answer refuse.";
 const TRUNCATED_REMEDY = "Raise the role's max_output_tokens in providers.yaml, or ask for less.";
+const LOST_ENDING_REMEDY =
+  'Mend the file named to learn how its last model call ended. A message still reaches it.';
 const WEDGED_REMEDY =
   'Mail was delivered after an unanswered call, which every driver refuses. A message will not help: fork it from before that call with litany prompt --from.';
 
@@ -101,7 +103,10 @@ function debtOf({ tail, inbox }: AgentRecord, around: Surroundings): Debt | null
 
 function faultOf(record: AgentRecord): Fault | null {
   const { tail, step, marks } = record;
-  if (tail.damage) return { cause: 'unreadable', futile: true };
+  const damage = damageOf(record);
+  if (step?.ending.kind === 'unreadable' && damage === step.ending.damage)
+    return { cause: 'unreadable', remedy: LOST_ENDING_REMEDY };
+  if (damage) return { cause: 'unreadable', futile: true };
   if (isStopped(record)) return { cause: 'stopped' };
   if (marks.budgetSpent) return { cause: 'budget', futile: true };
   if (step?.ending.kind === 'failed' && isCurrent(step, tail.mail))

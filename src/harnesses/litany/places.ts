@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
-import { ifReadable, isDirectory, listNames, realPath } from '../../system/files';
+import { ifReadable, isDirectory, pathsIn, realPath, whyClosed } from '../../system/files';
 import { dataHome, expandPath, variable, type Environment } from '../../system/paths';
 
 /** The engine's names: it was lernie before it was litany. */
@@ -42,11 +42,11 @@ function isWorkspace(path: string): boolean {
 /** `root` is a workspace, a folder of them, or a data root that has such folders. */
 export function workspacesIn(root: string): string[] {
   if (isWorkspace(root)) return [root];
-  return [root, join(root, 'workspaces'), join(root, 'replays')].flatMap((folder) =>
-    (ifReadable(() => listNames(folder)) ?? [])
-      .map((name) => join(folder, name))
-      .filter(isWorkspace),
-  );
+  // A data root keeps nothing else there, so a folder that cannot be entered is one too.
+  const filed = ['workspaces', 'replays']
+    .flatMap((folder) => pathsIn(join(root, folder)))
+    .filter((path) => isWorkspace(path) || whyClosed(path) !== null);
+  return [...pathsIn(root).filter(isWorkspace), ...filed];
 }
 
 export function workspacesAbove(folder: string): string[] {

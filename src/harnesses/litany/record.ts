@@ -8,7 +8,7 @@ import { readInbox, type WaitingMail } from './inbox';
 import { NO_MARKS, readMarks, type CurrentMarks } from './marks';
 import type { AgentPaths } from './places';
 import { AGENT_REFS, type Branch } from './refs';
-import { readStep, stepNames, type Step } from './step';
+import { isCurrent, readStep, stepNames, type Step } from './step';
 import { readTranscriptTail, type Tail } from './tail';
 
 const NAME_BYTES = 1024;
@@ -72,6 +72,13 @@ export async function readRecord(
     const damage = unreadable(file, error);
     return damagedRecord(paths, name?.bytes.toString().trim() ?? '', damage);
   }
+}
+
+/** The first file that its verdict depends on and that cannot be read. */
+export function damageOf({ tail, inbox, step }: AgentRecord): Quote | null {
+  const inStep =
+    step?.ending.kind === 'unreadable' && isCurrent(step, tail.mail) ? step.ending.damage : null;
+  return tail.damage ?? inbox.find(({ damage }) => damage)?.damage ?? inStep;
 }
 
 function optional(files: BranchFiles, path: string, bytes: number): Promise<FileText | null> {

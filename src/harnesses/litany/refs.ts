@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Clock } from '../../system/clock';
-import { stampPaths } from '../../system/files';
+import { requireReadable, stampPaths } from '../../system/files';
 import type { Git } from '../../system/git';
 import { DirectoryWatch } from '../../system/watch';
 import { ERAS, type Era } from './places';
@@ -40,7 +40,7 @@ export class Refs {
   /** `touch` hears of each agent whose refs have changed. */
   constructor(
     private readonly git: Git,
-    gitDir: string,
+    private readonly gitDir: string,
     private readonly clock: Clock,
     private readonly touch: (id: string) => void,
     wake: (() => void) | null,
@@ -72,6 +72,8 @@ export class Refs {
 
     this.mustList = false;
     this.listed.others = '';
+    // git passes over a folder that it cannot read, as if it had no refs.
+    for (const path of [this.gitDir, this.agentsFolder, ...this.otherPaths]) requireReadable(path);
     const { lines, warnings } = await this.git.output([
       'for-each-ref',
       '--format=%(objectname) %(refname)',

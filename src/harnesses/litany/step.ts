@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import type { FailedCall } from '../../core/failure';
+import { unreadable } from '../../core/text';
+import type { Quote } from '../../core/vocabulary';
 import { ifReadable, readTail, readText, statOf } from '../../system/files';
 import {
   asArray,
@@ -18,7 +20,9 @@ const RESPONSE_TAIL_BYTES = [8 * 1024, 4 * 1024 * 1024];
 const BLURRED_MS = 2000;
 
 export type Ending =
-  { kind: 'complete' | 'truncated' | 'killed' } | { kind: 'failed'; call: FailedCall };
+  | { kind: 'complete' | 'truncated' | 'killed' }
+  | { kind: 'failed'; call: FailedCall }
+  | { kind: 'unreadable'; damage: Quote };
 
 /** An agent's newest model call. */
 export interface Step {
@@ -32,15 +36,24 @@ export function stepNames(names: readonly string[]): string[] {
 }
 
 export function readStep(folder: string): Step {
-  let writtenAt = 0;
-  for (const bytes of RESPONSE_TAIL_BYTES) {
-    const response = ifReadable(() => readTail(join(folder, 'response.json'), bytes));
-    writtenAt = response?.modifiedAt ?? statOf(folder)?.mtimeMs ?? 0;
-    const ending = endingOf(response?.text ?? '');
-    if (ending) return { folder, ending, writtenAt };
-    if (!response?.cut) break;
+  const path = join(folder, 'response.json');
+  let ending: Ending | null = null;
+  let writtenAt: number | undefined;
+  try {
+    for (const bytes of RESPONSE_TAIL_BYTES) {
+      const response = readTail(path, bytes);
+      writtenAt = response?.modifiedAt;
+      ending = endingOf(response?.text ?? '');
+      if (ending || !response?.cut) break;
+    }
+  } catch (error) {
+    ending = { kind: 'unreadable', damage: unreadable(path, error) };
   }
-  return { folder, ending: { kind: 'killed' }, writtenAt };
+  return {
+    folder,
+    ending: ending ?? { kind: 'killed' },
+    writtenAt: writtenAt ?? statOf(folder)?.mtimeMs ?? 0,
+  };
 }
 
 /** Judges the last attempt in a `response.json`. Null if it closes but this much of it does not say how. */

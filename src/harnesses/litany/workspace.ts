@@ -20,11 +20,12 @@ import {
 import type { Machine } from '../../system/machine';
 import { Sweep } from '../../system/sweep';
 import { openBranch } from './branch-files';
+import { Damaged } from './damaged';
 import { findEngine, sendMessage, stopAgents } from './engine';
 import { logOf, wordsOf } from './evidence';
 import { observe } from './observe';
 import { AgentPaths, parentIdOf } from './places';
-import { readRecord, type AgentRecord } from './record';
+import { damageOf, readRecord, type AgentRecord } from './record';
 import { Refs } from './refs';
 import { findHousekeepers } from './roles';
 import { inspect, readPage } from './transcript';
@@ -53,6 +54,7 @@ export class Workspace implements Source {
   private readonly lockTargets: LockTargets;
   private readonly known = new Map<string, Known>();
   private readonly stale = new Set<string>();
+  private readonly damaged = new Damaged();
   private readonly histories = new UsageHistories();
   private readonly nameOf = (id: string): string | undefined => this.known.get(id)?.record.name;
   private readonly inboxSweep = new Sweep(this.known, INBOXES_PER_LOOK);
@@ -85,6 +87,7 @@ export class Workspace implements Source {
     for (const id of changedLocks(this.locks, locks, this.known.keys())) this.stale.add(id);
     this.locks = locks;
     const probedAt = this.machine.clock.elapsed();
+    for (const id of this.damaged.due(question.confirm, probedAt)) this.stale.add(id);
     this.check(question.confirm, WITNESSES.everything);
     this.check(locks.known.keys(), WITNESSES.modelCall);
     this.check(this.inboxSweep.next(), WITNESSES.mail);
@@ -229,6 +232,7 @@ export class Workspace implements Source {
         housekeeping: this.housekeeping.get(id) ?? false,
         nameOf: (other) => (readings.get(other) ?? this.known.get(other))?.record.name,
       });
+      this.damaged.note(id, damageOf(reading.record) !== null);
       const { warning } = observation.usage;
       if (warning === undefined) this.warnings.delete(id);
       else this.warnings.set(id, `${oneLine(observation.name)}: ${warning}`);
@@ -265,6 +269,7 @@ export class Workspace implements Source {
     this.known.delete(id);
     this.housekeeping.delete(id);
     this.warnings.delete(id);
+    this.damaged.note(id, false);
     this.lockTargets.delete(id);
     this.workflows.forget(id);
   }

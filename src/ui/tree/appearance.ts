@@ -151,7 +151,7 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
     tags: [
       'source',
       ...(source.demo ? ['demo'] : source.remote ? ['deployment'] : []),
-      ...(source.harness === null ? ['barren'] : []),
+      ...(source.harness === null && source.named ? ['barren'] : []),
     ],
   };
 }

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { FleetMirror } from '../../core/mirror';
 import { needYou } from '../../core/sentences';
-import { oneLine } from '../../core/text';
 import type { Agent } from '../../core/vocabulary';
 import { onSettingsChange, showsHidden, thisMoment } from '../configuration';
 import { Throttle, tickOf } from '../throttle';
@@ -89,10 +88,7 @@ export class AgentsView implements vscode.Disposable {
     const { needy, stale, ready } = this.mirror;
     if ((this.view.badge?.value ?? 0) !== needy.size)
       this.view.badge = { value: needy.size, tooltip: needYou(needy.size) };
-    const message =
-      stale === null
-        ? undefined
-        : `This view may be out of date. The monitor stopped (${oneLine(stale)}) and is restarting.`;
+    const message = stale === null ? undefined : `This view may be out of date. ${stale}`;
     if (this.view.message !== message) this.view.message = message;
     if (ready !== this.ready)
       void vscode.commands.executeCommand('setContext', 'foundling.ready', (this.ready = ready));

@@ -37,12 +37,17 @@ test('fresh files wait out the grace', async () => {
   expect((await look(1)).birch.orphan).toBe('mail');
 });
 
-test('a lock that flickers raises nothing', async () => {
+test('a lock that flickers raises nothing, and each gap starts afresh', async () => {
   const world = new World();
   const { inbox } = inToolCall(world.workspace(), 'birch');
+  let driver = await holdLock(inbox);
   const look = await watch(world);
-  await holdLock(inbox);
-  expect((await look(200)).birch).toMatchObject({ state: 'working', attention: false });
+  for (let gap = 0; gap < 3; gap++) {
+    await driver.kill();
+    expect((await look(500)).birch).toMatchObject({ state: 'resting', attention: false });
+    driver = await holdLock(inbox);
+    expect((await look(200)).birch).toMatchObject({ state: 'working', attention: false });
+  }
 });
 
 test('a driver that comes and finishes between two looks raises nothing', async () => {

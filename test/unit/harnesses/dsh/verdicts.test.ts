@@ -11,6 +11,7 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { blank, calling, childOf, dshHome, prompted } from '../../../support/dsh';
 import { rawFrame } from '../../../support/frames';
+import { bytesRead } from '../../../support/usage';
 import { World, byName, holdLock } from '../../../support/world';
 
 describe.each([
@@ -142,6 +143,23 @@ test('a log is followed through a torn tail, a rewrite in place, and its deletio
   expect(await orphan()).toBeNull();
   rmSync(dirname(log.path), { recursive: true });
   expect(await orphan()).toBeUndefined();
+});
+
+test('a broken log is not read again as it grows, but is once it has been mended', async () => {
+  const world = new World();
+  const log = calling(world, 'a', { frame: undefined }).result('c1', 'x'.repeat(2 ** 22));
+  log.seq += 2;
+  log.event('step/start');
+  const fleet = world.fleet();
+  const cause = async () => (await fleet.settle(), byName(fleet).a.cause);
+  expect(await cause()).toBe('unreadable');
+  const before = bytesRead();
+  log.event('step/end');
+  expect(await cause()).toBe('unreadable');
+  expect(bytesRead() - before).toBeLessThan(2 ** 21);
+  const text = readFileSync(log.path, 'utf8');
+  writeFileSync(log.path, text.replace('"seq":12,', '"seq":10,').replace('"seq":13,', '"seq":11,'));
+  expect(await cause()).toBe('died');
 });
 
 test('a held lock drives only an open turn, and an approval or question under it is waiting', async () => {

@@ -2,8 +2,6 @@
 
 import { spawnSync } from 'node:child_process';
 import fs, {
-  appendFileSync,
-  chmodSync,
   copyFileSync,
   existsSync,
   mkdirSync,
@@ -11,26 +9,15 @@ import fs, {
   renameSync,
   rmSync,
   symlinkSync,
-  truncateSync,
-  writeFileSync,
 } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../src/core/settings';
-import { Workspace, compactingAt, usageOf } from '../../src/demo/litany/workspace';
-import { Git } from '../../src/system/git';
-import { FleetClient } from '../../src/worker/client';
-import { bundleOf } from '../support/bundle';
-import { answered, asked, inToolCall } from '../support/litany';
-import { openFleet } from '../support/open-fleet';
-import { HOUR, World, byName, holdLock } from '../support/world';
-
-const unreadable = (text: string) => ({
-  cause: 'unreadable',
-  attention: true,
-  words: { text: expect.stringContaining(text) },
-});
+import { Workspace, compactingAt } from '../../../src/demo/litany/workspace';
+import { Git } from '../../../src/system/git';
+import { answered, asked, inToolCall } from '../../support/litany';
+import { openFleet } from '../../support/open-fleet';
+import { HOUR, World, byName, holdLock } from '../../support/world';
 
 function watching(world: World) {
   const { mirror, close } = openFleet(world.home, { roots: [world.home] });
@@ -41,85 +28,6 @@ function watching(world: World) {
       .sort();
   return { mirror, shown };
 }
-
-test('a link loop and an entry over 64 MB are each named', async () => {
-  const world = new World();
-  const ws = world.workspace();
-  answered(ws, 'fine');
-  const entryOf = (name: string) => join(asked(ws, name).worktree, 'messages/002-big.json');
-  symlinkSync('002-big.json', entryOf('loop'));
-  const huge = entryOf('huge');
-  writeFileSync(huge, '');
-  truncateSync(huge, 65 * 2 ** 20);
-  expect(await world.verdicts()).toMatchObject({
-    fine: { attention: false },
-    loop: unreadable('ELOOP'),
-    huge: unreadable('limit of 64 MB'),
-  });
-});
-
-test('a permission error is named', () => {
-  const world = new World();
-  const ws = world.workspace();
-  answered(ws, 'fine');
-  const closed = [
-    join(answered(ws, 'entry').worktree, 'messages/002-demo-large-2.json'),
-    answered(ws, 'inbox').inbox,
-  ];
-  const cli = join(world.home, 'cli.js');
-  copyFileSync(bundleOf('src/cli/main.ts'), cli);
-  chmodSync(world.home, 0o755);
-  for (const path of closed) chmodSync(path, 0);
-  // Nothing is closed to root.
-  const user = process.getuid!() === 0 ? { uid: 65534, gid: 65534 } : {};
-  const { stdout } = spawnSync(process.execPath, [cli, 'status', '--json', '--root', ws.path], {
-    ...user,
-    cwd: world.home,
-    env: world.env,
-    encoding: 'utf8',
-  });
-  for (const path of closed) chmodSync(path, 0o755);
-  const agents = Object.fromEntries(
-    JSON.parse(stdout).agents.map((agent: any) => [agent.name, agent.words]),
-  );
-  expect(agents).toEqual({
-    fine: null,
-    entry: expect.stringContaining('permission denied'),
-    inbox: expect.stringContaining('permission denied'),
-  });
-});
-
-test('a byte-order mark, CRLF, colour codes and invalid UTF-8 change no verdict', async () => {
-  const saved = (text: string) => `\ufeff${text.replaceAll('\n', '\r\n')}`;
-  const world = new World();
-  const agent = asked(world.workspace({ workflow: saved(compactingAt(75)) }), 'a');
-  agent
-    .commit('save', { name: saved('prunier\n') })
-    .entry(
-      'big',
-      'json',
-      saved(JSON.stringify({ content: 'Done.', usage: usageOf(150_000) }, null, 2)),
-    );
-  agent.step().finish();
-  writeFileSync(
-    join(agent.steps, '001/response.json'),
-    saved('{"type":"finish","reason":"stop"}\n{"type":"end"}\n'),
-  );
-  writeFileSync(
-    join(agent.inbox, 'child-001.md'),
-    saved('---\nfrom: child\nfrom_name: Émile\nepitaph: stopped\n---\nBye.'),
-  );
-  appendFileSync(
-    agent.logPath,
-    Buffer.from('\x1b[2mlitany: notice: x\x1b[0m\r\n\x1b[31mbad \xff byte\x1b[0m\r\n', 'latin1'),
-  );
-  expect((await world.verdicts()).prunier).toMatchObject({
-    state: 'resting',
-    debt: { senders: ['Émile'], fromStopped: true },
-    words: { text: 'bad \ufffd byte' },
-    context: { compactAt: 75, due: true },
-  });
-});
 
 test('a workspace is followed when it is recreated, moved, linked and collected', async () => {
   const world = new World();
@@ -190,7 +98,7 @@ test.each([
   },
 );
 
-test('a git that hangs is given up on, and holds up no other source meanwhile', async () => {
+test('a git that hangs is given up on and named, and holds up no other source meanwhile', async () => {
   const world = new World();
   const stuck = world.workspace({}, 'stuck');
   asked(world.workspace(), 'a');
@@ -198,16 +106,22 @@ test('a git that hangs is given up on, and holds up no other source meanwhile', 
     'git',
     'case "$*" in *stuck*) while [ -d "$HOME" ]; do sleep 0.1; done;; esac; exec /usr/bin/git "$@"',
   );
-  const { mirror, shown } = watching(world);
+  const { shown } = watching(world);
   await expect.poll(shown).toEqual(['a mail']);
-  expect(mirror.sources.find(({ label }) => label === 'stuck')).toSatisfy(
-    ({ reading, problem }: any) => reading || problem !== null,
+
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const fleet = world.fleet({ roots: [stuck.path] });
+  const looked = fleet.settle();
+  const read = new Git(stuck.repository.path, world.env).withObjects((objects) =>
+    objects.read('HEAD'),
   );
-  const git = new Git(stuck.repository.path, world.env, 50);
-  await expect(git.lines(['for-each-ref'])).rejects.toThrow('did not finish');
-  await expect(git.withObjects((objects) => objects.read('HEAD'))).rejects.toThrow(
-    'stopped answering',
-  );
+  const refused = expect(read).rejects.toThrow('stopped answering');
+  await vi.advanceTimersByTimeAsync(19_999);
+  expect(fleet.sources()).toMatchObject([{ reading: true, problem: null }]);
+  await vi.advanceTimersByTimeAsync(1);
+  await Promise.all([looked, refused]);
+  expect(fleet.sources()[0].problem).toMatch(/git did not finish within 20 s$/);
 });
 
 test('with no inotify watches left it polls, and says so', async () => {
@@ -227,38 +141,6 @@ test('with no inotify watches left it polls, and says so', async () => {
     .toBe('Polling for changes, because the system has no file watches left.');
   asked(ws, 'b');
   await expect.poll(shown).toEqual(['a null', 'b mail']);
-});
-
-test('a crashed worker is restarted, and the view is stale meanwhile', async () => {
-  const world = new World();
-  const ws = world.workspace();
-  const gone = asked(ws, 'gone');
-  asked(ws, 'kept');
-  const [script, trigger] = [join(world.home, 'worker.js'), join(world.home, 'crash')];
-  writeFileSync(
-    script,
-    `require(${JSON.stringify(bundleOf('src/worker/main.ts'))});
-    setInterval(() => { if (require('fs').existsSync(${JSON.stringify(trigger)})) throw new Error('out of memory'); }, 10);`,
-  );
-  const errors: string[] = [];
-  const client = new FleetClient(
-    script,
-    { ...DEFAULT_SETTINGS, roots: [ws.path], defaultRoots: false },
-    {} as never,
-    (error) => errors.push(error),
-  );
-  onTestFinished(() => client.dispose());
-  const { mirror } = client;
-  await expect.poll(() => mirror.needy.size).toBe(2);
-  writeFileSync(trigger, '');
-  await expect.poll(() => mirror.stale).toBe('out of memory');
-  expect([...mirror.agents()]).toHaveLength(2);
-  ws.repository.git(['update-ref', '-d', `refs/heads/${gone.branch}`]);
-  rmSync(trigger);
-  await expect
-    .poll(() => [mirror.stale, [...mirror.agents()].map(({ name }) => name), mirror.needy.size])
-    .toEqual([null, ['kept'], 1]);
-  expect(errors[0]).toContain('out of memory');
 });
 
 test("nothing that a repository's config or hooks name is run", async () => {

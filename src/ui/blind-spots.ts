@@ -1,0 +1,40 @@
+import * as vscode from 'vscode';
+import type { FleetMirror } from '../core/mirror';
+import { countOf } from '../core/text';
+import { withoutIcons } from './escape';
+import { plainTooltip } from './tooltip';
+
+const NAME_LENGTH = 24;
+
+/** With the view closed, silence reads as health. So the status bar says when agents go unwatched. */
+export function showBlindSpots(mirror: FleetMirror): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem('blind', vscode.StatusBarAlignment.Right, 101);
+  item.name = 'Foundling: Unwatched Agents';
+  item.command = 'foundling.agents.focus';
+  let shown = '';
+
+  const redraw = (): void => {
+    const { stale, sources } = mirror;
+    const failed = sources.filter(({ harness, problem }) => harness !== null && problem !== null);
+    const reasons =
+      stale === null
+        ? failed.map(({ label, problem }) => `${label} cannot be read: ${problem ?? ''}`)
+        : [stale];
+    if (reasons.join() === shown) return;
+    shown = reasons.join();
+    if (reasons.length === 0) {
+      item.hide();
+      return;
+    }
+    const subject =
+      stale !== null
+        ? 'agents'
+        : failed.length > 1
+          ? countOf(failed.length, 'source')
+          : withoutIcons(failed[0]?.label ?? '', NAME_LENGTH);
+    item.text = `$(eye-closed) Not watching ${subject}`;
+    item.tooltip = plainTooltip(reasons);
+    item.show();
+  };
+  return vscode.Disposable.from(mirror.onChange(redraw), item);
+}
