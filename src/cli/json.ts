@@ -31,6 +31,7 @@ function agentJson(agent: Agent): object {
     parent: agent.parent,
     state: agent.state,
     uncertain: agent.uncertain,
+    whyUncertain: agent.driver.kind === 'unknown' ? agent.driver.why : null,
     orphan: agent.orphan,
     cause: agent.cause,
     words: agent.words?.text ?? null,

@@ -3,20 +3,47 @@ import type { Observation } from './vocabulary';
 const STIRRING_MS = 10_000;
 /** A longer stillness ends a spell of change, so that brief drivers far apart add up to nothing. */
 const LULL_MS = 3000;
+/** A brief driver ends its turn. One that goes on within a turn is at work, however long its tools take. */
+const MID_TURN_LULL_MS = 10 * 60_000;
+const MID_TURN_STEPS = 3;
 
 export const UNSEEN =
   'its files keep changing with no driver in sight, as when drivers run outside this container';
+
+/** Changes that follow one another with no long lull. */
+class Spell {
+  count = 0;
+  private began = 0;
+  private latest = -Infinity;
+
+  constructor(private readonly lullMs: number) {}
+
+  get lengthMs(): number {
+    return this.latest - this.began;
+  }
+
+  isUnderWay(now: number): boolean {
+    return now - this.latest <= this.lullMs;
+  }
+
+  add(now: number): void {
+    if (!this.isUnderWay(now)) [this.began, this.count] = [now, 0];
+    this.latest = now;
+    this.count++;
+  }
+}
 
 /** Notices a source that is plainly being driven although no driver has ever been seen there. */
 export class UnseenDrivers {
   /** From here on, the absence of a driver proves nothing. */
   suspected = false;
   private everSeen = false;
-  private spell: { began: number; latest: number } | null = null;
+  private readonly changes = new Spell(LULL_MS);
+  private readonly steps = new Spell(MID_TURN_LULL_MS);
 
   /** Whether a spell of change is under way that is not yet long enough to tell. */
   isUndecided(now: number): boolean {
-    return !this.suspected && this.spell !== null && now - this.spell.latest <= LULL_MS;
+    return !this.suspected && !this.everSeen && this.changes.isUnderWay(now);
   }
 
   /** `now` is a monotonic time. */
@@ -24,14 +51,26 @@ export class UnseenDrivers {
     if (after.driver.kind === 'alive') {
       this.everSeen = true;
       this.suspected = false;
-      this.spell = null;
     }
     if (this.everSeen || !before || after.driver.kind !== 'gone' || !hasStirred(before, after))
       return;
-    const began = this.spell && now - this.spell.latest <= LULL_MS ? this.spell.began : now;
-    this.spell = { began, latest: now };
-    this.suspected ||= now - began >= STIRRING_MS;
+    const { changes, steps } = this;
+    changes.add(now);
+    if (isStepWithinTurn(before, after)) steps.add(now);
+    this.suspected ||=
+      changes.lengthMs >= STIRRING_MS ||
+      (steps.count >= MID_TURN_STEPS && steps.lengthMs >= STIRRING_MS);
   }
+}
+
+/** A revival whose driver dies at once leaves `mail`, and is no such step. */
+function isStepWithinTurn(before: Observation, after: Observation): boolean {
+  return (
+    before.debt !== null &&
+    before.newestEntry !== after.newestEntry &&
+    after.fault === null &&
+    (after.debt?.shape === 'tool-window' || after.debt?.shape === 'reply')
+  );
 }
 
 /** Anyone can leave mail; only a driver changes the rest. */

@@ -3,11 +3,13 @@ import {
   closeSync,
   constants,
   fstatSync,
+  lstatSync,
   openSync,
   readSync,
   readdirSync,
   realpathSync,
   statSync,
+  type Dirent,
   type Stats,
 } from 'node:fs';
 import { join } from 'node:path';
@@ -92,7 +94,11 @@ export function realPath(path: string): string {
 export function withFile<T>(path: string, use: (fd: number, stats: Stats) => T): T | null {
   // Opening a pipe would otherwise block until somebody writes to it.
   const fd = unlessMissing(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
-  if (fd === null) return null;
+  if (fd === null) {
+    if (ifReadable(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink())
+      throw new Error('it is a link to nothing');
+    return null;
+  }
   try {
     const stats = fstatSync(fd);
     if (!stats.isFile()) throw new Error('it is not a regular file');
@@ -167,8 +173,6 @@ export function stampPaths(paths: readonly string[]): string {
   return paths.map((path) => stampOf(statOf(path))).join();
 }
 
-/** Everything in a directory but its subdirectories. */
-export function listFiles(directory: string): string[] | null {
-  const entries = unlessMissing(() => readdirSync(directory, { withFileTypes: true }));
-  return entries?.filter((entry) => !entry.isDirectory()).map(({ name }) => name) ?? null;
+export function listEntries(directory: string): Dirent[] | null {
+  return unlessMissing(() => readdirSync(directory, { withFileTypes: true }));
 }

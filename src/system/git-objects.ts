@@ -63,11 +63,12 @@ export class GitObjects {
     const child = this.start();
     let stderr = '';
     child.stdout.on('data', (chunk: Buffer) => this.receive(chunk));
-    child.stderr.on('data', (chunk: Buffer) => (stderr ||= chunk.toString()));
+    child.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4096)));
     child.stdin.on('error', () => undefined);
     child.on('error', (error) => this.fail(gitFailure(error.message)));
     child.on('close', () => {
-      if (this.arriving && !child.killed) this.skipCorrupt();
+      const metCorrupt = this.arriving !== null || /^fatal: .* is corrupt$/m.test(stderr);
+      if (metCorrupt && !child.killed) this.skipCorrupt();
       else this.fail(gitFailure(stderr));
     });
     clearTimeout(this.timer);
@@ -77,10 +78,10 @@ export class GitObjects {
     return child;
   }
 
-  /** git dies in the middle of a damaged object, which says nothing about the others. */
+  /** git dies at a damaged object, which says nothing about the others. */
   private skipCorrupt(): void {
     this.arriving = null;
-    this.requests.shift()?.reject(new Error('its git object is corrupt'));
+    this.requests.shift()?.reject(new Error('its git object is damaged'));
     this.child = this.launch();
     for (const { name } of this.requests) this.child.stdin.write(`${name}\n`);
   }

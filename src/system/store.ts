@@ -63,7 +63,8 @@ export class Store {
     try {
       return this.read();
     } catch (error) {
-      if (parseObject(readText(this.path)?.text ?? '').version !== undefined) throw error;
+      const { version = FORMAT_VERSION } = parseObject(readText(this.path)?.text ?? '');
+      if (version !== FORMAT_VERSION) throw error;
       renameSync(this.path, `${this.path}.damaged-${Date.now()}`);
       return new Map();
     }

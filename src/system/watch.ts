@@ -3,6 +3,9 @@ import { watch, type FSWatcher } from 'chokidar';
 import { errorCode, errorMessage } from './errors';
 import { statOf } from './files';
 
+/** Starting a watch examines every entry, so one that was refused is seldom tried again. */
+const RETRY_MS = 5 * 60_000;
+
 export type WatchListener = (name: string, removed: boolean) => void;
 
 /**
@@ -15,6 +18,7 @@ export class DirectoryWatch {
   failure: string | null = null;
   private watcher: FSWatcher | null = null;
   private identity: string | null = null;
+  private armedAt = 0;
 
   constructor(
     private readonly directory: string,
@@ -22,12 +26,14 @@ export class DirectoryWatch {
   ) {}
 
   /** Call on every look: a watch goes deaf when its directory is replaced. */
-  arm(): void {
+  arm(elapsed: number): void {
     const stats = statOf(this.directory);
     const identity = stats?.isDirectory() ? `${stats.ino}:${stats.birthtimeMs}` : null;
-    if (identity === this.identity) return;
+    const retry = this.failure !== null && elapsed - this.armedAt >= RETRY_MS;
+    if (identity === this.identity && !retry) return;
     this.close();
     this.identity = identity;
+    this.armedAt = elapsed;
     this.failure = null;
     if (identity === null) return;
     const watcher = watch(this.directory, {

@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { judge } from '../../src/core/verdict';
 import {
   agentKey,
@@ -60,4 +61,9 @@ export function agent(name: string, facts: Partial<Observation> = {}): Agent {
     ...observation,
     ...judge(observation, { words: null }, {}),
   };
+}
+
+/** Matches an agent whose banner names a fault in these words. */
+export function unreadable(text: string) {
+  return { cause: 'unreadable', attention: true, words: { text: expect.stringContaining(text) } };
 }

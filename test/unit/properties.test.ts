@@ -89,10 +89,12 @@ test('dsh: every prefix of a log has a verdict, pieces read as the whole, and a 
         appendFileSync(path, bytes.subarray(written, (written = cut)));
         const { state, cause } = verdictOf(seenIn(follower));
         expect(STATES).toContain(state);
-        expect(cause).not.toBe('unreadable');
+        // A log is created with its header, so only one that lacks it is damaged.
+        const damaged = follower.fold.header ? null : 'unreadable';
+        expect(cause === 'unreadable').toBe(damaged !== null);
         expect(
           verdictOf(seenIn(follower, { kind: 'alive', streaming: false, pid: 1 })),
-        ).toMatchObject({ orphan: null, cause: null });
+        ).toMatchObject({ orphan: null, cause: damaged });
       }
       expect(seenIn(follower)).toEqual(whole);
     }),

@@ -176,9 +176,16 @@ export class Home implements Source {
       this.liveness.forget(id);
     }
     const before = this.byId.size;
-    for (const session of read.filter(isSession)) {
+    // An id that has fallen vacant may have another folder waiting for it.
+    const waiting =
+      removed.length > 0
+        ? [...this.catalogue.sessions.values()].filter(
+            (session) => removed.includes(session.id) && this.catalogue.isCurrent(session),
+          )
+        : [];
+    for (const session of [...read, ...waiting].filter(isSession)) {
       const rival = this.byId.get(session.id);
-      if (rival && rival.modifiedAt > session.modifiedAt) continue;
+      if (rival && rival !== session && !session.outranks(rival)) continue;
       this.byId.set(session.id, session);
       this.liveness.track(session.id, session);
     }

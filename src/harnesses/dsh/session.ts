@@ -39,6 +39,17 @@ export class Session {
     return join(this.folder, 'session.lock');
   }
 
+  /** Of two folders that hold one session, dsh writes in the one that it named, and a copy never grows. */
+  outranks(other: Session): boolean {
+    const [mine = [], theirs = []] = [this, other].map(({ folder, id, file, fold }) => [
+      Number(basename(folder) === id),
+      file?.version ?? 0,
+      fold.nextSeq,
+      -(statOf(folder)?.birthtimeMs ?? 0),
+    ]);
+    return (mine.map((rank, at) => rank - (theirs[at] ?? 0)).find(Boolean) ?? 0) > 0;
+  }
+
   /** Finds its log without reading it, which is enough to tell its age. */
   locate(): void {
     this.restart(ifReadable(() => currentLog(this.folder)));
@@ -66,6 +77,7 @@ export class Session {
       // Its header is read first if it can be, so that even a newer format is filed under its project.
       const finished = this.readOn(file, deadline);
       requireKnownFormat(file.version);
+      if (finished && !this.fold.header) throw new Error('it has no whole session header');
       return finished;
     } catch (error) {
       this.damage = unreadable(file?.path ?? this.folder, error);

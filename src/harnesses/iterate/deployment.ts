@@ -4,26 +4,37 @@ import { Refusal, type LogView, type Sighting, type Source } from '../../core/ha
 import type { Inspection, TranscriptPage } from '../../core/inspection';
 import type { UsagePoint } from '../../core/usage-history';
 import { GONE } from '../../core/sentences';
-import { countOf } from '../../core/text';
+import { countOf, unreadable } from '../../core/text';
 import type { Remote } from '../../core/settings';
 import type { Observation, Quote } from '../../core/vocabulary';
 import { errorMessage } from '../../system/errors';
+import { RECORD_LIMIT, tooLarge } from '../../system/files';
 import type { LockQuestion } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
-import { inParallel } from '../../system/parallel';
 import { RELEASED_DEBOUNCE_MS } from './config';
 import { Dialler } from './dialler';
-import { LinkLost, lacks } from './link';
+import { LinkLost, Overloaded, lacks } from './link';
 import { logPage } from './log-page';
 import { observe, wordsOf } from './observe';
 import { projectBanners } from './project-banners';
+import { Reader } from './reader';
 import { Roster } from './roster';
 import type { AgentStream } from './stream';
 import { inspect, readPage } from './transcript';
 
-const STREAMS_AT_ONCE = 6;
 /** Every deadline falls within this of an agent's last event, unless its config says otherwise. */
 const SETTLED_MS = 15 * 60_000;
+
+const TOO_LARGE: Partial<Observation> = {
+  driver: { kind: 'gone' },
+  debt: null,
+  wait: null,
+  fault: {
+    cause: 'unreadable',
+    regardless: true,
+    remedy: 'Look at it in iterate itself. Refresh tries again.',
+  },
+};
 
 /** One iterate deployment, over one connection. */
 export class Deployment implements Source {
@@ -31,8 +42,7 @@ export class Deployment implements Source {
   private readonly dialler: Dialler;
   private readonly roster: Roster;
   private readonly reported = new Map<string, Observation>();
-  /** Streams that have been read since they were last reported. */
-  private readonly read = new Set<AgentStream>();
+  private readonly reader: Reader;
   private skew = 0;
   private urgent = false;
   private syncing: Promise<unknown> = Promise.resolve();
@@ -45,10 +55,11 @@ export class Deployment implements Source {
     this.label = remote.label ?? new URL(remote.address).host;
     this.dialler = new Dialler(remote, machine, () => wake?.());
     this.roster = new Roster(remote.projects, wake);
+    this.reader = new Reader(() => this.now(), wake);
   }
 
   async look({ confirm }: LockQuestion): Promise<Sighting> {
-    const { streams, problems } = this.roster;
+    const { streams } = this.roster;
     // The second look reads the stream itself, in case its subscription has died unnoticed.
     for (const id of confirm) streams.get(id)?.poke();
     try {
@@ -61,14 +72,11 @@ export class Deployment implements Source {
     const removed = [...this.reported.keys()].filter((id) => !streams.has(id));
     for (const id of removed) this.reported.delete(id);
     const changed = [...streams].flatMap(([id, stream]) => this.report(id, stream) ?? []);
-    this.read.clear();
-    const note = [...problems]
-      .map(([slug, why]) => `Project ${slug} cannot be read: ${why}.`)
-      .join(' ');
+    this.reader.finished.clear();
     return {
       changed,
       removed,
-      note: note === '' ? null : note,
+      note: this.roster.note,
       banners: projectBanners(streams.values(), this.now()),
     };
   }
@@ -79,7 +87,10 @@ export class Deployment implements Source {
   }
 
   explain(id: string): Quote | null {
-    return wordsOf(this.stream(id).fold, id, this.now());
+    const { fold, isTooLarge } = this.stream(id);
+    return isTooLarge
+      ? unreadable(id, tooLarge(RECORD_LIMIT, 'a page of its stream'))
+      : wordsOf(fold, id, this.now());
   }
 
   log(id: string): Promise<LogView> {
@@ -155,25 +166,28 @@ export class Deployment implements Source {
 
   /** One at a time, since a send may need one while a look is under way. */
   private sync(): Promise<void> {
-    const done = this.syncing.then(async () => {
-      const { urgent } = this;
-      this.urgent = false;
-      const link = this.dialler.open(urgent);
-      try {
-        await this.roster.refresh(link, this.machine.clock.now());
-        this.skew = link.skew;
-        const due = this.roster.readable().filter((stream) => stream.isDue(this.now()));
-        await inParallel(due, STREAMS_AT_ONCE, async (stream) => {
-          this.read.add(stream);
-          await stream.catchUp(this.now());
-        });
-      } catch (error) {
-        link.close(error instanceof LinkLost ? error : undefined);
-        throw error;
-      }
-    });
+    const done = this.syncing.then(() => this.readDue());
     this.syncing = done.catch(() => undefined);
     return done;
+  }
+
+  private async readDue(): Promise<void> {
+    const { urgent } = this;
+    this.urgent = false;
+    const link = this.dialler.open(urgent);
+    try {
+      await this.roster.refresh(link, this.machine.clock.now());
+    } catch (error) {
+      link.close(error instanceof LinkLost ? error : undefined);
+      throw error;
+    }
+    this.skew = link.skew;
+    await this.reader.read(this.roster.readable(), link).catch((error: unknown) => {
+      if (!(error instanceof Overloaded)) throw error;
+      // Each such round comes nearer to the stream that is too large, which is then left alone.
+      this.urgent = true;
+      return this.readDue();
+    });
   }
 
   private report(id: string, stream: AgentStream): Observation | null {
@@ -182,12 +196,16 @@ export class Deployment implements Source {
     const earlier = this.reported.get(id);
     const parent = this.roster.parentOf(id);
     const problem = stream.problem ?? this.roster.problems.get(project.row.slug) ?? null;
+    const doubt =
+      problem === null
+        ? this.reader.unfinished.has(stream) && 'its stream is still being read'
+        : `its stream cannot be read (${problem})`;
     const timeless =
       earlier?.driver.kind === 'gone' &&
       !earlier.wait &&
       now - fold.changedAt > SETTLED_MS &&
       earlier.parent === parent;
-    if (timeless && problem === null && !this.read.has(stream)) return null;
+    if (timeless && !doubt && !stream.isTooLarge && !this.reader.finished.has(stream)) return null;
     const name = title ?? path.replace(/^\/agents\//, '');
     const seen = observe(fold, {
       id,
@@ -197,14 +215,9 @@ export class Deployment implements Source {
       now,
       skew: this.skew,
     });
-    const observation: Observation =
-      problem === null
-        ? seen
-        : {
-            ...seen,
-            fault: null,
-            driver: { kind: 'unknown', why: `its stream cannot be read (${problem})` },
-          };
+    const observation: Observation = doubt
+      ? { ...seen, fault: null, driver: { kind: 'unknown', why: doubt } }
+      : { ...seen, ...(stream.isTooLarge && TOO_LARGE) };
     if (isDeepStrictEqual(observation, earlier)) return null;
     this.reported.set(id, observation);
     return observation;

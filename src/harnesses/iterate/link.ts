@@ -1,8 +1,8 @@
 import { newWebSocketRpcSession } from 'capnweb';
 import { WebSocket } from 'ws';
 import type { Clock } from '../../system/clock';
-import { errorMessage } from '../../system/errors';
-import { RECORD_LIMIT } from '../../system/files';
+import { errorCode, errorMessage } from '../../system/errors';
+import { RECORD_LIMIT, tooLarge } from '../../system/files';
 import { asArray, asObject, asString } from '../../system/json';
 import { socketUrl } from './address';
 import type { Generation } from './events';
@@ -17,6 +17,9 @@ const REJECTED_TOKEN =
 export class LinkLost extends Error {}
 /** Trying again with the same token would be useless. */
 export class TokenRejected extends LinkLost {}
+
+/** The server sent more at once than is ever read. */
+export class Overloaded extends LinkLost {}
 
 /** Whether the server has no such method, and so did nothing. */
 export function lacks(method: string, error: unknown): boolean {
@@ -73,7 +76,9 @@ export class Link {
       })
       .on('error', (error) =>
         this.close(
-          new LinkLost(`the connection failed (${error.message || String(asObject(error).code)})`),
+          errorCode(error) === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH'
+            ? new Overloaded(tooLarge(RECORD_LIMIT, 'an answer').message)
+            : new LinkLost(`the connection failed (${error.message || String(errorCode(error))})`),
         ),
       )
       .on('close', () => {

@@ -1,3 +1,4 @@
+import { countOf } from '../../core/text';
 import { errorMessage } from '../../system/errors';
 import { LinkLost, lacks, type Link } from './link';
 import { ProjectApi } from './project-api';
@@ -37,9 +38,23 @@ export class Roster {
     );
   }
 
+  /** What cannot be read, while the rest can. */
+  get note(): string | null {
+    const [first, ...others] = [...this.streams].filter(([, { problem }]) => problem !== null);
+    const sentences = [
+      ...[...this.problems].map(([slug, why]) => `Project ${slug} cannot be read: ${why}.`),
+      first && `The stream ${first[0]} cannot be read: ${first[1].problem ?? ''}.`,
+      others.length > 0 && `Nor can ${countOf(others.length, 'other')}.`,
+    ];
+    return sentences.filter(Boolean).join(' ') || null;
+  }
+
   invalidate(): void {
     this.listedAt = -Infinity;
-    for (const stream of this.streams.values()) stream.poke();
+    for (const stream of this.streams.values()) {
+      stream.overloads = 0;
+      stream.poke();
+    }
   }
 
   async refresh(link: Link, now: number): Promise<void> {

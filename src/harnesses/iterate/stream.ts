@@ -1,7 +1,7 @@
 import { errorMessage } from '../../system/errors';
 import { parseEvent, type StreamEvent } from './events';
 import { AgentFold } from './fold';
-import { LinkLost } from './link';
+import { LinkLost, Overloaded } from './link';
 import type { ProjectApi, Subscription } from './project-api';
 import { standingOf } from './standing';
 
@@ -23,6 +23,8 @@ export class AgentStream {
   /** Why its last read failed. */
   problem: string | null = null;
   title: string | null = null;
+  /** How many reads in a row ended with the link overloaded. */
+  overloads = 0;
   private cursor = 0;
   private sinceCheckpoint = 0;
   private subscription: Subscription | null = null;
@@ -39,6 +41,11 @@ export class AgentStream {
 
   get isSubscribed(): boolean {
     return this.subscription !== null;
+  }
+
+  /** The second of those reads was made alone. */
+  get isTooLarge(): boolean {
+    return this.overloads > 1;
   }
 
   get project(): ProjectApi {
@@ -58,6 +65,7 @@ export class AgentStream {
   }
 
   isDue(now: number): boolean {
+    if (this.isTooLarge) return false;
     const [soonest, latest] = POLL_RANGE_MS;
     const pollMs = Math.min(
       latest,
@@ -68,23 +76,25 @@ export class AgentStream {
   }
 
   /** Throws only if the connection is lost. */
-  async catchUp(now: number): Promise<void> {
+  async catchUp(now: () => number): Promise<void> {
     const routine = !this.poked;
     const { changedAt } = this.fold;
     this.poked = false;
-    this.checkedAt = now;
     try {
       const alive = !routine || (await this.subscription?.ping());
       await this.readToEnd();
+      const lively = this.isLively(now());
       // Subscriptions die silently. One that let an event pass unannounced is dead, whatever it answers.
-      if (!alive || (routine && this.fold.changedAt > changedAt) || !this.isLively(now))
-        this.close();
-      if (this.wake && !this.subscription && this.isLively(now)) await this.subscribe(this.wake);
+      if (!alive || (routine && this.fold.changedAt > changedAt) || !lively) this.close();
+      if (this.wake && !this.subscription && lively) await this.subscribe(this.wake);
       this.problem = null;
+      this.overloads = 0;
     } catch (error) {
+      if (error instanceof Overloaded) this.overloads++;
       if (error instanceof LinkLost) throw error;
       this.problem = errorMessage(error);
     }
+    this.checkedAt = now();
   }
 
   /** The events after one offset, up to another. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import {
   decode,
-  listFiles,
+  listEntries,
   listNames,
   readHead,
   readText,
@@ -24,7 +24,9 @@ export interface BranchFiles {
 
 export async function openBranch(paths: AgentPaths, objects: GitObjects): Promise<BranchFiles> {
   const { worktree } = paths;
-  const names = listFiles(join(worktree, 'messages'));
+  const names = listEntries(join(worktree, 'messages'))
+    ?.filter((entry) => !entry.isDirectory())
+    .map(({ name }) => name);
   if (names) {
     const locate = (path: string): string => join(worktree, path);
     return {
@@ -37,15 +39,25 @@ export async function openBranch(paths: AgentPaths, objects: GitObjects): Promis
         ),
     };
   }
-  const tip = await objects.read(AGENT_REFS + paths.id);
-  const tree = tip && (await objects.read(`${tip.id}:messages`));
-  const modifiedAt = tip ? commitTime(tip) : 0;
+  const lost = (name: string): never => {
+    throw Object.assign(new Error('its git object is damaged or missing'), { path: name });
+  };
+  const locate = (path: string): string => `agents/${paths.id}:${path}`;
+  const tip = (await objects.read(AGENT_REFS + paths.id)) ?? lost(`agents/${paths.id}`);
+  const tree = await objects.read(`${tip.id}:messages`);
+  // git answers alike for a path that the commit lacks, and for one whose object is gone.
+  if (!tree) {
+    const root = (await objects.read(`${tip.id}^{tree}`)) ?? lost(`agents/${paths.id}`);
+    if (root.bytes.includes('40000 messages\0')) lost(locate('messages'));
+  }
+  const modifiedAt = commitTime(tip);
   return {
     names: tree?.type === 'tree' ? treeFiles(tree) : [],
     worktree: listNames(worktree) && worktree,
-    locate: (path) => `agents/${paths.id}:${path}`,
+    locate,
     read: async (path) => {
-      const blob = tip && (await objects.read(`${tip.id}:${path}`));
+      const blob = await objects.read(`${tip.id}:${path}`);
+      if (!blob && path.startsWith('messages/')) lost(locate(path));
       return blob && { text: decode(blob.bytes), modifiedAt };
     },
   };

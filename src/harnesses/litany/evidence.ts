@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import type { LogView } from '../../core/harness';
 import { fileView, nothingToOpen } from '../../core/log-view';
 import { NO_WORDS } from '../../core/sentences';
-import { nonBlankLines, quoteEnd, quoteStart } from '../../core/text';
+import { nonBlankLines, quoteEnd, quoteStart, unreadable } from '../../core/text';
 import type { Quote } from '../../core/vocabulary';
-import { ifReadable, readTail, statOf } from '../../system/files';
+import { readTail, statOf, type FileText } from '../../system/files';
 import { damageOf, type AgentRecord } from './record';
 import { isCurrent } from './step';
 
@@ -30,22 +30,29 @@ export function wordsOf(record: AgentRecord): Quote | null {
 function stepWords({ step, tail }: AgentRecord): Quote | null {
   if (!step || !isCurrent(step, tail.mail)) return null;
   const error = step.ending.kind === 'failed' ? step.ending.call.message : '';
-  const stderr = join(step.folder, 'stderr.log');
   return (
     quoteStart(error, join(step.folder, 'response.json')) ??
-    quoteEnd(nonBlankLines(ifReadable(() => readTail(stderr, QUOTE_BYTES))?.text ?? ''), stderr)
+    quoteLog(join(step.folder, 'stderr.log'), ({ text }) => nonBlankLines(text))
   );
 }
 
 function driverWords({ paths, tail }: AgentRecord): Quote | null {
-  const log = ifReadable(() => readTail(paths.driverLog, QUOTE_BYTES));
-  if (!log || log.modifiedAt < tail.newestAt - STALE_LOG_MS) return null;
-  const lines = nonBlankLines(log.text);
-  const lastDriver = lines.slice(lines.findLastIndex((line) => DRIVER_START.test(line)) + 1);
-  return quoteEnd(
-    lastDriver.filter((line) => !isHarmless(line)),
-    paths.driverLog,
-  );
+  return quoteLog(paths.driverLog, ({ text, modifiedAt }) => {
+    if (modifiedAt < tail.newestAt - STALE_LOG_MS) return [];
+    const lines = nonBlankLines(text);
+    const lastDriver = lines.slice(lines.findLastIndex((line) => DRIVER_START.test(line)) + 1);
+    return lastDriver.filter((line) => !isHarmless(line));
+  });
+}
+
+/** A log that cannot be read may well say why, so it must not pass for one that says nothing. */
+function quoteLog(path: string, linesOf: (log: FileText) => string[]): Quote | null {
+  try {
+    const log = readTail(path, QUOTE_BYTES);
+    return log && quoteEnd(linesOf(log), path);
+  } catch (error) {
+    return unreadable(path, error);
+  }
 }
 
 export function logOf(record: AgentRecord): LogView {

@@ -9,7 +9,7 @@ import { NO_MARKS, readMarks, type CurrentMarks } from './marks';
 import type { AgentPaths } from './places';
 import { AGENT_REFS, type Branch } from './refs';
 import { isCurrent, readStep, stepNames, type Step } from './step';
-import { readTranscriptTail, type Tail } from './tail';
+import { EMPTY_TAIL, readTranscriptTail, type Tail } from './tail';
 
 const NAME_BYTES = 1024;
 const GOAL_BYTES = 2048;
@@ -40,13 +40,17 @@ export async function readRecord(
   objects: GitObjects,
   { driven, withGoal }: RecordOptions,
 ): Promise<AgentRecord> {
+  const brokenRef =
+    branch.tip === null
+      ? unreadable(
+          join(paths.workspace, 'repo.git', AGENT_REFS, paths.id),
+          'this ref is broken or lost',
+        )
+      : null;
   try {
     const files = await openBranch(paths, objects);
     const tail = await readTranscriptTail(files);
-    if (branch.tip === null) {
-      const file = join(paths.workspace, 'repo.git', AGENT_REFS, paths.id);
-      tail.damage = unreadable(file, 'git says that this ref is broken');
-    }
+    tail.damage = brokenRef ?? tail.damage;
     const name = (await optional(files, 'name', NAME_BYTES))?.text.trim() ?? '';
     const goal =
       withGoal || name === ''
@@ -69,7 +73,7 @@ export async function readRecord(
     if (error instanceof GitError) throw error;
     const file = error instanceof Error && 'path' in error ? String(error.path) : paths.worktree;
     const name = await objects.read(`${AGENT_REFS}${paths.id}:name`).catch(() => null);
-    const damage = unreadable(file, error);
+    const damage = brokenRef ?? unreadable(file, error);
     return damagedRecord(paths, name?.bytes.toString().trim() ?? '', damage);
   }
 }
@@ -105,15 +109,7 @@ function damagedRecord(paths: AgentPaths, name: string, damage: Quote): AgentRec
     name: name === '' ? lastSegment(paths.id) : name,
     goal: null,
     worktree: null,
-    tail: {
-      newest: null,
-      newestAt: 0,
-      model: null,
-      usage: null,
-      unanswered: [],
-      mail: null,
-      damage,
-    },
+    tail: { ...EMPTY_TAIL, damage },
     step: null,
     hasLog: false,
     inbox: [],

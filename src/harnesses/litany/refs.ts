@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Clock } from '../../system/clock';
-import { requireReadable, stampPaths } from '../../system/files';
+import { listEntries, listNames, requireReadable, stampPaths, statOf } from '../../system/files';
 import type { Git } from '../../system/git';
 import { DirectoryWatch } from '../../system/watch';
 import { ERAS, type Era } from './places';
@@ -34,6 +34,7 @@ export class Refs {
   readonly watch: DirectoryWatch | null;
   private readonly agentsFolder: string;
   private readonly otherPaths: string[];
+  private brokenPaths: string[] = [];
   private listed = { at: 0, agents: '', others: '', workflows: '' };
   private mustList = true;
 
@@ -60,10 +61,10 @@ export class Refs {
   }
 
   async refresh(): Promise<void> {
-    this.watch?.arm();
+    this.watch?.arm(this.clock.elapsed());
     const at = this.clock.now();
     const agents = stampPaths([this.agentsFolder]);
-    const others = stampPaths(this.otherPaths);
+    const others = stampPaths([...this.otherPaths, ...this.brokenPaths]);
     const patience = this.watch?.listening
       ? Math.max(RELIST_MIN_MS, this.branches.size * RELIST_MS_PER_AGENT)
       : 0;
@@ -72,8 +73,7 @@ export class Refs {
 
     this.mustList = false;
     this.listed.others = '';
-    // git passes over a folder that it cannot read, as if it had no refs.
-    for (const path of [this.gitDir, this.agentsFolder, ...this.otherPaths]) requireReadable(path);
+    const expected = this.vetFolders();
     const { lines, warnings } = await this.git.output([
       'for-each-ref',
       '--format=%(objectname) %(refname)',
@@ -82,12 +82,13 @@ export class Refs {
       ...MARK_REFS,
     ]);
     const { branches, configTips } = parseRefs(lines);
-    // git leaves out a ref that a crash has emptied, and the agent would vanish without a word.
-    for (const [, id = ''] of warnings.matchAll(
-      /ignoring broken ref refs\/heads\/agents\/(\S+)/g,
-    )) {
-      branches.set(id, { tip: null, marks: {} });
-    }
+    // git leaves out a ref that a crash has emptied or lost, and the agent would vanish without a word.
+    const emptied = warnings.matchAll(/ignoring broken ref refs\/heads\/agents\/(\S+)/g);
+    const broken = [...expected, ...[...emptied].map(([, id = '']) => id)].filter(
+      (id) => !branches.has(id),
+    );
+    for (const id of broken) branches.set(id, { tip: null, marks: {} });
+    this.brokenPaths = broken.map((id) => join(this.agentsFolder, id));
     // These govern descendants too, so a change to any of them touches every agent.
     const workflows = [
       ...configTips,
@@ -113,6 +114,24 @@ export class Refs {
       ...ERAS.map((era) => `refs/${era}/`),
     ]);
     return ERAS.find((era) => ref?.startsWith(`refs/${era}/`)) ?? null;
+  }
+
+  /**
+   * git lists nothing from a folder that it cannot read, and hangs on a pipe, so both are thrown.
+   * Returns the agents that it may pass over without a warning.
+   */
+  private vetFolders(): string[] {
+    const { gitDir, agentsFolder } = this;
+    for (const path of [gitDir, agentsFolder, ...this.otherPaths]) requireReadable(path);
+    const odd = (listEntries(agentsFolder) ?? []).filter(
+      (entry) => !entry.isFile() && !entry.isDirectory(),
+    );
+    const pipe = odd.find(({ name }) => statOf(join(agentsFolder, name))?.isFIFO());
+    if (pipe) throw new Error(`${join(agentsFolder, pipe.name)} is not a regular file`);
+    // git always writes a header there, so an empty one has lost its refs.
+    const emptied = statOf(join(gitDir, 'packed-refs'))?.size === 0;
+    const worktrees = emptied ? listNames(join(gitDir, '..', 'agents')) : null;
+    return [...odd.map(({ name }) => name), ...(worktrees ?? [])];
   }
 }
 

@@ -25,18 +25,20 @@ export interface Tail {
   damage: Quote | null;
 }
 
+export const EMPTY_TAIL: Readonly<Tail> = {
+  newest: null,
+  newestAt: 0,
+  model: null,
+  usage: null,
+  unanswered: [],
+  mail: null,
+  damage: null,
+};
+
 export async function readTranscriptTail(files: BranchFiles): Promise<Tail> {
   const entries = entryNames(files.names).reverse();
   const newest = entries[0] ?? null;
-  const tail: Tail = {
-    newest,
-    newestAt: 0,
-    model: null,
-    usage: null,
-    unanswered: [],
-    mail: null,
-    damage: null,
-  };
+  const tail: Tail = { ...EMPTY_TAIL, newest };
   const answered = new Set<string>();
   for (const { file, kind, origin } of entries) {
     if (kind === 'mail' && tail.mail) continue;
@@ -53,6 +55,7 @@ export async function readTranscriptTail(files: BranchFiles): Promise<Tail> {
         continue;
       }
       const value = parseJson(entry.text);
+      if (typeof value !== 'object' || value === null) throw new Error('it is not an entry');
       if (kind === 'result') {
         for (const id of answeredIds(value)) answered.add(id);
         continue;

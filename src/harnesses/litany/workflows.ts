@@ -4,7 +4,7 @@ import { errorMessage } from '../../system/errors';
 import { decode } from '../../system/files';
 import type { Git } from '../../system/git';
 import type { GitObjects } from '../../system/git-objects';
-import { asCount, asObject } from '../../system/json';
+import { asCount, isObject, type JsonObject } from '../../system/json';
 import { parentIdOf } from './places';
 import type { Refs } from './refs';
 
@@ -18,8 +18,9 @@ export const NO_THRESHOLD: Threshold = { compactAt: null, problem: null };
 
 export function parseThreshold(yaml: string): Threshold {
   try {
-    const { compaction } = asObject(parse(yaml, { logLevel: 'error' }));
-    const { trigger, n } = asObject(asObject(compaction).intermediate);
+    const { compaction } = mapping(parse(yaml, { logLevel: 'error' }), 'it');
+    const { intermediate } = mapping(compaction, 'compaction');
+    const { trigger, n } = mapping(intermediate, 'intermediate');
     if (trigger !== 'window_percent' || n === undefined || n === null) return NO_THRESHOLD;
     const percent = asCount(n);
     if (percent === null) throw new Error(`n must be a whole number, and is ${JSON.stringify(n)}`);
@@ -27,6 +28,11 @@ export function parseThreshold(yaml: string): Threshold {
   } catch (error) {
     return { compactAt: null, problem: oneLine(errorMessage(error).split(/:?\n/)[0] ?? '') };
   }
+}
+
+function mapping(value: unknown, name: string): JsonObject {
+  if (value === undefined || value === null || isObject(value)) return value ?? {};
+  throw new Error(`${name} is not a mapping`);
 }
 
 /** For each commit of the config lineages: how deep it is, and which commit's workflow it leads to. */
@@ -49,7 +55,13 @@ export class Workflows {
   }
 
   async resolve(ids: readonly string[], objects: GitObjects): Promise<Map<string, Threshold>> {
-    const governorOf = await this.governors(ids, objects);
+    let governorOf;
+    try {
+      governorOf = await this.governors(ids, objects);
+    } catch (error) {
+      // One damaged commit fails the whole walk, and no verdict depends on a threshold.
+      return new Map(ids.map((id) => [id, { compactAt: null, problem: errorMessage(error) }]));
+    }
     const resolved = new Map<string, Threshold>();
     for (const id of ids) {
       const commit = this.markedCommit(id) ?? governorOf(id);

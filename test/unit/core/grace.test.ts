@@ -141,6 +141,22 @@ test('a source that keeps changing with no lock in sight is uncertain until one 
   expect((await look(200)).parked).toMatchObject({ uncertain: false, orphan: 'tool-window' });
 });
 
+test('slow steps within a turn tell of an unseen driver too, but revivals that die at once do not', async () => {
+  const world = new World();
+  const busy = asked(world.workspace(), 'busy');
+  const look = await watch(world);
+  for (let revival = 0; revival < 5; revival++) {
+    busy.mail('Go on.');
+    expect((await look(20_000)).busy.uncertain).toBe(false);
+  }
+  busy.reply({ calls: [{ id: 't1' }] });
+  expect((await look(20_000)).busy.uncertain).toBe(false);
+  busy.toolResult('t1', 'ok');
+  expect((await look(20_000)).busy.uncertain).toBe(false);
+  busy.reply({ calls: [{ id: 't2' }] });
+  expect((await look(20_000)).busy).toMatchObject({ uncertain: true, attention: false });
+});
+
 test('status watches such a source for long enough to tell', async () => {
   const world = new World();
   const ws = world.workspace();

@@ -5,6 +5,7 @@ import {
   appendFileSync,
   chmodSync,
   copyFileSync,
+  cpSync,
   mkdirSync,
   readFileSync,
   rmSync,
@@ -17,14 +18,9 @@ import { expect, test } from 'vitest';
 import { compactingAt, usageOf } from '../../../src/demo/litany/workspace';
 import { bundleOf } from '../../support/bundle';
 import { dshHome, prompted } from '../../support/dsh';
+import { unreadable } from '../../support/agents';
 import { answered, asked, inToolCall } from '../../support/litany';
 import { World, byName, holdLock } from '../../support/world';
-
-const unreadable = (text: string) => ({
-  cause: 'unreadable',
-  attention: true,
-  words: { text: expect.stringContaining(text) },
-});
 
 /** `status --json` while `paths` are closed, as a user to whom they can be: nothing is closed to root. */
 function statusWithClosed(world: World, paths: string[], roots = world.roots) {
@@ -70,6 +66,7 @@ function filesAtStake(world: World) {
 test.each([
   ['pipe', (path: string) => execFileSync('mkfifo', [path]), 'it is not a regular file'],
   ['link loop', (path: string) => symlinkSync(basename(path), path), 'ELOOP'],
+  ['link to nothing', (path: string) => symlinkSync('nowhere', path), 'it is a link to nothing'],
 ])('a %s in place of any file is named, until it is mended', async (_, plant, fault) => {
   const world = new World();
   const files = Object.entries(filesAtStake(world)).map(([name, path]) => {
@@ -108,6 +105,7 @@ test('a file or folder of an agent that is closed to the user is named', () => {
     ...files,
     inbox: answered(ws, 'inbox').inbox,
     steps: answered(ws, 'steps').steps,
+    'driver.log': asked(ws, 'driver.log').log('boom').logPath,
     [session.id]: dirname(session.path),
   };
   const denied = expect.stringContaining('permission denied');
@@ -179,6 +177,55 @@ test('an unreadable response hides no orphan, and under a driver or after newer 
   });
   expect(agents.dead.fault?.futile).toBeUndefined();
 });
+
+test('an older entry that is mended in place, and one that is JSON but no entry', async () => {
+  const world = new World();
+  const agent = inToolCall(world.workspace(), 'a').toolResult('t1', 'ok');
+  const entry = join(agent.worktree, 'messages/002-demo-large-2.json');
+  const bytes = readFileSync(entry);
+  writeFileSync(entry, 'null');
+  const fleet = world.fleet();
+  await fleet.settle();
+  expect(byName(fleet).a).toMatchObject(unreadable('it is not an entry'));
+  writeFileSync(entry, bytes);
+  await world.clock.sleep(10_000);
+  await fleet.settle();
+  expect(byName(fleet).a).toMatchObject({ orphan: 'reply', cause: 'died' });
+});
+
+test.each(['', '{"type":"sess', '\0'.repeat(4096)])(
+  'a dsh log with no header left is named, not hidden (%#)',
+  async (text) => {
+    const world = new World();
+    const { id, path } = prompted(world, 'a', { frame: undefined });
+    writeFileSync(path, text);
+    expect((await world.verdicts())[id]).toMatchObject({
+      hidden: false,
+      ...unreadable('no whole session header'),
+    });
+  },
+);
+
+test.each(['session', 'project'])(
+  'a copy of a dsh %s folder takes neither its lock nor its place',
+  async (kind) => {
+    const world = new World();
+    const { path, lockPath } = prompted(world, 'a', { version: 4 });
+    const original = kind === 'session' ? dirname(path) : dirname(dirname(path));
+    await holdLock(lockPath);
+    const fleet = world.fleet();
+    const shown = async () => (
+      await fleet.settle(),
+      fleet.agents().map(({ state, log }) => [state, log])
+    );
+    await shown();
+    cpSync(original, `${original}.bak`, { recursive: true });
+    expect(await shown()).toEqual([['streaming', path]]);
+    expect((await world.verdicts()).a).toMatchObject({ state: 'streaming', log: path });
+    rmSync(original, { recursive: true });
+    expect(await shown()).toEqual([['stopped', path.replace(original, `${original}.bak`)]]);
+  },
+);
 
 test('an entry over 64 MB is refused', async () => {
   const world = new World();

@@ -124,14 +124,20 @@ test('a git that hangs is given up on and named, and holds up no other source me
   expect(fleet.sources()[0].problem).toMatch(/git did not finish within 20 s$/);
 });
 
-test('with no inotify watches left it polls, and says so', async () => {
+function refuseWatches() {
   vi.spyOn(fs, 'watch').mockImplementation(() => {
     throw Object.assign(new Error('System limit for number of file watchers reached'), {
       code: 'ENOSPC',
     });
   });
   syncBuiltinESMExports();
-  onTestFinished(() => (vi.restoreAllMocks(), syncBuiltinESMExports()));
+  const end = () => (vi.restoreAllMocks(), syncBuiltinESMExports());
+  onTestFinished(end);
+  return { end };
+}
+
+test('with no inotify watches left it polls, and says so', async () => {
+  refuseWatches();
   const world = new World();
   const ws = world.workspace();
   answered(ws, 'a');
@@ -141,6 +147,19 @@ test('with no inotify watches left it polls, and says so', async () => {
     .toBe('Polling for changes, because the system has no file watches left.');
   asked(ws, 'b');
   await expect.poll(shown).toEqual(['a null', 'b mail']);
+});
+
+test('a watch that was refused is tried again', async () => {
+  const refusal = refuseWatches();
+  const world = new World();
+  answered(world.workspace(), 'a');
+  const fleet = world.fleet({}, { update: () => undefined, wake: () => undefined });
+  const health = async () => (await fleet.settle(), fleet.source(world.roots[0]).health());
+  await expect.poll(health).toContain('no file watches left');
+  refusal.end();
+  await world.clock.sleep(5 * 60_000);
+  await expect.poll(health).toBe('watching its refs');
+  expect(fleet.sources()[0].note).toBeNull();
 });
 
 test("nothing that a repository's config or hooks name is run", async () => {

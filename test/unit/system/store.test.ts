@@ -29,14 +29,17 @@ test("a later release's file is reported and never overwritten", async () => {
   expect(readFileSync(path, 'utf8')).toBe('{"version":2}');
 });
 
-test('a damaged file is reported, and set aside by the next change', async () => {
+test.each([
+  ['{"version":1,"entr', 'not valid JSON'],
+  ['{"version":1,"entries":[]}', 'no entries'],
+])('the damaged file %s is reported, and set aside by the next change', async (text, fault) => {
   const folder = scratch();
   const store = new Store(join(folder, 'drafts.json'));
-  writeFileSync(store.path, '{"version":1,"entr');
-  expect(() => store.read()).toThrow('not valid JSON');
+  writeFileSync(store.path, text);
+  expect(() => store.read()).toThrow(fault);
   await store.update((entries) => entries.set('a', 'a'));
   expect(readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'))).toEqual([
     '{"version":1,"entries":{"a":"a"}}',
-    '{"version":1,"entr',
+    text,
   ]);
 });

@@ -9,6 +9,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { unreadable } from '../../../support/agents';
 import { blank, calling, childOf, dshHome, prompted } from '../../../support/dsh';
 import { rawFrame } from '../../../support/frames';
 import { bytesRead } from '../../../support/usage';
@@ -110,14 +111,8 @@ test('a log that cannot be trusted is unreadable, even under a driver', async ()
     prompted(world, 'bomb').path,
     Buffer.concat([Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0, 0x38]), ...runs]),
   );
-  const unreadable = (text: string) => ({
-    cause: 'unreadable',
-    attention: true,
-    orphan: null,
-    words: { text: expect.stringContaining(text) },
-  });
   expect(await world.verdicts()).toMatchObject({
-    repeated: unreadable('seq 6 is repeated where 8 was due'),
+    repeated: { orphan: null, ...unreadable('seq 6 is repeated where 8 was due') },
     skipped: unreadable('seq skips from 7 to 10'),
     [newer.id]: unreadable('its format is v5'),
     junk: unreadable('not a zstd frame'),

@@ -12,6 +12,7 @@ import {
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { obstacleOf } from '../../../../src/core/revival';
+import { unreadable } from '../../../support/agents';
 import { DRIVER_START, answered, asked, inToolCall } from '../../../support/litany';
 import { HOUR, World } from '../../../support/world';
 
@@ -279,11 +280,6 @@ describe('damage', () => {
     asked(ws, 'empty').entry('tool', 'json', '');
     asked(ws, 'deep').entry('big-1', 'json', '['.repeat(100_000) + ']'.repeat(100_000));
     execFileSync('mkfifo', [join(asked(ws, 'pipe').worktree, 'messages/002-big-1.json')]);
-    const unreadable = (text: string) => ({
-      cause: 'unreadable',
-      attention: true,
-      words: { text },
-    });
     expect(await world.verdicts()).toMatchObject({
       fine: { attention: false },
       half: unreadable('002-big-1.json cannot be read: it is not valid JSON'),
