@@ -1,8 +1,12 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
-const HARNESSES = ['litany', 'dsh', 'iterate'];
+const HARNESSES = readdirSync(join(import.meta.dirname, 'src/harnesses')).filter(
+  (name) => !name.endsWith('.ts'),
+);
 
 /** Data flows harness → core → ui or cli, so each folder names what it may not import. */
 function layer(folder, forbidden) {

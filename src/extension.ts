@@ -8,7 +8,7 @@ import { DemoControl } from './ui/demo';
 import { Deployments } from './ui/deployments';
 import { Inspector } from './ui/inspector/panel';
 import { Notifier } from './ui/notifier';
-import { Pages } from './ui/pages';
+import { Documents } from './ui/documents';
 import { questions } from './ui/questions';
 import { showContextGauge } from './ui/status-bar';
 import { AgentsView } from './ui/tree/view';
@@ -28,21 +28,21 @@ export function activate(context: vscode.ExtensionContext): void {
   );
   const reconfigure = (): void => client.configure(settings());
   const view = new AgentsView(client.mirror);
-  const pages = new Pages();
+  const documents = new Documents();
   const choices = new Choices(context.globalStorageUri, client.mirror);
   const inspector = new Inspector(context.extensionUri, client, choices);
   context.subscriptions.push(
     onSettingsChange(reconfigure),
     demo.onDidChange(reconfigure),
     deployments.onDidChange(reconfigure),
-    registerCommands({ client, view, inspector, pages, choices, demo, deployments, log }),
+    registerCommands({ client, view, inspector, documents, choices, demo, deployments, log }),
     showContextGauge(client.mirror, view),
     showBlindSpots(client.mirror),
     new Notifier(client.mirror, choices),
     inspector,
     choices,
     view,
-    pages,
+    documents,
     client,
     deployments,
     demo,

@@ -8,14 +8,14 @@ import {
   countdownOf,
   describeHost,
   factOf,
-  joinParts,
+  failureOf,
   needYou,
   quietNote,
   remedyOf,
   verdictOf,
   type Moment,
 } from '../core/sentences';
-import { countOf, nonBlankLines, oneLine } from '../core/text';
+import { countOf, joinParts, nonBlankLines, oneLine } from '../core/text';
 import type { Agent, SourceStatus } from '../core/vocabulary';
 
 const HEADINGS = ['', 'AGENT', 'STATUS', 'AGE', 'CONTEXT', 'ID'];
@@ -48,7 +48,7 @@ export function statusTable(
 
 function sourceTable(source: SourceStatus, agents: readonly Agent[], moment: Moment): string {
   const needy = agents.filter(({ attention }) => attention).length;
-  const size = source.problem === null ? countOf(agents.length, 'agent') : 'cannot be read';
+  const size = failureOf(source) ?? countOf(agents.length, 'agent');
   const heading = `${oneLine(source.location, 1000)}  ${joinParts([source.harness, size, needy > 0 && needYou(needy)])}`;
   const notices = [
     source.note ?? [],
@@ -69,7 +69,7 @@ function agentLines(agents: readonly Agent[], moment: Moment): string[] {
     const line =
       `  ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')}`.trimEnd();
     const member = members[index - 1];
-    const notes = member ? notesOf(member.family.agent, moment) : [];
+    const notes = member ? linesUnder(member.family.agent, moment) : [];
     return [line, ...notes.map((note) => BANNER_INDENT + '  '.repeat(member?.depth ?? 0) + note)];
   });
 }
@@ -90,7 +90,7 @@ function cellsOf({ agent, needyBelow }: Family, depth: number, moment: Moment): 
   ];
 }
 
-function notesOf(agent: Agent, moment: Moment): string[] {
+function linesUnder(agent: Agent, moment: Moment): string[] {
   const { words, context, driver, debt } = agent;
   const banner = bannerOf(agent);
   const remedy = remedyOf(agent);

@@ -1,6 +1,6 @@
-import { joinParts, bannerOf, factOf, nameOf, type Moment } from './sentences';
-import { countOf, oneLine } from './text';
-import type { Agent } from './vocabulary';
+import { bannerOf, factOf, nameOf, type Moment } from './sentences';
+import { countOf, joinParts, oneLine } from './text';
+import { isDriven, type Agent } from './vocabulary';
 
 const OLD_ALARM_MS = 7 * 24 * 60 * 60_000;
 const NAMES_IN_SUMMARY = 4;
@@ -11,7 +11,7 @@ export function incidentOf({ orphan, cause, wait, newestEntry }: Agent): string 
 }
 
 /** Differs whenever an alarm's evidence does. */
-export function evidenceOf(agent: Agent): string {
+export function fingerprintOf(agent: Agent): string {
   return `${incidentOf(agent)},${agent.revision}`;
 }
 
@@ -40,4 +40,18 @@ export function alarmNotice(agents: readonly Agent[], sinceLastTime: boolean): s
   const names = agents.slice(0, NAMES_IN_SUMMARY).map(({ name }) => oneLine(name, 40));
   const rest = agents.length > names.length ? ` and ${agents.length - names.length} more` : '';
   return `${lead}${countOf(agents.length, 'agent')} need you (${joinParts(tally)}): ${names.join(', ')}${rest}.`;
+}
+
+export function byUrgency(a: Agent, b: Agent): number {
+  return (
+    Number(b.attention) - Number(a.attention) ||
+    Number(isDriven(b)) - Number(isDriven(a)) ||
+    b.changedAt - a.changedAt ||
+    a.key.localeCompare(b.key)
+  );
+}
+
+/** It needs the person, but nothing has gone wrong. */
+export function onlyWaits({ wait, cause }: Agent): boolean {
+  return wait !== null && cause === null;
 }

@@ -1,4 +1,4 @@
-import { asCount } from '../system/json';
+import { asPositive } from '../system/json';
 import type { Settings } from './settings';
 import type { Context, Usage } from './vocabulary';
 
@@ -8,8 +8,7 @@ const NEARING_POINTS = 10;
 
 export function contextOf(usage: Usage, windows: Settings['contextWindows']): Context {
   const { model, tokens } = usage;
-  const declared = usage.window === null && model !== null ? asCount(windows[model]) : null;
-  const window = usage.window ?? (declared === 0 ? null : declared);
+  const window = usage.window ?? (model === null ? null : asPositive(windows[model]));
   const share =
     tokens === null || window === null ? null : Number((BigInt(tokens) * 100n) / BigInt(window));
   return {

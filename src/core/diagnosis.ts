@@ -3,8 +3,7 @@ import { run } from '../system/programs';
 import type { Fleet } from './fleet';
 import type { Harness, Launch } from './harness';
 import { locateProgram } from './launch';
-import { joinParts } from './sentences';
-import { countOf, nonBlankLines, plain } from './text';
+import { countOf, joinParts, nonBlankLines, plain } from './text';
 
 const VERSION_TIMEOUT_MS = 10_000;
 

@@ -17,13 +17,13 @@ export interface Family {
 
 /** The agents of one source, nested by descent: attention first, then driven, then most recent. */
 export function familiesOf(agents: Iterable<Agent>): Family[] {
-  const lineage = new Lineage();
-  for (const agent of agents) lineage.put(agent);
-  return lineage.roots;
+  const index = new FamilyIndex();
+  for (const agent of agents) index.put(agent);
+  return index.roots;
 }
 
-/** Keeps families in order as agents change. One change costs a pass over its siblings, not a rebuild. */
-export class Lineage {
+/** Keeps families in order as agents change. A change costs a pass over its siblings, and a birth a relinking. */
+export class FamilyIndex {
   private readonly members = new Map<string, Family>();
   private readonly withParent = new Set<string>();
   private readonly parents = new Set<Family>();

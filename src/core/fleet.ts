@@ -3,7 +3,7 @@ import { discover, type Discovery } from './discovery';
 import { Refusal, type Harness, type Launch, type Source } from './harness';
 import { UNTRUSTED } from './sentences';
 import type { Settings } from './settings';
-import { SourceMonitor, type AgentChanges } from './source-monitor';
+import { SourceTracker, type AgentChanges } from './source-tracker';
 import type { Agent, SourceStatus } from './vocabulary';
 
 const UNDECIDED_POLL_MS = 500;
@@ -14,7 +14,6 @@ export type AgentRef = Pick<Agent, 'source' | 'id'>;
 
 export interface FleetUpdate extends AgentChanges {
   sources: SourceStatus[];
-  searched: string[];
   /** Every source has been looked at once. */
   complete: boolean;
   /** The rest of this update follows. */
@@ -30,9 +29,9 @@ export interface FleetListener {
 
 /** Every source and its agents. It looks when told to; `Patrol` does the telling. */
 export class Fleet {
-  private readonly monitors = new Map<string, SourceMonitor>();
+  private readonly trackers = new Map<string, SourceTracker>();
   /** The last look queued on each source, since looks at one source never overlap. */
-  private readonly queues = new Map<SourceMonitor, Promise<void>>();
+  private readonly queues = new Map<SourceTracker, Promise<void>>();
   private discovery: Discovery = { found: new Map(), barren: [], searched: [] };
   private announced = '';
   private round = 0;
@@ -47,7 +46,7 @@ export class Fleet {
   configure(settings: Settings): void {
     this.settings = settings;
     this.announce({
-      changed: [...this.monitors.values()].flatMap((monitor) => monitor.rejudge()),
+      changed: [...this.trackers.values()].flatMap((tracker) => tracker.rejudge()),
       removed: [],
     });
   }
@@ -57,39 +56,39 @@ export class Fleet {
     const earlier = this.discovery.found;
     this.discovery = discover(this.harnesses, this.settings, this.machine.env);
     const { found } = this.discovery;
-    const gone = [...this.monitors].filter(
+    const gone = [...this.trackers].filter(
       ([location]) => found.get(location)?.recipe !== earlier.get(location)?.recipe,
     );
-    for (const [location, monitor] of gone) {
-      monitor.source.close();
-      this.monitors.delete(location);
+    for (const [location, tracker] of gone) {
+      tracker.source.close();
+      this.trackers.delete(location);
     }
     for (const [location, place] of found) {
-      if (this.monitors.has(location)) continue;
+      if (this.trackers.has(location)) continue;
       const { listener } = this;
       const source = place.open(listener && (() => listener.wake()));
       const status = { ...place.status, label: source.label };
-      this.monitors.set(
+      this.trackers.set(
         location,
-        new SourceMonitor(source, status, this.machine.clock, () => this.settings),
+        new SourceTracker(source, status, this.machine.clock, () => this.settings),
       );
     }
     this.announce({
       changed: [],
-      removed: gone.flatMap(([, monitor]) => monitor.agents().map(({ key }) => key)),
+      removed: gone.flatMap(([, tracker]) => tracker.agents().map(({ key }) => key)),
     });
   }
 
   /** Has every source skip whatever wait it is in. */
   hurry(): void {
-    for (const { source } of this.monitors.values()) source.refresh?.();
+    for (const { source } of this.trackers.values()) source.refresh?.();
   }
 
   /** One look at every source that is not still busy with the last. */
   async look(): Promise<void> {
     const round = ++this.round;
-    const idle = [...this.monitors.values()].filter((monitor) => !this.queues.has(monitor));
-    await Promise.all(idle.map((monitor) => this.enqueue(monitor, () => monitor.look(round))));
+    const idle = [...this.trackers.values()].filter((tracker) => !this.queues.has(tracker));
+    await Promise.all(idle.map((tracker) => this.enqueue(tracker, () => tracker.look(round))));
   }
 
   /** Looks, waits out any grace once for the whole fleet, and looks again. */
@@ -109,25 +108,25 @@ export class Fleet {
 
   /** A fresh and thorough look at one agent. */
   async recheck({ source, id }: AgentRef): Promise<Agent | undefined> {
-    const monitor = this.monitors.get(source);
-    if (monitor) await this.enqueue(monitor, () => monitor.look(++this.round, [id]));
-    return monitor?.agent(id);
+    const tracker = this.trackers.get(source);
+    if (tracker) await this.enqueue(tracker, () => tracker.look(++this.round, [id]));
+    return tracker?.agent(id);
   }
 
   dueTimes(): number[] {
-    return [...this.monitors.values()].flatMap((monitor) => monitor.dueTimes);
+    return [...this.trackers.values()].flatMap((tracker) => tracker.dueTimes);
   }
 
   hasDriven(): boolean {
-    return [...this.monitors.values()].some((monitor) => monitor.hasDriven);
+    return [...this.trackers.values()].some((tracker) => tracker.hasDriven);
   }
 
   isBehind(): boolean {
-    return [...this.monitors.values()].some((monitor) => monitor.isBehind);
+    return [...this.trackers.values()].some((tracker) => tracker.isBehind);
   }
 
   sources(): SourceStatus[] {
-    return [...[...this.monitors.values()].map(({ status }) => status), ...this.discovery.barren];
+    return [...[...this.trackers.values()].map(({ status }) => status), ...this.discovery.barren];
   }
 
   searched(): string[] {
@@ -135,40 +134,40 @@ export class Fleet {
   }
 
   agents(): Agent[] {
-    return [...this.monitors.values()].flatMap((monitor) => monitor.agents());
+    return [...this.trackers.values()].flatMap((tracker) => tracker.agents());
   }
 
   isOpen(location: string): boolean {
-    return this.monitors.has(location);
+    return this.trackers.has(location);
   }
 
   agent({ source, id }: AgentRef): Agent | undefined {
-    return this.monitors.get(source)?.agent(id);
+    return this.trackers.get(source)?.agent(id);
   }
 
   source(location: string): Source {
-    const monitor = this.monitors.get(location);
-    if (!monitor) throw new Refusal(`${location} is no longer being watched.`);
-    return monitor.source;
+    const tracker = this.trackers.get(location);
+    if (!tracker) throw new Refusal(`${location} is no longer being watched.`);
+    return tracker.source;
   }
 
   /** The only way to a harness's programs, so that trust is checked in one place. */
   launchFor(location: string): Launch {
     const { trusted, executables, environment, demo } = this.settings;
     if (!trusted) throw new Refusal(UNTRUSTED);
-    if (demo && this.monitors.get(location)?.status.demo) {
+    if (demo && this.trackers.get(location)?.status.demo) {
       return { executables: demo.executables, env: this.machine.env };
     }
     return { executables, env: { ...this.machine.env, ...environment } };
   }
 
   close(): void {
-    for (const { source } of this.monitors.values()) source.close();
-    this.monitors.clear();
+    for (const { source } of this.trackers.values()) source.close();
+    this.trackers.clear();
   }
 
   private isUndecided(): boolean {
-    return [...this.monitors.values()].some((monitor) => monitor.isUndecided);
+    return [...this.trackers.values()].some((tracker) => tracker.isUndecided);
   }
 
   private async waitOutGrace(): Promise<void> {
@@ -180,21 +179,21 @@ export class Fleet {
     await this.look();
   }
 
-  private enqueue(monitor: SourceMonitor, look: () => Promise<AgentChanges>): Promise<void> {
-    const isOpen = (): boolean => this.monitors.get(monitor.status.location) === monitor;
-    const done = (this.queues.get(monitor) ?? Promise.resolve()).then(async () => {
+  private enqueue(tracker: SourceTracker, look: () => Promise<AgentChanges>): Promise<void> {
+    const isOpen = (): boolean => this.trackers.get(tracker.status.location) === tracker;
+    const done = (this.queues.get(tracker) ?? Promise.resolve()).then(async () => {
       const changes = isOpen() ? await look() : null;
-      if (this.queues.get(monitor) === done) this.queues.delete(monitor);
+      if (this.queues.get(tracker) === done) this.queues.delete(tracker);
       if (changes && isOpen()) this.announce(changes);
     });
-    this.queues.set(monitor, done);
+    this.queues.set(tracker, done);
     return done;
   }
 
   private announce(changes: AgentChanges): void {
     if (!this.listener) return;
-    const complete = [...this.monitors.values()].every(({ status }) => !status.reading);
-    const places = { sources: this.sources(), searched: this.searched(), complete };
+    const complete = [...this.trackers.values()].every(({ status }) => !status.reading);
+    const places = { sources: this.sources(), complete };
     const summary = JSON.stringify(places);
     if (summary === this.announced && changes.changed.length + changes.removed.length === 0) return;
     this.announced = summary;

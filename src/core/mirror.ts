@@ -1,5 +1,5 @@
-import { evidenceOf } from './alarms';
-import { Lineage, type Family } from './family';
+import { fingerprintOf } from './alarms';
+import { FamilyIndex, type Family } from './family';
 import type { FleetUpdate } from './fleet';
 import { oneLine } from './text';
 import { isDriven, type Agent, type SourceStatus } from './vocabulary';
@@ -7,7 +7,6 @@ import { isDriven, type Agent, type SourceStatus } from './vocabulary';
 /** A copy of a fleet that runs elsewhere, kept current from its updates. */
 export class FleetMirror {
   sources: readonly SourceStatus[] = [];
-  searched: readonly string[] = [];
   /** Whether the first search is over. */
   ready = false;
   /** An update has come only in part. */
@@ -20,7 +19,7 @@ export class FleetMirror {
   private showsHidden = false;
   private dismissals: ReadonlyMap<string, string> = new Map();
   /** By source. */
-  private readonly lineages = new Map<string, Lineage>();
+  private readonly indexes = new Map<string, FamilyIndex>();
   /** Agents from before a restart that the new fleet has yet to vouch for. */
   private inherited = new Set<string>();
   private stoppedBecause: string | null = null;
@@ -41,15 +40,14 @@ export class FleetMirror {
     return { dispose: () => this.listeners.delete(listener) };
   }
 
-  apply({ sources, searched, changed, removed, complete, more = false }: FleetUpdate): void {
+  apply({ sources, changed, removed, complete, more = false }: FleetUpdate): void {
     this.receiving = more;
     this.sources = sources;
-    this.searched = searched;
     for (const key of removed) this.remove(key);
     for (const agent of changed) this.put(agent);
-    for (const location of this.lineages.keys()) {
+    for (const location of this.indexes.keys()) {
       if (complete && !sources.some((source) => source.location === location))
-        this.lineages.delete(location);
+        this.indexes.delete(location);
     }
     if (complete) {
       for (const key of this.inherited) this.remove(key);
@@ -97,17 +95,17 @@ export class FleetMirror {
   }
 
   families(source: string): readonly Family[] {
-    return this.lineages.get(source)?.roots ?? [];
+    return this.indexes.get(source)?.roots ?? [];
   }
 
   family({ id, source }: Agent): Family | undefined {
-    return this.lineages.get(source)?.family(id);
+    return this.indexes.get(source)?.family(id);
   }
 
   private put(reported: Agent): void {
     const { key, source } = reported;
     const alarming = reported.attention || reported.dismissed === true;
-    const dismissed = alarming && this.dismissals.get(key) === evidenceOf(reported);
+    const dismissed = alarming && this.dismissals.get(key) === fingerprintOf(reported);
     const agent = alarming ? { ...reported, attention: !dismissed, dismissed } : reported;
     if (agent.hidden && !this.showsHidden) {
       this.remove(key);
@@ -115,9 +113,9 @@ export class FleetMirror {
       return;
     }
     this.concealed.delete(key);
-    const lineage = this.lineages.get(source) ?? new Lineage();
-    this.lineages.set(source, lineage);
-    lineage.put(agent);
+    const index = this.indexes.get(source) ?? new FamilyIndex();
+    this.indexes.set(source, index);
+    index.put(agent);
     this.all.set(key, agent);
     this.inherited.delete(key);
     if (agent.attention) this.needy.set(key, agent);
@@ -128,9 +126,9 @@ export class FleetMirror {
 
   private remove(key: string): void {
     const agent = this.all.get(key);
-    if (agent) this.lineages.get(agent.source)?.remove(agent.id);
-    for (const index of [this.all, this.concealed, this.needy, this.driven, this.inherited])
-      index.delete(key);
+    if (agent) this.indexes.get(agent.source)?.remove(agent.id);
+    for (const keyed of [this.all, this.concealed, this.needy, this.driven, this.inherited])
+      keyed.delete(key);
   }
 
   private notify(): void {

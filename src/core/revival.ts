@@ -7,7 +7,7 @@ import { stateDirectory } from '../system/paths';
 import type { AgentRef, Fleet } from './fleet';
 import { Refusal, type Detour, type Operator } from './harness';
 import { GONE, NO_WORDS, nameOf, remedyOf } from './sentences';
-import { secondLookMs } from './source-monitor';
+import { secondLookMs } from './source-tracker';
 import { formatNumber, oneLine } from './text';
 import { isSuspect } from './verdict';
 import { agentKey, isDriven, type Agent } from './vocabulary';

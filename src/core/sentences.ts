@@ -2,8 +2,15 @@
 
 import { fullnessOf } from './context-sentences';
 import { CAUSES, GLYPHS, ORPHANS, STATES, WAITS } from './phrases';
-import { countOf, formatDuration, formatNumber, formatSeconds, oneLine } from './text';
-import { isDriven, type Agent, type Call, type Debt, type OwnHost } from './vocabulary';
+import { countOf, formatDuration, formatNumber, formatSeconds, joinParts, oneLine } from './text';
+import {
+  isDriven,
+  type Agent,
+  type Call,
+  type Debt,
+  type OwnHost,
+  type SourceStatus,
+} from './vocabulary';
 
 /** What is needed to speak of time. */
 export interface Moment {
@@ -70,13 +77,6 @@ export function factOf({ state, uncertain, orphan, cause, wait }: Agent): string
   return wait ? WAITS[wait.kind].fact : state;
 }
 
-export function joinParts(parts: readonly (string | null | undefined | false)[]): string {
-  return parts
-    .filter((part) => typeof part === 'string' && part !== '')
-    .map((part) => oneLine(String(part)))
-    .join(' · ');
-}
-
 function runningCall({ debt }: Agent): Call | undefined {
   return debt?.shape === 'tool-window' ? debt.calls[0] : undefined;
 }
@@ -101,9 +101,12 @@ export function bannerOf(agent: Agent): Banner | null {
     const detail = `From ${listOf(debt.senders)}; a message delivers it.`;
     return { title, detail: words ? `${detail} ${words.gist}` : detail };
   }
-  if (words) return { title, detail: words.gist };
-  if (cause === 'died') return { title, detail: NO_WORDS };
-  return { title, detail: remedyOf(agent) ?? NO_WORDS };
+  return { title, detail: words?.gist ?? silenceOf(agent) ?? remedyOf(agent) ?? NO_WORDS };
+}
+
+/** What to say in place of a quote. Only a death leaves the reason open. */
+export function silenceOf({ words, cause }: Agent): string | null {
+  return !words && cause === 'died' ? NO_WORDS : null;
 }
 
 function listOf(names: readonly string[]): string {
@@ -183,6 +186,11 @@ export function suggestedMessage({ orphan, cause }: Agent): string {
     return 'The last model call failed. Try again and continue.';
   if (orphan === 'inbox') return 'Read the messages that were waiting, then continue.';
   return orphan ? 'You were interrupted. Continue where you left off.' : 'Continue.';
+}
+
+export function failureOf({ problem, remote }: SourceStatus): string | null {
+  if (problem === null) return null;
+  return remote ? 'not connected' : 'cannot be read';
 }
 
 /** For a source whose file watch failed. */

@@ -1,7 +1,4 @@
-import { basename } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { errorMessage } from '../system/errors';
-import type { Quote } from './vocabulary';
 
 /** Control characters, and the marks that reorder the text around them. */
 const UNPRINTABLE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
@@ -21,6 +18,13 @@ export function oneLine(text: string, limit = 200): string {
   return characters.length > limit
     ? `${characters.slice(0, limit - 1).join('')}…`
     : characters.join('');
+}
+
+export function joinParts(parts: readonly (string | null | undefined | false)[]): string {
+  return parts
+    .filter((part) => typeof part === 'string' && part !== '')
+    .map((part) => oneLine(String(part)))
+    .join(' · ');
 }
 
 export function nonBlankLines(text: string): string[] {
@@ -61,31 +65,6 @@ export function formatDuration(milliseconds: number): string {
   if (minutes < 60) return `${minutes} min`;
   if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h`;
   return `${Math.floor(minutes / (24 * 60))} d`;
-}
-
-const QUOTE_LINES = 3;
-const QUOTE_LINE_LENGTH = 2000;
-
-/** The end of a log, whose last line says the most. Null if there is nothing in it. */
-export function quoteEnd(lines: readonly string[], file: string): Quote | null {
-  return quote(lines.slice(-QUOTE_LINES), -1, file);
-}
-
-/** The start of an error message, whose first line says the most. */
-export function quoteStart(message: string, file: string): Quote | null {
-  return quote(nonBlankLines(message).slice(0, QUOTE_LINES), 0, file);
-}
-
-function quote(lines: readonly string[], gist: number, file: string): Quote | null {
-  if (lines.length === 0) return null;
-  // The copy frees the long string that a slice would keep alive.
-  const text = structuredClone(lines.map((line) => line.slice(0, QUOTE_LINE_LENGTH)).join('\n'));
-  return { text, gist: oneLine(lines.at(gist) ?? ''), file };
-}
-
-export function unreadable(file: string, error: unknown): Quote {
-  const text = `${basename(file)} cannot be read: ${errorMessage(error)}`;
-  return { text, gist: oneLine(text), file };
 }
 
 /** Local time, as 2026-10-01 08:15:00. */

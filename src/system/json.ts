@@ -23,6 +23,11 @@ export function asCount(value: unknown): number | null {
   return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : null;
 }
 
+/** For a size, where 0 means that none is known. */
+export function asPositive(value: unknown): number | null {
+  return value === 0 ? null : asCount(value);
+}
+
 const DEPTH_LIMIT = 500;
 
 /** Throws a short reason that quotes none of the text. */

@@ -5,7 +5,7 @@ import { errorCode } from './errors';
 import { statOf } from './files';
 import type { Environment } from './paths';
 import { descriptorsOf, processIds, readProcessFile, readProcessLink } from './procfs';
-import { findPrograms, run, searchPath } from './programs';
+import { runSystemTool } from './programs';
 
 export interface Process {
   pid: number;
@@ -151,9 +151,7 @@ class PsTable implements ProcessTable {
   }
 
   private async output(name: string, args: readonly string[]): Promise<string[]> {
-    const [program] = findPrograms(name, searchPath(this.env, ['/bin', '/usr/sbin']));
-    if (!program) throw new Error(`${name} was not found`);
-    const { stdout } = await run(program, args, { env: this.env, timeoutMs: 10_000 });
+    const { stdout } = await runSystemTool(name, args, this.env);
     return stdout.split('\n').filter((line) => line !== '');
   }
 }

@@ -23,6 +23,7 @@ export class Unfinished extends Error {}
 
 /** A program that detaches a child may leave it holding our pipes. */
 const PIPE_DRAIN_MS = 250;
+const TOOL_TIMEOUT_MS = 15_000;
 
 /** Runs a program with no shell. Rejects if it cannot start or outlasts its time. */
 export function run(
@@ -81,4 +82,15 @@ export function searchPath(env: Environment, extra: readonly string[] = []): str
 export function findPrograms(name: string, directories: readonly string[]): string[] {
   const file = process.platform === 'win32' ? `${name}.exe` : name;
   return directories.map((directory) => join(directory, file)).filter(isExecutable);
+}
+
+/** For the system's own tools, which an editor's PATH may leave out. */
+export async function runSystemTool(
+  name: string,
+  args: readonly string[],
+  env: Environment,
+): Promise<Finished> {
+  const [program] = findPrograms(name, searchPath(env, ['/bin', '/usr/sbin', '/sbin']));
+  if (!program) throw new Error(`${name} was not found`);
+  return run(program, args, { env, timeoutMs: TOOL_TIMEOUT_MS });
 }

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { byUrgency } from '../core/alarms';
 import { membersOf } from '../core/family';
 import type { FleetMirror } from '../core/mirror';
 import { nameOf } from '../core/sentences';
@@ -6,7 +7,6 @@ import { countOf } from '../core/text';
 import type { Agent } from '../core/vocabulary';
 import type { FleetClient } from '../worker/client';
 import { withoutLinks } from './escape';
-import { byUrgency } from './pick-agent';
 import { requireTrust } from './trust';
 
 const DESCENDANTS_NAMED = 20;

@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import * as vscode from 'vscode';
-import { evidenceOf } from '../core/alarms';
+import { fingerprintOf } from '../core/alarms';
 import type { FleetMirror } from '../core/mirror';
 import type { Agent } from '../core/vocabulary';
 import { errorMessage } from '../system/errors';
@@ -46,7 +46,7 @@ export class Choices implements vscode.Disposable {
 
   async dismiss(agents: readonly Agent[]): Promise<void> {
     await this.dismissals.update((entries) =>
-      agents.forEach((agent) => entries.set(agent.key, evidenceOf(agent))),
+      agents.forEach((agent) => entries.set(agent.key, fingerprintOf(agent))),
     );
     this.reload();
   }

@@ -4,7 +4,7 @@ import { countOf } from '../core/text';
 import type { Ability, Agent } from '../core/vocabulary';
 import { errorMessage } from '../system/errors';
 import type { FleetClient } from '../worker/client';
-import { addDeployment, removeDeployment } from './add-deployment';
+import { addDeployment, removeDeployment } from './deployment-commands';
 import { nextNeedy, openTerminal, openWorktree, stopAgent } from './agent-actions';
 import type { Choices } from './choices';
 import type { DemoControl } from './demo';
@@ -13,7 +13,7 @@ import { withoutLinks } from './escape';
 import { openHostLog, openHostPage, stopHost } from './hosts';
 import type { Inspector } from './inspector/panel';
 import { Messenger } from './messenger';
-import type { Pages } from './pages';
+import type { Documents } from './documents';
 import { resolveAgent } from './pick-agent';
 import { releaseAgent } from './release';
 import { Requests } from './requests';
@@ -25,7 +25,7 @@ export interface Parts {
   client: FleetClient;
   view: AgentsView;
   inspector: Inspector;
-  pages: Pages;
+  documents: Documents;
   choices: Choices;
   demo: DemoControl;
   deployments: Deployments;
@@ -55,12 +55,12 @@ function agentCommands({
   client,
   view,
   inspector,
-  pages,
+  documents,
   choices,
 }: Parts): Record<string, Command> {
   const { mirror } = client;
   const messenger = new Messenger(client, choices);
-  const requests = new Requests(client, pages);
+  const requests = new Requests(client, documents);
   const on =
     (title: string, act: (agent: Agent) => unknown, suits?: (agent: Agent) => boolean): Command =>
     async (target) => {
@@ -92,7 +92,7 @@ function agentCommands({
       return agent ? goTo(agent) : vscode.window.setStatusBarMessage('No agent needs you.', 3000);
     },
     openDriverLog: on('Open Driver Log', async ({ source, id }) =>
-      pages.show(await client.calls.log({ source, id })),
+      documents.show(await client.calls.log({ source, id })),
     ),
     reviveAgent: on('Revive Agent', (agent) => messenger.ask(agent, false)),
     sendMessage: on('Send Message', (agent) => messenger.ask(agent, true)),
@@ -118,14 +118,14 @@ function agentCommands({
 function fleetCommands({
   client,
   view,
-  pages,
+  documents,
   choices,
   demo,
   deployments,
 }: Parts): Record<string, Command> {
   const { mirror } = client;
   return {
-    reviveAll: (target) => reviveAllCommand(target, client, choices, pages),
+    reviveAll: (target) => reviveAllCommand(target, client, choices, documents),
     dismissAll: async () => {
       const agents = [...mirror.needy.values()];
       await choices.dismiss(agents);
@@ -134,7 +134,7 @@ function fleetCommands({
     restoreDismissed: () => choices.restoreDismissed(),
     toggleAttentionFilter: () => view.toggleFilter(),
     openHostPage: (target) => openHostPage(mirror, target),
-    openHostLog: (target) => openHostLog(mirror, pages, target),
+    openHostLog: (target) => openHostLog(mirror, documents, target),
     stopHost: (target) => stopHost(client, target),
     addDeployment: () => addDeployment(client, deployments),
     removeDeployment: (target) => removeDeployment(deployments, target),
@@ -142,7 +142,7 @@ function fleetCommands({
     removeFolder,
     refreshAgents: () => client.calls.refresh(),
     showDiagnostics: async () =>
-      pages.show({
+      documents.show({
         kind: 'page',
         title: 'Foundling Diagnostics',
         text: await client.calls.diagnose(),

@@ -42,7 +42,7 @@ export function onSettingsChange(listener: () => void): vscode.Disposable {
   );
 }
 
-export function thisMoment(): Outlook {
+export function currentOutlook(): Outlook {
   return {
     folders: openFolders(),
     now: Date.now(),

@@ -5,7 +5,7 @@ import type { FleetMirror } from '../core/mirror';
 import type { OwnHost, SourceStatus } from '../core/vocabulary';
 import type { FleetClient } from '../worker/client';
 import { withoutIcons } from './escape';
-import type { Pages } from './pages';
+import type { Documents } from './documents';
 import { rowOf } from './target';
 
 type Hosting = SourceStatus & { host: OwnHost };
@@ -34,27 +34,32 @@ async function resolveHosting(mirror: FleetMirror, target: unknown): Promise<Hos
 /** `target` is an agent's row, a host's row, or nothing. */
 export async function openHostPage(mirror: FleetMirror, target: unknown): Promise<void> {
   const row = rowOf(target);
-  const pages = new Set(row ? [] : [...mirror.driven.values()].flatMap(({ page }) => page ?? []));
-  if (!row) for (const { host } of mirror.sources) if (host?.page) pages.add(host.page);
+  const addresses = new Set(
+    row ? [] : [...mirror.driven.values()].flatMap(({ page }) => page ?? []),
+  );
+  if (!row) for (const { host } of mirror.sources) if (host?.page) addresses.add(host.page);
   let page: string | null | undefined;
   if (row)
     page = 'agent' in row ? row.agent.page : (await resolveHosting(mirror, target))?.host.page;
   else
-    page = pages.size > 1 ? await vscode.window.showQuickPick([...pages]) : ([...pages][0] ?? null);
+    page =
+      addresses.size > 1
+        ? await vscode.window.showQuickPick([...addresses])
+        : ([...addresses][0] ?? null);
   if (page === null) throw new Error('No host with a page is known to be running.');
   if (page) await openPage(page);
 }
 
 export async function openHostLog(
   mirror: FleetMirror,
-  pages: Pages,
+  documents: Documents,
   target: unknown,
 ): Promise<void> {
   const source = await resolveHosting(mirror, target);
   if (!source) return;
   const log = fileView(source.host.log, () => true);
   if (!log) throw new Error(`${source.host.log} cannot be read.`);
-  await pages.show(log);
+  await documents.show(log);
 }
 
 export async function stopHost(client: FleetClient, target: unknown): Promise<void> {

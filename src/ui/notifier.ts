@@ -1,12 +1,11 @@
 import * as vscode from 'vscode';
-import { alarmNotice, deservesNotice, incidentOf } from '../core/alarms';
+import { alarmNotice, byUrgency, deservesNotice, incidentOf } from '../core/alarms';
 import type { FleetMirror } from '../core/mirror';
 import { obstacleOf } from '../core/revival';
 import type { Agent } from '../core/vocabulary';
 import type { Choices } from './choices';
 import { notifies } from './configuration';
 import { withoutLinks } from './escape';
-import { byUrgency } from './pick-agent';
 
 /** Drivers killed together are confirmed up to a grace apart, so a burst ends after a longer lull. */
 const LULL_MS = 3000;

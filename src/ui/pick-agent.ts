@@ -1,21 +1,14 @@
 import * as vscode from 'vscode';
+import { byUrgency } from '../core/alarms';
 import type { FleetMirror } from '../core/mirror';
-import { GONE, joinParts, summaryOf } from '../core/sentences';
-import { agentKey, isDriven, type Agent } from '../core/vocabulary';
+import { GONE, summaryOf } from '../core/sentences';
+import { joinParts } from '../core/text';
+import { agentKey, type Agent } from '../core/vocabulary';
 import { asObject, asString } from '../system/json';
-import { thisMoment } from './configuration';
+import { currentOutlook } from './configuration';
 import { withoutIcons } from './escape';
 import { rowOf } from './target';
 import { iconOf } from './tree/appearance';
-
-export function byUrgency(a: Agent, b: Agent): number {
-  return (
-    Number(b.attention) - Number(a.attention) ||
-    Number(isDriven(b)) - Number(isDriven(a)) ||
-    b.changedAt - a.changedAt ||
-    a.key.localeCompare(b.key)
-  );
-}
 
 /** `target` is a tree node, a `{source, id}` pair, an id, or nothing, in which case the person is asked. */
 export async function resolveAgent(
@@ -41,7 +34,7 @@ async function pickAgent(
   title: string,
   suits: (agent: Agent) => boolean,
 ): Promise<Agent | undefined> {
-  const moment = thisMoment();
+  const moment = currentOutlook();
   const labels = new Map(mirror.sources.map(({ location, label }) => [location, label]));
   const items = [...mirror.agents()]
     .filter(suits)

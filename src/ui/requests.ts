@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import type { RequestHistory, RequestStep } from '../core/harness';
-import { joinParts, nameOf } from '../core/sentences';
-import { countOf, formatTime, oneLine } from '../core/text';
+import { nameOf } from '../core/sentences';
+import { countOf, formatTime, joinParts, oneLine } from '../core/text';
 import type { Agent } from '../core/vocabulary';
 import type { FleetClient } from '../worker/client';
 import { withoutIcons, withoutLinks } from './escape';
-import type { Pages } from './pages';
+import type { Documents } from './documents';
 
 const UNEXPLAINED = 'no header explains it';
 
@@ -17,7 +17,7 @@ function labelOf({ turn, step, retry }: RequestStep): string {
 export class Requests {
   constructor(
     private readonly client: FleetClient,
-    private readonly pages: Pages,
+    private readonly documents: Documents,
   ) {}
 
   async showHistory(agent: Agent): Promise<void> {
@@ -42,7 +42,7 @@ export class Requests {
     if (!picked) return;
     const name = oneLine(agent.name, 40);
     const page = (index: number): vscode.Uri =>
-      this.pages.publish(`${name} header ${index + 1}.md`, snapshots[index]?.text ?? '');
+      this.documents.publish(`${name} header ${index + 1}.md`, snapshots[index]?.text ?? '');
     const { index } = picked;
     if (index === 0) await vscode.commands.executeCommand('vscode.open', page(0));
     else
@@ -72,7 +72,7 @@ export class Requests {
     );
     if (body === null) throw new Error(`${picked.label} cannot be rebuilt: ${UNEXPLAINED}.`);
     const title = `${oneLine(agent.name, 40)} ${picked.label.toLowerCase()}.json`;
-    await this.pages.show({
+    await this.documents.show({
       kind: 'page',
       title,
       text: `${JSON.stringify(JSON.parse(body), null, 2)}\n`,

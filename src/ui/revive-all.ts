@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { deservesNotice, isOldAlarm } from '../core/alarms';
+import { byUrgency, deservesNotice, isOldAlarm } from '../core/alarms';
 import { messageProblem, obstacleOf, type Outcome } from '../core/revival';
 import { reviveAll } from '../core/revive-all';
 import { nameOf, remedyOf, summaryOf, verdictOf } from '../core/sentences';
@@ -9,10 +9,9 @@ import type { Agent } from '../core/vocabulary';
 import { asArray, asObject } from '../system/json';
 import type { FleetClient } from '../worker/client';
 import type { Choices } from './choices';
-import { thisMoment } from './configuration';
+import { currentOutlook } from './configuration';
 import { withoutIcons } from './escape';
-import type { Pages } from './pages';
-import { byUrgency } from './pick-agent';
+import type { Documents } from './documents';
 import { requireTrust } from './trust';
 
 const EVERYONE = { key: 'all' };
@@ -28,7 +27,7 @@ export async function reviveAllCommand(
   target: unknown,
   client: FleetClient,
   choices: Choices,
-  pages: Pages,
+  documents: Documents,
 ): Promise<void> {
   if (!requireTrust()) return;
   const startedAt = Date.now();
@@ -82,7 +81,7 @@ export async function reviveAllCommand(
       `${outcomes.get(agent)?.kind === 'revived' ? '✓' : '✗'} ${nameOf(agent)}\n    ${oneLine(outcomes.get(agent)?.sentence ?? '', 2000)}`,
   );
   const show = (): Promise<void> =>
-    pages.show({ kind: 'page', title: 'Revive All', text: `${lines.join('\n')}\n`, line: 0 });
+    documents.show({ kind: 'page', title: 'Revive All', text: `${lines.join('\n')}\n`, line: 0 });
   const summary = `Revived ${revived} of ${countOf(agents.length, 'agent')}.`;
   if (revived === agents.length) {
     await choices.keepDraft('revive', EVERYONE, '');
@@ -96,7 +95,7 @@ export async function reviveAllCommand(
 }
 
 async function chooseAgents(client: FleetClient, named: readonly unknown[]): Promise<Agent[]> {
-  const moment = thisMoment();
+  const moment = currentOutlook();
   const needy = [...client.mirror.needy.values()].sort(byUrgency);
   if (needy.length === 0) {
     void vscode.window.showInformationMessage('No agent needs you.');

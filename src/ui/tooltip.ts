@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { describeContext } from '../core/context-sentences';
 import {
-  NO_WORDS,
   ageOf,
   nameOf,
   notesOf,
   remedyOf,
+  silenceOf,
   verdictOf,
   type Moment,
 } from '../core/sentences';
@@ -26,7 +26,7 @@ export function plainTooltip(sentences: readonly string[]): vscode.MarkdownStrin
 }
 
 export function agentTooltip(agent: Agent, moment: Moment): vscode.MarkdownString {
-  const { words, cause, goal } = agent;
+  const { words, goal } = agent;
   const remedy = remedyOf(agent);
   const age = ageOf(agent, moment);
   return paragraphs([
@@ -34,7 +34,7 @@ export function agentTooltip(agent: Agent, moment: Moment): vscode.MarkdownStrin
     text(verdictOf(agent, moment)),
     words &&
       `> ${text(words.text).replaceAll('\n', '\n> ')}\n\nFrom ${place(relativeWithin(agent.source, words.file))}`,
-    !words && cause === 'died' && text(NO_WORDS),
+    text(silenceOf(agent) ?? ''),
     remedy !== null && `**${text(remedy)}**`,
     '---',
     text([...describeContext(agent.context), ...notesOf(agent)].join('\n')),

@@ -4,7 +4,7 @@ import { FleetMirror } from '../core/mirror';
 import type { Outcome, RevivalRequest } from '../core/revival';
 import type { Settings } from '../core/settings';
 import { errorMessage } from '../system/errors';
-import type { HostCalls, Questions, WorkerCalls } from './protocol';
+import type { EditorCalls, Questions, WorkerCalls } from './protocol';
 
 const RESTARTING = 'The monitor is restarting. Try again in a moment.';
 /** Scans make much garbage, for which the default would grow to 48 MB and keep it. */
@@ -16,7 +16,7 @@ const PULSE_MS = 15_000;
 /** Runs the fleet in a worker thread, so that no scan stalls the editor, and restarts it if it dies. */
 export class FleetClient {
   readonly mirror = new FleetMirror();
-  private running: { worker: Worker; calls: BirpcReturn<WorkerCalls, HostCalls> } | null = null;
+  private running: { worker: Worker; calls: BirpcReturn<WorkerCalls, EditorCalls> } | null = null;
   private restart: NodeJS.Timeout | undefined;
   private restartMs = FIRST_RESTART_MS;
 
@@ -29,7 +29,7 @@ export class FleetClient {
     this.restart = setTimeout(() => this.start(), 0);
   }
 
-  get calls(): BirpcReturn<WorkerCalls, HostCalls> {
+  get calls(): BirpcReturn<WorkerCalls, EditorCalls> {
     if (!this.running) throw new Error(RESTARTING);
     return this.running.calls;
   }
@@ -63,7 +63,7 @@ export class FleetClient {
       workerData: this.settings,
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
     });
-    const calls = createBirpc<WorkerCalls, HostCalls>(
+    const calls = createBirpc<WorkerCalls, EditorCalls>(
       { ...this.questions, update: (update) => this.mirror.apply(update) },
       {
         post: (data) => worker.postMessage(data),
@@ -91,7 +91,7 @@ export class FleetClient {
   }
 
   /** A thread that is stuck in a read, as on a dead mount, neither exits nor can be ended. */
-  private takePulse(calls: BirpcReturn<WorkerCalls, HostCalls>): NodeJS.Timeout {
+  private takePulse(calls: BirpcReturn<WorkerCalls, EditorCalls>): NodeJS.Timeout {
     let missed = 0;
     return setInterval(() => {
       // One missed beat may be this thread's own stall.

@@ -12,9 +12,9 @@ import { findStrays } from '../core/strays';
 import { allHarnesses } from '../harnesses';
 import { errorMessage } from '../system/errors';
 import { thisMachine } from '../system/machine';
-import type { HostCalls, WorkerCalls } from './protocol';
+import type { EditorCalls, WorkerCalls } from './protocol';
 
-/** The host takes in each message at one go, so a big fleet travels in pieces. */
+/** The editor takes in each message at one go, so a big fleet travels in pieces. */
 const AGENTS_PER_MESSAGE = 100;
 
 const machine = thisMachine();
@@ -26,7 +26,7 @@ const fleet = new Fleet(harnesses, machine, workerData as Settings, {
 const patrol: Patrol = new Patrol(fleet);
 let sending = Promise.resolve();
 
-const host = createBirpc<HostCalls, WorkerCalls>(
+const editor = createBirpc<EditorCalls, WorkerCalls>(
   {
     configure: (settings) => {
       fleet.configure(settings);
@@ -69,17 +69,17 @@ const host = createBirpc<HostCalls, WorkerCalls>(
 
 const operator: Operator = {
   lendDriver: async (name) => {
-    if (!(await host.agreeToDrive(name)))
+    if (!(await editor.agreeToDrive(name)))
       throw new Refusal('You chose not to drive it from this window.');
   },
-  attend: (turn) => void turn.catch((error: unknown) => host.reportFailure(errorMessage(error))),
-  choose: (question, options) => host.choose(question, options),
+  attend: (turn) => void turn.catch((error: unknown) => editor.reportFailure(errorMessage(error))),
+  choose: (question, options) => editor.choose(question, options),
 };
 
 async function send(update: FleetUpdate): Promise<void> {
   let { changed } = update;
   while (changed.length > AGENTS_PER_MESSAGE) {
-    await host.update({
+    await editor.update({
       ...update,
       changed: changed.slice(0, AGENTS_PER_MESSAGE),
       removed: [],
@@ -88,7 +88,7 @@ async function send(update: FleetUpdate): Promise<void> {
     });
     changed = changed.slice(AGENTS_PER_MESSAGE);
   }
-  await host.update({ ...update, changed });
+  await editor.update({ ...update, changed });
 }
 
 patrol.refresh();

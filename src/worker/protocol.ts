@@ -37,6 +37,6 @@ export interface Questions {
   reportFailure(sentence: string): void;
 }
 
-export interface HostCalls extends Questions {
+export interface EditorCalls extends Questions {
   update(update: FleetUpdate): void;
 }

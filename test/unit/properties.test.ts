@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { Lineage, familiesOf, membersOf } from '../../src/core/family';
+import { FamilyIndex, familiesOf, membersOf } from '../../src/core/family';
 import { plain } from '../../src/core/text';
 import { judge } from '../../src/core/verdict';
 import type { Observation } from '../../src/core/vocabulary';
@@ -260,12 +260,12 @@ test('families kept up as agents come, change and go are those that a rebuild gi
   });
   fc.assert(
     fc.property(fc.array(fc.tuple(name, fc.option(facts)), { maxLength: 40 }), (changes) => {
-      const [lineage, agents] = [new Lineage(), new Map<string, ReturnType<typeof agent>>()];
+      const [index, agents] = [new FamilyIndex(), new Map<string, ReturnType<typeof agent>>()];
       for (const [id, change] of changes) {
-        if (change) lineage.put(agents.set(id, agent(id, change)).get(id)!);
-        else if (agents.delete(id)) lineage.remove(id);
-        expect(lineage.roots).toEqual(familiesOf(agents.values()));
-        expect([...membersOf(lineage.roots)]).toHaveLength(agents.size);
+        if (change) index.put(agents.set(id, agent(id, change)).get(id)!);
+        else if (agents.delete(id)) index.remove(id);
+        expect(index.roots).toEqual(familiesOf(agents.values()));
+        expect([...membersOf(index.roots)]).toHaveLength(agents.size);
       }
     }),
   );

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { minutes } from '../agents/history';
+import { minutes } from '../minutes';
 import { SessionWriter } from './writer';
 
 /** Writes a dsh home with a session that died, and one that was resumed and has a subagent. */

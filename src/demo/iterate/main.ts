@@ -1,7 +1,7 @@
 /** Serves the demo's iterate deployment, prints how to reach it, and ends when its input does. */
 
 import { randomUUID } from 'node:crypto';
-import { minutes } from '../agents/history';
+import { minutes } from '../minutes';
 import { SimulatedDeployment } from './server';
 
 async function serve(): Promise<void> {

@@ -6,7 +6,7 @@ import { Step } from './step';
 import { Transcript } from './transcript';
 import type { Workspace } from './workspace';
 
-export type Mark = 'abandoned' | 'notify' | 'budget-exhausted' | 'conflicted' | 'returned';
+export type Mark = 'abandoned' | 'notify' | 'budget-exhausted' | 'returned';
 export type Epitaph = 'final-response' | 'stopped' | 'budget-exhausted' | 'died';
 
 export interface Envelope {
@@ -199,11 +199,6 @@ export class Agent {
   hold(hold: Hold | string): this {
     const blob = typeof hold === 'string' ? hold : JSON.stringify(hold);
     return this.point('held', this.workspace.repository.storeBlob(blob));
-  }
-
-  unmark(kind: Mark | 'held'): this {
-    this.workspace.repository.git(['update-ref', '-d', this.markRef(kind)]);
-    return this;
   }
 
   markRef(kind: Mark | 'held' | 'workflow'): string {

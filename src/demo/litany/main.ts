@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { buildFleet } from '../fleet';
+import { buildFleet } from './fleet/build';
 import { Driver } from './driver';
 import { driveInForeground } from './launch';
 import { requireLocks } from './lock';

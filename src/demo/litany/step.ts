@@ -57,11 +57,6 @@ export class Step {
     return this.events(errorEvents(error));
   }
 
-  stderr(text: string): this {
-    this.disk.append(join(this.path, 'stderr.log'), text);
-    return this;
-  }
-
   events(events: readonly object[]): this {
     const lines = events.map((event) => `${JSON.stringify(event)}\n`);
     this.disk.append(this.responsePath, lines.join(''));

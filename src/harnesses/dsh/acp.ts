@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { Readable, Writable } from 'node:stream';
 import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { Refusal, type Operator } from '../../core/harness';
-import { nonBlankLines, summariseInput } from '../../core/text';
+import { lastWords } from '../../core/quote';
+import { summariseInput } from '../../core/text';
 import { errorMessage } from '../../system/errors';
 import type { DshProgram } from './program';
 
@@ -34,8 +35,7 @@ export async function promptOverAcp(
   child.stdin.on('error', () => undefined);
   child.on('error', (error) => (stderr += `\n${error.message}`));
   const exited = once(child, 'close').catch(() => undefined);
-  const explain = (error: unknown): string =>
-    [errorMessage(error), ...nonBlankLines(stderr).slice(-3)].join(' ');
+  const explain = (error: unknown): string => `${errorMessage(error)} ${lastWords(stderr)}`.trim();
   const finish = async (): Promise<void> => {
     child.stdin.end();
     const timer = setTimeout(() => child.kill('SIGKILL'), EXIT_TIMEOUT_MS);

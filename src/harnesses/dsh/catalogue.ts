@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { unreadable } from '../../core/text';
+import { unreadable } from '../../core/quote';
 import { ifReadable, listNames, readText, stampPaths, statOf } from '../../system/files';
 import { asArray, asObject, parseObject } from '../../system/json';
 import { Sweep } from '../../system/sweep';

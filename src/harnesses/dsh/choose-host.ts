@@ -5,8 +5,6 @@ import { Declined, callHost } from './host-api';
 import { listSessions, pageOf, type Host } from './hosts';
 import type { Session } from './session';
 
-const CALL = { timeoutMs: 30_000 };
-
 type Copy = 'none' | 'current' | 'stale';
 
 export function unknownLiveness(why: string): Refusal {
@@ -38,12 +36,9 @@ export async function chooseHost(
 /** Neither call writes anything. */
 async function copyAt({ address }: Host, session: Session): Promise<Copy> {
   try {
-    const { parentAvailable } = await callHost(
-      address,
-      'subagent.list',
-      { parentSessionId: session.id },
-      CALL,
-    );
+    const { parentAvailable } = await callHost(address, 'subagent.list', {
+      parentSessionId: session.id,
+    });
     if (parentAvailable !== true) return 'none';
     session.read();
     const onDisk = session.fold.nextSeq - 1;

@@ -18,7 +18,6 @@ import type { OwnHostRecord } from './own-host';
 import { findDsh, type DshProgram } from './program';
 import type { Session } from './session';
 
-const CALL = { timeoutMs: 30_000 };
 const DELIVERY_TIMEOUT_MS = 10_000;
 const TURN_TO_CHOOSE_MS = 90_000;
 
@@ -114,19 +113,19 @@ export class Courier {
           address,
           'session.prompt',
           { sessionId: session.id, mode: 'queue', content },
-          { ...CALL, rpcId },
+          { rpcId },
         );
       } else {
         // A child is reached only through a parent that the host has open, and this call opens a root.
         if (!above?.fold.header?.subagent)
-          await callHost(address, 'session.models', { sessionId: parent }, CALL);
+          await callHost(address, 'session.models', { sessionId: parent });
         const payload = {
           parentSessionId: parent,
           childSessionId: session.id,
           mode: 'continuable',
           content,
         };
-        await callHost(address, 'subagent.prompt', payload, { ...CALL, rpcId });
+        await callHost(address, 'subagent.prompt', payload, { rpcId });
       }
     } catch (error) {
       const fate = error instanceof Declined ? { parent } : { queued: 'unknown' as const };

@@ -3,11 +3,13 @@ import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { asObject, asString, type JsonObject } from '../../system/json';
 
+const CALL_TIMEOUT_MS = 30_000;
+
 /** The host understood, and said no: nothing was done. */
 export class Declined extends Error {}
 
 export interface CallOptions {
-  timeoutMs: number;
+  timeoutMs?: number;
   rpcId?: string;
 }
 
@@ -16,9 +18,8 @@ export function callHost(
   address: string,
   method: string,
   payload: object,
-  options: CallOptions,
+  { timeoutMs = CALL_TIMEOUT_MS, rpcId = randomUUID() }: CallOptions = {},
 ): Promise<JsonObject> {
-  const { timeoutMs, rpcId = randomUUID() } = options;
   return new Promise((resolve, reject) => {
     const call = request(`http://${address}/api/${method}`, {
       method: 'POST',

@@ -1,5 +1,13 @@
 import type { Usage } from '../../core/vocabulary';
-import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../../system/json';
+import {
+  asArray,
+  asCount,
+  asObject,
+  asPositive,
+  asString,
+  isObject,
+  type JsonObject,
+} from '../../system/json';
 import { blocksOf, messageOf, type SessionEvent } from './events';
 
 const COMPACT_AT = 80;
@@ -42,9 +50,8 @@ export class Meter {
     if (type === 'request/header')
       this.model = asString(asObject(asObject(data.header).config).model) ?? this.model;
     if (type === 'request/context') {
-      const window = asCount(data.contextWindow);
       this.model = asString(data.model) ?? this.model;
-      this.window = window === 0 ? null : window;
+      this.window = asPositive(data.contextWindow);
     }
     if (surface === 'append') this.drift += costOfMessage(messageOf(event));
     else if (surface && this.shadowed !== null)

@@ -1,7 +1,8 @@
 /** A session's fold, put into the common vocabulary. */
 
 import { faultOfFailedCall } from '../../core/failure';
-import { countOf, oneLine, quoteStart } from '../../core/text';
+import { quoteStart } from '../../core/quote';
+import { countOf, oneLine } from '../../core/text';
 import type { Debt, Driver, Fault, Observation, Quote, Wait } from '../../core/vocabulary';
 import { asCount, asString } from '../../system/json';
 import type { SessionFold, TurnEnd } from './fold';

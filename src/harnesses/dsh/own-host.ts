@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../../core/harness';
+import { lastWords } from '../../core/quote';
 import { nonBlankLines } from '../../core/text';
 import type { OwnHost } from '../../core/vocabulary';
 import { fileNameFor } from '../../system/claim';
@@ -64,8 +65,8 @@ export class OwnHostRecord {
       return host;
     }
     child.kill();
-    const lines = nonBlankLines(ifReadable(() => readTail(this.log, 8192))?.text ?? '');
-    const words = lines.findLast((line) => /^\w*Error\b/.test(line)) ?? lines.slice(-3).join(' ');
+    const log = ifReadable(() => readTail(this.log, 8192))?.text ?? '';
+    const words = nonBlankLines(log).findLast((line) => /^\w*Error\b/.test(line)) ?? lastWords(log);
     throw new Refusal(
       `The dsh host did not start. Its log is ${this.log}, and says: ${words || 'nothing'}`,
     );

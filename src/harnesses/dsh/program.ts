@@ -1,7 +1,7 @@
 import { delimiter, dirname, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/harness';
 import { locateProgram } from '../../core/launch';
-import { nonBlankLines } from '../../core/text';
+import { lastWords } from '../../core/quote';
 import { homeOf, type Environment } from '../../system/paths';
 import { run, searchPath } from '../../system/programs';
 
@@ -33,7 +33,7 @@ export async function findDsh(home: string, launch: Launch): Promise<DshProgram>
   const [version, ...parts] = /(\d+)\.(\d+)\.(\d+)\S*/.exec(stdout) ?? [];
   if (!version)
     throw new Refusal(
-      `${path} did not tell its version: ${nonBlankLines(stderr).slice(-3).join(' ') || 'it printed nothing'}`,
+      `${path} did not tell its version: ${lastWords(stderr) || 'it printed nothing'}`,
     );
   const [major = 0, minor = 0, patch = 0] = parts.map(Number);
   return { path, env, version, speaksAcp: major > 0 || minor > 1 || (minor === 1 && patch >= 2) };

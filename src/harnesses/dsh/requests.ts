@@ -14,7 +14,7 @@ interface SurfaceNode {
 
 type Attempt = Omit<RequestStep, 'explained'>;
 
-type Moment =
+type ReplayItem =
   | { kind: 'header'; reason: string; time: number; header: JsonObject }
   /** `surface` is the live list, and changes as the replay goes on. */
   | {
@@ -25,13 +25,13 @@ type Moment =
     };
 
 /** A request is cut just before its attempt's first output: a step's messages follow its start. */
-function* replay(file: LogFile, keep: (message: JsonObject) => boolean): Generator<Moment> {
+function* replay(file: LogFile, keep: (message: JsonObject) => boolean): Generator<ReplayItem> {
   const surface: SurfaceNode[] = [];
   let header: JsonObject | null = null;
   let open: Attempt | null = null;
   let last: Attempt | null = null;
   let failed = null as Attempt | null;
-  const attempt = (step: Attempt): Moment => ({
+  const attempt = (step: Attempt): ReplayItem => ({
     kind: 'attempt',
     step: { ...step, explained: header !== null },
     header,
@@ -108,14 +108,14 @@ export function requestHistory(file: LogFile): RequestHistory {
   const snapshots: RequestSnapshot[] = [];
   const steps: RequestStep[] = [];
   let previous: JsonObject | null = null;
-  for (const moment of replay(file, isSystem)) {
-    if (moment.kind === 'attempt') {
-      steps.push(moment.step);
-      const current = moment.header && withSystem(moment.header, moment.surface);
+  for (const item of replay(file, isSystem)) {
+    if (item.kind === 'attempt') {
+      steps.push(item.step);
+      const current = item.header && withSystem(item.header, item.surface);
       if (!current || current.system === previous?.system) continue;
-      snapshots.push(snapshot('system prompt', moment.step.time, previous, (previous = current)));
+      snapshots.push(snapshot('system prompt', item.step.time, previous, (previous = current)));
     } else {
-      snapshots.push(snapshot(moment.reason, moment.time, previous, (previous = moment.header)));
+      snapshots.push(snapshot(item.reason, item.time, previous, (previous = item.header)));
     }
   }
   return { snapshots, steps };
@@ -124,14 +124,14 @@ export function requestHistory(file: LogFile): RequestHistory {
 /** The body of the request at `index` among the history's steps. Null if no header explains it. */
 export function rebuildRequest(file: LogFile, index: number): string | null {
   let passed = 0;
-  for (const moment of replay(file, () => true)) {
-    if (moment.kind !== 'attempt' || passed++ < index) continue;
+  for (const item of replay(file, () => true)) {
+    if (item.kind !== 'attempt' || passed++ < index) continue;
     return (
-      moment.header &&
+      item.header &&
       JSON.stringify(
         requestBody(
-          moment.header,
-          moment.surface.map(({ message }) => message),
+          item.header,
+          item.surface.map(({ message }) => message),
         ),
       )
     );

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { basename, join } from 'node:path';
-import { unreadable } from '../../core/text';
+import { unreadable } from '../../core/quote';
 import type { Quote } from '../../core/vocabulary';
 import { errorCode, errorMessage } from '../../system/errors';
 import { ifReadable, readRange, stampOf, statOf, withFile } from '../../system/files';

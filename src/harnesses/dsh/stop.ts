@@ -5,8 +5,6 @@ import type { Host } from './hosts';
 import { isOneShot, parentIdOf } from './observe';
 import type { Session } from './session';
 
-const CALL = { timeoutMs: 30_000 };
-
 /** Cancels the turns of these sessions, parents first. A one-shot child ends with its parent's call. */
 export async function cancelTurns(
   sessions: readonly Session[],
@@ -19,13 +17,12 @@ export async function cancelTurns(
     if (!host || isOneShot(session.fold)) continue;
     const call =
       parentSessionId === null
-        ? callHost(host.address, 'session.cancel', { sessionId: id }, CALL)
-        : callHost(
-            host.address,
-            'subagent.interrupt',
-            { parentSessionId, childSessionId: id, mode: 'continuable' },
-            CALL,
-          );
+        ? callHost(host.address, 'session.cancel', { sessionId: id })
+        : callHost(host.address, 'subagent.interrupt', {
+            parentSessionId,
+            childSessionId: id,
+            mode: 'continuable',
+          });
     await call.catch((error: unknown) => {
       throw new Refusal(
         `The dsh host at ${host.address} did not stop ${id}: ${errorMessage(error)}`,

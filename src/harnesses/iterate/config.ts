@@ -1,4 +1,4 @@
-import { asCount, isObject, type JsonObject } from '../../system/json';
+import { asCount, asPositive, isObject, type JsonObject } from '../../system/json';
 import type { Generation } from './events';
 
 /** Flat, by dotted path, which makes a deep merge a plain one. */
@@ -18,7 +18,7 @@ const DEFAULTS = {
 export type Config = typeof DEFAULTS;
 
 const isCount = (value: unknown): boolean => asCount(value) !== null;
-const isPositive = (value: unknown): boolean => (asCount(value) ?? 0) > 0;
+const isPositive = (value: unknown): boolean => asPositive(value) !== null;
 
 const CHECKS: Record<keyof Config, (value: unknown) => boolean> = {
   'llm.model': (value) => typeof value === 'string' && value !== '',

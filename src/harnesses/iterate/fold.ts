@@ -1,6 +1,6 @@
 import type { UsagePoint } from '../../core/usage-history';
 import { oneLine } from '../../core/text';
-import { asCount, asObject, asString } from '../../system/json';
+import { asCount, asObject, asPositive, asString } from '../../system/json';
 import { defaultConfig, parsePatch, type Config } from './config';
 import { isNoise, roleOf, type Generation, type StreamEvent } from './events';
 import { TurnLoop } from './turn-loop';
@@ -12,7 +12,6 @@ const PROMPT_KEY = 'agent/system-prompt';
 
 export interface Remark {
   offset: number;
-  time: number;
   text: string;
 }
 
@@ -106,7 +105,7 @@ export class AgentFold {
         this.birth.createdAt ??= time;
         break;
       case 'agent/create-failed':
-        this.error = { offset, time, text: asString(payload.error) ?? 'Its creation failed.' };
+        this.error = { offset, text: asString(payload.error) ?? 'Its creation failed.' };
         break;
       case 'agent/deleted':
         this.deleted = true;
@@ -131,23 +130,11 @@ export class AgentFold {
         this.loop.settle(event, this.config);
         break;
       case 'agent/token-usage-reported': {
-        const window = asCount(payload.maxContextTokens);
+        const [model, window] = [asString(payload.model), asPositive(payload.maxContextTokens)];
         const [input, output] = [asCount(payload.inputTokens), asCount(payload.outputTokens) ?? 0];
-        this.report = {
-          time,
-          model: asString(payload.model),
-          input,
-          output,
-          window: window === 0 ? null : window,
-        };
-        const { model, window: size } = this.report;
-        this.points.push({
-          tokens: input,
-          window: size,
-          model,
-          spent: (input ?? 0) + output,
-          marks: this.marks.splice(0),
-        });
+        this.report = { time, model, input, output, window };
+        const spent = (input ?? 0) + output;
+        this.points.push({ tokens: input, window, model, spent, marks: this.marks.splice(0) });
         this.compactedAt = null;
         break;
       }
@@ -167,7 +154,6 @@ export class AgentFold {
     if (typeof patch === 'string') {
       this.skippedPatch = {
         offset,
-        time,
         text: `iterate skipped the whole agent/configured event at offset ${offset}: ${oneLine(patch)}.`,
       };
       return;
@@ -256,10 +242,10 @@ export class AgentFold {
     }
   }
 
-  private takeStreamEvent({ type, payload, offset, time }: StreamEvent): void {
+  private takeStreamEvent({ type, payload, offset }: StreamEvent): void {
     const name = asString(payload.name) ?? '';
     if (type === 'stream/error-occurred')
-      this.error = { offset, time, text: asString(payload.message) ?? '' };
+      this.error = { offset, text: asString(payload.message) ?? '' };
     else if (type.endsWith('delivery-resumed')) this.halts.delete(name);
     else if (type.endsWith('delivery-halted')) {
       const why =
@@ -267,7 +253,7 @@ export class AgentFold {
         asString(asObject(payload.error).message) ??
         asString(payload.reason) ??
         'no reason given';
-      this.halts.set(name, { offset, time, text: `Subscription ${name} halted: ${why}` });
+      this.halts.set(name, { offset, text: `Subscription ${name} halted: ${why}` });
     } else this.streamPaused = type === 'stream/paused';
   }
 }

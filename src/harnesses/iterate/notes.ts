@@ -2,7 +2,7 @@
 
 import { countOf, formatDuration, formatSeconds, formatTime, oneLine } from '../../core/text';
 import type { AgentFold } from './fold';
-import { GRACE_MS, isCompacting, type Standing } from './standing';
+import { LATE_AFTER_MS, isCompacting, type Standing } from './standing';
 
 /** Reported only once it has happened: whether later messages move the wait depends on the server. */
 export function putOffNote(
@@ -12,11 +12,11 @@ export function putOffNote(
 ): string | null {
   const { uncovered } = loop;
   if (standing.kind !== 'held' || !uncovered || uncovered.count < 2) return null;
-  if (now <= uncovered.since + loop.waitMs(config) + GRACE_MS) return null;
+  if (now <= uncovered.since + loop.waitMs(config) + LATE_AFTER_MS) return null;
   return `Its reply has been put off for ${formatDuration(now - uncovered.since)}, since the first of ${countOf(uncovered.count, 'message')}. Send no more: each may delay it further.`;
 }
 
-export function notesOf(fold: AgentFold, standing: Standing, now: number): string[] {
+export function streamNotes(fold: AgentFold, standing: Standing, now: number): string[] {
   const unstarted =
     standing.kind === 'late' && [...fold.scripts.values()].some(({ started }) => !started);
   return [

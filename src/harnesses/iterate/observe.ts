@@ -1,10 +1,10 @@
 /** An agent's fold, put into the common vocabulary. */
 
 import { faultOfFailedCall } from '../../core/failure';
-import { quoteStart } from '../../core/text';
+import { quoteStart } from '../../core/quote';
 import type { Driver, Fault, Observation, Quote, Usage, Wait } from '../../core/vocabulary';
 import type { AgentFold, Remark } from './fold';
-import { notesOf, putOffNote } from './notes';
+import { streamNotes, putOffNote } from './notes';
 import {
   isCompactionDue,
   isNeverReleased,
@@ -68,7 +68,7 @@ export function observe(
     hidden: fold.deleted,
     housekeeping: false,
     abilities: fold.unreleased ? ['release'] : [],
-    notes: notesOf(fold, standing, now),
+    notes: streamNotes(fold, standing, now),
   };
 }
 

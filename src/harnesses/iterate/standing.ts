@@ -4,7 +4,7 @@ import type { Debt } from '../../core/vocabulary';
 import type { AgentFold, Script } from './fold';
 
 /** iterate restarts a dead processor after about 10 s, so nothing is late before this. */
-export const GRACE_MS = 30_000;
+export const LATE_AFTER_MS = 30_000;
 const BIRTH_HOLD_MS = 60_000;
 /** In B a running script holds the next turn back for this long. */
 const SCRIPT_HOLD_MS = 20_000;
@@ -15,6 +15,7 @@ export type Standing =
   | { kind: 'streaming' | 'compacting' | 'paused' | 'idle' }
   /** Nothing is late yet. */
   | { kind: 'working'; debt: Debt }
+  /** In a debounce window. These names are part of what a dismissal stores. */
   | { kind: 'held'; until: number }
   | { kind: 'late'; debt: Debt };
 
@@ -23,16 +24,17 @@ export function standingOf(fold: AgentFold, now: number): Standing {
   const { open, pending, pause, uncovered } = loop;
   if (fold.deleted) return { kind: 'idle' };
   const scripts = [...fold.scripts.values()];
-  const running = scripts.filter(({ expiresAt }) => now <= expiresAt + GRACE_MS);
+  const running = scripts.filter(({ expiresAt }) => now <= expiresAt + LATE_AFTER_MS);
   const debt: Debt = { shape: loop.answers };
   const lateAfter = (due: number, owed: Debt = debt): Standing => {
-    if (now <= Math.max(due, compactedAt ?? 0) + GRACE_MS) return { kind: 'working', debt: owed };
+    if (now <= Math.max(due, compactedAt ?? 0) + LATE_AFTER_MS)
+      return { kind: 'working', debt: owed };
     if (isCompacting(fold, now)) return { kind: 'compacting' };
     return { kind: 'late', debt: scripts.length > running.length ? scriptDebt(scripts) : owed };
   };
 
   if (open)
-    return now <= open.expiresAt + GRACE_MS ? { kind: 'streaming' } : { kind: 'late', debt };
+    return now <= open.expiresAt + LATE_AFTER_MS ? { kind: 'streaming' } : { kind: 'late', debt };
   if (pending && pause) return pending.external ? lateAfter(pending.time) : { kind: 'paused' };
   if (pending) {
     const waitMs = loop.waitMs(config);
@@ -80,9 +82,13 @@ export function isCompacting(fold: AgentFold, now: number): boolean {
 }
 
 export function isNeverReleased({ unreleased, birth }: AgentFold, now: number): boolean {
-  return unreleased && now >= (birth.createdAt ?? birth.heldAt ?? 0) + BIRTH_HOLD_MS + GRACE_MS;
+  return (
+    unreleased && now >= (birth.createdAt ?? birth.heldAt ?? 0) + BIRTH_HOLD_MS + LATE_AFTER_MS
+  );
 }
 
 export function isUninterpreted(fold: AgentFold, now: number): boolean {
-  return fold.untaken !== null && now > fold.untaken.time + GRACE_MS && !isCompacting(fold, now);
+  return (
+    fold.untaken !== null && now > fold.untaken.time + LATE_AFTER_MS && !isCompacting(fold, now)
+  );
 }

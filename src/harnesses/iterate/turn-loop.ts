@@ -15,9 +15,8 @@ export interface Trigger {
 
 export class TurnLoop {
   pending: Trigger | null = null;
-  open: { offset: number; time: number; expiresAt: number } | null = null;
+  open: { offset: number; expiresAt: number } | null = null;
   failures = 0;
-  autonomousTurns = 0;
   pause: { reason: string | null; byBreaker: boolean } | null = null;
   /** The messages that no accepted request has covered. */
   uncovered: { since: number; count: number } | null = null;
@@ -61,12 +60,12 @@ export class TurnLoop {
         count: (this.uncovered?.count ?? 0) + 1,
       };
     if (!external) return;
-    this.failures = this.autonomousTurns = 0;
+    this.failures = 0;
     this.newestExternal = offset;
   }
 
   /** Returns whether it was accepted. Old timers are never cancelled, so duplicates are normal. */
-  request({ payload, offset, time }: StreamEvent, config: Config): boolean {
+  request({ payload, offset }: StreamEvent, config: Config): boolean {
     const { pending } = this;
     if (!pending || this.open || this.pause) return false;
     if (
@@ -77,10 +76,8 @@ export class TurnLoop {
       return false;
     this.open = {
       offset,
-      time,
       expiresAt: asCount(payload.expiresAt) ?? pending.time + config.llmRequestExpiryMs,
     };
-    if (!pending.external) this.autonomousTurns++;
     this.pending = this.uncovered = null;
     return true;
   }
@@ -123,7 +120,6 @@ export class TurnLoop {
 
   resume({ offset, time }: StreamEvent): void {
     this.pause = null;
-    this.autonomousTurns = 0;
     if (this.generation === 'B') this.failures = 0;
     this.displaced = this.pending?.offset ?? null;
     this.pending &&= { ...this.pending, offset, time };

@@ -8,7 +8,7 @@ import {
   type FileText,
 } from '../../system/files';
 import { commitTime, treeFiles, type GitObjects } from '../../system/git-objects';
-import type { AgentPaths } from './places';
+import type { AgentPaths } from './agent-paths';
 import { AGENT_REFS } from './refs';
 
 /** An agent's committed files, from its worktree or, where that is gone, from its branch. */

@@ -1,12 +1,13 @@
 import { basename, delimiter, dirname, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/harness';
 import { locateProgram } from '../../core/launch';
-import { nonBlankLines } from '../../core/text';
+import { lastWords } from '../../core/quote';
 import { errorMessage } from '../../system/errors';
 import { ifReadable, listNames } from '../../system/files';
 import { homeOf, variable, type Environment } from '../../system/paths';
 import { Unfinished, run, searchPath } from '../../system/programs';
-import { ERAS, yogEra, yogPathOf, type AgentPaths, type Era } from './places';
+import type { AgentPaths } from './agent-paths';
+import { ERAS, yogEra, yogPathOf, type Era } from './places';
 
 const COMMAND_TIMEOUT_MS = 30_000;
 const VERSION_TIMEOUT_MS = 5000;
@@ -92,9 +93,7 @@ async function runVerb(
   });
   if (code === 0) return;
   if (code === null) throw new Unfinished('it was killed');
-  throw new Error(
-    `it exited with ${code}: ${nonBlankLines(stderr).slice(-3).join(' ') || 'it printed nothing'}`,
-  );
+  throw new Error(`it exited with ${code}: ${lastWords(stderr) || 'it printed nothing'}`);
 }
 
 export async function sendMessage(engine: Engine, paths: AgentPaths, text: string): Promise<void> {

@@ -3,8 +3,9 @@
 import { join } from 'node:path';
 import type { LogView } from '../../core/harness';
 import { fileView, nothingToOpen } from '../../core/log-view';
+import { quoteEnd, quoteStart, unreadable } from '../../core/quote';
 import { NO_WORDS } from '../../core/sentences';
-import { nonBlankLines, quoteEnd, quoteStart, unreadable } from '../../core/text';
+import { nonBlankLines } from '../../core/text';
 import type { Quote } from '../../core/vocabulary';
 import { readTail, statOf, type FileText } from '../../system/files';
 import { damageOf, type AgentRecord } from './record';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { unreadable } from '../../core/text';
+import { unreadable } from '../../core/quote';
 import type { Quote } from '../../core/vocabulary';
 import { listNames, readHead, statOf } from '../../system/files';
 import { parseMail } from './entries';

@@ -3,7 +3,7 @@ import type { Call } from '../../core/vocabulary';
 import { decode, statOf } from '../../system/files';
 import { GitError, commitTime, type GitObjects } from '../../system/git-objects';
 import { asString, parseObject } from '../../system/json';
-import type { AgentPaths } from './places';
+import type { AgentPaths } from './agent-paths';
 import { AGENT_REFS, type Branch } from './refs';
 
 /** The marks that apply now. The engine leaves old ones in place when an agent moves on. */

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
-import { nonBlankLines, oneLine, unreadable } from '../../core/text';
+import { unreadable } from '../../core/quote';
+import { nonBlankLines, oneLine } from '../../core/text';
 import type { Quote } from '../../core/vocabulary';
 import { listNames, type FileText } from '../../system/files';
 import { GitError, type GitObjects } from '../../system/git-objects';
+import type { AgentPaths } from './agent-paths';
 import { openBranch, type BranchFiles } from './branch-files';
 import { readInbox, type WaitingMail } from './inbox';
 import { NO_MARKS, readMarks, type CurrentMarks } from './marks';
-import type { AgentPaths } from './places';
 import { AGENT_REFS, type Branch } from './refs';
 import { isCurrent, readStep, stepNames, type Step } from './step';
 import { EMPTY_TAIL, readTranscriptTail, type Tail } from './tail';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { FailedCall } from '../../core/failure';
-import { unreadable } from '../../core/text';
+import { unreadable } from '../../core/quote';
 import type { Quote } from '../../core/vocabulary';
 import { ifReadable, readTail, readText, statOf } from '../../system/files';
 import {

@@ -1,4 +1,4 @@
-import { unreadable } from '../../core/text';
+import { unreadable } from '../../core/quote';
 import type { Call, Quote } from '../../core/vocabulary';
 import { GitError } from '../../system/git-objects';
 import { asObject, isObject, parseJson, type JsonObject } from '../../system/json';

@@ -12,8 +12,8 @@ import {
   type Inspection,
   type TranscriptPage,
 } from '../../core/inspection';
-import { joinParts } from '../../core/sentences';
-import { countOf, formatTime, oneLine, unreadable } from '../../core/text';
+import { unreadable } from '../../core/quote';
+import { countOf, formatTime, joinParts, oneLine } from '../../core/text';
 import { ifReadable, readTail, readText } from '../../system/files';
 import { asObject, asString, parseJson, parseObject, type JsonObject } from '../../system/json';
 import type { BranchFiles } from './branch-files';

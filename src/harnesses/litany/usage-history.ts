@@ -3,7 +3,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import type { UsagePoint } from '../../core/usage-history';
 import { ifReadable, listNames, readText, statOf } from '../../system/files';
 import { asCount, asString, parseObject, type JsonObject } from '../../system/json';
-import type { AgentPaths } from './places';
+import type { AgentPaths } from './agent-paths';
 import { stepNames } from './step';
 import { promptTokens, windowOf } from './usage';
 

@@ -1,6 +1,6 @@
 import { oneLine } from '../../core/text';
 import type { Usage } from '../../core/vocabulary';
-import { asCount, type JsonObject } from '../../system/json';
+import { asCount, asPositive, type JsonObject } from '../../system/json';
 import type { Threshold } from './workflows';
 
 const WINDOW_HINT =
@@ -20,8 +20,7 @@ export function promptTokens(usage: JsonObject): { tokens: number | null; summed
 }
 
 export function windowOf(usage: JsonObject): number | null {
-  const window = asCount(usage.context_window);
-  return window === 0 ? null : window;
+  return asPositive(usage.context_window);
 }
 
 export function usageOf(

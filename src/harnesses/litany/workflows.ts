@@ -5,7 +5,7 @@ import { decode } from '../../system/files';
 import type { Git } from '../../system/git';
 import type { GitObjects } from '../../system/git-objects';
 import { asCount, isObject, type JsonObject } from '../../system/json';
-import { parentIdOf } from './places';
+import { parentIdOf } from './agent-paths';
 import type { Refs } from './refs';
 
 export interface Threshold {

@@ -19,12 +19,12 @@ import {
 } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { Sweep } from '../../system/sweep';
+import { AgentPaths, parentIdOf } from './agent-paths';
 import { openBranch } from './branch-files';
 import { Damaged } from './damaged';
 import { findEngine, sendMessage, stopAgents } from './engine';
 import { logOf, wordsOf } from './evidence';
 import { observe } from './observe';
-import { AgentPaths, parentIdOf } from './places';
 import { damageOf, readRecord, type AgentRecord } from './record';
 import { Refs } from './refs';
 import { findHousekeepers } from './roles';

@@ -2,7 +2,7 @@ import type { Clock } from '../clock';
 import { errorMessage } from '../errors';
 import { statOf } from '../files';
 import { isWithin, type Environment } from '../paths';
-import { findPrograms, run, searchPath } from '../programs';
+import { runSystemTool } from '../programs';
 import {
   FREE,
   LockTargets,
@@ -18,7 +18,6 @@ import {
 const FRESH_MS = 2000;
 /** Keeps one command line well under macOS's limit of 1 MB. */
 const PATHS_PER_CALL = 4000;
-const TIMEOUT_MS = 15_000;
 
 interface Reading {
   round: number;
@@ -93,12 +92,7 @@ export class LsofLocks implements LockProbe {
 
   /** lsof exits with 1 whenever some path is not open, so only its stderr marks a failure. */
   private async output(name: string, args: readonly string[]): Promise<string> {
-    const [program] = findPrograms(name, searchPath(this.env, ['/usr/sbin', '/sbin']));
-    if (!program) throw new Error(`${name} was not found`);
-    const { code, stdout, stderr } = await run(program, args, {
-      env: this.env,
-      timeoutMs: TIMEOUT_MS,
-    });
+    const { code, stdout, stderr } = await runSystemTool(name, args, this.env);
     if (stderr.trim() !== '') throw new Error(stderr.trim().split('\n')[0]);
     if (code !== 0 && code !== 1) throw new Error(`${name} was cut short`);
     return stdout;

@@ -1,11 +1,12 @@
+import { onlyWaits } from '../../core/alarms';
 import { describeContext } from '../../core/context-sentences';
 import type { UsageHistory } from '../../core/usage-history';
 import {
-  NO_WORDS,
   badgeOf,
   nameOf,
   notesOf,
   remedyOf,
+  silenceOf,
   summaryOf,
   verdictOf,
   type Moment,
@@ -14,7 +15,7 @@ import { strayNotice, type Stray } from '../../core/strays';
 import { countOf, formatNumber, plain } from '../../core/text';
 import { isDriven, type Agent } from '../../core/vocabulary';
 import { relativeWithin } from '../../system/paths';
-import { onlyWaits, tagsOf } from '../tree/appearance';
+import { tagsOf } from '../tree/appearance';
 import type { Chart, Heading } from './protocol';
 
 /** By the tag that a row needs for the same action. */
@@ -29,10 +30,9 @@ const ACTIONS = [
 ] as const;
 
 export function headingOf(agent: Agent, strays: readonly Stray[], moment: Moment): Heading {
-  const { attention, wait, cause, words, debt, goal } = agent;
+  const { attention, wait, words, debt, goal } = agent;
   const tags = tagsOf(agent, isDriven(agent));
   const calls = debt?.shape === 'tool-window' ? debt.calls : [];
-  const silence = !words && cause === 'died';
   return {
     name: nameOf(agent),
     badge: badgeOf(agent),
@@ -44,7 +44,7 @@ export function headingOf(agent: Agent, strays: readonly Stray[], moment: Moment
       : isDriven(agent)
         ? 'driven'
         : 'plain',
-    verdict: [verdictOf(agent, moment), silence && NO_WORDS, strayNotice(strays)]
+    verdict: [verdictOf(agent, moment), silenceOf(agent), strayNotice(strays)]
       .filter(Boolean)
       .join(' '),
     remedy: remedyOf(agent),

@@ -9,7 +9,7 @@ import { asObject, asString } from '../../system/json';
 import { relativeWithin } from '../../system/paths';
 import type { FleetClient } from '../../worker/client';
 import type { Choices } from '../choices';
-import { thisMoment } from '../configuration';
+import { currentOutlook } from '../configuration';
 import { Throttle, tickOf } from '../throttle';
 import { documentFor } from './document';
 import { chartOf, describeDriver, headingOf } from './heading';
@@ -203,7 +203,7 @@ export class Inspector implements vscode.Disposable {
       case 'action':
         if (
           agent &&
-          headingOf(agent, [], thisMoment()).actions.some(
+          headingOf(agent, [], currentOutlook()).actions.some(
             ({ command }) => command === message.command,
           )
         ) {
@@ -234,7 +234,7 @@ export class Inspector implements vscode.Disposable {
     this.post({
       type: 'heading',
       key: agent.key,
-      heading: headingOf(agent, this.strays, thisMoment()),
+      heading: headingOf(agent, this.strays, currentOutlook()),
     });
   }
 

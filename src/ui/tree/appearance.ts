@@ -1,17 +1,18 @@
 /** How each row looks, as plain data that can be compared with what is on screen. */
 
 import { basename } from 'node:path';
+import { onlyWaits } from '../../core/alarms';
 import { needyAmong, type Family } from '../../core/family';
 import {
   badgeOf,
   childrenNeedYou,
-  joinParts,
+  failureOf,
   nameOf,
   needYou,
   summaryOf,
   type Moment,
 } from '../../core/sentences';
-import { countOf, formatNumber, oneLine } from '../../core/text';
+import { countOf, formatNumber, joinParts, oneLine } from '../../core/text';
 import { isDriven, type Agent, type State } from '../../core/vocabulary';
 import type { Row } from './outline';
 
@@ -135,7 +136,7 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
   const empty = families.length === 0 && !failed;
   const description = joinParts([
     source.demo ? `${source.harness ?? ''} demo` : source.harness,
-    failed && (source.remote ? 'not connected' : 'cannot be read'),
+    failureOf(source),
     needy > 0 && needYou(needy),
     source.reading ? 'reading…' : empty && 'no agents yet',
   ]);
@@ -149,7 +150,6 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
     // Even while empty, since a row that first shows with no children stays folded.
     open: true,
     tags: [
-      'source',
       ...(source.demo ? ['demo'] : source.remote ? ['deployment'] : []),
       ...(source.harness === null && source.named ? ['barren'] : []),
     ],
@@ -184,11 +184,6 @@ function agentAppearance(
 
 function attentionColour(agent: Agent): string {
   return onlyWaits(agent) ? WAITING : ALARM;
-}
-
-/** It needs the person, but nothing has gone wrong. */
-export function onlyWaits({ wait, cause }: Agent): boolean {
-  return wait !== null && cause === null;
 }
 
 /** `active` if it or a descendant is driven. */

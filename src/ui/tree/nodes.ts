@@ -30,7 +30,7 @@ export class TreeNodes {
 
   constructor(
     private readonly mirror: FleetMirror,
-    private readonly moment: () => Outlook,
+    private readonly outlook: () => Outlook,
   ) {}
 
   find(id: string): TreeNode | undefined {
@@ -46,9 +46,9 @@ export class TreeNodes {
   childrenOf(parent: TreeNode | undefined): TreeNode[] {
     const known = parent ? parent.children : this.top;
     if (known) return known;
-    const moment = this.moment();
-    const nodes = this.rowsUnder(parent, moment).map((row) => {
-      const node = newNode(row, appearanceOf(row, moment), parent);
+    const outlook = this.outlook();
+    const nodes = this.rowsUnder(parent, outlook).map((row) => {
+      const node = newNode(row, appearanceOf(row, outlook), parent);
       this.byId.set(row.id, node);
       return node;
     });
@@ -61,16 +61,16 @@ export class TreeNodes {
     const redraw: Redraw = { all: false, nodes: [], restyled: [] };
     if (!this.top) return redraw;
     const earlier = this.byId;
-    const moment = this.moment();
+    const outlook = this.outlook();
     this.byId = new Map();
 
     const update = (parent: TreeNode | undefined, covered: boolean): [TreeNode[], boolean] => {
-      const rows = this.rowsUnder(parent, moment);
+      const rows = this.rowsUnder(parent, outlook);
       const shown = (parent ? parent.children : this.top) ?? [];
       const reordered =
         rows.length !== shown.length || rows.some((row, index) => row.id !== shown[index]?.row.id);
       const nodes = rows.map((row) => {
-        const appearance = appearanceOf(row, moment);
+        const appearance = appearanceOf(row, outlook);
         const known = earlier.get(row.id);
         const restyled = !isDeepStrictEqual(known?.appearance, appearance);
         const differs = restyled || (known !== undefined && tooltipDiffers(known.row, row));

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../core/text';
-import { thisMoment } from '../configuration';
+import { currentOutlook } from '../configuration';
 import { agentTooltip, sourceTooltip } from '../tooltip';
 import { rowUri } from './decorations';
 import type { Redraw, TreeNode, TreeNodes } from './nodes';
@@ -47,7 +47,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   }
 
   resolveTreeItem(item: vscode.TreeItem, { row, appearance }: TreeNode): vscode.TreeItem {
-    if ('agent' in row) item.tooltip = agentTooltip(row.agent, thisMoment());
+    if ('agent' in row) item.tooltip = agentTooltip(row.agent, currentOutlook());
     else if (row.kind === 'project') item.tooltip = oneLine(row.path, 1000);
     else if ('tooltip' in row) item.tooltip = row.tooltip;
     else item.tooltip = 'source' in row ? sourceTooltip(row.source) : appearance.label;

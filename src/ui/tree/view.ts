@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { FleetMirror } from '../../core/mirror';
 import { needYou } from '../../core/sentences';
 import type { Agent } from '../../core/vocabulary';
-import { onSettingsChange, showsHidden, thisMoment } from '../configuration';
+import { onSettingsChange, showsHidden, currentOutlook } from '../configuration';
 import { Throttle, tickOf } from '../throttle';
 import { RowDecorations } from './decorations';
 import { TreeNodes, type TreeNode } from './nodes';
@@ -20,7 +20,7 @@ export class AgentsView implements vscode.Disposable {
   private readonly decorations = new RowDecorations((id) => this.nodes.find(id)?.appearance);
   private readonly view: vscode.TreeView<TreeNode>;
   private readonly redraws = new Throttle(REDRAW_GAP_MS, () => this.redraw());
-  private readonly selected = new vscode.EventEmitter<Agent | undefined>();
+  private readonly selected = new vscode.EventEmitter<void>();
   readonly onDidSelect = this.selected.event;
   /** The agents whose banner has been opened once; after that the row is the person's to fold. */
   private opened = new Set<string>();
@@ -40,7 +40,7 @@ export class AgentsView implements vscode.Disposable {
       this.view.onDidChangeVisibility(() => this.redraws.request()),
       this.view.onDidCollapseElement(({ element }) => (element.expanded = false)),
       this.view.onDidExpandElement(({ element }) => (element.expanded = true)),
-      this.view.onDidChangeSelection(() => this.selected.fire(this.selection)),
+      this.view.onDidChangeSelection(() => this.selected.fire()),
       this.redraws,
       this.selected,
       this.decorations,
@@ -72,7 +72,7 @@ export class AgentsView implements vscode.Disposable {
   }
 
   private outlook(): Outlook {
-    return { ...thisMoment(), onlyNeedy: this.onlyNeedy };
+    return { ...currentOutlook(), onlyNeedy: this.onlyNeedy };
   }
 
   private nodeOf(agent: Agent): TreeNode | undefined {

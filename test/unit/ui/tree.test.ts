@@ -12,7 +12,7 @@ function tree(...agents: ReturnType<typeof agent>[]) {
   const mirror = new FleetMirror();
   const nodes = new TreeNodes(mirror, () => OUTLOOK);
   const update = (...changed: typeof agents) => {
-    mirror.apply({ sources: [sourceStatus()], searched: [], changed, removed: [], complete: true });
+    mirror.apply({ sources: [sourceStatus()], changed, removed: [], complete: true });
     return nodes.reconcile();
   };
   /** The rows that are open without a click. */

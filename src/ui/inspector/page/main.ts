@@ -11,7 +11,7 @@ declare function acquireVsCodeApi(): {
 
 const DRAFT_PAUSE_MS = 250;
 
-const host = acquireVsCodeApi();
+const editor = acquireVsCodeApi();
 const transcript = new Transcript();
 const chart = new ContextChart();
 const draft = byId('draft', HTMLTextAreaElement);
@@ -24,7 +24,7 @@ function saveDraft(): void {
   if (unsaved === null) return;
   clearTimeout(unsaved);
   unsaved = null;
-  host.postMessage({ type: 'draft', key, text: draft.value });
+  editor.postMessage({ type: 'draft', key, text: draft.value });
 }
 
 function setSending(sending: boolean, sentence: string): void {
@@ -36,7 +36,7 @@ function send(): void {
   if (sendButton.disabled) return;
   saveDraft();
   setSending(true, 'Sending…');
-  host.postMessage({ type: 'send', key, text: draft.value });
+  editor.postMessage({ type: 'send', key, text: draft.value });
 }
 
 function drawHeading(heading: Heading): void {
@@ -48,7 +48,7 @@ function drawHeading(heading: Heading): void {
         index === 0 && tone !== 'plain' && command !== 'openDriverLog' ? '' : 'secondary',
         title,
       );
-      button.addEventListener('click', () => host.postMessage({ type: 'action', key, command }));
+      button.addEventListener('click', () => editor.postMessage({ type: 'action', key, command }));
       return button;
     });
   document.body.dataset.tone = tone;
@@ -73,7 +73,7 @@ function receive(message: ToPage): void {
   if (message.type === 'subject') {
     saveDraft();
     key = message.key;
-    host.setState(message.subject);
+    editor.setState(message.subject);
     draft.value = message.draft;
     setSending(message.sending, message.sending ? 'Sending…' : '');
     transcript.reset();
@@ -109,7 +109,8 @@ draft.addEventListener('keydown', (event) => {
 });
 sendButton.addEventListener('click', send);
 byId('older', HTMLButtonElement).addEventListener('click', () => {
-  if (transcript.older !== null) host.postMessage({ type: 'older', key, before: transcript.older });
+  if (transcript.older !== null)
+    editor.postMessage({ type: 'older', key, before: transcript.older });
 });
 window.addEventListener('message', ({ data }: MessageEvent<ToPage>) => receive(data));
-host.postMessage({ type: 'ready', key });
+editor.postMessage({ type: 'ready', key });

@@ -1,6 +1,7 @@
-import { returnResult } from '../litany/endings';
-import { usageOf, type Agent, type Workspace } from '../litany/workspace';
-import { begin, minutes, ran } from './history';
+import { returnResult } from '../endings';
+import { usageOf, type Agent, type Workspace } from '../workspace';
+import { minutes } from '../../minutes';
+import { begin, ran } from './history';
 
 const CHANGES = [
   '## 4.12.0',

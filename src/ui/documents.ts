@@ -4,7 +4,7 @@ import type { LogView } from '../core/harness';
 const SCHEME = 'foundling';
 
 /** Read-only documents that exist only in the editor, and the opening of logs. */
-export class Pages implements vscode.TextDocumentContentProvider, vscode.Disposable {
+export class Documents implements vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly texts = new Map<string, string>();
   private readonly disposable = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),

@@ -1,11 +1,11 @@
-import { addBackfill } from './agents/backfill';
-import { addCleanup } from './agents/cleanup';
-import { addDepsAudit } from './agents/deps-audit';
-import { addFlakyTests } from './agents/flaky-tests';
-import { addRelease } from './agents/release';
-import { minutes } from './agents/history';
-import { launchDriver } from './litany/launch';
-import { Workspace, compactingAt } from './litany/workspace';
+import { addBackfill } from './backfill';
+import { addCleanup } from './cleanup';
+import { addDepsAudit } from './deps-audit';
+import { addFlakyTests } from './flaky-tests';
+import { addRelease } from './release';
+import { launchDriver } from '../launch';
+import { Workspace, compactingAt } from '../workspace';
+import { minutes } from '../../minutes';
 
 /** Writes a software team's overnight jobs, and starts the two that are still at work. */
 export async function buildFleet(path: string): Promise<void> {

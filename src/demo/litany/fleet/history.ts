@@ -1,5 +1,6 @@
-import { SETPGID, notice } from '../litany/notices';
-import { usageOf, type Agent, type Dispatch, type Workspace } from '../litany/workspace';
+import { SETPGID, notice } from '../notices';
+import { usageOf, type Agent, type Dispatch, type Workspace } from '../workspace';
+import { minutes } from '../../minutes';
 
 /** A shell command that an agent ran, with what it thought and said first. */
 export interface Turn {
@@ -10,10 +11,6 @@ export interface Turn {
   exitCode?: number;
   /** The size of the prompt. */
   tokens: number;
-}
-
-export function minutes(count: number): number {
-  return count * 60_000;
 }
 
 /** Dispatches an agent and delivers its goal. */

@@ -1,5 +1,6 @@
-import { usageOf, type Workspace } from '../litany/workspace';
-import { begin, minutes, ran } from './history';
+import { usageOf, type Workspace } from '../workspace';
+import { minutes } from '../../minutes';
+import { begin, ran } from './history';
 
 /** Held: its next command needs a person's ruling. */
 export function addCleanup(workspace: Workspace): void {

@@ -29,7 +29,7 @@ interface Tracked {
 }
 
 /** Turns one source's observations into verdicts, holding back each alarm until it is proven. */
-export class SourceMonitor {
+export class SourceTracker {
   /** Its last look is over, and left something unread. */
   isBehind = false;
   private readonly tracked = new Map<string, Tracked>();

@@ -1,6 +1,7 @@
-import { setScript, type ScriptStep } from '../litany/script';
-import { usageOf, type Agent, type Workspace } from '../litany/workspace';
-import { begin, minutes, ran } from './history';
+import { setScript, type ScriptStep } from '../script';
+import { usageOf, type Agent, type Workspace } from '../workspace';
+import { minutes } from '../../minutes';
+import { begin, ran } from './history';
 
 const SUITES = ['cart', 'checkout', 'invoices', 'search', 'sessions', 'uploads', 'webhooks'];
 const TURN = { ms: 2500, runMs: 4000 };

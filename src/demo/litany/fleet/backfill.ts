@@ -1,6 +1,7 @@
-import { setScript } from '../litany/script';
-import { usageOf, type Agent, type Workspace } from '../litany/workspace';
-import { begin, minutes, ran } from './history';
+import { setScript } from '../script';
+import { usageOf, type Agent, type Workspace } from '../workspace';
+import { minutes } from '../../minutes';
+import { begin, ran } from './history';
 
 /** Loses its driver to SIGKILL in the middle of a tool call, 20 seconds in. */
 export function addBackfill(workspace: Workspace): Agent {

@@ -1,6 +1,7 @@
-import { setScript } from '../litany/script';
-import { usageOf, type Workspace } from '../litany/workspace';
-import { begin, minutes, ran } from './history';
+import { setScript } from '../script';
+import { usageOf, type Workspace } from '../workspace';
+import { minutes } from '../../minutes';
+import { begin, ran } from './history';
 
 /** Refused by the provider a few minutes ago. A second try gets through. */
 export function addDepsAudit(workspace: Workspace): void {

@@ -1,0 +1,3 @@
+export function minutes(count: number): number {
+  return count * 60_000;
+}
