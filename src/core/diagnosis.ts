@@ -9,12 +9,11 @@ const VERSION_TIMEOUT_MS = 10_000;
 
 /** Places, programs and health. No tokens, environment or text from agents. */
 export async function diagnose(fleet: Fleet, harnesses: readonly Harness[]): Promise<string> {
-  const agents = fleet.agents();
   const sources = fleet
     .sources()
     .flatMap(({ location, harness, problem, note }) => [
       location,
-      `  ${joinParts([harness, countOf(agents.filter(({ source }) => source === location).length, 'agent'), problem, note])}`,
+      `  ${joinParts([harness, countOf(fleet.agentsIn(location).length, 'agent'), problem, note])}`,
       ...(fleet.isOpen(location) ? [`  ${fleet.source(location).health()}`] : []),
     ]);
   const sections = {

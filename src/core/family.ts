@@ -166,3 +166,14 @@ export function* membersOf(
     yield* membersOf(family.children, depth + 1);
   }
 }
+
+/** The ids of all that descend from `id`, parents first. */
+export function descendantsOf(
+  id: string,
+  agents: readonly Pick<Agent, 'id' | 'parent'>[],
+): string[] {
+  const line = new Set([id]);
+  for (const member of line)
+    for (const agent of agents) if (agent.parent === member) line.add(agent.id);
+  return [...line].slice(1);
+}

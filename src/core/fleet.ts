@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Machine } from '../system/machine';
 import { discover, type Discovery } from './discovery';
 import { Refusal, type Harness, type Launch, type Source } from './harness';
@@ -44,7 +45,9 @@ export class Fleet {
   ) {}
 
   configure(settings: Settings): void {
+    const same = isDeepStrictEqual(settings.contextWindows, this.settings.contextWindows);
     this.settings = settings;
+    if (same) return;
     this.announce({
       changed: [...this.trackers.values()].flatMap((tracker) => tracker.rejudge()),
       removed: [],
@@ -137,6 +140,10 @@ export class Fleet {
     return [...this.trackers.values()].flatMap((tracker) => tracker.agents());
   }
 
+  agentsIn(location: string): Agent[] {
+    return this.trackers.get(location)?.agents() ?? [];
+  }
+
   isOpen(location: string): boolean {
     return this.trackers.has(location);
   }
@@ -182,9 +189,11 @@ export class Fleet {
   private enqueue(tracker: SourceTracker, look: () => Promise<AgentChanges>): Promise<void> {
     const isOpen = (): boolean => this.trackers.get(tracker.status.location) === tracker;
     const done = (this.queues.get(tracker) ?? Promise.resolve()).then(async () => {
+      const { status } = tracker;
       const changes = isOpen() ? await look() : null;
       if (this.queues.get(tracker) === done) this.queues.delete(tracker);
-      if (changes && isOpen()) this.announce(changes);
+      if (changes && isOpen() && (!isEmpty(changes) || !isDeepStrictEqual(status, tracker.status)))
+        this.announce(changes);
     });
     this.queues.set(tracker, done);
     return done;
@@ -195,8 +204,12 @@ export class Fleet {
     const complete = [...this.trackers.values()].every(({ status }) => !status.reading);
     const places = { sources: this.sources(), complete };
     const summary = JSON.stringify(places);
-    if (summary === this.announced && changes.changed.length + changes.removed.length === 0) return;
+    if (summary === this.announced && isEmpty(changes)) return;
     this.announced = summary;
     this.listener.update({ ...changes, ...places });
   }
+}
+
+function isEmpty({ changed, removed }: AgentChanges): boolean {
+  return changed.length + removed.length === 0;
 }

@@ -60,9 +60,9 @@ export interface Source {
   /** For agents with the `stop` ability. It takes their descendants along. */
   stop?(id: string, launch: Launch): Promise<void>;
   /** For agents with the `requests` ability. */
-  requestHistory?(id: string): RequestHistory;
+  requestHistory?(id: string): Promise<RequestHistory>;
   /** The JSON sent for the history's step at `index`. Null if the record does not explain it. */
-  request?(id: string, index: number): string | null;
+  request?(id: string, index: number): Promise<string | null>;
   /** For agents with the `release` ability. */
   release?(id: string): Promise<void>;
   /** The person asked for a fresh look, so nothing should wait its turn. */

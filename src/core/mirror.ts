@@ -1,6 +1,6 @@
 import { fingerprintOf } from './alarms';
 import { FamilyIndex, type Family } from './family';
-import type { FleetUpdate } from './fleet';
+import type { AgentRef, FleetUpdate } from './fleet';
 import { oneLine } from './text';
 import { isDriven, type Agent, type SourceStatus } from './vocabulary';
 
@@ -98,7 +98,7 @@ export class FleetMirror {
     return this.indexes.get(source)?.roots ?? [];
   }
 
-  family({ id, source }: Agent): Family | undefined {
+  family({ id, source }: AgentRef): Family | undefined {
     return this.indexes.get(source)?.family(id);
   }
 

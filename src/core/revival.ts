@@ -1,11 +1,10 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileNameFor, tryClaim } from '../system/claim';
+import { tryClaim } from '../system/claim';
 import { errorMessage } from '../system/errors';
-import { ifReadable, readText } from '../system/files';
 import { stateDirectory } from '../system/paths';
 import type { AgentRef, Fleet } from './fleet';
 import { Refusal, type Detour, type Operator } from './harness';
+import { Receipt } from './receipt';
 import { GONE, NO_WORDS, nameOf, remedyOf } from './sentences';
 import { secondLookMs } from './source-tracker';
 import { formatNumber, oneLine } from './text';
@@ -83,7 +82,7 @@ export async function revive(
   try {
     claim = tryClaim(directory, key);
     if (!claim) return needless('Another window or command is reviving it now.');
-    return await sendOnce(fleet, request, operator, join(directory, `${fileNameFor(key)}.sent`));
+    return await sendOnce(fleet, request, operator, new Receipt(directory, key));
   } catch (error) {
     return failure(error);
   } finally {
@@ -95,7 +94,7 @@ async function sendOnce(
   fleet: Fleet,
   request: RevivalRequest,
   operator: Operator,
-  receipt: string,
+  receipt: Receipt,
 ): Promise<Outcome> {
   const { clock } = fleet.machine;
   const launch = fleet.launchFor(request.source);
@@ -115,18 +114,18 @@ async function sendOnce(
     .source(request.source)
     .send(request.id, request.text, launch, operator)
     .then(() => (parked ? sent : awaitProof(fleet, before)), failure);
-  if (outcome.kind !== 'failed') ifReadable(() => writeFileSync(receipt, String(clock.now())));
+  if (outcome.kind !== 'failed') receipt.write(clock.now());
   return outcome;
 }
 
 function reasonNotToSend(
   agent: Agent,
   { startedAt, seenEntry, force }: RevivalRequest,
-  receipt: string,
+  receipt: Receipt,
   now: number,
 ): Outcome | null {
   const name = nameOf(agent);
-  const sentAt = Number(ifReadable(() => readText(receipt))?.text);
+  const { sentAt } = receipt;
   if (sentAt > startedAt && sentAt <= now)
     return needless(`Another window or command has just sent ${name} a message.`);
   const movedOn = seenEntry !== undefined && seenEntry !== agent.newestEntry;

@@ -1,5 +1,5 @@
-import { setImmediate as breathe } from 'node:timers/promises';
-import { familiesOf, membersOf } from './family';
+import { pacer } from '../system/pace';
+import { descendantsOf } from './family';
 import type { AgentRef, Fleet } from './fleet';
 
 /** About as many as a chart is pixels wide. */
@@ -30,14 +30,15 @@ export interface UsageHistory {
 export async function usageHistory(fleet: Fleet, { source, id }: AgentRef): Promise<UsageHistory> {
   const spentIn = (points: readonly UsagePoint[]): number =>
     points.reduce((sum, { spent }) => sum + spent, 0);
-  const families = familiesOf(fleet.agents().filter((agent) => agent.source === source));
-  const own = [...membersOf(families)].find(({ family }) => family.agent.id === id);
-  const below = [...membersOf(own?.family.children ?? [])];
+  const below = descendantsOf(
+    id,
+    fleet.agentsIn(source).filter(({ parent }) => parent !== null),
+  );
+  const pace = pacer();
   let spentByDescendants = 0;
-  for (const { family } of below) {
-    spentByDescendants += spentIn(await fleet.source(source).usageHistory(family.agent.id));
-    // The same thread watches for deaths.
-    await breathe();
+  for (const descendant of below) {
+    spentByDescendants += spentIn(await fleet.source(source).usageHistory(descendant));
+    await pace();
   }
   const points = await fleet.source(source).usageHistory(id);
   return {

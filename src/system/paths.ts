@@ -33,7 +33,8 @@ export function abbreviateHome(path: string, env: Environment): string {
 }
 
 export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+  if (!path.startsWith(folder)) return false;
+  return path.length === folder.length || folder.endsWith(sep) || path[folder.length] === sep;
 }
 
 /** `path` from `folder`, if it lies there. */

@@ -12,6 +12,8 @@ import { requireTrust } from './trust';
 const DESCENDANTS_NAMED = 20;
 
 export async function stopAgent(client: FleetClient, agent: Agent): Promise<void> {
+  if (!agent.abilities.includes('stop'))
+    throw new Error(`${nameOf(agent)} cannot be stopped from here.`);
   if (!requireTrust()) return;
   const descendants = [...membersOf(client.mirror.family(agent)?.children ?? [])]
     .map(({ family }) => family.agent)

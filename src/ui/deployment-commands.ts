@@ -27,10 +27,16 @@ export async function addDeployment(client: FleetClient, deployments: Deployment
     throw new Error(`${remote.address} was not added: that login has no projects.`);
   const picked = await vscode.window.showQuickPick(
     slugs.map((slug) => ({ label: withoutIcons(slug), slug, picked: true })),
-    { title: TITLE, placeHolder: 'The projects to watch', canPickMany: true, ignoreFocusOut: true },
+    {
+      title: TITLE,
+      placeHolder: 'The projects to watch. With all of them ticked, later ones are watched too',
+      canPickMany: true,
+      ignoreFocusOut: true,
+    },
   );
   if (!picked?.length) return;
-  await deployments.add({ ...remote, projects: picked.map(({ slug }) => slug) });
+  const projects = picked.length === slugs.length ? [] : picked.map(({ slug }) => slug);
+  await deployments.add({ ...remote, projects });
   await vscode.commands.executeCommand('foundling.agents.focus');
 }
 

@@ -37,6 +37,7 @@ export class Notifier implements vscode.Disposable {
   }
 
   private notice(): void {
+    if (this.mirror.receiving) return;
     const now = performance.now();
     const opening = this.readyAt === null;
     if (this.mirror.ready) this.readyAt ??= now;

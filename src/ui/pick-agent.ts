@@ -21,10 +21,13 @@ export async function resolveAgent(
   const { source, id } = asObject(row && 'agent' in row ? row.agent : target);
   const named = typeof target === 'string' || asString(id) !== null;
   if (!named) return pickAgent(mirror, title, suits);
-  const agent =
+  const namesakes =
     typeof target === 'string'
-      ? [...mirror.agents()].find((candidate) => candidate.id === target)
-      : mirror.agent(agentKey(asString(source) ?? '', asString(id) ?? ''));
+      ? [...mirror.agents()].filter((candidate) => candidate.id === target)
+      : [];
+  // An id is unique only within its source.
+  if (namesakes.length > 1) return pickAgent(mirror, title, (candidate) => candidate.id === target);
+  const agent = namesakes[0] ?? mirror.agent(agentKey(asString(source) ?? '', asString(id) ?? ''));
   if (!agent) throw new Error(GONE);
   return agent;
 }

@@ -6,6 +6,8 @@ import { withoutLinks } from './escape';
 import { requireTrust } from './trust';
 
 export async function releaseAgent(client: FleetClient, agent: Agent): Promise<void> {
+  if (!agent.abilities.includes('release'))
+    throw new Error(`${nameOf(agent)} is not waiting to be released.`);
   if (!requireTrust()) return;
   const detail =
     "This lowers its debounce without waiting for the project's worker. Its first turn will use platform defaults, and may be in the wrong dialect.";

@@ -56,8 +56,8 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
     projects: (remote) => remoteHarness(harnesses, remote.harness).projects(remote),
     log: ({ source, id }) => fleet.source(source).log(id),
     revive: (request) => revive(fleet, request, operator),
-    requestHistory: ({ source, id }) => fleet.source(source).requestHistory?.(id) ?? null,
-    request: ({ source, id }, index) => fleet.source(source).request?.(id, index) ?? null,
+    requestHistory: async ({ source, id }) => fleet.source(source).requestHistory?.(id) ?? null,
+    request: async ({ source, id }, index) => fleet.source(source).request?.(id, index) ?? null,
     stopHost: async (source) => fleet.source(source).stopHost?.(),
   },
   {

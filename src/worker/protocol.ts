@@ -15,8 +15,8 @@ export interface WorkerCalls {
   pulse(): void;
   log(agent: AgentRef): Promise<LogView>;
   revive(request: RevivalRequest): Promise<Outcome>;
-  requestHistory(agent: AgentRef): RequestHistory | null;
-  request(agent: AgentRef, index: number): string | null;
+  requestHistory(agent: AgentRef): Promise<RequestHistory | null>;
+  request(agent: AgentRef, index: number): Promise<string | null>;
   stop(agent: AgentRef): Promise<void>;
   strays(agents: readonly AgentRef[]): Promise<Stray[][]>;
   inspect(agent: AgentRef): Promise<Inspection>;

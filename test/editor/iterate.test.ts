@@ -54,12 +54,36 @@ test('a deployment is added, and a held newborn is released and answers', async 
   await page.locator('#entries .mail', { hasText: 'And next week?' }).waitFor();
 
   await page.locator('#totals', { hasText: 'Model calls2' }).waitFor();
+  expect(await window.statusItem('blind')).toBeUndefined();
   server.close();
   await expect.poll(() => window.row('refunds')).toMatchObject({ badge: '○?' });
   expect((await window.rows())[0].description).toContain('not connected');
+  expect((await window.statusItem('blind'))?.text).toBe(
+    `Not watching ${new URL(server.address).host}`,
+  );
+  expect((await window.hoverStatusItem('blind')).text).toContain('connection');
   const profile = dirname(editor.home);
   expect(execFileSync('grep', ['-rlF', server.address, profile], { encoding: 'utf8' })).toContain(
     'settings.json',
   );
   expect(() => execFileSync('grep', ['-rlF', TOKEN, profile])).toThrow();
+});
+
+test('with every project ticked, one that is created later is watched too', async () => {
+  const server = await SimulatedDeployment.start('B', TOKEN, Date.now);
+  onTestFinished(() => server.close());
+  server.spawn('shop', 'first');
+  const editor = await launchEditor();
+  onTestFinished(() => editor.close());
+  const window = await editor.openWindow();
+  await window.openView();
+  await window.clickInView('Add iterate Deployment…');
+  await window.inputBox.submit(server.address);
+  await expect.poll(async () => (await window.inputBox.read()).message).toContain('bearer token');
+  await window.inputBox.submit(TOKEN);
+  await window.page.getByRole('button', { name: 'OK', exact: true }).click();
+  await expect.poll(() => window.row('first')).toBeDefined();
+  server.spawn('attic', 'later');
+  await window.runCommand('Refresh Agents');
+  await expect.poll(() => window.row('later')).toBeDefined();
 });

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { descendantsOf } from '../../core/family';
 import {
   Refusal,
   type Launch,
@@ -116,10 +117,11 @@ export class Home implements Source {
   }
 
   stop(id: string): Promise<void> {
-    const line = new Set([this.session(id)]);
-    for (const member of line)
-      for (const other of this.byId.values()) if (parentIdOf(other) === member.id) line.add(other);
-    return cancelTurns([...line], this.liveness.census.hosts);
+    const line = [id, ...descendantsOf(id, [...this.reported.values()])];
+    return cancelTurns(
+      line.map((member) => this.session(member)),
+      this.liveness.census.hosts,
+    );
   }
 
   inspect(id: string): Promise<Inspection> {
@@ -141,11 +143,11 @@ export class Home implements Source {
     return `polling its logs; ${hosts.length} of ${countOf(pids.length, 'dsh process', 'dsh processes')} answered`;
   }
 
-  requestHistory(id: string): RequestHistory {
+  requestHistory(id: string): Promise<RequestHistory> {
     return requestHistory(this.fileOf(id));
   }
 
-  request(id: string, index: number): string | null {
+  request(id: string, index: number): Promise<string | null> {
     return rebuildRequest(this.fileOf(id), index);
   }
 

@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RequestHistory, RequestSnapshot, RequestStep } from '../../core/harness';
 import { asArray, asCount, asObject, asString, type JsonObject } from '../../system/json';
+import { pacer } from '../../system/pace';
 import { eventsOf, isChunk, messageOf, textOf, type SessionEvent } from './events';
 import type { LogFile } from './places';
 import { requestBody } from './request-body';
@@ -104,11 +105,13 @@ function withSystem(header: JsonObject, surface: readonly SurfaceNode[]): JsonOb
   return { ...header, system: header.system ?? system.join('\n') };
 }
 
-export function requestHistory(file: LogFile): RequestHistory {
+export async function requestHistory(file: LogFile): Promise<RequestHistory> {
+  const pace = pacer();
   const snapshots: RequestSnapshot[] = [];
   const steps: RequestStep[] = [];
   let previous: JsonObject | null = null;
   for (const item of replay(file, isSystem)) {
+    await pace();
     if (item.kind === 'attempt') {
       steps.push(item.step);
       const current = item.header && withSystem(item.header, item.surface);
@@ -122,9 +125,11 @@ export function requestHistory(file: LogFile): RequestHistory {
 }
 
 /** The body of the request at `index` among the history's steps. Null if no header explains it. */
-export function rebuildRequest(file: LogFile, index: number): string | null {
+export async function rebuildRequest(file: LogFile, index: number): Promise<string | null> {
+  const pace = pacer();
   let passed = 0;
   for (const item of replay(file, () => true)) {
+    await pace();
     if (item.kind !== 'attempt' || passed++ < index) continue;
     return (
       item.header &&

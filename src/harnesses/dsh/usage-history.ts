@@ -1,13 +1,11 @@
-import { setImmediate as breathe } from 'node:timers/promises';
 import type { UsagePoint } from '../../core/usage-history';
 import { asCount } from '../../system/json';
+import { pacer } from '../../system/pace';
 import { batchesOf } from './batches';
 import { parseEvent, type SessionEvent } from './events';
 import type { SessionFold } from './fold';
 import { Meter, promptTokens, reportedUsage } from './meter';
 import type { Session } from './session';
-
-const SLICE_MS = 30;
 
 /** A fold is replaced when its log is rewritten, and its history goes with it. */
 const histories = new WeakMap<SessionFold, History>();
@@ -36,13 +34,11 @@ class History {
 
   private async readOn(): Promise<void> {
     const { file } = this.session;
-    let breathAt = performance.now() + SLICE_MS;
+    const pace = pacer();
     for (const { lines, end } of file ? batchesOf(file, this.offset) : []) {
       for (const event of lines.map(parseEvent)) this.take(event);
       this.offset = end;
-      if (performance.now() < breathAt) continue;
-      await breathe();
-      breathAt = performance.now() + SLICE_MS;
+      await pace();
     }
   }
 

@@ -1,13 +1,12 @@
 import { join } from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
 import type { UsagePoint } from '../../core/usage-history';
 import { ifReadable, listNames, readText, statOf } from '../../system/files';
 import { asCount, asString, parseObject, type JsonObject } from '../../system/json';
+import { pacer } from '../../system/pace';
 import type { AgentPaths } from './agent-paths';
 import { stepNames } from './step';
 import { promptTokens, windowOf } from './usage';
 
-const STEPS_PER_BREATH = 100;
 const AGENTS_REMEMBERED = 1000;
 /** No file records a compaction's step, but nothing else shrinks a prompt by this much. */
 const COMPACTED_SHARE = 0.9;
@@ -24,9 +23,10 @@ export class UsageHistories {
   async of(paths: AgentPaths): Promise<UsagePoint[]> {
     const names = stepNames(listNames(paths.steps) ?? []);
     const steps = (this.finished.get(paths.id) ?? []).slice(0, names.length - 1);
+    const pace = pacer();
     for (const name of names.slice(steps.length)) {
       steps.push(readStepUsage(join(paths.steps, name)));
-      if (steps.length % STEPS_PER_BREATH === 0) await breathe();
+      await pace();
     }
     this.finished.delete(paths.id);
     const [oldest = ''] = this.finished.keys();

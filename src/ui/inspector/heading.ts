@@ -1,5 +1,6 @@
 import { onlyWaits } from '../../core/alarms';
 import { describeContext } from '../../core/context-sentences';
+import { isActive, type Family } from '../../core/family';
 import type { UsageHistory } from '../../core/usage-history';
 import {
   badgeOf,
@@ -29,9 +30,10 @@ const ACTIONS = [
   ['needy', 'Dismiss', 'dismissAlarm'],
 ] as const;
 
-export function headingOf(agent: Agent, strays: readonly Stray[], moment: Moment): Heading {
+export function headingOf(family: Family, strays: readonly Stray[], moment: Moment): Heading {
+  const { agent } = family;
   const { attention, wait, words, debt, goal } = agent;
-  const tags = tagsOf(agent, isDriven(agent));
+  const tags = tagsOf(agent, isActive(family));
   const calls = debt?.shape === 'tool-window' ? debt.calls : [];
   return {
     name: nameOf(agent),

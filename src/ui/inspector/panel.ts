@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { membersOf } from '../../core/family';
+import { membersOf, type Family } from '../../core/family';
 import { GONE, nameOf } from '../../core/sentences';
 import type { Stray } from '../../core/strays';
 import { oneLine } from '../../core/text';
@@ -118,16 +118,21 @@ export class Inspector implements vscode.Disposable {
   private async refresh(): Promise<void> {
     const { subject, panel, client } = this;
     if (!subject || !panel?.visible) return;
-    const agent = client.mirror.agent(subject.key);
-    if (!agent) {
+    const family = client.mirror.family(subject);
+    if (!family) {
       if (client.mirror.ready) this.trouble(subject, GONE);
       return;
     }
+    const { agent } = family;
     panel.title = oneLine(agent.name, 40);
-    this.postHeading(agent);
+    this.post({
+      type: 'heading',
+      key: agent.key,
+      heading: headingOf(family, this.strays, currentOutlook()),
+    });
     this.refreshes.requestIn(tickOf(agent.wait?.until !== undefined));
     if (agent !== this.shown && !this.filling.has(subject.key)) await this.fill(subject, agent);
-    this.chart(subject, agent);
+    this.chart(subject, family);
   }
 
   private async fill(subject: Subject, agent: Agent): Promise<void> {
@@ -157,9 +162,8 @@ export class Inspector implements vscode.Disposable {
   }
 
   /** It needs whole records, so the transcript does not wait for it, and only the latest request is served. */
-  private chart(subject: Subject, agent: Agent): void {
-    const family = this.client.mirror.family(agent);
-    const wanted = [...membersOf(family ? [family] : [])]
+  private chart(subject: Subject, family: Family): void {
+    const wanted = [...membersOf([family])]
       .map((member) => member.family.agent.revision)
       .join(subject.key);
     if (subject !== this.subject || wanted === this.charted) return;
@@ -170,17 +174,20 @@ export class Inspector implements vscode.Disposable {
         this.post({
           type: 'chart',
           key: subject.key,
-          chart: chartOf(agent, await this.client.calls.usageHistory(subject)),
+          chart: chartOf(family.agent, await this.client.calls.usageHistory(subject)),
         });
       })
-      .catch((error: unknown) => this.trouble(subject, error));
+      .catch((error: unknown) => {
+        this.charted = '';
+        this.trouble(subject, error);
+      });
   }
 
   private async receive(message: FromPage): Promise<void> {
     const { subject, client } = this;
     if (!subject) return;
     const { key } = subject;
-    const agent = client.mirror.agent(key);
+    const family = client.mirror.family(subject);
     // A click can cross a change of subject, and must not act on the new one.
     if (message.key !== key && message.type !== 'ready' && message.type !== 'draft') return;
     switch (message.type) {
@@ -202,13 +209,13 @@ export class Inspector implements vscode.Disposable {
         break;
       case 'action':
         if (
-          agent &&
-          headingOf(agent, [], currentOutlook()).actions.some(
+          family &&
+          headingOf(family, [], currentOutlook()).actions.some(
             ({ command }) => command === message.command,
           )
         ) {
           await vscode.commands.executeCommand(`foundling.${message.command}`, {
-            row: { kind: 'agent', agent },
+            row: { kind: 'agent', agent: family.agent },
           });
         }
     }
@@ -228,14 +235,6 @@ export class Inspector implements vscode.Disposable {
     const taken = kind === 'revived' || kind === 'sent';
     if (taken) await this.choices.keepDraft('composer', subject, '');
     this.post({ type: 'outcome', key: subject.key, sentence, taken });
-  }
-
-  private postHeading(agent: Agent): void {
-    this.post({
-      type: 'heading',
-      key: agent.key,
-      heading: headingOf(agent, this.strays, currentOutlook()),
-    });
   }
 
   private trouble(subject: Subject | null, error: unknown): void {

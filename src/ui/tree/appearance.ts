@@ -2,7 +2,7 @@
 
 import { basename } from 'node:path';
 import { onlyWaits } from '../../core/alarms';
-import { needyAmong, type Family } from '../../core/family';
+import { isActive, needyAmong, type Family } from '../../core/family';
 import {
   badgeOf,
   childrenNeedYou,
@@ -156,10 +156,8 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
   };
 }
 
-function agentAppearance(
-  { agent, children, needyBelow, drivenBelow }: Family,
-  moment: Moment,
-): Appearance {
+function agentAppearance(family: Family, moment: Moment): Appearance {
+  const { agent, children, needyBelow, drivenBelow } = family;
   const label = nameOf(agent);
   const below =
     needyBelow > 0
@@ -178,7 +176,7 @@ function agentAppearance(
     badge: badgeOf(agent),
     colour,
     open: agent.attention || needyBelow > 0 ? true : children.length > 0 ? false : undefined,
-    tags: tagsOf(agent, drivenBelow > 0 || isDriven(agent)),
+    tags: tagsOf(agent, isActive(family)),
   };
 }
 

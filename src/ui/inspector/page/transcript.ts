@@ -2,58 +2,64 @@ import type { Block, Entry, Inspection, TranscriptPage } from '../../../core/ins
 import type { Heading } from '../protocol';
 import { byId, draw, element } from './dom';
 import { renderEntry, type Pairing, type Result } from './entry';
+import { LoadedEntries } from './loaded';
 
 /** Within this of the end, the view follows new entries. */
 const FOLLOW_PIXELS = 40;
+/** While it follows, older entries are let go, or a busy agent would fill the page's memory. */
+const KEPT_ENTRIES = 500;
 
 /** The entries loaded so far, of which only those that have changed are redrawn. */
 export class Transcript {
-  older: number | null = null;
-  private entries: Entry[] = [];
+  private loaded = new LoadedEntries();
   private pending: Pick<Inspection, 'queued' | 'streaming'> | null = null;
-  private heading: Heading | null = null;
+  private heading: Pick<Heading, 'unanswered' | 'streaming'> | null = null;
   private nodes = new Map<string, HTMLElement>();
   private readonly scroller = byId('scroller', HTMLElement);
 
+  get older(): number | null {
+    return this.loaded.older;
+  }
+
   reset(): void {
-    [this.entries, this.older, this.pending, this.heading] = [[], null, null, null];
+    [this.loaded, this.pending, this.heading] = [new LoadedEntries(), null, null];
     this.redraw();
   }
 
-  setHeading(heading: Heading): void {
+  setHeading({ unanswered, streaming }: Heading): void {
+    const heading = { unanswered, streaming };
+    if (JSON.stringify(heading) === JSON.stringify(this.heading)) return;
     this.heading = heading;
-    this.following(() => this.redraw());
+    this.redrawFollowing();
   }
 
-  setNewest({ entries, older, queued, streaming }: Inspection): void {
-    const first = entries[0]?.position ?? -Infinity;
-    const joins = (this.entries.at(-1)?.position ?? -Infinity) >= first && older !== null;
-    const kept = joins ? this.entries.filter(({ position }) => position < first) : [];
-    if (kept.length === 0) this.older = older;
-    this.entries = [...kept, ...entries];
+  setNewest({ queued, streaming, ...page }: Inspection): void {
+    this.loaded.setNewest(page);
+    if (this.isAtEnd()) this.loaded.keepNewest(KEPT_ENTRIES);
     this.pending = { queued, streaming };
-    this.following(() => this.redraw());
+    this.redrawFollowing();
   }
 
-  addOlder({ entries, older }: TranscriptPage): void {
-    const first = this.entries[0]?.position ?? Infinity;
+  addOlder(page: TranscriptPage): void {
     const fromEnd = this.scroller.scrollHeight - this.scroller.scrollTop;
-    this.entries = [...entries.filter(({ position }) => position < first), ...this.entries];
-    this.older = older;
+    this.loaded.addOlder(page);
     this.redraw();
     this.scroller.scrollTop = this.scroller.scrollHeight - fromEnd;
   }
 
-  private following(change: () => void): void {
-    const { scroller } = this;
-    const atEnd =
-      scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < FOLLOW_PIXELS;
-    change();
-    if (atEnd) scroller.scrollTop = scroller.scrollHeight;
+  private isAtEnd(): boolean {
+    const { scrollHeight, scrollTop, clientHeight } = this.scroller;
+    return scrollHeight - scrollTop - clientHeight < FOLLOW_PIXELS;
+  }
+
+  private redrawFollowing(): void {
+    const atEnd = this.isAtEnd();
+    this.redraw();
+    if (atEnd) this.scroller.scrollTop = this.scroller.scrollHeight;
   }
 
   private redraw(): void {
-    const results = pairCalls(this.entries);
+    const results = pairCalls(this.loaded.entries);
     const paired = new Set<Block>(results.values());
     const pairing: Pairing = {
       results,
@@ -62,7 +68,7 @@ export class Transcript {
 
     const earlier = this.nodes;
     this.nodes = new Map();
-    for (const entry of this.entries) {
+    for (const entry of this.loaded.entries) {
       // A result shows under its call, and by itself only until the call has been loaded.
       const own = entry.blocks.filter((block) => !paired.has(block));
       if (entry.kind === 'result' && own.length === 0) continue;
@@ -96,7 +102,7 @@ export class Transcript {
   private drawPending(pairing: Pairing): void {
     const { pending } = this;
     const note = this.heading?.streaming ? 'streaming' : 'cut off';
-    const empty = pending !== null && this.entries.length + pending.queued.length === 0;
+    const empty = pending !== null && this.loaded.entries.length + pending.queued.length === 0;
     draw('pending', [pending, note, empty], () => [
       empty && element('p', 'muted', 'Its transcript is empty.'),
       !!pending?.streaming &&

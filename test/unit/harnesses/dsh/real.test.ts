@@ -63,13 +63,14 @@ test('killed mid-tool, a session is revived through a new host, which is kept fo
   await seen(fleet, other).toMatchObject({ state: 'resting' });
 
   const source = fleet.source(dsh.home);
-  const { snapshots, steps } = source.requestHistory!(id);
+  const { snapshots, steps } = await source.requestHistory!(id);
   expect(snapshots.map(({ reason }) => reason).filter((reason) => reason !== 'change')).toEqual([
     'initial',
     'resume',
   ]);
   expect(steps).toHaveLength(2);
-  for (const index of steps.keys()) expect(dsh.requests).toContain(source.request!(id, index));
+  for (const index of steps.keys())
+    expect(dsh.requests).toContain(await source.request!(id, index));
 
   const { host } = fleet.sources()[0];
   expect(readFileSync(host!.log, 'utf8')).toContain(host!.page!.slice(0, -1));

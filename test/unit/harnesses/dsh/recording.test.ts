@@ -37,7 +37,7 @@ describe.skipIf(!RECORDINGS)('logs that the real dsh wrote', () => {
     let compared = 0;
     for (const { path, facts } of copies) {
       const file = currentLog(dirname(path))!;
-      const { snapshots, steps } = requestHistory(file);
+      const { snapshots, steps } = await requestHistory(file);
       if (facts.headerReasons)
         expect(
           snapshots.map(({ reason }) => reason),
@@ -48,9 +48,11 @@ describe.skipIf(!RECORDINGS)('logs that the real dsh wrote', () => {
         .split('\n')
         .filter((line) => line.startsWith('{"kind":"step"'))
         .map((line) => line.slice(line.indexOf('"body":') + '"body":'.length, -1));
-      expect(steps.map((_, index) => rebuildRequest(file, index) === sent[index])).toEqual(
-        sent.map(() => true),
-      );
+      expect(
+        await Promise.all(
+          steps.map(async (_, index) => (await rebuildRequest(file, index)) === sent[index]),
+        ),
+      ).toEqual(sent.map(() => true));
       compared += sent.length;
     }
     expect(compared).toBeGreaterThan(0);

@@ -216,16 +216,16 @@ test('the history tells what really changed, and a step with no header is report
   const fleet = world.fleet();
   await fleet.settle();
   const source = fleet.source(dshHome(world));
-  const { snapshots, steps } = source.requestHistory!(log.id);
+  const { snapshots, steps } = await source.requestHistory!(log.id);
   expect(snapshots.map(({ changes }) => changes)).toEqual([
     ['model demo-chat-4'],
     [],
     ['model demo-chat-4 → other', 'system prompt', 'tools +read −bash'],
   ]);
   expect(steps.map(({ explained }) => explained)).toEqual([true, true, false, true]);
-  expect(source.request!(log.id, 2)).toBeNull();
+  expect(await source.request!(log.id, 2)).toBeNull();
   expect(
-    JSON.parse(source.request!(log.id, 1)!).messages.map(({ content }: any) => content),
+    JSON.parse((await source.request!(log.id, 1))!).messages.map(({ content }: any) => content),
   ).toEqual(['You are a coding agent.', 'Look after a.', 'One.']);
 });
 
@@ -243,8 +243,10 @@ test('the request that follows an overflow and a compaction is an attempt of its
   const fleet = world.fleet();
   await fleet.settle();
   const source = fleet.source(dshHome(world));
-  const prompts = source.requestHistory!(log.id).steps.map(
-    (_, index) => JSON.parse(source.request!(log.id, index)!).messages[1].content,
+  const prompts = await Promise.all(
+    (await source.requestHistory!(log.id)).steps.map(
+      async (_, index) => JSON.parse((await source.request!(log.id, index))!).messages[1].content,
+    ),
   );
   expect(prompts).toEqual(['Look after a.', 'Summary.']);
 });
