@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SessionWriter } from '../../src/demo/dsh/writer';
 import { SimulatedDeployment } from '../../src/demo/iterate/server';
 import { Workspace, type Agent } from '../../src/demo/litany/workspace';
+import { rawFrame } from '../support/frames';
 import { answered, inToolCall } from '../support/litany';
 import { lockHolder } from './measure';
 
@@ -21,6 +22,7 @@ async function churn(folder: string) {
     const log = SessionWriter.create(join(folder, 'dsh'), {
       cwd: `/code/p${turn % 7}`,
       version: 3,
+      frame: rawFrame,
     }).prompt('Go.');
     const remote = server.spawn('shop', `agent-${turn}`, { modelMs: 100 });
     remote.message('Go.');

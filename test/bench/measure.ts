@@ -69,8 +69,11 @@ export function inotifyWatches() {
   ).length;
 }
 
-export function heapMegabytes() {
+let collectGarbage: (() => void) | undefined;
+
+export function memoryMegabytes() {
   setFlagsFromString('--expose-gc');
-  runInNewContext('gc')();
-  return process.memoryUsage().heapUsed / 2 ** 20;
+  (collectGarbage ??= runInNewContext('gc'))();
+  const { heapUsed, external } = process.memoryUsage();
+  return { heap: heapUsed / 2 ** 20, external: external / 2 ** 20 };
 }
