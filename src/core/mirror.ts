@@ -41,6 +41,7 @@ export class FleetMirror {
   }
 
   apply({ sources, changed, removed, complete, more = false }: FleetUpdate): void {
+    const endsPieces = this.receiving && !more;
     this.receiving = more;
     this.sources = sources;
     for (const key of removed) this.remove(key);
@@ -49,6 +50,8 @@ export class FleetMirror {
       if (complete && !sources.some((source) => source.location === location))
         this.indexes.delete(location);
     }
+    // Putting a big source in order and drawing it are each too long to share one turn.
+    if (endsPieces) for (const { location } of sources) this.families(location);
     if (complete) {
       for (const key of this.inherited) this.remove(key);
       this.ready = true;

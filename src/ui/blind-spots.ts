@@ -1,8 +1,7 @@
 import * as vscode from 'vscode';
 import type { FleetMirror } from '../core/mirror';
-import { countOf } from '../core/text';
+import { countOf, oneLine } from '../core/text';
 import { withoutIcons } from './escape';
-import { plainTooltip } from './tooltip';
 
 const NAME_LENGTH = 24;
 
@@ -33,7 +32,7 @@ export function showBlindSpots(mirror: FleetMirror): vscode.Disposable {
           ? countOf(failed.length, 'source')
           : withoutIcons(failed[0]?.label ?? '', NAME_LENGTH);
     item.text = `$(eye-closed) Not watching ${subject}`;
-    item.tooltip = plainTooltip(reasons);
+    item.tooltip = reasons.map((reason) => oneLine(reason, 1000)).join('\n');
     item.show();
   };
   return vscode.Disposable.from(mirror.onChange(redraw), item);

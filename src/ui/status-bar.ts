@@ -8,7 +8,6 @@ import { realPath } from '../system/files';
 import { withoutIcons } from './escape';
 import { followedAgent } from './followed';
 import { Throttle } from './throttle';
-import { contextTooltip } from './tooltip';
 import type { AgentsView } from './tree/view';
 
 const REDRAW_GAP_MS = 500;
@@ -42,9 +41,11 @@ export function showContextGauge(mirror: FleetMirror, view: AgentsView): vscode.
     const pressure = pressureOf(agent.context);
     item.text = `$(${pressure === 'easy' ? 'dashboard' : 'warning'}) ${withoutIcons(agent.name, NAME_LENGTH)} ${gaugeOf(agent.context)}`;
     item.backgroundColor = BACKGROUNDS[pressure];
-    item.tooltip = contextTooltip(agent);
+    const sentences = describeContext(agent.context);
+    // Not Markdown, which the editor parses on every change, hovered or not.
+    item.tooltip = [nameOf(agent), ...sentences, 'Click to pick another agent.'].join('\n');
     item.accessibilityInformation = {
-      label: [`${nameOf(agent)}.`, ...describeContext(agent.context)].join(' '),
+      label: [`${nameOf(agent)}.`, ...sentences].join(' '),
     };
     item.show();
   });

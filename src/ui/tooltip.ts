@@ -21,10 +21,6 @@ function place(path: string): string {
   return text(abbreviateHome(path, process.env));
 }
 
-export function plainTooltip(sentences: readonly string[]): vscode.MarkdownString {
-  return paragraphs(sentences.map(text));
-}
-
 export function agentTooltip(agent: Agent, moment: Moment): vscode.MarkdownString {
   const { words, goal } = agent;
   const remedy = remedyOf(agent);
@@ -40,14 +36,6 @@ export function agentTooltip(agent: Agent, moment: Moment): vscode.MarkdownStrin
     text([...describeContext(agent.context), ...notesOf(agent)].join('\n')),
     goal !== null && text(`Goal: ${goal}`),
     text(`${agent.harness} · ${agent.id}`),
-  ]);
-}
-
-export function contextTooltip(agent: Agent): vscode.MarkdownString {
-  return paragraphs([
-    `**${text(nameOf(agent))}**`,
-    ...describeContext(agent.context).map(text),
-    'Click to pick another agent.',
   ]);
 }
 

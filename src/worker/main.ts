@@ -16,6 +16,8 @@ import type { EditorCalls, WorkerCalls } from './protocol';
 
 /** The editor takes in each message at one go, so a big fleet travels in pieces. */
 const AGENTS_PER_MESSAGE = 100;
+/** Between pieces the editor does its other work, and collects its garbage. */
+const PAUSE_MS = 3;
 
 const machine = thisMachine();
 const harnesses = allHarnesses(machine);
@@ -87,6 +89,7 @@ async function send(update: FleetUpdate): Promise<void> {
       more: true,
     });
     changed = changed.slice(AGENTS_PER_MESSAGE);
+    await machine.clock.sleep(PAUSE_MS);
   }
   await editor.update({ ...update, changed });
 }

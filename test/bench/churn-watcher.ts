@@ -21,7 +21,6 @@ function sample() {
   return {
     'heap (MB)': heap,
     'of which compiled code (MB)': code,
-    'of which the rest (MB)': heap - code,
     'buffers and WebAssembly (MB)': external,
     descriptors: readdirSync('/proc/self/fd').length,
     watches: inotifyWatches(),

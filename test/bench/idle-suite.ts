@@ -7,7 +7,9 @@ import * as vscode from 'vscode';
 import type { HostTests } from '../editor/host/suite';
 import { cpuMs, inotifyWatches } from './measure';
 
-const IDLE_MS = 40_000;
+/** The engine gives memory back, once, up to a minute after a burst of work. */
+const SETTLE_MS = 60_000;
+const IDLE_MS = 90_000;
 
 async function usage(milliseconds: number) {
   const before = cpuMs();
@@ -23,18 +25,16 @@ export const tests: HostTests = {
   async idle() {
     await vscode.extensions.getExtension('foundling.foundling')!.activate();
     await vscode.commands.executeCommand('foundling.agents.focus');
-    await sleep(15_000);
-    const empty = await usage(20_000);
+    await sleep(SETTLE_MS);
+    const empty = await usage(IDLE_MS / 3);
     const stalls = monitorEventLoopDelay({ resolution: 1 });
     stalls.enable();
     await vscode.workspace
       .getConfiguration('foundling')
       .update('roots', [process.env.BENCH_ROOT], true);
-    await sleep(15_000);
+    await sleep(SETTLE_MS);
     // The probe itself costs CPU, so it is off while that is measured.
     stalls.disable();
-    // The engine collects the first scan's garbage some seconds after it.
-    await sleep(20_000);
     const full = await usage(IDLE_MS);
     await vscode.commands.executeCommand('foundling.showDiagnostics');
     const diagnostics = vscode.window.activeTextEditor?.document.getText();
