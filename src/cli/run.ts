@@ -13,8 +13,8 @@ import { EXIT, UsageError, type Terminal } from './terminal';
 const HELP = `Finds AI agents whose driver has died, and revives them.
 
 Usage:
-  foundling status [--json] [--since DURATION] [--root DIR]... [--iterate URL]
-  foundling revive <id or name> [--message TEXT] [--force] [--root DIR]... [--iterate URL]
+  foundling status [--json] [--since DURATION] [--root DIR]... [--iterate URL]...
+  foundling revive <id or name> [--message TEXT] [--force] [--root DIR]... [--iterate URL]...
 
 Options:
   --root DIR        Read only this litany workspace, dsh home, or folder of them. Repeatable.
