@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { SessionWriter } from '../../src/demo/dsh/writer';
 import { installStandIn } from '../../src/demo/install';
 import { endStandIns } from '../../src/demo/litany/processes';
@@ -9,6 +9,7 @@ import { Workspace, compactingAt, usageOf } from '../../src/demo/litany/workspac
 import { standInBundle } from '../support/bundle';
 import { mailOf } from '../support/drivers';
 import { answered, asked } from '../support/litany';
+import { holdLock } from '../support/world';
 import { launchEditor } from './support/editor';
 import type { EditorWindow } from './support/window';
 
@@ -153,4 +154,26 @@ test('a dsh session, with the reply that was streaming', async () => {
   await textOf('#totals').toContain('Tokens used9,090');
   log.event('assistant/chunk', { chunk: { type: 'text-delta', text: 'There are forty' } });
   await textOf('#pending').toMatch(/cut off.*There are forty/);
+});
+
+test('no click is lost while the rows are being redrawn', async () => {
+  const logs = ['left', 'right'].map((name) =>
+    SessionWriter.create(join(folder, 'busy'), { cwd: folder, version: 3 })
+      .prompt('Go.')
+      .title(name)
+      .header('initial'),
+  );
+  await Promise.all(logs.map(({ lockPath }) => holdLock(lockPath)));
+  let tokens = 0;
+  const writing = setInterval(() => {
+    tokens = (tokens + 2000) % 90_000;
+    for (const log of logs) log.reply({ text: 'More.', tokens });
+  }, 100);
+  onTestFinished(() => clearInterval(writing));
+  for (let click = 0; click < 40; click++) {
+    const name = click % 2 === 0 ? 'left' : 'right';
+    await window.clickRow(name);
+    await textOf('h1').toContain(name);
+  }
+  expect(await window.toasts()).toEqual([]);
 });

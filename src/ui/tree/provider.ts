@@ -7,6 +7,9 @@ import type { Redraw, TreeNode, TreeNodes } from './nodes';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
+/** It takes no argument, since the editor loses a click whose arguments a redraw has just released. */
+export const OPEN_ROW = '_foundling.openRow';
+
 export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<TreeNode[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
@@ -42,7 +45,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
     );
     item.contextValue = tags.join(' ');
     item.accessibilityInformation = { label: spoken };
-    item.command = clickOf(node);
+    if (clickOf(node) !== null) item.command = { command: OPEN_ROW, title: 'Open' };
     return item;
   }
 
@@ -63,20 +66,12 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   }
 }
 
-function clickOf(node: TreeNode): vscode.Command | undefined {
-  const {
-    row,
-    appearance: { tags },
-  } = node;
-  const run = (name: string, title: string): vscode.Command => ({
-    command: `foundling.${name}`,
-    title,
-    arguments: [node],
-  });
-  if (row.kind === 'agent') return run('inspectAgent', 'Inspect Agent');
-  if (row.kind === 'host') return run('openHostPage', 'Open Host Page');
-  if (row.kind !== 'banner' && row.kind !== 'detail') return undefined;
-  return tags.includes('answerable')
-    ? run('openHostPage', 'Open Host Page')
-    : run('openDriverLog', 'Open Driver Log');
+/** The command that a click on the row stands for. */
+export function clickOf({ row, appearance }: TreeNode): string | null {
+  if (row.kind === 'agent') return 'foundling.inspectAgent';
+  if (row.kind === 'host') return 'foundling.openHostPage';
+  if (row.kind !== 'banner' && row.kind !== 'detail') return null;
+  return appearance.tags.includes('answerable')
+    ? 'foundling.openHostPage'
+    : 'foundling.openDriverLog';
 }

@@ -2,15 +2,17 @@ import * as vscode from 'vscode';
 import type { FleetMirror } from '../../core/mirror';
 import { needYou } from '../../core/sentences';
 import type { Agent } from '../../core/vocabulary';
+import { pollUntil, systemClock } from '../../system/clock';
 import { onSettingsChange, showsHidden, currentOutlook } from '../configuration';
 import { Throttle, tickOf } from '../throttle';
 import { RowDecorations } from './decorations';
 import { TreeNodes, type TreeNode } from './nodes';
 import { pathTo, type Outlook } from './outline';
-import { TreeProvider } from './provider';
+import { OPEN_ROW, TreeProvider, clickOf } from './provider';
 
 /** Above the editor's own debounce of 200 ms, which a steadier stream would never let fire. */
 const REDRAW_GAP_MS = 250;
+const REDRAW_TIMEOUT_MS = 3000;
 const REVEAL_LIMIT = 100;
 
 /** The Agents view: its rows, its count and its selection. */
@@ -41,6 +43,7 @@ export class AgentsView implements vscode.Disposable {
       this.view.onDidCollapseElement(({ element }) => (element.expanded = false)),
       this.view.onDidExpandElement(({ element }) => (element.expanded = true)),
       this.view.onDidChangeSelection(() => this.selected.fire()),
+      vscode.commands.registerCommand(OPEN_ROW, () => this.openSelectedRow()),
       this.redraws,
       this.selected,
       this.decorations,
@@ -69,6 +72,13 @@ export class AgentsView implements vscode.Disposable {
 
   dispose(): void {
     this.disposable.dispose();
+  }
+
+  private async openSelectedRow(): Promise<void> {
+    // In the middle of a redraw the editor has no selection to give.
+    const node = await pollUntil(systemClock, REDRAW_TIMEOUT_MS, () => this.view.selection[0]);
+    const command = node && clickOf(node);
+    if (command) await vscode.commands.executeCommand(command, node);
   }
 
   private outlook(): Outlook {

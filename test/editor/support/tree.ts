@@ -149,6 +149,9 @@ export class Tree {
     return retry(`${verb} the row ${inspect(query)}`, async () => {
       // A tooltip under a resting pointer would take the click.
       await this.page.mouse.move(0, 0);
+      // One whose row has moved away stays open all the same.
+      if (await this.page.locator('.workbench-hover').isVisible())
+        await this.page.keyboard.press('Escape');
       const row = await this.row(query);
       if (!row) throw new Error(`the rows are ${inspect((await this.rows()).map((r) => r.label))}`);
       // The label is checked again, in case the rows have been reordered since they were read.
