@@ -39,7 +39,8 @@ export class UnseenDrivers {
   suspected = false;
   private everSeen = false;
   private readonly changes = new Spell(LULL_MS);
-  private readonly steps = new Spell(MID_TURN_LULL_MS);
+  /** By agent, since repairing a crashed turn looks like one such step, and many may be repaired. */
+  private readonly steps = new Map<string, Spell>();
 
   /** Whether a spell of change is under way that is not yet long enough to tell. */
   isUndecided(now: number): boolean {
@@ -54,12 +55,19 @@ export class UnseenDrivers {
     }
     if (this.everSeen || !before || after.driver.kind !== 'gone' || !hasStirred(before, after))
       return;
-    const { changes, steps } = this;
-    changes.add(now);
-    if (isStepWithinTurn(before, after)) steps.add(now);
+    this.changes.add(now);
+    const steps = isStepWithinTurn(before, after) ? this.addStep(after.id, now) : null;
     this.suspected ||=
-      changes.lengthMs >= STIRRING_MS ||
-      (steps.count >= MID_TURN_STEPS && steps.lengthMs >= STIRRING_MS);
+      this.changes.lengthMs >= STIRRING_MS ||
+      (steps !== null && steps.count >= MID_TURN_STEPS && steps.lengthMs >= STIRRING_MS);
+  }
+
+  private addStep(id: string, now: number): Spell {
+    for (const [other, spell] of this.steps) if (!spell.isUnderWay(now)) this.steps.delete(other);
+    const spell = this.steps.get(id) ?? new Spell(MID_TURN_LULL_MS);
+    this.steps.set(id, spell);
+    spell.add(now);
+    return spell;
   }
 }
 
@@ -69,6 +77,7 @@ function isStepWithinTurn(before: Observation, after: Observation): boolean {
     before.debt !== null &&
     before.newestEntry !== after.newestEntry &&
     after.fault === null &&
+    after.wait === null &&
     (after.debt?.shape === 'tool-window' || after.debt?.shape === 'reply')
   );
 }

@@ -1,3 +1,4 @@
+import { Decompress } from 'fzstd';
 import { ZSTDDecoder } from 'zstddec';
 import { RECORD_LIMIT } from './files';
 
@@ -7,12 +8,47 @@ const BLOCK_LIMIT = 128 * 1024;
 const [REPEATED_BYTE, COMPRESSED] = [1, 2];
 const TOO_BIG = `expands past the limit of ${RECORD_LIMIT / 1024 / 1024} MB`;
 
-/** The reference decoder in WebAssembly: Node 20 has none, and one in JavaScript is too slow. */
-const decoder = new ZSTDDecoder();
+/** Returns nothing for a frame that is corrupt, or holds more than `limit` bytes. */
+type Decoder = (frame: Uint8Array, limit: number) => Uint8Array;
 
-/** Must have finished before a frame is decoded. */
+let decoder: Decoder = decodeInJavaScript;
+let loading: Promise<void> | undefined;
+
+/**
+ * Switches to the reference decoder, which is three times as fast and verifies checksums.
+ * It needs WebAssembly, which a limit on address space (`ulimit -v`) can rule out.
+ */
 export function loadZstd(): Promise<void> {
-  return decoder.init();
+  return (loading ??= (async () => {
+    const reference = new ZSTDDecoder();
+    await withoutFetch(() => reference.init());
+    decoder = (frame, limit) => reference.decode(frame, limit);
+  })().catch(() => undefined));
+}
+
+/** Given `fetch`, the decoder loads its own bytes through it, and with them Node's whole HTTP client. */
+function withoutFetch<T>(act: () => T): T {
+  const fetch = Object.getOwnPropertyDescriptor(globalThis, 'fetch');
+  Reflect.deleteProperty(globalThis, 'fetch');
+  try {
+    return act();
+  } finally {
+    if (fetch) Object.defineProperty(globalThis, 'fetch', fetch);
+  }
+}
+
+function decodeInJavaScript(frame: Uint8Array, limit: number): Uint8Array {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    new Decompress((chunk) => {
+      if ((size += chunk.length) > limit) throw new RangeError();
+      chunks.push(chunk);
+    }).push(frame, true);
+    return Buffer.concat(chunks);
+  } catch {
+    return new Uint8Array();
+  }
 }
 
 export interface Frame {
@@ -40,6 +76,9 @@ export function firstFrame(bytes: Buffer): Frame | null {
   let end = sizeAt + ([singleSegment ? 1 : 0, 2, 4, 8][descriptor >> 6] ?? 0);
   if (end > bytes.length) return null;
   const declared = bytes.subarray(sizeAt, end).reduceRight((size, byte) => size * 256 + byte, 0);
+  // The slower decoder allocates whatever window a frame asks for.
+  if (!singleSegment && 2 ** (10 + (bytes.readUInt8(5) >> 3)) > 2 * RECORD_LIMIT)
+    throw new Error(`a zstd frame ${TOO_BIG}`);
   let [certain, possible] = [0, 0];
   for (let last = false; !last;) {
     if (end + 3 > bytes.length) return null;
@@ -56,8 +95,7 @@ export function firstFrame(bytes: Buffer): Frame | null {
 
 export function decodeFrame({ bytes, capacity }: Frame): Uint8Array {
   if (capacity === 0) return new Uint8Array();
-  const decoded = decoder.decode(bytes, Math.min(capacity, RECORD_LIMIT));
-  // The decoder reports every failure, a wrong checksum included, as no output.
+  const decoded = decoder(bytes, Math.min(capacity, RECORD_LIMIT));
   if (decoded.length > 0) return decoded;
   throw new Error(`a zstd frame is corrupt${capacity > RECORD_LIMIT ? `, or ${TOO_BIG}` : ''}`);
 }

@@ -62,9 +62,10 @@ export class Deployment implements Source {
   async look({ confirm }: LockQuestion): Promise<Sighting> {
     const { streams } = this.roster;
     // The second look reads the stream itself, in case its subscription has died unnoticed.
-    for (const id of confirm) streams.get(id)?.poke();
+    const insisted = [...confirm].flatMap((id) => streams.get(id) ?? []);
+    for (const stream of insisted) stream.poke();
     try {
-      await this.sync();
+      await this.sync(insisted);
       const { failure } = this.roster;
       if (failure !== null) throw new Error(failure);
     } catch (error) {
@@ -78,7 +79,10 @@ export class Deployment implements Source {
       changed,
       removed,
       note: this.roster.note,
-      banners: projectBanners(streams.values(), this.now()),
+      banners: projectBanners(
+        [...streams.values()].filter((stream) => !this.reader.unfinished.has(stream)),
+        this.now(),
+      ),
     };
   }
 
@@ -166,13 +170,13 @@ export class Deployment implements Source {
   }
 
   /** One at a time, since a send may need one while a look is under way. */
-  private sync(): Promise<void> {
-    const done = this.syncing.then(() => this.readDue());
+  private sync(insisted: readonly AgentStream[] = []): Promise<void> {
+    const done = this.syncing.then(() => this.readDue(insisted));
     this.syncing = done.catch(() => undefined);
     return done;
   }
 
-  private async readDue(): Promise<void> {
+  private async readDue(insisted: readonly AgentStream[]): Promise<void> {
     const { urgent } = this;
     this.urgent = false;
     const link = this.dialler.open(urgent);
@@ -183,11 +187,11 @@ export class Deployment implements Source {
       throw error;
     }
     this.skew = link.skew;
-    await this.reader.read(this.roster.readable(), link).catch((error: unknown) => {
+    await this.reader.read(this.roster.readable(), insisted, link).catch((error: unknown) => {
       if (!(error instanceof Overloaded)) throw error;
       // Each such round comes nearer to the stream that is too large, which is then left alone.
       this.urgent = true;
-      return this.readDue();
+      return this.readDue(insisted);
     });
   }
 
@@ -195,11 +199,14 @@ export class Deployment implements Source {
     const { fold, project, path, title } = stream;
     const now = this.now();
     const earlier = this.reported.get(id);
+    const unfinished = this.reader.unfinished.has(stream);
+    // What was last said of it stands, since a fold that is part-way through says nothing true.
+    if (unfinished && earlier) return null;
     const parent = this.roster.parentOf(id);
     const problem = stream.problem ?? this.roster.problems.get(project.row.slug) ?? null;
     const doubt =
       problem === null
-        ? this.reader.unfinished.has(stream) && 'its stream is still being read'
+        ? unfinished && 'its stream is still being read'
         : `its stream cannot be read (${problem})`;
     const timeless =
       earlier?.driver.kind === 'gone' &&

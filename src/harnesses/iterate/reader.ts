@@ -11,26 +11,35 @@ export class Reader {
   readonly unfinished = new Set<AgentStream>();
   /** Emptied by whoever reports them. */
   readonly finished = new Set<AgentStream>();
+  /** The reads that no look waited for. */
+  private behind = Promise.resolve();
 
   constructor(
     private readonly now: () => number,
     private readonly wake: (() => void) | null,
   ) {}
 
-  /** Throws if the link is lost before it returns. */
-  async read(streams: readonly AgentStream[], link: Link): Promise<void> {
+  /** An alarm hangs on those in `insisted`, so they are waited for. Throws if the link is lost meanwhile. */
+  async read(
+    streams: readonly AgentStream[],
+    insisted: readonly AgentStream[],
+    link: Link,
+  ): Promise<void> {
+    if (insisted.some((stream) => this.unfinished.has(stream))) await this.behind;
     const due = streams.filter(
       (stream) => !this.unfinished.has(stream) && stream.isDue(this.now()),
     );
     if (due.length === 0) return;
     const done = this.readAll(due, link);
-    if (!this.wake) return done;
+    if (!this.wake || insisted.length > 0) return done;
     let timer: NodeJS.Timeout | undefined;
     const overdue = new Promise<true>(
       (resolve) => (timer = setTimeout(resolve, PATIENCE_MS, true)),
     );
     if (await Promise.race([done, overdue]).finally(() => clearTimeout(timer)))
-      done.then(this.wake, this.wake);
+      this.behind = Promise.all([this.behind, done.then(this.wake, this.wake)]).then(
+        () => undefined,
+      );
   }
 
   private async readAll(streams: readonly AgentStream[], link: Link): Promise<void> {

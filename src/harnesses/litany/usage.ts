@@ -31,7 +31,7 @@ export function usageOf(
   const { tokens, summed } = promptTokens(recorded ?? {});
   const usage: Usage = { model, tokens, window: windowOf(recorded ?? {}), compactAt };
   if (summed) usage.caveat = OVERSTATED;
-  if (problem !== null) usage.warning = `Its workflow.yaml cannot be read: ${problem}`;
+  if (problem !== null) usage.warning = problem;
   if (recorded && usage.window === null) {
     usage.windowHint = WINDOW_HINT;
     if (compactAt !== null) {

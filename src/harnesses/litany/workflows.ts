@@ -10,15 +10,20 @@ import type { Refs } from './refs';
 
 export interface Threshold {
   compactAt: number | null;
-  /** Why the `workflow.yaml` cannot be read. */
+  /** A sentence on why it is not known. */
   problem: string | null;
+  /** The fault is git's, and may pass. */
+  passing?: true;
 }
 
 export const NO_THRESHOLD: Threshold = { compactAt: null, problem: null };
 
 export function parseThreshold(yaml: string): Threshold {
   try {
-    const { compaction } = mapping(parse(yaml, { logLevel: 'error' }), 'it');
+    const { compaction } = mapping(
+      parse(yaml.replace(/\r\n?/g, '\n'), { logLevel: 'error' }),
+      'it',
+    );
     const { intermediate } = mapping(compaction, 'compaction');
     const { trigger, n } = mapping(intermediate, 'intermediate');
     if (trigger !== 'window_percent' || n === undefined || n === null) return NO_THRESHOLD;
@@ -26,8 +31,19 @@ export function parseThreshold(yaml: string): Threshold {
     if (percent === null) throw new Error(`n must be a whole number, and is ${JSON.stringify(n)}`);
     return { compactAt: percent === 0 ? null : percent, problem: null };
   } catch (error) {
-    return { compactAt: null, problem: oneLine(errorMessage(error).split(/:?\n/)[0] ?? '') };
+    return {
+      compactAt: null,
+      problem: `Its workflow.yaml cannot be read: ${oneLine(errorMessage(error).split(/:?\n/)[0] ?? '')}`,
+    };
   }
+}
+
+function unfound(error: unknown): Threshold {
+  return {
+    compactAt: null,
+    problem: `Its workflow cannot be looked up: ${errorMessage(error)}`,
+    passing: true,
+  };
 }
 
 function mapping(value: unknown, name: string): JsonObject {
@@ -60,7 +76,7 @@ export class Workflows {
       governorOf = await this.governors(ids, objects);
     } catch (error) {
       // One damaged commit fails the whole walk, and no verdict depends on a threshold.
-      return new Map(ids.map((id) => [id, { compactAt: null, problem: errorMessage(error) }]));
+      return new Map(ids.map((id) => [id, unfound(error)]));
     }
     const resolved = new Map<string, Threshold>();
     for (const id of ids) {
@@ -138,7 +154,7 @@ export class Workflows {
         (blob) => (blob ? parseThreshold(decode(blob.bytes)) : NO_THRESHOLD),
         (error: unknown) => {
           this.thresholds.delete(commit);
-          return { compactAt: null, problem: errorMessage(error) };
+          return unfound(error);
         },
       );
       this.thresholds.set(commit, threshold);

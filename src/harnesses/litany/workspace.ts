@@ -232,7 +232,10 @@ export class Workspace implements Source {
         housekeeping: this.housekeeping.get(id) ?? false,
         nameOf: (other) => (readings.get(other) ?? this.known.get(other))?.record.name,
       });
-      this.damaged.note(id, damageOf(reading.record) !== null);
+      this.damaged.note(
+        id,
+        damageOf(reading.record) !== null || thresholds.get(id)?.passing === true,
+      );
       const { warning } = observation.usage;
       if (warning === undefined) this.warnings.delete(id);
       else this.warnings.set(id, `${oneLine(observation.name)}: ${warning}`);

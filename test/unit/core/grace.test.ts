@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { summaryOf } from '../../../src/core/sentences';
+import { calling } from '../../support/dsh';
 import { answered, asked, inToolCall } from '../../support/litany';
 import { HOUR, World, byName, holdLock } from '../../support/world';
 
@@ -155,6 +156,19 @@ test('slow steps within a turn tell of an unseen driver too, but revivals that d
   expect((await look(20_000)).busy.uncertain).toBe(false);
   busy.reply({ calls: [{ id: 't2' }] });
   expect((await look(20_000)).busy).toMatchObject({ uncertain: true, attention: false });
+});
+
+test('crashed dsh sessions that are repaired one by one keep their alarms', async () => {
+  const world = new World();
+  const logs = ['a', 'b', 'c', 'd'].map((name) => calling(world, name));
+  const look = await watch(world);
+  for (const log of logs) {
+    log.result('c1', 'Outcome unknown.', true).end('interrupted');
+    await look(6000);
+  }
+  expect(Object.values(await look(6000)).map(({ orphan }) => orphan)).toEqual(
+    Array(4).fill('reply'),
+  );
 });
 
 test('status watches such a source for long enough to tell', async () => {

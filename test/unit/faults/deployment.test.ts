@@ -1,6 +1,6 @@
 /** One bad stream hides no other agent of its iterate deployment. */
 
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { ProjectTarget } from '../../../src/demo/iterate/targets';
 import { unreadable } from '../../support/agents';
 import { deployed } from '../../support/iterate';
@@ -13,6 +13,20 @@ async function withBadStream() {
   orphan.message('Hello?');
   made.pass(120);
   return { ...made, bad };
+}
+
+/** The server answers no read of this stream until the function returned is called. */
+function holdReads(heldPath: string) {
+  let answer = (): void => undefined;
+  const held = new Promise<void>((resolve) => (answer = resolve));
+  const target = ProjectTarget.prototype as any;
+  const { open } = target;
+  const restore = () => void (target.open = open);
+  onTestFinished(restore);
+  target.open = function (path: string) {
+    return path === heldPath ? held.then(() => open.call(this, path)) : open.call(this, path);
+  };
+  return () => (restore(), answer());
 }
 
 test('a stream that the server cannot read is named, on the command line too', async () => {
@@ -35,20 +49,34 @@ test('a stream that the server cannot read is named, on the command line too', a
 
 test('a stream that hangs is uncertain, and the others report meanwhile', async () => {
   const { fleet, bad, look } = await withBadStream();
-  let answer = (): void => undefined;
-  const held = new Promise<void>((resolve) => (answer = resolve));
-  const target = ProjectTarget.prototype as any;
-  const { open } = target;
-  onTestFinished(() => void (target.open = open));
-  target.open = function (path: string) {
-    return path === bad.path ? held.then(() => open.call(this, path)) : open.call(this, path);
-  };
+  const answer = holdReads(bad.path);
   expect(await look()).toMatchObject({
     bad: { uncertain: true, driver: { why: 'its stream is still being read' } },
     orphan: { orphan: 'mail' },
   });
   answer();
   await expect.poll(async () => (await fleet.look(), byName(fleet).bad.uncertain)).toBe(false);
+});
+
+test('a slow stream still gets its alarm, and keeps it', async () => {
+  const { world, fleet } = await withBadStream();
+  fleet.discover();
+  await fleet.look();
+  await world.clock.sleep(1000);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  for (const look of ['confirming', 'routine']) {
+    const answer = holdReads('/agents/orphan');
+    let looked = false;
+    const looking = fleet.look().then(() => (looked = true));
+    // Each turn of the loop lets the socket work, and moves the clock on.
+    for (let passed = 0; passed < 10_000 && !looked; passed += 10)
+      await vi.advanceTimersByTimeAsync(10);
+    answer();
+    await looking;
+    expect(byName(fleet).orphan, look).toMatchObject({ orphan: 'mail', uncertain: false });
+    await world.clock.sleep(60_000);
+  }
 });
 
 test('a stream with an event over 64 MB is refused alone', async () => {

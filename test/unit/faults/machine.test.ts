@@ -15,6 +15,8 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Workspace, compactingAt } from '../../../src/demo/litany/workspace';
 import { Git } from '../../../src/system/git';
+import { bundleOf } from '../../support/bundle';
+import { calling } from '../../support/dsh';
 import { answered, asked, inToolCall } from '../../support/litany';
 import { openFleet } from '../../support/open-fleet';
 import { HOUR, World, byName, holdLock } from '../../support/world';
@@ -205,4 +207,16 @@ test("nothing that a repository's config or hooks name is run", async () => {
   expect(existsSync(join(world.home, 'ran'))).toBe(false);
   spawnSync('git', ['--git-dir', path, 'cat-file', '-p', blob], { env: world.env });
   expect(existsSync(join(world.home, 'ran')), 'an unguarded git springs the trap').toBe(true);
+});
+
+test('compressed logs are read under a limit on address space that rules out WebAssembly', () => {
+  const world = new World();
+  calling(world, 'a');
+  const limited = (...args: string[]) =>
+    spawnSync('sh', ['-c', 'ulimit -v 4000000; exec "$@"', 'sh', process.execPath, ...args], {
+      env: world.env,
+      encoding: 'utf8',
+    });
+  const { stdout, stderr, status } = limited(bundleOf('src/cli/main.ts'), 'status', '--json');
+  expect([status, stderr, JSON.parse(stdout).agents[0].orphan]).toEqual([1, '', 'tool-window']);
 });

@@ -40,12 +40,27 @@ test('a commit that fails the search for workflows hides no agent', async () => 
   asked(ws, 'other');
   emptyObject(answered(ws, 'damaged'), '^');
   expect(await world.verdicts()).toMatchObject({
-    other: {
-      orphan: 'mail',
-      context: { compactAt: null, warning: expect.stringContaining('is empty') },
-    },
+    other: { orphan: 'mail', context: { compactAt: 10 } },
     damaged: { state: 'resting' },
   });
+});
+
+test('a search for workflows that git fails once is made again', async () => {
+  const world = new World();
+  const ws = world.workspace({ workflow: compactingAt(10) });
+  ws.config('side', compactingAt(10));
+  answered(ws, 'a');
+  const git = world.program(
+    'git',
+    'case "$*" in *rev-list*) exit 128;; esac; exec /usr/bin/git "$@"',
+  );
+  const fleet = world.fleet();
+  await fleet.settle();
+  expect(fleet.sources()[0].note).toContain('a: Its workflow cannot be looked up: git failed');
+  rmSync(git);
+  await world.clock.sleep(10_000);
+  await fleet.settle();
+  expect([fleet.sources()[0].note, byName(fleet).a.context.compactAt]).toEqual([null, 10]);
 });
 
 test('an emptied ref and a link loop are each named, until mended in place', async () => {
