@@ -39,7 +39,7 @@ export const CAUSES: Record<Cause, CauseWords> = {
     fact: 'unreadable',
     title: 'Record cannot be read',
     sentence: 'Its record cannot be read.',
-    remedy: 'Mend or remove the file named; a message will not help.',
+    remedy: 'Mend the file named; a message will not help.',
   },
   stopped: {
     fact: 'stopped on purpose',

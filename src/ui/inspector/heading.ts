@@ -54,7 +54,9 @@ export function headingOf(family: Family, strays: readonly Stray[], moment: Mome
       text: plain(words.text),
       file: plain(relativeWithin(agent.source, words.file)),
     },
-    context: describeContext(agent.context).map((line) => line.replace(/^Context: /, '')),
+    context: describeContext(agent.context).map((line) =>
+      line.replace(/^Context: (.)/, (_, first: string) => first.toUpperCase()),
+    ),
     notes: [...notesOf(agent), goal && `Goal: ${goal}`].flatMap((note) =>
       note ? plain(note) : [],
     ),
