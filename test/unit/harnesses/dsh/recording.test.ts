@@ -32,7 +32,7 @@ describe.skipIf(!RECORDINGS)('logs that the real dsh wrote', () => {
     }
   });
 
-  test('give back every request byte for byte, and every header', () => {
+  test('give back every request byte for byte, and every header', async () => {
     const { root, copies } = unpack();
     let compared = 0;
     for (const { path, facts } of copies) {
