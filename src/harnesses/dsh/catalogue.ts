@@ -11,7 +11,7 @@ const SESSIONS_PER_LOOK = 40;
 /** While the view is open, a look reads for this long at most. */
 const LOOK_MS = 200;
 /** One log may take this much of what is left of a look, so that a long one holds up no other. */
-const SHARE = 0.8;
+const SHARE = 0.9;
 
 export interface Reading {
   read: Session[];
