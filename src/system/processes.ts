@@ -151,7 +151,7 @@ class PsTable implements ProcessTable {
   }
 
   private async output(name: string, args: readonly string[]): Promise<string[]> {
-    const { stdout } = await runSystemTool(name, args, this.env);
+    const { stdout } = await runSystemTool(name, args, { env: this.env, timeoutMs: 10_000 });
     return stdout.split('\n').filter((line) => line !== '');
   }
 }

@@ -23,7 +23,6 @@ export class Unfinished extends Error {}
 
 /** A program that detaches a child may leave it holding our pipes. */
 const PIPE_DRAIN_MS = 250;
-const TOOL_TIMEOUT_MS = 15_000;
 
 /** Runs a program with no shell. Rejects if it cannot start or outlasts its time. */
 export function run(
@@ -88,9 +87,9 @@ export function findPrograms(name: string, directories: readonly string[]): stri
 export async function runSystemTool(
   name: string,
   args: readonly string[],
-  env: Environment,
+  options: RunOptions,
 ): Promise<Finished> {
-  const [program] = findPrograms(name, searchPath(env, ['/bin', '/usr/sbin', '/sbin']));
+  const [program] = findPrograms(name, searchPath(options.env, ['/bin', '/usr/sbin', '/sbin']));
   if (!program) throw new Error(`${name} was not found`);
-  return run(program, args, { env, timeoutMs: TOOL_TIMEOUT_MS });
+  return run(program, args, options);
 }

@@ -81,6 +81,7 @@ test('dsh: every prefix of a log has a verdict, pieces read as the whole, and a 
     fc.property(dshHistory, dshFormat, fractions, (play, format, at) => {
       const { path } = play(blank(world, format));
       const bytes = readFileSync(path);
+      const headerLength = readFileSync(blank(world, format).path).length;
       const whole = seenIn(new Session(dirname(path)));
       const follower = new Session(dirname(path));
       let written = 0;
@@ -90,7 +91,7 @@ test('dsh: every prefix of a log has a verdict, pieces read as the whole, and a 
         const { state, cause } = verdictOf(seenIn(follower));
         expect(STATES).toContain(state);
         // A log is created with its header, so only one that lacks it is damaged.
-        const damaged = follower.fold.header ? null : 'unreadable';
+        const damaged = cut >= headerLength ? null : 'unreadable';
         expect(cause === 'unreadable').toBe(damaged !== null);
         expect(
           verdictOf(seenIn(follower, { kind: 'alive', streaming: false, pid: 1 })),

@@ -18,6 +18,7 @@ import {
 const FRESH_MS = 2000;
 /** Keeps one command line well under macOS's limit of 1 MB. */
 const PATHS_PER_CALL = 4000;
+const TIMEOUT_MS = 15_000;
 
 interface Reading {
   round: number;
@@ -92,7 +93,10 @@ export class LsofLocks implements LockProbe {
 
   /** lsof exits with 1 whenever some path is not open, so only its stderr marks a failure. */
   private async output(name: string, args: readonly string[]): Promise<string> {
-    const { code, stdout, stderr } = await runSystemTool(name, args, this.env);
+    const { code, stdout, stderr } = await runSystemTool(name, args, {
+      env: this.env,
+      timeoutMs: TIMEOUT_MS,
+    });
     if (stderr.trim() !== '') throw new Error(stderr.trim().split('\n')[0]);
     if (code !== 0 && code !== 1) throw new Error(`${name} was cut short`);
     return stdout;

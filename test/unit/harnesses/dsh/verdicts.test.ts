@@ -111,13 +111,14 @@ test('a log that cannot be trusted is unreadable, even under a driver', async ()
     prompted(world, 'bomb').path,
     Buffer.concat([Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0, 0x38]), ...runs]),
   );
+  const untrusted = (text: string) => ({ ...unreadable(text), orphan: null });
   expect(await world.verdicts()).toMatchObject({
-    repeated: { orphan: null, ...unreadable('seq 6 is repeated where 8 was due') },
-    skipped: unreadable('seq skips from 7 to 10'),
-    [newer.id]: unreadable('its format is v5'),
-    junk: unreadable('not a zstd frame'),
-    garbled: unreadable('not valid JSON'),
-    bomb: unreadable('expands past the limit of 64 MB'),
+    repeated: untrusted('seq 6 is repeated where 8 was due'),
+    skipped: untrusted('seq skips from 7 to 10'),
+    [newer.id]: untrusted('its format is v5'),
+    junk: untrusted('not a zstd frame'),
+    garbled: untrusted('not valid JSON'),
+    bomb: untrusted('expands past the limit of 64 MB'),
   });
 });
 

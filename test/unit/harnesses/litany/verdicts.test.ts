@@ -280,12 +280,13 @@ describe('damage', () => {
     asked(ws, 'empty').entry('tool', 'json', '');
     asked(ws, 'deep').entry('big-1', 'json', '['.repeat(100_000) + ']'.repeat(100_000));
     execFileSync('mkfifo', [join(asked(ws, 'pipe').worktree, 'messages/002-big-1.json')]);
+    const saying = (text: string) => ({ ...unreadable(text), words: { text } });
     expect(await world.verdicts()).toMatchObject({
       fine: { attention: false },
-      half: unreadable('002-big-1.json cannot be read: it is not valid JSON'),
-      empty: unreadable('002-tool.json cannot be read: it is empty'),
-      deep: unreadable('002-big-1.json cannot be read: it nests deeper than 500 levels'),
-      pipe: unreadable('002-big-1.json cannot be read: it is not a regular file'),
+      half: saying('002-big-1.json cannot be read: it is not valid JSON'),
+      empty: saying('002-tool.json cannot be read: it is empty'),
+      deep: saying('002-big-1.json cannot be read: it nests deeper than 500 levels'),
+      pipe: saying('002-big-1.json cannot be read: it is not a regular file'),
     });
   });
 
