@@ -3,7 +3,7 @@ import { Refusal, type Launch } from '../../core/harness';
 import { locateProgram } from '../../core/launch';
 import { lastWords } from '../../core/quote';
 import { errorMessage } from '../../system/errors';
-import { ifReadable, listNames } from '../../system/files';
+import { pathsIn } from '../../system/files';
 import { homeOf, variable, type Environment } from '../../system/paths';
 import { Unfinished, run, searchPath } from '../../system/programs';
 import type { AgentPaths } from './agent-paths';
@@ -99,8 +99,8 @@ async function runVerb(
 export async function sendMessage(engine: Engine, paths: AgentPaths, text: string): Promise<void> {
   const countMail = (): number =>
     [paths.inbox, join(paths.worktree, 'messages')]
-      .flatMap((folder) => ifReadable(() => listNames(folder)) ?? [])
-      .filter((name) => name.endsWith('.md')).length;
+      .flatMap(pathsIn)
+      .filter((path) => path.endsWith('.md')).length;
   const before = countMail();
   try {
     await runVerb(engine, 'message', [paths.id, text]);

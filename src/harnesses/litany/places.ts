@@ -1,6 +1,12 @@
-import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { ifReadable, isDirectory, pathsIn, realPath, whyClosed } from '../../system/files';
+import {
+  ifReadable,
+  isDirectory,
+  listEntries,
+  pathsIn,
+  realPath,
+  whyClosed,
+} from '../../system/files';
 import { dataHome, expandPath, variable, type Environment } from '../../system/paths';
 
 /** The engine's names: it was lernie before it was litany. */
@@ -63,7 +69,7 @@ export function workspacesNestedIn(folder: string): string[] {
     if (isWorkspace(path)) {
       found.push(path);
     } else if (depth < NESTED_DEPTH) {
-      for (const entry of ifReadable(() => readdirSync(path, { withFileTypes: true })) ?? []) {
+      for (const entry of ifReadable(() => listEntries(path)) ?? []) {
         const worthwhile =
           entry.isDirectory() && entry.name !== 'node_modules' && entry.name !== '.git';
         if (worthwhile && queue.length < NESTED_FOLDER_LIMIT)

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { UsagePoint } from '../../core/usage-history';
-import { ifReadable, listNames, readText, statOf } from '../../system/files';
+import { ifReadable, listNames, pathsIn, readText, statOf } from '../../system/files';
 import { asCount, asString, parseObject, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
 import type { AgentPaths } from './agent-paths';
@@ -80,9 +80,6 @@ function readStepUsage(folder: string): StepUsage {
     else if (event.type === 'end') closeAttempt();
   }
   closeAttempt();
-  const tools = join(folder, 'tools');
-  step.cutOff ||= (ifReadable(() => listNames(tools)) ?? []).some(
-    (call) => !statOf(join(tools, call, 'output.json')),
-  );
+  step.cutOff ||= pathsIn(join(folder, 'tools')).some((call) => !statOf(join(call, 'output.json')));
   return step;
 }
