@@ -37,6 +37,10 @@ test('the real dsh, from a killed host to a revived session and its requests', a
     .toMatchObject({ label: '2. resume', detail: expect.stringContaining('system prompt') });
   await window.quickPick.pick('2. resume');
   await expect.poll(async () => (await window.activeEditor())?.title).toBe(`${name}: header 1 ↔ 2`);
+  // The diff takes the focus late, and a menu that this closes runs its command without the row.
+  await expect
+    .poll(() => window.page.locator('.monaco-diff-editor:focus-within .line-insert').count())
+    .toBeGreaterThan(0);
   await window.contextMenu(name, 'Show Request…');
   await window.quickPick.pick('Turn 2, step 1');
   await expect.poll(async () => (await window.activeEditor())?.text).toContain('"messages": [');
