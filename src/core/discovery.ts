@@ -116,6 +116,7 @@ function statusOf<Name extends string | null>(
   const unread = {
     reading: origin.problem === undefined,
     problem: null,
+    gap: null,
     note: null,
     host: null,
     banners: [],

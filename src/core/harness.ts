@@ -49,8 +49,12 @@ export interface Source {
   /** The best evidence for an alarm. Never asked about a healthy agent. */
   explain(id: string): Quote | null;
   log(id: string): Promise<LogView>;
-  /** Hands one message to the harness, once. Throws a `Refusal` if it was not accepted. */
-  send(id: string, text: string, launch: Launch, operator: Operator): Promise<void>;
+  /** Finds how to reach an agent, and changes nothing. Throws a `Refusal` if there is no way. */
+  route(id: string, launch: Launch): Promise<Route>;
+  /** The id of the agent under whose name a message would go, so that the reply still goes there. */
+  senderFor?(id: string): Promise<string | null>;
+  /** The messages that wait undelivered. */
+  queuedMessages?(id: string): QueuedMessage[];
   inspect(id: string): Promise<Inspection>;
   /** `before` is the `older` of the page that follows. */
   olderEntries(id: string, before: number): Promise<TranscriptPage>;
@@ -72,11 +76,29 @@ export interface Source {
   close(): void;
 }
 
+/** The way to one agent. Each call acts once, and throws a `Refusal` if the harness did not accept it. */
+export interface Route {
+  /** Set where this window or command would be the driver, which the person must agree to first. */
+  attached?: { warnings: string[] };
+  send(text: string, operator: Operator): Promise<void>;
+  /** Starts a driver and adds no message. For agents with the `resume` ability. */
+  resume?(): Promise<void>;
+}
+
+export interface QueuedMessage {
+  /** At least its first thousand characters. */
+  text: string;
+  /** When it was queued, if that is recorded. */
+  at: number | null;
+}
+
 export interface Sighting {
   /** Agents that are new or may have changed. */
   changed: Observation[];
   removed: string[];
   note: string | null;
+  /** A sentence on why some of its agents cannot be seen. */
+  gap?: string | null;
   /** There are agents that it has yet to read, so the next look follows at once. */
   partial?: boolean;
   /** The elapsed time at which it looked for drivers, if that was well before it finished. */
@@ -102,7 +124,7 @@ export interface Launch {
 /** The person behind a revival. */
 export interface Operator {
   /** Tells them that this window or command is about to be the driver. Throws a `Refusal` if they decline. */
-  lendDriver(name: string): Promise<void>;
+  lendDriver(name: string, warnings: readonly string[]): Promise<void>;
   /** Keeps this window or command on a turn that it drives, until that ends. */
   attend(turn: Promise<void>): void;
   /** The index of their choice, or null if they gave none or cannot be asked. */
@@ -138,18 +160,26 @@ export interface Detour {
   parent?: string;
 }
 
+interface RefusalFacts extends Detour {
+  queued?: boolean | 'unknown';
+  missingProgram?: boolean;
+}
+
 /** An action did not go through, for a reason the person can read. */
 export class Refusal extends Error {
   /** Whether the message reached the agent's queue all the same. */
   readonly queued: boolean | 'unknown';
+  /** The harness's program was not found, so no other agent of this source can be reached either. */
+  readonly missingProgram: boolean;
   readonly detour: Detour;
 
   constructor(
     message: string,
-    { queued = false, ...detour }: Detour & { queued?: boolean | 'unknown' } = {},
+    { queued = false, missingProgram = false, ...detour }: RefusalFacts = {},
   ) {
     super(message);
     this.queued = queued;
+    this.missingProgram = missingProgram;
     this.detour = detour;
   }
 }

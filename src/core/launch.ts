@@ -17,6 +17,7 @@ export function locateProgram(
   if (found.length === 0)
     throw new Refusal(
       `foundling.executables.${name} names ${chosen}, which is not an executable file.`,
+      { missingProgram: true },
     );
   return found;
 }

@@ -84,6 +84,18 @@ export const CAUSES: Record<Cause, CauseWords> = {
     sentence: 'Response parsing is off, and no worker has acted on its last reply.',
     remedy: "Mend the project's worker; until then a message will not help.",
   },
+  unreported: {
+    fact: 'never reported',
+    title: 'Parent was never told',
+    sentence: 'It finished, but its parent was never given its result and is still waiting.',
+    remedy: "Revive it: the message goes under its parent's name, so that it reports.",
+  },
+  conflict: {
+    fact: 'changes dropped',
+    title: 'Changes were dropped',
+    sentence: "Its changes clashed with its parent's and were dropped. The parent was not told.",
+    remedy: 'Merge its branch by hand, or ask its parent to; a message to it will not help.',
+  },
   died: {
     fact: 'no driver',
     title: 'Driver died',

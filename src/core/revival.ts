@@ -112,7 +112,8 @@ async function sendOnce(
   };
   const outcome = await fleet
     .source(request.source)
-    .send(request.id, request.text, launch, operator)
+    .route(request.id, launch)
+    .then((route) => route.send(request.text, operator))
     .then(() => (parked ? sent : awaitProof(fleet, before)), failure);
   if (outcome.kind !== 'failed') receipt.write(clock.now());
   return outcome;

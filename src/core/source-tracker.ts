@@ -104,6 +104,7 @@ export class SourceTracker {
       ...this.status,
       reading: this.status.reading && partial,
       problem: null,
+      gap: sighting.gap ?? null,
       note,
       host,
       banners,

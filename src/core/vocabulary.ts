@@ -13,13 +13,28 @@ export type Cause =
   | 'truncated'
   | 'unreleased'
   | 'uninterpreted'
+  | 'unreported'
+  | 'conflict'
   | 'died';
+
+/** The kinds of `provider-error`. */
+export type Failure =
+  | 'rate-limit'
+  | 'usage-limit'
+  | 'outage'
+  | 'credit'
+  | 'overfull'
+  | 'history'
+  | 'model'
+  | 'declined'
+  | 'other';
 
 export type Driver =
   /** `presumed` where nothing has been seen of it, but nothing is late either. */
   | { kind: 'alive'; streaming: boolean; pid: number | null; presumed?: true }
   | { kind: 'gone' }
-  | { kind: 'unknown'; why: string };
+  /** `temporary` where the doubt ends with a process that is being watched, so it hides no death. */
+  | { kind: 'unknown'; why: string; temporary?: true };
 
 export interface Call {
   id: string;
@@ -51,6 +66,10 @@ export interface Wait {
 /** What the record blames. It becomes a cause once nothing is driving and the grace has passed. */
 export interface Fault {
   cause: Cause;
+  /** For a `provider-error`. It brings its own advice, and decides whether a message can help. */
+  failure?: Failure;
+  /** When the provider said to come back, in epoch milliseconds. */
+  retryAt?: number;
   /** Replaces the advice that goes with the cause. */
   remedy?: string;
   /** A message would not help until the remedy is applied. */
@@ -61,6 +80,18 @@ export interface Fault {
   regardless?: boolean;
   /** It calls for no attention by itself. */
   calm?: boolean;
+}
+
+/** The newest stop in an agent's record, even one that it has since moved on from. */
+export interface Stop {
+  /** When the harness recorded it, in epoch milliseconds. */
+  at: number;
+  /** A `decision` is a person's or another agent's. A `signal` does not say who sent it. */
+  by: 'decision' | 'signal' | 'shutdown';
+  /** Nothing has run since, so it explains the agent's present state. */
+  current: boolean;
+  /** The work that it cut off, where the record closes the turn and so shows no debt. */
+  owed?: Debt;
 }
 
 export interface Quote {
@@ -97,7 +128,7 @@ export interface Context extends Usage {
 }
 
 /** What can be done with an agent beyond reading and messaging it. */
-export type Ability = 'requests' | 'release' | 'stop';
+export type Ability = 'requests' | 'release' | 'stop' | 'resume';
 
 /** What a harness reads about one agent, before any judgement. */
 export interface Observation {
@@ -113,10 +144,15 @@ export interface Observation {
   fault: Fault | null;
   /** When its record last changed, in epoch milliseconds. */
   changedAt: number;
-  /** Differs whenever the evidence does. */
+  /** Differs whenever the evidence does. Stored dismissals hold it, so its form must not change. */
   revision: string;
   /** Names the newest entry, so that progress can be told from other change. */
   newestEntry: string | null;
+  /** Names the newest entry in which the model said or called something. A new one proves a revival. */
+  newestReply: string | null;
+  /** Differs whenever another driver has been at work, even one that added no entry. */
+  newestRun: string | null;
+  stop: Stop | null;
   /** How many messages wait undelivered. */
   queued: number;
   usage: Usage;
@@ -131,6 +167,8 @@ export interface Observation {
   abilities: Ability[];
   /** Started by the harness for its own upkeep. */
   housekeeping: boolean;
+  /** A variable that the harness gives this agent's tools, which tells them from another's. */
+  toolMarker?: { name: string; value: string };
   /** Sentences for the tooltip. */
   notes: string[];
 }
@@ -168,6 +206,8 @@ export interface SourceStatus {
   reading: boolean;
   /** Why it cannot be read. */
   problem: string | null;
+  /** Why some of its agents cannot be seen, though the rest can. */
+  gap: string | null;
   /** Something the person should know about how it is being read. */
   note: string | null;
   host: OwnHost | null;

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { isActive } from '../core/family';
+import { canResume } from '../core/revive/eligibility';
 import { countOf } from '../core/text';
 import type { Ability, Agent } from '../core/vocabulary';
 import { errorMessage } from '../system/errors';
@@ -95,6 +96,7 @@ function agentCommands({
       documents.show(await client.calls.log({ source, id })),
     ),
     reviveAgent: on('Revive Agent', (agent) => messenger.ask(agent, false)),
+    resumeAgent: on('Resume Without a Message', (agent) => messenger.resume(agent), canResume),
     sendMessage: on('Send Message', (agent) => messenger.ask(agent, true)),
     releaseAgent: on('Release Agent', (agent) => releaseAgent(client, agent), can('release')),
     stopAgent: on('Stop Agent', (agent) => stopAgent(client, agent), stoppable),

@@ -43,6 +43,10 @@ export class Messenger {
     await this.send(agent, { source, id, text, startedAt, seenEntry: agent.newestEntry, ordinary });
   }
 
+  async resume(agent: Agent): Promise<void> {
+    await this.ask(agent, false);
+  }
+
   private async send(agent: Agent, request: RevivalRequest): Promise<void> {
     const title = withoutLinks(`${request.ordinary ? 'Sending to' : 'Reviving'} ${nameOf(agent)}…`);
     const outcome = await vscode.window.withProgress(

@@ -155,7 +155,7 @@ export class Courier {
     const cwd = header?.cwd ?? '';
     if (!isDirectory(cwd))
       throw new Refusal(`dsh resumes a session only in its own folder, and ${cwd} is gone.`);
-    await operator.lendDriver(name);
+    await operator.lendDriver(name, []);
     const { ended } = await promptOverAcp(
       program,
       { sessionId: session.id, name, cwd, text, signal: this.closing.signal },

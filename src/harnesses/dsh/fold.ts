@@ -66,6 +66,8 @@ export class SessionFold {
   afterResult = false;
   readonly approvals = new Map<string, { callId: string | null; reason: string | null }>();
   newestMessage: number | null = null;
+  newestReply: string | null = null;
+  turns = 0;
   resumes = 0;
   /** How many messages people have sent it, and the request ids of the last few. */
   prompts = { count: 0, ids: [] as string[] };
@@ -118,6 +120,7 @@ export class SessionFold {
     this.newestMessage = seq;
     if (event.type === 'assistant/message') {
       this.calling = this.afterResult = false;
+      this.newestReply = String(event.time);
       this.unanswered = callsOf(message).map(({ id, name, arguments: input }) => ({
         id,
         tool: name,
@@ -143,6 +146,7 @@ export class SessionFold {
         break;
       case 'turn/start':
         this.turnOpen = true;
+        this.turns++;
         this.turnEnd = this.retrying = null;
         this.unanswered = [];
         this.afterResult = false;

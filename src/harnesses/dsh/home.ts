@@ -5,8 +5,8 @@ import {
   Refusal,
   type Launch,
   type LogView,
-  type Operator,
   type RequestHistory,
+  type Route,
   type Sighting,
   type Source,
 } from '../../core/harness';
@@ -106,14 +106,12 @@ export class Home implements Source {
     return Promise.resolve(logPage(this.session(id)));
   }
 
-  send(id: string, text: string, launch: Launch, operator: Operator): Promise<void> {
-    return this.courier.send(
-      this.session(id),
-      this.byId.get(parentIdOf(this.session(id)) ?? ''),
-      text,
-      launch,
-      operator,
-    );
+  route(id: string, launch: Launch): Promise<Route> {
+    const session = this.session(id);
+    const parent = this.byId.get(parentIdOf(session) ?? '');
+    return Promise.resolve({
+      send: (text, operator) => this.courier.send(session, parent, text, launch, operator),
+    });
   }
 
   stop(id: string): Promise<void> {

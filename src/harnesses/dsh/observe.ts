@@ -13,9 +13,6 @@ const ANSWER_REMEDY = "Answer it on the host's page.";
 const CORRUPT_REMEDY =
   'A message will not help. If the format is newer, update Foundling; a broken log dsh refuses too.';
 const ONE_SHOT_REMEDY = 'A one-shot child cannot be revived; revive its parent.';
-const CREDENTIAL_CODES = /^(AUTH|MISSING_CREDENTIAL|INVALID_CREDENTIAL)$/;
-/** Codes that say nothing, and leave it to the message. */
-const VAGUE_CODES = /^(|PI_AI_ERROR)$/;
 
 export interface Surroundings {
   driver: Driver;
@@ -82,6 +79,9 @@ export function observe(session: Session, around: Surroundings): Observation {
           ...fold.approvals.keys(),
         ].join(),
     newestEntry,
+    newestReply: fold.newestReply,
+    newestRun: String(fold.turns),
+    stop: null,
     queued: fold.queued.length,
     usage: fold.meter.usage(),
     log: session.file?.path ?? null,
@@ -134,7 +134,7 @@ export function isOneShot({ header, descriptor }: SessionFold): boolean {
 
 function faultOf(fold: SessionFold, debt: Debt | null): Fault | null {
   const { turnEnd, queued } = fold;
-  if (turnEnd?.kind === 'error') return faultOfError(turnEnd);
+  if (turnEnd?.kind === 'error') return faultOfError(turnEnd, fold.changedAt);
   if (turnEnd?.kind === 'max-tokens') return { cause: 'truncated' };
   if (turnEnd?.kind === 'aborted') {
     return queued.some(({ sender, seq }) => sender === 'user' && seq > turnEnd.seq)
@@ -146,13 +146,12 @@ function faultOf(fold: SessionFold, debt: Debt | null): Fault | null {
     : null;
 }
 
-function faultOfError({ error }: TurnEnd): Fault {
-  const code = asString(error.code) ?? '';
-  const refused = CREDENTIAL_CODES.test(code);
+function faultOfError({ error }: TurnEnd, at: number): Fault {
   return faultOfFailedCall({
-    message: `${code} ${asString(error.message) ?? ''}`,
-    status: refused ? null : code === 'QUOTA' ? 402 : asCount(error.status),
-    aboutCredentials: VAGUE_CODES.test(code) ? null : refused,
+    message: asString(error.message) ?? '',
+    status: asCount(error.status),
+    label: asString(error.code),
+    at,
   });
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { Refusal, type LogView, type Sighting, type Source } from '../../core/harness';
+import { Refusal, type LogView, type Route, type Sighting, type Source } from '../../core/harness';
 import type { Inspection, TranscriptPage } from '../../core/inspection';
 import { unreadable } from '../../core/quote';
 import type { UsagePoint } from '../../core/usage-history';
@@ -123,7 +123,11 @@ export class Deployment implements Source {
       : 'not connected';
   }
 
-  async send(id: string, text: string): Promise<void> {
+  route(id: string): Promise<Route> {
+    return Promise.resolve({ send: (text) => this.send(id, text) });
+  }
+
+  private async send(id: string, text: string): Promise<void> {
     const stream = this.stream(id);
     if (!this.dialler.isOpen) throw new Refusal('Foundling is not connected to its deployment.');
     const item = { role: 'user', content: text, actor: { type: 'user', origin: 'web' } };

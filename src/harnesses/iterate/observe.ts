@@ -59,6 +59,9 @@ export function observe(
       fault?.cause,
     ].join(),
     newestEntry: fold.progress === null ? null : String(fold.progress),
+    newestReply: loop.settled?.status === 'succeeded' ? String(loop.settled.offset) : null,
+    newestRun: loop.settled ? String(loop.settled.offset) : null,
+    stop: null,
     queued: loop.uncovered?.count ?? 0,
     usage: usageOf(fold),
     log: null,
@@ -128,7 +131,12 @@ function causeOf(fold: AgentFold, standing: Standing, now: number): Fault | null
   const late = standing.kind === 'late';
   const failure = late ? standingFailure(fold) : null;
   if (failure)
-    return faultOfFailedCall({ message: failure.text, status: null, aboutCredentials: null });
+    return faultOfFailedCall({
+      message: failure.text,
+      status: null,
+      label: null,
+      at: fold.changedAt,
+    });
   if (isNeverReleased(fold, now)) {
     const putOff = putOffNote(fold, standing, now);
     const remedy = late ? LATE_UNRELEASED_REMEDY : putOff && `${putOff} ${HELD_REMEDY}`;

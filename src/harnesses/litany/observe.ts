@@ -60,6 +60,9 @@ export function observe(record: AgentRecord, around: Surroundings): Observation 
       wait?.call?.id,
     ].join(),
     newestEntry,
+    newestReply: tail.newest?.kind === 'model' ? newestEntry : null,
+    newestRun: step && basename(step.folder),
+    stop: null,
     queued: inbox.length,
     usage: usageOf(tail.model, tail.usage, around.threshold),
     log: record.hasLog ? paths.driverLog : null,
@@ -110,7 +113,7 @@ function faultOf(record: AgentRecord): Fault | null {
   if (isStopped(record)) return { cause: 'stopped' };
   if (marks.budgetSpent) return { cause: 'budget', futile: true };
   if (step?.ending.kind === 'failed' && isCurrent(step, tail.mail))
-    return faultOfFailedCall(step.ending.call);
+    return faultOfFailedCall({ ...step.ending.call, at: step.writtenAt });
   if (step?.ending.kind === 'truncated' && isCurrent(step, tail.mail)) {
     return { cause: 'truncated', remedy: TRUNCATED_REMEDY };
   }

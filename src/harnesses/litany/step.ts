@@ -5,8 +5,8 @@ import type { Quote } from '../../core/vocabulary';
 import { ifReadable, readTail, readText, statOf } from '../../system/files';
 import {
   asArray,
-  asCount,
   asObject,
+  asPositive,
   asString,
   parseObject,
   type JsonObject,
@@ -21,7 +21,7 @@ const BLURRED_MS = 2000;
 
 export type Ending =
   | { kind: 'complete' | 'truncated' | 'killed' }
-  | { kind: 'failed'; call: FailedCall }
+  | { kind: 'failed'; call: Omit<FailedCall, 'at'> }
   | { kind: 'unreadable'; damage: Quote };
 
 /** An agent's newest model call. */
@@ -76,17 +76,11 @@ export function endingOf(response: string): Ending | null {
   return finish;
 }
 
-/** Kinds that say nothing, and leave it to the message. */
-const VAGUE_KIND = /^(|other|unknown|error|provider|http)$/;
-const AUTH_KIND = /^(auth|unauth|forbidden|permission)/;
-
-function failedCall({ kind, message, status }: JsonObject, line: string): FailedCall {
-  const recorded = asCount(asObject(asObject(kind).provider).status) ?? asCount(status);
-  const label = asString(kind)?.toLowerCase() ?? '';
+function failedCall({ kind, message, status }: JsonObject, line: string): Omit<FailedCall, 'at'> {
   return {
     message: asString(message) ?? line,
-    status: label === 'auth' || recorded === 0 ? null : recorded,
-    aboutCredentials: VAGUE_KIND.test(label) ? null : AUTH_KIND.test(label),
+    status: asPositive(asObject(asObject(kind).provider).status) ?? asPositive(status),
+    label: asString(kind),
   };
 }
 

@@ -1,6 +1,13 @@
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { Refusal, type Launch, type LogView, type Sighting, type Source } from '../../core/harness';
+import {
+  Refusal,
+  type Launch,
+  type LogView,
+  type Route,
+  type Sighting,
+  type Source,
+} from '../../core/harness';
 import type { Inspection, TranscriptPage } from '../../core/inspection';
 import type { UsagePoint } from '../../core/usage-history';
 import { GONE, pollingNote } from '../../core/sentences';
@@ -116,9 +123,9 @@ export class Workspace implements Source {
     return Promise.resolve(logOf(this.recordOf(id)));
   }
 
-  async send(id: string, text: string, launch: Launch): Promise<void> {
+  async route(id: string, launch: Launch): Promise<Route> {
     const engine = await findEngine(this.location, await this.refs.era(), launch);
-    await sendMessage(engine, this.recordOf(id).paths, text);
+    return { send: (text) => sendMessage(engine, this.recordOf(id).paths, text) };
   }
 
   async stop(id: string, launch: Launch): Promise<void> {

@@ -3,6 +3,7 @@
 import { basename } from 'node:path';
 import { onlyWaits } from '../../core/alarms';
 import { isActive, needyAmong, type Family } from '../../core/family';
+import { canResume } from '../../core/revive/eligibility';
 import {
   badgeOf,
   childrenNeedYou,
@@ -190,6 +191,7 @@ export function tagsOf(agent: Agent, active = false): string[] {
   const conditions = {
     // Offered even where a message will not help yet, since it is the step after the remedy.
     revivable: orphan !== null || wait?.kind === 'pause' || (cause !== null && !fault?.regardless),
+    resumable: canResume(agent),
     answerable: wait !== null && page !== null,
     page: page !== null,
     worktree: worktree !== null,

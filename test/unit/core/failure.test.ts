@@ -13,6 +13,6 @@ test.each([
   ['Your credit balance is too low', 400, 'provider-error', true],
   ['Pay up', 402, 'provider-error', true],
 ])('%j with status %s is %s', (message, status, cause, futile) => {
-  const fault = faultOfFailedCall({ message, status, aboutCredentials: null });
+  const fault = faultOfFailedCall({ message, status, label: null, at: 0 });
   expect([fault.cause, fault.futile ?? false]).toEqual([cause, futile]);
 });
