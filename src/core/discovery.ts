@@ -2,7 +2,8 @@ import { opendirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { errorCode, errorMessage } from '../system/errors';
 import { pathsIn, realPath, whyClosed } from '../system/files';
-import { expandPath, isWithin, type Environment } from '../system/paths';
+import type { Machine } from '../system/machine';
+import { expandPath, isWithin } from '../system/paths';
 import type { Harness, LocalHarness, RemoteHarness, Source } from './harness';
 import type { Remote, Settings } from './settings';
 import type { SourceStatus } from './vocabulary';
@@ -22,7 +23,7 @@ export interface Discovery {
   searched: string[];
 }
 
-type Origin = Partial<Pick<SourceStatus, 'named' | 'demo' | 'remote' | 'problem'>>;
+type Origin = Partial<Pick<SourceStatus, 'named' | 'root' | 'demo' | 'remote' | 'problem'>>;
 
 export function remoteHarness(harnesses: readonly Harness[], name: string): RemoteHarness {
   const harness = harnesses.find((candidate) => candidate.name === name);
@@ -33,8 +34,10 @@ export function remoteHarness(harnesses: readonly Harness[], name: string): Remo
 export function discover(
   harnesses: readonly Harness[],
   settings: Settings,
-  env: Environment,
+  { env }: Machine,
+  earlier: Discovery,
 ): Discovery {
+  void earlier;
   const found = new Map<string, Found>();
   const barren: SourceStatus[] = [];
   const locals = harnesses.filter((harness) => 'open' in harness);
@@ -75,8 +78,9 @@ export function discover(
     addRemote(remote, { demo: true, remote: true });
   const roots = [...new Set(settings.roots.map((root) => expandPath(root, env)))];
   for (const root of roots) {
-    const count = add((harness) => harness.sourcesIn(root), { named: true });
-    if (count === 0) barren.push(statusOf(null, root, { named: true, problem: whyBarren(root) }));
+    const count = add((harness) => harness.sourcesIn(root), { named: true, root });
+    if (count === 0)
+      barren.push(statusOf(null, root, { named: true, root, problem: whyBarren(root) }));
   }
   for (const remote of settings.remotes) addRemote(remote, { named: true, remote: true });
   for (const folder of settings.folders) add((harness) => harness.sourcesNear(folder));

@@ -57,7 +57,7 @@ export class Fleet {
   /** Opens the sources that have appeared and closes those that are gone. */
   discover(): void {
     const earlier = this.discovery.found;
-    this.discovery = discover(this.harnesses, this.settings, this.machine.env);
+    this.discovery = discover(this.harnesses, this.settings, this.machine, this.discovery);
     const { found } = this.discovery;
     const gone = [...this.trackers].filter(
       ([location]) => found.get(location)?.recipe !== earlier.get(location)?.recipe,

@@ -201,6 +201,8 @@ export interface SourceStatus {
   label: string;
   /** The person asked for it, so failing to read it is an error. */
   named: boolean;
+  /** The named root that led to it, as `expandPath` gives it. */
+  root?: string;
   demo: boolean;
   /** Its first look is not over. */
   reading: boolean;
