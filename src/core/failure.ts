@@ -1,4 +1,8 @@
-import type { Fault } from './vocabulary';
+/** Says what kind of trouble a failed model call is, for every harness. */
+
+import { FAILURE_TABLE, type Evidence } from './failure-table';
+import { retryTimeIn, isPlausibleRetry } from './retry-time';
+import type { Failure, Fault } from './vocabulary';
 
 export interface FailedCall {
   message: string;
@@ -12,40 +16,65 @@ export interface FailedCall {
   retryAfterMs?: number | null;
 }
 
-/** A whole number only: not the middle of a token count, a version or a request id. */
-const REFUSING_STATUS = /(?<![\w.,-])40[13](?![\w-]|[.,]\d)/;
-const CREDENTIAL_WORDS =
-  /unauthori[sz]ed|forbidden|permission[ -]denied|credential|authenticat|authori[sz]|api[ _-]?key/i;
-const OVERFULL =
-  /context[ _-]?(length|window|size)|(prompt|input) is too long|too many (input )?tokens|exceeds the maximum number of tokens/i;
-const SPENT =
-  /credit balance|insufficient[ _](quota|balance|credits?|funds)|exceeded your current quota|out of credits?/i;
+/** How much of a long message is read. Wrappers put the provider's words first, tracebacks last. */
+const HEAD_CHARACTERS = 3000;
+const TAIL_CHARACTERS = 1000;
 
-/** Labels that say nothing, and leave it to the message. */
-const VAGUE_LABEL = /^(|other|unknown|error|provider|http|PI_AI_ERROR)$/i;
-const CREDENTIAL_LABEL = /^(auth|unauth|forbidden|permission|(MISSING|INVALID)_CREDENTIAL)/i;
+/** The kinds that time can mend. A time given with any other would promise too much. */
+const PASSING: readonly Failure[] = ['rate-limit', 'usage-limit', 'outage', 'other'];
 
-export function faultOfFailedCall({ message, status, label }: FailedCall): Fault {
-  const refused =
-    status === null
-      ? VAGUE_LABEL.test(label ?? '')
-        ? REFUSING_STATUS.test(message) || CREDENTIAL_WORDS.test(message)
-        : CREDENTIAL_LABEL.test(label ?? '')
-      : status === 401 || status === 403 || /^auth$|_CREDENTIAL$/i.test(label ?? '');
-  if (refused) return { cause: 'refused' };
-  if (status === 402 || label === 'QUOTA' || SPENT.test(message)) {
-    return futile(
-      'The account is out of credit, so a message will not help until it is topped up.',
-    );
-  }
-  if (status === 413 || OVERFULL.test(message)) {
-    return futile(
-      'Its context is overfull, so a message will not help: compact it, or use a larger model.',
-    );
-  }
-  return { cause: 'provider-error' };
+/** A number is a status only where it is presented as one, so never a count, a port or an id. */
+const STATUS_IN_WORDS = new RegExp(
+  [
+    /(?:^|\b(?:http(?:\/[\d.]+)?|status(?: ?code)?|code|error|failed|returned|responded|got|with))[ :="'([]{0,4}([45]\d\d)(?![\w-]|[.,]\d| (?:ms|s|seconds|tokens|bytes)\b)/,
+    /[([]([45]\d\d)[)\]](?::|$)/,
+    /(?<![\w.,-])([45]\d\d):? (?:[{<]|status code|bad |unauthori|payment req|forbidden|not found|too many req|internal server|service unav|gateway time)/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+);
+
+export function faultOfFailedCall(call: FailedCall): Fault {
+  const words = normalise(call.message);
+  const retryAt = retryTimeOf(call, words);
+  const evidence: Evidence = {
+    words,
+    status: call.status !== null && call.status >= 400 ? call.status : statusIn(words),
+    label: normalise(call.label ?? ''),
+    waitMs: retryAt === null ? null : retryAt - call.at,
+  };
+  const row = FAILURE_TABLE.find(([, ...conditions]) => conditions.every((met) => met(evidence)));
+  const failure = row?.[0] ?? 'other';
+  if (failure === 'refused') return { cause: 'refused' };
+  return retryAt !== null && PASSING.includes(failure)
+    ? { cause: 'provider-error', failure, retryAt }
+    : { cause: 'provider-error', failure };
 }
 
-function futile(remedy: string): Fault {
-  return { cause: 'provider-error', remedy, futile: true };
+/** Bounds the text, and gives codes, prose and nested JSON one spelling: lower case, single spaces. */
+function normalise(text: string): string {
+  const bounded =
+    text.length > HEAD_CHARACTERS + TAIL_CHARACTERS
+      ? `${text.slice(0, HEAD_CHARACTERS)} … ${text.slice(-TAIL_CHARACTERS)}`
+      : text;
+  return bounded
+    .replace(/\\+[nrt]/g, ' ')
+    .replace(/’|\\+u(?:0027|2019)/g, "'")
+    .replace(/[\\`]/g, '')
+    .replace(/[\s_]+/g, ' ')
+    .trim()
+    .toLowerCase();
+}
+
+function statusIn(words: string): number | null {
+  const digits = STATUS_IN_WORDS.exec(words)?.slice(1).find(Boolean);
+  return digits === undefined ? null : Number(digits);
+}
+
+function retryTimeOf({ at, retryAfterMs }: FailedCall, words: string): number | null {
+  return typeof retryAfterMs === 'number' &&
+    retryAfterMs >= 0 &&
+    isPlausibleRetry(at + retryAfterMs, at)
+    ? Math.ceil(at + retryAfterMs)
+    : retryTimeIn(words, at);
 }

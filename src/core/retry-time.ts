@@ -1,0 +1,148 @@
+/** Reads when a provider said to come back. The words are in lower case, with `_` as a space. */
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+const LONGEST_WAIT_MS = 366 * DAY;
+/** A harness may record a failure after the time that it names, as when it retried first. */
+const RECORDING_LAG_MS = HOUR;
+
+const UNITS: readonly (readonly [names: string, ms: number])[] = [
+  ['milliseconds?|ms|毫秒', 1],
+  ['seconds?|secs?|s|秒钟?', SECOND],
+  ['minutes?|mins?|m|分钟?', MINUTE],
+  ['hours?|hrs?|h|个?小时', HOUR],
+  ['days?|d|天', DAY],
+];
+const NUMBER = String.raw`(?<![\d.,])\d{1,12}(?:,\d{3}){0,3}(?:\.\d{1,12})?`;
+const UNIT = `(?:${UNITS.map(([names]) => `(${names})`).join('|')})(?![a-z])`;
+const TERM = new RegExp(`(${NUMBER}) ?${UNIT}`, 'g');
+/** "20s", "1m20.5s", "2 days, 3 hours and 5 minutes". */
+const DURATION = String.raw`(?<duration>(?:${NUMBER} ?${UNIT}(?:\(s\))?(?:, | and | )?){1,5})`;
+
+const COME_BACK =
+  '(?:try(?:ing)? again|retry(?:ing)?|reset(?:s|ting)?|refresh(?:es|ed)?|renews?|resumes?|regain access|available(?: again)?)';
+const ROUGHLY = '(?:about |approximately |around |at least |~ ?)?';
+
+const DURATIONS = [
+  `${COME_BACK}(?: your request)? (?:in|after):? ${ROUGHLY}${DURATION}`,
+  `wait(?: for)? ${ROUGHLY}${DURATION}`,
+  `(?:retry[ -]?(?:delay|after)|reset ?delay)["': =]{1,5}${DURATION}`,
+  `${DURATION}(?:之|以)?后[,， ]?(?:再|重试|重置|恢复|刷新)`,
+  `等待 ?${DURATION}`,
+].map((source) => new RegExp(source));
+
+/** A header or field, whose bare number is seconds unless its name says otherwise. */
+const WAIT_FIELD =
+  /(?:retry[ -]?after|resets? ?in)(?<ms>[ -]?ms)?(?:[ -]?seconds)?["']? ?[:=] ?["']?(?<amount>\d{1,12}(?:\.\d+)?)(?![\w:-])/;
+const EPOCH =
+  /(?:resets?(?:[ -]?(?:at|time))?["']? ?[:= ] ?["']?|limit reached\|)(?<stamp>\d{13}|\d{10})(?!\d)/;
+
+const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
+const WEEKDAYS = 'sun mon tue wed thu fri sat'.split(' ');
+const MONTH = `(?:${MONTHS.join('|')})[a-z]{0,6}`;
+const DATE = [
+  String.raw`(?<iso>\d{4}[-/]\d\d[-/]\d\d)`,
+  String.raw`(?<named>${MONTH} \d\d?(?:st|nd|rd|th)?|\d\d? ${MONTH})(?:,? (?<year>\d{4}))?`,
+].join('|');
+const CLOCK = String.raw`(?<clock>midnight|\d\d?(?::\d\d){1,2}(?:\.\d{1,9})?(?: ?[ap]m)?|\d\d? ?[ap]m)`;
+/** Only what names one zone. An abbreviation such as CST or IST names several. */
+const ZONE = String.raw`(?<zone>(?:utc|gmt)? ?[+-]\d\d?(?::?\d\d)?(?!\d)|(?:utc|gmt|z)\b|北京时间|[a-z]+/[a-z /+-]{2,30}(?=\))|[a-z]+/[a-z-]+)`;
+const WHEN = `(?:(?<weekday>${WEEKDAYS.join('|')})[a-z]{0,6},? )?(?:(?:${DATE})(?:t|,? at |,? ))?${CLOCK}`;
+const MOMENTS = [
+  `(?:${COME_BACK}|until|retry-after|将[在于])(?: ?(?:at|on|after|time(?:stamp)?))?["': =]{0,5}${WHEN} ?[(（]?${ZONE}`,
+  `(?<zone>北京时间) ?${WHEN} ?(?:后|重置|恢复|刷新)`,
+].map((source) => new RegExp(source));
+
+/** In epoch milliseconds, for a call that failed at `at`. Null unless the words leave no doubt. */
+export function retryTimeIn(words: string, at: number): number | null {
+  const times = [
+    epochIn(words),
+    ...MOMENTS.map((pattern) => momentOf(pattern.exec(words)?.groups, at)),
+    ...DURATIONS.map((pattern) => at + durationOf(pattern.exec(words)?.groups?.duration)),
+    at + waitFieldIn(words),
+  ];
+  const time = times.find((candidate) => isPlausibleRetry(candidate, at));
+  return time === undefined ? null : Math.ceil(time);
+}
+
+/** False for NaN, which is how the readers below say that they found nothing. */
+export function isPlausibleRetry(time: number, at: number): boolean {
+  return time >= at - RECORDING_LAG_MS && time <= at + LONGEST_WAIT_MS;
+}
+
+function epochIn(words: string): number {
+  const stamp = EPOCH.exec(words)?.groups?.stamp;
+  return Number(stamp) * (stamp?.length === 10 ? SECOND : 1);
+}
+
+function waitFieldIn(words: string): number {
+  const field = WAIT_FIELD.exec(words)?.groups;
+  return Number(field?.amount) * (field?.ms ? 1 : SECOND);
+}
+
+function durationOf(duration: string | undefined): number {
+  if (duration === undefined) return NaN;
+  let total = 0;
+  for (const [, amount = '', ...names] of duration.matchAll(TERM)) {
+    total += Number(amount.replaceAll(',', '')) * (UNITS[names.findIndex(Boolean)]?.[1] ?? NaN);
+  }
+  return total;
+}
+
+type Parts = Partial<Record<string, string>>;
+
+/** What is left out, such as the date of "5pm (Europe/Kyiv)", is the next that fits. */
+function momentOf(parts: Parts | undefined, at: number): number {
+  if (!parts?.clock || !parts.zone) return NaN;
+  const { clock, zone } = parts;
+  const localNow = at + offsetOf(zone, at);
+  const times = daysMeant(parts, Math.floor(localNow / DAY) * DAY).map((day) => {
+    const local = day + timeOfDay(clock);
+    // The second pass corrects for a change to or from summer time in between.
+    return local - offsetOf(zone, local - offsetOf(zone, local));
+  });
+  return times.find((time) => time > at - MINUTE) ?? times[0] ?? NaN;
+}
+
+/** The midnights, as if in UTC, of the days that could be meant, earliest first. */
+function daysMeant({ iso, named, year, weekday }: Parts, today: number): number[] {
+  if (iso) return [Date.parse(iso.replaceAll('/', '-'))];
+  if (named) {
+    const month = MONTHS.findIndex((name) => named.includes(name));
+    const thisYear = new Date(today).getUTCFullYear();
+    const years = year ? [Number(year)] : [thisYear, thisYear + 1];
+    return years.map((each) => Date.UTC(each, month, Number(/\d+/.exec(named)?.[0])));
+  }
+  const days = Array.from({ length: weekday ? 8 : 2 }, (_, ahead) => today + ahead * DAY);
+  return days.filter((day) => !weekday || WEEKDAYS[new Date(day).getUTCDay()] === weekday);
+}
+
+function timeOfDay(clock: string): number {
+  const [hour = 0, minute = 0, second = 0] = (clock.match(/[\d.]+/g) ?? []).map(Number);
+  const half = /[ap]m$/.exec(clock)?.[0];
+  if (hour > (half ? 12 : 24) || minute > 59 || second > 60) return NaN;
+  const hours = half ? (hour % 12) + (half === 'pm' ? 12 : 0) : hour;
+  return hours * HOUR + minute * MINUTE + second * SECOND;
+}
+
+/** How far the zone's clocks are ahead of UTC at `time`. */
+function offsetOf(zone: string, time: number): number {
+  if (zone === '北京时间') return 8 * HOUR;
+  const offset = zone.includes('/') ? offsetOfPlace(zone, time) : zone;
+  if (offset === null) return NaN;
+  const [, sign, hours = 0, minutes = 0] = /([+-])(\d\d?):?(\d\d)?$/.exec(offset) ?? [];
+  return (sign === '-' ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
+}
+
+/** Text that ends in an offset such as "GMT+02:00", or null if there is no such place. */
+function offsetOfPlace(place: string, time: number): string | null {
+  try {
+    const timeZone = place.replaceAll(' ', '_');
+    return new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' }).format(time);
+  } catch {
+    return null;
+  }
+}
