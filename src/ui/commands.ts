@@ -10,7 +10,6 @@ import { nextNeedy, openTerminal, openWorktree, stopAgent } from './agent-action
 import type { Choices } from './choices';
 import type { DemoControl } from './demo';
 import type { Deployments } from './deployments';
-import { withoutLinks } from './escape';
 import { openHostLog, openHostPage, stopHost } from './hosts';
 import type { Inspector } from './inspector/panel';
 import { Messenger } from './messenger';
@@ -20,6 +19,7 @@ import { releaseAgent } from './release';
 import { Requests } from './requests';
 import { reviveAllCommand } from './revive-all';
 import { addFolder, removeFolder } from './roots';
+import { showError } from './show-error';
 import type { AgentsView } from './tree/view';
 
 export interface Parts {
@@ -44,7 +44,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
           await command(target);
         } catch (error) {
           parts.log.error(`foundling.${name} failed:`, error);
-          void vscode.window.showErrorMessage(withoutLinks(errorMessage(error)));
+          void showError(errorMessage(error));
         }
       }),
     ),
