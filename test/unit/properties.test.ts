@@ -68,7 +68,10 @@ function seenIn(session: Session, driver: Observation['driver'] = { kind: 'gone'
   return observeSession(session, {
     driver,
     page: null,
-    parent: null,
+    parent: undefined,
+    held: false,
+    hostNearby: false,
+    unreachable: null,
     archived: false,
     cancellable: false,
     sessionOf: () => undefined,

@@ -19,10 +19,14 @@ export interface Reply {
   tokens?: number;
 }
 
+type Target = 'next-turn' | 'next-step';
+
 const MODEL = 'demo-chat-4';
 
 /** Appends to a dsh session log, in the shapes of its format version. */
 export class SessionWriter {
+  private readonly waiting: Record<Target, number> = { 'next-turn': 0, 'next-step': 0 };
+
   private constructor(
     readonly id: string,
     readonly path: string,
@@ -62,6 +66,12 @@ export class SessionWriter {
     return join(dirname(this.path), 'session.lock');
   }
 
+  /** Dates the events that follow this long ago. */
+  aged(ageMs: number): this {
+    this.options.ageMs = ageMs;
+    return this;
+  }
+
   row(row: object): this {
     const bytes = Buffer.from(`${JSON.stringify(row)}\n`);
     appendFileSync(this.path, this.options.frame?.(bytes) ?? bytes);
@@ -82,18 +92,19 @@ export class SessionWriter {
     return this.event('session/title', { title });
   }
 
-  queue(text: string, source: object = { kind: 'user' }, target = 'next-turn'): this {
-    return this.event('agent/inbox/spliced', { target, start: 0, inserted: [mail(text, source)] });
+  queue(text: string, source: object = { kind: 'user' }, target: Target = 'next-turn'): this {
+    const start = this.waiting[target]++;
+    return this.event('agent/inbox/spliced', { target, start, inserted: [mail(text, source)] });
   }
 
   /** Opens a turn and its first step. */
   prompt(text: string, source: object = { kind: 'user' }): this {
     this.step = 0;
-    return this.queue(text, source)
-      .event('turn/start', { turn: ++this.turn })
+    this.queue(text, source);
+    return this.event('turn/start', { turn: ++this.turn })
       .event('agent/inbox/spliced', {
         target: 'next-turn',
-        start: 0,
+        start: --this.waiting['next-turn'],
         removedCount: 1,
         inserted: [],
       })

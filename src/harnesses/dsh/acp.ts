@@ -4,9 +4,12 @@ import { Readable, Writable } from 'node:stream';
 import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { Refusal, type Operator } from '../../core/harness';
 import { lastWords } from '../../core/quote';
-import { summariseInput } from '../../core/text';
+import { oneLine, summariseInput } from '../../core/text';
 import { errorMessage } from '../../system/errors';
+import { isDirectory } from '../../system/files';
+import { parentIdOf } from './observe';
 import type { DshProgram } from './program';
+import type { Session } from './session';
 
 const HANDSHAKE_TIMEOUT_MS = 60_000;
 const EXIT_TIMEOUT_MS = 5000;
@@ -18,6 +21,28 @@ export interface AcpTurn {
   text: string;
   /** Ends the process, and with it the turn. */
   signal: AbortSignal;
+}
+
+/** Throws for a session that dsh would decline to resume over ACP. */
+export function requireResumable(session: Session, { version }: DshProgram): void {
+  const { header } = session.fold;
+  if (header?.origin) {
+    throw new Refusal(
+      `dsh ${version} resumes no child or fork from outside. Send the message from dsh's own page.`,
+      { parent: parentIdOf(session) ?? undefined },
+    );
+  }
+  const cwd = header?.cwd ?? '';
+  if (!isDirectory(cwd))
+    throw new Refusal(`dsh resumes a session only in its own folder, and ${cwd} is gone.`);
+}
+
+/** What the person should know before a session is resumed over ACP. */
+export function acpWarnings({ fold: { preset } }: Session): string[] {
+  if (preset === null) return [];
+  return [
+    `dsh will resume it without its preset “${oneLine(preset, 80)}”, so its tools and instructions may differ.`,
+  ];
 }
 
 /** Resumes a session in a process of our own and prompts it. `ended` settles when the turn does. */

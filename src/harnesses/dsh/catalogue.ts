@@ -29,6 +29,7 @@ export class Catalogue {
   closed: string[] = [];
   private readonly projects = new Map<string, { stamp: string; folders: Set<string> }>();
   private readonly unread = new Set<Session>();
+  private unreadIds = new Set<string>();
   private readonly sweep = new Sweep(this.sessions, SESSIONS_PER_LOOK);
   private archiveStamp = '';
 
@@ -66,12 +67,18 @@ export class Catalogue {
       this.unread.delete(session);
       read.push(session);
     }
+    this.unreadIds = new Set([...this.unread].map(({ id }) => id));
     return { read, gone, more: this.unread.size > 0 };
   }
 
   /** A fold that is part-way through its log says nothing true yet. */
   isCurrent(session: Session): boolean {
     return !this.unread.has(session);
+  }
+
+  /** Whether the log of the session with this id has more to read. */
+  isReading(id: string): boolean {
+    return this.unreadIds.has(id);
   }
 
   /** Returns the sessions that are gone. */

@@ -1,14 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { Refusal, type Launch, type Operator } from '../../core/harness';
+import { Refusal, type Launch, type Operator, type Route } from '../../core/harness';
 import { oneLine } from '../../core/text';
 import { tryClaim } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
-import { isDirectory } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { stateDirectory } from '../../system/paths';
-import { promptOverAcp } from './acp';
+import { acpWarnings, promptOverAcp, requireResumable } from './acp';
 import { chooseHost, unknownLiveness } from './choose-host';
 import { Declined, callHost } from './host-api';
 import { takeCensus, type Host } from './hosts';
@@ -21,7 +20,8 @@ import type { Session } from './session';
 const DELIVERY_TIMEOUT_MS = 10_000;
 const TURN_TO_CHOOSE_MS = 90_000;
 
-type Route = { host: Host } | { acp: DshProgram };
+/** Through a running host, through a host to be started, or in an ACP process of our own. */
+type Way = { host: Host } | { start: DshProgram } | { acp: DshProgram };
 
 /** Gets a message to a session without ever being its second writer, which destroys a v0 log. */
 export class Courier {
@@ -34,32 +34,21 @@ export class Courier {
     private readonly ownHost: OwnHostRecord,
   ) {}
 
-  async send(
-    session: Session,
-    above: Session | undefined,
-    text: string,
-    launch: Launch,
-    operator: Operator,
-  ): Promise<void> {
-    const { id, fold, damage } = session;
-    const parent = parentIdOf(session) ?? undefined;
-    if (damage) throw new Refusal(`${damage.text}.`);
-    if (isOneShot(fold))
-      throw new Refusal('A one-shot child takes no messages; revive its parent instead.', {
-        parent,
+  /** `above` is its parent. Changes nothing; the way is found afresh at the moment of sending. */
+  async route(session: Session, above: Session | undefined, launch: Launch): Promise<Route> {
+    const attached = 'acp' in (await this.findWay(session, above, launch));
+    const send = async (text: string, operator: Operator): Promise<void> => {
+      const way = await this.exclusively(async () => {
+        const found = await this.findWay(session, above, launch);
+        return 'start' in found ? { host: await this.ownHost.start(found.start) } : found;
       });
-    if (this.liveness.holderOf(id) !== null) {
-      const page = this.liveness.pageOf(id) ?? undefined;
+      if ('host' in way) return this.sendThroughHost(way.host, session, above, text);
+      if (attached) return this.sendOverAcp(way.acp, session, text, operator);
       throw new Refusal(
-        `Another dsh process has this session open, and only it may write there. Send the message from ${page ?? 'that process'}.`,
-        { page },
+        'Its host has gone meanwhile, so this window or command would have to be its driver. Try again.',
       );
-    }
-    const driver = this.liveness.driverOf(id, session, false);
-    if (this.liveness.hasLock(id) && driver.kind === 'unknown') throw unknownLiveness(driver.why);
-    const route = await this.exclusively(() => this.chooseRoute(session, above, launch));
-    if ('host' in route) await this.sendThroughHost(route.host, session, above, text);
-    else await this.sendOverAcp(route.acp, session, text, operator);
+    };
+    return attached ? { attached: { warnings: acpWarnings(session) }, send } : { send };
   }
 
   close(): void {
@@ -76,26 +65,50 @@ export class Courier {
     return act().finally(() => claim.release());
   }
 
-  private async chooseRoute(
+  private async findWay(
     session: Session,
     above: Session | undefined,
     launch: Launch,
-  ): Promise<Route> {
-    const locked = this.liveness.hasLock(session.id);
+  ): Promise<Way> {
+    const { id, fold, damage } = session;
+    if (damage) throw new Refusal(`${damage.text}.`);
+    if (isOneShot(fold))
+      throw new Refusal('A one-shot child takes no messages; revive its parent instead.', {
+        parent: parentIdOf(session) ?? undefined,
+      });
+    const locked = this.liveness.hasLock(id);
     const old = !locked && session.file?.version === 0;
-    if (!locked) {
+    if (locked) this.requireFreeLock(session);
+    else {
       const census = await takeCensus(this.home, this.machine);
-      const why = this.liveness.doubtAbout(session, census);
-      if (why !== null) throw unknownLiveness(why);
+      const doubt = this.liveness.doubtAbout(session, census);
+      if (doubt) throw unknownLiveness(doubt.why);
       if (old && census.hosts.length > 0)
         return { host: await chooseHost(census.hosts, above ? [session, above] : [session]) };
     }
     const program = await findDsh(this.home, launch);
-    if (program.speaksAcp) return { acp: program };
-    if (old) return { host: await this.ownHost.start(program) };
+    if (program.speaksAcp) {
+      requireResumable(session, program);
+      return { acp: program };
+    }
+    if (old) return { start: program };
     throw new Refusal(
       `A newer dsh wrote this session than ${program.version}, which is the one at ${program.path}.`,
     );
+  }
+
+  /** A lock taken since the last look is no danger: dsh takes it before it writes, and declines. */
+  private requireFreeLock(session: Session): void {
+    const { id } = session;
+    if (this.liveness.holderOf(id) !== null) {
+      const page = this.liveness.pageOf(id) ?? undefined;
+      throw new Refusal(
+        `Another dsh process has this session open, and only it may write there. Send the message from ${page ?? 'that process'}.`,
+        { page },
+      );
+    }
+    const driver = this.liveness.driverOf(id, session, false);
+    if (driver.kind === 'unknown') throw unknownLiveness(driver.why);
   }
 
   private async sendThroughHost(
@@ -145,17 +158,7 @@ export class Courier {
   ): Promise<void> {
     const { header, prompts } = session.fold;
     const name = oneLine(nameOf(session));
-    if (header?.origin) {
-      const parent = parentIdOf(session) ?? undefined;
-      throw new Refusal(
-        `dsh ${program.version} resumes no child or fork from outside. Send the message from dsh's own page.`,
-        { parent },
-      );
-    }
     const cwd = header?.cwd ?? '';
-    if (!isDirectory(cwd))
-      throw new Refusal(`dsh resumes a session only in its own folder, and ${cwd} is gone.`);
-    await operator.lendDriver(name, []);
     const { ended } = await promptOverAcp(
       program,
       { sessionId: session.id, name, cwd, text, signal: this.closing.signal },

@@ -66,6 +66,12 @@ export function isChunk({ type }: SessionEvent): boolean {
   return type === 'assistant/chunk' || type.endsWith('-chunks');
 }
 
+/** The stream chunks of a model call: up to v1 each is an event, and later its last event has them all. */
+export function chunksOf({ type, data }: SessionEvent): JsonObject[] {
+  if (!type.startsWith('assistant/')) return [];
+  return [data, ...asArray(data.stream)].map((holder) => asObject(holder).chunk).filter(isObject);
+}
+
 /** A `user/message` is its own data; every other message event wraps one. */
 export function messageOf({ type, data }: SessionEvent): JsonObject {
   return type === 'user/message' ? data : asObject(data.message);
@@ -87,7 +93,7 @@ export function senderKind(message: JsonObject): string {
 
 /** Mail is from a person or another agent; any other user message is context that dsh injects. */
 export function isMail(message: JsonObject): boolean {
-  return /^(user|coordinator|goal|subagent-.*)$/.test(senderKind(message));
+  return /^(user|coordinator|goal|subagent-.*|(agent|team)-message)$/.test(senderKind(message));
 }
 
 export interface ToolCall {

@@ -1,5 +1,5 @@
 import { oneLine, summariseInput } from '../../core/text';
-import type { Call } from '../../core/vocabulary';
+import type { Call, Stop } from '../../core/vocabulary';
 import {
   asArray,
   asCount,
@@ -8,6 +8,7 @@ import {
   parseObject,
   type JsonObject,
 } from '../../system/json';
+import { Delegations } from './delegations';
 import {
   NEWEST_FORMAT,
   callsOf,
@@ -18,7 +19,11 @@ import {
   textOf,
   type SessionEvent,
 } from './events';
+import { StandingGoal } from './goal';
+import { Inbox, type Queued } from './inbox';
 import { Meter } from './meter';
+import { Replies } from './replies';
+import { objectionTo } from './unloadable';
 
 const RECENT_PROMPTS = 20;
 
@@ -33,22 +38,28 @@ export interface Header {
   seedLength: number;
 }
 
-export interface Queued {
-  seq: number;
-  /** `user`, or the id of another session. */
-  sender: string;
-  /** Injected context waits here too, and wakes nobody. */
-  wakes: boolean;
-  text: string;
-}
+/** How a turn came out. `lost` is a turn closed with no reason before the model had answered. */
+export type Ending =
+  | 'finished'
+  | 'failed'
+  | 'truncated'
+  | 'blocked'
+  | 'stopped'
+  | 'shutdown'
+  | 'repaired'
+  | 'lost'
+  | 'other';
 
 export interface TurnEnd {
   seq: number;
+  at: number;
+  /** dsh's own word for it. */
   kind: string;
+  ending: Ending;
   error: JsonObject;
 }
 
-/** What a log comes to. Its size does not grow with the log's. */
+/** What a log comes to. Its size grows with the session's children, and not with its log. */
 export class SessionFold {
   header: Header | null = null;
   nextSeq = 0;
@@ -56,9 +67,17 @@ export class SessionFold {
   title: string | null = null;
   goal: string | null = null;
   descriptor: { label: string | null; continuable: boolean } | null = null;
+  preset: string | null = null;
   turnOpen = false;
+  turnStartedAt = 0;
   /** The newest turn's end; null while it is open, and before the first. */
   turnEnd: TurnEnd | null = null;
+  /** The newest turn that was aborted, with its number among `turns`. */
+  abort: (Pick<Stop, 'at' | 'by'> & { turn: number }) | null = null;
+  /** What the turn's newest hook printed. */
+  hookWords: string | null = null;
+  /** Why dsh would refuse to load this log. */
+  objection: string | null = null;
   /** The message of a failed call that is waiting to be tried again. */
   retrying: string | null = null;
   calling = false;
@@ -66,18 +85,30 @@ export class SessionFold {
   afterResult = false;
   readonly approvals = new Map<string, { callId: string | null; reason: string | null }>();
   newestMessage: number | null = null;
-  newestReply: string | null = null;
   turns = 0;
   resumes = 0;
+  resumedAt = 0;
   /** How many messages people have sent it, and the request ids of the last few. */
   prompts = { count: 0, ids: [] as string[] };
   readonly meter = new Meter();
-  private inbox: Record<string, Queued[]> = {};
+  readonly replies = new Replies();
+  readonly standingGoal = new StandingGoal();
+  readonly delegations = new Delegations();
+  private readonly inbox = new Inbox();
 
   get queued(): Queued[] {
-    return Object.values(this.inbox)
-      .flat()
-      .filter(({ wakes }) => wakes);
+    return this.inbox.mail;
+  }
+
+  /** Its newest turn, if it has had one, finished. */
+  get clean(): boolean {
+    return !this.turnOpen && (this.turnEnd?.ending ?? 'finished') === 'finished';
+  }
+
+  /** A person has written to it since its newest turn ended. */
+  get recalled(): boolean {
+    const endedAt = this.turnEnd?.seq ?? Infinity;
+    return this.queued.some(({ sender, seq }) => sender === 'user' && seq > endedAt);
   }
 
   /** Throws if the log cannot be trusted from here on. */
@@ -90,20 +121,32 @@ export class SessionFold {
     const seq = this.nextSeq;
     this.nextSeq += event.span;
     this.changedAt = Math.max(this.changedAt, event.time);
+    this.objection ??= objectionTo(event);
     this.meter.take(event);
+    this.replies.take(event);
+    this.standingGoal.take(event);
+    this.delegations.take(event);
     if (event.surface === 'append') this.takeMessage(event, seq);
     else this.takeControl(event, seq);
     const { type, data } = event;
-    // A fork begins with a copy of its origin's events, but not with its inbox or its label.
-    if (seq < this.header.seedLength || (type === 'session/end-seed' && data.inherited === true)) {
-      this.inbox = {};
-      this.descriptor = null;
-    }
+    if (seq < this.header.seedLength || (type === 'session/end-seed' && data.inherited === true))
+      this.dropInherited();
+  }
+
+  /** A fork begins with a copy of its origin's events, but its origin's mail, goal and mishaps are not its own. */
+  private dropInherited(): void {
+    this.inbox.clear();
+    this.standingGoal.clear();
+    this.descriptor = this.abort = null;
+    const { turnEnd } = this;
+    if (turnEnd?.ending === 'shutdown') turnEnd.ending = 'stopped';
+    if (turnEnd?.ending === 'lost' || turnEnd?.ending === 'blocked') turnEnd.ending = 'other';
   }
 
   private takeHeader({ type, row }: SessionEvent): void {
     if (type !== 'session') throw new Error('it does not begin with a session header');
     this.changedAt = asCount(row.createdAt) ?? 0;
+    this.preset = asString(row.agentPreset);
     this.header = {
       id: asString(row.id),
       createdAt: this.changedAt,
@@ -120,7 +163,6 @@ export class SessionFold {
     this.newestMessage = seq;
     if (event.type === 'assistant/message') {
       this.calling = this.afterResult = false;
-      this.newestReply = String(event.time);
       this.unanswered = callsOf(message).map(({ id, name, arguments: input }) => ({
         id,
         tool: name,
@@ -136,7 +178,8 @@ export class SessionFold {
     }
   }
 
-  private takeControl({ type, data }: SessionEvent, seq: number): void {
+  private takeControl(event: SessionEvent, seq: number): void {
+    const { type, data, time } = event;
     switch (type) {
       case 'session/title':
         this.title = asString(data.title) ?? this.title;
@@ -144,20 +187,23 @@ export class SessionFold {
       case 'subagent/descriptor':
         this.descriptor = { label: asString(data.label), continuable: data.mode === 'continuable' };
         break;
+      case 'agent-preset/selected':
+        this.preset = asString(data.agentPreset);
+        break;
+      case 'hook/result':
+        this.hookWords = oneLine(asString(data.stderrSummary) ?? '', 1000) || null;
+        break;
       case 'turn/start':
         this.turnOpen = true;
         this.turns++;
-        this.turnEnd = this.retrying = null;
+        this.turnStartedAt = time;
+        this.turnEnd = this.retrying = this.hookWords = null;
         this.unanswered = [];
         this.afterResult = false;
         break;
-      case 'turn/end': {
-        const reason = asObject(data.reason);
-        this.turnOpen = this.calling = false;
-        this.turnEnd = { seq, kind: asString(reason.kind) ?? '', error: asObject(reason.error) };
-        this.approvals.clear();
+      case 'turn/end':
+        this.endTurn(asObject(data.reason), seq, time);
         break;
-      }
       case 'step/start':
       case 'step/end':
         this.calling = type === 'step/start';
@@ -167,7 +213,9 @@ export class SessionFold {
         this.retrying = asString(asObject(data.failure).message);
         break;
       case 'request/header':
-        if (data.reason === 'resume') this.resumes++;
+        if (data.reason !== 'resume') break;
+        this.resumes++;
+        this.resumedAt = time;
         break;
       case 'approval/asked':
         this.approvals.set(String(data.id), {
@@ -179,25 +227,58 @@ export class SessionFold {
         this.approvals.delete(String(data.id));
         break;
       case 'agent/inbox/spliced':
-        this.splice(data, seq);
+        this.inbox.splice(event);
+        this.countPrompts(asArray(data.inserted).map(asObject));
     }
   }
 
-  private splice({ target, start, removedCount, inserted }: JsonObject, seq: number): void {
-    if (target !== 'next-turn' && target !== 'next-step') return;
-    const messages = asArray(inserted).map(asObject);
-    const queued = messages.map((message) => ({
-      seq,
-      sender: asString(asObject(message.source).senderSessionId) ?? senderKind(message),
-      wakes: target === 'next-turn' || isMail(message),
-      text: oneLine(textOf(message, 'text', ' '), 1000),
-    }));
-    (this.inbox[target] ??= []).splice(asCount(start) ?? 0, asCount(removedCount) ?? 0, ...queued);
+  private endTurn(reason: JsonObject, seq: number, at: number): void {
+    const kind = asString(reason.kind) ?? '';
+    const by = kind === 'aborted' || kind === 'disposed' ? abortedBy(reason) : null;
+    if (by) this.abort = { at, by, turn: this.turns };
+    const ending = by === 'shutdown' ? by : this.endingOf(kind);
+    this.turnEnd = { seq, at, kind, ending, error: asObject(reason.error) };
+    this.turnOpen = this.calling = false;
+    this.approvals.clear();
+  }
+
+  private endingOf(kind: string): Ending {
+    switch (kind) {
+      case 'completed':
+        return 'finished';
+      case 'error':
+        return 'failed';
+      case 'aborted':
+        return 'stopped';
+      case 'interrupted':
+        return 'repaired';
+      case 'max-tokens':
+        return this.replies.finishedAfterCut ? 'finished' : 'truncated';
+      case 'blocked': {
+        // dsh itself rejects a round that it had queued for a goal that was then paused or cleared.
+        const goalStands = ['active', 'blocked'].includes(this.standingGoal.phase ?? '');
+        return this.inbox.claimed?.kind === 'goal' && !goalStands ? 'finished' : 'blocked';
+      }
+      case '':
+        return this.replies.concluded ? 'finished' : 'lost';
+      default:
+        return 'other';
+    }
+  }
+
+  private countPrompts(messages: readonly JsonObject[]): void {
     for (const { source } of messages.filter((message) => senderKind(message) === 'user')) {
       const ids = [...this.prompts.ids, asString(asObject(source).rpcId) ?? ''];
       this.prompts = { count: this.prompts.count + 1, ids: ids.slice(-RECENT_PROMPTS) };
     }
   }
+}
+
+/** The oldest logs give `disposed` as the turn's own reason, and name nobody for an abort. */
+function abortedBy({ kind, reason }: JsonObject): Stop['by'] {
+  const who = asString(asObject(reason).kind) ?? asString(kind) ?? '';
+  if (who === 'disposed') return 'shutdown';
+  return ['user', 'parent', 'hook'].includes(who) ? 'decision' : 'signal';
 }
 
 export function requireKnownFormat(version: number): void {

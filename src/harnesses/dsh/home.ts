@@ -5,6 +5,7 @@ import {
   Refusal,
   type Launch,
   type LogView,
+  type QueuedMessage,
   type RequestHistory,
   type Route,
   type Sighting,
@@ -20,9 +21,10 @@ import type { Machine } from '../../system/machine';
 import { loadZstd } from '../../system/zstd';
 import { Catalogue } from './catalogue';
 import { Courier } from './courier';
+import { wordsOf } from './faults';
 import { Liveness } from './liveness';
 import { logPage } from './log-page';
-import { isAtRest, observe, parentIdOf, wordsOf } from './observe';
+import { isAtRest, observe, parentIdOf } from './observe';
 import { OwnHostRecord } from './own-host';
 import type { LogFile } from './places';
 import { rebuildRequest, requestHistory } from './requests';
@@ -87,12 +89,13 @@ export class Home implements Source {
     for (const session of settled) session.read();
 
     const everything = catalogue.readArchive() || hostsChanged || grown || removed.length > 0;
-    const touched = everything ? [...this.byId.values()] : [...new Set([...read, ...settled])];
+    const touched = everything ? [...this.byId.values()] : this.withChildren([...read, ...settled]);
     const changed = touched.flatMap((session) => this.report(session) ?? []);
     return {
       changed,
       removed,
-      note: catalogue.closed.join(' ') || null,
+      note: null,
+      gap: catalogue.closed.join(' ') || null,
       partial: more,
       host: this.ownHost.status(liveness.census),
     };
@@ -109,9 +112,11 @@ export class Home implements Source {
   route(id: string, launch: Launch): Promise<Route> {
     const session = this.session(id);
     const parent = this.byId.get(parentIdOf(session) ?? '');
-    return Promise.resolve({
-      send: (text, operator) => this.courier.send(session, parent, text, launch, operator),
-    });
+    return this.courier.route(session, parent, launch);
+  }
+
+  queuedMessages(id: string): QueuedMessage[] {
+    return this.session(id).fold.queued.map(({ opening, at }) => ({ text: opening, at }));
   }
 
   stop(id: string): Promise<void> {
@@ -192,14 +197,29 @@ export class Home implements Source {
     return { removed: removed.filter((id) => !this.byId.has(id)), grown: this.byId.size > before };
   }
 
+  /** What a child owes depends on what its parent has been told. */
+  private withChildren(sessions: readonly Session[]): Session[] {
+    if (sessions.length === 0) return [];
+    const ids = new Set<string | null>(sessions.map(({ id }) => id));
+    const children = [...this.byId.values()].filter(
+      (session) => !session.fold.clean && ids.has(parentIdOf(session)),
+    );
+    return [...new Set([...sessions, ...children])];
+  }
+
   private report(session: Session): Observation | null {
     const { id } = session;
     if (this.byId.get(id) !== session || !this.catalogue.isCurrent(session)) return null;
-    const parent = this.byId.get(parentIdOf(session) ?? '');
+    const parentId = parentIdOf(session);
+    // It is reported again once its parent has been read, which may show that it owes nothing.
+    if (!session.fold.clean && parentId !== null && this.catalogue.isReading(parentId)) return null;
     const observation = observe(session, {
       driver: this.liveness.driverOf(id, session, isAtRest(session)),
       page: this.liveness.pageOf(id),
-      parent: parent?.id ?? null,
+      parent: this.byId.get(parentId ?? ''),
+      held: this.liveness.holderOf(id) !== null,
+      hostNearby: !this.liveness.hasLock(id) && this.liveness.census.hosts.length > 0,
+      unreachable: null,
       archived: this.isArchived(session),
       cancellable: this.liveness.isListedRunning(id),
       sessionOf: (other) => this.byId.get(other),

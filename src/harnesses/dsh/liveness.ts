@@ -10,12 +10,14 @@ import {
   type LockTargets,
 } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
-import { NOBODY, findProcesses, pageOf, takeCensus, type Census } from './hosts';
+import { NOBODY, findProcesses, pageOf, takeCensus, type Census, type Doubt } from './hosts';
 import type { Session } from './session';
 
 /** How often to look for new dsh processes, and how often to ask again those that drive or stay mute. */
 const SCAN_MS = 3000;
 const ASK_MS = 5000;
+
+type UnknownDriver = Extract<Driver, { kind: 'unknown' }>;
 
 /** Who drives each session of a home: by `session.lock` where there is one, else by asking the hosts. */
 export class Liveness {
@@ -49,23 +51,21 @@ export class Liveness {
   }
 
   /** Why something unseen may have a session that has no lock. */
-  doubtAbout(session: Session, { doubts }: Census): string | null {
-    const doubt = doubts.find(({ creator }) => {
-      if (!creator) return true;
-      const isNewer = ({ fold }: Session): boolean =>
-        (fold.header?.createdAt ?? Infinity) >= creator.since;
-      // Until the session that a headless run created shows up, it might be at work on any.
-      return (
-        isNewer(session) ||
-        ![...this.sessions.values()].some(
-          (other) => isNewer(other) && other.fold.header?.cwd === creator.cwd,
-        )
+  doubtAbout(session: Session, { doubts }: Census): UnknownDriver | null {
+    const isNewer = ({ fold }: Session, since: number): boolean =>
+      (fold.header?.createdAt ?? Infinity) >= since;
+    // Until the session that a headless run created shows up, it might be at work on any.
+    const isUnbounded = ({ creator }: Doubt): boolean =>
+      !creator ||
+      ![...this.sessions.values()].some(
+        (other) => isNewer(other, creator.since) && other.fold.header?.cwd === creator.cwd,
       );
-    });
+    const unbounded = doubts.find(isUnbounded);
+    if (unbounded) return { kind: 'unknown', why: unbounded.why };
     // Where locks cannot be seen, as on a network filesystem, neither can every host.
-    return (
-      doubt?.why ?? (this.locks.otherwise.kind === 'unknown' ? this.locks.otherwise.why : null)
-    );
+    if (this.locks.otherwise.kind === 'unknown') return this.locks.otherwise;
+    const run = doubts.find(({ creator }) => creator && isNewer(session, creator.since));
+    return run ? { kind: 'unknown', why: run.why, temporary: true } : null;
   }
 
   hasLock(id: string): boolean {
@@ -133,14 +133,14 @@ export class Liveness {
     if (this.hasLock(id)) {
       const lock = this.locks.known.get(id) ?? this.locks.otherwise;
       if (lock.kind === 'held') return alive(lock.pid);
-      doubt = lock.kind === 'unknown' ? lock.why : null;
+      doubt = lock.kind === 'unknown' ? lock : null;
     } else {
       const host = this.census.hosts.find(({ running }) => running.has(id));
       // The host's word can be ahead of the log, which it writes a moment later.
       if (host && !atRest) return { kind: 'alive', streaming: fold.calling, pid: host.pid };
       doubt = atRest ? null : this.doubtAbout(session, this.census);
     }
-    return doubt === null || atRest ? { kind: 'gone' } : { kind: 'unknown', why: doubt };
+    return doubt === null || atRest ? { kind: 'gone' } : doubt;
   }
 
   /** The page of the host that has the session. */

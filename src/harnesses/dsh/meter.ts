@@ -1,14 +1,6 @@
 import type { Usage } from '../../core/vocabulary';
-import {
-  asArray,
-  asCount,
-  asObject,
-  asPositive,
-  asString,
-  isObject,
-  type JsonObject,
-} from '../../system/json';
-import { blocksOf, messageOf, type SessionEvent } from './events';
+import { asCount, asObject, asPositive, asString, type JsonObject } from '../../system/json';
+import { blocksOf, chunksOf, messageOf, type SessionEvent } from './events';
 
 const COMPACT_AT = 80;
 const OVERHEAD = 4;
@@ -22,13 +14,15 @@ export function promptTokens(usage: JsonObject): number {
   );
 }
 
-/** The agent's own usage. A compaction's summary has one too, which is the summariser's. */
-export function reportedUsage({ type, data }: SessionEvent): JsonObject | undefined {
-  if (!type.startsWith('assistant/')) return undefined;
-  const chunks = [data, ...asArray(data.stream)].map(
-    (holder) => asObject(asObject(holder).chunk).usage,
-  );
-  return [...chunks, data.usage].findLast(isObject);
+/**
+ * The agent's own usage. A compaction's summary has one too, which is the summariser's.
+ * A call that failed may log all zeros, which is no figure.
+ */
+export function reportedUsage(event: SessionEvent): JsonObject | undefined {
+  if (!event.type.startsWith('assistant/')) return undefined;
+  return [...chunksOf(event).map(({ usage }) => usage), event.data.usage]
+    .map(asObject)
+    .findLast((usage) => promptTokens(usage) > 0);
 }
 
 /** Works out the percent as dsh does: the last prompt count, plus an estimate of what changed since. */

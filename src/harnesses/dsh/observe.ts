@@ -1,23 +1,26 @@
 /** A session's fold, put into the common vocabulary. */
 
-import { faultOfFailedCall } from '../../core/failure';
-import { quoteStart } from '../../core/quote';
 import { countOf, oneLine } from '../../core/text';
-import type { Debt, Driver, Fault, Observation, Quote, Wait } from '../../core/vocabulary';
-import { asCount, asString } from '../../system/json';
-import type { SessionFold, TurnEnd } from './fold';
+import type { Debt, Driver, Fault, Observation, Stop, Wait } from '../../core/vocabulary';
+import { hasOutcome } from './delegations';
+import { STALLED_GOAL, UNREADABLE, faultOfTurn } from './faults';
+import type { SessionFold } from './fold';
 import type { Session } from './session';
 
 const QUESTION_TOOLS = new Set(['ask_user_question', 'exit_plan_mode']);
 const ANSWER_REMEDY = "Answer it on the host's page.";
-const CORRUPT_REMEDY =
-  'A message will not help. If the format is newer, update Foundling; a broken log dsh refuses too.';
 const ONE_SHOT_REMEDY = 'A one-shot child cannot be revived; revive its parent.';
 
 export interface Surroundings {
   driver: Driver;
   page: string | null;
-  parent: string | null;
+  parent: Session | undefined;
+  /** A process holds its lock. */
+  held: boolean;
+  /** It has no lock, and a web host is running that may have it open. */
+  hostNearby: boolean;
+  /** Why no dsh that Foundling can reach would resume it. */
+  unreachable: string | null;
   archived: boolean;
   /** A host that Foundling can ask is running it. */
   cancellable: boolean;
@@ -40,48 +43,40 @@ export function parentIdOf({ fold: { header } }: Session): string | null {
 
 /** Nothing is owed and nothing is wrong, so no driver could be at work. */
 export function isAtRest({ fold, damage }: Session): boolean {
-  const owesNothing = !fold.turnOpen && fold.queued.length === 0;
   return (
-    damage === null && owesNothing && (fold.turnEnd === null || fold.turnEnd.kind === 'completed')
+    damage === null &&
+    fold.clean &&
+    fold.queued.length === 0 &&
+    fold.standingGoal.phase !== 'active'
   );
 }
 
 export function observe(session: Session, around: Surroundings): Observation {
-  const { fold, damage } = session;
-  const { driver } = around;
-  const debt = damage ? null : debtOf(fold, around);
+  const { id, fold, damage } = session;
+  const { driver, parent } = around;
   const driven = driver.kind === 'alive';
-  const fault: Fault | null = damage
-    ? { cause: 'unreadable', remedy: CORRUPT_REMEDY, futile: true, regardless: true }
-    : driven
-      ? null
-      : faultOf(fold, debt);
+  const excused =
+    !driven && !fold.clean && parent !== undefined && hasOutcome(parent.fold, id, fold);
+  const debt = damage ? null : ((excused ? null : turnDebtOf(fold)) ?? inboxDebtOf(fold, around));
+  const fault = damage ? UNREADABLE : driven ? null : faultOf(fold, debt, excused, around);
   const blank = isAtRest(session) && fold.turnEnd === null;
   const newestEntry = fold.newestMessage === null ? null : String(fold.newestMessage);
   return {
-    id: session.id,
+    id,
     name: nameOf(session),
-    parent: around.parent,
+    parent: parent?.id ?? null,
     goal: fold.goal,
     driver,
-    clean: !damage && !fold.turnOpen && (fold.turnEnd?.kind ?? 'completed') === 'completed',
+    clean: fold.clean && fault === null && !damage,
     debt,
     wait: driven && !damage ? waitOf(fold) : null,
     fault,
     changedAt: fold.changedAt || session.modifiedAt,
-    revision: damage
-      ? damage.text
-      : [
-          newestEntry,
-          fold.turnOpen,
-          fold.turnEnd?.seq,
-          fold.queued.at(-1)?.seq,
-          ...fold.approvals.keys(),
-        ].join(),
+    revision: damage?.text ?? revisionOf(fold),
     newestEntry,
-    newestReply: fold.newestReply,
-    newestRun: String(fold.turns),
-    stop: null,
+    newestReply: fold.replies.newest,
+    newestRun: fold.turns > 0 ? String(fold.turns) : null,
+    stop: damage ? null : stopOf(fold, excused),
     queued: fold.queued.length,
     usage: fold.meter.usage(),
     log: session.file?.path ?? null,
@@ -91,25 +86,58 @@ export function observe(session: Session, around: Surroundings): Observation {
     hidden: !driven && (around.archived || blank),
     housekeeping: false,
     abilities: around.cancellable && !isOneShot(fold) ? ['requests', 'stop'] : ['requests'],
+    toolMarker: { name: 'DSH_SESSION_ID', value: id },
     notes: [
+      excused && 'It did not finish, and its parent has been told so.',
       fold.resumes > 0 && `Resumed ${countOf(fold.resumes, 'time')}, after a restart or a fork.`,
       around.archived && 'It is archived.',
     ].filter((note) => note !== false),
   };
 }
 
-function debtOf(fold: SessionFold, around: Surroundings): Debt | null {
-  if (fold.turnOpen || fold.turnEnd?.kind === 'error' || fold.turnEnd?.kind === 'interrupted') {
-    if (fold.unanswered.length > 0)
-      return { shape: 'tool-window', calls: fold.unanswered, since: fold.changedAt };
-    return { shape: fold.afterResult ? 'reply' : 'mail' };
-  }
+/**
+ * Stored dismissals hold this, so its form is fixed. Mail that another agent steers into a turn
+ * did not count when they were stored, and so counts only where it is the sole reason to alarm.
+ */
+function revisionOf(fold: SessionFold): string {
+  const { newestMessage, turnOpen, turnEnd, queued, approvals } = fold;
+  const counted = queued.filter(({ kind, steers }) => !(steers && kind.endsWith('-message')));
+  const newestMail = counted.at(-1) ?? (fold.clean ? queued.at(-1) : undefined);
+  return [newestMessage, turnOpen, turnEnd?.seq, newestMail?.seq, ...approvals.keys()].join();
+}
+
+function stopOf(fold: SessionFold, excused: boolean): Stop | null {
+  if (!fold.abort) return null;
+  const { at, by, turn } = fold.abort;
+  const current = turn === fold.turns && !fold.recalled && !excused;
+  return current && by !== 'shutdown'
+    ? { at, by, current, owed: workCutOff(fold) }
+    : { at, by, current };
+}
+
+function turnDebtOf(fold: SessionFold): Debt | null {
+  const ending = fold.turnEnd?.ending;
+  const owed =
+    fold.turnOpen ||
+    ending === 'failed' ||
+    ending === 'repaired' ||
+    (ending === 'shutdown' && !fold.recalled) ||
+    (ending === 'lost' && fold.queued.length === 0);
+  return owed ? workCutOff(fold) : null;
+}
+
+function workCutOff({ unanswered, afterResult, changedAt }: SessionFold): Debt {
+  if (unanswered.length > 0) return { shape: 'tool-window', calls: unanswered, since: changedAt };
+  return { shape: afterResult ? 'reply' : 'mail' };
+}
+
+function inboxDebtOf(fold: SessionFold, around: Surroundings): Debt | null {
   const senders = fold.queued.map(({ sender }) => {
     const other = around.sessionOf(sender);
     return other ? nameOf(other) : sender;
   });
   const fromStopped = fold.queued.every(
-    ({ sender }) => around.sessionOf(sender)?.fold.turnEnd?.kind === 'aborted',
+    ({ sender }) => around.sessionOf(sender)?.fold.turnEnd?.ending === 'stopped',
   );
   return senders.length > 0
     ? { shape: 'inbox', senders: [...new Set(senders)], fromStopped }
@@ -132,30 +160,34 @@ export function isOneShot({ header, descriptor }: SessionFold): boolean {
   return header?.subagent === true && descriptor?.continuable !== true;
 }
 
-function faultOf(fold: SessionFold, debt: Debt | null): Fault | null {
-  const { turnEnd, queued } = fold;
-  if (turnEnd?.kind === 'error') return faultOfError(turnEnd, fold.changedAt);
-  if (turnEnd?.kind === 'max-tokens') return { cause: 'truncated' };
-  if (turnEnd?.kind === 'aborted') {
-    return queued.some(({ sender, seq }) => sender === 'user' && seq > turnEnd.seq)
-      ? null
-      : { cause: 'stopped' };
-  }
-  return debt && debt.shape !== 'inbox' && isOneShot(fold)
-    ? { cause: 'died', remedy: ONE_SHOT_REMEDY, futile: true, throughParent: true }
-    : null;
+/** `excused` is for a child whose parent has had its outcome. */
+function faultOf(
+  fold: SessionFold,
+  debt: Debt | null,
+  excused: boolean,
+  around: Surroundings,
+): Fault | null {
+  const fault = faultOfTurn(fold) ?? (!debt && hasStalledGoal(fold, around) ? STALLED_GOAL : null);
+  const obstacle = obstacleOf(fold, around);
+  if (fault) return { ...fault, ...obstacle, ...(excused && { calm: true }) };
+  return obstacle && debt && debt.shape !== 'inbox' ? { cause: 'died', ...obstacle } : null;
 }
 
-function faultOfError({ error }: TurnEnd, at: number): Fault {
-  return faultOfFailedCall({
-    message: asString(error.message) ?? '',
-    status: asCount(error.status),
-    label: asString(error.code),
-    at,
-  });
+/** A host that pursues a goal is never idle, so one that is has been restarted and has not opened it. */
+function hasStalledGoal({ clean, standingGoal }: SessionFold, around: Surroundings): boolean {
+  const hosted = around.held || (around.hostNearby && !standingGoal.pursued);
+  return clean && standingGoal.phase === 'active' && !hosted;
 }
 
-export function wordsOf({ fold, damage, file }: Session): Quote | null {
-  const message = asString(fold.turnEnd?.error.message) ?? fold.retrying ?? '';
-  return damage ?? quoteStart(message, file?.path ?? '');
+/** What would keep a message from reaching it. */
+function obstacleOf(fold: SessionFold, around: Surroundings): Omit<Fault, 'cause'> | null {
+  if (around.unreachable !== null) return { remedy: around.unreachable, futile: true };
+  if (isOneShot(fold)) return { remedy: ONE_SHOT_REMEDY, futile: true, throughParent: true };
+  // A host that still has the session open need not load its log again.
+  const mayBeOpen = around.held || (around.hostNearby && fold.turnEnd?.ending === 'failed');
+  if (fold.objection === null || mayBeOpen) return null;
+  return {
+    remedy: `dsh refuses to load its log, because ${fold.objection}; until then a message will not help.`,
+    futile: true,
+  };
 }

@@ -22,7 +22,9 @@ export function userBins(env: Environment): string[] {
 export async function findDsh(home: string, launch: Launch): Promise<DshProgram> {
   const [path] = locateProgram('dsh', launch, userBins(launch.env));
   if (!path)
-    throw new Refusal('dsh was not found on PATH. Install it, or set foundling.executables.dsh.');
+    throw new Refusal('dsh was not found on PATH. Install it, or set foundling.executables.dsh.', {
+      missingProgram: true,
+    });
   // A version manager keeps the node that dsh needs beside it.
   const env = {
     ...launch.env,

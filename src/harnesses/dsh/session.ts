@@ -8,6 +8,7 @@ import { batchesOf } from './batches';
 import { parseEvent } from './events';
 import { SessionFold, requireKnownFormat } from './fold';
 import { currentLog, type LogFile } from './places';
+import { CROWDED_FIRST_FRAME } from './unloadable';
 
 const SEAM_BYTES = 16;
 /** A checkpoint is kept about this often, so that the end of a log can be shown without the rest. */
@@ -93,6 +94,8 @@ export class Session {
   private readOn(file: LogFile, deadline: number): boolean {
     let finished = true;
     for (const { lines, end } of batchesOf(file, this.offset)) {
+      if (this.offset === 0 && file.compressed && lines.length > 1)
+        this.fold.objection = CROWDED_FIRST_FRAME;
       this.offset = end;
       try {
         for (const line of lines) this.take(line, file);

@@ -88,7 +88,9 @@ function entryOf(event: SessionEvent): Entry | null {
 export function inspect(session: Session, liveness: string): Inspection {
   const { fold, file } = session;
   const { streaming, ...page } = readPage(session, Infinity);
-  const turn = fold.turnOpen ? 'still open' : (fold.turnEnd?.kind ?? 'none yet');
+  const turn = fold.turnOpen
+    ? 'still open'
+    : (fold.turnEnd?.kind ?? 'none yet') || 'no reason given';
   return {
     ...page,
     streaming: streaming === '' ? null : blockText(streaming),

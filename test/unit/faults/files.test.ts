@@ -44,7 +44,10 @@ function statusWithClosed(world: World, paths: string[], roots = world.roots) {
     status,
     words: Object.fromEntries(agents.map(({ name, words }: any) => [name, words])),
     troubles: Object.fromEntries(
-      sources.map(({ location, problem, note }: any) => [basename(location), problem ?? note]),
+      sources.map(({ location, problem, gap, note }: any) => [
+        basename(location),
+        problem ?? gap ?? note,
+      ]),
     ),
   };
 }

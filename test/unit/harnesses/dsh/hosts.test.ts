@@ -1,14 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { installStandIn } from '../../../../src/demo/install';
 import { isDsh } from '../../../../src/harnesses/dsh/hosts';
 import { processTableFor } from '../../../../src/system/processes';
-import { calling, childOf, prompted } from '../../../support/dsh';
+import { calling, childOf, dshHome, prompted } from '../../../support/dsh';
 import { standInBundle } from '../../../support/bundle';
-import { World, holdLock } from '../../../support/world';
+import { NO_OPERATOR, World, holdLock } from '../../../support/world';
 
 /** A process that looks like dsh. With a `reply` it listens, and gives that to every request. */
 async function lookalike(
@@ -30,6 +30,7 @@ async function lookalike(
   });
   onTestFinished(() => void child.kill());
   await once(child.stdout, 'data');
+  return child;
 }
 
 test.each([
@@ -124,6 +125,71 @@ test('a one-shot child points to its parent', async () => {
   });
 });
 
+describe('a route', () => {
+  async function routeTo(world: World, id: string) {
+    const fleet = world.fleet();
+    await fleet.settle();
+    return fleet.source(dshHome(world)).route(id, fleet.launchFor(dshHome(world)));
+  }
+  /** A dsh that tells its version, and notes any other use. */
+  function install(world: World, version: string) {
+    world.program('dsh', `[ "$1" = --version ] && echo ${version} || touch "$HOME/ran"`);
+    return () => existsSync(join(world.home, 'ran'));
+  }
+  const IDLE_HOST = { status: 200, body: { result: { ok: true, value: { items: [] } } } };
+
+  test('needs dsh only where no host is running', async () => {
+    const world = new World();
+    const { id } = calling(world, 'a');
+    await expect(routeTo(world, id)).rejects.toMatchObject({ missingProgram: true });
+    await lookalike(world, {}, IDLE_HOST);
+    expect((await routeTo(world, id)).attached).toBeUndefined();
+  });
+
+  test('starts nothing, and sends nothing beside a writer that has come since', async () => {
+    const world = new World();
+    const ran = install(world, '0.1.1');
+    const route = await routeTo(world, calling(world, 'a').id);
+    await lookalike(world, {});
+    await expect(route.send('Go.', NO_OPERATOR)).rejects.toThrow('second writer');
+    expect(ran()).toBe(false);
+  });
+
+  test('over ACP is attached, and warns of the preset that will be lost', async () => {
+    const world = new World();
+    install(world, '0.1.5');
+    const plain = calling(world, 'plain', { version: 3 });
+    const preset = calling(world, 'preset', { version: 3, header: { agentPreset: 'standard' } });
+    preset.event('agent-preset/selected', { agentPreset: 'review' });
+    expect((await routeTo(world, plain.id)).attached).toEqual({ warnings: [] });
+    expect((await routeTo(world, preset.id)).attached).toEqual({
+      warnings: [expect.stringContaining('“review”')],
+    });
+  });
+
+  test('does not turn to ACP unasked when its host goes', async () => {
+    const world = new World();
+    const ran = install(world, '0.1.5');
+    const host = await lookalike(world, {}, IDLE_HOST);
+    const route = await routeTo(world, calling(world, 'a').id);
+    host.kill();
+    await once(host, 'exit');
+    await expect(route.send('Go.', NO_OPERATOR)).rejects.toThrow('host has gone');
+    expect(ran()).toBe(false);
+  });
+});
+
+test('queued messages are given as they were written', async () => {
+  const world = new World();
+  const text = `Two\n  lines ${'x'.repeat(1000)}`;
+  const { id } = calling(world, 'a').queue(text).queue('Note.', { kind: 'plugin' }, 'next-step');
+  const fleet = world.fleet();
+  await fleet.settle();
+  expect(fleet.source(dshHome(world)).queuedMessages!(id)).toEqual([
+    { text, at: expect.any(Number) },
+  ]);
+});
+
 describe('over ACP', () => {
   function setUp() {
     const world = new World().inRealTime();
@@ -180,10 +246,10 @@ test('a headless run casts doubt only on the sessions that it could have created
   const world = new World();
   calling(world, 'old');
   await lookalike(world, {}, undefined, ['--profile', 'headless', 'Go.']);
-  expect((await world.verdicts()).old.uncertain).toBe(true);
+  expect((await world.verdicts()).old.driver).toEqual({ kind: 'unknown', why: expect.any(String) });
   calling(world, 'its own', { ageMs: 0 });
   expect(await world.verdicts()).toMatchObject({
     old: { orphan: 'tool-window' },
-    'its own': { uncertain: true },
+    'its own': { uncertain: true, driver: { temporary: true } },
   });
 });

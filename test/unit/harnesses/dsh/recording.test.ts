@@ -32,6 +32,22 @@ describe.skipIf(!RECORDINGS)('logs that the real dsh wrote', () => {
     }
   });
 
+  test('name the same reply and run after a migration', async () => {
+    const { world, root, copies } = unpack();
+    const fleet = world.fleet({ roots: [root] });
+    await fleet.settle();
+    const namesIn = (file: string) => {
+      const { newestReply, newestRun } = fleet
+        .agents()
+        .find(({ log }) => log === join(root, file))!;
+      return { newestReply, newestRun };
+    };
+    const migrated = copies.filter(({ v3File }) => v3File);
+    expect(migrated.length).toBeGreaterThan(0);
+    for (const { file, v3File } of migrated) expect(namesIn(v3File), file).toEqual(namesIn(file));
+    expect(fleet.agents().filter(({ fault }) => fault?.remedy?.includes('to load'))).toEqual([]);
+  });
+
   test('give back every request byte for byte, and every header', async () => {
     const { root, copies } = unpack();
     let compared = 0;

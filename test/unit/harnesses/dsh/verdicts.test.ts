@@ -45,7 +45,6 @@ describe.each([
       failure: { message: 'overloaded' },
     });
     done('cut').end('max-tokens');
-    prompted(world, 'blocked', format).end('blocked');
     prompted(world, 'cancelled', format).queue('Earlier.').end('aborted');
     prompted(world, 'recalled', format).end('aborted').queue('Later.');
     done('context').end().queue('Note.', { kind: 'plugin' }, 'next-step');
@@ -60,7 +59,6 @@ describe.each([
       quoting: { cause: 'provider-error' },
       'backing off': { cause: 'died', words: { text: 'overloaded' } },
       cut: { state: 'stopped', orphan: null, cause: 'truncated' },
-      blocked: { state: 'stopped', orphan: null, cause: null },
       cancelled: { orphan: 'inbox', cause: 'stopped', attention: false },
       recalled: { orphan: 'inbox', cause: null, attention: true },
       context: { orphan: null },

@@ -1,0 +1,68 @@
+/** What a session's record blames for its having stopped, and in which words. */
+
+import { faultOfFailedCall } from '../../core/failure';
+import { quoteStart } from '../../core/quote';
+import type { Fault, Quote } from '../../core/vocabulary';
+import { asCount, asString } from '../../system/json';
+import type { SessionFold, TurnEnd } from './fold';
+import type { Session } from './session';
+
+export const UNREADABLE: Fault = {
+  cause: 'unreadable',
+  remedy:
+    'A message will not help. If the format is newer, update Foundling; a broken log dsh refuses too.',
+  futile: true,
+  regardless: true,
+};
+
+export const STALLED_GOAL: Fault = {
+  cause: 'died',
+  remedy: 'A message revives it, and must ask it to resume its goal.',
+};
+
+const BLOCKED: Fault = {
+  cause: 'provider-error',
+  failure: 'declined',
+  remedy: "One of dsh's hooks rejected the step. Reword the message, or mend the hook.",
+};
+
+/** The fault that the newest turn ended in. A death has none: its debt speaks for it. */
+export function faultOfTurn(fold: SessionFold): Fault | null {
+  const { turnEnd } = fold;
+  switch (turnEnd?.ending) {
+    case 'failed':
+      return faultOfError(turnEnd);
+    case 'truncated':
+      return { cause: 'truncated' };
+    case 'stopped':
+      return fold.recalled ? null : { cause: 'stopped' };
+    case 'blocked':
+      return fold.queued.length > 0 ? null : BLOCKED;
+    default:
+      return null;
+  }
+}
+
+function faultOfError({ error, at }: TurnEnd): Fault {
+  return faultOfFailedCall({
+    message: asString(error.message) ?? '',
+    status: asCount(error.status),
+    label: asString(error.code),
+    at,
+    retryAfterMs: asCount(error.providerRetryAfterMs),
+  });
+}
+
+export function wordsOf({ fold, damage, file }: Session): Quote | null {
+  return damage ?? quoteStart(explanationIn(fold) ?? '', file?.path ?? '');
+}
+
+function explanationIn(fold: SessionFold): string | null {
+  const { turnEnd, retrying, hookWords } = fold;
+  if (turnEnd?.ending === 'blocked')
+    return `A hook rejected the step${hookWords === null ? '.' : `: ${hookWords}`}`;
+  if (turnEnd?.ending === 'shutdown') return 'Its host was shut down during the turn.';
+  if (fold.clean && fold.queued.length === 0 && fold.standingGoal.phase === 'active')
+    return 'Its goal is still active, and no host is pursuing it.';
+  return asString(turnEnd?.error.message) ?? retrying;
+}
