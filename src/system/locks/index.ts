@@ -1,11 +1,11 @@
 import type { Clock } from '../clock';
 import type { Environment } from '../paths';
-import { LinuxLocks } from './linux';
+import { LinuxLocks, runningKernel } from './linux';
 import { LsofLocks } from './lsof';
 import { LockTargets, cannotTell, type LockProbe } from './probe';
 
 export function lockProbeFor(platform: string, env: Environment, clock: Clock): LockProbe {
-  if (platform === 'linux') return new LinuxLocks();
+  if (platform === 'linux') return new LinuxLocks(runningKernel, clock);
   if (platform === 'darwin') return new LsofLocks(env, clock);
   return {
     method: 'none',

@@ -1,6 +1,8 @@
-import { readFileSync, statfsSync } from 'node:fs';
+import { statfsSync } from 'node:fs';
+import { systemClock, type Clock } from '../clock';
 import { errorMessage } from '../errors';
-import { ifReadable } from '../files';
+import { ifReadable, statOf } from '../files';
+import { sharedFresh } from '../fresh';
 import { descriptorsOf, holdsLock, processIds, type Descriptor } from '../procfs';
 import {
   FREE,
@@ -12,6 +14,7 @@ import {
   type LockQuestion,
   type LockState,
 } from './probe';
+import { openLockTable, readTable, readWholeTable, type TableCursor } from './table';
 
 /** `statfs` types: NFS, SMB, CIFS, SMB2, FUSE, 9p, Ceph, AFS, Lustre, GPFS, GFS2, OCFS2, vboxsf. */
 const NETWORK_FILESYSTEMS = new Set([
@@ -22,70 +25,143 @@ const NETWORK_FILESYSTEMS = new Set([
 /** btrfs and overlayfs, where `stat` and the lock table name different devices for one file. */
 const VIRTUAL_DEVICES = new Set([0x9123683e, 0x794c7630]);
 
+/** The routine questions of one round share a reading for this long: some wait seconds for git. */
+const SHARE_MS = 250;
+
+const RESTLESS: LockState = {
+  kind: 'unknown',
+  why: 'the locks of this machine change too fast for /proc/locks to be read whole',
+};
+
 interface TableRow {
   pid: number;
   dev: number;
   ino: number;
 }
 
+interface Reading {
+  rows: TableRow[];
+  /** Whether a lock that has no row is known to be free. */
+  complete: boolean;
+  /** Every descriptor that we may see, once someone has needed them. */
+  descriptors?: Descriptor[];
+}
+
+/** What is remembered of one source's locks. */
+interface History {
+  /** The last answer. Null before the first. */
+  known: ReadonlyMap<string, LockState> | null;
+  /** Holders that only the walk of `/proc` revealed, so that it need not be repeated. */
+  unlisted: Map<string, Descriptor>;
+}
+
 export interface LinuxKernel {
-  lockTable(): string;
+  openTable(): TableCursor;
   filesystemType(path: string): number;
+  /** Null for a process that is gone or belongs to another user. */
+  descriptorsOf(pid: number): Descriptor[] | null;
 }
 
 export const runningKernel: LinuxKernel = {
-  lockTable: () => readFileSync('/proc/locks', 'utf8'),
+  openTable: openLockTable,
   filesystemType: (path) => statfsSync(path).type >>> 0,
+  descriptorsOf,
 };
 
+/**
+ * A routine reading of the table can skip rows, so it is never what frees a lock: a first answer, a
+ * holder that has gone missing and a coming alarm each get a reading that is known to be whole.
+ */
 export class LinuxLocks implements LockProbe {
   readonly method = '/proc/locks, confirmed by fdinfo';
-  private reading: { round: number; rows: TableRow[]; descriptors?: Descriptor[] } | null = null;
-  /** Holders that only the walk of `/proc` revealed, so that it need not be repeated. */
-  private readonly unlisted = new Map<LockTargets, Map<string, Descriptor>>();
+  private shared: { round: number; at: number; whole: boolean; reading: Reading } | null = null;
+  private readonly histories = new Map<LockTargets, History>();
+  private readonly freshReading = sharedFresh(() => this.readWhole());
 
-  constructor(private readonly kernel: LinuxKernel = runningKernel) {}
+  constructor(
+    private readonly kernel: LinuxKernel = runningKernel,
+    private readonly clock: Clock = systemClock,
+  ) {}
 
   track(folder: string): LockTargets {
     const targets = new LockTargets(folder);
-    this.unlisted.set(targets, new Map());
+    this.histories.set(targets, { known: null, unlisted: new Map() });
     return targets;
   }
 
   untrack(targets: LockTargets): void {
-    this.unlisted.delete(targets);
+    this.histories.delete(targets);
   }
 
-  ask(targets: LockTargets, question: LockQuestion): Promise<LockAnswer> {
-    if (this.reading?.round !== question.round) {
-      try {
-        this.reading = { round: question.round, rows: parseTable(this.kernel.lockTable()) };
-      } catch (error) {
-        return Promise.resolve(cannotTell(`/proc/locks cannot be read (${errorMessage(error)})`));
-      }
-    }
+  async ask(targets: LockTargets, question: LockQuestion): Promise<LockAnswer> {
     const filesystem = ifReadable(() => this.kernel.filesystemType(targets.folder)) ?? 0;
-    const known = matchTable(this.reading.rows, targets, VIRTUAL_DEVICES.has(filesystem));
-    this.addUnlisted(known, targets, question.confirm);
-    return Promise.resolve({
-      known,
-      otherwise: NETWORK_FILESYSTEMS.has(filesystem) ? REMOTE : FREE,
-    });
+    try {
+      return {
+        known: await this.findHolders(targets, question, VIRTUAL_DEVICES.has(filesystem)),
+        otherwise: NETWORK_FILESYSTEMS.has(filesystem) ? REMOTE : FREE,
+      };
+    } catch (error) {
+      return cannotTell(`/proc/locks cannot be read (${errorMessage(error)})`);
+    }
   }
 
-  /** The table can skip a row while it changes, and drops one whose first taker has exited. */
+  private async findHolders(
+    targets: LockTargets,
+    { round, confirm }: LockQuestion,
+    virtualDevice: boolean,
+  ): Promise<Map<string, LockState>> {
+    const history = this.histories.get(targets) ?? { known: null, unlisted: new Map() };
+    const match = (reading: Reading): Map<string, LockState> => {
+      const known = matchTable(reading.rows, targets, virtualDevice, this.kernel);
+      this.addUnlisted(known, targets, confirm, reading, history.unlisted);
+      return known;
+    };
+    const expected = [...confirm, ...(history.known?.keys() ?? [])];
+    if (confirm.size === 0) {
+      const known = match(this.routineReading(round, history.known === null));
+      if (expected.every((id) => known.has(id))) return (history.known = known);
+    }
+    const reading = await this.freshReading();
+    // A remount changes the device, and a folder that is made again the inode.
+    for (const id of confirm) {
+      const path = targets.pathOf(id);
+      if (path !== undefined) targets.set(id, path, statOf(path));
+    }
+    const known = match(reading);
+    if (!reading.complete) for (const id of expected) if (!known.has(id)) known.set(id, RESTLESS);
+    return (history.known = known);
+  }
+
+  private routineReading(round: number, whole: boolean): Reading {
+    const { shared } = this;
+    const isCurrent = shared?.round === round && this.clock.elapsed() - shared.at < SHARE_MS;
+    if (isCurrent && (shared.whole || !whole)) return shared.reading;
+    const reading = whole
+      ? this.readWhole()
+      : { rows: parseTable(readTable(() => this.kernel.openTable())), complete: false };
+    this.shared = { round, at: this.clock.elapsed(), whole, reading };
+    return reading;
+  }
+
+  private readWhole(): Reading {
+    const { text, complete } = readWholeTable(() => this.kernel.openTable());
+    return { rows: parseTable(text), complete };
+  }
+
+  /** The table drops a row whose first taker has exited, and may name another device. */
   private addUnlisted(
     known: Map<string, LockState>,
     targets: LockTargets,
     confirm: ReadonlySet<string>,
+    reading: Reading,
+    unlisted: Map<string, Descriptor>,
   ): void {
-    const unlisted = this.unlisted.get(targets) ?? new Map<string, Descriptor>();
     const doubted = new Map(
       [...confirm].filter((id) => !known.has(id)).map((id) => [targets.pathOf(id), id]),
     );
-    if (doubted.size > 0 && this.reading) {
-      this.reading.descriptors ??= processIds().flatMap((pid) => descriptorsOf(pid) ?? []);
-      for (const descriptor of this.reading.descriptors) {
+    if (doubted.size > 0) {
+      reading.descriptors ??= processIds().flatMap((pid) => this.kernel.descriptorsOf(pid) ?? []);
+      for (const descriptor of reading.descriptors) {
         const id = doubted.get(descriptor.target);
         if (id !== undefined && holdsLock(descriptor)) unlisted.set(id, descriptor);
       }
@@ -101,12 +177,13 @@ function matchTable(
   rows: readonly TableRow[],
   targets: LockTargets,
   virtualDevice: boolean,
+  kernel: LinuxKernel,
 ): Map<string, LockState> {
   const known = new Map<string, LockState>();
   for (const { pid, dev, ino } of rows) {
     const target = targets.withInode(ino);
     if (!target || known.get(target.id)?.kind === 'held') continue;
-    const descriptors = dev === target.dev ? [] : descriptorsOf(pid);
+    const descriptors = dev === target.dev ? [] : kernel.descriptorsOf(pid);
     if (
       dev === target.dev ||
       descriptors?.some((open) => open.target === target.path && holdsLock(open))

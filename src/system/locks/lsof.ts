@@ -1,6 +1,7 @@
 import type { Clock } from '../clock';
 import { errorMessage } from '../errors';
 import { statOf } from '../files';
+import { sharedFresh } from '../fresh';
 import { isWithin, type Environment } from '../paths';
 import { runSystemTool } from '../programs';
 import {
@@ -14,24 +15,22 @@ import {
   type LockState,
 } from './probe';
 
-/** lsof walks every process, so routine looks share an answer for this long. */
+/** lsof walks every process, so routine looks share an answer for this long. No alarm rests on one. */
 const FRESH_MS = 2000;
 /** Keeps one command line well under macOS's limit of 1 MB. */
 const PATHS_PER_CALL = 4000;
 const TIMEOUT_MS = 15_000;
 
-interface Reading {
-  round: number;
-  at: number;
-  openers: Promise<Map<string, number>>;
-}
+/** The process that has each path open, and null for a path that was asked about and is not open. */
+type Openers = Map<string, number | null>;
 
 /** macOS has no lock table, so whoever has the locked file open counts as its holder. */
 export class LsofLocks implements LockProbe {
   readonly method = 'lsof';
   private readonly tracked = new Set<LockTargets>();
-  private reading: Reading | null = null;
+  private reading: { at: number; openers: Promise<Openers> } | null = null;
   private mounts: Promise<string> | null = null;
+  private readonly freshOpeners = sharedFresh(() => this.listOpeners());
 
   constructor(
     private readonly env: Environment,
@@ -49,18 +48,13 @@ export class LsofLocks implements LockProbe {
     this.tracked.delete(targets);
   }
 
-  async ask(targets: LockTargets, { round, confirm }: LockQuestion): Promise<LockAnswer> {
-    const now = this.clock.now();
-    const reusable =
-      this.reading?.round === round ||
-      (confirm.size === 0 && Math.abs(now - (this.reading?.at ?? 0)) < FRESH_MS);
-    if (!this.reading || !reusable) this.reading = { round, at: now, openers: this.listOpeners() };
+  async ask(targets: LockTargets, { confirm }: LockQuestion): Promise<LockAnswer> {
     try {
-      const openers = await this.reading.openers;
+      const openers = await this.openersFor(targets, confirm.size > 0);
       const known = new Map<string, LockState>();
       for (const [id, path] of targets.paths()) {
         const pid = openers.get(path);
-        if (pid !== undefined) known.set(id, { kind: 'held', pid });
+        if (typeof pid === 'number') known.set(id, { kind: 'held', pid });
       }
       const mounts = await (this.mounts ??= this.output('mount', []).catch(() => ''));
       return { known, otherwise: isRemote(targets.folder, mounts) ? REMOTE : FREE };
@@ -69,13 +63,22 @@ export class LsofLocks implements LockProbe {
     }
   }
 
-  private async listOpeners(): Promise<Map<string, number>> {
-    const paths = [...this.tracked]
-      .flatMap((targets) => [...targets.paths()].map(([, path]) => path))
-      .filter((path) => statOf(path));
+  private async openersFor(targets: LockTargets, fresh: boolean): Promise<Openers> {
+    if (!fresh && this.reading && this.clock.elapsed() - this.reading.at < FRESH_MS) {
+      const openers = await this.reading.openers;
+      if ([...targets.paths()].every(([, path]) => openers.has(path))) return openers;
+    }
+    this.reading = { at: this.clock.elapsed(), openers: this.freshOpeners() };
+    return this.reading.openers;
+  }
+
+  private async listOpeners(): Promise<Openers> {
+    const openers: Openers = new Map(
+      [...this.tracked].flatMap((targets) => [...targets.paths()].map(([, path]) => [path, null])),
+    );
+    const paths = [...openers.keys()].filter((path) => statOf(path));
     // lsof escapes bytes outside ASCII, differently in each locale; inode numbers it leaves alone.
     const pathByInode = new Map(paths.map((path) => [String(statOf(path)?.ino), path]));
-    const openers = new Map<string, number>();
     for (let start = 0; start < paths.length; start += PATHS_PER_CALL) {
       const batch = paths.slice(start, start + PATHS_PER_CALL);
       let pid = 0;

@@ -41,9 +41,9 @@ export class LockTargets {
 }
 
 export interface LockQuestion {
-  /** Names the round of looks, so that all its sources share one reading of the machine. */
+  /** Names the round of looks, so that its routine questions can share one reading of the machine. */
   round: number;
-  /** Ids about to be alarmed on, which deserve the slower and surer check. */
+  /** Ids about to be alarmed on, which get the slower and surer check, begun after it was asked for. */
   confirm: ReadonlySet<string>;
 }
 

@@ -1,10 +1,11 @@
-import { statSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { lockProbeFor } from '../../../src/system/locks';
 import { LinuxLocks, runningKernel } from '../../../src/system/locks/linux';
+import type { LockProbe } from '../../../src/system/locks/probe';
 import { findPrograms } from '../../../src/system/programs';
 import { inToolCall } from '../../support/litany';
-import { World, holdLock, linger } from '../../support/world';
+import { World, byName, holdLock, linger } from '../../support/world';
 
 const ORPHAN = { orphan: 'tool-window', uncertain: false };
 const DRIVEN = { state: 'working', orphan: null };
@@ -16,18 +17,70 @@ function orchard(path?: string) {
   return { world, held: inToolCall(ws, 'held').inbox, free: inToolCall(ws, 'free').inbox };
 }
 
+const realTable = () => readFileSync('/proc/locks', 'utf8');
+
+/** A kernel whose table is what `table` returns when it is opened. */
+function showing(table: () => string) {
+  const openTable = () => {
+    let rest = table();
+    const read = (bytes: number) => {
+      const window = rest.slice(0, bytes);
+      rest = rest.slice(bytes);
+      return window;
+    };
+    return { read, close: () => undefined };
+  };
+  return { ...runningKernel, openTable };
+}
+
+/** Asks, always in the same round, about the lock on `path` alone. */
+function asker(probe: LockProbe, path: string) {
+  const targets = probe.track(path);
+  targets.set('it', path, statSync(path));
+  return async (...confirm: string[]) => {
+    const { known, otherwise } = await probe.ask(targets, { round: 1, confirm: new Set(confirm) });
+    return (known.get('it') ?? otherwise).kind;
+  };
+}
+
+const hasLsof = findPrograms('lsof', ['/usr/bin', '/usr/sbin']).length > 0;
+
+describe.each(hasLsof ? ['linux', 'darwin'] : ['linux'])('within one round on %s', (platform) => {
+  test('a confirming question is answered by a reading made after it', async () => {
+    const { world, held } = orchard();
+    const ask = asker(lockProbeFor(platform, world.env, world.clock), held);
+    expect(await ask('it')).toBe('free');
+    const driver = await holdLock(held);
+    expect(await ask('it')).toBe('held');
+    await driver.kill();
+    expect(await ask('it')).toBe('free');
+  });
+
+  test('a source that asks late gets no old reading', async () => {
+    const { world, held, free } = orchard();
+    const probe = lockProbeFor(platform, world.env, world.clock);
+    const [early, late] = [asker(probe, free), asker(probe, held)];
+    await early();
+    await holdLock(held);
+    await world.clock.sleep(2000);
+    expect(await late()).toBe('held');
+  });
+});
+
 describe('on Linux', () => {
   test('one reading of the table serves every workspace', async () => {
     const { world, held } = orchard();
     inToolCall(world.workspace({}, 'second'), 'other');
     await holdLock(held);
-    let readings = 0;
-    world.machine.locks = new LinuxLocks({
-      ...runningKernel,
-      lockTable: () => (readings++, runningKernel.lockTable()),
-    });
-    expect(await world.verdicts()).toMatchObject({ held: DRIVEN, free: ORPHAN, other: ORPHAN });
-    expect(readings).toBe(2);
+    let openings = 0;
+    const counted = showing(() => (openings++, realTable()));
+    world.machine.locks = new LinuxLocks(counted, world.clock);
+    const fleet = world.fleet();
+    await fleet.settle();
+    expect(byName(fleet)).toMatchObject({ held: DRIVEN, free: ORPHAN, other: ORPHAN });
+    openings = 0;
+    await fleet.look();
+    expect(openings).toBe(1);
   });
 
   test('a process that merely has the inbox open is no driver', async () => {
@@ -42,10 +95,7 @@ describe('on Linux', () => {
   ])('fdinfo finds the driver when the table %s', async (_, distort) => {
     const { world, held } = orchard();
     await holdLock(held);
-    world.machine.locks = new LinuxLocks({
-      ...runningKernel,
-      lockTable: () => distort(runningKernel.lockTable()),
-    });
+    world.machine.locks = new LinuxLocks(showing(() => distort(realTable())));
     expect(await world.verdicts()).toMatchObject({ held: DRIVEN, free: ORPHAN });
   });
 
@@ -53,8 +103,17 @@ describe('on Linux', () => {
     const { world, free } = orchard();
     const lockTable = () =>
       `1: FLOCK  ADVISORY  WRITE ${process.pid} 00:9f:${statSync(free).ino} 0 EOF\n`;
-    world.machine.locks = new LinuxLocks({ ...runningKernel, lockTable });
+    world.machine.locks = new LinuxLocks(showing(lockTable));
     expect((await world.verdicts()).free).toMatchObject(ORPHAN);
+  });
+
+  test("another user's lock on a folder that was made again is found", async () => {
+    const { held } = orchard();
+    const ask = asker(new LinuxLocks({ ...runningKernel, descriptorsOf: () => null }), held);
+    renameSync(held, `${held}.old`);
+    mkdirSync(held);
+    await holdLock(held);
+    expect(await ask('it')).toBe('held');
   });
 
   test('on a network filesystem only a visible lock proves anything', async () => {
@@ -72,8 +131,6 @@ describe('by lsof', () => {
     return made;
   }
 
-  const hasLsof = findPrograms('lsof', ['/usr/bin', '/usr/sbin']).length > 0;
-
   test.runIf(hasLsof)(
     'the real lsof tells driven from free, whatever the path is spelled with',
     async () => {
@@ -82,6 +139,16 @@ describe('by lsof', () => {
       expect(await world.verdicts()).toMatchObject({ held: DRIVEN, free: ORPHAN });
     },
   );
+
+  test.runIf(hasLsof)('a lock that the shared answer did not cover is asked about', async () => {
+    const { world, held, free } = onMac();
+    await holdLock(held);
+    const late = world.machine.locks.track(held);
+    await asker(world.machine.locks, free)();
+    late.set('it', held, statSync(held));
+    const { known } = await world.machine.locks.ask(late, { round: 1, confirm: new Set() });
+    expect(known.get('it')?.kind).toBe('held');
+  });
 
   test.each(['echo "lsof: no permission" >&2', 'echo "COMMAND PID"'])(
     'lsof doing %j leaves it unknown',
