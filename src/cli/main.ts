@@ -1,18 +1,45 @@
 #!/usr/bin/env node
+import { fstatSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
+import { errorCode, systemReason } from '../system/errors';
 import { thisMachine } from '../system/machine';
 import { runCommand } from './run';
+import { EXIT } from './terminal';
 
-// A reader that stops early, such as `head`, is no error.
-process.stdout.on('error', () => undefined);
+let outputLost = false;
+process.stdout.on('error', loseOutput);
+// With nowhere left to complain, the exit code has to speak.
+process.stderr.on('error', () => undefined);
 
 void runCommand(process.argv.slice(2), {
   machine: thisMachine(),
   startedAt: performance.timeOrigin,
-  print: (text) => process.stdout.write(`${text}\n`),
-  warn: (text) => process.stderr.write(`${text}\n`),
+  print,
+  warn,
   ask: process.stdin.isTTY ? ask : null,
-}).then((code) => (process.exitCode = code));
+}).then((code) => (process.exitCode = outputLost ? EXIT.error : code));
+
+function print(text: string): void {
+  try {
+    // `process.stdout` drops the rest of a short write to a file, as when the disk fills.
+    if (fstatSync(1).isFile()) writeFileSync(1, `${text}\n`);
+    else process.stdout.write(`${text}\n`);
+  } catch (error) {
+    loseOutput(error);
+  }
+}
+
+function warn(text: string): void {
+  process.stderr.write(`${text}\n`);
+}
+
+function loseOutput(error: unknown): void {
+  // A reader that stops early, such as `head`, is no error.
+  if (errorCode(error) === 'EPIPE' || outputLost) return;
+  outputLost = true;
+  process.exitCode = EXIT.error;
+  warn(`foundling: the output cannot be written: ${systemReason(error)}`);
+}
 
 async function ask(prompt: string): Promise<string> {
   const lines = createInterface({ input: process.stdin, output: process.stderr });

@@ -1,5 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { Countdown } from './countdown';
+import { errorMessage } from './errors';
 import { RECORD_LIMIT, tooLarge } from './files';
+import { closePipes } from './programs';
 
 export interface GitObject {
   id: string;
@@ -31,64 +34,83 @@ interface Arriving {
 /** Reads objects through one `git cat-file --batch`. */
 export class GitObjects {
   private child: ChildProcessWithoutNullStreams | null = null;
+  private launched = false;
   private failure: GitError | null = null;
-  private timer: NodeJS.Timeout | undefined;
+  private readonly countdown: Countdown;
   private readonly requests: Request[] = [];
   private header = '';
   private arriving: Arriving | null = null;
 
+  /** `start` may wait for a turn, which does not count towards `timeoutMs`. */
   constructor(
-    private readonly start: () => ChildProcessWithoutNullStreams,
-    private readonly timeoutMs: number,
-  ) {}
+    private readonly start: () => Promise<ChildProcessWithoutNullStreams>,
+    timeoutMs: number,
+  ) {
+    this.countdown = new Countdown(timeoutMs, () => {
+      if (this.requests.length > 0) this.fail(gitFailure('it stopped answering'));
+    });
+  }
 
   /** `name` is anything `git rev-parse` accepts. Null if there is no such object. */
   read(name: string): Promise<GitObject | null> {
     return new Promise((resolve, reject) => {
       if (this.failure) throw this.failure;
       if (name.includes('\n')) throw new Error('its name holds a line break');
-      this.child ??= this.launch();
       this.requests.push({ name, resolve, reject });
-      this.child.stdin.write(`${name}\n`);
-      this.timer?.refresh();
+      if (this.child) this.ask(this.child, name);
+      else if (!this.launched) this.launch();
     });
   }
 
   close(): void {
-    clearTimeout(this.timer);
-    this.child?.kill('SIGKILL');
+    if (this.launched) this.fail(gitFailure('its reader was closed'));
   }
 
-  private launch(): ChildProcessWithoutNullStreams {
-    const child = this.start();
+  private ask(child: ChildProcessWithoutNullStreams, name: string): void {
+    child.stdin.write(`${name}\n`);
+    this.countdown.start();
+  }
+
+  private launch(): void {
+    this.launched = true;
+    this.start().then(
+      (child) => this.attach(child),
+      (error: unknown) => this.fail(new GitError(errorMessage(error))),
+    );
+  }
+
+  private attach(child: ChildProcessWithoutNullStreams): void {
+    this.child = child;
     let stderr = '';
     child.stdout.on('data', (chunk: Buffer) => this.receive(chunk));
     child.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4096)));
-    child.stdin.on('error', () => undefined);
     child.on('error', (error) => this.fail(gitFailure(error.message)));
     child.on('close', () => {
       const metCorrupt = this.arriving !== null || /^fatal: .* is corrupt$/m.test(stderr);
-      if (metCorrupt && !child.killed) this.skipCorrupt();
+      if (metCorrupt && !this.failure) this.skipCorrupt();
       else this.fail(gitFailure(stderr));
     });
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => {
-      if (this.requests.length > 0) this.fail(gitFailure('it stopped answering'));
-    }, this.timeoutMs);
-    return child;
+    if (this.failure) this.fail(this.failure);
+    for (const { name } of this.requests) this.ask(child, name);
   }
 
   /** git dies at a damaged object, which says nothing about the others. */
   private skipCorrupt(): void {
-    this.arriving = null;
+    this.arriving = this.child = null;
+    this.countdown.cancel();
     this.requests.shift()?.reject(new Error('its git object is damaged'));
-    this.child = this.launch();
-    for (const { name } of this.requests) this.child.stdin.write(`${name}\n`);
+    this.launch();
   }
 
+  /** Ends the process, and refuses every read from now on. */
   private fail(failure: GitError): void {
     this.failure ??= failure;
+    this.countdown.cancel();
     for (const request of this.requests.splice(0)) request.reject(this.failure);
+    const { child } = this;
+    this.child = null;
+    child?.kill('SIGKILL');
+    if (child) closePipes(child);
   }
 
   private receive(chunk: Buffer): void {
@@ -123,6 +145,7 @@ export class GitObjects {
       if (chunks) request?.resolve({ id, type, bytes: Buffer.concat(chunks).subarray(0, -1) });
       else request?.reject(tooLarge(RECORD_LIMIT));
       this.arriving = null;
+      if (this.requests.length > 0) this.countdown.start();
     }
     return bytes.subarray(taken.length);
   }

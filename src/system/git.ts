@@ -1,9 +1,16 @@
-import { spawn } from 'node:child_process';
+import { statOf } from './files';
 import { GitError, GitObjects, gitFailure } from './git-objects';
+import { Limiter, type Limits } from './limiter';
 import type { Environment } from './paths';
-import { findPrograms, run, searchPath } from './programs';
+import { findPrograms, run, searchPath, startProgram } from './programs';
 
 const TIMEOUT_MS = 20_000;
+
+/** Each process takes three descriptors, of the 1,024 that many systems allow. */
+const LIMITS: Limits = { atOnce: 8, slowMs: 1000, ceiling: 48 };
+/** Shared by all repositories. Readers queue apart, since their users run commands meanwhile. */
+const commands = new Limiter(LIMITS);
+const readers = new Limiter(LIMITS);
 
 /** A repository's own config can name programs to run; these outrank it. */
 const HARDENING = [
@@ -39,25 +46,37 @@ export class Git {
     args: readonly string[],
     input?: readonly string[],
   ): Promise<{ lines: string[]; warnings: string }> {
-    const { code, stdout, stderr } = await run(this.program(), this.arguments(args), {
-      env: this.env,
-      timeoutMs: TIMEOUT_MS,
-      input: input?.map((line) => `${line}\n`).join(''),
-    });
-    if (code !== 0) throw gitFailure(stderr);
-    return { lines: stdout.split('\n').filter((line) => line !== ''), warnings: stderr };
+    const endTurn = await commands.acquire();
+    try {
+      const { code, stdout, stderr } = await run(this.program(), this.arguments(args), {
+        env: this.env,
+        timeoutMs: TIMEOUT_MS,
+        input: input?.map((line) => `${line}\n`).join(''),
+      });
+      if (code !== 0)
+        throw statOf(this.gitDir) ? gitFailure(stderr) : new GitError(`${this.gitDir} is missing`);
+      return { lines: stdout.split('\n').filter((line) => line !== ''), warnings: stderr };
+    } finally {
+      endTurn();
+    }
   }
 
-  /** Any number of object reads through one process, which starts on the first. */
+  /**
+   * Any number of object reads through one process, which starts on the first. `use` may run
+   * commands, but must not wait for a second reader.
+   */
   async withObjects<T>(use: (objects: GitObjects) => Promise<T>): Promise<T> {
-    const objects = new GitObjects(
-      () => spawn(this.program(), this.arguments(['cat-file', '--batch']), { env: this.env }),
-      TIMEOUT_MS,
-    );
+    let turn: Promise<() => void> | undefined;
+    const objects = new GitObjects(async () => {
+      await (turn ??= readers.acquire());
+      const args = this.arguments(['cat-file', '--batch']);
+      return startProgram(this.program(), args, { env: this.env });
+    }, TIMEOUT_MS);
     try {
       return await use(objects);
     } finally {
       objects.close();
+      void turn?.then((endTurn) => endTurn());
     }
   }
 

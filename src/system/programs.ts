@@ -1,6 +1,9 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
 import { accessSync, constants } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
+import { Countdown } from './countdown';
+import { errorCode, systemReason } from './errors';
 import { decode, statOf } from './files';
 import type { Environment } from './paths';
 
@@ -24,43 +27,76 @@ export class Unfinished extends Error {}
 /** A program that detaches a child may leave it holding our pipes. */
 const PIPE_DRAIN_MS = 250;
 
-/** Runs a program with no shell. Rejects if it cannot start or outlasts its time. */
-export function run(
+/** Of standard output and standard error together. */
+const OUTPUT_LIMIT_MB = 64;
+
+/** Starts a program with no shell. Rejects if it cannot start, when it may have no pipes at all. */
+export async function startProgram(
+  program: string,
+  args: readonly string[],
+  { env, cwd }: Pick<RunOptions, 'env' | 'cwd'>,
+): Promise<ChildProcessWithoutNullStreams> {
+  try {
+    const child = spawn(program, args, { env, cwd, windowsHide: true });
+    await once(child, 'spawn');
+    // A program that exits without reading its input is judged by its exit code.
+    child.stdin.on('error', () => undefined);
+    return child;
+  } catch (cause) {
+    const error = new Error(`${program} could not be started: ${systemReason(cause)}`, { cause });
+    throw Object.assign(error, { code: errorCode(cause) });
+  }
+}
+
+/** Closes our ends of its pipes, which a child of its own could keep open for ever. */
+export function closePipes(child: ChildProcessWithoutNullStreams): void {
+  for (const pipe of [child.stdin, child.stdout, child.stderr]) pipe.destroy();
+}
+
+/** Runs a program with no shell. Rejects if it cannot start, outlasts its time or prints too much. */
+export async function run(
   program: string,
   args: readonly string[],
   options: RunOptions,
 ): Promise<Finished> {
+  const child = await startProgram(program, args, options);
   return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { env: options.env, cwd: options.cwd, windowsHide: true });
     const stdout: Buffer[] = [];
     const stderr: Buffer[] = [];
-    const release = (): void => {
-      clearTimeout(timer);
-      child.stdout.destroy();
-      child.stderr.destroy();
-    };
-    let timer = setTimeout(() => {
-      reject(new Unfinished(`${program} did not finish within ${options.timeoutMs / 1000} s`));
+    let room = OUTPUT_LIMIT_MB * 1024 * 1024;
+    let drain: NodeJS.Timeout | undefined;
+    const cutShort = (why: string): void => {
+      reject(new Unfinished(`${program} ${why}`));
+      stdout.length = stderr.length = 0;
       child.kill('SIGKILL');
-    }, options.timeoutMs);
-    child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
-    child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
+      closePipes(child);
+    };
+    const keepIn = (chunks: Buffer[]) => (chunk: Buffer) => {
+      room -= chunk.length;
+      if (room < 0) cutShort(`printed more than the limit of ${OUTPUT_LIMIT_MB} MB`);
+      else chunks.push(chunk);
+    };
+    const countdown = new Countdown(options.timeoutMs, () =>
+      cutShort(`did not finish within ${options.timeoutMs / 1000} s`),
+    );
+    countdown.start();
+    child.stdout.on('data', keepIn(stdout));
+    child.stderr.on('data', keepIn(stderr));
     child.on('error', reject);
     child.on('exit', () => {
-      clearTimeout(timer);
+      countdown.cancel();
       // The extra turn of the loop reads what arrived while this thread was busy.
-      timer = setTimeout(() => setImmediate(release), PIPE_DRAIN_MS);
+      drain = setTimeout(() => setImmediate(closePipes, child), PIPE_DRAIN_MS);
     });
     child.on('close', (code) => {
-      release();
+      clearTimeout(drain);
       resolve({
         code,
         stdout: decode(Buffer.concat(stdout)),
         stderr: decode(Buffer.concat(stderr)),
       });
     });
-    // A program that exits without reading its input is judged by its exit code.
-    child.stdin.on('error', () => undefined).end(options.input);
+    child.stdin.end(options.input);
   });
 }
 
