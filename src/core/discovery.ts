@@ -1,18 +1,25 @@
 import { opendirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { errorCode, errorMessage } from '../system/errors';
-import { pathsIn, realPath, whyClosed } from '../system/files';
+import { MISNAMED, isMisnamed, realPath, stampPaths, whyClosed } from '../system/files';
 import type { Machine } from '../system/machine';
 import { expandPath, isWithin } from '../system/paths';
 import type { Harness, LocalHarness, RemoteHarness, Source } from './harness';
+import { SEARCH_DEPTH, SEARCH_LIMIT, searchRoot, type RootSearch } from './root-search';
 import type { Remote, Settings } from './settings';
+import { ancestorsOf, hasVanished, type Ancestors } from './vanished';
 import type { SourceStatus } from './vocabulary';
+
+/** How long the deep search of a named root is reused, while the root's own entries stay the same. */
+const SEARCH_MS = 30_000;
 
 export interface Found {
   status: SourceStatus & { harness: string };
   /** A source is opened afresh when this changes. */
   recipe: string;
   open(wake: (() => void) | null): Source;
+  /** For a source that is kept if it vanishes: the place that led to it, and the folders above it. */
+  trail?: { place: string; ancestors: Ancestors };
 }
 
 export interface Discovery {
@@ -21,6 +28,13 @@ export interface Discovery {
   /** What the person named that holds nothing or cannot be used, and folders that hide what they hold. */
   barren: SourceStatus[];
   searched: string[];
+  /** By named root, for the next discovery to reuse. */
+  searches?: ReadonlyMap<string, DatedSearch>;
+}
+
+interface DatedSearch extends RootSearch {
+  at: number;
+  stamp: string;
 }
 
 type Origin = Partial<Pick<SourceStatus, 'named' | 'root' | 'demo' | 'remote' | 'problem'>>;
@@ -31,84 +45,151 @@ export function remoteHarness(harnesses: readonly Harness[], name: string): Remo
   return harness;
 }
 
+/** A source of `earlier` that has vanished stays found, so that it shows as not watched until it is back. */
 export function discover(
   harnesses: readonly Harness[],
   settings: Settings,
-  { env }: Machine,
+  { env, clock }: Machine,
   earlier: Discovery,
 ): Discovery {
-  void earlier;
-  const found = new Map<string, Found>();
-  const barren: SourceStatus[] = [];
   const locals = harnesses.filter((harness) => 'open' in harness);
-  const add = (find: (harness: LocalHarness) => string[], origin: Origin = {}): number => {
-    const sources = locals.flatMap((harness) =>
-      find(harness).map((location) => ({ harness, location })),
+  const sourcesIn = (folder: string): string[] =>
+    locals.flatMap((harness) => harness.sourcesIn(folder));
+  const results = new Results(harnesses, earlier.found);
+
+  for (const root of settings.demo?.roots ?? [])
+    results.addLocal(root, { demo: true }, locals, (harness) => harness.sourcesIn(root));
+  for (const remote of settings.demo?.remotes ?? [])
+    results.addRemote(remote, { demo: true, remote: true });
+
+  const searches = new Map<string, DatedSearch>();
+  for (const root of new Set(settings.roots.map((root) => expandPath(root, env)))) {
+    const [at, stamp, last] = [clock.elapsed(), stampPaths([root]), earlier.searches?.get(root)];
+    const search =
+      last?.stamp === stamp && at - last.at < SEARCH_MS
+        ? last
+        : { ...searchRoot(root, SEARCH_DEPTH, sourcesIn), at, stamp };
+    searches.set(root, search);
+    const origin = { named: true, root };
+    const folders = [...new Set([root, ...search.holders])];
+    const count = results.addLocal(root, origin, locals, (harness) =>
+      folders.flatMap((folder) => harness.sourcesIn(folder)),
     );
-    for (const { harness, location } of sources) {
-      if (found.has(location)) continue;
-      const status = statusOf(harness.name, location, origin);
-      found.set(location, {
-        status,
-        recipe: harness.name,
-        open: (wake) => harness.open(location, wake),
-      });
-    }
-    return sources.length;
+    if (count === 0 || search.stoppedBy === 'limit')
+      results.addProblem(root, origin, whyBarren(root, search));
+    results.addClosed(search.closed, origin);
+  }
+  for (const remote of settings.remotes) results.addRemote(remote, { named: true, remote: true });
+
+  for (const folder of settings.folders)
+    results.addLocal(folder, {}, locals, (harness) => harness.sourcesNear(folder));
+
+  const defaults = (settings.defaultRoots ? locals : []).flatMap((harness) =>
+    harness.defaultRoots().map((root) => ({ harness, root })),
+  );
+  for (const { harness, root } of defaults) {
+    results.addLocal(root, {}, [harness], () => harness.sourcesIn(root));
+    results.addClosed(searchRoot(root, 1, (folder) => harness.sourcesIn(folder)).closed, {});
+  }
+
+  const places = [...searches.keys(), ...settings.folders, ...defaults.map(({ root }) => root)];
+  return {
+    found: results.found,
+    barren: results.barren(),
+    searched: [...new Set(places)],
+    searches,
   };
-  const addRemote = (remote: Remote, origin: Origin): void => {
+}
+
+/** What one discovery has come upon so far. The first place to lead to a location names its origin. */
+class Results {
+  readonly found = new Map<string, Found>();
+  private readonly problems = new Map<string, SourceStatus>();
+  private readonly closed = new Set<string>();
+
+  constructor(
+    private readonly harnesses: readonly Harness[],
+    private readonly earlier: ReadonlyMap<string, Found>,
+  ) {}
+
+  /** Adds the sources that `place` leads to, and those that have vanished from it. Returns how many. */
+  addLocal(
+    place: string,
+    origin: Origin,
+    harnesses: readonly LocalHarness[],
+    find: (harness: LocalHarness) => string[],
+  ): number {
+    let count = 0;
+    for (const harness of harnesses) {
+      const add = (location: string, ancestors: Ancestors): void => {
+        count++;
+        if (isMisnamed(location)) this.addProblem(location, origin, MISNAMED);
+        else if (!this.found.has(location))
+          this.found.set(location, {
+            status: statusOf(harness.name, location, origin),
+            recipe: harness.name,
+            open: (wake) => harness.open(location, wake),
+            ...(!origin.demo && { trail: { place, ancestors } }),
+          });
+      };
+      const locations = new Set(find(harness));
+      const ancestors = ancestorsOf(locations);
+      for (const location of locations) add(location, ancestors);
+      const isSource = (location: string): boolean =>
+        harness.sourcesIn(location).includes(location);
+      for (const [location, { recipe, trail }] of this.earlier) {
+        if (trail?.place !== place || recipe !== harness.name || locations.has(location)) continue;
+        if (hasVanished(location, place, trail.ancestors, isSource)) add(location, trail.ancestors);
+      }
+    }
+    return count;
+  }
+
+  addRemote(remote: Remote, origin: Origin): void {
     try {
-      const harness = remoteHarness(harnesses, remote.harness);
+      const harness = remoteHarness(this.harnesses, remote.harness);
       const address = harness.locate(remote.address);
-      const status = statusOf(harness.name, address, origin);
-      found.set(address, {
-        status,
+      this.found.set(address, {
+        status: statusOf(harness.name, address, origin),
         recipe: JSON.stringify(remote),
         open: (wake) => harness.connect({ ...remote, address }, wake),
       });
     } catch (error) {
       const location = remote.address.replace(/\/\/[^/]*@/, '//');
-      barren.push(statusOf(remote.harness, location, { ...origin, problem: errorMessage(error) }));
+      this.addProblem(location, origin, errorMessage(error), remote.harness);
     }
-  };
-
-  for (const root of settings.demo?.roots ?? [])
-    add((harness) => harness.sourcesIn(root), { demo: true });
-  for (const remote of settings.demo?.remotes ?? [])
-    addRemote(remote, { demo: true, remote: true });
-  const roots = [...new Set(settings.roots.map((root) => expandPath(root, env)))];
-  for (const root of roots) {
-    const count = add((harness) => harness.sourcesIn(root), { named: true, root });
-    if (count === 0)
-      barren.push(statusOf(null, root, { named: true, root, problem: whyBarren(root) }));
   }
-  for (const remote of settings.remotes) addRemote(remote, { named: true, remote: true });
-  for (const folder of settings.folders) add((harness) => harness.sourcesNear(folder));
-  const defaults = (harness: LocalHarness): string[] =>
-    settings.defaultRoots ? harness.defaultRoots() : [];
-  add((harness) => defaults(harness).flatMap((root) => harness.sourcesIn(root)));
 
-  const defaultRoots = locals.flatMap(defaults);
-  const listed = new Set([...found.keys(), ...barren.map(({ location }) => location)]);
-  const searchedInside = [...roots, ...defaultRoots].filter((root) => !found.has(realPath(root)));
-  barren.push(...closedAmong([...defaultRoots, ...searchedInside.flatMap(pathsIn)], listed));
+  addProblem(
+    location: string,
+    origin: Origin,
+    problem: string,
+    harness: string | null = null,
+  ): void {
+    if (!this.problems.has(location))
+      this.problems.set(location, statusOf(harness, location, { ...origin, problem }));
+  }
 
-  return {
-    found,
-    barren,
-    searched: [...new Set([...roots, ...settings.folders, ...defaultRoots])],
-  };
-}
+  /** A folder that cannot be entered may hold agents, which must not go unwatched without a word. */
+  addClosed(folders: readonly string[], origin: Origin): void {
+    for (const folder of folders) {
+      const problem = whyClosed(folder);
+      if (problem === null) continue;
+      this.closed.add(folder);
+      this.addProblem(folder, origin, problem);
+    }
+  }
 
-/** A folder that cannot be entered may hold agents, which must not go unwatched without a word. */
-function closedAmong(paths: readonly string[], listed: ReadonlySet<string>): SourceStatus[] {
-  const closed = [...new Set(paths)].flatMap((path) => {
-    const problem = basename(path) === 'lost+found' ? null : whyClosed(path);
-    return problem === null ? [] : statusOf(null, path, { problem });
-  });
-  const isBehindAnother = ({ location }: SourceStatus): boolean =>
-    closed.some((other) => isWithin(dirname(location), other.location));
-  return closed.filter((status) => !listed.has(status.location) && !isBehindAnother(status));
+  /** Leaves out a closed folder that is a source itself, or lies behind another closed folder. */
+  barren(): SourceStatus[] {
+    const isCovered = (folder: string): boolean =>
+      this.found.has(realPath(folder)) ||
+      [...this.closed].some((other) => isWithin(dirname(folder), other));
+    return [...this.problems.values()].filter(
+      ({ location, root }) =>
+        location === root || !this.closed.has(location) || !isCovered(location),
+    );
+  }
 }
 
 function statusOf<Name extends string | null>(
@@ -137,10 +218,14 @@ function statusOf<Name extends string | null>(
   };
 }
 
-function whyBarren(root: string): string {
+function whyBarren(root: string, { stoppedBy }: RootSearch): string {
+  if (isMisnamed(root)) return MISNAMED;
+  if (stoppedBy === 'limit')
+    return `the search stopped after ${SEARCH_LIMIT.toLocaleString('en')} folders, so agents may be missing; name a folder nearer to them`;
   try {
     opendirSync(root).closeSync();
-    return 'no harness keeps agents in this folder';
+    const reach = stoppedBy === 'depth' ? `, down to ${SEARCH_DEPTH} levels` : '';
+    return `no harness keeps agents in this folder${reach}`;
   } catch (error) {
     if (errorCode(error) === 'ENOENT') return 'this folder does not exist';
     if (errorCode(error) === 'ENOTDIR') return 'this is not a folder';

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import {
   accessSync,
   closeSync,
@@ -12,7 +13,7 @@ import {
   type Dirent,
   type Stats,
 } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import { errorCode, errorMessage } from './errors';
 
 /** No single record is read whole beyond this. */
@@ -35,18 +36,44 @@ export function decode(bytes: Uint8Array): string {
   return utf8.decode(bytes);
 }
 
+/** What Node puts in a name for bytes that are not UTF-8, after which the name leads nowhere. */
+const REPLACEMENT = '\ufffd';
+
+export const MISNAMED = 'a folder name in its path is not valid UTF-8; rename that folder';
+
+/** Whether `path` cannot be reached only because a folder on the way has a name that is not UTF-8. */
+export function isMisnamed(path: string): boolean {
+  if (!path.includes(REPLACEMENT) || statOf(path)) return false;
+  const parent = dirname(path);
+  if (!statOf(parent)) return isMisnamed(parent);
+  return misnamedIn(parent).some((name) => name.toString() === basename(path));
+}
+
+/** The names, as bytes, of the folders in `folder` that no string can name. */
+export function misnamedIn(folder: string): Buffer[] {
+  const names = ifReadable(() => readdirSync(folder, 'buffer')) ?? [];
+  return names.filter(
+    (name) => !isUtf8(name) && ifReadable(() => statSync(bytePath(folder, name)))?.isDirectory(),
+  );
+}
+
+export function bytePath(folder: string, name: Buffer): Buffer {
+  return Buffer.concat([Buffer.from(folder + sep), name]);
+}
+
 /** Absence is an answer; any other failure is thrown. */
-function unlessMissing<T>(read: () => T): T | null {
+function unlessMissing<T>(path: string, read: () => T): T | null {
   try {
     return read();
   } catch (error) {
-    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return null;
-    throw error;
+    if (errorCode(error) !== 'ENOENT' && errorCode(error) !== 'ENOTDIR') throw error;
+    if (isMisnamed(path)) throw new Error(MISNAMED, { cause: error });
+    return null;
   }
 }
 
 export function listNames(directory: string): string[] | null {
-  return unlessMissing(() => readdirSync(directory));
+  return unlessMissing(directory, () => readdirSync(directory));
 }
 
 /** For a search, which passes over what it cannot list. */
@@ -54,9 +81,17 @@ export function pathsIn(folder: string): string[] {
   return (ifReadable(() => listNames(folder)) ?? []).map((name) => join(folder, name));
 }
 
+/** The same, leaving out what is plainly a file. */
+export function foldersIn(folder: string): string[] {
+  const entries = ifReadable(() => listEntries(folder)) ?? [];
+  return entries.filter((entry) => !entry.isFile()).map(({ name }) => join(folder, name));
+}
+
 /** Throws if there is something at `path` that this user cannot read. */
 export function requireReadable(path: string): void {
-  unlessMissing(() => accessSync(path, constants.R_OK | (isDirectory(path) ? constants.X_OK : 0)));
+  unlessMissing(path, () =>
+    accessSync(path, constants.R_OK | (isDirectory(path) ? constants.X_OK : 0)),
+  );
 }
 
 /** Why what may be a folder cannot be looked into, if that is so. */
@@ -93,7 +128,7 @@ export function realPath(path: string): string {
 /** Runs `use` on an open regular file. Null if there is none at `path`. */
 export function withFile<T>(path: string, use: (fd: number, stats: Stats) => T): T | null {
   // Opening a pipe would otherwise block until somebody writes to it.
-  const fd = unlessMissing(() => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
+  const fd = unlessMissing(path, () => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
   if (fd === null) {
     if (ifReadable(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink())
       throw new Error('it is a link to nothing');
@@ -174,5 +209,5 @@ export function stampPaths(paths: readonly string[]): string {
 }
 
 export function listEntries(directory: string): Dirent[] | null {
-  return unlessMissing(() => readdirSync(directory, { withFileTypes: true }));
+  return unlessMissing(directory, () => readdirSync(directory, { withFileTypes: true }));
 }

@@ -1,10 +1,11 @@
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import {
+  foldersIn,
   ifReadable,
   isDirectory,
   listEntries,
-  pathsIn,
   realPath,
+  statOf,
   whyClosed,
 } from '../../system/files';
 import { dataHome, expandPath, variable, type Environment } from '../../system/paths';
@@ -12,6 +13,11 @@ import { dataHome, expandPath, variable, type Environment } from '../../system/p
 /** The engine's names: it was lernie before it was litany. */
 export const ERAS = ['litany', 'lernie'] as const;
 export type Era = (typeof ERAS)[number];
+
+/** The folders in which a data root keeps its workspaces. */
+const SHELVES = ['workspaces', 'replays'];
+/** What a workspace holds beside `repo.git`. */
+const PARTS = ['agents', 'steps', 'inbox'];
 
 const NESTED_DEPTH = 3;
 const NESTED_FOLDER_LIMIT = 400;
@@ -45,14 +51,26 @@ function isWorkspace(path: string): boolean {
   return isDirectory(join(path, 'repo.git'));
 }
 
+/** It goes by the other parts too, so that one which has lost `repo.git` is named as unreadable. */
+function isOrWasWorkspace(path: string): boolean {
+  return isWorkspace(path) || PARTS.every((part) => isDirectory(join(path, part)));
+}
+
 /** `root` is a workspace, a folder of them, or a data root that has such folders. */
 export function workspacesIn(root: string): string[] {
-  if (isWorkspace(root)) return [root];
-  // A data root keeps nothing else there, so a folder that cannot be entered is one too.
-  const filed = ['workspaces', 'replays']
-    .flatMap((folder) => pathsIn(join(root, folder)))
-    .filter((path) => isWorkspace(path) || whyClosed(path) !== null);
-  return [...pathsIn(root).filter(isWorkspace), ...filed];
+  if (isOrWasWorkspace(root)) return [root];
+  if (SHELVES.includes(basename(root))) return workspacesOn(root);
+  const shelves = SHELVES.map((shelf) => join(root, shelf)).filter(isDirectory);
+  return [...foldersIn(root).filter(isOrWasWorkspace), ...shelves.flatMap(workspacesOn)];
+}
+
+/** A data root keeps nothing else on a shelf, so any part will do, or a folder that cannot be entered. */
+function workspacesOn(shelf: string): string[] {
+  const inCheckout = statOf(join(shelf, '..', '.git')) !== null;
+  const mayBeOne = (path: string): boolean =>
+    whyClosed(path) !== null || PARTS.some((part) => isDirectory(join(path, part)));
+  // Many code repositories have a `workspaces` folder of their own.
+  return foldersIn(shelf).filter((path) => isWorkspace(path) || (!inCheckout && mayBeOne(path)));
 }
 
 export function workspacesAbove(folder: string): string[] {

@@ -1,7 +1,10 @@
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import type { Fleet } from '../../../src/core/fleet';
+import { CLOCK_TICK_MS } from '../../../src/system/files';
+import { calling, dshHome } from '../../support/dsh';
 import { answered, asked } from '../../support/litany';
 import { openFleet } from '../../support/open-fleet';
 import { World } from '../../support/world';
@@ -82,4 +85,56 @@ test('an open fleet follows workspaces and agents as they come and go', async ()
   } finally {
     close();
   }
+});
+
+test('a named root is searched four levels down, and each source tells its root', () => {
+  const world = new World();
+  const root = join(world.home, 'root');
+  const near = ['root/a/b/c/fourth', 'root/a/second', 'root/me/.local/litany/workspaces/filed'];
+  for (const path of [...near, 'root/a/b/c/d/fifth', 'root/node_modules/x', 'root/a/second/in'])
+    world.workspace({}, path);
+  calling(world, 'a');
+  renameSync(dshHome(world), join(root, 'me/.dsh'));
+  symlinkSync(root, join(root, 'a/loop'));
+  const fleet = world.fleet({ roots: ['~/root'] });
+  expect(found(world, fleet)).toEqual([...near, 'root/me/.dsh'].sort());
+  for (const source of fleet.sources()) expect(source).toMatchObject({ named: true, root });
+});
+
+test('a root whose agents lie too deep says how far it was searched', () => {
+  const world = new World();
+  world.workspace({}, 'root/a/b/c/d/fifth');
+  const fleet = world.fleet({ roots: ['~/root'] });
+  fleet.discover();
+  expect(fleet.sources()).toMatchObject([
+    { problem: 'no harness keeps agents in this folder, down to 4 levels' },
+  ]);
+});
+
+test('a search that runs into its limit says so, and keeps what it found', async () => {
+  const world = new World();
+  answered(world.workspace({}, 'root/near'), 'birch');
+  for (let n = 0; n < 1999; n++) mkdirSync(join(world.home, `root/${n}`));
+  expect(await world.cli('status', '--root', '~/root')).toMatchObject({ code: 0, err: '' });
+  mkdirSync(join(world.home, 'root/one-more'));
+  expect(await world.cli('status', '--root', '~/root')).toMatchObject({
+    code: 2,
+    out: expect.stringContaining('birch'),
+    err: expect.stringContaining('the search stopped after 2,000 folders'),
+  });
+});
+
+test('the deep search is repeated every 30 s, and folders known to hold sources every time', async () => {
+  const world = new World();
+  world.workspace({}, 'root/a/first');
+  mkdirSync(join(world.home, 'root/b'));
+  // A folder that has only just changed is never taken to be unchanged.
+  await setTimeout(2 * CLOCK_TICK_MS);
+  const fleet = world.fleet({ roots: ['~/root'] });
+  fleet.discover();
+  world.workspace({}, 'root/a/beside');
+  world.workspace({}, 'root/b/apart');
+  expect(found(world, fleet)).toEqual(['root/a/beside', 'root/a/first']);
+  await world.clock.sleep(30_000);
+  expect(found(world, fleet)).toContain('root/b/apart');
 });
