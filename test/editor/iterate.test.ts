@@ -69,7 +69,7 @@ test('a deployment is added, and a held newborn is released and answers', async 
   expect(() => execFileSync('grep', ['-rlF', TOKEN, profile])).toThrow();
 });
 
-test('with every project ticked, one that is created later is watched too', async () => {
+test('a wrong address or token is asked for again, and with every project ticked a later one is watched too', async () => {
   const server = await SimulatedDeployment.start('B', TOKEN, Date.now);
   onTestFinished(() => server.close());
   server.spawn('shop', 'first');
@@ -78,8 +78,18 @@ test('with every project ticked, one that is created later is watched too', asyn
   const window = await editor.openWindow();
   await window.openView();
   await window.clickInView('Add iterate Deployment…');
-  await window.inputBox.submit(server.address);
-  await expect.poll(async () => (await window.inputBox.read()).message).toContain('bearer token');
+  const { host } = new URL(server.address);
+  const prompted = (text: string) =>
+    expect.poll(async () => (await window.inputBox.read()).message).toContain(text);
+  await window.inputBox.submit(`https://${host}`);
+  await prompted('bearer token');
+  await window.inputBox.submit(TOKEN);
+  await prompted('does not speak https');
+  expect((await window.inputBox.read()).value).toBe(`https://${host}`);
+  await window.inputBox.submit(host);
+  await prompted('bearer token');
+  await window.inputBox.submit('wrong');
+  await prompted('the token is wrong');
   await window.inputBox.submit(TOKEN);
   await window.page.getByRole('button', { name: 'OK', exact: true }).click();
   await expect.poll(() => window.row('first')).toBeDefined();

@@ -25,6 +25,8 @@ export interface AgentOptions {
   workerMs?: number;
   modelMs?: number;
   reply?: string;
+  /** The project's gate, in B: whether another agent's words wake this one. */
+  gate?: (content: string) => boolean;
 }
 
 /** An agent's stream, and a turn loop that acts on it whenever the clock is ticked. */
@@ -37,6 +39,8 @@ export class SimulatedAgent {
   private debounceMs = 250;
   private releaseAt = Infinity;
   private trigger: { offset: number; at: number } | null = null;
+  /** The messages that the gate has yet to decide on, while nothing else asks for a turn. */
+  private gated: SimulatedEvent[] = [];
   private open: { offset: number; at: number } | null = null;
 
   constructor(
@@ -90,16 +94,22 @@ export class SimulatedAgent {
     const config = (payload.config ?? {}) as { llmRequestDebounceMs?: number; driver?: unknown };
     if (config.driver === undefined)
       this.debounceMs = config.llmRequestDebounceMs ?? this.debounceMs;
-    if (payload.role === 'user') this.trigger = { offset, at: this.now() };
+    if (payload.role === 'user') {
+      const waits = this.options.gate && payload.from && (!this.trigger || this.gated.length > 0);
+      this.gated = waits ? [...this.gated, event] : [];
+      this.trigger = { offset, at: this.now() };
+    }
     for (const listener of this.listeners) listener(event);
     return event;
   }
 
-  message(content: string): SimulatedEvent {
+  /** `from` is the path of the agent that sent it, if one did. */
+  message(content: string, from?: string): SimulatedEvent {
     return this.append('agents/context-added', {
       role: 'user',
       content,
       actor: { type: 'user', origin: 'web' },
+      from,
     });
   }
 
@@ -139,6 +149,21 @@ export class SimulatedAgent {
     return offset;
   }
 
+  /** Asks for the model's code to be run as B does, inside a generated wrapper. */
+  runWrapped(code: string): SimulatedEvent {
+    const wrapper = [
+      'async (itx) => {',
+      '  const results = earlierResults(itx);',
+      '  return serialise(await (',
+      '//#region your script',
+      code,
+      '//#endregion your script',
+      '  )(itx));',
+      '}',
+    ];
+    return this.append('itx/run-requested', { code: wrapper.join('\n') });
+  }
+
   tick(): void {
     const { modelMs = 1000, reply = 'Done.' } = this.options;
     if (this.now() >= this.releaseAt) {
@@ -151,6 +176,7 @@ export class SimulatedAgent {
       this.append('agent/configured', { config: { llmRequestDebounceMs: 250 } });
     }
     if (!this.alive) return;
+    this.askGate();
     if (this.open && this.now() >= this.open.at + modelMs) {
       const llmRequestOffset = this.open.offset;
       this.answer(reply);
@@ -158,5 +184,15 @@ export class SimulatedAgent {
     }
     if (this.trigger && !this.open && this.now() >= this.trigger.at + this.debounceMs)
       this.request();
+  }
+
+  private askGate(): void {
+    const inputs = this.gated.splice(0);
+    const decisions = inputs.map(({ offset, payload }) => {
+      const wake = this.options.gate?.(String(payload.content));
+      this.append('agent/input-gated', { inputOffset: offset, wake });
+      return wake;
+    });
+    if (inputs.length > 0 && !decisions.includes(true)) this.trigger = null;
   }
 }

@@ -40,20 +40,27 @@ export class ProjectTarget extends RpcTarget {
   }
 }
 
+/** A write wakes the agent's processor, unless the stream is paused and refuses it. */
+function admit(agent: SimulatedAgent): void {
+  const newest = agent.events.findLast(({ type }) => /stream\/(paused|resumed)$/.test(type));
+  if (newest?.type.endsWith('paused')) throw new Error('the stream is paused');
+  agent.alive = true;
+}
+
 class AgentTarget extends RpcTarget {
   constructor(protected readonly agent: SimulatedAgent) {
     super();
   }
 
   message(text: string): SimulatedEvent {
-    this.agent.alive = true;
+    admit(this.agent);
     return this.agent.message(text);
   }
 }
 
 class AgentTargetA extends AgentTarget {
   append({ type, payload, idempotencyKey }: SimulatedEvent): SimulatedEvent {
-    this.agent.alive = true;
+    admit(this.agent);
     return this.agent.append(type, payload, idempotencyKey);
   }
 

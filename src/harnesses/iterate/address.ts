@@ -3,7 +3,9 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 /** A deployment's address in the one form by which it is known. Throws if a token must not go there. */
 export function normaliseAddress(typed: string): string {
   const text = typed.trim();
-  const withScheme = /^[a-z][a-z0-9+.-]*:\/\//i.test(text) ? text : `https://${text}`;
+  const withScheme = /^[a-z][a-z0-9+.-]*:\/\//i.test(text)
+    ? text
+    : `${impliedScheme(text)}://${text}`;
   if (!URL.canParse(withScheme)) throw new Error('that is not an address');
   const { protocol, host, hostname, pathname, username, password } = new URL(withScheme);
   if (!/^(http|ws)s?:$/.test(protocol)) throw new Error('the address must begin with https://');
@@ -15,6 +17,13 @@ export function normaliseAddress(typed: string): string {
       );
   }
   return `${protocol}//${host}${pathname.replace(/(\/api)?\/*$/, '')}`;
+}
+
+/** A server on this machine seldom has a certificate, and the token does not leave the machine. */
+function impliedScheme(text: string): string {
+  if (!URL.canParse(`http://${text}`)) return 'https';
+  const { hostname, port } = new URL(`http://${text}`);
+  return LOOPBACK.test(hostname) && port !== '443' ? 'http' : 'https';
 }
 
 export function socketUrl(address: string): string {

@@ -1,27 +1,32 @@
-import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { Refusal, type LogView, type Route, type Sighting, type Source } from '../../core/harness';
+import {
+  Refusal,
+  type LogView,
+  type QueuedMessage,
+  type Route,
+  type Sighting,
+  type Source,
+} from '../../core/harness';
 import type { Inspection, TranscriptPage } from '../../core/inspection';
 import { unreadable } from '../../core/quote';
 import type { UsagePoint } from '../../core/usage-history';
 import { GONE } from '../../core/sentences';
-import { countOf } from '../../core/text';
+import { countOf, oneLine } from '../../core/text';
 import type { Remote } from '../../core/settings';
-import type { Observation, Quote } from '../../core/vocabulary';
+import type { Driver, Observation, Quote } from '../../core/vocabulary';
 import { errorMessage } from '../../system/errors';
-import { RECORD_LIMIT, tooLarge } from '../../system/files';
 import type { LockQuestion } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
-import { RELEASED_DEBOUNCE_MS } from './config';
 import { Dialler } from './dialler';
-import { LinkLost, Overloaded, lacks } from './link';
+import { LinkLost, Overloaded } from './link';
 import { logPage } from './log-page';
 import { observe, wordsOf } from './observe';
 import { projectBanners } from './project-banners';
 import { Reader } from './reader';
 import { Roster } from './roster';
-import type { AgentStream } from './stream';
+import { pageTooLarge, type AgentStream } from './stream';
 import { inspect, readPage } from './transcript';
+import { MESSAGE_WORDING, release, requireConnection, sendMessage } from './writes';
 
 /** Every deadline falls within this of an agent's last event, unless its config says otherwise. */
 const SETTLED_MS = 15 * 60_000;
@@ -78,7 +83,8 @@ export class Deployment implements Source {
     return {
       changed,
       removed,
-      note: this.roster.note,
+      note: null,
+      gap: this.roster.gap,
       banners: projectBanners(
         [...streams.values()].filter((stream) => !this.reader.unfinished.has(stream)),
         this.now(),
@@ -93,9 +99,7 @@ export class Deployment implements Source {
 
   explain(id: string): Quote | null {
     const { fold, isTooLarge } = this.stream(id);
-    return isTooLarge
-      ? unreadable(id, tooLarge(RECORD_LIMIT, 'a page of its stream'))
-      : wordsOf(fold, id, this.now());
+    return isTooLarge ? unreadable(id, pageTooLarge()) : wordsOf(fold, id, this.now());
   }
 
   log(id: string): Promise<LogView> {
@@ -124,53 +128,31 @@ export class Deployment implements Source {
   }
 
   route(id: string): Promise<Route> {
-    return Promise.resolve({ send: (text) => this.send(id, text) });
+    // The executor turns what is thrown into a rejection.
+    return new Promise((resolve) => {
+      requireConnection(this.stream(id), MESSAGE_WORDING);
+      resolve({ send: async (text) => sendMessage(this.stream(id), text, () => this.reconnect()) });
+    });
   }
 
-  private async send(id: string, text: string): Promise<void> {
-    const stream = this.stream(id);
-    if (!this.dialler.isOpen) throw new Refusal('Foundling is not connected to its deployment.');
-    const item = { role: 'user', content: text, actor: { type: 'user', origin: 'web' } };
-    const plainly = (): Promise<void> => stream.project.message(stream.path, text);
-    try {
-      if (stream.fold.generation === 'B') await plainly();
-      else
-        await this.appendOnce(stream, 'agents/context-added', item).catch((error: unknown) =>
-          lacks('append', error) ? plainly() : Promise.reject(error as Error),
-        );
-    } catch (error) {
-      throw new Refusal(`iterate did not confirm the message: ${errorMessage(error)}`, {
-        queued: 'unknown',
-      });
-    }
+  queuedMessages(id: string): QueuedMessage[] {
+    return [...this.stream(id).fold.loop.mail.values()].flatMap(({ text, time }) =>
+      text === null ? [] : { text, at: time - this.skew },
+    );
   }
 
   async release(id: string): Promise<void> {
-    const stream = this.stream(id);
-    if (!stream.fold.unreleased) throw new Refusal('It has been released already.');
-    await this.appendOnce(stream, 'agent/configured', {
-      config: { llmRequestDebounceMs: RELEASED_DEBOUNCE_MS },
-    });
-    stream.poke();
+    const name = oneLine(this.reported.get(id)?.name ?? id);
+    await release(this.stream(id), name, () => this.reconnect());
   }
 
   close(): void {
     this.dialler.close();
   }
 
-  /** The key makes one more try safe when the connection drops before the answer. */
-  private async appendOnce(stream: AgentStream, type: string, payload: object): Promise<void> {
-    const key = `foundling:${randomUUID()}`;
-    const append = (): Promise<void> => stream.project.append(stream.path, type, payload, key);
-    try {
-      await append();
-    } catch (error) {
-      if (!(error instanceof LinkLost)) throw error;
-      this.urgent = true;
-      await this.sync()
-        .then(append)
-        .catch(() => Promise.reject(error));
-    }
+  private reconnect(): Promise<void> {
+    this.urgent = true;
+    return this.sync();
   }
 
   /** One at a time, since a send may need one while a look is under way. */
@@ -208,10 +190,10 @@ export class Deployment implements Source {
     if (unfinished && earlier) return null;
     const parent = this.roster.parentOf(id);
     const problem = stream.problem ?? this.roster.problems.get(project.row.slug) ?? null;
-    const doubt =
+    const doubt: Driver | false =
       problem === null
-        ? unfinished && 'its stream is still being read'
-        : `its stream cannot be read (${problem})`;
+        ? unfinished && { kind: 'unknown', why: 'its stream is still being read', temporary: true }
+        : { kind: 'unknown', why: `its stream cannot be read (${problem})` };
     const timeless =
       earlier?.driver.kind === 'gone' &&
       !earlier.wait &&
@@ -228,7 +210,7 @@ export class Deployment implements Source {
       skew: this.skew,
     });
     const observation: Observation = doubt
-      ? { ...seen, fault: null, driver: { kind: 'unknown', why: doubt } }
+      ? { ...seen, fault: null, driver: doubt }
       : { ...seen, ...(stream.isTooLarge && TOO_LARGE) };
     if (isDeepStrictEqual(observation, earlier)) return null;
     this.reported.set(id, observation);

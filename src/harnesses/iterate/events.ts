@@ -23,6 +23,10 @@ const SPELLINGS_IN_B: Readonly<Record<string, string>> = {
   'itx/run-settled': 'capability-host/script-run-settled',
 };
 
+/** The lines between which B puts the model's code, inside a wrapper that it generates. */
+const SCRIPT_OPENS = '//#region your script\n';
+const SCRIPT_CLOSES = '\n//#endregion your script\n';
+
 /** The types that can change a verdict. Watching a stream appends others, which must not wake us in turn. */
 export const MEANINGFUL_TYPES = [
   ...[
@@ -30,6 +34,7 @@ export const MEANINGFUL_TYPES = [
     'create-failed',
     'deleted',
     'configured',
+    'input-gated',
     'paused',
     'resumed',
     'summary-updated',
@@ -58,10 +63,19 @@ export function parseEvent(value: unknown): StreamEvent | null {
     type: Object.hasOwn(SPELLINGS_IN_B, name) ? (SPELLINGS_IN_B[name] ?? name) : name,
     offset: position,
     time: asCount(createdAt) ?? (Date.parse(asString(createdAt) ?? '') || 0),
-    payload: asObject(payload),
+    payload: name === 'itx/run-requested' ? unwrapScript(asObject(payload)) : asObject(payload),
     key: asString(idempotencyKey) ?? '',
     writer: asString(asObject(asObject(source).processor).slug),
   };
+}
+
+/** A script that a person ran has no wrapper, and stays as it is. */
+function unwrapScript(payload: JsonObject): JsonObject {
+  const code = `${asString(payload.code) ?? ''}\n`;
+  const [start, end] = [code.indexOf(SCRIPT_OPENS), code.lastIndexOf(SCRIPT_CLOSES)];
+  return start === -1 || end < start
+    ? payload
+    : { ...payload, code: code.slice(start + SCRIPT_OPENS.length, end) };
 }
 
 /** Watching writes some events, and a leftover `agent-headless` subscription always fails: neither is news. */

@@ -141,6 +141,9 @@ export class AgentFold {
       case 'agent/summary-updated':
         if (payload.title !== undefined) this.title = asString(payload.title);
         break;
+      case 'agent/input-gated':
+        this.loop.gate(event);
+        break;
       case 'agent/paused':
         this.loop.pauseAt(event);
         break;

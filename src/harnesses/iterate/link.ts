@@ -5,6 +5,7 @@ import { errorCode, errorMessage } from '../../system/errors';
 import { RECORD_LIMIT, tooLarge } from '../../system/files';
 import { asArray, asObject, asString } from '../../system/json';
 import { socketUrl } from './address';
+import { explainConnectionError } from './connection-errors';
 import type { Generation } from './events';
 
 const CALL_TIMEOUT_MS = 15_000;
@@ -17,6 +18,8 @@ const REJECTED_TOKEN =
 export class LinkLost extends Error {}
 /** Trying again with the same token would be useless. */
 export class TokenRejected extends LinkLost {}
+/** This very call was turned away for its token, so it did nothing. */
+export class CallUnauthorised extends TokenRejected {}
 
 /** The server sent more at once than is ever read. */
 export class Overloaded extends LinkLost {}
@@ -31,6 +34,11 @@ export function lacks(method: string, error: unknown): boolean {
 
 /** No answer came, so the call may or may not have been carried out. */
 class Silence extends Error {}
+
+/** Whether the server gave no answer to a call, which may therefore still take effect. */
+export function isUnanswered(error: unknown): boolean {
+  return error instanceof LinkLost || error instanceof Silence;
+}
 
 export interface Stub {
   [Symbol.dispose](): void;
@@ -78,14 +86,17 @@ export class Link {
         this.close(
           errorCode(error) === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH'
             ? new Overloaded(tooLarge(RECORD_LIMIT, 'an answer').message)
-            : new LinkLost(`the connection failed (${error.message || String(errorCode(error))})`),
+            : new LinkLost(`the connection failed: ${explainConnectionError(error)}`),
         ),
       )
       .on('close', () => {
         this.close(new LinkLost('the connection was closed'));
         onLost();
       });
-    const root = newWebSocketRpcSession(this.socket as never) as unknown as Root;
+    const root = newWebSocketRpcSession(this.socket as never, undefined, {
+      // capnweb's own limit is lower, and ends the session without saying which answer was too large.
+      limits: { maxMessageSize: RECORD_LIMIT },
+    }) as unknown as Root;
     this.session = root.authenticate({ type: 'bearer', token });
   }
 
@@ -120,8 +131,12 @@ export class Link {
     try {
       return await this.attempt(request);
     } catch (error) {
-      if (!this.lost && (error instanceof Silence || REJECTED_TOKEN.test(errorMessage(error))))
-        await this.projects();
+      if (this.lost) throw error;
+      if (error instanceof Silence) await this.projects();
+      else if (REJECTED_TOKEN.test(errorMessage(error)))
+        await this.projects().catch((lost: unknown) => {
+          throw lost instanceof TokenRejected ? new CallUnauthorised(lost.message) : lost;
+        });
       throw error;
     }
   }

@@ -39,7 +39,7 @@ export function observe(
 ): Observation {
   const standing = standingOf(fold, now);
   const { loop } = fold;
-  const fault = fold.deleted ? null : faultOf(fold, standing, now);
+  const fault = fold.deleted ? null : faultOf(fold, standing, now, skew);
   return {
     id,
     name: fold.title?.trim() ? fold.title : name,
@@ -59,10 +59,10 @@ export function observe(
       fault?.cause,
     ].join(),
     newestEntry: fold.progress === null ? null : String(fold.progress),
-    newestReply: loop.settled?.status === 'succeeded' ? String(loop.settled.offset) : null,
-    newestRun: loop.settled ? String(loop.settled.offset) : null,
+    newestReply: loop.newestSuccess?.toString() ?? null,
+    newestRun: loop.newestRun?.toString() ?? null,
     stop: null,
-    queued: loop.uncovered?.count ?? 0,
+    queued: loop.mail.size,
     usage: usageOf(fold),
     log: null,
     worktree: null,
@@ -107,7 +107,7 @@ function waitOf(fold: AgentFold, standing: Standing, now: number, skew: number):
 }
 
 /** The failure that the turn in hand has not got past. */
-function standingFailure({ loop }: AgentFold): Remark | null {
+function standingFailure({ loop }: AgentFold): (Remark & { time: number }) | null {
   const { settled, failures, open } = loop;
   return settled?.status === 'failed' && failures > 0 && !open
     ? { ...settled, text: settled.error ?? '' }
@@ -115,8 +115,8 @@ function standingFailure({ loop }: AgentFold): Remark | null {
 }
 
 /** Whatever the cause, a stream that cannot take or act on a message has to be mended first. */
-function faultOf(fold: AgentFold, standing: Standing, now: number): Fault | null {
-  const fault = causeOf(fold, standing, now);
+function faultOf(fold: AgentFold, standing: Standing, now: number, skew: number): Fault | null {
+  const fault = causeOf(fold, standing, now, skew);
   const blockage = fold.streamPaused
     ? STREAM_PAUSED_REMEDY
     : fold.halts.has('agent')
@@ -127,7 +127,7 @@ function faultOf(fold: AgentFold, standing: Standing, now: number): Fault | null
     : fault;
 }
 
-function causeOf(fold: AgentFold, standing: Standing, now: number): Fault | null {
+function causeOf(fold: AgentFold, standing: Standing, now: number, skew: number): Fault | null {
   const late = standing.kind === 'late';
   const failure = late ? standingFailure(fold) : null;
   if (failure)
@@ -135,7 +135,7 @@ function causeOf(fold: AgentFold, standing: Standing, now: number): Fault | null
       message: failure.text,
       status: null,
       label: null,
-      at: fold.changedAt,
+      at: failure.time - skew,
     });
   if (isNeverReleased(fold, now)) {
     const putOff = putOffNote(fold, standing, now);

@@ -55,6 +55,10 @@ export class ProjectApi {
     this.project = link.project(row.id) as RemoteProject;
   }
 
+  get isConnected(): boolean {
+    return this.link.lost === null;
+  }
+
   dispose(): void {
     this.project[Symbol.dispose]();
   }

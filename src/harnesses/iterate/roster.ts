@@ -39,7 +39,7 @@ export class Roster {
   }
 
   /** What cannot be read, while the rest can. */
-  get note(): string | null {
+  get gap(): string | null {
     const [first, ...others] = [...this.streams].filter(([, { problem }]) => problem !== null);
     const sentences = [
       ...[...this.problems].map(([slug, why]) => `Project ${slug} cannot be read: ${why}.`),

@@ -1,4 +1,5 @@
 import { errorMessage } from '../../system/errors';
+import { RECORD_LIMIT, tooLarge } from '../../system/files';
 import { parseEvent, type StreamEvent } from './events';
 import { AgentFold } from './fold';
 import { LinkLost, Overloaded } from './link';
@@ -14,6 +15,10 @@ const POLL_SHARE_OF_AGE = 0.1;
 const POLL_RANGE_MS = [60_000, 30 * 60_000] as const;
 const ITEMS_PER_CHECKPOINT = 50;
 
+export function pageTooLarge(): Error {
+  return tooLarge(RECORD_LIMIT, 'a page of its stream');
+}
+
 /** One agent's stream: folded up to a cursor, and followed live while that is worth a subscription. */
 export class AgentStream {
   fold: AgentFold;
@@ -25,7 +30,8 @@ export class AgentStream {
   title: string | null = null;
   /** How many reads in a row ended with the link overloaded. */
   overloads = 0;
-  private cursor = 0;
+  /** The offset through which it has been folded. */
+  cursor = 0;
   private sinceCheckpoint = 0;
   private subscription: Subscription | null = null;
   private poked = true;
@@ -99,6 +105,8 @@ export class AgentStream {
 
   /** The events after one offset, up to another. */
   async read(after: number, through = Infinity): Promise<StreamEvent[]> {
+    // Asking again would end the connection for every other agent.
+    if (this.isTooLarge) throw pageTooLarge();
     const events: StreamEvent[] = [];
     for (let from = after, atEnd = false; !atEnd && from < through;) {
       const page = await this.api.page(this.path, from);

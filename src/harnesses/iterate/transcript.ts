@@ -68,10 +68,9 @@ function entryOf({ type, payload, offset: position, time }: StreamEvent): Entry 
 }
 
 export async function inspect(stream: AgentStream, id: string): Promise<Inspection> {
-  const { pending, open, settled } = stream.fold.loop;
+  const { pending, open, settled, mail } = stream.fold.loop;
   const page = await readPage(stream, Infinity);
-  const isUncovered = ({ kind, time }: Entry): boolean =>
-    kind === 'mail' && (time ?? 0) >= (stream.fold.loop.uncovered?.since ?? Infinity);
+  const isUncovered = ({ position }: Entry): boolean => mail.has(position);
   const evidence: Inspection['evidence'] = [['Stream', id]];
   if (pending)
     evidence.push(['Pending trigger', `offset ${pending.offset}, ${formatTime(pending.time)}`]);

@@ -5,6 +5,7 @@ import type { Config } from './config';
 import { roleOf, type Generation, type StreamEvent } from './events';
 
 const SLASH_COMMAND = /^\s*\/(example\s+[\w-]+\s*(\{[^]*\}\s*)?$|script\s+\S)/;
+const KEPT_CHARACTERS = 1000;
 
 export interface Trigger {
   offset: number;
@@ -13,13 +14,19 @@ export interface Trigger {
   external: boolean;
 }
 
+export interface Message {
+  time: number;
+  /** Its beginning, if a person sent it. */
+  text: string | null;
+}
+
 export class TurnLoop {
   pending: Trigger | null = null;
   open: { offset: number; expiresAt: number } | null = null;
   failures = 0;
   pause: { reason: string | null; byBreaker: boolean } | null = null;
-  /** The messages that no accepted request has covered. */
-  uncovered: { since: number; count: number } | null = null;
+  /** The messages that no accepted request has covered and no gate has declined, by offset. */
+  readonly mail = new Map<number, Message>();
   /** What the turn in hand answers: a message, or a script's result. */
   answers: 'mail' | 'reply' = 'mail';
   settled: {
@@ -31,11 +38,26 @@ export class TurnLoop {
   } | null = null;
   /** The turn was given up, and nothing has restarted it. */
   dropped = false;
+  /** The offset of the newest settlement that succeeded. */
+  newestSuccess: number | null = null;
+  private newestRequest = 0;
   private newestExternal = 0;
+  /** What to go back to if the gate declines all of `mail`. Null if a turn is owed whatever it decides. */
+  private withoutMail: Pick<TurnLoop, 'answers' | 'dropped' | 'failures'> | null = null;
   /** A trigger whose place a retry or a resumption took. A request that names it is taken as its own. */
   private displaced: number | null = null;
 
   constructor(private readonly generation: Generation) {}
+
+  get uncovered(): { since: number; count: number } | null {
+    const [first] = this.mail.values();
+    return first ? { since: first.time, count: this.mail.size } : null;
+  }
+
+  /** The offset of the newest trigger or accepted request. */
+  get newestRun(): number | null {
+    return Math.max(this.pending?.offset ?? 0, this.newestRequest) || null;
+  }
 
   /** The debounce, plus the backoff after failures. */
   waitMs(config: Config): number {
@@ -50,18 +72,26 @@ export class TurnLoop {
     const external = this.triggerOf(payload);
     if (external === null) return;
     const actor = asObject(payload.actor).type;
+    const { answers, dropped, failures } = this;
+    if (!this.pending) this.withoutMail = { answers, dropped, failures };
+    if (!external) this.withoutMail = null;
     this.pending = { offset, time, external };
     this.answers = external || actor === 'agent' ? 'mail' : 'reply';
     this.dropped = false;
     this.displaced = null;
-    if (this.answers === 'mail')
-      this.uncovered = {
-        since: this.uncovered?.since ?? time,
-        count: (this.uncovered?.count ?? 0) + 1,
-      };
+    if (this.answers === 'mail') this.mail.set(offset, { time, text: personsWords(payload) });
     if (!external) return;
     this.failures = 0;
     this.newestExternal = offset;
+  }
+
+  /** In B a project's gate may decline another agent's message, which then asks for no turn. */
+  gate({ payload }: StreamEvent): void {
+    const input = asCount(payload.inputOffset) ?? this.pending?.offset;
+    if (payload.wake !== false || input === undefined || !this.mail.delete(input)) return;
+    if (this.mail.size > 0 || !this.withoutMail) return;
+    this.pending = null;
+    ({ answers: this.answers, dropped: this.dropped, failures: this.failures } = this.withoutMail);
   }
 
   /** Returns whether it was accepted. Old timers are never cancelled, so duplicates are normal. */
@@ -78,7 +108,8 @@ export class TurnLoop {
       offset,
       expiresAt: asCount(payload.expiresAt) ?? pending.time + config.llmRequestExpiryMs,
     };
-    this.pending = this.uncovered = null;
+    this.newestRequest = offset;
+    this.clearTrigger();
     return true;
   }
 
@@ -94,13 +125,17 @@ export class TurnLoop {
       reason: asString(reason),
       error: asString(errorMessage),
     };
-    if (status === 'succeeded') this.failures = 0;
+    if (status === 'succeeded') {
+      this.failures = 0;
+      this.newestSuccess = offset;
+    }
     if (status === 'failed') this.failures++;
     const exhausted =
       status === 'failed' && this.failures >= config['llmRequestRetryPolicy.maxAttempts'];
     // At the cap A just stops, while B queues the retry and then pauses.
     if (status === 'failed' && (!exhausted || this.generation === 'B')) {
       this.displaced = this.pending?.offset ?? null;
+      this.withoutMail = null;
       this.pending = {
         offset: this.generation === 'B' ? open.offset : offset,
         time,
@@ -108,14 +143,14 @@ export class TurnLoop {
       };
     }
     this.dropped = exhausted || reason === 'expired';
+    this.withoutMail &&= { ...this.withoutMail, dropped: this.dropped, failures: this.failures };
   }
 
   pauseAt({ payload }: StreamEvent): void {
     const triggerOffset = asCount(payload.triggerOffset);
     if (triggerOffset !== null && triggerOffset < this.newestExternal) return;
     this.pause = { reason: asString(payload.reason), byBreaker: triggerOffset !== null };
-    if (this.generation === 'B' || this.pending?.external === false)
-      this.pending = this.uncovered = null;
+    if (this.generation === 'B' || this.pending?.external === false) this.clearTrigger();
   }
 
   resume({ offset, time }: StreamEvent): void {
@@ -123,6 +158,11 @@ export class TurnLoop {
     if (this.generation === 'B') this.failures = 0;
     this.displaced = this.pending?.offset ?? null;
     this.pending &&= { ...this.pending, offset, time };
+  }
+
+  private clearTrigger(): void {
+    this.pending = null;
+    this.mail.clear();
   }
 
   /** Whether the item is an external trigger, or null if it is no trigger. */
@@ -139,4 +179,11 @@ export class TurnLoop {
     const actor = asObject(item.actor).type;
     return actor === undefined ? this.generation === 'B' : actor !== 'agent' && actor !== 'script';
   }
+}
+
+/** In B another agent's words have the user's role too, and `from` names it. `/` is the people's. */
+function personsWords(item: JsonObject): string | null {
+  if (roleOf(item) !== 'user' || (item.from ?? '/') !== '/') return null;
+  // The copy frees the long string that a slice would keep alive.
+  return structuredClone((asString(item.content) ?? '').slice(0, KEPT_CHARACTERS));
 }

@@ -30,16 +30,19 @@ function holdReads(heldPath: string) {
 }
 
 test('a stream that the server cannot read is named, on the command line too', async () => {
-  const { world, server, bad } = await withBadStream();
+  const { world, server, fleet, bad, look } = await withBadStream();
   Object.defineProperty(bad, 'streamId', {
     get() {
       throw new Error('storage is broken');
     },
   });
-  const { sources, agents } = JSON.parse(
+  const { agents } = JSON.parse(
     (await world.cli('status', '--json', '--iterate', server.address)).out,
   );
-  expect(sources[0].note).toBe('The stream shop/agents/bad cannot be read: storage is broken.');
+  await look();
+  expect(fleet.sources()[0].gap).toBe(
+    'The stream shop/agents/bad cannot be read: storage is broken.',
+  );
   expect(agents).toMatchObject([
     { uncertain: true, whyUncertain: 'its stream cannot be read (storage is broken)' },
     { orphan: 'mail', whyUncertain: null },
@@ -51,7 +54,7 @@ test('a stream that hangs is uncertain, and the others report meanwhile', async 
   const { fleet, bad, look } = await withBadStream();
   const answer = holdReads(bad.path);
   expect(await look()).toMatchObject({
-    bad: { uncertain: true, driver: { why: 'its stream is still being read' } },
+    bad: { uncertain: true, driver: { why: 'its stream is still being read', temporary: true } },
     orphan: { orphan: 'mail' },
   });
   answer();
@@ -79,12 +82,26 @@ test('a slow stream still gets its alarm, and keeps it', async () => {
   }
 });
 
-test('a stream with an event over 64 MB is refused alone', async () => {
-  const { bad, look } = await withBadStream();
+test('a page of 32 to 64 MB is read like any other', async () => {
+  const { fleet, bad, look } = await withBadStream();
+  bad.append('app/dumped', { text: 'x'.repeat(40 * 2 ** 20) });
+  bad.append('agent/summary-updated', { title: 'big' });
+  expect(await look()).toMatchObject({
+    big: { uncertain: false, attention: false },
+    orphan: { orphan: 'mail' },
+  });
+  expect(fleet.sources()[0]).toMatchObject({ problem: null, gap: null });
+});
+
+test('a stream with an event over 64 MB is refused alone, even when it is inspected', async () => {
+  const { server, fleet, bad, look } = await withBadStream();
   bad.append('app/dumped', { text: 'x'.repeat(65 * 2 ** 20) });
   expect(await look()).toMatchObject({
     bad: unreadable('limit of 64 MB'),
     orphan: { orphan: 'mail' },
     fine: { uncertain: false },
   });
+  const source = fleet.source(server.address);
+  await expect(source.inspect('shop/agents/bad')).rejects.toThrow('limit of 64 MB');
+  expect(source.health()).toMatch(/^connected/);
 });

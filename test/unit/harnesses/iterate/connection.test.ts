@@ -1,10 +1,15 @@
+import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
+import { createServer as createHttpsServer } from 'node:https';
+import { createServer, type AddressInfo, type Server } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { normaliseAddress } from '../../../../src/harnesses/iterate/address';
 import { TOKEN, deployed } from '../../../support/iterate';
-import { byName } from '../../../support/world';
+import { World, byName } from '../../../support/world';
 
 describe.each(['A', 'B'] as const)('generation %s', (generation) => {
   async function following() {
@@ -109,44 +114,21 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     expect(out + err).not.toContain(TOKEN);
   });
 
-  test('a revival sends once, and needs an accepted request as proof', async () => {
-    const { world, server, agent, pass } = await following();
-    const sent = () => agent.events.filter(({ payload }) => payload.content === 'Again.');
-    const revive = () =>
-      world.cli('revive', 'shop/agents/a', '--message', 'Again.', '--iterate', server.address);
-    agent.message('Go.');
-    pass(60);
-    expect(await revive()).toMatchObject({
-      code: 1,
-      err: expect.stringContaining('is queued, but no driver came'),
-    });
-    expect(sent()).toHaveLength(1);
-    agent.alive = false;
-    pass(60);
-    world.clock.sleep = async (milliseconds) => pass(milliseconds / 1000);
-    expect(await revive()).toMatchObject({ code: 0 });
-    expect(sent()).toHaveLength(2);
-  });
-
-  test('when the connection drops before the answer, the message is not sent twice', async () => {
+  test('a revival sends once, and the model answers', async () => {
     const { world, server, agent, pass } = await following();
     agent.message('Go.');
     pass(60);
-    agent.listeners.add(({ payload }) => payload.content === 'Again.' && server.dropConnections());
     world.clock.sleep = async (milliseconds) => pass(milliseconds / 1000);
-    const outcome = await world.cli(
-      'revive',
-      'a',
-      '--message',
-      'Again.',
-      '--iterate',
-      server.address,
-    );
-    expect(outcome).toMatchObject(
-      generation === 'A'
-        ? { code: 0 }
-        : { code: 1, err: expect.stringContaining('may have been queued') },
-    );
+    expect(
+      await world.cli(
+        'revive',
+        'shop/agents/a',
+        '--message',
+        'Again.',
+        '--iterate',
+        server.address,
+      ),
+    ).toMatchObject({ code: 0 });
     expect(agent.events.filter(({ payload }) => payload.content === 'Again.')).toHaveLength(1);
   });
 });
@@ -199,6 +181,10 @@ test("the iterate command's login is read afresh, and only for its own address",
 
 test.each([
   [' os.example.com/api/ ', 'https://os.example.com'],
+  ['localhost:5173', 'http://localhost:5173'],
+  ['127.0.0.1:8787/api', 'http://127.0.0.1:8787'],
+  ['localhost:443', 'https://localhost'],
+  ['localhost.example.com:8443', 'https://localhost.example.com:8443'],
   ['http://localhost:5173/', 'http://localhost:5173'],
   ['ws://[::1]:80/base', 'ws://[::1]/base'],
 ])('%j is the address %s', (typed, address) => {
@@ -230,7 +216,7 @@ test('a project or a stream that fails hides no other, and is soon tried again',
   expect(await look()).toMatchObject({ fine: { uncertain: false }, flaky: { uncertain: true } });
   expect(fleet.sources()[0]).toMatchObject({
     problem: null,
-    note: expect.stringContaining('private cannot be read'),
+    gap: expect.stringContaining('private cannot be read'),
   });
   flaky.events = events;
   await world.clock.sleep(10_000);
@@ -238,15 +224,49 @@ test('a project or a stream that fails hides no other, and is soon tried again',
   expect(byName(fleet).flaky.uncertain).toBe(false);
 });
 
-test('an append that fails after it has committed is not repeated without its key', async () => {
-  const { world, server, pass } = await deployed('A');
-  const agent = server.spawn('shop', 'a');
-  agent.alive = false;
-  agent.message('Go.');
-  pass(60);
-  agent.listeners.add(({ payload }) => payload.content === 'Again.' && (undefined as any).offset);
-  expect(
-    (await world.cli('revive', 'a', '--message', 'Again.', '--iterate', server.address)).code,
-  ).toBe(1);
-  expect(agent.events.filter(({ payload }) => payload.content === 'Again.')).toHaveLength(1);
+test('a loopback address works without its scheme', async () => {
+  const { world, server } = await deployed('A');
+  server.spawn('shop', 'a');
+  const { code, out } = await world.cli('status', '--iterate', new URL(server.address).host);
+  expect([code, out]).toEqual([0, expect.stringContaining('shop')]);
+});
+
+function selfSigned() {
+  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout - -out -';
+  const pem = execFileSync('openssl', request.split(' '), { stdio: 'pipe' });
+  return createHttpsServer({ key: pem, cert: pem });
+}
+
+const answering = (status: number) => () =>
+  createHttpServer((_, response) => response.writeHead(status).end());
+
+test.each<[string, string, () => Server]>([
+  ['the server does not speak https on that port', 'https', answering(200)],
+  ['its certificate is not trusted', 'https', selfSigned],
+  ['the server hung up', 'http', () => createServer((socket) => socket.destroy())],
+  [
+    'what answers there is not a web server',
+    'http',
+    () => createServer((socket) => socket.end('SSH-2.0\r\n').resume()),
+  ],
+  ['no iterate deployment answers at that address (HTTP 404)', 'http', answering(404)],
+  ['the server is not available (HTTP 502)', 'http', answering(502)],
+  [
+    'nothing is listening at that address',
+    'http',
+    () =>
+      createServer().once('listening', function (this: Server) {
+        setImmediate(() => this.close());
+      }),
+  ],
+])('a connection that fails says: %s', async (why, scheme, create) => {
+  const server = create().listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const address = `${scheme}://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  await new Promise(setImmediate);
+  const world = new World();
+  world.env.ITERATE_BEARER_TOKEN = TOKEN;
+  const { code, out } = await world.cli('status', '--json', '--iterate', address);
+  expect([code, JSON.parse(out).sources[0].problem]).toEqual([2, `the connection failed: ${why}`]);
 });

@@ -180,6 +180,43 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     expect((await look()).retrying).toMatchObject({ orphan: 'mail', cause: 'provider-error' });
   });
 
+  test('the newest reply outlasts a failure, and each trigger and request is a new run', async () => {
+    const { server, look } = await deployed(generation);
+    const agent = requested(server.spawn('shop', 'a'));
+    expect((await look()).a.newestReply).toBeNull();
+    const seen = [];
+    for (const step of [
+      () => agent.answer('One.'),
+      () => agent.message('More.'),
+      () => agent.request(),
+      () => agent.settle({ status: 'failed', errorMessage: 'overloaded' }),
+      () => agent.request(agent.message('Again.').offset),
+      () => agent.answer('Two.'),
+    ]) {
+      step();
+      seen.push((await look()).a);
+    }
+    const first = seen[0].newestReply;
+    expect(first).not.toBeNull();
+    expect(seen.slice(0, 5).map(({ newestReply }) => newestReply)).toEqual(Array(5).fill(first));
+    expect([null, first]).not.toContain(seen[5].newestReply);
+    expect(new Set([0, 1, 2, 4].map((step) => seen[step].newestRun)).size).toBe(4);
+  });
+
+  test('the time to come back counts from the failure, by our own clock', async () => {
+    const { world, server, pass, look } = await deployed(generation, -3_600_000);
+    const agent = requested(server.spawn('shop', 'a'));
+    const failedAt = world.clock.now();
+    agent.settle({ status: 'failed', errorMessage: '429 Rate limit reached. Try again in 5m.' });
+    pass(10);
+    agent.append('agent/summary-updated', { activity: 'waiting' });
+    pass(60);
+    const { fault } = (await look()).a;
+    expect(fault).toMatchObject({ failure: 'rate-limit' });
+    // The server's clock is known to a second.
+    expect(Math.abs(fault!.retryAt! - failedAt - 300_000)).toBeLessThan(1000);
+  });
+
   test('duplicate requests, silent items and the leftover headless subscription change nothing', async () => {
     const { server, pass, look } = await deployed(generation);
     const agent = requested(server.spawn('shop', 'a'));
@@ -343,4 +380,69 @@ test('a jump of our own clock makes nothing late', async () => {
   world.clock.jump(5 * 3_600_000);
   await fleet.settle();
   expect(fleet.agents()).toMatchObject([{ ...QUIET, state: 'streaming' }]);
+});
+
+describe("B's gate on another agent's messages", () => {
+  const gate = (content: string) => content.startsWith('Now');
+  const decline = (agent: SimulatedAgent, { offset }: { offset: number }) =>
+    agent.append('agent/input-gated', { inputOffset: offset, wake: false });
+
+  test('a declined message is owed nothing, and the decision arrives live', async () => {
+    const { server, fleet, pass, look } = await deployed('B');
+    const agent = server.spawn('shop', 'a', { gate });
+    agent.message('Go.');
+    pass(5);
+    agent.message('For later.', '/agents/chief');
+    agent.message('This too.', '/agents/chief');
+    expect((await look()).a.queued).toBe(2);
+    pass(1);
+    await expect.poll(async () => (await fleet.look(), fleet.agents()[0].queued)).toBe(0);
+    pass(700);
+    expect((await look()).a).toMatchObject({ ...QUIET, state: 'resting' });
+    agent.message('Now, please.', '/agents/chief');
+    pass(0.5);
+    expect((await look()).a.state).toBe('streaming');
+  });
+
+  test('it hides nothing else that is owed', async () => {
+    const { server, pass, look } = await deployed('B');
+    const [person, undecided, woken] = ['person', 'undecided', 'woken'].map((name) =>
+      dead(server.spawn('shop', name)),
+    );
+    person.message('Go.');
+    undecided.message('First.', '/agents/chief');
+    const { offset } = woken.message('Now.', '/agents/chief');
+    woken.append('agent/input-gated', { inputOffset: offset, wake: true });
+    const [expired, retrying] = ['expired', 'retrying'].map((name) =>
+      requested(server.spawn('shop', name)),
+    );
+    expired.settle({ status: 'cancelled', reason: 'expired' });
+    retrying.settle({ status: 'failed', errorMessage: 'overloaded' });
+    for (const agent of [person, undecided, woken, expired, retrying])
+      decline(agent, agent.message('For later.', '/agents/chief'));
+    pass(60);
+    const orphan = { orphan: 'mail' };
+    expect(await look()).toMatchObject({
+      person: orphan,
+      undecided: orphan,
+      woken: orphan,
+      expired: orphan,
+      retrying: orphan,
+    });
+  });
+});
+
+test("in B a script shows as the model's own code, without its wrapper", async () => {
+  const { server, fleet, pass, look } = await deployed('B');
+  const agent = requested(server.spawn('shop', 'a'));
+  const code = 'async (itx) => itx.deploy()';
+  agent.answer('Deploying.');
+  agent.runWrapped(code);
+  pass(700);
+  expect((await look()).a.debt).toMatchObject({ calls: [{ input: code }] });
+  const source = fleet.source(server.address);
+  for (const view of [await source.inspect('shop/agents/a'), await source.log('shop/agents/a')]) {
+    expect(JSON.stringify(view)).toContain(code);
+    expect(JSON.stringify(view)).not.toContain('results');
+  }
 });
