@@ -58,6 +58,9 @@ export function bigWorkspace(path: string, count: number, dead = 0) {
       data(`${child ? 'dispatch: worker' : 'step 001: dispatch'} [${id}]`),
       'from refs/heads/config/default^0\n',
       ...Object.entries(committed).map(([name, text]) => `M 100644 inline ${name}\n${data(text)}`),
+      child && index >= dead
+        ? `reset refs/litany/returned/${id}\nfrom refs/heads/agents/${id}\n\n`
+        : '',
     );
   }
   execFileSync('git', ['--git-dir', ws.repository.path, 'fast-import', '--quiet'], {

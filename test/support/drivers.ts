@@ -44,3 +44,8 @@ export function mailOf(agent: Agent) {
       ({ file }) => readFileSync(`${agent.transcript.path}/${file}`, 'utf8').split('\n---\n')[1],
     );
 }
+
+/** The senders of the delivered messages, oldest first. */
+export function sendersOf(agent: Agent) {
+  return agent.transcript.entries().flatMap(({ file }) => /^\d+-(.+)\.md$/.exec(file)?.[1] ?? []);
+}

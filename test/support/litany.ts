@@ -2,16 +2,18 @@ import type { Dispatch, Workspace } from '../../src/demo/litany/workspace';
 
 export const DRIVER_START = 'litany: notice: setpgid: Operation not permitted (os error 1)';
 
-/** An agent that has been given its goal, and no answer yet. */
+/** An agent that has been given its goal, by its parent if it has one, and no answer yet. */
 export function asked(workspace: Workspace, name: string, options: Partial<Dispatch> = {}) {
   const goal = options.goal ?? `Look after ${name}.`;
-  return workspace.dispatch({ name, goal, ...options }).mail(goal);
+  const from = typeof options.parent === 'object' ? options.parent.id : options.parent;
+  return workspace.dispatch({ name, goal, ...options }).mail(goal, { from });
 }
 
+/** An agent that has finished. If it is a child, it has reported. */
 export function answered(workspace: Workspace, name: string, options: Partial<Dispatch> = {}) {
   const agent = asked(workspace, name, options);
   agent.reply({ text: 'Done.' });
-  return agent;
+  return options.parent ? agent.mark('returned') : agent;
 }
 
 /** An agent whose call `t1` has no result. */

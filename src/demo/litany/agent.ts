@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import { Disk, namesIn, nextCounter } from './disk';
 import type { ProviderError, Reply, ToolUse } from './response';
 import { Step } from './step';
-import { Transcript } from './transcript';
+import { Transcript, terminalRefOf } from './transcript';
+import { transferWork } from './transfer';
 import type { Workspace } from './workspace';
 
-export type Mark = 'abandoned' | 'notify' | 'budget-exhausted' | 'returned';
+export type Mark = 'abandoned' | 'notify' | 'budget-exhausted' | 'returned' | 'conflicted';
 export type Epitaph = 'final-response' | 'stopped' | 'budget-exhausted' | 'died';
 
 export interface Envelope {
@@ -32,6 +33,8 @@ export class Agent {
   readonly inbox: string;
   readonly steps: string;
   readonly logPath: string;
+  /** What a git that is killed in the middle of a commit leaves behind. */
+  readonly indexLock: string;
   readonly transcript: Transcript;
   private readonly disk: Disk;
 
@@ -45,6 +48,7 @@ export class Agent {
     this.inbox = join(workspace.path, 'inbox', id);
     this.steps = join(workspace.path, 'steps', id);
     this.logPath = join(this.steps, 'driver.log');
+    this.indexLock = join(workspace.repository.path, 'worktrees', id, 'index.lock');
     this.transcript = new Transcript(join(this.worktree, 'messages'));
     this.disk = new Disk(workspace.path, ageMs);
   }
@@ -96,6 +100,9 @@ export class Agent {
   deliver(): this {
     for (const file of this.waitingMail()) {
       const sender = file.replace(WAITING_MAIL, '$1');
+      const terminalRef = terminalRefOf(join(this.inbox, file));
+      const child = this.workspace.agent(sender, this.disk.ageMs);
+      if (terminalRef && child.parent()?.id === this.id) transferWork(child, terminalRef, this);
       const counter = this.nextEntry();
       const entry = `messages/${counter}-${sender}.md`;
       this.disk.makeFolder(this.transcript.path);
@@ -185,9 +192,14 @@ export class Agent {
     return this;
   }
 
-  /** Points a mark at the branch tip. */
-  mark(kind: Mark): this {
-    return this.point(kind, this.tip());
+  mark(kind: Mark, commit = this.tip()): this {
+    return this.point(kind, commit);
+  }
+
+  /** Until `indexLock` is removed, every driver dies before it delivers any mail. */
+  leaveIndexLock(): this {
+    this.disk.write(this.indexLock, '');
+    return this;
   }
 
   /** Pins this agent and its descendants to the workflow that `config/<name>` has now. */

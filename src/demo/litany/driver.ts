@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, existsSync, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { compact } from './compaction';
 import { recordStop, returnResult } from './endings';
@@ -8,13 +8,16 @@ import { launchDriver } from './launch';
 import { claimLock } from './lock';
 import { SETPGID, notice } from './notices';
 import { jobCommand } from './processes';
-import { takeStep, type CallStep, type ToolStep } from './script';
+import { isRetryable } from './response';
+import { takeRuling, takeStep, type CallStep, type FailStep, type ToolStep } from './script';
 import type { Step } from './step';
-import { usageOf, type Agent, type Usage } from './workspace';
+import { usageOf, type Agent, type Hold, type Usage } from './workspace';
 
-type Ending = 'idle' | 'answered' | 'held' | 'stopped';
+type Ending = 'idle' | 'answered' | 'held' | 'stopped' | 'spent';
 
 const TERMINATED = 143;
+const MAX_ATTEMPTS = 3;
+const TOKEN_BUDGET = 50_000;
 
 /** Steps one agent while holding its lock. A fatal error is thrown, and leaves it undriven. */
 export class Driver {
@@ -45,14 +48,21 @@ export class Driver {
 
   private async drive(): Promise<Ending> {
     const { agent } = this;
-    if (this.isHeld()) return 'held';
+    const parked = await this.askAboutHeldCall();
+    if (parked) return parked;
+    if (existsSync(agent.indexLock)) {
+      throw new Error(
+        `git drain recover add: fatal: Unable to create '${agent.indexLock}': File exists.`,
+      );
+    }
     if (agent.waitingMail().length > 0) agent.restoreWorktree();
     this.settleCrashedCalls();
     for (;;) {
       this.stopping.signal.throwIfAborted();
       const newest = agent.deliver().transcript.entries().at(-1);
       if (!newest || newest.kind === 'model') return 'idle';
-      if (agent.workspace.repository.resolve(agent.markRef('budget-exhausted'))) this.spendBudget();
+      if (agent.workspace.repository.resolve(agent.markRef('budget-exhausted')))
+        return this.spendBudget();
       const ending = await this.takeTurn();
       if (ending) return ending;
     }
@@ -63,7 +73,7 @@ export class Driver {
     const { agent } = this;
     const next = takeStep(agent);
     if (next.kind === 'crash') throw new Error(next.words);
-    if (next.kind === 'spend-budget') this.spendBudget();
+    if (next.kind === 'spend-budget') return this.spendBudget();
     if (next.kind === 'compact') {
       compact(agent, next.summary);
       return null;
@@ -71,8 +81,8 @@ export class Driver {
     const step = await this.callModel(next);
     const [callId] = agent.commitReply(step);
     if (next.kind === 'tool' && callId) return this.runTool(next, callId);
-    const parent = returnResult(agent, step.reply.text ?? '', 'final-response');
-    if (parent) await launchDriver(parent);
+    const recipient = returnResult(agent, step.reply.text ?? '', 'final-response');
+    if (recipient) await launchDriver(recipient);
     return 'answered';
   }
 
@@ -89,10 +99,7 @@ export class Driver {
       if (call.kind !== 'fail') step.stream();
       await sleep(ms, undefined, { signal: this.stopping.signal });
       if (call.kind === 'die') die();
-      if (call.kind === 'fail') {
-        step.fail(call.error);
-        throw new Error(`provider error (${call.error.kind}): ${call.error.message}`);
-      }
+      if (call.kind === 'fail') await this.failEveryAttempt(step, call);
       if (call.kind !== 'truncate') return step.finish();
       step.finish('length');
       // lernie commits a reply that was cut short; litany does not.
@@ -101,6 +108,16 @@ export class Driver {
     } finally {
       closeSync(response);
     }
+  }
+
+  private async failEveryAttempt(step: Step, call: FailStep): Promise<never> {
+    const { error, attempts = isRetryable(error) ? MAX_ATTEMPTS : 1, retryMs = 100 } = call;
+    step.fail(error);
+    for (let attempt = 1; attempt < attempts; attempt++) {
+      await sleep(retryMs, undefined, { signal: this.stopping.signal });
+      step.fail(error);
+    }
+    throw new Error(`provider error (${error.kind}): ${error.message}`);
   }
 
   private async runTool(call: ToolStep, callId: string): Promise<Ending | null> {
@@ -124,6 +141,7 @@ export class Driver {
       agent.finishTool(callId, '', TERMINATED, Date.now() - started);
       return 'stopped';
     }
+    if (call.writes) agent.commit(`tool ${name} [${agent.id}]`, call.writes);
     agent.finishTool(callId, output, exitCode, Date.now() - started);
     this.announce();
     return null;
@@ -142,18 +160,32 @@ export class Driver {
     }
   }
 
-  private isHeld(): boolean {
+  /** Every driver asks the tool control again. Null means that nothing is held any more. */
+  private async askAboutHeldCall(): Promise<Ending | null> {
+    const { agent } = this;
+    const heldId = this.heldCallId();
+    if (heldId === undefined) return null;
+    const call = agent.transcript.unansweredCalls().find(({ id }) => id === heldId);
+    if (call && !takeRuling(agent)) return 'held';
+    agent.workspace.repository.git(['update-ref', '-d', agent.markRef('held')]);
+    return call ? this.runTool({ kind: 'tool', name: call.name }, call.id) : null;
+  }
+
+  private heldCallId(): string | undefined {
     const blob = this.agent.workspace.repository.read(this.agent.markRef('held'));
     try {
-      return 'tool_use_id' in (JSON.parse(blob ?? '{}') as object);
+      return (JSON.parse(blob ?? '{}') as Partial<Hold>).tool_use_id;
     } catch {
-      return false;
+      return undefined;
     }
   }
 
-  private spendBudget(): never {
-    this.agent.mark('budget-exhausted');
-    throw new Error('the token budget is spent (budgets.max_total_tokens)');
+  private spendBudget(): Ending {
+    const { agent } = this;
+    const spent = `max_total_tokens exhausted (${TOKEN_BUDGET + 1200}/${TOKEN_BUDGET})`;
+    this.note(`budget ${spent} on ${agent.branch}; stopping (ARCH §6)`);
+    returnResult(agent.mark('budget-exhausted'), '', 'budget-exhausted');
+    return 'spent';
   }
 
   private grownUsage(): Usage {

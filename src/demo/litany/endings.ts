@@ -1,24 +1,33 @@
+import type { Epitaph } from './agent';
 import type { Agent } from './workspace';
 
 /** What the default workflow does with a stopped branch. Nobody is launched for its parent. */
 export function recordStop(agent: Agent): void {
-  if (agent.workspace.repository.resolve(agent.markRef('abandoned')) === agent.tip()) return;
-  agent.mark('abandoned').mark('notify');
   returnResult(agent, '', 'stopped');
+  agent.mark('abandoned').mark('notify');
 }
 
-/** Leaves a child's result in its parent's inbox, and returns that parent. */
+/** Leaves an agent's result in the inbox that it is due in, and returns the agent to wake for it. */
 export function returnResult(
-  child: Agent,
+  agent: Agent,
   text: string,
-  epitaph: 'final-response' | 'stopped',
-  parent = child.parent(),
+  epitaph: Epitaph,
+  recipient = recipientOf(agent, epitaph),
 ): Agent | null {
-  if (!parent) return null;
-  child.mark('returned');
-  if (isHousekeeping(child)) return null;
-  const envelope = { from: child.id, fromName: child.name(), epitaph, terminalRef: child.tip() };
-  return parent.deposit(text, envelope);
+  if (!recipient) return null;
+  // The engine lands a housekeeper's answer as a commit, and it never enters a transcript.
+  const isConsumed = epitaph === 'final-response' && isHousekeeping(agent);
+  const envelope = { from: agent.id, fromName: agent.name(), epitaph, terminalRef: agent.tip() };
+  if (!isConsumed) recipient.deposit(text, envelope);
+  agent.mark('returned');
+  return isConsumed ? null : recipient;
+}
+
+/** An answer goes to the last prompter, and nowhere if that is the person. Any other ending goes to the parent. */
+function recipientOf(agent: Agent, epitaph: Epitaph): Agent | null {
+  const prompter = epitaph === 'final-response' ? agent.transcript.lastPrompter(agent.id) : null;
+  if (prompter === null) return agent.parent();
+  return agent.workspace.agentIds().includes(prompter) ? agent.workspace.agent(prompter) : null;
 }
 
 function isHousekeeping({ workspace, id, branch }: Agent): boolean {

@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import { isLockFree, underLock } from './lock';
 import { jobCommand } from './processes';
 import type { Agent } from './workspace';
@@ -19,10 +19,19 @@ export async function launchDriver(agent: Agent): Promise<void> {
 
 /** Drives until nothing is due, with errors on this terminal. Returns the exit code. */
 export function driveInForeground(agent: Agent): number {
-  const [program, ...args] = driverCommand(agent, 'foreground');
+  const [program, ...args] = driverCommand(agent, leadsSession() ? 'detached' : 'foreground');
   const { status, error } = spawnSync(program, args, { stdio: 'inherit' });
   if (error) throw error;
   return status ?? 1;
+}
+
+/** As it does when its caller has detached it, which is what makes the engine's setpgid fail. */
+function leadsSession(): boolean {
+  if (process.platform !== 'linux') return false;
+  const [, , , session] = readFileSync('/proc/self/stat', 'utf8')
+    .replace(/^.*\) /s, '')
+    .split(' ');
+  return Number(session) === process.pid;
 }
 
 function driverCommand(agent: Agent, mode: 'detached' | 'foreground'): [string, ...string[]] {

@@ -29,6 +29,8 @@ export interface ProviderError {
   kind: string;
   status?: number;
   message: string;
+  /** The provider's Retry-After header. */
+  retryAfterSeconds?: number;
 }
 
 export interface ToolUse {
@@ -72,14 +74,21 @@ export function openingEvents(model: string, blocks: readonly Block[], usage?: U
   ];
 }
 
-export function finishEvents(reason: 'stop' | 'tool_use' | 'length'): object[] {
+export function finishEvents(reason: string): object[] {
   return [{ type: 'finish', reason }, { type: 'end' }];
 }
 
 /** The adapter puts a status inside the kind, except that 401 and 403 become `auth`. */
-export function errorEvents({ kind, status, message }: ProviderError): object[] {
+export function errorEvents({ kind, status, message, retryAfterSeconds }: ProviderError): object[] {
   const recorded = status === undefined || kind === 'auth' ? kind : { provider: { status } };
-  return [{ type: 'error', kind: recorded, message }, { type: 'end' }];
+  return [
+    { type: 'error', kind: recorded, message, retry_after_seconds: retryAfterSeconds },
+    { type: 'end' },
+  ];
+}
+
+export function isRetryable({ kind, status = 0 }: ProviderError): boolean {
+  return kind === 'transport' || status === 429 || status >= 500;
 }
 
 function blockEvents(block: Block, index: number): object[] {

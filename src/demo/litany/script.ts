@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Disk } from './disk';
 import type { Agent, ProviderError, Usage } from './workspace';
@@ -21,10 +21,21 @@ export interface ToolStep extends ModelCall {
   runMs?: number;
   output?: string;
   exitCode?: number;
+  /** Files that it leaves in the worktree, by path. */
+  writes?: Record<string, string>;
   /** The driver is SIGKILLed this long into the tool, which carries on. */
   dieAfterMs?: number;
   /** The reason for which the call is held and not run. */
   hold?: string;
+}
+
+export interface FailStep extends ModelCall {
+  kind: 'fail';
+  error: ProviderError;
+  /** Left out, three for an error that the engine retries, such as a 429, and else one. */
+  attempts?: number;
+  /** The wait between attempts, through which the driver lives. */
+  retryMs?: number;
 }
 
 export type CallStep =
@@ -34,7 +45,7 @@ export type CallStep =
   | (ModelCall & { kind: 'truncate' })
   /** The driver is SIGKILLed mid-stream. */
   | (ModelCall & { kind: 'die' })
-  | (ModelCall & { kind: 'fail'; error: ProviderError });
+  | FailStep;
 
 export type ScriptStep =
   | CallStep
@@ -57,6 +68,22 @@ export function takeStep(agent: Agent): ScriptStep {
   if (!next) return { kind: 'answer', ms: 400, text: 'Noted. Nothing else is left to do.' };
   setScript(agent, rest);
   return next;
+}
+
+/** Makes the tool control pass the agent's held call when a driver next asks about it. */
+export function passHeldCall(agent: Agent): void {
+  new Disk(agent.workspace.path, 0).write(rulingPath(agent), '');
+}
+
+/** Whether the tool control passes the held call. A ruling is used once. */
+export function takeRuling(agent: Agent): boolean {
+  const passes = existsSync(rulingPath(agent));
+  rmSync(rulingPath(agent), { force: true });
+  return passes;
+}
+
+function rulingPath({ workspace, id }: Agent): string {
+  return join(workspace.standInFolder, `${id}.pass`);
 }
 
 function scriptPath({ workspace, id }: Agent): string {

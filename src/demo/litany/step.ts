@@ -40,7 +40,7 @@ export class Step {
     return this.events(openingEvents(this.model, this.blocks, this.reply.usage));
   }
 
-  finish(reason?: 'length'): this {
+  finish(reason?: string): this {
     const callsTools = this.blocks.some((block) => block.type === 'tool_use');
     this.events(finishEvents(reason ?? (callsTools ? 'tool_use' : 'stop')));
     rmSync(join(this.path, 'staging.json'), { force: true });

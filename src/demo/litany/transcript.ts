@@ -25,6 +25,16 @@ export class Transcript {
       .map((file) => ({ file, kind: kindOf(file) }));
   }
 
+  /** The sender of the newest message that is neither a result nor a note from `self`. */
+  lastPrompter(self: string): string | null {
+    const senderOf = (file: string): string => file.replace(/^\d+-|\.md$/g, '');
+    const prompt = this.entries().findLast(
+      ({ file, kind }) =>
+        kind === 'mail' && senderOf(file) !== self && !terminalRefOf(join(this.path, file)),
+    );
+    return prompt ? senderOf(prompt.file) : null;
+  }
+
   newestUsage(): Usage | undefined {
     const newest = this.entries().findLast(({ kind }) => kind === 'model');
     return newest && this.output(newest).usage;
@@ -53,6 +63,12 @@ export class Transcript {
   private parse({ file }: Entry): unknown {
     return JSON.parse(readFileSync(join(this.path, file), 'utf8'));
   }
+}
+
+/** The commit that a message hands over, if it is an agent's result. */
+export function terminalRefOf(path: string): string | undefined {
+  const [header = ''] = readFileSync(path, 'utf8').split('\n---\n', 1);
+  return /^terminal_ref: (\w+)$/m.exec(header)?.[1];
 }
 
 function kindOf(file: string): Entry['kind'] {

@@ -57,7 +57,8 @@ async function end(driver: number, agent: Agent): Promise<void> {
     await sleep(20);
   }
   // A driver records its own stop, unless it was ended before it could.
-  recordStop(agent);
+  if (agent.workspace.repository.resolve(agent.markRef('abandoned')) !== agent.tip())
+    recordStop(agent);
 }
 
 function lastCallFailed(agent: Agent): boolean {

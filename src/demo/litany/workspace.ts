@@ -29,6 +29,8 @@ export interface Dispatch {
   procedure?: string;
   /** The lineage a root forks from. */
   config?: string;
+  /** The commit a child forks from, if not its parent's tip. A verifier forks from a worker's. */
+  forkPoint?: string;
   /** The whole id, its parent's included. */
   id?: string;
   ageMs?: number;
@@ -100,7 +102,9 @@ export class Workspace {
     const subject = `${role ? `dispatch: ${role}` : 'step 001: dispatch'} [${agent.id}]`;
     this.repository.commit({
       branch: agent.branch,
-      parent: parent ? `refs/heads/agents/${parent}` : `refs/heads/config/${config}`,
+      parent:
+        options.forkPoint ??
+        (parent ? `refs/heads/agents/${parent}` : `refs/heads/config/${config}`),
       message: procedure ? `${subject}\n\nProcedure: ${procedure}` : subject,
       date: disk.now(),
       remove: ['workflow.yaml', 'version', 'title', ...(procedure ? [] : ['messages', 'summary'])],

@@ -1,10 +1,10 @@
 import { spawn, spawnSync, type SpawnSyncReturns } from 'node:child_process';
-import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
+import { readFileSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { installStandIn } from '../../../src/demo/install';
 import { endStandIns, standInProcesses } from '../../../src/demo/litany/processes';
-import { setScript } from '../../../src/demo/litany/script';
+import { passHeldCall, setScript } from '../../../src/demo/litany/script';
 import { Workspace, type Agent } from '../../../src/demo/litany/workspace';
 import { standInBundle } from '../../support/bundle';
 import { isMarked, lockHolder, outline } from './observe';
@@ -160,6 +160,38 @@ describe('driving', () => {
     expect([isMarked(agent, 'held'), agent.waitingMail()]).toEqual([true, ['user-001.md']]);
   });
 
+  test.each(['advance', 'message'])('%s asks the tool control again', async (verb) => {
+    setScript(agent, [{ kind: 'tool', hold: 'too risky' }]);
+    send();
+    await settlesAs('mail model');
+    passHeldCall(agent);
+    if (verb === 'message') send();
+    else run(['advance', workspace.path, agent.id]);
+    await settlesAs(verb === 'message' ? 'mail model tool mail model' : 'mail model tool model');
+    expect([isMarked(agent, 'held'), entry(2)]).toEqual([
+      false,
+      expect.stringContaining('Exit code: 0'),
+    ]);
+  });
+
+  test('a 429 is tried three times in one step', async () => {
+    setScript(agent, [{ kind: 'fail', error: { kind: 'provider', status: 429, message: 'slow' } }]);
+    send();
+    await settlesAs('mail');
+    const response = readFileSync(join(agent.steps, '001/response.json'), 'utf8');
+    expect(response).toMatch(/^({"type":"error".*\n{"type":"end"}\n){3}$/);
+  });
+
+  test('behind a stale index.lock the driver dies and mail stays queued', async () => {
+    send('Go.', agent.leaveIndexLock());
+    await expect.poll(log).toContain('index.lock');
+    await settlesAs('');
+    expect(agent.waitingMail()).toEqual(['user-001.md']);
+    rmSync(agent.indexLock);
+    run(['advance', workspace.path, agent.id]);
+    await settlesAs('mail model');
+  });
+
   test('a spent agent takes mail and does not answer', async () => {
     setScript(agent, [{ kind: 'tool' }, { kind: 'spend-budget' }]);
     send();
@@ -178,11 +210,39 @@ describe('driving', () => {
     expect(workspace.repository.read(`${agent.branch}:summary/001.md`)).toBe('So far.');
     expect(isMarked(workspace.agent(workspace.agentIds()[1]!), 'returned')).toBe(true);
   });
+});
 
-  test("a child's answer wakes its parent", async () => {
-    send('Go.', workspace.dispatch({ name: 'aide', goal: 'Help.', parent: agent }));
+describe('children', () => {
+  function childThatWrites(from: string): Agent {
+    const child = workspace.dispatch({ name: 'aide', goal: 'Help.', parent: agent });
+    setScript(child, [{ kind: 'tool', writes: { 'notes.txt': 'from the child' } }]);
+    return child.mail('Help.', { from: agent.id }).deposit('Go on.', { from });
+  }
+  const notes = () => workspace.repository.read(`${agent.branch}:notes.txt`);
+
+  test('an answer to the parent wakes it, and brings it the files', async () => {
+    const child = childThatWrites(agent.id);
+    run(['advance', workspace.path, child.id]);
     await settlesAs('mail model');
     expect(entry(0)).toContain('epitaph: final-response');
+    expect([notes(), isMarked(child, 'returned')]).toEqual(['from the child', true]);
+  });
+
+  test('an answer to the person goes nowhere', async () => {
+    const child = childThatWrites('user');
+    run(['advance', workspace.path, child.id]);
+    await settlesAs('');
+    expect(outline(child)).toBe('mail mail model tool model');
+    expect([agent.waitingMail(), notes(), isMarked(child, 'returned')]).toEqual([[], null, false]);
+  });
+
+  test("files that clash with the parent's are dropped, and the words arrive", async () => {
+    const child = childThatWrites(agent.id);
+    agent.commit('edit', { 'notes.txt': 'from the parent' });
+    run(['advance', workspace.path, child.id]);
+    await settlesAs('mail model');
+    expect(notes()).toBe('from the parent');
+    expect(workspace.repository.resolve(child.markRef('conflicted'))).toBe(child.tip());
   });
 });
 
@@ -230,6 +290,17 @@ describe.runIf(process.platform === 'linux')('the lock', () => {
       expect(workspace.repository.resolve(each.markRef('abandoned'))).toBe(each.tip());
       expect(isMarked(each, 'notify')).toBe(true);
     }
+  });
+
+  test('a driver lives through its retries, and SIGTERM leaves the marks of stop', async () => {
+    const error = { kind: 'provider', status: 429, message: 'slow' };
+    setScript(agent, [{ kind: 'fail', error, retryMs: FOREVER }]);
+    send();
+    const response = join(agent.steps, '001/response.json');
+    await expect.poll(() => readFileSync(response, 'utf8')).toContain('slow');
+    process.kill(lockHolder(agent)!, 'SIGTERM');
+    await settlesAs('mail');
+    expect([isMarked(agent, 'abandoned'), isMarked(agent, 'notify')]).toEqual([true, true]);
   });
 
   test('another holder strands mail, and stop leaves that holder alone', async () => {
