@@ -9,7 +9,7 @@ import { Deployments } from './ui/deployments';
 import { Inspector } from './ui/inspector/panel';
 import { Notifier } from './ui/notifier';
 import { Documents } from './ui/documents';
-import { questions } from './ui/questions';
+import { questionsFor } from './ui/questions';
 import { showContextGauge } from './ui/status-bar';
 import { AgentsView } from './ui/tree/view';
 import { FleetClient } from './worker/client';
@@ -23,14 +23,14 @@ export function activate(context: vscode.ExtensionContext): void {
   const client = new FleetClient(
     context.asAbsolutePath('dist/worker.js'),
     settings(),
-    questions,
+    questionsFor((agent) => void choices.markAsked(agent)),
     logError,
   );
   const reconfigure = (): void => client.configure(settings());
   const view = new AgentsView(client.mirror);
   const documents = new Documents();
-  const choices = new Choices(context.globalStorageUri, client.mirror);
-  const inspector = new Inspector(context.extensionUri, client, choices);
+  const choices: Choices = new Choices(context.globalStorageUri, client.mirror);
+  const inspector = new Inspector(context, client, choices);
   context.subscriptions.push(
     onSettingsChange(reconfigure),
     demo.onDidChange(reconfigure),

@@ -1,27 +1,54 @@
+import type { Stray } from '../core/revive/journal';
+import type { Outcome } from '../core/revive/outcome';
 import { notesOf, remedyOf } from '../core/sentences';
 import type { Agent, SourceStatus } from '../core/vocabulary';
 
-/** Scripts depend on this shape: fields may be added, never changed. */
-export function statusJson(sources: readonly SourceStatus[], agents: readonly Agent[]): string {
-  const report = {
-    version: 1,
-    sources: sources.map(({ harness, location, problem, note, host }) => ({
-      harness,
-      location,
-      problem,
-      note,
-      host,
-    })),
-    agents: agents.map(agentJson),
-  };
+/** Scripts depend on these shapes: fields may be added, never changed. */
+function serialise(report: object): string {
   // JSON leaves these raw, and a terminal would act on them.
-  return JSON.stringify(report, null, 2).replace(
+  return JSON.stringify({ version: 1, ...report }, null, 2).replace(
     /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
 
-function agentJson(agent: Agent): object {
+export function statusJson(
+  sources: readonly SourceStatus[],
+  agents: readonly Agent[],
+  strays: ReadonlyMap<string, readonly Stray[]>,
+): string {
+  return serialise({
+    sources: sources.map(({ harness, location, problem, gap, note, host }) => ({
+      harness,
+      location,
+      problem,
+      gap,
+      // Scripts that know only `note` must still hear of a gap.
+      note: [gap, note].filter(Boolean).join(' ') || null,
+      host,
+    })),
+    agents: agents.map((agent) => agentJson(agent, strays.get(agent.key) ?? [])),
+  });
+}
+
+export function outcomeJson({ source, id }: Agent, outcome: Outcome): string {
+  const { reason, delivery, resumed, failure = null, sentence } = outcome;
+  return serialise({
+    source,
+    id,
+    reason,
+    delivery,
+    resumed: resumed !== undefined,
+    failure,
+    sentence,
+  });
+}
+
+function isoTime(time: number | null): string | null {
+  return time ? new Date(time).toJSON() : null;
+}
+
+function agentJson(agent: Agent, strays: readonly Stray[]): object {
   const { model, tokens, window, percent, compactAt, due, caveat, warning } = agent.context;
   return {
     harness: agent.harness,
@@ -34,15 +61,19 @@ function agentJson(agent: Agent): object {
     whyUncertain: agent.driver.kind === 'unknown' ? agent.driver.why : null,
     orphan: agent.orphan,
     cause: agent.cause,
+    failure: agent.failure,
+    retryAt: isoTime(agent.retryAt),
+    revivable: agent.revivable,
     words: agent.words?.text ?? null,
     wordsFile: agent.words?.file ?? null,
     attention: agent.attention,
     log: agent.log,
     remedy: remedyOf(agent),
     notes: notesOf(agent),
+    leftovers: strays.map(({ pid, command }) => ({ pid, command })),
     page: agent.page,
     hidden: agent.hidden,
-    changedAt: agent.changedAt > 0 ? new Date(agent.changedAt).toISOString() : null,
+    changedAt: isoTime(Math.max(0, agent.changedAt)),
     context: {
       model,
       tokens,

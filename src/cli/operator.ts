@@ -12,13 +12,14 @@ export class TerminalOperator implements Operator {
 
   constructor(private readonly terminal: Terminal) {}
 
-  lendDriver(name: string): Promise<void> {
+  lendDriver(name: string, warnings: readonly string[]): Promise<void> {
     const permissions = this.terminal.ask
       ? ''
       : ' With no terminal, it declines every permission request.';
     this.terminal.warn(
       `${lendingNotice(name, 'command')} It stays until the turn ends.${permissions}`,
     );
+    for (const warning of warnings) this.terminal.warn(oneLine(warning, 1000));
     return Promise.resolve();
   }
 

@@ -1,54 +1,78 @@
 import type { Fleet } from '../core/fleet';
-import { messageProblem, revive } from '../core/revival';
-import { describeHost, nameOf, suggestedMessage } from '../core/sentences';
+import { messageProblem } from '../core/revive/eligibility';
+import { outcomeOf, type Outcome } from '../core/revive/outcome';
+import { senderOf } from '../core/revive/preview';
+import { revive } from '../core/revive/send';
+import { describeHost, nameOf, senderNotice, suggestedMessage } from '../core/sentences';
 import { findStrays, interruptionNotice } from '../core/strays';
 import { oneLine } from '../core/text';
 import type { Agent } from '../core/vocabulary';
+import { outcomeJson } from './json';
 import { TerminalOperator } from './operator';
-import { reportProblems } from './status';
+import { reportBlindSpots } from './status';
 import { EXIT, UsageError, type Terminal } from './terminal';
+
+export interface ReviveOptions {
+  message?: string;
+  'no-message'?: boolean;
+  force?: boolean;
+  json?: boolean;
+}
 
 export async function reviveCommand(
   fleet: Fleet,
   target: string,
-  { message, force }: { message?: string; force?: boolean },
+  { message, 'no-message': noMessage, force, json }: ReviveOptions,
   terminal: Terminal,
 ): Promise<number> {
+  if (noMessage && message !== undefined)
+    throw new UsageError('Give --message or --no-message, not both.');
   const problem = message === undefined ? null : messageProblem(message);
   if (problem) throw new UsageError(problem);
   await fleet.settle();
-  if (reportProblems(fleet, terminal)) return EXIT.error;
+  if (reportBlindSpots(fleet, terminal) === EXIT.error) return EXIT.error;
   const agent = findAgent(fleet.agents(), target);
-  const atRest = agent.state === 'resting' && !agent.debt && !agent.fault;
-  if (atRest && message === undefined) {
-    terminal.warn(
-      `${nameOf(agent)} is owed nothing, so nothing was sent. To write to it anyway, give --message.`,
-    );
+  const { source, id } = agent;
+  /** With `--json`, standard output is the outcome's alone. */
+  const remark = (text: string | null): void => {
+    if (text !== null) terminal[json ? 'warn' : 'print'](text);
+  };
+  const tell = (outcome: Outcome): void => {
+    if (json) terminal.print(outcomeJson(agent, outcome));
+    else terminal[isSuccess(outcome) ? 'print' : 'warn'](outcome.sentence + adviceOn(outcome));
+  };
+
+  if (agent.state === 'resting' && !agent.debt && !agent.fault && message === undefined) {
+    tell(outcomeOf(nameOf(agent), { reason: 'owed-nothing', delivery: 'none' }));
     return EXIT.attention;
   }
-  const [strays = []] = await findStrays([agent], terminal.machine.processes);
-  const interruption = interruptionNotice(agent, strays);
-  if (interruption !== null) terminal.print(interruption);
+  const [strays = []] = await findStrays([agent], terminal.machine.processes, fleet.journal);
+  remark(interruptionNotice(agent, strays));
+  if (!noMessage) remark(senderNotice(await senderOf(fleet, agent)));
   const operator = new TerminalOperator(terminal);
-  const text = message ?? suggestedMessage(agent);
   const request = {
-    source: agent.source,
-    id: agent.id,
-    text,
+    source,
+    id,
+    text: noMessage ? null : (message ?? suggestedMessage(agent)),
     startedAt: terminal.startedAt,
-    force,
+    despiteObstacle: force,
+    despiteCopy: force,
   };
-  const { kind, sentence, parent } = await revive(fleet, request, operator);
-  if (kind === 'revived') terminal.print(sentence);
-  else if (kind === 'futile' && parent === undefined)
-    terminal.warn(`${sentence} To send anyway, add --force.`);
-  else
-    terminal.warn(
-      parent === undefined ? sentence : `${sentence} Its parent is ${oneLine(parent)}.`,
-    );
-  const host = fleet.sources().find(({ location }) => location === agent.source)?.host;
-  if (host) terminal.print(describeHost(host));
-  return (await operator.released) && kind === 'revived' ? EXIT.ok : EXIT.attention;
+  const outcome = await revive(fleet, request, operator, { tell });
+  const host = fleet.sources().find(({ location }) => location === source)?.host;
+  if (host) remark(describeHost(host));
+  return (await operator.released) && isSuccess(outcome) ? EXIT.ok : EXIT.attention;
+}
+
+function isSuccess({ kind }: Outcome): boolean {
+  return kind === 'revived' || kind === 'sent';
+}
+
+/** The next step, in the command line's own terms. */
+function adviceOn({ kind, reason, parent, resumed }: Outcome): string {
+  if (parent !== undefined) return ` Its parent is ${oneLine(parent)}.`;
+  if (reason === 'owed-nothing') return ' To write to it anyway, give --message.';
+  return kind === 'withheld' || resumed === 'instead' ? ' To send anyway, add --force.' : '';
 }
 
 /** Names are not unique, so a name must match exactly one agent. */

@@ -14,20 +14,22 @@ const HELP = `Finds AI agents whose driver has died, and revives them.
 
 Usage:
   foundling status [--json] [--since DURATION] [--root DIR]... [--iterate URL]...
-  foundling revive <id or name> [--message TEXT] [--force] [--root DIR]... [--iterate URL]...
+  foundling revive <id or name> [--message TEXT | --no-message] [--force] [--json]
+                   [--root DIR]... [--iterate URL]...
 
 Options:
   --root DIR        Read only this litany workspace, dsh home, or folder of them. Repeatable.
   --iterate URL     Read only this iterate deployment, with the token in ITERATE_BEARER_TOKEN.
-  --json            Print every agent as JSON.
+  --json            Print every agent, or the revival's outcome, as JSON.
   --since DURATION  Count only evidence this recent, such as 90m, 12h or 2d.
   --message TEXT    What to send. The default suits the case.
-  --force           Send even if the record says that a message will not help.
+  --no-message      Start a driver and send nothing, where the harness can.
+  --force           Send even if a message will not help, or may have been sent already.
   --help, --version
 
 Exit codes:
-  status  0 nothing needs attention, 1 something does
-  revive  0 revived, 1 not sent or no proof within 10 s
+  status  0 nothing needs attention, 1 something does, or cannot be watched
+  revive  0 the model answered, or a driver is still waiting for it after 60 s; 1 otherwise
   both    2 usage error, or a named source cannot be read`;
 
 const SOURCE_OPTIONS = {
@@ -73,6 +75,8 @@ async function dispatch(
       const options = {
         ...SOURCE_OPTIONS,
         message: { type: 'string' },
+        'no-message': { type: 'boolean' },
+        json: { type: 'boolean' },
         force: { type: 'boolean' },
       } as const;
       const { values, positionals } = parseArgs({

@@ -1,5 +1,6 @@
 import type { Fleet } from '../core/fleet';
 import { DEFAULT_QUIET_MINUTES } from '../core/settings';
+import { findStrays } from '../core/strays';
 import { oneLine } from '../core/text';
 import type { Agent } from '../core/vocabulary';
 import { statusJson } from './json';
@@ -27,24 +28,31 @@ export async function statusCommand(
     .agents()
     .map((agent) => (agent.attention && isOld(agent) ? { ...agent, attention: false } : agent));
   const sources = fleet.sources();
+  const found = await findStrays(agents, terminal.machine.processes, fleet.journal);
+  const strays = new Map(agents.map(({ key }, index) => [key, found[index] ?? []]));
   terminal.print(
     options.json
-      ? statusJson(sources, agents)
+      ? statusJson(sources, agents, strays)
       : statusTable(sources, agents, fleet.searched(), {
           now,
           quietMinutes: DEFAULT_QUIET_MINUTES,
+          strays,
         }),
   );
-  if (reportProblems(fleet, terminal)) return EXIT.error;
-  return agents.some(({ attention }) => attention) ? EXIT.attention : EXIT.ok;
+  const alarm = agents.some(({ attention }) => attention) ? EXIT.attention : EXIT.ok;
+  return Math.max(reportBlindSpots(fleet, terminal), alarm);
 }
 
-/** Returns whether a source that the person named is among those that cannot be read. */
-export function reportProblems(fleet: Fleet, terminal: Terminal): boolean {
-  const failed = fleet.sources().filter(({ problem }) => problem !== null);
-  for (const { location, problem } of failed)
-    terminal.warn(oneLine(`foundling: ${location}: ${problem ?? ''}`, 2000));
-  return failed.some(({ named }) => named);
+/** Says what is not being watched, and returns the exit code that it calls for. */
+export function reportBlindSpots(fleet: Fleet, terminal: Terminal): number {
+  let code: number = EXIT.ok;
+  for (const { location, named, problem, gap } of fleet.sources()) {
+    const reason = problem ?? gap;
+    if (reason === null) continue;
+    terminal.warn(oneLine(`foundling: Not watching ${location}: ${reason}`, 2000));
+    code = Math.max(code, named && problem !== null ? EXIT.error : EXIT.attention);
+  }
+  return code;
 }
 
 function parseDuration(text: string): number {

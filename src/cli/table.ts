@@ -1,5 +1,6 @@
 import { fullnessOf } from '../core/context-sentences';
 import { familiesOf, membersOf, type Family } from '../core/family';
+import type { Stray } from '../core/revive/journal';
 import {
   ageOf,
   badgeOf,
@@ -15,17 +16,23 @@ import {
   verdictOf,
   type Moment,
 } from '../core/sentences';
+import { strayNotice } from '../core/strays';
 import { countOf, joinParts, nonBlankLines, oneLine } from '../core/text';
 import type { Agent, SourceStatus } from '../core/vocabulary';
 
 const HEADINGS = ['', 'AGENT', 'STATUS', 'AGE', 'CONTEXT', 'ID'];
 const BANNER_INDENT = ' '.repeat(8);
 
+interface TableMoment extends Moment {
+  /** By agent's key. */
+  strays: ReadonlyMap<string, readonly Stray[]>;
+}
+
 export function statusTable(
   sources: readonly SourceStatus[],
   agents: readonly Agent[],
   searched: readonly string[],
-  moment: Moment,
+  moment: TableMoment,
 ): string {
   if (sources.length === 0) {
     return [
@@ -46,11 +53,12 @@ export function statusTable(
     .join('\n\n');
 }
 
-function sourceTable(source: SourceStatus, agents: readonly Agent[], moment: Moment): string {
+function sourceTable(source: SourceStatus, agents: readonly Agent[], moment: TableMoment): string {
   const needy = agents.filter(({ attention }) => attention).length;
   const size = failureOf(source) ?? countOf(agents.length, 'agent');
   const heading = `${oneLine(source.location, 1000)}  ${joinParts([source.harness, size, needy > 0 && needYou(needy)])}`;
   const notices = [
+    source.gap ?? [],
     source.note ?? [],
     source.host ? describeHost(source.host) : [],
     source.banners.map(({ project, title, detail }) => `${project}: ${title}. ${detail}`),
@@ -59,7 +67,7 @@ function sourceTable(source: SourceStatus, agents: readonly Agent[], moment: Mom
   return [heading, ...notices.map((notice) => `  ${oneLine(notice, 1000)}`), ...lines].join('\n');
 }
 
-function agentLines(agents: readonly Agent[], moment: Moment): string[] {
+function agentLines(agents: readonly Agent[], moment: TableMoment): string[] {
   const members = [...membersOf(familiesOf(agents))];
   const rows = [HEADINGS, ...members.map(({ family, depth }) => cellsOf(family, depth, moment))];
   const widths = HEADINGS.map((_, column) =>
@@ -74,7 +82,7 @@ function agentLines(agents: readonly Agent[], moment: Moment): string[] {
   });
 }
 
-function cellsOf({ agent, needyBelow }: Family, depth: number, moment: Moment): string[] {
+function cellsOf({ agent, needyBelow }: Family, depth: number, moment: TableMoment): string[] {
   return [
     badgeOf(agent).padStart(2),
     '  '.repeat(depth) + oneLine(agent.name, 40),
@@ -90,7 +98,7 @@ function cellsOf({ agent, needyBelow }: Family, depth: number, moment: Moment): 
   ];
 }
 
-function linesUnder(agent: Agent, moment: Moment): string[] {
+function linesUnder(agent: Agent, moment: TableMoment): string[] {
   const { words, context, driver, debt } = agent;
   const banner = bannerOf(agent);
   const remedy = remedyOf(agent);
@@ -107,5 +115,6 @@ function linesUnder(agent: Agent, moment: Moment): string[] {
         `  in ${oneLine(words.file, 1000)}`,
       );
   }
+  notes.push(strayNotice(moment.strays.get(agent.key) ?? []) ?? '');
   return notes.filter((note) => note !== '');
 }

@@ -11,9 +11,9 @@ const VERSION_TIMEOUT_MS = 10_000;
 export async function diagnose(fleet: Fleet, harnesses: readonly Harness[]): Promise<string> {
   const sources = fleet
     .sources()
-    .flatMap(({ location, harness, problem, note }) => [
+    .flatMap(({ location, harness, problem, gap, note }) => [
       location,
-      `  ${joinParts([harness, countOf(fleet.agentsIn(location).length, 'agent'), problem, note])}`,
+      `  ${joinParts([harness, countOf(fleet.agentsIn(location).length, 'agent'), problem, gap, note])}`,
       ...(fleet.isOpen(location) ? [`  ${fleet.source(location).health()}`] : []),
     ]);
   const sections = {

@@ -2,14 +2,19 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Machine } from '../system/machine';
 import { discover, type Discovery } from './discovery';
 import { Refusal, type Harness, type Launch, type Source } from './harness';
+import { Journal } from './revive/journal';
 import { UNTRUSTED } from './sentences';
 import type { Settings } from './settings';
 import { SourceTracker, type AgentChanges } from './source-tracker';
+import { Stops } from './stops';
 import type { Agent, SourceStatus } from './vocabulary';
 
 const UNDECIDED_POLL_MS = 500;
 /** A timer can fire a little early. */
 const TIMER_SLACK_MS = 5;
+
+/** Shared by all fleets, since the lock probe keeps one reading for each round. */
+let lastRound = 0;
 
 export type AgentRef = Pick<Agent, 'source' | 'id'>;
 
@@ -35,14 +40,18 @@ export class Fleet {
   private readonly queues = new Map<SourceTracker, Promise<void>>();
   private discovery: Discovery = { found: new Map(), barren: [], searched: [] };
   private announced = '';
-  private round = 0;
+  readonly journal: Journal;
+  private readonly stops: Stops;
 
   constructor(
     private readonly harnesses: readonly Harness[],
     readonly machine: Machine,
     private settings: Settings,
     private readonly listener: FleetListener | null = null,
-  ) {}
+  ) {
+    this.journal = new Journal(machine.env);
+    this.stops = new Stops(this.journal, () => machine.bootedAt());
+  }
 
   configure(settings: Settings): void {
     const same = isDeepStrictEqual(settings.contextWindows, this.settings.contextWindows);
@@ -64,16 +73,22 @@ export class Fleet {
     );
     for (const [location, tracker] of gone) {
       tracker.source.close();
+      for (const { key } of tracker.agents()) this.stops.forget(key);
       this.trackers.delete(location);
     }
     for (const [location, place] of found) {
       if (this.trackers.has(location)) continue;
-      const { listener } = this;
+      const { listener, machine, journal, stops } = this;
       const source = place.open(listener && (() => listener.wake()));
       const status = { ...place.status, label: source.label };
       this.trackers.set(
         location,
-        new SourceTracker(source, status, this.machine.clock, () => this.settings),
+        new SourceTracker(source, status, {
+          machine,
+          journal,
+          stops,
+          settings: () => this.settings,
+        }),
       );
     }
     this.announce({
@@ -89,7 +104,7 @@ export class Fleet {
 
   /** One look at every source that is not still busy with the last. */
   async look(): Promise<void> {
-    const round = ++this.round;
+    const round = ++lastRound;
     const idle = [...this.trackers.values()].filter((tracker) => !this.queues.has(tracker));
     await Promise.all(idle.map((tracker) => this.enqueue(tracker, () => tracker.look(round))));
   }
@@ -112,7 +127,7 @@ export class Fleet {
   /** A fresh and thorough look at one agent. */
   async recheck({ source, id }: AgentRef): Promise<Agent | undefined> {
     const tracker = this.trackers.get(source);
-    if (tracker) await this.enqueue(tracker, () => tracker.look(++this.round, [id]));
+    if (tracker) await this.enqueue(tracker, () => tracker.look(++lastRound, [id]));
     return tracker?.agent(id);
   }
 
@@ -194,9 +209,23 @@ export class Fleet {
       if (this.queues.get(tracker) === done) this.queues.delete(tracker);
       if (changes && isOpen() && (!isEmpty(changes) || !isDeepStrictEqual(status, tracker.status)))
         this.announce(changes);
+      this.reviewStops();
     });
     this.queues.set(tracker, done);
     return done;
+  }
+
+  /** A stop in one source can show a stop in another to have been a shutdown. */
+  private reviewStops(): void {
+    const changed = this.stops.review(({ source, id }) => {
+      // The source is left out, so that a copy of a workspace is no stranger to its original.
+      const root = this.trackers.get(source)?.rootOf(id);
+      return `${root?.id ?? id} ${root?.name ?? ''}`;
+    });
+    const agents = changed.flatMap(
+      ({ source, id }) => this.trackers.get(source)?.rejudge([id]) ?? [],
+    );
+    if (agents.length > 0) this.announce({ changed: agents, removed: [] });
   }
 
   private announce(changes: AgentChanges): void {

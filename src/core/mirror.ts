@@ -1,4 +1,4 @@
-import { fingerprintOf } from './alarms';
+import { fingerprintOf, isSameAlarm } from './alarms';
 import { FamilyIndex, type Family } from './family';
 import type { AgentRef, FleetUpdate } from './fleet';
 import { oneLine } from './text';
@@ -108,7 +108,7 @@ export class FleetMirror {
   private put(reported: Agent): void {
     const { key, source } = reported;
     const alarming = reported.attention || reported.dismissed === true;
-    const dismissed = alarming && this.dismissals.get(key) === fingerprintOf(reported);
+    const dismissed = alarming && isSameAlarm(this.dismissals.get(key), fingerprintOf(reported));
     const agent = alarming ? { ...reported, attention: !dismissed, dismissed } : reported;
     if (agent.hidden && !this.showsHidden) {
       this.remove(key);

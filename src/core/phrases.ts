@@ -1,6 +1,6 @@
 /** The fixed words for each value of the vocabulary. */
 
-import type { Cause, Orphan, State, Wait } from './vocabulary';
+import type { Cause, Failure, Orphan, State, Wait } from './vocabulary';
 
 export const GLYPHS: Record<State, string> = {
   streaming: '◐',
@@ -25,7 +25,7 @@ export const ORPHANS: Record<Orphan, string> = {
   inbox: 'Inbox has no driver',
 };
 
-interface CauseWords {
+export interface CauseWords {
   /** For the agent's row. */
   fact: string;
   /** For a banner with no orphan. */
@@ -104,6 +104,68 @@ export const CAUSES: Record<Cause, CauseWords> = {
   },
 };
 
+/** These take the place of the words for `stopped` where the record does not say who stopped it. */
+export const INTERRUPTED: CauseWords = {
+  fact: 'interrupted',
+  title: 'Interrupted',
+  sentence: 'It was interrupted by a signal, and nothing points to a shutdown.',
+  remedy: CAUSES.stopped.remedy,
+};
+
+/** These take the place of the words for `provider-error`. */
+export const FAILURES: Record<Failure, CauseWords> = {
+  'rate-limit': {
+    fact: 'rate-limited',
+    title: 'Provider is throttling it',
+    sentence: 'The provider throttled its last model call.',
+    remedy: 'Wait a moment, then revive it.',
+  },
+  'usage-limit': {
+    fact: 'usage limit',
+    title: 'Usage limit reached',
+    sentence: "Its plan's allowance was spent.",
+    remedy: 'Revive it once the allowance has reset; until then a message will not help.',
+  },
+  outage: {
+    fact: 'provider down',
+    title: 'Provider did not answer',
+    sentence: 'The provider was down, overloaded or out of reach.',
+    remedy: 'Revive it to retry.',
+  },
+  credit: {
+    fact: 'out of credit',
+    title: 'Credit is spent',
+    sentence: "The account's balance, or its key's cap, is spent.",
+    remedy: 'The account is out of credit, so a message will not help until it is topped up.',
+  },
+  overfull: {
+    fact: 'context overfull',
+    title: 'Context is overfull',
+    sentence: "Its prompt exceeds the model's window.",
+    remedy:
+      'Its context is overfull, so a message will not help: compact it, or use a larger model.',
+  },
+  history: {
+    fact: 'history rejected',
+    title: 'Transcript is rejected',
+    sentence: 'The provider rejects something in its transcript.',
+    remedy: 'Fork or rewind it to before that point; every message would get the same error.',
+  },
+  model: {
+    fact: 'model unusable',
+    title: 'Model cannot be used',
+    sentence: 'Its model is missing, or unfit for the request.',
+    remedy: 'Choose another model; until then a message will not help.',
+  },
+  declined: {
+    fact: 'content declined',
+    title: 'Model declined to answer',
+    sentence: 'The model, or its filter, refused the content.',
+    remedy: 'Reword the request in a new message.',
+  },
+  other: CAUSES['provider-error'],
+};
+
 export const WAITS: Record<Wait['kind'], { fact: string; title: string; sentence: string }> = {
   hold: {
     fact: 'call held',
@@ -126,4 +188,19 @@ export const WAITS: Record<Wait['kind'], { fact: string; title: string; sentence
     title: 'Question awaits you',
     sentence: 'It has asked you a question',
   },
+};
+
+/** What a revival says unless the person words it. */
+export const STOCK_MESSAGES = {
+  truncated: 'Your last reply was cut off at the output limit. Continue, in smaller pieces.',
+  stopped: 'You were stopped. Continue where you left off.',
+  unreported: 'Your result has not reached me. Report it now, and do not redo the work.',
+  'tool-window':
+    'You were interrupted during a tool call. Check whether it took effect before repeating it, then continue.',
+  failed: 'The last model call failed. Try again and continue.',
+  inbox: 'Read the messages that were waiting, then continue.',
+  died: 'You were interrupted. Continue where you left off.',
+  resting: 'Continue.',
+  /** For many agents at once. */
+  any: 'You were interrupted. If a tool call was cut off, check whether it took effect before repeating it. Then continue.',
 };

@@ -1,12 +1,23 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
 import { fullnessOf } from './context-sentences';
-import { CAUSES, GLYPHS, ORPHANS, STATES, WAITS } from './phrases';
+import {
+  CAUSES,
+  FAILURES,
+  GLYPHS,
+  INTERRUPTED,
+  ORPHANS,
+  STATES,
+  STOCK_MESSAGES,
+  WAITS,
+  type CauseWords,
+} from './phrases';
 import { countOf, formatDuration, formatNumber, formatSeconds, joinParts, oneLine } from './text';
 import {
   isDriven,
   type Agent,
   type Call,
+  type Cause,
   type Debt,
   type OwnHost,
   type SourceStatus,
@@ -19,6 +30,7 @@ export interface Moment {
 }
 
 export const NO_WORDS = 'Nothing on disk says why.';
+const SHUTDOWN = 'A shutdown cut it off; nobody is known to have stopped it.';
 export const GONE = 'That agent no longer exists.';
 export const UNTRUSTED = 'Foundling runs no engine until you trust this workspace.';
 
@@ -59,10 +71,11 @@ export function summaryOf(agent: Agent, moment: Moment): string {
   ]);
 }
 
-export function countdownOf({ wait, uncertain }: Agent, { now }: Moment): string | null {
+export function countdownOf({ wait, uncertain, retryAt }: Agent, { now }: Moment): string | null {
+  const left = (until: number): string => formatSeconds(Math.ceil((until - now) / 1000) * 1000);
+  if (retryAt !== null && retryAt > now) return `lifts in ${left(retryAt)}`;
   if (wait?.until === undefined || uncertain) return null;
-  const seconds = Math.ceil((wait.until - now) / 1000);
-  return seconds > 0 ? `${formatSeconds(seconds * 1000)} left` : 'due now';
+  return wait.until > now ? `${left(wait.until)} left` : 'due now';
 }
 
 export function quietNote(agent: Agent, moment: Moment): string | null {
@@ -70,8 +83,14 @@ export function quietNote(agent: Agent, moment: Moment): string | null {
   return joinParts([`quiet ${ageOf(agent, moment) ?? ''}`, runningCall(agent)?.tool]);
 }
 
-export function factOf({ state, uncertain, orphan, cause, wait }: Agent): string {
-  if (cause) return CAUSES[cause].fact;
+function wordsFor(cause: Cause, { fault, stop }: Agent): CauseWords {
+  if (cause === 'provider-error') return FAILURES[fault?.failure ?? 'other'];
+  return cause === 'stopped' && stop?.by === 'signal' ? INTERRUPTED : CAUSES[cause];
+}
+
+export function factOf(agent: Agent): string {
+  const { state, uncertain, orphan, cause, wait } = agent;
+  if (cause) return wordsFor(cause, agent).fact;
   if (orphan) return CAUSES.died.fact;
   if (uncertain) return 'driver unknown';
   return wait ? WAITS[wait.kind].fact : state;
@@ -96,7 +115,7 @@ export function bannerOf(agent: Agent): Banner | null {
       detail: oneLine(wait.reason ?? wait.call?.input ?? wait.remedy),
     };
   }
-  const title = orphan ? ORPHANS[orphan] : CAUSES[cause ?? 'died'].title;
+  const title = orphan ? ORPHANS[orphan] : wordsFor(cause ?? 'died', agent).title;
   if (!cause && debt?.shape === 'inbox') {
     const detail = `From ${listOf(debt.senders)}; a message delivers it.`;
     return { title, detail: words ? `${detail} ${words.gist}` : detail };
@@ -105,8 +124,9 @@ export function bannerOf(agent: Agent): Banner | null {
 }
 
 /** What to say in place of a quote. Only a death leaves the reason open. */
-export function silenceOf({ words, cause }: Agent): string | null {
-  return !words && cause === 'died' ? NO_WORDS : null;
+export function silenceOf({ words, cause, stop }: Agent): string | null {
+  if (words || cause !== 'died') return null;
+  return stop?.current && stop.by === 'shutdown' ? SHUTDOWN : NO_WORDS;
 }
 
 function listOf(names: readonly string[]): string {
@@ -137,7 +157,7 @@ function describeDebt(debt: Debt): string {
 export function verdictOf(agent: Agent, moment: Moment): string {
   const { driver, debt, wait, orphan, cause } = agent;
   const sentences: string[] = [];
-  if (cause && cause !== 'died') sentences.push(CAUSES[cause].sentence);
+  if (cause && cause !== 'died') sentences.push(wordsFor(cause, agent).sentence);
   if (wait) {
     const call = wait.call ? `: ${describeCall(wait.call)}` : '';
     sentences.push(`${WAITS[wait.kind].sentence}${call}.`);
@@ -160,8 +180,10 @@ export function verdictOf(agent: Agent, moment: Moment): string {
   return sentences.join(' ');
 }
 
-export function remedyOf({ cause, orphan, fault, wait }: Agent): string | null {
-  if (cause) return fault?.remedy ?? CAUSES[cause].remedy;
+export function remedyOf(agent: Agent): string | null {
+  const { cause, orphan, fault, wait, failure, futile } = agent;
+  if (failure === 'usage-limit' && !futile) return 'The allowance has reset. Revive it.';
+  if (cause) return fault?.remedy ?? wordsFor(cause, agent).remedy;
   if (orphan) return 'A message delivers it.';
   return wait?.remedy ?? null;
 }
@@ -176,16 +198,23 @@ export function childrenNeedYou(count: number): string {
 
 /** The message that a revival starts from. */
 export function suggestedMessage({ orphan, cause }: Agent): string {
-  if (cause === 'truncated')
-    return 'Your last reply was cut off at the output limit. Continue, in smaller pieces.';
-  if (cause === 'stopped') return 'You were stopped. Continue where you left off.';
-  if (orphan === 'tool-window') {
-    return 'You were interrupted during a tool call. Check whether it took effect before repeating it, then continue.';
-  }
-  if (cause === 'refused' || cause === 'provider-error')
-    return 'The last model call failed. Try again and continue.';
-  if (orphan === 'inbox') return 'Read the messages that were waiting, then continue.';
-  return orphan ? 'You were interrupted. Continue where you left off.' : 'Continue.';
+  if (cause === 'truncated' || cause === 'stopped' || cause === 'unreported')
+    return STOCK_MESSAGES[cause];
+  if (orphan === 'tool-window') return STOCK_MESSAGES[orphan];
+  if (cause === 'refused' || cause === 'provider-error') return STOCK_MESSAGES.failed;
+  if (orphan === 'inbox') return STOCK_MESSAGES[orphan];
+  return orphan ? STOCK_MESSAGES.died : STOCK_MESSAGES.resting;
+}
+
+export function isStockMessage(text: string): boolean {
+  return Object.values(STOCK_MESSAGES).includes(text);
+}
+
+/** For a box in which a message is typed. `sender` is the name of the agent that it goes out as. */
+export function senderNotice(sender: string | null): string | null {
+  return sender === null
+    ? null
+    : `The text goes under the name of ${oneLine(sender, 80)}, so that the reply still goes there.`;
 }
 
 export function failureOf({ problem, remote }: SourceStatus): string | null {

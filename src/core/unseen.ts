@@ -6,6 +6,8 @@ const LULL_MS = 3000;
 /** A brief driver ends its turn. One that goes on within a turn is at work, however long its tools take. */
 const MID_TURN_LULL_MS = 10 * 60_000;
 const MID_TURN_STEPS = 3;
+/** The guess lapses once nothing has borne it out for this long, or it would hide deaths for good. */
+const GUESS_MS = MID_TURN_LULL_MS;
 
 export const UNSEEN =
   'its files keep changing with no driver in sight, as when drivers run outside this container';
@@ -35,31 +37,41 @@ class Spell {
 
 /** Notices a source that is plainly being driven although no driver has ever been seen there. */
 export class UnseenDrivers {
-  /** From here on, the absence of a driver proves nothing. */
-  suspected = false;
+  private suspectedUntil = -Infinity;
   private everSeen = false;
   private readonly changes = new Spell(LULL_MS);
   /** By agent, since repairing a crashed turn looks like one such step, and many may be repaired. */
   private readonly steps = new Map<string, Spell>();
 
-  /** Whether a spell of change is under way that is not yet long enough to tell. */
-  isUndecided(now: number): boolean {
-    return !this.suspected && !this.everSeen && this.changes.isUnderWay(now);
+  /** Whether the absence of a driver proves nothing just now. */
+  isSuspected(now: number): boolean {
+    return now < this.suspectedUntil;
   }
 
-  /** `now` is a monotonic time. */
-  witness(before: Observation | undefined, after: Observation, now: number): void {
+  /** Whether a spell of change is under way that is not yet long enough to tell. */
+  isUndecided(now: number): boolean {
+    return !this.isSuspected(now) && !this.everSeen && this.changes.isUnderWay(now);
+  }
+
+  /** `now` is a monotonic time. `isOurDoing` tells whether we have just sent to that agent. */
+  witness(
+    before: Observation | undefined,
+    after: Observation,
+    now: number,
+    isOurDoing: () => boolean,
+  ): void {
     if (after.driver.kind === 'alive') {
       this.everSeen = true;
-      this.suspected = false;
+      this.suspectedUntil = -Infinity;
     }
-    if (this.everSeen || !before || after.driver.kind !== 'gone' || !hasStirred(before, after))
-      return;
+    if (this.everSeen || !before || !showsWork(before, after) || isOurDoing()) return;
     this.changes.add(now);
     const steps = isStepWithinTurn(before, after) ? this.addStep(after.id, now) : null;
-    this.suspected ||=
+    const suspected =
+      this.isSuspected(now) ||
       this.changes.lengthMs >= STIRRING_MS ||
       (steps !== null && steps.count >= MID_TURN_STEPS && steps.lengthMs >= STIRRING_MS);
+    if (suspected) this.suspectedUntil = now + GUESS_MS;
   }
 
   private addStep(id: string, now: number): Spell {
@@ -71,12 +83,24 @@ export class UnseenDrivers {
   }
 }
 
-/** A revival whose driver dies at once leaves `mail`, and is no such step. */
+/** A driver that dies at launch, or whose call fails, changes the record too, but gets no work done. */
+function showsWork(before: Observation, after: Observation): boolean {
+  const onlyTookMail =
+    after.debt?.shape === 'mail' &&
+    before.newestEntry !== after.newestEntry &&
+    before.newestReply === after.newestReply;
+  return (
+    after.driver.kind === 'gone' &&
+    after.fault === null &&
+    !onlyTookMail &&
+    hasStirred(before, after)
+  );
+}
+
 function isStepWithinTurn(before: Observation, after: Observation): boolean {
   return (
     before.debt !== null &&
     before.newestEntry !== after.newestEntry &&
-    after.fault === null &&
     after.wait === null &&
     (after.debt?.shape === 'tool-window' || after.debt?.shape === 'reply')
   );

@@ -1,11 +1,14 @@
 import { contextOf } from './context';
 import type { Settings } from './settings';
-import type { Cause, Observation, Quote, State, Verdict } from './vocabulary';
+import type { Cause, Failure, Fault, Observation, Quote, State, Verdict } from './vocabulary';
 
 /** An alarm that has outlasted its grace and a second look. */
 export interface Proof {
   words: Quote | null;
 }
+
+/** The same call would fail again, however often it were tried. */
+const LASTING_FAILURES: readonly Failure[] = ['credit', 'overfull', 'history', 'model'];
 
 /** Whether there is anything here to prove. */
 export function isSuspect({ driver, debt, wait, fault }: Observation): boolean {
@@ -17,6 +20,7 @@ export function judge(
   observation: Observation,
   proof: Proof | null,
   windows: Settings['contextWindows'],
+  now: number,
 ): Verdict {
   const { driver, debt, wait, fault } = observation;
   const proven = proof !== null && isSuspect(observation);
@@ -24,11 +28,19 @@ export function judge(
   const died = orphan !== null && orphan !== 'inbox';
   const cause: Cause | null = proven ? (fault?.cause ?? (died ? 'died' : null)) : null;
   const uncertain = driver.kind === 'unknown';
+  const futile = fault !== null && isFutile(fault, now);
+  // Only the person can tell whether they have signed in, or reworded the request.
+  const mendFirst = cause === 'refused' || fault?.failure === 'declined';
+  const wantsMessage = wait ? wait.kind === 'pause' : orphan !== null || cause !== null;
   return {
     state: stateOf(observation),
     uncertain,
     orphan,
     cause,
+    failure: cause === 'provider-error' ? (fault?.failure ?? 'other') : null,
+    retryAt: cause === 'provider-error' ? (fault?.retryAt ?? null) : null,
+    revivable: driver.kind === 'gone' && wantsMessage && !futile && !mendFirst,
+    futile,
     words: proven ? proof.words : null,
     attention:
       cause !== 'stopped' &&
@@ -37,6 +49,12 @@ export function judge(
         (wait !== null && !wait.calm && !uncertain)),
     context: contextOf(observation.usage, windows),
   };
+}
+
+function isFutile({ futile, failure, retryAt = Infinity }: Fault, now: number): boolean {
+  if (futile) return true;
+  if (failure === 'usage-limit') return now < retryAt;
+  return failure !== undefined && LASTING_FAILURES.includes(failure);
 }
 
 function stateOf({ driver, wait, clean }: Observation): State {

@@ -178,6 +178,13 @@ export interface Verdict {
   uncertain: boolean;
   orphan: Orphan | null;
   cause: Cause | null;
+  failure: Failure | null;
+  /** When the provider said to come back, in epoch milliseconds. */
+  retryAt: number | null;
+  /** A message sent now could help. */
+  revivable: boolean;
+  /** Its record says that a message will not help, so one is sent only if the person insists. */
+  futile: boolean;
   words: Quote | null;
   attention: boolean;
   context: Context;

@@ -1,8 +1,13 @@
+import { uptime } from 'node:os';
 import { systemClock, type Clock } from './clock';
 import { lockProbeFor } from './locks';
 import type { LockProbe } from './locks/probe';
 import type { Environment } from './paths';
 import { processTableFor, type ProcessTable } from './processes';
+import { readProcessLink } from './procfs';
+
+/** Linux gives the machine's own PID namespace this fixed name. */
+const INITIAL_PID_NAMESPACE = 'pid:[4026531836]';
 
 /** The surroundings that the fleet and its harnesses share. */
 export interface Machine {
@@ -10,6 +15,10 @@ export interface Machine {
   clock: Clock;
   locks: LockProbe;
   processes: ProcessTable;
+  /** When the machine last started, in epoch milliseconds. */
+  bootedAt(): number;
+  /** We run in a container, from which the processes outside and their locks cannot be seen. */
+  contained: boolean;
 }
 
 export function thisMachine(): Machine {
@@ -17,10 +26,13 @@ export function thisMachine(): Machine {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^(ELECTRON_|VSCODE_)/.test(name)),
   );
+  const namespace = readProcessLink(process.pid, 'ns/pid');
   return {
     env,
     clock: systemClock,
     locks: lockProbeFor(process.platform, env, systemClock),
     processes: processTableFor(process.platform, env),
+    bootedAt: () => Date.now() - uptime() * 1000,
+    contained: namespace !== null && namespace !== INITIAL_PID_NAMESPACE,
   };
 }

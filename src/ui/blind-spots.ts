@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { blindSpotOf } from '../core/blind-spots';
 import type { FleetMirror } from '../core/mirror';
 import { countOf, oneLine } from '../core/text';
 import { withoutIcons } from './escape';
@@ -14,10 +15,10 @@ export function showBlindSpots(mirror: FleetMirror): vscode.Disposable {
 
   const redraw = (): void => {
     const { stale, sources } = mirror;
-    const failed = sources.filter(({ harness, problem }) => harness !== null && problem !== null);
+    const failed = sources.filter((source) => blindSpotOf(source) !== null);
     const reasons =
       stale === null
-        ? failed.map(({ label, problem }) => `${label} cannot be read: ${problem ?? ''}`)
+        ? failed.map((source) => `${source.label}: ${blindSpotOf(source) ?? ''}`)
         : [stale];
     if (reasons.join() === shown) return;
     shown = reasons.join();

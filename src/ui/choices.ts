@@ -1,15 +1,15 @@
 import { mkdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { fingerprintOf } from '../core/alarms';
+import { askedMarkOf, fingerprintOf, hasRecovered } from '../core/alarms';
 import type { FleetMirror } from '../core/mirror';
 import type { Agent } from '../core/vocabulary';
 import { errorMessage } from '../system/errors';
 import { Store } from '../system/store';
 import { withoutLinks } from './escape';
 
-/** Where a draft was typed; each place keeps its own. */
-export type DraftPlace = 'revive' | 'message' | 'composer';
+/** Where a draft was typed; each place keeps its own. `sending` holds when the composer's began to go. */
+export type DraftPlace = 'revive' | 'message' | 'composer' | 'sending';
 
 /** All that Foundling stores: what the person dismissed, typed, and has been told. Every window shares it. */
 export class Choices implements vscode.Disposable {
@@ -18,6 +18,11 @@ export class Choices implements vscode.Disposable {
   private readonly drafts: Store;
   private readonly watcher: vscode.Disposable;
   private readonly reported = new Set<string>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Some window may have changed what is stored. */
+  readonly onDidChange = this.changed.event;
+  /** The keys of the agents that have alarmed, or been dismissed, and have had no driver since. */
+  private readonly alarmed = new Set<string>();
 
   constructor(
     storage: vscode.Uri,
@@ -32,7 +37,7 @@ export class Choices implements vscode.Disposable {
       store('drafts'),
     ];
     const watcher = vscode.workspace.createFileSystemWatcher(
-      new vscode.RelativePattern(vscode.Uri.file(storage.fsPath), basename(this.dismissals.path)),
+      new vscode.RelativePattern(vscode.Uri.file(storage.fsPath), '{dismissals,drafts}.json'),
     );
     const reload = (): void => this.reload();
     this.watcher = vscode.Disposable.from(
@@ -40,6 +45,8 @@ export class Choices implements vscode.Disposable {
       watcher.onDidCreate(reload),
       watcher.onDidChange(reload),
       vscode.window.onDidChangeWindowState(reload),
+      mirror.onChange(() => this.forgetRecovered()),
+      this.changed,
     );
     this.reload();
   }
@@ -54,6 +61,13 @@ export class Choices implements vscode.Disposable {
   async restoreDismissed(): Promise<void> {
     await this.dismissals.update((entries) => entries.clear());
     this.reload();
+  }
+
+  /** This window is putting the agent's permission request to the person, so no window need tell of it. */
+  markAsked(agent: Agent): Promise<unknown> {
+    return this.told
+      .update((told) => told.set(agent.key, askedMarkOf(agent)))
+      .catch((error: unknown) => this.report(error));
   }
 
   draft(place: DraftPlace, { key }: Pick<Agent, 'key'>): string | undefined {
@@ -80,7 +94,29 @@ export class Choices implements vscode.Disposable {
   }
 
   private reload(): void {
-    this.mirror.setDismissals(this.read(this.dismissals));
+    const dismissals = this.read(this.dismissals);
+    for (const key of dismissals.keys()) this.alarmed.add(key);
+    this.mirror.setDismissals(dismissals);
+    this.changed.fire();
+  }
+
+  /** Once a driver has come, the next alarm is a new one, even if its evidence is the same. */
+  private forgetRecovered(): void {
+    const { needy, driven, receiving } = this.mirror;
+    if (receiving) return;
+    for (const key of needy.keys()) this.alarmed.add(key);
+    const agents = [...driven.values()].filter(
+      (agent) => hasRecovered(agent) && this.alarmed.delete(agent.key),
+    );
+    if (agents.length === 0) return;
+    const forget = (entries: Map<string, string>): void => {
+      for (const agent of agents)
+        if (entries.get(agent.key) !== askedMarkOf(agent)) entries.delete(agent.key);
+    };
+    Promise.all([this.told.update(forget), this.dismissals.update(forget)]).then(
+      () => this.reload(),
+      (error: unknown) => this.report(error),
+    );
   }
 
   private read(store: Store): Map<string, string> {

@@ -1,15 +1,19 @@
 import * as vscode from 'vscode';
-import { messageProblem, obstacleOf, type Outcome, type RevivalRequest } from '../core/revival';
-import { nameOf, suggestedMessage } from '../core/sentences';
+import { obstacleOf } from '../core/revive/eligibility';
+import { wasTaken, type Outcome } from '../core/revive/outcome';
+import type { RevivalRequest } from '../core/revive/plan';
+import { nameOf, senderNotice, suggestedMessage } from '../core/sentences';
 import { interruptionNotice } from '../core/strays';
 import type { Agent } from '../core/vocabulary';
 import type { FleetClient } from '../worker/client';
 import type { Choices, DraftPlace } from './choices';
 import { withoutLinks } from './escape';
 import { openPage } from './hosts';
+import { askForMessage } from './message-box';
+import { showError } from './show-error';
 import { requireTrust } from './trust';
 
-/** Revive Agent… and Send Message…: asks for the text, sends it, and says what came of it. */
+/** Revive Agent…, Resume Without a Message and Send Message…: each sends, and says what came of it. */
 export class Messenger {
   constructor(
     private readonly client: FleetClient,
@@ -19,74 +23,76 @@ export class Messenger {
   /** With `ordinary` the text is sent whether or not the agent has a driver. */
   async ask(agent: Agent, ordinary: boolean): Promise<void> {
     if (!requireTrust()) return;
-    const { source, id } = agent;
+    const { source, id, newestEntry: seenEntry } = agent;
+    const { calls } = this.client;
     const startedAt = Date.now();
-    const [strays = []] = await this.client.calls.strays([{ source, id }]);
-    const text = await vscode.window.showInputBox({
-      title: withoutLinks(`${ordinary ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`),
-      prompt: withoutLinks(
-        obstacleOf(agent) ??
-          interruptionNotice(agent, strays) ??
-          (ordinary ? 'For several lines, use the inspector.' : 'This message revives it.'),
-      ),
-      value:
-        this.choices.draft(placeOf(ordinary), agent) ?? (ordinary ? '' : suggestedMessage(agent)),
-      ignoreFocusOut: true,
-      validateInput: messageProblem,
+    const [[strays = []], sender] = await Promise.all([
+      calls.strays([{ source, id }]),
+      calls.sender({ source, id }),
+    ]);
+    const hint = ordinary ? 'For several lines, use the inspector.' : 'This message revives it.';
+    const notices = [senderNotice(sender), obstacleOf(agent) ?? interruptionNotice(agent, strays)];
+    const text = await askForMessage(this.choices, placeOf(ordinary), agent, {
+      title: `${ordinary ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`,
+      prompt: notices.filter(Boolean).join(' ') || hint,
+      suggestion: ordinary ? '' : suggestedMessage(agent),
     });
-    if (text === undefined) return;
-    await this.choices.keepDraft(
-      placeOf(ordinary),
-      agent,
-      text === suggestedMessage(agent) ? '' : text,
-    );
-    await this.send(agent, { source, id, text, startedAt, seenEntry: agent.newestEntry, ordinary });
+    if (text !== undefined) this.send(agent, { source, id, text, startedAt, seenEntry, ordinary });
   }
 
-  async resume(agent: Agent): Promise<void> {
-    await this.ask(agent, false);
+  resume(agent: Agent): void {
+    const { source, id } = agent;
+    if (requireTrust()) this.send(agent, { source, id, text: null, startedAt: Date.now() });
   }
 
-  private async send(agent: Agent, request: RevivalRequest): Promise<void> {
-    const title = withoutLinks(`${request.ordinary ? 'Sending to' : 'Reviving'} ${nameOf(agent)}…`);
-    const outcome = await vscode.window.withProgress(
-      { location: vscode.ProgressLocation.Notification, title },
-      () => this.client.send(request),
-    );
-    if (outcome.kind === 'revived' || outcome.kind === 'sent')
-      await this.choices.keepDraft(placeOf(request.ordinary), agent, '');
-    // The command is over; whatever the person makes of the notification is a new one.
-    void this.report(agent, request, outcome);
+  /** Returns at once: the attempt is followed in a notification, for as long as the model takes. */
+  private send(agent: Agent, request: RevivalRequest): void {
+    const dropDraft = (outcome: Outcome): void => {
+      if (wasTaken(outcome)) void this.choices.keepDraft(placeOf(request.ordinary), agent, '');
+    };
+    const title = withoutLinks(`${request.ordinary ? 'Sending to' : 'Reviving'} ${nameOf(agent)}`);
+    void vscode.window
+      .withProgress({ location: vscode.ProgressLocation.Notification, title }, (progress) =>
+        this.client.send(request, (interim) => {
+          dropDraft(interim);
+          const slow = interim.reason === 'no-answer-yet';
+          progress.report({
+            message: slow ? withoutLinks(interim.sentence) : 'waiting for its model to answer…',
+          });
+        }),
+      )
+      .then((outcome) => {
+        dropDraft(outcome);
+        return this.report(agent, request, outcome);
+      });
   }
 
-  private async report(
-    agent: Agent,
-    request: RevivalRequest,
-    { kind, sentence, page, parent }: Outcome,
-  ): Promise<void> {
-    const message = withoutLinks(sentence);
-    const {
-      showInformationMessage: inform,
-      showWarningMessage: warn,
-      showErrorMessage: fail,
-    } = vscode.window;
+  private async report(agent: Agent, request: RevivalRequest, outcome: Outcome): Promise<void> {
+    const { kind, reason, delivery, resumed, page, parent } = outcome;
+    const { text, ordinary } = request;
+    const message = withoutLinks(outcome.sentence);
+    const { showInformationMessage: inform, showWarningMessage: warn } = vscode.window;
     const run = (command: string, id = agent.id): Thenable<unknown> =>
       vscode.commands.executeCommand(`foundling.${command}`, { source: agent.source, id });
-    if (page !== undefined) {
-      await vscode.env.clipboard.writeText(request.text);
+    if (page !== undefined && text !== null) {
+      await vscode.env.clipboard.writeText(text);
       if (await warn(`${message} Your message is on the clipboard.`, 'Open Host Page'))
         await openPage(page);
     } else if (parent !== undefined) {
       if (await warn(message, 'Revive Parent…')) await run('reviveAgent', parent);
-    } else if (kind === 'futile') {
-      if (await warn(message, 'Send Anyway')) await this.send(agent, { ...request, force: true });
-    } else if (kind === 'unconfirmed') {
-      if (await warn(message, 'Open Driver Log')) await run('openDriverLog');
-    } else if (kind === 'failed') {
-      if (await fail(`${message} Your text is kept.`, 'Try Again'))
-        await run(request.ordinary ? 'sendMessage' : 'reviveAgent');
-    } else {
+    } else if (kind === 'withheld') {
+      const insist =
+        reason === 'would-not-help' ? { despiteObstacle: true } : { despiteCopy: true };
+      if (await warn(message, text === null ? 'Resume Anyway' : 'Send Anyway'))
+        this.send(agent, { ...request, ...insist });
+    } else if (kind !== 'failed' && kind !== 'unconfirmed') {
       await inform(message);
+    } else if (delivery !== 'none' || resumed) {
+      if (await showError(message, 'Open Driver Log')) await run('openDriverLog');
+    } else {
+      const kept = this.choices.draft(placeOf(ordinary), agent) === text;
+      if (await showError(kept ? `${message} Your text is kept.` : message, 'Try Again'))
+        await run(text === null ? 'resumeAgent' : ordinary ? 'sendMessage' : 'reviveAgent');
     }
   }
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { alarmNotice, byUrgency, deservesNotice, incidentOf } from '../core/alarms';
+import { alarmNotice, byUrgency, deservesNotice, incidentOf, isUntold } from '../core/alarms';
 import type { FleetMirror } from '../core/mirror';
-import { obstacleOf } from '../core/revival';
+import { obstacleOf } from '../core/revive/eligibility';
 import type { Agent } from '../core/vocabulary';
 import type { Choices } from './choices';
 import { notifies } from './configuration';
@@ -57,17 +57,19 @@ export class Notifier implements vscode.Disposable {
 
   private async tell(onOpening: boolean): Promise<void> {
     this.burst = null;
+    // A window that tells nobody must leave the telling to the others.
+    if (!notifies()) return;
     const alarms = this.alarms();
     const untold = await this.choices.told
       .update((told) => {
-        const fresh = alarms.filter((agent) => told.get(agent.key) !== incidentOf(agent));
+        const fresh = alarms.filter((agent) => isUntold(agent, told.get(agent.key)));
         for (const agent of fresh) told.set(agent.key, incidentOf(agent));
         return fresh;
       })
       // Better told twice than never.
       .catch((error: unknown) => (this.choices.report(error), alarms));
     const [first] = untold.sort(byUrgency);
-    if (!first || !notifies()) return;
+    if (!first) return;
     const helped = untold.filter((agent) => obstacleOf(agent) === null);
     const single = untold.length === 1;
     const actions = [

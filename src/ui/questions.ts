@@ -1,32 +1,41 @@
 import * as vscode from 'vscode';
 import { lendingNotice } from '../core/sentences';
 import { oneLine } from '../core/text';
+import type { Agent } from '../core/vocabulary';
 import type { Questions } from '../worker/protocol';
 import { withoutLinks } from './escape';
 
-export const questions: Questions = {
-  async agreeToDrive(name) {
-    const detail =
-      'Closing or reloading the window interrupts the turn. Permission requests will come to you here.';
-    const notice = withoutLinks(lendingNotice(name, 'window'));
-    return (
-      (await vscode.window.showWarningMessage(notice, { modal: true, detail }, 'Send')) !==
-      undefined
-    );
-  },
+/** `onAsk` hears of each agent whose question is put, which then needs no other notification. */
+export function questionsFor(onAsk: (agent: Agent) => void): Questions {
+  return {
+    async agreeToDrive(name, warnings) {
+      const detail = withoutLinks(
+        [
+          'Closing or reloading the window interrupts the turn. Permission requests will come to you here.',
+          ...warnings,
+        ].join(' '),
+      );
+      const notice = withoutLinks(lendingNotice(name, 'window'));
+      return (
+        (await vscode.window.showWarningMessage(notice, { modal: true, detail }, 'Send')) !==
+        undefined
+      );
+    },
 
-  /** Not modal: a dialog that appears mid-keystroke would take Enter for its first button. */
-  async choose(question, options) {
-    const items = options.map((option, index) => ({
-      title: withoutLinks(oneLine(option, 60)),
-      index,
-    }));
-    return (
-      (await vscode.window.showWarningMessage(withoutLinks(question), ...items))?.index ?? null
-    );
-  },
+    /** Not modal: a dialog that appears mid-keystroke would take Enter for its first button. */
+    async choose(question, options, asker) {
+      if (asker) onAsk(asker);
+      const items = options.map((option, index) => ({
+        title: withoutLinks(oneLine(option, 60)),
+        index,
+      }));
+      return (
+        (await vscode.window.showWarningMessage(withoutLinks(question), ...items))?.index ?? null
+      );
+    },
 
-  reportFailure(sentence) {
-    void vscode.window.showErrorMessage(withoutLinks(sentence));
-  },
-};
+    reportFailure(sentence) {
+      void vscode.window.showErrorMessage(withoutLinks(sentence));
+    },
+  };
+}

@@ -1,7 +1,9 @@
 import * as vscode from 'vscode';
 import { byUrgency, deservesNotice, isOldAlarm } from '../core/alarms';
-import { messageProblem, obstacleOf, type Outcome } from '../core/revival';
-import { reviveAll } from '../core/revive-all';
+import { reviveAll } from '../core/revive/all';
+import { needsOnlyAMessage, obstacleOf } from '../core/revive/eligibility';
+import { isMended, type Outcome } from '../core/revive/outcome';
+import { STOCK_MESSAGES } from '../core/phrases';
 import { nameOf, remedyOf, summaryOf, verdictOf } from '../core/sentences';
 import { interruptionNotice } from '../core/strays';
 import { countOf, oneLine } from '../core/text';
@@ -10,13 +12,12 @@ import { asArray, asObject } from '../system/json';
 import type { FleetClient } from '../worker/client';
 import type { Choices } from './choices';
 import { currentOutlook } from './configuration';
-import { withoutIcons } from './escape';
 import type { Documents } from './documents';
+import { withoutIcons } from './escape';
+import { askForMessage } from './message-box';
 import { requireTrust } from './trust';
 
 const EVERYONE = { key: 'all' };
-const MESSAGE =
-  'You were interrupted. If a tool call was cut off, check whether it took effect before repeating it. Then continue.';
 
 interface Choice extends vscode.QuickPickItem {
   agent?: Agent;
@@ -33,16 +34,51 @@ export async function reviveAllCommand(
   const startedAt = Date.now();
   const agents = await chooseAgents(client, asArray(asObject(target).keys));
   if (agents.length === 0) return;
-  const text = await vscode.window.showInputBox({
+  const children = agents.some(({ parent }) => parent !== null)
+    ? " A child that owes its parent a reply may get it under its parent's name."
+    : '';
+  const text = await askForMessage(choices, 'revive', EVERYONE, {
     title: `Revive ${countOf(agents.length, 'agent')}`,
-    prompt: 'Each of them gets this message.',
-    value: choices.draft('revive', EVERYONE) ?? MESSAGE,
-    ignoreFocusOut: true,
-    validateInput: messageProblem,
+    prompt: `Each of them gets this message.${children}`,
+    suggestion: STOCK_MESSAGES.any,
   });
   if (text === undefined) return;
-  await choices.keepDraft('revive', EVERYONE, text);
 
+  const outcomes = await sendToAll(client, agents, text, startedAt);
+  const lines = [...outcomes].map(
+    ([agent, outcome]) =>
+      `${markOf(outcome)} ${nameOf(agent)}\n    ${oneLine(outcome.sentence, 2000)}`,
+  );
+  const show = (): Promise<void> =>
+    documents.show({ kind: 'page', title: 'Revive All', text: `${lines.join('\n')}\n`, line: 0 });
+  const count = (test: (outcome: Outcome) => boolean): number =>
+    [...outcomes.values()].filter(test).length;
+  const [revived, mended] = [count(({ kind }) => kind === 'revived'), count(isMended)];
+  const unaided = mended > revived ? ` ${mended - revived} more needed no reviving.` : '';
+  const summary = `Revived ${revived} of ${countOf(agents.length, 'agent')}.${unaided}`;
+  if (mended === agents.length) {
+    await choices.keepDraft('revive', EVERYONE, '');
+    void vscode.window
+      .showInformationMessage(summary, 'Show Outcomes')
+      .then((choice) => choice && show());
+  } else {
+    await show();
+    const kept = text === STOCK_MESSAGES.any ? '' : ' Your text is kept.';
+    void vscode.window.showWarningMessage(summary + kept);
+  }
+}
+
+function markOf(outcome: Outcome): string {
+  if (isMended(outcome)) return '✓';
+  return outcome.kind === 'sent' || outcome.reason === 'being-revived' ? '…' : '✗';
+}
+
+async function sendToAll(
+  client: FleetClient,
+  agents: readonly Agent[],
+  text: string,
+  startedAt: number,
+): Promise<Map<Agent, Outcome>> {
   const outcomes = new Map<Agent, Outcome>();
   const options = {
     location: vscode.ProgressLocation.Notification,
@@ -51,19 +87,12 @@ export async function reviveAllCommand(
   };
   await vscode.window.withProgress(options, (progress, cancellation) =>
     reviveAll(agents, {
-      revive: (agent) => {
+      revive: (agent, onProgress) => {
         const { source, id, newestEntry: seenEntry } = agent;
         // Ticking an agent in spite of its reason is the person's word that it should be tried.
-        return client.send({
-          source,
-          id,
-          text,
-          startedAt,
-          seenEntry,
-          force: obstacleOf(agent) !== null,
-        });
+        const despiteObstacle = obstacleOf(agent) !== null;
+        return client.send({ source, id, text, startedAt, seenEntry, despiteObstacle }, onProgress);
       },
-      current: ({ key }) => client.mirror.agent(key),
       cancelled: () => cancellation.isCancellationRequested,
       report: (agent, outcome) => {
         outcomes.set(agent, outcome);
@@ -74,24 +103,7 @@ export async function reviveAllCommand(
       },
     }),
   );
-
-  const revived = [...outcomes.values()].filter(({ kind }) => kind === 'revived').length;
-  const lines = agents.map(
-    (agent) =>
-      `${outcomes.get(agent)?.kind === 'revived' ? '✓' : '✗'} ${nameOf(agent)}\n    ${oneLine(outcomes.get(agent)?.sentence ?? '', 2000)}`,
-  );
-  const show = (): Promise<void> =>
-    documents.show({ kind: 'page', title: 'Revive All', text: `${lines.join('\n')}\n`, line: 0 });
-  const summary = `Revived ${revived} of ${countOf(agents.length, 'agent')}.`;
-  if (revived === agents.length) {
-    await choices.keepDraft('revive', EVERYONE, '');
-    void vscode.window
-      .showInformationMessage(summary, 'Show Outcomes')
-      .then((choice) => choice && show());
-  } else {
-    await show();
-    void vscode.window.showWarningMessage(`${summary} Your text is kept.`);
-  }
+  return outcomes;
 }
 
 async function chooseAgents(client: FleetClient, named: readonly unknown[]): Promise<Agent[]> {
@@ -101,19 +113,29 @@ async function chooseAgents(client: FleetClient, named: readonly unknown[]): Pro
     void vscode.window.showInformationMessage('No agent needs you.');
     return [];
   }
-  const strays = await client.calls.strays(needy.map(({ source, id }) => ({ source, id })));
+  const [strays, missing] = await Promise.all([
+    client.calls.strays(needy.map(({ source, id }) => ({ source, id }))),
+    missingPrograms(client, needy),
+  ]);
+  const [unreachable] = missing.values();
+  if (unreachable !== undefined && needy.every(({ source }) => missing.has(source)))
+    throw new Error(unreachable);
   const items = needy.map((agent, index) => {
-    const obstacle = obstacleOf(agent);
+    const helped = needsOnlyAMessage(agent) && !missing.has(agent.source);
     const advice = agent.cause === 'died' ? verdictOf(agent, moment) : remedyOf(agent);
-    const detail = obstacle ?? interruptionNotice(agent, strays[index] ?? []) ?? advice ?? '';
+    const detail =
+      missing.get(agent.source) ??
+      obstacleOf(agent) ??
+      interruptionNotice(agent, strays[index] ?? []) ??
+      advice;
     return {
       agent,
       label: withoutIcons(agent.name),
       description: withoutIcons(summaryOf(agent, moment)),
-      detail: withoutIcons(detail, 600),
-      helped: obstacle === null,
+      detail: withoutIcons(detail ?? '', 600),
+      helped,
       picked:
-        obstacle === null &&
+        helped &&
         deservesNotice(agent) &&
         (named.length === 0 ? !isOldAlarm(agent, moment) : named.includes(agent.key)),
     };
@@ -125,7 +147,7 @@ async function chooseAgents(client: FleetClient, named: readonly unknown[]): Pro
       : [{ label, kind: vscode.QuickPickItemKind.Separator }, ...members];
   };
   const chosen = await vscode.window.showQuickPick(
-    [...group('a message would help', true), ...group('a message would not help', false)],
+    [...group('a message would help', true), ...group('something comes first', false)],
     {
       title: 'Revive All',
       placeHolder: 'Press Enter to go on with those ticked',
@@ -134,4 +156,18 @@ async function chooseAgents(client: FleetClient, named: readonly unknown[]): Pro
     },
   );
   return chosen?.flatMap(({ agent }) => agent ?? []) ?? [];
+}
+
+/** By source, a sentence on the program that it lacks. One agent of each is asked about. */
+async function missingPrograms(
+  client: FleetClient,
+  agents: readonly Agent[],
+): Promise<Map<string, string>> {
+  const helpableLast = agents.toSorted((a, b) => Number(a.revivable) - Number(b.revivable));
+  const missing = new Map<string, string>();
+  for (const [source, id] of new Map(helpableLast.map((agent) => [agent.source, agent.id]))) {
+    const sentence = await client.calls.missingProgram({ source, id });
+    if (sentence !== null) missing.set(source, sentence);
+  }
+  return missing;
 }

@@ -1,7 +1,9 @@
 import { Worker } from 'node:worker_threads';
 import { createBirpc, type BirpcReturn } from 'birpc';
 import { FleetMirror } from '../core/mirror';
-import type { Outcome, RevivalRequest } from '../core/revival';
+import { outcomeOf, type Outcome } from '../core/revive/outcome';
+import type { RevivalRequest } from '../core/revive/plan';
+import type { Progress } from '../core/revive/send';
 import type { Settings } from '../core/settings';
 import { errorMessage } from '../system/errors';
 import type { EditorCalls, Questions, WorkerCalls } from './protocol';
@@ -19,6 +21,9 @@ export class FleetClient {
   private running: { worker: Worker; calls: BirpcReturn<WorkerCalls, EditorCalls> } | null = null;
   private restart: NodeJS.Timeout | undefined;
   private restartMs = FIRST_RESTART_MS;
+  /** Who is following each revival, by its ticket. */
+  private readonly followers = new Map<number, Progress>();
+  private lastTicket = 0;
 
   constructor(
     private readonly script: string,
@@ -35,12 +40,19 @@ export class FleetClient {
   }
 
   /** Never throws: a failure is an outcome, which says whether the message may have gone. */
-  async send(request: RevivalRequest): Promise<Outcome> {
-    if (!this.running) return { kind: 'failed', sentence: `${RESTARTING} Nothing was sent.` };
-    return this.running.calls.revive(request).catch((error: unknown) => ({
-      kind: 'unconfirmed',
-      sentence: `${errorMessage(error)}. The message may have been sent.`,
-    }));
+  async send(request: RevivalRequest, progress: Progress): Promise<Outcome> {
+    if (!this.running)
+      return outcomeOf('', { reason: 'not-accepted', delivery: 'none', detail: RESTARTING });
+    const ticket = ++this.lastTicket;
+    this.followers.set(ticket, progress);
+    try {
+      return await this.running.calls.revive(request, ticket);
+    } catch (error) {
+      const delivery = request.text === null ? 'none' : 'unknown';
+      return outcomeOf('', { reason: 'interrupted', delivery, detail: `${errorMessage(error)}.` });
+    } finally {
+      this.followers.delete(ticket);
+    }
   }
 
   configure(settings: Settings): void {
@@ -64,7 +76,11 @@ export class FleetClient {
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
     });
     const calls = createBirpc<WorkerCalls, EditorCalls>(
-      { ...this.questions, update: (update) => this.mirror.apply(update) },
+      {
+        ...this.questions,
+        update: (update) => this.mirror.apply(update),
+        progress: (ticket, interim) => this.followers.get(ticket)?.(interim),
+      },
       {
         post: (data) => worker.postMessage(data),
         on: (receive) => worker.on('message', receive),

@@ -2,11 +2,13 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
 import { diagnose } from '../core/diagnosis';
 import { remoteHarness } from '../core/discovery';
-import { Fleet, type FleetUpdate } from '../core/fleet';
+import { Fleet, type AgentRef, type FleetUpdate } from '../core/fleet';
 import { Refusal, type Operator } from '../core/harness';
 import { usageHistory } from '../core/usage-history';
 import { Patrol } from '../core/patrol';
-import { revive } from '../core/revival';
+import { deliveryOf, missingProgram, senderOf } from '../core/revive/preview';
+import { revive } from '../core/revive/send';
+import { stopAgent, stopHost } from '../core/revive/stop';
 import type { Settings } from '../core/settings';
 import { findStrays } from '../core/strays';
 import { allHarnesses } from '../harnesses';
@@ -39,11 +41,12 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
       patrol.refresh();
     },
     pulse: () => undefined,
-    stop: async ({ source, id }) => fleet.source(source).stop?.(id, fleet.launchFor(source)),
+    stop: (agent) => stopAgent(fleet, agent),
     strays: (agents) =>
       findStrays(
         agents.map((agent) => fleet.agent(agent)),
         machine.processes,
+        fleet.journal,
       ),
     inspect: ({ source, id }) => fleet.source(source).inspect(id),
     olderEntries: ({ source, id }, before) => fleet.source(source).olderEntries(id, before),
@@ -57,10 +60,16 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
     logins: (harness) => remoteHarness(harnesses, harness).logins(),
     projects: (remote) => remoteHarness(harnesses, remote.harness).projects(remote),
     log: ({ source, id }) => fleet.source(source).log(id),
-    revive: (request) => revive(fleet, request, operator),
+    revive: (request, ticket) =>
+      revive(fleet, request, operatorFor(request), {
+        progress: (interim) => void editor.progress(ticket, interim),
+      }),
+    sender: (agent) => senderOf(fleet, agent),
+    missingProgram: (agent) => missingProgram(fleet, agent),
+    delivery: (agent, text, since) => deliveryOf(fleet, agent, text, since),
     requestHistory: async ({ source, id }) => fleet.source(source).requestHistory?.(id) ?? null,
     request: async ({ source, id }, index) => fleet.source(source).request?.(id, index) ?? null,
-    stopHost: async (source) => fleet.source(source).stopHost?.(),
+    stopHost: (source) => stopHost(fleet, source),
   },
   {
     post: (data) => parentPort?.postMessage(data),
@@ -69,14 +78,18 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
   },
 );
 
-const operator: Operator = {
-  lendDriver: async (name) => {
-    if (!(await editor.agreeToDrive(name)))
-      throw new Refusal('You chose not to drive it from this window.');
-  },
-  attend: (turn) => void turn.catch((error: unknown) => editor.reportFailure(errorMessage(error))),
-  choose: (question, options) => editor.choose(question, options),
-};
+function operatorFor(agent: AgentRef): Operator {
+  return {
+    lendDriver: async (name, warnings) => {
+      if (!(await editor.agreeToDrive(name, warnings)))
+        throw new Refusal('You chose not to drive it from this window.');
+    },
+    attend: (turn) =>
+      void turn.catch((error: unknown) => editor.reportFailure(errorMessage(error))),
+    choose: async (question, options) =>
+      editor.choose(question, options, await fleet.recheck(agent)),
+  };
+}
 
 async function send(update: FleetUpdate): Promise<void> {
   let { changed } = update;

@@ -4,9 +4,11 @@ import type { AgentRef, FleetUpdate } from '../core/fleet';
 import type { Login, LogView, RequestHistory } from '../core/harness';
 import type { Inspection, TranscriptPage } from '../core/inspection';
 import type { UsageHistory } from '../core/usage-history';
-import type { Outcome, RevivalRequest } from '../core/revival';
+import type { Stray } from '../core/revive/journal';
+import type { Delivery, Outcome } from '../core/revive/outcome';
+import type { RevivalRequest } from '../core/revive/plan';
 import type { Remote, Settings } from '../core/settings';
-import type { Stray } from '../core/strays';
+import type { Agent } from '../core/vocabulary';
 
 export interface WorkerCalls {
   configure(settings: Settings): void;
@@ -14,7 +16,11 @@ export interface WorkerCalls {
   /** Answers, and does nothing else. */
   pulse(): void;
   log(agent: AgentRef): Promise<LogView>;
-  revive(request: RevivalRequest): Promise<Outcome>;
+  /** `ticket` names it in calls to `progress`. */
+  revive(request: RevivalRequest, ticket: number): Promise<Outcome>;
+  sender(agent: AgentRef): Promise<string | null>;
+  missingProgram(agent: AgentRef): Promise<string | null>;
+  delivery(agent: AgentRef, text: string, since: number): Promise<Delivery>;
   requestHistory(agent: AgentRef): Promise<RequestHistory | null>;
   request(agent: AgentRef, index: number): Promise<string | null>;
   stop(agent: AgentRef): Promise<void>;
@@ -32,11 +38,13 @@ export interface WorkerCalls {
 
 /** What a revival may need from the person. */
 export interface Questions {
-  agreeToDrive(name: string): Promise<boolean>;
-  choose(question: string, options: readonly string[]): Promise<number | null>;
+  agreeToDrive(name: string, warnings: readonly string[]): Promise<boolean>;
+  /** `asker` is the agent whose question it is. */
+  choose(question: string, options: readonly string[], asker?: Agent): Promise<number | null>;
   reportFailure(sentence: string): void;
 }
 
 export interface EditorCalls extends Questions {
   update(update: FleetUpdate): void;
+  progress(ticket: number, interim: Outcome): void;
 }

@@ -63,7 +63,7 @@ export function agent(name: string, facts: Partial<Observation> = {}): Agent {
     harness: 'litany',
     source,
     ...observation,
-    ...judge(observation, { words: null }, {}),
+    ...judge(observation, { words: null }, {}, NOW),
   };
 }
 

@@ -51,16 +51,26 @@ export class World {
   readonly roots: string[] = [];
   /** Answers the command's questions; null for no terminal. */
   ask: ((prompt: string) => Promise<string>) | null = null;
+  /** Long before any stop in a test, unless the test moves it. */
+  bootedAt = 0;
   machine: Machine = {
     env: this.env,
     clock: this.clock,
     locks: lockProbeFor(process.platform, this.env, this.clock),
     processes: processTableFor(process.platform, this.env),
+    bootedAt: () => this.bootedAt,
+    contained: false,
   };
 
   /** For tests that wait on real processes. */
   inRealTime() {
     this.machine = { ...this.machine, clock: systemClock };
+    return this;
+  }
+
+  /** As when Foundling runs in a container, and drivers may run outside it. */
+  inContainer() {
+    this.machine = { ...this.machine, contained: true };
     return this;
   }
 
@@ -88,6 +98,19 @@ export class World {
     const fleet = this.fleet(settings);
     await fleet.settle();
     return byName(fleet);
+  }
+
+  /** Starts to watch, and returns a way to look again after some time, by name. */
+  async watch() {
+    const fleet = this.fleet();
+    fleet.discover();
+    await fleet.look();
+    const look = async (afterMs: number) => {
+      this.clock.time += afterMs;
+      await fleet.look();
+      return byName(fleet);
+    };
+    return Object.assign(look, { fleet });
   }
 
   async cli(...argv: string[]) {

@@ -1,8 +1,36 @@
 /** Whether a message, or a driver without one, could help an agent. */
 
-import type { Observation } from '../vocabulary';
+import { remedyOf } from '../sentences';
+import { formatNumber } from '../text';
+import { isDriven, type Agent, type Observation } from '../vocabulary';
+
+/** Linux refuses a longer argument. */
+const MESSAGE_LIMIT_BYTES = 131_071;
+
+/** Why this text cannot be sent to any agent, if it cannot. */
+export function messageProblem(text: string): string | null {
+  if (text.trim() === '') return 'The message is empty.';
+  if (text.includes('\0')) return 'The message holds a NUL character, which cannot be sent.';
+  const bytes = Buffer.byteLength(text);
+  return bytes > MESSAGE_LIMIT_BYTES
+    ? `The message is too long: ${formatNumber(bytes)} bytes, and the limit is ${formatNumber(MESSAGE_LIMIT_BYTES)}.`
+    : null;
+}
+
+/** Why a message would not help this agent, if it would not. */
+export function obstacleOf(agent: Agent): string | null {
+  if (agent.wait && agent.wait.kind !== 'pause')
+    return `It is waiting, and a message does not answer that. ${agent.wait.remedy}`;
+  if (!agent.fault || !agent.futile || isDriven(agent)) return null;
+  return remedyOf({ ...agent, cause: agent.fault.cause });
+}
 
 /** A driver started without a message would find work: a turn to finish, or a held call to ask about. */
 export function canResume({ abilities, driver, debt }: Observation): boolean {
   return abilities.includes('resume') && driver.kind !== 'alive' && debt !== null;
+}
+
+/** A message that knows nothing of its case would do: there is nothing to mend or to ask for first. */
+export function needsOnlyAMessage({ revivable, cause }: Agent): boolean {
+  return revivable && cause !== 'truncated';
 }

@@ -30,6 +30,7 @@ export function documentFor(webview: vscode.Webview, dist: vscode.Uri): string {
   <div id="composer">
     <textarea id="draft" rows="2" aria-label="Message"></textarea>
     <button id="send">Send</button>
+    <p id="sender"></p>
     <p id="outcome" role="status"></p>
   </div>
 </main>

@@ -12,7 +12,8 @@ import {
   verdictOf,
   type Moment,
 } from '../../core/sentences';
-import { strayNotice, type Stray } from '../../core/strays';
+import type { Stray } from '../../core/revive/journal';
+import { strayNotice } from '../../core/strays';
 import { countOf, formatNumber, plain } from '../../core/text';
 import { isDriven, type Agent } from '../../core/vocabulary';
 import { relativeWithin } from '../../system/paths';
@@ -22,6 +23,7 @@ import type { Chart, Heading } from './protocol';
 /** By the tag that a row needs for the same action. */
 const ACTIONS = [
   ['revivable', 'Revive…', 'reviveAgent'],
+  ['resumable', 'Resume Without a Message', 'resumeAgent'],
   ['release', 'Release Agent', 'releaseAgent'],
   ['page', 'Open Host Page', 'openHostPage'],
   ['agent', 'Open Driver Log', 'openDriverLog'],

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { membersOf, type Family } from '../../core/family';
-import { GONE, nameOf } from '../../core/sentences';
-import type { Stray } from '../../core/strays';
+import type { Stray } from '../../core/revive/journal';
+import { GONE, countdownOf, nameOf, senderNotice } from '../../core/sentences';
 import { oneLine } from '../../core/text';
 import type { Agent } from '../../core/vocabulary';
 import { errorMessage } from '../../system/errors';
@@ -11,12 +11,17 @@ import type { FleetClient } from '../../worker/client';
 import type { Choices } from '../choices';
 import { currentOutlook } from '../configuration';
 import { Throttle, tickOf } from '../throttle';
+import { Composer } from './composer';
 import { documentFor } from './document';
 import { chartOf, describeDriver, headingOf } from './heading';
 import type { FromPage, Subject, ToPage } from './protocol';
 
 const VIEW_TYPE = 'foundling.inspector';
 const REFRESH_GAP_MS = 300;
+/** A process that ends changes no record, so those on show are checked this often. */
+const STRAYS_RECHECK_MS = 5000;
+/** Where the subject is kept across a reload. The page's own state is saved late, and can be the one before. */
+const SUBJECT_STATE = 'inspector.subject';
 
 /** The one webview that shows whichever agent is selected. */
 export class Inspector implements vscode.Disposable {
@@ -26,21 +31,24 @@ export class Inspector implements vscode.Disposable {
   private shown: Agent | undefined;
   private charted = '';
   private strays: readonly Stray[] = [];
-  /** The keys of the agents with a read, or a message, under way. */
+  /** The keys of the agents with a read under way. */
   private readonly filling = new Set<string>();
-  private readonly sending = new Set<string>();
+  private filledAt = 0;
+  private readonly composer: Composer;
   private charting = Promise.resolve();
   private readonly refreshes = new Throttle(REFRESH_GAP_MS, () => void this.refresh());
   private readonly dist: vscode.Uri;
   private readonly disposable: vscode.Disposable;
 
   constructor(
-    private readonly extension: vscode.Uri,
+    private readonly context: vscode.ExtensionContext,
     private readonly client: FleetClient,
-    private readonly choices: Choices,
+    choices: Choices,
   ) {
-    this.dist = vscode.Uri.joinPath(extension, 'dist');
+    this.dist = vscode.Uri.joinPath(context.extensionUri, 'dist');
+    this.composer = new Composer(client, choices, (message) => this.post(message));
     this.disposable = vscode.Disposable.from(
+      choices.onDidChange(() => this.composer.followOtherWindows()),
       client.mirror.onChange(() => {
         if (this.panel?.visible) this.refreshes.request();
       }),
@@ -54,7 +62,10 @@ export class Inspector implements vscode.Disposable {
 
   show(agent: Agent): void {
     const changed = agent.key !== this.subject?.key;
-    if (changed) this.subject = { key: agent.key, source: agent.source, id: agent.id };
+    if (changed) {
+      this.subject = { key: agent.key, source: agent.source, id: agent.id };
+      void this.context.workspaceState.update(SUBJECT_STATE, this.subject);
+    }
     if (this.panel) {
       this.panel.reveal(undefined, true);
       if (changed) this.begin();
@@ -75,7 +86,7 @@ export class Inspector implements vscode.Disposable {
 
   private restore(panel: vscode.WebviewPanel, state: unknown): void {
     const [key, source, id] = ['key', 'source', 'id'].map((field) =>
-      asString(asObject(state)[field]),
+      asString(asObject(this.context.workspaceState.get(SUBJECT_STATE, state))[field]),
     );
     if (this.panel || !key || !source || !id) {
       panel.dispose();
@@ -87,7 +98,7 @@ export class Inspector implements vscode.Disposable {
 
   private adopt(panel: vscode.WebviewPanel): void {
     this.panel = panel;
-    panel.iconPath = vscode.Uri.joinPath(this.extension, 'media', 'icon.png');
+    panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, 'media', 'icon.png');
     panel.webview.options = {
       enableScripts: true,
       enableForms: false,
@@ -109,8 +120,7 @@ export class Inspector implements vscode.Disposable {
       type: 'subject',
       key: subject.key,
       subject,
-      draft: this.choices.draft('composer', subject) ?? '',
-      sending: this.sending.has(subject.key),
+      ...this.composer.open(subject),
     });
     void this.refresh();
   }
@@ -120,7 +130,10 @@ export class Inspector implements vscode.Disposable {
     if (!subject || !panel?.visible) return;
     const family = client.mirror.family(subject);
     if (!family) {
-      if (client.mirror.ready) this.trouble(subject, GONE);
+      this.shown = undefined;
+      const watched = client.mirror.sources.some(({ location }) => location === subject.source);
+      const sentence = watched ? GONE : 'Its source is no longer being watched.';
+      if (client.mirror.ready) this.post({ type: 'gone', key: subject.key, sentence });
       return;
     }
     const { agent } = family;
@@ -130,14 +143,19 @@ export class Inspector implements vscode.Disposable {
       key: agent.key,
       heading: headingOf(family, this.strays, currentOutlook()),
     });
-    this.refreshes.requestIn(tickOf(agent.wait?.until !== undefined));
-    if (agent !== this.shown && !this.filling.has(subject.key)) await this.fill(subject, agent);
+    const tick = tickOf(countdownOf(agent, currentOutlook()) !== null);
+    const hasStrays = this.strays.length > 0;
+    this.refreshes.requestIn(hasStrays ? Math.min(tick, STRAYS_RECHECK_MS) : tick);
+    const outdated =
+      agent !== this.shown || (hasStrays && performance.now() - this.filledAt >= STRAYS_RECHECK_MS);
+    if (outdated && !this.filling.has(subject.key)) await this.fill(subject, agent);
     this.chart(subject, family);
   }
 
   private async fill(subject: Subject, agent: Agent): Promise<void> {
     const { key, source } = subject;
     this.filling.add(key);
+    this.filledAt = performance.now();
     try {
       const { calls } = this.client;
       const inspection = await calls.inspect(subject);
@@ -151,7 +169,9 @@ export class Inspector implements vscode.Disposable {
         key,
         inspection: { ...inspection, evidence: [...evidence, ['Source', oneLine(source, 1000)]] },
       });
-      const [strays = []] = agent.orphan === 'tool-window' ? await calls.strays([subject]) : [];
+      this.post({ type: 'sender', key, notice: senderNotice(await calls.sender(subject)) });
+      await this.composer.recover(subject);
+      const [strays = []] = await calls.strays([subject]);
       if (subject === this.subject) [this.shown, this.strays] = [agent, strays];
       this.refreshes.request();
     } catch (error) {
@@ -202,10 +222,10 @@ export class Inspector implements vscode.Disposable {
         });
         break;
       case 'draft':
-        await this.choices.keepDraft('composer', message, message.text);
+        await this.composer.keep(message.key, message.text);
         break;
       case 'send':
-        await this.send(subject, message.text);
+        await this.composer.send(subject, message.text);
         break;
       case 'action':
         if (
@@ -219,22 +239,6 @@ export class Inspector implements vscode.Disposable {
           });
         }
     }
-  }
-
-  private async send(subject: Subject, text: string): Promise<void> {
-    const { key, source, id } = subject;
-    this.sending.add(key);
-    const { kind, sentence } = await this.client.send({
-      source,
-      id,
-      text,
-      startedAt: Date.now(),
-      ordinary: true,
-    });
-    this.sending.delete(key);
-    const taken = kind === 'revived' || kind === 'sent';
-    if (taken) await this.choices.keepDraft('composer', subject, '');
-    this.post({ type: 'outcome', key: subject.key, sentence, taken });
   }
 
   private trouble(subject: Subject | null, error: unknown): void {

@@ -42,7 +42,14 @@ export type ToPage = { key: string } & (
   | { type: 'older'; page: TranscriptPage }
   | { type: 'chart'; chart: Chart }
   | { type: 'trouble'; sentence: string }
-  | { type: 'outcome'; sentence: string; taken: boolean }
+  /** The agent is no longer there to act on. */
+  | { type: 'gone'; sentence: string }
+  /** Under whose name the composer's text would go, if not the person's. */
+  | { type: 'sender'; notice: string | null }
+  | { type: 'outcome'; sentence: string }
+  /** The harness has this text, so the composer lets go of it. */
+  | { type: 'taken'; text: string }
+  | { type: 'unlock' }
 );
 
 export type FromPage = { key: string } & (

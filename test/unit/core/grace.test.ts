@@ -2,23 +2,12 @@ import { expect, test } from 'vitest';
 import { summaryOf } from '../../../src/core/sentences';
 import { calling } from '../../support/dsh';
 import { answered, asked, inToolCall } from '../../support/litany';
-import { HOUR, World, byName, holdLock } from '../../support/world';
-
-async function watch(world: World) {
-  const fleet = world.fleet();
-  fleet.discover();
-  await fleet.look();
-  return async (afterMs: number) => {
-    world.clock.time += afterMs;
-    await fleet.look();
-    return byName(fleet);
-  };
-}
+import { HOUR, World, holdLock } from '../../support/world';
 
 test('a quiet agent needs only a second look after its driver is killed', async () => {
   const world = new World();
   const driver = await holdLock(inToolCall(world.workspace(), 'birch').inbox);
-  const look = await watch(world);
+  const look = await world.watch();
   expect((await look(HOUR)).birch).toMatchObject({
     state: 'working',
     orphan: null,
@@ -33,7 +22,7 @@ test('a quiet agent needs only a second look after its driver is killed', async 
 test('fresh files wait out the grace', async () => {
   const world = new World();
   asked(world.workspace({ ageMs: 0 }), 'birch');
-  const look = await watch(world);
+  const look = await world.watch();
   expect((await look(1999)).birch.orphan).toBeNull();
   expect((await look(1)).birch.orphan).toBe('mail');
 });
@@ -42,7 +31,7 @@ test('a lock that flickers raises nothing, and each gap starts afresh', async ()
   const world = new World();
   const { inbox } = inToolCall(world.workspace(), 'birch');
   let driver = await holdLock(inbox);
-  const look = await watch(world);
+  const look = await world.watch();
   for (let gap = 0; gap < 3; gap++) {
     await driver.kill();
     expect((await look(500)).birch).toMatchObject({ state: 'resting', attention: false });
@@ -54,7 +43,7 @@ test('a lock that flickers raises nothing, and each gap starts afresh', async ()
 test('a driver that comes and finishes between two looks raises nothing', async () => {
   const world = new World();
   const agent = asked(world.workspace(), 'birch');
-  const look = await watch(world);
+  const look = await world.watch();
   agent.reply();
   expect((await look(200)).birch).toMatchObject({ state: 'resting', attention: false });
 });
@@ -62,9 +51,9 @@ test('a driver that comes and finishes between two looks raises nothing', async 
 test('a file dated in the future, or a clock set back, does not put the alarm off', async () => {
   const world = new World();
   asked(world.workspace({ ageMs: -HOUR }), 'birch');
-  const look = await watch(world);
+  const look = await world.watch();
   expect((await look(2000)).birch.orphan).toBe('mail');
-  const again = await watch(world);
+  const again = await world.watch();
   world.clock.jump(-HOUR);
   expect((await again(2000)).birch.orphan).toBe('mail');
 });
@@ -72,7 +61,7 @@ test('a file dated in the future, or a clock set back, does not put the alarm of
 test('mail that no driver comes for is noticed, though no ref moves', async () => {
   const world = new World();
   const agent = answered(world.workspace(), 'birch');
-  const look = await watch(world);
+  const look = await world.watch();
   agent.deposit('Hello?');
   await look(0);
   expect((await look(2000)).birch.orphan).toBe('inbox');
@@ -103,7 +92,7 @@ test('a driven agent with no output is quiet, not orphaned, and its call is name
 test('more mail for an orphan neither clears its alarm nor puts it off', async () => {
   const world = new World();
   const agent = inToolCall(world.workspace(), 'birch').backdate(0);
-  const look = await watch(world);
+  const look = await world.watch();
   agent.deposit('One.');
   expect((await look(200)).birch.orphan).toBe('tool-window');
   agent.deposit('Two.');
@@ -113,55 +102,15 @@ test('more mail for an orphan neither clears its alarm nor puts it off', async (
 test('waking from sleep hurries no alarm', async () => {
   const world = new World();
   asked(world.workspace({ ageMs: 0 }), 'birch');
-  const look = await watch(world);
+  const look = await world.watch();
   world.clock.jump(8 * HOUR);
   expect((await look(500)).birch.orphan).toBeNull();
 });
 
-test('a source that keeps changing with no lock in sight is uncertain until one is seen', async () => {
-  const world = new World();
-  const ws = world.workspace();
-  const busy = answered(ws, 'busy');
-  inToolCall(ws, 'parked');
-  const look = await watch(world);
-  for (let burst = 0; burst < 4; burst++) {
-    busy.reply();
-    expect((await look(5000)).parked).toMatchObject({ uncertain: false, orphan: 'tool-window' });
-  }
-  for (let second = 2; second <= 10; second += 2) {
-    busy.reply();
-    expect((await look(2000)).parked.uncertain).toBe(second === 10);
-  }
-  expect((await look(HOUR)).parked).toMatchObject({
-    orphan: null,
-    attention: false,
-    driver: { why: expect.stringContaining('container') },
-  });
-  await holdLock(busy.inbox);
-  await look(0);
-  expect((await look(200)).parked).toMatchObject({ uncertain: false, orphan: 'tool-window' });
-});
-
-test('slow steps within a turn tell of an unseen driver too, but revivals that die at once do not', async () => {
-  const world = new World();
-  const busy = asked(world.workspace(), 'busy');
-  const look = await watch(world);
-  for (let revival = 0; revival < 5; revival++) {
-    busy.mail('Go on.');
-    expect((await look(20_000)).busy.uncertain).toBe(false);
-  }
-  busy.reply({ calls: [{ id: 't1' }] });
-  expect((await look(20_000)).busy.uncertain).toBe(false);
-  busy.toolResult('t1', 'ok');
-  expect((await look(20_000)).busy.uncertain).toBe(false);
-  busy.reply({ calls: [{ id: 't2' }] });
-  expect((await look(20_000)).busy).toMatchObject({ uncertain: true, attention: false });
-});
-
 test('crashed dsh sessions that are repaired one by one keep their alarms', async () => {
-  const world = new World();
+  const world = new World().inContainer();
   const logs = ['a', 'b', 'c', 'd'].map((name) => calling(world, name));
-  const look = await watch(world);
+  const look = await world.watch();
   for (const log of logs) {
     log.result('c1', 'Outcome unknown.', true).end('interrupted');
     await look(6000);
@@ -169,17 +118,4 @@ test('crashed dsh sessions that are repaired one by one keep their alarms', asyn
   expect(Object.values(await look(6000)).map(({ orphan }) => orphan)).toEqual(
     Array(4).fill('reply'),
   );
-});
-
-test('status watches such a source for long enough to tell', async () => {
-  const world = new World();
-  const ws = world.workspace();
-  const busy = answered(ws, 'busy');
-  inToolCall(ws, 'parked');
-  world.clock.sleep = async (milliseconds) =>
-    void ((world.clock.time += Math.max(milliseconds, 2000)), busy.reply());
-  expect(await world.cli('status', '--root', ws.path)).toMatchObject({
-    code: 0,
-    out: expect.stringContaining('Nothing alarms here'),
-  });
 });

@@ -3,13 +3,12 @@ import { expect, test } from 'vitest';
 import { diagnose } from '../../../src/core/diagnosis';
 import type { Source } from '../../../src/core/harness';
 import { usageHistory } from '../../../src/core/usage-history';
-import { findStrays } from '../../../src/core/strays';
 import { usageOf } from '../../../src/demo/litany/workspace';
 import { allHarnesses } from '../../../src/harnesses';
 import { dshHome, prompted } from '../../support/dsh';
 import { TOKEN, deployed } from '../../support/iterate';
-import { answered, asked, inToolCall } from '../../support/litany';
-import { World, byName, linger } from '../../support/world';
+import { asked } from '../../support/litany';
+import { World, byName } from '../../support/world';
 
 const REPLIES = Array.from({ length: 230 }, (_, index) => `Reply ${index}.`);
 
@@ -107,23 +106,6 @@ test("litany's chart merges instalments, counts every attempt, and marks compact
   ]);
   agent.reply({ text: 'Done.', usage: usageOf(100) });
   expect((await usageHistory(fleet, byName(fleet).a)).points[3].marks).toEqual(['compaction']);
-});
-
-test("an interrupted call's process is found, and others are not", async () => {
-  const world = new World();
-  const ws = world.workspace();
-  const fresh = inToolCall(ws, 'fresh', { ageMs: 0 });
-  const tool = await linger('cd "$1"', fresh.worktree);
-  await linger('cd "$1"', inToolCall(ws, 'old').worktree);
-  await linger('cd "$1"', answered(ws, 'done', { ageMs: 0 }).worktree);
-  const { old, done, fresh: interrupted } = await world.verdicts();
-  // The call's moment is taken from the tool itself, so that a slow machine cannot come between them.
-  Object.assign(interrupted.debt!, { since: world.machine.processes.startOf(tool.pid)! - 100 });
-  expect(await findStrays([interrupted, old, done], world.machine.processes)).toEqual([
-    [{ pid: tool.pid, command: expect.stringContaining('sleep 600') }],
-    [],
-    [],
-  ]);
 });
 
 test('a long history is thinned for the chart, but keeps its marks, its end and its totals', async () => {

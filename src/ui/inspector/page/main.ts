@@ -17,7 +17,9 @@ const chart = new ContextChart();
 const draft = byId('draft', HTMLTextAreaElement);
 const sendButton = byId('send', HTMLButtonElement);
 const outcome = byId('outcome', HTMLElement);
+const sender = byId('sender', HTMLElement);
 let key = '';
+let gone = false;
 let unsaved: ReturnType<typeof setTimeout> | null = null;
 
 function saveDraft(): void {
@@ -27,15 +29,21 @@ function saveDraft(): void {
   editor.postMessage({ type: 'draft', key, text: draft.value });
 }
 
-function setSending(sending: boolean, sentence: string): void {
-  sendButton.disabled = draft.readOnly = sending;
-  outcome.textContent = sentence;
+function setSending(sending: boolean): void {
+  draft.readOnly = sending;
+  sendButton.disabled = sending || gone;
+}
+
+function setGone(isGone: boolean): void {
+  gone = isGone;
+  setSending(draft.readOnly);
 }
 
 function send(): void {
   if (sendButton.disabled) return;
   saveDraft();
-  setSending(true, 'Sending…');
+  setSending(true);
+  outcome.textContent = 'Sending…';
   editor.postMessage({ type: 'send', key, text: draft.value });
 }
 
@@ -51,6 +59,7 @@ function drawHeading(heading: Heading): void {
       button.addEventListener('click', () => editor.postMessage({ type: 'action', key, command }));
       return button;
     });
+  setGone(false);
   document.body.dataset.tone = tone;
   draft.placeholder = `Message ${name} (Ctrl+Enter sends)`;
   draw('title', [name, badge, summary], () => [
@@ -75,7 +84,10 @@ function receive(message: ToPage): void {
     key = message.key;
     editor.setState(message.subject);
     draft.value = message.draft;
-    setSending(message.sending, message.sending ? 'Sending…' : '');
+    setSending(message.sending);
+    outcome.textContent = message.sending ? 'Sending…' : '';
+    sender.textContent = '';
+    for (const id of ['title', 'verdict', 'actions', 'context', 'notes']) drawParagraphs(id, []);
     transcript.reset();
     chart.show(null);
     for (const id of ['evidence', 'totals']) drawPairs(id, []);
@@ -94,10 +106,16 @@ function receive(message: ToPage): void {
     chart.show(message.chart);
     drawPairs('totals', message.chart.totals);
   }
-  if (message.type === 'outcome') {
-    setSending(false, message.sentence);
-    if (message.taken) draft.value = '';
+  if (message.type === 'gone') {
+    setGone(true);
+    document.body.dataset.tone = 'plain';
+    for (const id of ['verdict', 'actions']) drawParagraphs(id, []);
+    drawParagraphs('trouble', [message.sentence]);
   }
+  if (message.type === 'sender') sender.textContent = message.notice;
+  if (message.type === 'outcome') outcome.textContent = message.sentence;
+  if (message.type === 'taken' && draft.value === message.text) draft.value = '';
+  if (message.type === 'unlock') setSending(false);
 }
 
 draft.addEventListener('input', () => {

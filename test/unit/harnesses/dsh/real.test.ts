@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import type { Fleet } from '../../../../src/core/fleet';
-import { revive } from '../../../../src/core/revival';
+import { revive } from '../../../../src/core/revive/send';
 import { ENDLESS_TOOL, hostAt, realDsh } from '../../../support/real-dsh';
 import { bundleOf } from '../../../support/bundle';
 import { NO_OPERATOR, World } from '../../../support/world';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { obstacleOf } from '../../../../src/core/revival';
+import { obstacleOf } from '../../../../src/core/revive/eligibility';
 import { summaryOf } from '../../../../src/core/sentences';
 import type { SimulatedAgent } from '../../../../src/demo/iterate/agent';
 import { deployed } from '../../../support/iterate';

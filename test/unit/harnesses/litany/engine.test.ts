@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { revive } from '../../../../src/core/revival';
+import { revive } from '../../../../src/core/revive/send';
 import type { Settings } from '../../../../src/core/settings';
 import type { Agent } from '../../../../src/demo/litany/workspace';
 import { inToolCall } from '../../../support/litany';

@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { obstacleOf } from '../../../../src/core/revival';
+import { obstacleOf } from '../../../../src/core/revive/eligibility';
 import { unreadable } from '../../../support/agents';
 import { DRIVER_START, answered, asked, inToolCall } from '../../../support/litany';
 import { HOUR, World } from '../../../support/world';

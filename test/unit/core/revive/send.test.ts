@@ -1,12 +1,12 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { revive } from '../../../src/core/revival';
-import { installStandIn } from '../../../src/demo/install';
-import { endStandIns } from '../../../src/demo/litany/processes';
-import { setScript } from '../../../src/demo/litany/script';
-import { driverOf, longTool, mailOf } from '../../support/drivers';
-import { answered, asked, inToolCall } from '../../support/litany';
-import { standInBundle } from '../../support/bundle';
-import { NO_OPERATOR, World, holdLock } from '../../support/world';
+import { revive } from '../../../../src/core/revive/send';
+import { installStandIn } from '../../../../src/demo/install';
+import { endStandIns } from '../../../../src/demo/litany/processes';
+import { setScript } from '../../../../src/demo/litany/script';
+import { driverOf, longTool, mailOf } from '../../../support/drivers';
+import { answered, asked, inToolCall } from '../../../support/litany';
+import { standInBundle } from '../../../support/bundle';
+import { NO_OPERATOR, World, holdLock } from '../../../support/world';
 
 function withEngine() {
   const world = new World().inRealTime();
@@ -36,7 +36,7 @@ test('two windows send once, whether they overlap or one has waited in its input
   for (const fleet of windows) await fleet.settle();
   const request = { source: ws.path, id: agent.id, text: 'Once.', startedAt: Date.now() };
   const outcomes = await Promise.all(windows.map((fleet) => revive(fleet, request, NO_OPERATOR)));
-  expect(outcomes.map(({ kind }) => kind)).toEqual(['revived', 'needless']);
+  expect(outcomes.map(({ kind }) => kind).sort()).toEqual(['needless', 'revived']);
   await expect
     .poll(() => agent.transcript.entries().at(-1)?.file.endsWith('.json') && !driverOf(agent))
     .toBe(true);
@@ -58,7 +58,7 @@ test('a driver that dies at launch is not called a revival', async () => {
   expect(await world.cli('revive', 'damson', '--root', ws.path)).toMatchObject({
     code: 1,
     err: expect.stringMatching(
-      /was delivered, but the new driver of damson ended at once.*no adapter.*driver\.log/,
+      /Reviving damson failed: its driver ended.*no adapter.*driver\.log.*was delivered/,
     ),
   });
 });
@@ -70,7 +70,9 @@ test('exit 0 from the engine is no proof', async () => {
   world.program('litany', 'echo hi > "$3/inbox/$4/user-001.md"');
   expect(await world.cli('revive', 'birch', '--root', ws.path)).toMatchObject({
     code: 1,
-    err: expect.stringContaining('is queued, but no driver came for birch within 10 s'),
+    err: expect.stringContaining(
+      'No driver came for birch within 10 s. Nothing on disk says why. The message is queued.',
+    ),
   });
 });
 

@@ -1,0 +1,159 @@
+/** What Foundling has done to each agent, on disk, where every window and command can read it. */
+
+import { createHash, randomUUID } from 'node:crypto';
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileNameFor } from '../../system/claim';
+import { errorMessage } from '../../system/errors';
+import { ifReadable, listNames, pathsIn, readTail, readText, statOf } from '../../system/files';
+import { parseObject } from '../../system/json';
+import { stateDirectory, type Environment } from '../../system/paths';
+import { oneLine } from '../text';
+import type { Delivery, Reason } from './outcome';
+
+const FORMAT_VERSION = 1;
+const DAY_MS = 24 * 60 * 60_000;
+const KEPT_MS = 30 * DAY_MS;
+/** Several hundred attempts, of which only the newest matter. */
+const READ_BYTES = 256 * 1024;
+
+/** A process that an interrupted call may have left running. */
+export interface Stray {
+  pid: number;
+  command: string;
+  /** In epoch milliseconds. It tells the process from a later one with the same id. */
+  startedAt: number | null;
+}
+
+/** One message, or one start of a driver without a message. */
+export interface Attempt {
+  id: string;
+  at: number;
+  /** The `digestOf` its text. Null if it had none. */
+  digest: string | null;
+  /** The agent's newest reply beforehand. */
+  reply: string | null;
+  strays: Stray[];
+  /** A window or command of ours is the driver, and its work has not been seen to end. */
+  attached: boolean;
+  /** The run that it started. */
+  run?: string | null;
+  /** Both are missing if it was cut short before anyone was told what came of it. */
+  reason?: Reason;
+  delivery?: Delivery;
+}
+
+/** The newest stop that a person asked of us. */
+export interface OwnStop {
+  at: number;
+  /** Null while it is under way, or if we were cut short. */
+  endedAt: number | null;
+  /** The agent's run, and how many messages it had waiting, at that moment. */
+  run: string | null;
+  queued: number;
+}
+
+/** The journal cannot be read or written, so nothing may be sent. */
+export class JournalError extends Error {}
+
+/** Recognises a message without keeping it, from as much of it as every harness shows. */
+export function digestOf(text: string): string {
+  return createHash('sha256').update(oneLine(text, 1000)).digest('hex').slice(0, 32);
+}
+
+/**
+ * Each agent has a file of JSON lines. An attempt is one line, and each thing learned about it later
+ * is another with the same id, so writers only ever append.
+ */
+export class Journal {
+  readonly directory: string;
+
+  constructor(env: Environment) {
+    this.directory = join(stateDirectory(env), 'revivals');
+  }
+
+  /** Oldest first. */
+  attempts(key: string): Attempt[] {
+    const text = this.guard('read', () => readTail(this.path(key, 'jsonl'), READ_BYTES)?.text);
+    const attempts = new Map<unknown, object>();
+    for (const line of (text ?? '').split('\n').map(parseObject)) {
+      const earlier = attempts.get(line.id);
+      if (earlier || 'at' in line) attempts.set(line.id, { ...earlier, ...line });
+    }
+    return [...attempts.values()] as Attempt[];
+  }
+
+  /** Returns a test for whether an agent has attempts, from one listing however many are asked about. */
+  index(): (key: string) => boolean {
+    const names = new Set(ifReadable(() => listNames(this.directory)));
+    return (key) => names.size > 0 && names.has(`${fileNameFor(key)}.jsonl`);
+  }
+
+  /** Returns the new attempt's id once it is on the disk, and throws if it is not. */
+  begin(key: string, attempt: Omit<Attempt, 'id'>): string {
+    const id = randomUUID();
+    this.guard('written', () => this.append(key, { id, key, ...attempt }));
+    ifReadable(() => this.prune(attempt.at));
+    return id;
+  }
+
+  /** A line that cannot be written leaves the attempt unfinished, which errs towards not sending. */
+  amend(key: string, id: string, facts: Partial<Attempt>): void {
+    ifReadable(() => this.append(key, { id, ...facts }));
+  }
+
+  /** When release 0.1.0, which kept only that, last sent the agent a message. */
+  receipt(key: string): number | null {
+    return parseInt(ifReadable(() => readText(this.path(key, 'sent')))?.text ?? '', 10) || null;
+  }
+
+  ownStop(key: string): OwnStop | null {
+    const stop = parseObject(ifReadable(() => readText(this.path(key, 'stop')))?.text ?? '');
+    return typeof stop.at === 'number' ? (stop as unknown as OwnStop) : null;
+  }
+
+  /** Null forgets it. A stop must not wait on the journal, so a failure to write is passed over. */
+  setOwnStop(key: string, stop: OwnStop | null): void {
+    const path = this.path(key, 'stop');
+    ifReadable(() => {
+      mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+      if (stop === null) rmSync(path, { force: true });
+      else writeFileSync(path, JSON.stringify({ version: FORMAT_VERSION, key, ...stop }));
+    });
+  }
+
+  /** Runs `act`, and names the journal in any error. */
+  guard<T>(verb: 'read' | 'written', act: () => T): T {
+    try {
+      return act();
+    } catch (error) {
+      throw new JournalError(
+        `The journal in ${this.directory} cannot be ${verb}: ${errorMessage(error)}`,
+      );
+    }
+  }
+
+  private path(key: string, extension: string): string {
+    return join(this.directory, `${fileNameFor(key)}.${extension}`);
+  }
+
+  /** The line break comes first, so that a line which a full disk tore spoils no other. */
+  private append(key: string, line: object): void {
+    mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+    appendFileSync(
+      this.path(key, 'jsonl'),
+      `\n${JSON.stringify({ version: FORMAT_VERSION, ...line })}`,
+      { mode: 0o600, flush: true },
+    );
+  }
+
+  /** Drops old attempts, once a day. Stops are kept, since a forgotten one would read as a death. */
+  private prune(now: number): void {
+    const marker = join(this.directory, 'pruned');
+    const ageOf = (path: string): number => now - (statOf(path)?.mtimeMs ?? 0);
+    if (ageOf(marker) < DAY_MS) return;
+    writeFileSync(marker, '');
+    for (const path of pathsIn(this.directory))
+      if (/\.(jsonl|sent)$/.test(path) && ageOf(path) > KEPT_MS) rmSync(path, { force: true });
+  }
+}

@@ -1,0 +1,120 @@
+/** Decides whether to send a message, to start a driver without one, or to do neither. */
+
+import type { QueuedMessage } from '../harness';
+import { isStockMessage } from '../sentences';
+import { isDriven, type Agent } from '../vocabulary';
+import { canResume, obstacleOf } from './eligibility';
+import { digestOf, type Attempt } from './journal';
+import { wasTaken, type OutcomeFacts, type Reason } from './outcome';
+
+/** For this long, the text of an attempt that was cut short counts as said. */
+const REPEAT_MS = 24 * 60 * 60_000;
+/** A receipt was written once its proof had ended, which took up to this long. */
+const RECEIPT_LAG_MS = 60_000;
+
+export interface RevivalRequest {
+  source: string;
+  id: string;
+  /** Null to start a driver without a message. */
+  text: string | null;
+  /** When the person began. A message that anyone sent since then makes this one a repeat. */
+  startedAt: number;
+  /** The newest entry that they saw then. */
+  seenEntry?: string | null;
+  /** Send although the record says that a message will not help. */
+  despiteObstacle?: boolean;
+  /** Send although the agent may have an earlier copy. */
+  despiteCopy?: boolean;
+  /** An ordinary message: it is sent whatever state the agent is in. */
+  ordinary?: boolean;
+}
+
+/** What has been sent to the agent before. */
+export interface History {
+  attempts: readonly Attempt[];
+  receipt: number | null;
+  queue: readonly QueuedMessage[];
+  now: number;
+}
+
+export type Plan = 'send' | 'resume' | OutcomeFacts;
+
+export function planFor(agent: Agent, request: RevivalRequest, history: History): Plan {
+  const { text, ordinary, despiteCopy } = request;
+  const refusal = ordinary ? null : reasonToLeave(agent, request, history);
+  if (refusal) return refusal;
+  if (text === null) {
+    if (!agent.abilities.includes('resume')) return leave('cannot-resume');
+    return canResume(agent) ? 'resume' : leave('owed-nothing');
+  }
+  if (despiteCopy) return 'send';
+  const copy = earlierCopy(agent, text, request, history);
+  if (copy) return canResume(agent) ? 'resume' : leave(copy);
+  return !ordinary && canResume(agent) && isUnanswered(text, agent, history) ? 'resume' : 'send';
+}
+
+function leave(reason: Reason): OutcomeFacts {
+  return { reason, delivery: 'none' };
+}
+
+/** Why the agent should not be revived at all just now, if so. */
+function reasonToLeave(
+  agent: Agent,
+  { text, startedAt, seenEntry, despiteObstacle }: RevivalRequest,
+  { attempts, receipt, now }: History,
+): OutcomeFacts | null {
+  const isSince = (time: number | null): boolean =>
+    time !== null && time > startedAt && time <= now;
+  if (isSince(receipt) || attempts.some((one) => isSince(one.at) && wasTaken(one)))
+    return leave('sent-by-another');
+  if (seenEntry !== undefined && seenEntry !== agent.newestEntry) {
+    if (agent.fault?.cause === 'stopped') return leave('stopped-meanwhile');
+    if (!agent.debt && !agent.fault) return leave('recovered');
+  }
+  const asksAgain = text === null && agent.wait?.kind === 'hold';
+  const detail = despiteObstacle || asksAgain ? null : obstacleOf(agent);
+  const parent = agent.fault?.throughParent ? (agent.parent ?? undefined) : undefined;
+  if (detail) return { ...leave('would-not-help'), detail, parent };
+  return isDriven(agent) ? leave('has-driver') : null;
+}
+
+/**
+ * Why the agent may have this message already, if so. All revivals say much the same, so any earlier
+ * one counts; an ordinary message is a copy only of the same words.
+ */
+function earlierCopy(
+  agent: Agent,
+  text: string,
+  { ordinary }: RevivalRequest,
+  { attempts, receipt, queue, now }: History,
+): Reason | null {
+  const digest = digestOf(text);
+  const messages = attempts.filter(
+    (one) => one.digest !== null && one.delivery !== 'none' && (!ordinary || one.digest === digest),
+  );
+  const ours = new Set(messages.map((one) => one.digest));
+  const hasReceipt = ({ at }: QueuedMessage): boolean =>
+    receipt !== null && (at === null || (at <= receipt && receipt - at <= RECEIPT_LAG_MS));
+  const isOurs = (queued: QueuedMessage): boolean =>
+    ours.has(digestOf(queued.text)) ||
+    (hasReceipt(queued) && (!ordinary || digestOf(queued.text) === digest));
+  if (queue.some(isOurs)) return 'still-queued';
+
+  const newest = messages.at(-1);
+  if (!ordinary && newest && isUnfinished(newest) && newest.reply === agent.newestReply)
+    return 'may-have-been-sent';
+  // Once the model has answered, another death deserves the stock message again. Other words do not.
+  if (!ordinary && isStockMessage(text) && (agent.debt || agent.fault)) return null;
+  const same = messages.findLast((one) => one.digest === digest);
+  return same && isUnfinished(same) && now - same.at < REPEAT_MS ? 'may-have-been-sent' : null;
+}
+
+function isUnfinished({ delivery = 'unknown' }: Attempt): boolean {
+  return delivery === 'unknown';
+}
+
+/** These words are in the transcript already, and only the answer to them is missing. */
+function isUnanswered(text: string, { newestReply }: Agent, { attempts }: History): boolean {
+  const newest = attempts.findLast(wasTaken);
+  return newest?.digest === digestOf(text) && newest.reply === newestReply;
+}

@@ -1,0 +1,53 @@
+/** What a box for a message needs to know before the person types, and after a reload. */
+
+import type { AgentRef, Fleet } from '../fleet';
+import { Refusal } from '../harness';
+import { nameOf } from '../sentences';
+import { agentKey } from '../vocabulary';
+import { digestOf } from './journal';
+import type { Delivery } from './outcome';
+
+/** Some harnesses date a message in whole seconds. */
+const ROUNDING_MS = 1000;
+
+/** The name of the agent that a message would go out as. Null if it goes as the person's. */
+export async function senderOf(fleet: Fleet, { source, id }: AgentRef): Promise<string | null> {
+  const sender = (await fleet.source(source).senderFor?.(id)) ?? null;
+  return sender === null ? null : nameOf(fleet.agent({ source, id: sender }) ?? { name: sender });
+}
+
+/** A sentence on the missing program without which the agent cannot be reached, if there is one. */
+export async function missingProgram(
+  fleet: Fleet,
+  { source, id }: AgentRef,
+): Promise<string | null> {
+  try {
+    await fleet.source(source).route(id, fleet.launchFor(source));
+    return null;
+  } catch (error) {
+    return error instanceof Refusal && error.missingProgram ? error.message : null;
+  }
+}
+
+/** What became of a text whose sending began at `since` and was then lost sight of. */
+export async function deliveryOf(
+  fleet: Fleet,
+  { source, id }: AgentRef,
+  text: string,
+  since: number,
+): Promise<Delivery> {
+  const digest = digestOf(text);
+  const attempt = fleet.journal
+    .attempts(agentKey(source, id))
+    .findLast((one) => one.digest === digest && one.at >= since);
+  if (!attempt) return 'none';
+  if (attempt.delivery !== undefined && attempt.delivery !== 'unknown') return attempt.delivery;
+  const { entries, queued } = await fleet.source(source).inspect(id);
+  const found = [...entries, ...queued].some(
+    ({ kind, time, blocks: [block] }) =>
+      kind === 'mail' &&
+      (time ?? since) >= since - ROUNDING_MS &&
+      digestOf(block?.text ?? '') === digest,
+  );
+  return found ? 'delivered' : 'unknown';
+}

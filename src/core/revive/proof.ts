@@ -1,0 +1,63 @@
+/** Follows an attempt to the model's answer, or to its failure. */
+
+import type { Fleet } from '../fleet';
+import { NO_WORDS, remedyOf } from '../sentences';
+import { oneLine } from '../text';
+import type { Agent } from '../vocabulary';
+import { DRIVER_TIMEOUT_MS, PROOF_TIMEOUT_MS, type OutcomeFacts } from './outcome';
+
+/** Most failures come at once, so the first looks are close together. */
+const POLL_MS = { first: 100, longest: 500 };
+/** A driver counts as ended once none has been seen for this long, which covers a log that trails it. */
+const ENDED_MS = 1000;
+
+export interface Finding extends Omit<OutcomeFacts, 'delivery'> {
+  /** The agent as it was last seen. */
+  agent: Agent;
+}
+
+/** `before` is the agent just before the attempt. Gives up after `PROOF_TIMEOUT_MS`, and may be called again. */
+export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> {
+  const { clock } = fleet.machine;
+  const beganAt = clock.elapsed();
+  let startedAt: number | null = null;
+  let undrivenSince: number | null = null;
+  for (;;) {
+    const agent = await fleet.recheck(before);
+    if (!agent) return { reason: 'disappeared', agent: before };
+    if (agent.newestReply !== null && agent.newestReply !== before.newestReply)
+      return { reason: before.debt || before.fault ? 'answered' : 'replied', agent };
+
+    const now = clock.elapsed();
+    const { driver, wait, newestEntry, newestRun } = agent;
+    const seen = driver.kind === 'alive' && !driver.presumed;
+    if (seen || newestEntry !== before.newestEntry || newestRun !== before.newestRun)
+      startedAt ??= now;
+    // A debounce ends by itself, so the attempt is still under way.
+    const undriven = driver.kind === 'gone' && wait?.kind !== 'debounce';
+    undrivenSince = undriven ? (undrivenSince ?? now) : null;
+    if (undrivenSince !== null) {
+      const over =
+        startedAt === null
+          ? now - beganAt >= DRIVER_TIMEOUT_MS
+          : now - Math.max(undrivenSince, startedAt) >= ENDED_MS;
+      if (over) return failureOf(fleet, before, agent, startedAt !== null);
+    } else if (now - beganAt >= PROOF_TIMEOUT_MS) {
+      return { reason: seen ? 'no-answer-yet' : 'unproven', agent };
+    }
+    await clock.sleep(Math.min(POLL_MS.first + (now - beganAt) / 10, POLL_MS.longest));
+  }
+}
+
+function failureOf(fleet: Fleet, before: Agent, agent: Agent, started: boolean): Finding {
+  const { wait, fault } = agent;
+  if (wait?.kind === 'hold') return { reason: 'still-held', detail: wait.remedy, agent };
+  const words = fleet.source(agent.source).explain(agent.id);
+  const detail = words ? `“${oneLine(words.text, 400)}” (${words.file})` : NO_WORDS;
+  const failure = fault?.cause === 'refused' ? fault.cause : fault?.failure;
+  // A driver that ends before it calls the model leaves the earlier call's failure standing.
+  if (!fault || !failure || agent.revision === before.revision)
+    return { reason: started ? 'driver-ended' : 'no-driver', detail, agent };
+  const remedy = remedyOf({ ...agent, cause: fault.cause }) ?? '';
+  return { reason: 'model-failed', failure, detail: `${detail} ${remedy}`, agent };
+}

@@ -1,0 +1,190 @@
+/** Reaches an agent: asks the person, looks at liveness, writes the journal, sends, and follows. */
+
+import { tryClaim, type Claim } from '../../system/claim';
+import { pollUntil } from '../../system/clock';
+import { errorMessage } from '../../system/errors';
+import type { Fleet } from '../fleet';
+import { Refusal, type Operator, type Route } from '../harness';
+import { GONE, nameOf } from '../sentences';
+import { findStrays } from '../strays';
+import { oneLine } from '../text';
+import { agentKey, isDriven, type Agent } from '../vocabulary';
+import { messageProblem } from './eligibility';
+import { JournalError, digestOf } from './journal';
+import { outcomeOf, type Delivery, type Outcome, type OutcomeFacts } from './outcome';
+import { planFor, type Plan, type RevivalRequest } from './plan';
+import { awaitProof, type Finding } from './proof';
+
+/** Longer than a harness may take over one message. */
+const TURN_TIMEOUT_MS = 3 * 60_000;
+
+/** Hears how an attempt stands: once the harness has it, and again if the answer is slow. */
+export type Progress = (interim: Outcome) => void;
+
+export interface Listener {
+  /** For a caller that stays open. A live driver is then followed for as long as the answer takes. */
+  progress?: Progress;
+  /** Gets the outcome before the journal does, so that an attempt nobody heard of stays unfinished. */
+  tell?(outcome: Outcome): void;
+}
+
+/** Never throws: a failure is an outcome, which says whether the message may have gone. */
+export async function revive(
+  fleet: Fleet,
+  request: RevivalRequest,
+  operator: Operator,
+  listener: Listener = {},
+): Promise<Outcome> {
+  const revival = new Revival(fleet, request, operator, listener);
+  try {
+    return await revival.run();
+  } catch (error) {
+    return revival.fail(error);
+  } finally {
+    revival.release();
+  }
+}
+
+class Revival {
+  private readonly key: string;
+  private name: string;
+  private claims: Claim[] = [];
+  private attemptId: string | null = null;
+  private delivery: Delivery = 'none';
+  private resumed: OutcomeFacts['resumed'];
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly request: RevivalRequest,
+    private readonly operator: Operator,
+    private readonly listener: Listener,
+  ) {
+    this.key = agentKey(request.source, request.id);
+    this.name = nameOf(fleet.agent(request) ?? { name: request.id });
+  }
+
+  async run(): Promise<Outcome> {
+    const { fleet, request } = this;
+    const problem = request.text === null ? null : messageProblem(request.text);
+    if (problem) return this.conclude({ reason: 'bad-message', detail: problem });
+    const launch = fleet.launchFor(request.source);
+    // The first look only spares the person a needless question. The second one decides.
+    const { plan: early } = await this.look();
+    if (typeof early !== 'string') return this.conclude(early);
+    const route = await fleet.source(request.source).route(request.id, launch);
+    if (route.attached) await this.operator.lendDriver(this.name, route.attached.warnings);
+
+    if (!request.ordinary && !this.claim(`revival of ${this.key}`))
+      return this.conclude({ reason: 'being-revived' });
+    const turn = await pollUntil(fleet.machine.clock, TURN_TIMEOUT_MS, () => this.claim(this.key));
+    if (!turn) return this.conclude({ reason: 'being-revived' });
+    const { agent, plan } = await this.look();
+    if (typeof plan !== 'string') return this.conclude(plan);
+    await this.handOver(agent, route, plan === 'send' ? request.text : null);
+    turn.release();
+    return this.follow(agent);
+  }
+
+  fail(error: unknown): Outcome {
+    const detail = oneLine(errorMessage(error), 700).replace(/(?<![.!?…])$/, '.');
+    if (error instanceof JournalError) return this.conclude({ reason: 'no-journal', detail });
+    const refusal = error instanceof Refusal ? error : null;
+    if (this.delivery === 'unknown' && refusal && refusal.queued !== 'unknown')
+      this.delivery = refusal.queued ? 'queued' : 'none';
+    if (this.delivery !== 'none') return this.conclude({ reason: 'interrupted', detail });
+    this.resumed = undefined;
+    const reason = refusal?.missingProgram ? 'no-program' : 'not-accepted';
+    return this.conclude({ reason, detail, ...refusal?.detour });
+  }
+
+  release(): void {
+    for (const claim of this.claims.splice(0)) claim.release();
+  }
+
+  /** One claim covers a whole revival. The other covers just the sending, so messages take turns. */
+  private claim(name: string): Claim | null {
+    const { journal } = this.fleet;
+    const claim = journal.guard('written', () => tryClaim(journal.directory, name));
+    if (claim) this.claims.push(claim);
+    return claim;
+  }
+
+  private async look(): Promise<{ agent: Agent; plan: Plan }> {
+    const { fleet, request, key } = this;
+    const agent = await fleet.recheck(request);
+    if (!agent) throw new Refusal(GONE);
+    this.name = nameOf(agent);
+    const plan = planFor(agent, request, {
+      attempts: fleet.journal.attempts(key),
+      receipt: fleet.journal.receipt(key),
+      queue: fleet.source(agent.source).queuedMessages?.(agent.id) ?? [],
+      now: fleet.machine.clock.now(),
+    });
+    return { agent, plan };
+  }
+
+  /** With no `text`, starts a driver and sends nothing. */
+  private async handOver(agent: Agent, route: Route, text: string | null): Promise<void> {
+    const { fleet, operator, key } = this;
+    const { journal, machine } = fleet;
+    const [strays = []] = await findStrays([agent], machine.processes, journal);
+    const id = journal.begin(key, {
+      at: machine.clock.now(),
+      digest: text === null ? null : digestOf(text),
+      reply: agent.newestReply,
+      strays,
+      attached: route.attached !== undefined,
+    });
+    this.attemptId = id;
+    if (text === null) {
+      if (!route.resume) throw new Refusal(`${this.name} cannot be resumed without a message.`);
+      await route.resume();
+      this.resumed = this.request.text === null ? 'as-asked' : 'instead';
+      return;
+    }
+    this.delivery = 'unknown';
+    await route.send(text, {
+      lendDriver: (name, warnings) => operator.lendDriver(name, warnings),
+      choose: (question, options) => operator.choose(question, options),
+      attend: (work) =>
+        operator.attend(work.then(() => journal.amend(key, id, { attached: false }))),
+    });
+    this.delivery = 'queued';
+    if (route.attached) journal.amend(key, id, { run: (await fleet.recheck(agent))?.newestRun });
+  }
+
+  private async follow(before: Agent): Promise<Outcome> {
+    const { fleet, resumed } = this;
+    const { progress } = this.listener;
+    const parked = isDriven(before) || (before.wait !== null && before.wait.kind !== 'pause');
+    if (this.request.ordinary && parked && !resumed) {
+      const detail = `It reads the message ${before.wait ? 'when its wait ends' : 'next'}.`;
+      return this.conclude({ reason: 'sent', detail });
+    }
+    progress?.(this.conclude({ reason: resumed ? 'resumed' : 'sent' }));
+    let outcome = this.report(before, await awaitProof(fleet, before));
+    if (!progress || outcome.reason !== 'no-answer-yet') return outcome;
+    this.release();
+    progress(outcome);
+    while (outcome.reason === 'no-answer-yet')
+      outcome = this.report(before, await awaitProof(fleet, before));
+    return outcome;
+  }
+
+  private report(before: Agent, { agent, ...facts }: Finding): Outcome {
+    if (!this.resumed) {
+      const advanced = agent.newestEntry !== before.newestEntry;
+      this.delivery = agent.queued > before.queued ? 'queued' : advanced ? 'delivered' : 'unknown';
+    }
+    return this.conclude(facts);
+  }
+
+  private conclude(facts: Omit<OutcomeFacts, 'delivery'>): Outcome {
+    const { delivery, resumed, attemptId } = this;
+    const outcome = outcomeOf(this.name, { ...facts, delivery, resumed });
+    this.listener.tell?.(outcome);
+    if (attemptId)
+      this.fleet.journal.amend(this.key, attemptId, { reason: facts.reason, delivery });
+    return outcome;
+  }
+}

@@ -1,0 +1,85 @@
+import { wasTaken, type Outcome } from '../../core/revive/outcome';
+import type { FleetClient } from '../../worker/client';
+import type { Choices } from '../choices';
+import type { Subject, ToPage } from './protocol';
+
+const MAYBE_SENT = 'The window closed while this was being sent, so the agent may have it already.';
+
+/** The extension's side of the inspector's message box. It keeps a text until the harness has taken it. */
+export class Composer {
+  /** The keys of the agents with a message on its way to the harness. */
+  private readonly sending = new Set<string>();
+  /** The stored draft that the page is known to hold. */
+  private shown: { key: string; text: string } | null = null;
+  /** By agent, the last text that was withheld as a copy. Sending it again insists. */
+  private readonly withheld = new Map<string, string>();
+
+  constructor(
+    private readonly client: FleetClient,
+    private readonly choices: Choices,
+    private readonly post: (message: ToPage) => void,
+  ) {}
+
+  /** What the page starts from. */
+  open({ key }: Subject): { draft: string; sending: boolean } {
+    this.shown = { key, text: this.choices.draft('composer', { key }) ?? '' };
+    return { draft: this.shown.text, sending: this.sending.has(key) };
+  }
+
+  async keep(key: string, text: string): Promise<void> {
+    await this.choices.keepDraft('composer', { key }, text);
+    if (this.shown?.key === key) this.shown.text = text;
+  }
+
+  /** Empties the box if another window has sent the draft that it holds. */
+  followOtherWindows(): void {
+    const { shown } = this;
+    if (!shown?.text || this.choices.draft('composer', shown) !== undefined) return;
+    this.post({ type: 'taken', ...shown });
+    shown.text = '';
+  }
+
+  /** Settles a send that a reload cut short, once the agent is known again. */
+  async recover(subject: Subject): Promise<void> {
+    const { key } = subject;
+    const since = this.choices.draft('sending', subject);
+    if (since === undefined || this.sending.has(key)) return;
+    const text = this.choices.draft('composer', subject) ?? '';
+    const delivery = await this.client.calls.delivery(subject, text, Number(since));
+    if (wasTaken({ delivery })) await this.drop(key, text);
+    else if (delivery === 'unknown') this.post({ type: 'outcome', key, sentence: MAYBE_SENT });
+    if (delivery !== 'unknown') await this.choices.keepDraft('sending', subject, '');
+  }
+
+  async send(subject: Subject, text: string): Promise<void> {
+    const { key, source, id } = subject;
+    const startedAt = Date.now();
+    const despiteCopy = this.withheld.get(key) === text;
+    this.withheld.delete(key);
+    this.sending.add(key);
+    await this.choices.keepDraft('sending', subject, String(startedAt));
+    let handedOver: Promise<void> | undefined;
+    const show = async (outcome: Outcome): Promise<void> => {
+      // The box is free again from the first news on, and may hold a new text by the last.
+      await (handedOver ??= this.unlock(subject, text, outcome));
+      const withheld = outcome.kind === 'withheld';
+      if (withheld) this.withheld.set(key, text);
+      const sentence = outcome.sentence + (withheld ? ' Send again to insist.' : '');
+      this.post({ type: 'outcome', key, sentence });
+    };
+    const request = { source, id, text, startedAt, ordinary: true, despiteCopy };
+    await show(await this.client.send(request, (interim) => void show(interim)));
+  }
+
+  private async unlock(subject: Subject, text: string, outcome: Outcome): Promise<void> {
+    if (wasTaken(outcome)) await this.drop(subject.key, text);
+    await this.choices.keepDraft('sending', subject, '');
+    this.sending.delete(subject.key);
+    this.post({ type: 'unlock', key: subject.key });
+  }
+
+  private async drop(key: string, text: string): Promise<void> {
+    await this.keep(key, '');
+    this.post({ type: 'taken', key, text });
+  }
+}
