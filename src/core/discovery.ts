@@ -1,17 +1,21 @@
 import { opendirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { errorCode, errorMessage } from '../system/errors';
-import { MISNAMED, isMisnamed, realPath, stampPaths, whyClosed } from '../system/files';
+import { MISNAMED, isMisnamed, realPath, whyClosed } from '../system/files';
 import type { Machine } from '../system/machine';
 import { expandPath, isWithin } from '../system/paths';
 import type { Harness, LocalHarness, RemoteHarness, Source } from './harness';
-import { SEARCH_DEPTH, SEARCH_LIMIT, searchRoot, type RootSearch } from './root-search';
+import {
+  SEARCH_DEPTH,
+  SEARCH_LIMIT,
+  searchDeep,
+  searchRoot,
+  type DatedSearch,
+  type RootSearch,
+} from './root-search';
 import type { Remote, Settings } from './settings';
 import { ancestorsOf, hasVanished, type Ancestors } from './vanished';
 import type { SourceStatus } from './vocabulary';
-
-/** How long the deep search of a named root is reused, while the root's own entries stay the same. */
-const SEARCH_MS = 30_000;
 
 export interface Found {
   status: SourceStatus & { harness: string };
@@ -30,11 +34,6 @@ export interface Discovery {
   searched: string[];
   /** By named root, for the next discovery to reuse. */
   searches?: ReadonlyMap<string, DatedSearch>;
-}
-
-interface DatedSearch extends RootSearch {
-  at: number;
-  stamp: string;
 }
 
 type Origin = Partial<Pick<SourceStatus, 'named' | 'root' | 'demo' | 'remote' | 'problem'>>;
@@ -64,11 +63,7 @@ export function discover(
 
   const searches = new Map<string, DatedSearch>();
   for (const root of new Set(settings.roots.map((root) => expandPath(root, env)))) {
-    const [at, stamp, last] = [clock.elapsed(), stampPaths([root]), earlier.searches?.get(root)];
-    const search =
-      last?.stamp === stamp && at - last.at < SEARCH_MS
-        ? last
-        : { ...searchRoot(root, SEARCH_DEPTH, sourcesIn), at, stamp };
+    const search = searchDeep(root, sourcesIn, clock.elapsed(), earlier.searches?.get(root));
     searches.set(root, search);
     const origin = { named: true, root };
     const folders = [...new Set([root, ...search.holders])];
@@ -88,8 +83,11 @@ export function discover(
     harness.defaultRoots().map((root) => ({ harness, root })),
   );
   for (const { harness, root } of defaults) {
-    results.addLocal(root, {}, [harness], () => harness.sourcesIn(root));
-    results.addClosed(searchRoot(root, 1, (folder) => harness.sourcesIn(folder)).closed, {});
+    const sources = harness.sourcesIn(root);
+    results.addLocal(root, {}, [harness], () => sources);
+    const inside = (folder: string): string[] =>
+      folder === root ? sources : harness.sourcesIn(folder);
+    results.addClosed(searchRoot(root, 1, inside).closed, {});
   }
 
   const places = [...searches.keys(), ...settings.folders, ...defaults.map(({ root }) => root)];

@@ -1,8 +1,9 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import type { Fleet } from '../../../src/core/fleet';
+import { Litany } from '../../../src/harnesses/litany';
 import { CLOCK_TICK_MS } from '../../../src/system/files';
 import { calling, dshHome } from '../../support/dsh';
 import { answered, asked } from '../../support/litany';
@@ -124,7 +125,7 @@ test('a search that runs into its limit says so, and keeps what it found', async
   });
 });
 
-test('the deep search is repeated every 30 s, and folders known to hold sources every time', async () => {
+test('the deep search is repeated only after a change, and folders with sources are read every time', async () => {
   const world = new World();
   world.workspace({}, 'root/a/first');
   mkdirSync(join(world.home, 'root/b'));
@@ -132,9 +133,16 @@ test('the deep search is repeated every 30 s, and folders known to hold sources 
   await setTimeout(2 * CLOCK_TICK_MS);
   const fleet = world.fleet({ roots: ['~/root'] });
   fleet.discover();
+  const sourcesIn = vi.spyOn(Litany.prototype, 'sourcesIn');
+  onTestFinished(() => sourcesIn.mockRestore());
+  await world.clock.sleep(60_000);
+  fleet.discover();
+  expect(sourcesIn).toHaveBeenCalledWith(join(world.home, 'root/a'));
+  expect(sourcesIn).not.toHaveBeenCalledWith(join(world.home, 'root/b'));
+
   world.workspace({}, 'root/a/beside');
   world.workspace({}, 'root/b/apart');
   expect(found(world, fleet)).toEqual(['root/a/beside', 'root/a/first']);
-  await world.clock.sleep(30_000);
+  await world.clock.sleep(3000);
   expect(found(world, fleet)).toContain('root/b/apart');
 });
