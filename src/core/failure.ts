@@ -26,8 +26,9 @@ const PASSING: readonly Failure[] = ['rate-limit', 'usage-limit', 'outage', 'oth
 /** A number is a status only where it is presented as one, so never a count, a port or an id. */
 const STATUS_IN_WORDS = new RegExp(
   [
-    /(?:^|\b(?:http(?:\/[\d.]+)?|status(?: ?code)?|code|error|failed|returned|responded|got|with))[ :="'([]{0,4}([45]\d\d)(?![\w-]|[.,]\d| (?:ms|s|seconds|tokens|bytes)\b)/,
+    /(?:^|\b(?:http(?:\/[\d.]+)?|status(?: ?code)?|code|error|(?:failed|responded)(?: with)?|returned|got))[ :="'([]{0,4}([45]\d\d)(?![\w-]|[.,]\d| (?:ms|s|seconds|tokens|bytes)\b)/,
     /[([]([45]\d\d)[)\]](?::|$)/,
+    /(?<!line|position|column) ([45]\d\d): /,
     /(?<![\w.,-])([45]\d\d):? (?:[{<]|status code|bad |unauthori|payment req|forbidden|not found|too many req|internal server|service unav|gateway time)/,
   ]
     .map(({ source }) => source)
@@ -35,11 +36,11 @@ const STATUS_IN_WORDS = new RegExp(
 );
 
 export function faultOfFailedCall(call: FailedCall): Fault {
-  const words = normalise(call.message);
-  const retryAt = retryTimeOf(call, words);
+  const text = normalise(call.message);
+  const retryAt = retryTimeOf(call, text);
   const evidence: Evidence = {
-    words,
-    status: call.status !== null && call.status >= 400 ? call.status : statusIn(words),
+    text,
+    status: call.status !== null && call.status >= 400 ? call.status : statusIn(text),
     label: normalise(call.label ?? ''),
     waitMs: retryAt === null ? null : retryAt - call.at,
   };
@@ -58,23 +59,23 @@ function normalise(text: string): string {
       ? `${text.slice(0, HEAD_CHARACTERS)} … ${text.slice(-TAIL_CHARACTERS)}`
       : text;
   return bounded
-    .replace(/\\+[nrt]/g, ' ')
-    .replace(/’|\\+u(?:0027|2019)/g, "'")
+    .replace(/\\[nrt]/g, ' ')
+    .replace(/’|\\u(?:0027|2019)/g, "'")
     .replace(/[\\`]/g, '')
     .replace(/[\s_]+/g, ' ')
     .trim()
     .toLowerCase();
 }
 
-function statusIn(words: string): number | null {
-  const digits = STATUS_IN_WORDS.exec(words)?.slice(1).find(Boolean);
+function statusIn(text: string): number | null {
+  const digits = STATUS_IN_WORDS.exec(text)?.slice(1).find(Boolean);
   return digits === undefined ? null : Number(digits);
 }
 
-function retryTimeOf({ at, retryAfterMs }: FailedCall, words: string): number | null {
+function retryTimeOf({ at, retryAfterMs }: FailedCall, text: string): number | null {
   return typeof retryAfterMs === 'number' &&
     retryAfterMs >= 0 &&
     isPlausibleRetry(at + retryAfterMs, at)
     ? Math.ceil(at + retryAfterMs)
-    : retryTimeIn(words, at);
+    : retryTimeIn(text, at);
 }

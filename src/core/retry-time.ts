@@ -1,4 +1,4 @@
-/** Reads when a provider said to come back. The words are in lower case, with `_` as a space. */
+/** Reads when a provider said to come back. The text is in lower case, with `_` as a space. */
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -23,7 +23,7 @@ const TERM = new RegExp(`(${NUMBER}) ?${UNIT}`, 'g');
 const DURATION = String.raw`(?<duration>(?:${NUMBER} ?${UNIT}(?:\(s\))?(?:, | and | )?){1,5})`;
 
 const COME_BACK =
-  '(?:try(?:ing)? again|retry(?:ing)?|reset(?:s|ting)?|refresh(?:es|ed)?|renews?|resumes?|regain access|available(?: again)?)';
+  '(?:try(?:ing)?(?: again)?|retry(?:ing)?|reset(?:s|ting)?|refresh(?:es|ed)?|renews?|resumes?|regain access|available(?: again)?)';
 const ROUGHLY = '(?:about |approximately |around |at least |~ ?)?';
 
 const DURATIONS = [
@@ -44,25 +44,25 @@ const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
 const WEEKDAYS = 'sun mon tue wed thu fri sat'.split(' ');
 const MONTH = `(?:${MONTHS.join('|')})[a-z]{0,6}`;
 const DATE = [
-  String.raw`(?<iso>\d{4}[-/]\d\d[-/]\d\d)`,
+  String.raw`(?<numeric>\d{4}[-/年]\d\d?[-/月]\d\d?)`,
   String.raw`(?<named>${MONTH} \d\d?(?:st|nd|rd|th)?|\d\d? ${MONTH})(?:,? (?<year>\d{4}))?`,
 ].join('|');
 const CLOCK = String.raw`(?<clock>midnight|\d\d?(?::\d\d){1,2}(?:\.\d{1,9})?(?: ?[ap]m)?|\d\d? ?[ap]m)`;
 /** Only what names one zone. An abbreviation such as CST or IST names several. */
-const ZONE = String.raw`(?<zone>(?:utc|gmt)? ?[+-]\d\d?(?::?\d\d)?(?!\d)|(?:utc|gmt|z)\b|北京时间|[a-z]+/[a-z /+-]{2,30}(?=\))|[a-z]+/[a-z-]+)`;
-const WHEN = `(?:(?<weekday>${WEEKDAYS.join('|')})[a-z]{0,6},? )?(?:(?:${DATE})(?:t|,? at |,? ))?${CLOCK}`;
+const ZONE = String.raw`(?<zone>(?:utc|gmt)? ?[+-]\d\d?(?::?\d\d)?(?!\d)|(?:utc|gmt|z)\b|北京时间|[a-z]{3,10}/[a-z\d /+-]{2,30}(?=\))|[a-z]{3,10}/[a-z]{3,20}(?![\w/+-]))`;
+const WHEN = `(?:(?<weekday>${WEEKDAYS.join('|')})[a-z]{0,6},? )?(?:(?:${DATE})(?:t|,? at |,? |日 ?))?${CLOCK}`;
 const MOMENTS = [
   `(?:${COME_BACK}|until|retry-after|将[在于])(?: ?(?:at|on|after|time(?:stamp)?))?["': =]{0,5}${WHEN} ?[(（]?${ZONE}`,
   `(?<zone>北京时间) ?${WHEN} ?(?:后|重置|恢复|刷新)`,
 ].map((source) => new RegExp(source));
 
 /** In epoch milliseconds, for a call that failed at `at`. Null unless the words leave no doubt. */
-export function retryTimeIn(words: string, at: number): number | null {
+export function retryTimeIn(text: string, at: number): number | null {
   const times = [
-    epochIn(words),
-    ...MOMENTS.map((pattern) => momentOf(pattern.exec(words)?.groups, at)),
-    ...DURATIONS.map((pattern) => at + durationOf(pattern.exec(words)?.groups?.duration)),
-    at + waitFieldIn(words),
+    epochIn(text),
+    ...MOMENTS.map((pattern) => momentOf(pattern.exec(text)?.groups, at)),
+    ...DURATIONS.map((pattern) => at + durationOf(pattern.exec(text)?.groups?.duration)),
+    at + waitFieldIn(text),
   ];
   const time = times.find((candidate) => isPlausibleRetry(candidate, at));
   return time === undefined ? null : Math.ceil(time);
@@ -73,13 +73,13 @@ export function isPlausibleRetry(time: number, at: number): boolean {
   return time >= at - RECORDING_LAG_MS && time <= at + LONGEST_WAIT_MS;
 }
 
-function epochIn(words: string): number {
-  const stamp = EPOCH.exec(words)?.groups?.stamp;
+function epochIn(text: string): number {
+  const stamp = EPOCH.exec(text)?.groups?.stamp;
   return Number(stamp) * (stamp?.length === 10 ? SECOND : 1);
 }
 
-function waitFieldIn(words: string): number {
-  const field = WAIT_FIELD.exec(words)?.groups;
+function waitFieldIn(text: string): number {
+  const field = WAIT_FIELD.exec(text)?.groups;
   return Number(field?.amount) * (field?.ms ? 1 : SECOND);
 }
 
@@ -98,22 +98,29 @@ type Parts = Partial<Record<string, string>>;
 function momentOf(parts: Parts | undefined, at: number): number {
   if (!parts?.clock || !parts.zone) return NaN;
   const { clock, zone } = parts;
+  // Without seconds, "10:00-11:00" is a range of hours and not an offset.
+  if (/^ ?[+-]/.test(zone) && !/:\d\d:/.test(clock)) return NaN;
   const localNow = at + offsetOf(zone, at);
   const times = daysMeant(parts, Math.floor(localNow / DAY) * DAY).map((day) => {
     const local = day + timeOfDay(clock);
     // The second pass corrects for a change to or from summer time in between.
     return local - offsetOf(zone, local - offsetOf(zone, local));
   });
-  return times.find((time) => time > at - MINUTE) ?? times[0] ?? NaN;
+  // A date that has just passed does not mean next year's.
+  const earliest = at - (parts.named ? LONGEST_WAIT_MS / 2 : MINUTE);
+  return times.find((time) => time > earliest) ?? times[0] ?? NaN;
 }
 
 /** The midnights, as if in UTC, of the days that could be meant, earliest first. */
-function daysMeant({ iso, named, year, weekday }: Parts, today: number): number[] {
-  if (iso) return [Date.parse(iso.replaceAll('/', '-'))];
+function daysMeant({ numeric, named, year, weekday }: Parts, today: number): number[] {
+  if (numeric) {
+    const [fullYear = NaN, month = NaN, day = NaN] = numeric.split(/\D/).map(Number);
+    return month <= 12 && day <= 31 ? [Date.UTC(fullYear, month - 1, day)] : [];
+  }
   if (named) {
     const month = MONTHS.findIndex((name) => named.includes(name));
     const thisYear = new Date(today).getUTCFullYear();
-    const years = year ? [Number(year)] : [thisYear, thisYear + 1];
+    const years = year ? [Number(year)] : [thisYear - 1, thisYear, thisYear + 1];
     return years.map((each) => Date.UTC(each, month, Number(/\d+/.exec(named)?.[0])));
   }
   const days = Array.from({ length: weekday ? 8 : 2 }, (_, ahead) => today + ahead * DAY);
