@@ -114,6 +114,40 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     expect(out + err).not.toContain(TOKEN);
   });
 
+  test('while our message is still queued, a second goes only by force', async () => {
+    const { world, server, agent, pass } = await following();
+    const sent = () => agent.events.filter(({ payload }) => payload.content === 'Again.').length;
+    const revive = (...flags: string[]) =>
+      world.cli('revive', 'a', '--message', 'Again.', '--iterate', server.address, ...flags);
+    agent.message('Go.');
+    pass(60);
+    // The server's processor never gets a tick, so nothing covers the message.
+    expect([(await revive()).code, sent()]).toEqual([1, 1]);
+    world.clock.time += 60_000;
+    expect([(await revive()).code, sent()]).toEqual([1, 1]);
+    agent.alive = false;
+    world.clock.sleep = async (milliseconds) => pass(milliseconds / 1000);
+    expect([(await revive('--force')).code, sent()]).toEqual([0, 2]);
+  });
+
+  test('a revival whose requests go on failing is not a success', async () => {
+    const { world, server, agent, pass } = await following();
+    agent.message('Go.');
+    pass(60);
+    agent.tick = () => {
+      const requests = agent.events.filter(({ type }) => type.endsWith('llm-request-requested'));
+      if (!agent.alive || requests.length === 3) return;
+      agent.request(requests.at(-1)?.offset);
+      agent.settle({ status: 'failed', errorMessage: '429 Too Many Requests' });
+      if (generation === 'B' && requests.length === 2) agent.append('agent/paused');
+    };
+    world.clock.sleep = async (milliseconds) => pass(milliseconds / 1000);
+    expect(await world.cli('revive', 'a', '--iterate', server.address)).toMatchObject({
+      code: 1,
+      err: expect.stringContaining('Too Many Requests'),
+    });
+  });
+
   test('a revival sends once, and the model answers', async () => {
     const { world, server, agent, pass } = await following();
     agent.message('Go.');
