@@ -65,6 +65,6 @@ test('the real dsh, from a killed host to a revived session and its requests', a
     .toContain('only while the window runs');
   await window.clickDialogButton('Send');
   await expect.poll(() => window.row('Newer')).toMatchObject({ badge: '!◆' });
-  await window.clickToastButton('asks for permission', 'Allow');
+  await window.clickToastButton('asks for permission', 'Allow once');
   await expect.poll(() => window.row('Newer')).toMatchObject({ badge: '○' });
 });

@@ -1,4 +1,8 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
 import { SessionWriter, type SessionOptions } from '../../src/demo/dsh/writer';
 import { rawFrame } from './frames';
 import { HOUR, type World } from './world';
@@ -35,4 +39,28 @@ export function calling(
 
 export function childOf({ id }: SessionWriter) {
   return { header: { parentSession: id, origin: 'subagent' } };
+}
+
+/** A process that looks like dsh. With a `reply` it listens, and gives that to every request. */
+export async function lookalike(
+  world: World,
+  env: object,
+  reply?: { status: number; body: object },
+  args = ['web'],
+  name = 'dsh.js',
+) {
+  const script = join(world.home, name);
+  writeFileSync(
+    script,
+    `const reply = ${JSON.stringify(reply)};
+    if (reply) require('http').createServer((_, out) => out.writeHead(reply.status).end(JSON.stringify(reply.body))).listen(0, '127.0.0.1', () => console.log());
+    else setInterval(() => {}, 1000), console.log();`,
+  );
+  const child = spawn(process.execPath, [script, ...args], {
+    cwd: world.home,
+    env: { HOME: world.home, ...env },
+  });
+  onTestFinished(() => void child.kill());
+  await once(child.stdout, 'data');
+  return child;
 }

@@ -9,7 +9,7 @@ import { text } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import { installDsh } from './install-dsh';
 
-type Answer = { text: string } | { tool: string; input: object };
+type Answer = { text: string } | { tool: string; input: object } | { status: number };
 
 /** Gives each step the answer scripted for the newest prompt, and otherwise says that it is done. */
 async function startModel(script: Record<string, Answer>) {
@@ -22,6 +22,10 @@ async function startModel(script: Record<string, Answer>) {
     const isTitle = max_tokens === 64;
     const answer: Answer = isTitle ? { text: 'Scripted task' } : (scripted ?? { text: 'Done.' });
     if (!isTitle) requests.push(body);
+    if ('status' in answer) {
+      response.writeHead(answer.status, { 'retry-after': '3600' });
+      return void response.end('{"error":{"message":"Rate limit reached"}}');
+    }
     const call = 'tool' in answer && {
       index: 0,
       id: `call_${requests.length}`,

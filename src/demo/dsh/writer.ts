@@ -27,6 +27,8 @@ const MODEL = 'demo-chat-4';
 export class SessionWriter {
   private readonly waiting: Record<Target, number> = { 'next-turn': 0, 'next-step': 0 };
 
+  turnOpen = false;
+
   private constructor(
     readonly id: string,
     readonly path: string,
@@ -58,8 +60,12 @@ export class SessionWriter {
   static resume(path: string): SessionWriter {
     const lines = readFileSync(path, 'utf8').trimEnd().split('\n');
     const { id, version } = JSON.parse(lines[0] ?? '') as { id: string; version: number };
-    const turns = lines.filter((line) => line.startsWith('{"type":"turn/start"')).length;
-    return new SessionWriter(id, path, { version }, lines.length - 1, turns);
+    const count = (type: string): number =>
+      lines.filter((line) => line.startsWith(`{"type":"${type}"`)).length;
+    const turns = count('turn/start');
+    const writer = new SessionWriter(id, path, { version }, lines.length - 1, turns);
+    writer.turnOpen = turns > count('turn/end');
+    return writer;
   }
 
   get lockPath(): string {
@@ -100,6 +106,7 @@ export class SessionWriter {
   /** Opens a turn and its first step. */
   prompt(text: string, source: object = { kind: 'user' }): this {
     this.step = 0;
+    this.turnOpen = true;
     this.queue(text, source);
     return this.event('turn/start', { turn: ++this.turn })
       .event('agent/inbox/spliced', {
@@ -172,6 +179,7 @@ export class SessionWriter {
   }
 
   end(kind = 'completed', details: object = {}): this {
+    this.turnOpen = false;
     return this.event('step/end').event('turn/end', {
       turn: this.turn,
       reason: { kind, ...details },

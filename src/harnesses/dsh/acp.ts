@@ -1,13 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { basename } from 'node:path';
 import { Readable, Writable } from 'node:stream';
-import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { Refusal, type Operator } from '../../core/harness';
 import { lastWords } from '../../core/quote';
-import { oneLine, summariseInput } from '../../core/text';
+import { oneLine } from '../../core/text';
 import { errorMessage } from '../../system/errors';
 import { isDirectory } from '../../system/files';
+import type { FamilyWatch } from './family-watch';
 import { parentIdOf } from './observe';
+import { Permissions } from './permission';
 import type { DshProgram } from './program';
 import type { Session } from './session';
 
@@ -19,6 +21,7 @@ export interface AcpTurn {
   name: string;
   cwd: string;
   text: string;
+  family: FamilyWatch;
   /** Ends the process, and with it the turn. */
   signal: AbortSignal;
 }
@@ -26,6 +29,11 @@ export interface AcpTurn {
 /** Throws for a session that dsh would decline to resume over ACP. */
 export function requireResumable(session: Session, { version }: DshProgram): void {
   const { header } = session.fold;
+  if (session.staleCopy) {
+    throw new Refusal(
+      `An older dsh has gone on with this session, and dsh ${version} would resume ${basename(session.staleCopy.path)} without that work. Revive it with the older one.`,
+    );
+  }
   if (header?.origin) {
     throw new Refusal(
       `dsh ${version} resumes no child or fork from outside. Send the message from dsh's own page.`,
@@ -45,10 +53,13 @@ export function acpWarnings({ fold: { preset } }: Session): string[] {
   ];
 }
 
-/** Resumes a session in a process of our own and prompts it. `ended` settles when the turn does. */
+/**
+ * Resumes a session in a process of our own and prompts it. `ended` resolves only once all the work
+ * is over: the turn, the children that it left in the background, and the turns that they start.
+ */
 export async function promptOverAcp(
   { path, env }: DshProgram,
-  { sessionId, name, cwd, text, signal }: AcpTurn,
+  { sessionId, name, cwd, text, family, signal }: AcpTurn,
   operator: Operator,
 ): Promise<{ ended: Promise<void> }> {
   // Loaded only here, as it is large and few revivals take this route.
@@ -68,17 +79,17 @@ export async function promptOverAcp(
     clearTimeout(timer);
   };
 
-  const { agent } = client({ name: 'foundling' })
-    .onRequest(methods.client.session.requestPermission, ({ params }) =>
-      askPermission(params, name, operator),
-    )
-    .onNotification(methods.client.session.update, () => undefined)
+  const permissions = new Permissions(name, operator);
+  const connection = client({ name: 'foundling' })
+    .onRequest(methods.client.session.requestPermission, ({ params }) => permissions.ask(params))
+    .onNotification(methods.client.session.update, ({ params }) => permissions.note(params.update))
     .connect(
       ndJsonStream(
         Writable.toWeb(child.stdin),
         Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>,
       ),
     );
+  const { agent } = connection;
 
   const impatience = setTimeout(() => child.kill('SIGKILL'), HANDSHAKE_TIMEOUT_MS);
   try {
@@ -96,11 +107,12 @@ export async function promptOverAcp(
 
   const turn = async (): Promise<void> => {
     try {
-      await agent.request(methods.agent.session.prompt, {
-        sessionId,
-        prompt: [{ type: 'text', text }],
-      });
-      // The turn is over either way, and the process ends next.
+      // The prompt returns when the parent is idle, and closing then would dispose of its children.
+      const { stopReason } = await agent
+        .request(methods.agent.session.prompt, { sessionId, prompt: [{ type: 'text', text }] })
+        .finally(() => family.untilIdle(connection.signal));
+      if (stopReason === 'cancelled') throw new Error('dsh cancelled it.');
+      // The work is over either way, and the process ends next.
       await agent.request(methods.agent.session.close, { sessionId }).catch(() => undefined);
     } catch (error) {
       throw new Refusal(`The turn did not finish: ${explain(error)}`, { queued: 'unknown' });
@@ -109,24 +121,4 @@ export async function promptOverAcp(
     }
   };
   return { ended: turn() };
-}
-
-/** Only the person approves. With no answer from them, the call is declined this once. */
-async function askPermission(
-  { toolCall, options }: RequestPermissionRequest,
-  name: string,
-  operator: Operator,
-): Promise<RequestPermissionResponse> {
-  const call = [toolCall.title ?? toolCall.toolCallId, summariseInput(toolCall.rawInput)]
-    .filter(Boolean)
-    .join(': ');
-  const choice = await operator.choose(
-    `${name} asks for permission. ${call}`,
-    options.map((option) => option.name),
-  );
-  const option =
-    choice === null ? options.find(({ kind }) => kind === 'reject_once') : options[choice];
-  return {
-    outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' },
-  };
 }

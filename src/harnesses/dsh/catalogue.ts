@@ -2,8 +2,10 @@ import { join } from 'node:path';
 import { unreadable } from '../../core/quote';
 import { ifReadable, listNames, readText, stampPaths, statOf } from '../../system/files';
 import { asArray, asObject, parseObject } from '../../system/json';
+import { pacer } from '../../system/pace';
 import { Sweep } from '../../system/sweep';
-import { Session } from './session';
+import type { Place } from './places';
+import { SLICE_MS, Session } from './session';
 
 /** A session that changed this lately is checked on every look, and the rest by the sweep. */
 const RECENT_MS = 10 * 60_000;
@@ -16,8 +18,6 @@ const SHARE = 0.9;
 export interface Reading {
   read: Session[];
   gone: Session[];
-  /** Some log has more to read than this look had time for. */
-  more: boolean;
 }
 
 /** The sessions of one home, kept up to date with their logs. */
@@ -33,11 +33,20 @@ export class Catalogue {
   private readonly sweep = new Sweep(this.sessions, SESSIONS_PER_LOOK);
   private archiveStamp = '';
 
-  constructor(private readonly home: string) {}
+  /** With `sliced`, the newest come first and a long log takes several looks. */
+  constructor(
+    private readonly place: Place,
+    private readonly sliced: boolean,
+  ) {}
+
+  /** Some log has more to read than the last look had time for. */
+  get isBehind(): boolean {
+    return this.unread.size > 0;
+  }
 
   /** Returns whether the set of archived sessions may have changed. */
   readArchive(): boolean {
-    const path = join(this.home, 'storages', 'workspace.json');
+    const path = join(this.place.location, 'storages', 'workspace.json');
     const stamp = stampPaths([path]);
     if (stamp === this.archiveStamp) return false;
     this.archiveStamp = stamp;
@@ -46,8 +55,8 @@ export class Catalogue {
     return true;
   }
 
-  /** With `sliced`, the newest come first and a long log takes several looks. */
-  read(insist: Iterable<Session>, sliced: boolean): Reading {
+  /** Throws if the folder of its projects cannot be listed. */
+  async read(insist: Iterable<Session>): Promise<Reading> {
     const gone = this.list();
     const now = Date.now();
     const lively = [...this.sessions.values()].filter(
@@ -57,23 +66,30 @@ export class Catalogue {
     for (const session of new Set([...lively, ...swept, ...insist])) {
       if (this.sessions.has(session.folder) && session.poll()) this.unread.add(session);
     }
-    const lookEnds = sliced ? performance.now() + LOOK_MS : Infinity;
+    const lookEnds = this.sliced ? performance.now() + LOOK_MS : Infinity;
+    const pace = pacer();
     const read: Session[] = [];
     const queue = [...this.unread].sort((a, b) => b.modifiedAt - a.modifiedAt);
     for (const session of queue) {
       const left = lookEnds - performance.now();
       if (left < 0) break;
-      if (!session.read(performance.now() + left * SHARE)) continue;
+      if (!(await this.readFor(session, left * SHARE))) continue;
       this.unread.delete(session);
       read.push(session);
+      if (!this.sliced) await pace();
     }
     this.unreadIds = new Set([...this.unread].map(({ id }) => id));
-    return { read, gone, more: this.unread.size > 0 };
+    return { read, gone };
+  }
+
+  /** Reads what has been added to a log since this look began. */
+  async catchUp(session: Session): Promise<void> {
+    if (!(await this.readFor(session, SLICE_MS))) this.unread.add(session);
   }
 
   /** A fold that is part-way through its log says nothing true yet. */
   isCurrent(session: Session): boolean {
-    return !this.unread.has(session);
+    return !this.unread.has(session) && !session.behind;
   }
 
   /** Whether the log of the session with this id has more to read. */
@@ -81,10 +97,19 @@ export class Catalogue {
     return this.unreadIds.has(id);
   }
 
+  /** Returns whether it got to the end. Unless `sliced` it always does, giving others their turns. */
+  private async readFor(session: Session, milliseconds: number): Promise<boolean> {
+    if (this.sliced) return session.read(performance.now() + milliseconds);
+    await session.readToEnd();
+    return true;
+  }
+
   /** Returns the sessions that are gone. */
   private list(): Session[] {
-    const root = join(this.home, 'sessions');
-    const present = new Set((listNames(root) ?? []).map((name) => join(root, name)));
+    const root = this.place.sessions;
+    const names = listNames(root);
+    if (!names) throw new Error(`its folder of sessions, ${root}, is gone`);
+    const present = new Set(names.map((name) => join(root, name)));
     const gone: Session[] = [];
     this.closed = [];
     for (const project of new Set([...present, ...this.projects.keys()])) {

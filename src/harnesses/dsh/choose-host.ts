@@ -40,7 +40,7 @@ async function copyAt({ address }: Host, session: Session): Promise<Copy> {
       parentSessionId: session.id,
     });
     if (parentAvailable !== true) return 'none';
-    session.read();
+    await session.readToEnd();
     const onDisk = session.fold.nextSeq - 1;
     const row = (await listSessions(address)).find(({ sessionId }) => sessionId === session.id);
     return (asCount(asObject(row?.projections).asOfSeq) ?? onDisk) < onDisk ? 'stale' : 'current';

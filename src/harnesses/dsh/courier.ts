@@ -9,16 +9,21 @@ import type { Machine } from '../../system/machine';
 import { stateDirectory } from '../../system/paths';
 import { acpWarnings, promptOverAcp, requireResumable } from './acp';
 import { chooseHost, unknownLiveness } from './choose-host';
+import { FamilyWatch } from './family-watch';
 import { Declined, callHost } from './host-api';
 import { takeCensus, type Host } from './hosts';
 import type { Liveness } from './liveness';
 import { isOneShot, nameOf, parentIdOf } from './observe';
 import type { OwnHostRecord } from './own-host';
+import type { Place } from './places';
 import { findDsh, type DshProgram } from './program';
-import type { Session } from './session';
+import { SLICE_MS, type Session } from './session';
 
 const DELIVERY_TIMEOUT_MS = 10_000;
 const TURN_TO_CHOOSE_MS = 90_000;
+
+export const HOMELESS =
+  'Its log is in no dsh home, so only the program that wrote it can go on with it. Run that again.';
 
 /** Through a running host, through a host to be started, or in an ACP process of our own. */
 type Way = { host: Host } | { start: DshProgram } | { acp: DshProgram };
@@ -28,7 +33,7 @@ export class Courier {
   private readonly closing = new AbortController();
 
   constructor(
-    private readonly home: string,
+    private readonly place: Place,
     private readonly machine: Machine,
     private readonly liveness: Liveness,
     private readonly ownHost: OwnHostRecord,
@@ -59,7 +64,7 @@ export class Courier {
   private async exclusively<T>(act: () => Promise<T>): Promise<T> {
     const { env, clock } = this.machine;
     const claim = await pollUntil(clock, TURN_TO_CHOOSE_MS, () =>
-      tryClaim(join(stateDirectory(env), 'dsh-hosts'), this.home),
+      tryClaim(join(stateDirectory(env), 'dsh-hosts'), this.place.location),
     );
     if (!claim) throw new Refusal('Another window is still starting a dsh host on this home.');
     return act().finally(() => claim.release());
@@ -71,6 +76,8 @@ export class Courier {
     launch: Launch,
   ): Promise<Way> {
     const { id, fold, damage } = session;
+    const { home } = this.place;
+    if (home === null) throw new Refusal(HOMELESS);
     if (damage) throw new Refusal(`${damage.text}.`);
     if (isOneShot(fold))
       throw new Refusal('A one-shot child takes no messages; revive its parent instead.', {
@@ -80,13 +87,13 @@ export class Courier {
     const old = !locked && session.file?.version === 0;
     if (locked) this.requireFreeLock(session);
     else {
-      const census = await takeCensus(this.home, this.machine);
+      const census = await takeCensus(this.place, this.machine);
       const doubt = this.liveness.doubtAbout(session, census);
       if (doubt) throw unknownLiveness(doubt.why);
       if (old && census.hosts.length > 0)
         return { host: await chooseHost(census.hosts, above ? [session, above] : [session]) };
     }
-    const program = await findDsh(this.home, launch);
+    const program = await findDsh(home, launch);
     if (program.speaksAcp) {
       requireResumable(session, program);
       return { acp: program };
@@ -159,9 +166,10 @@ export class Courier {
     const { header, prompts } = session.fold;
     const name = oneLine(nameOf(session));
     const cwd = header?.cwd ?? '';
+    const family = new FamilyWatch(session.folder, this.machine.clock);
     const { ended } = await promptOverAcp(
       program,
-      { sessionId: session.id, name, cwd, text, signal: this.closing.signal },
+      { sessionId: session.id, name, cwd, text, family, signal: this.closing.signal },
       operator,
     );
     operator.attend(ended);
@@ -178,7 +186,7 @@ export class Courier {
       await pollUntil(
         this.machine.clock,
         DELIVERY_TIMEOUT_MS,
-        () => session.read() && arrived(session.fold.prompts),
+        () => session.read(performance.now() + SLICE_MS) && arrived(session.fold.prompts),
       )
     )
       return;

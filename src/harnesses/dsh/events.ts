@@ -9,7 +9,7 @@ import {
   parseJson,
   type JsonObject,
 } from '../../system/json';
-import { batchesOf } from './batches';
+import { BatchReader } from './batches';
 import type { LogFile } from './places';
 
 export const NEWEST_FORMAT = 4;
@@ -53,9 +53,10 @@ export function parseEvent(line: string): SessionEvent {
 /** The events from `start` up to `end`, or as far as the log can be read. */
 export function* eventsOf(file: LogFile, start = 0, end = Infinity): Generator<SessionEvent> {
   try {
-    for (const batch of batchesOf(file, start)) {
-      if (batch.end > end) return;
-      for (const line of batch.lines) yield parseEvent(line);
+    const reader = new BatchReader(file, start);
+    for (const lines of reader.batches()) {
+      if (reader.offset > end) return;
+      for (const line of lines) yield parseEvent(line);
     }
   } catch {
     // The session's verdict names the damage; what comes before it is still worth showing.

@@ -94,6 +94,8 @@ export class SessionFold {
   readonly replies = new Replies();
   readonly standingGoal = new StandingGoal();
   readonly delegations = new Delegations();
+  /** A dsh has resumed it in spite of an objection, so this person's dsh does not share that. */
+  private tolerated = false;
   private readonly inbox = new Inbox();
 
   get queued(): Queued[] {
@@ -121,7 +123,7 @@ export class SessionFold {
     const seq = this.nextSeq;
     this.nextSeq += event.span;
     this.changedAt = Math.max(this.changedAt, event.time);
-    this.objection ??= objectionTo(event);
+    if (!this.tolerated) this.objection ??= objectionTo(event);
     this.meter.take(event);
     this.replies.take(event);
     this.standingGoal.take(event);
@@ -216,6 +218,8 @@ export class SessionFold {
         if (data.reason !== 'resume') break;
         this.resumes++;
         this.resumedAt = time;
+        // A fork's first request is marked `resume` too, with no log loaded.
+        if (this.objection && !this.header?.origin) [this.tolerated, this.objection] = [true, null];
         break;
       case 'approval/asked':
         this.approvals.set(String(data.id), {

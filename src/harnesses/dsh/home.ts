@@ -20,20 +20,20 @@ import type { LockQuestion } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { loadZstd } from '../../system/zstd';
 import { Catalogue } from './catalogue';
-import { Courier } from './courier';
+import { Courier, HOMELESS } from './courier';
 import { wordsOf } from './faults';
 import { Liveness } from './liveness';
 import { logPage } from './log-page';
 import { isAtRest, observe, parentIdOf } from './observe';
 import { OwnHostRecord } from './own-host';
-import type { LogFile } from './places';
+import type { LogFile, Place } from './places';
 import { rebuildRequest, requestHistory } from './requests';
 import type { Session } from './session';
 import { cancelTurns } from './stop';
 import { inspect, readPage } from './transcript';
 import { usageHistoryOf } from './usage-history';
 
-/** One dsh home. */
+/** One dsh home, or one folder of sessions that has no home around it. */
 export class Home implements Source {
   readonly label: string;
   /** dsh writes its log about 200 ms behind what it does. */
@@ -46,15 +46,15 @@ export class Home implements Source {
   private readonly reported = new Map<string, Observation>();
 
   constructor(
-    location: string,
+    private readonly place: Place,
     machine: Machine,
-    private readonly staysOpen: boolean,
+    staysOpen: boolean,
   ) {
-    this.label = basename(location);
-    this.catalogue = new Catalogue(location);
-    this.liveness = new Liveness(location, machine, this.byId);
-    this.ownHost = new OwnHostRecord(location, machine);
-    this.courier = new Courier(location, machine, this.liveness, this.ownHost);
+    this.label = basename(place.location);
+    this.catalogue = new Catalogue(place, staysOpen);
+    this.liveness = new Liveness(place, machine, this.byId);
+    this.ownHost = new OwnHostRecord(place, machine);
+    this.courier = new Courier(place, machine, this.liveness, this.ownHost);
   }
 
   async look(question: LockQuestion): Promise<Sighting> {
@@ -65,16 +65,14 @@ export class Home implements Source {
     const driven = [...this.reported.values()]
       .filter(({ driver }) => driver.kind === 'alive')
       .map(({ id }) => id);
-    const { read, gone, more } = catalogue.read(
-      sessionsOf([...driven, ...question.confirm]),
-      this.staysOpen,
-    );
+    const { read, gone } = await catalogue.read(sessionsOf([...driven, ...question.confirm]));
     const { removed, grown } = this.index(read, gone);
 
     const moved = await liveness.askLocks(question);
     const unaccounted = (session: Session): boolean =>
       !liveness.hasLock(session.id) && !isAtRest(session);
     const urgent =
+      this.ownHost.hasChanged() ||
       sessionsOf(question.confirm).some((session) => !liveness.hasLock(session.id)) ||
       read.some(
         (session) =>
@@ -86,7 +84,7 @@ export class Home implements Source {
     const settled = sessionsOf([...lapsed, ...question.confirm]).filter((session) =>
       catalogue.isCurrent(session),
     );
-    for (const session of settled) session.read();
+    for (const session of settled) await catalogue.catchUp(session);
 
     const everything = catalogue.readArchive() || hostsChanged || grown || removed.length > 0;
     const touched = everything ? [...this.byId.values()] : this.withChildren([...read, ...settled]);
@@ -96,7 +94,7 @@ export class Home implements Source {
       removed,
       note: null,
       gap: catalogue.closed.join(' ') || null,
-      partial: more,
+      partial: catalogue.isBehind,
       host: this.ownHost.status(liveness.census),
     };
   }
@@ -219,7 +217,7 @@ export class Home implements Source {
       parent: this.byId.get(parentId ?? ''),
       held: this.liveness.holderOf(id) !== null,
       hostNearby: !this.liveness.hasLock(id) && this.liveness.census.hosts.length > 0,
-      unreachable: null,
+      unreachable: this.place.home === null ? HOMELESS : null,
       archived: this.isArchived(session),
       cancellable: this.liveness.isListedRunning(id),
       sessionOf: (other) => this.byId.get(other),

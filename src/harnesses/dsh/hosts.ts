@@ -1,14 +1,26 @@
-import { basename, isAbsolute, resolve } from 'node:path';
+import { basename, isAbsolute, join, resolve } from 'node:path';
 import { errorMessage } from '../../system/errors';
 import { realPath } from '../../system/files';
 import { asObject, type JsonObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
-import { variable } from '../../system/paths';
+import { variable, type Environment } from '../../system/paths';
 import { isRunning, type Process } from '../../system/processes';
 import { callHost } from './host-api';
-import { defaultHome } from './places';
+import { SDK_SESSIONS, defaultHome, type Place } from './places';
 
 const ASK_TIMEOUT_MS = 3000;
+
+const DSH =
+  /(^|[\\/])(dsh(\.[cm]?js)?|deepseek-harness-sdk-runtime-[\w-]+)$|(@deepseek-ai[\\/]dsh|deepseek-harness[\\/]apps[\\/]cli)[\\/](lib|src)[\\/]bin\.[cm]?[jt]s$/;
+/** The runtime that the Python SDK starts, up to 0.1.1. It has no home. */
+const SDK_RUNTIME =
+  /(^|[\\/])dsh-jsonrpc-agent[\w.-]*$|dsh-sdk-jsonrpc-demo[\\/]lib[\\/](packaged-)?bin\.js$/;
+
+/** A process that may write to a place. */
+interface Writer extends Process {
+  /** Its environment names another place, but a profile can move its sessions anywhere. */
+  unlikely: boolean;
+}
 
 /** A web host that answered. It knows only the sessions that it drives itself. */
 export interface Host {
@@ -20,11 +32,11 @@ export interface Host {
 /** Something may be driving unseen. */
 export interface Doubt {
   why: string;
-  /** Set for a headless run that names no session, and so can drive only those that it creates. */
+  /** Set for the Python SDK, or a headless run that names no session: each drives only those that it creates. */
   creator: { since: number; cwd: string } | null;
 }
 
-/** The dsh processes that this user runs on one home. */
+/** The dsh processes that this user runs on one place. */
 export interface Census {
   hosts: Host[];
   doubts: Doubt[];
@@ -37,13 +49,13 @@ export function pageOf(address: string): string {
   return `http://${address}/`;
 }
 
-/** Its own executable, or its script under some runtime; not an editor or grep that names it. */
-export function isDsh([program = '', ...args]: readonly string[]): boolean {
-  const names = (path: string): boolean =>
-    /^dsh(\.[cm]?js)?$/.test(basename(path)) ||
-    /(@deepseek-ai[\\/]dsh|deepseek-harness[\\/]apps[\\/]cli)[\\/](lib|src)[\\/]bin\.[cm]?[jt]s$/.test(
-      path,
-    );
+export function isDsh(argv: readonly string[]): boolean {
+  return runs(DSH, argv);
+}
+
+/** By its own executable, or its script under some runtime; not an editor or grep that names it. */
+function runs(pattern: RegExp, [program = '', ...args]: readonly string[]): boolean {
+  const names = (path: string): boolean => pattern.test(path);
   if (names(program)) return true;
   // A desktop app brings a runtime of its own, under any name.
   if (
@@ -62,28 +74,43 @@ export function isDsh([program = '', ...args]: readonly string[]): boolean {
 }
 
 export async function findProcesses(
-  home: string,
-  { processes }: Machine,
+  place: Place,
+  { processes, env: ownEnv }: Machine,
   fresh: boolean,
-): Promise<Process[]> {
-  const found: Process[] = [];
+): Promise<Writer[]> {
+  const found: Writer[] = [];
+  const sessions = realPath(place.sessions);
   for (const { pid, argv } of await processes.list(fresh)) {
-    if (!isDsh(argv)) continue;
-    const env = await processes.variables(pid, ['DSH_HOME', 'HOME']);
-    const given = env && variable(env, 'DSH_HOME');
-    const itsHome =
-      given && !given.startsWith('~')
-        ? resolve(processes.folderOf(pid) ?? '', given)
-        : env && defaultHome(env);
-    // One whose home cannot be learned could be on this one.
-    if (itsHome === null ? isRunning(pid) : realPath(itsHome) === home) found.push({ pid, argv });
+    const sdk = runs(SDK_RUNTIME, argv);
+    if (!sdk && !isDsh(argv)) continue;
+    const env = await processes.variables(pid, ['DSH_HOME', 'DSH_SESSION_ROOT', 'HOME']);
+    const folder = env && sessionsOf(env, sdk);
+    const cwd = processes.folderOf(pid);
+    const leadsTo = (path: string, target: string): boolean =>
+      cwd === null && !isAbsolute(path)
+        ? basename(path) === basename(target)
+        : realPath(resolve(cwd ?? '', path)) === target;
+    // One whose environment cannot be read could be writing anywhere.
+    if (folder === null ? isRunning(pid) : leadsTo(folder, sessions))
+      found.push({ pid, argv, unlikely: false });
+    else if (folder !== null && place.home === null) {
+      const usual = realPath(join(defaultHome(ownEnv), 'sessions'));
+      if (leadsTo(folder, usual)) found.push({ pid, argv, unlikely: true });
+    }
   }
   return found;
 }
 
-export async function takeCensus(home: string, machine: Machine): Promise<Census> {
+/** Where a process keeps its sessions, perhaps relative to its working folder. */
+function sessionsOf(env: Environment, sdk: boolean): string {
+  if (sdk) return variable(env, 'DSH_SESSION_ROOT') ?? SDK_SESSIONS;
+  const given = variable(env, 'DSH_HOME');
+  return join(given && !given.startsWith('~') ? given : defaultHome(env), 'sessions');
+}
+
+export async function takeCensus(place: Place, machine: Machine): Promise<Census> {
   try {
-    const found = await findProcesses(home, machine, true);
+    const found = await findProcesses(place, machine, true);
     const answers = (await Promise.all(found.map((process) => ask(process, machine)))).flat();
     return {
       hosts: answers.filter((answer) => 'address' in answer),
@@ -102,8 +129,11 @@ export async function listSessions(address: string): Promise<JsonObject[]> {
   return items.map(asObject);
 }
 
-/** Nothing if the process has ended meanwhile. */
-async function ask({ pid, argv }: Process, { processes }: Machine): Promise<Host | Doubt | []> {
+/** Nothing if it gives no answer and has ended meanwhile, or is unlikely to write here. */
+async function ask(
+  { pid, argv, unlikely }: Writer,
+  { processes }: Machine,
+): Promise<Host | Doubt | []> {
   let reason = 'it listens on no loopback port';
   for (const address of await processes.loopbackAddresses(pid)) {
     try {
@@ -119,13 +149,15 @@ async function ask({ pid, argv }: Process, { processes }: Machine): Promise<Host
       reason = errorMessage(error);
     }
   }
-  if (!isRunning(pid)) return [];
+  if (unlikely || !isRunning(pid)) return [];
   const [start, cwd] = [processes.startOf(pid), processes.folderOf(pid)];
-  const createsOnly =
-    /--profile[ =]headless/.test(argv.join(' ')) &&
-    !argv.some((arg) => arg.startsWith('--session-id'));
+  const sdk = runs(SDK_RUNTIME, argv);
+  const headless = /--profile[ =]headless/.test(argv.join(' '));
+  const createsOnly = sdk || (headless && !argv.some((arg) => arg.startsWith('--session-id')));
   return {
-    why: `dsh process ${pid} uses this home and cannot be asked (${reason})`,
+    why: sdk
+      ? `process ${pid} of dsh's Python SDK uses this folder and cannot be asked`
+      : `dsh process ${pid} uses this home and cannot be asked (${reason})`,
     creator:
       createsOnly && start !== null && cwd !== null
         ? { since: Math.floor(start / 1000) * 1000, cwd }

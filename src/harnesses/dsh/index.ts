@@ -2,7 +2,7 @@ import type { LocalHarness, Source } from '../../core/harness';
 import { realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { Home } from './home';
-import { defaultHome, homesIn } from './places';
+import { defaultHome, placeAt, placesIn } from './places';
 import { userBins } from './program';
 
 export class Dsh implements LocalHarness {
@@ -19,7 +19,7 @@ export class Dsh implements LocalHarness {
   }
 
   sourcesIn(root: string): string[] {
-    return homesIn(root).map(realPath);
+    return placesIn(root, this.machine.env).map(realPath);
   }
 
   /** Its sessions live in its home, not in the projects they work on. */
@@ -28,6 +28,6 @@ export class Dsh implements LocalHarness {
   }
 
   open(location: string, wake: (() => void) | null): Source {
-    return new Home(location, this.machine, wake !== null);
+    return new Home(placeAt(location, this.machine.env), this.machine, wake !== null);
   }
 }

@@ -11,6 +11,7 @@ import {
 } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { NOBODY, findProcesses, pageOf, takeCensus, type Census, type Doubt } from './hosts';
+import type { Place } from './places';
 import type { Session } from './session';
 
 /** How often to look for new dsh processes, and how often to ask again those that drive or stay mute. */
@@ -30,15 +31,15 @@ export class Liveness {
   private askedAt = -Infinity;
 
   constructor(
-    private readonly home: string,
+    private readonly place: Place,
     private readonly machine: Machine,
     private readonly sessions: ReadonlyMap<string, Session>,
   ) {
-    this.targets = machine.locks.track(home);
+    this.targets = machine.locks.track(place.location);
   }
 
-  track(id: string, { lockPath }: Session): void {
-    const stats = statOf(lockPath);
+  track(id: string, { lockPath, ignoresLock }: Session): void {
+    const stats = ignoresLock ? null : statOf(lockPath);
     this.forget(id);
     if (!stats) return;
     this.lockable.add(id);
@@ -54,7 +55,7 @@ export class Liveness {
   doubtAbout(session: Session, { doubts }: Census): UnknownDriver | null {
     const isNewer = ({ fold }: Session, since: number): boolean =>
       (fold.header?.createdAt ?? Infinity) >= since;
-    // Until the session that a headless run created shows up, it might be at work on any.
+    // Until the session that a run created shows up, it might be at work on any.
     const isUnbounded = ({ creator }: Doubt): boolean =>
       !creator ||
       ![...this.sessions.values()].some(
@@ -108,14 +109,14 @@ export class Liveness {
       (unsettled && Math.abs(now - this.askedAt) >= ASK_MS);
     if (!due && Math.abs(now - this.scannedAt) >= SCAN_MS) {
       this.scannedAt = now;
-      const found = await findProcesses(this.home, this.machine, false).catch(() => []);
+      const found = await findProcesses(this.place, this.machine, false).catch(() => []);
       due = !isDeepStrictEqual(
         found.map(({ pid }) => pid),
         census.pids,
       );
     }
     if (!due) return false;
-    this.census = await takeCensus(this.home, this.machine);
+    this.census = await takeCensus(this.place, this.machine);
     this.askedAt = this.scannedAt = this.machine.clock.now();
     return !isDeepStrictEqual(census, this.census);
   }

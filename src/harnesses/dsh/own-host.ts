@@ -9,11 +9,12 @@ import type { OwnHost } from '../../core/vocabulary';
 import { fileNameFor } from '../../system/claim';
 import { isRunning } from '../../system/processes';
 import { pollUntil } from '../../system/clock';
-import { ifReadable, readTail, readText } from '../../system/files';
+import { ifReadable, readTail, readText, stampPaths } from '../../system/files';
 import { asCount, parseObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
 import { homeOf, stateDirectory } from '../../system/paths';
 import { findProcesses, pageOf, takeCensus, type Census, type Host } from './hosts';
+import type { Place } from './places';
 import type { DshProgram } from './program';
 
 const START_TIMEOUT_MS = 60_000;
@@ -24,14 +25,22 @@ const POLL_MS = 250;
 export class OwnHostRecord {
   readonly log: string;
   private readonly record: string;
+  private stamp = '-';
 
   constructor(
-    private readonly home: string,
+    private readonly place: Place,
     private readonly machine: Machine,
   ) {
-    const base = join(stateDirectory(machine.env), 'dsh-hosts', fileNameFor(home));
+    const base = join(stateDirectory(machine.env), 'dsh-hosts', fileNameFor(place.location));
     this.log = `${base}.log`;
     this.record = `${base}.json`;
+  }
+
+  /** Whether any window or command has started or stopped a host since the last call. */
+  hasChanged(): boolean {
+    const before = this.stamp;
+    this.stamp = stampPaths([this.record]);
+    return this.stamp !== before;
   }
 
   /** A process id proves nothing alone: it must still be a dsh on this home. */
@@ -56,15 +65,21 @@ export class OwnHostRecord {
     await once(child, 'spawn');
     child.unref();
     const deadline = clock.now() + START_TIMEOUT_MS;
+    let doubt;
     while (child.exitCode === null && child.signalCode === null && clock.now() < deadline) {
       await clock.sleep(POLL_MS);
       // A wrapper script may run the host as its child, so its own id would not do.
-      const [host] = (await takeCensus(this.home, this.machine)).hosts;
+      const {
+        hosts: [host],
+        doubts,
+      } = await takeCensus(this.place, this.machine);
+      [doubt] = doubts;
       if (!host) continue;
       writeFileSync(this.record, JSON.stringify({ version: 1, pid: host.pid }));
       return host;
     }
     child.kill();
+    if (doubt) throw new Refusal(`The dsh host started, but ${doubt.why}. Its log is ${this.log}.`);
     const log = ifReadable(() => readTail(this.log, 8192))?.text ?? '';
     const words = nonBlankLines(log).findLast((line) => /^\w*Error\b/.test(line)) ?? lastWords(log);
     throw new Refusal(
@@ -77,7 +92,7 @@ export class OwnHostRecord {
     const pid = this.recordedPid();
     if (
       pid === null ||
-      !(await findProcesses(this.home, this.machine, true)).some((found) => found.pid === pid)
+      !(await findProcesses(this.place, this.machine, true)).some((found) => found.pid === pid)
     ) {
       throw new Refusal('No host that Foundling started is running on this home.');
     }

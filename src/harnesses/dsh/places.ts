@@ -1,9 +1,39 @@
-import { join } from 'node:path';
-import { ifReadable, isDirectory, listNames, pathsIn } from '../../system/files';
+/** Where dsh keeps its sessions: `<home>/sessions/<project>/<session>/`, or the same with no home. */
+
+import { basename, dirname, join } from 'node:path';
+import {
+  ifReadable,
+  isDirectory,
+  listNames,
+  pathsIn,
+  realPath,
+  statOf,
+  whyClosed,
+} from '../../system/files';
 import { expandPath, homeOf, variable, type Environment } from '../../system/paths';
 
-/** How much of a `sessions` folder is looked at to tell dsh's from any other. */
+/** How much of a folder is looked at to tell dsh's from any other. */
 const SAMPLE = 10;
+/** Where the Python SDK keeps its sessions unless told otherwise, in the folder that it runs in. */
+export const SDK_SESSIONS = '.sessions';
+/** What only dsh puts in a folder. */
+const TELLTALES = [
+  'cordis.patch.yml',
+  '.anonymous-user-id',
+  'profiles/node_modules/@deepseek-ai',
+  'storages/workspace.json',
+];
+/** What dsh puts in its home, under names that anything might use. */
+const HOME_NAMES = /^(profiles|storages|attachments|settings\.yaml|\.credentials\.yaml|\.env)$/;
+
+/** A source of sessions. */
+export interface Place {
+  location: string;
+  /** The folder of its project folders. */
+  sessions: string;
+  /** What to give dsh as `DSH_HOME`; null if these sessions are in no home. */
+  home: string | null;
+}
 
 export interface LogFile {
   path: string;
@@ -16,41 +46,79 @@ export function defaultHome(env: Environment): string {
   return home === null ? join(homeOf(env), '.dsh') : expandPath(home, env);
 }
 
-function isHome(path: string): boolean {
+/** The locations of the sources at or just under `root`. */
+export function placesIn(root: string, env: Environment): string[] {
+  const above = dirname(root);
+  if (basename(root) === 'sessions' && isDirectory(root) && isHome(above, env)) return [above];
+  const withSdk = (path: string): string[] => [
+    path,
+    ...[join(path, SDK_SESSIONS)].filter(holdsProjects),
+  ];
+  if (hasSessions(root, env)) return withSdk(root);
+  if (holdsProjects(root)) return [root];
+  return pathsIn(root).flatMap((path) => {
+    if (hasSessions(path, env)) return withSdk(path);
+    return basename(path) === SDK_SESSIONS && holdsProjects(path) ? path : [];
+  });
+}
+
+export function placeAt(location: string, env: Environment): Place {
+  const sessions = join(location, 'sessions');
+  if (!isDirectory(sessions) && holdsProjects(location))
+    return { location, sessions: location, home: null };
+  // A folder with other things in it is somebody's project, which dsh must not fill with its own.
+  const usable = isHome(location, env) || namesBesideSessions(location).length === 0;
+  return { location, sessions, home: usable ? location : null };
+}
+
+/** Whether anything but its `sessions` shows a folder to be a dsh home. */
+function isHome(path: string, env: Environment): boolean {
+  if (realPath(path) === realPath(defaultHome(env))) return true;
+  if (TELLTALES.some((name) => statOf(join(path, name)))) return true;
+  const names = namesBesideSessions(path);
+  return names.length > 0 && names.every((name) => HOME_NAMES.test(name));
+}
+
+function namesBesideSessions(folder: string): string[] {
+  return pathsIn(folder)
+    .map((path) => basename(path))
+    .filter((name) => name !== 'sessions' && name !== '.DS_Store');
+}
+
+function hasSessions(path: string, env: Environment): boolean {
   const sessions = join(path, 'sessions');
   if (!isDirectory(sessions)) return false;
   const projects = pathsIn(sessions);
-  return (
-    projects.length === 0 ||
-    projects.some((project) => project.endsWith('--')) ||
-    projects.slice(0, SAMPLE).some((project) =>
-      pathsIn(project)
-        .slice(0, SAMPLE)
-        .some((session) => ifReadable(() => currentLog(session))),
-    )
-  );
+  return projects.some(isProject) || projects.slice(0, SAMPLE).some(holdsLogs) || isHome(path, env);
 }
 
-export function homesIn(root: string): string[] {
-  return isHome(root) ? [root] : pathsIn(root).filter(isHome);
+/** Other programs name their project folders as dsh does, so one of them must show a log of dsh's. */
+function holdsProjects(path: string): boolean {
+  return pathsIn(path)
+    .filter(isProject)
+    .some((project) => holdsLogs(project) || whyClosed(project) !== null);
 }
 
-/** A migration leaves the old log frozen beside the new one, so the highest version is the live one. */
-export function currentLog(sessionFolder: string): LogFile | null {
-  const logs = (listNames(sessionFolder) ?? []).flatMap((name) => {
+function isProject(path: string): boolean {
+  return /^(--.*--|_no-cwd)$/.test(basename(path));
+}
+
+function holdsLogs(project: string): boolean {
+  return pathsIn(project)
+    .slice(0, SAMPLE)
+    .some((session) => ifReadable(() => logsIn(session))?.length);
+}
+
+/** A session's log in each format that it has, the newest format first. */
+export function logsIn(sessionFolder: string): LogFile[] {
+  const logs = (listNames(sessionFolder) ?? []).flatMap((name): LogFile | [] => {
     const match = /^session(?:\.v(\d+))?\.jsonl(\.zstd)?$/.exec(name);
-    return match
-      ? [
-          {
-            path: join(sessionFolder, name),
-            version: Number(match[1] ?? 0),
-            compressed: match[2] !== undefined,
-          },
-        ]
-      : [];
+    if (!match) return [];
+    const [, version = 0, compressed] = match;
+    return { path: join(sessionFolder, name), version: Number(version), compressed: !!compressed };
   });
-  return (
-    logs.sort((a, b) => b.version - a.version || Number(b.compressed) - Number(a.compressed))[0] ??
-    null
-  );
+  // A plain log beside a compressed one is a person's decoded copy.
+  return logs
+    .sort((a, b) => b.version - a.version || Number(b.compressed) - Number(a.compressed))
+    .filter(({ version }, at) => version !== logs[at - 1]?.version);
 }

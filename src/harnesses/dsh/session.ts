@@ -1,36 +1,52 @@
-import type { Stats } from 'node:fs';
 import { basename, join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { unreadable } from '../../core/quote';
 import type { Quote } from '../../core/vocabulary';
-import { errorCode, errorMessage } from '../../system/errors';
-import { ifReadable, readRange, stampOf, statOf, withFile } from '../../system/files';
-import { batchesOf } from './batches';
-import { parseEvent } from './events';
-import { SessionFold, requireKnownFormat } from './fold';
-import { currentLog, type LogFile } from './places';
-import { CROWDED_FIRST_FRAME } from './unloadable';
+import { ifReadable, stampOf, statOf } from '../../system/files';
+import { SessionFold } from './fold';
+import { Log } from './log';
+import { logsIn, type LogFile } from './places';
 
-const SEAM_BYTES = 16;
-/** A checkpoint is kept about this often, so that the end of a log can be shown without the rest. */
-const MESSAGES_PER_CHECKPOINT = 50;
+/** How long a read goes on before others get a turn. */
+export const SLICE_MS = 30;
+/** Copying a folder dates its files within this of each other, in any order. */
+const COPY_MS = 60_000;
+/** The first format whose writers all take `session.lock`. */
+const LOCKING_FORMAT = 2;
 
-/** One session's folder, read on from the last whole frame. */
+const UNWRITTEN = new SessionFold();
+
+/**
+ * One session's folder. A migration leaves the old log beside the new one, and an older dsh may go
+ * on writing to it, so the session is whichever of its logs has the newest event.
+ */
 export class Session {
-  file: LogFile | null = null;
-  fold = new SessionFold();
-  damage: Quote | null = null;
-  /** Offsets of frames from which reading can begin. */
-  checkpoints = [0];
   modifiedAt = 0;
-  private offset = 0;
-  /** The bytes just before `offset`. If they differ, the file was rewritten and must be read afresh. */
-  private seam = '';
-  private sinceCheckpoint = 0;
+  /** Its last read stopped part-way, so its fold says nothing true yet. */
+  behind = false;
+  /** One for each format, the newest first. */
+  private logs: Log[] = [];
+  private live: Log | undefined;
+  private closed: Quote | null = null;
   private stamp = '';
-  /** The log as it was when an event before `offset` was last known to be bad. */
-  private whenBroken: Stats | null = null;
 
   constructor(readonly folder: string) {}
+
+  get file(): LogFile | null {
+    return this.live?.file ?? null;
+  }
+
+  get fold(): SessionFold {
+    return this.live?.fold ?? UNWRITTEN;
+  }
+
+  get damage(): Quote | null {
+    return this.closed ?? this.live?.damage ?? null;
+  }
+
+  get checkpoints(): readonly number[] {
+    return this.live?.checkpoints ?? [0];
+  }
 
   get id(): string {
     return this.fold.header?.id ?? basename(this.folder);
@@ -38,6 +54,17 @@ export class Session {
 
   get lockPath(): string {
     return join(this.folder, 'session.lock');
+  }
+
+  /** The log in a newer format that lacks its latest events, if there is one. */
+  get staleCopy(): LogFile | null {
+    const [newest] = this.logs;
+    return newest && newest !== this.live ? newest.file : null;
+  }
+
+  /** Any lock in its folder was left by a newer dsh than the one that writes it now. */
+  get ignoresLock(): boolean {
+    return this.staleCopy !== null && (this.file?.version ?? 0) < LOCKING_FORMAT;
   }
 
   /** Of two folders that hold one session, dsh writes in the one that it named, and a copy never grows. */
@@ -51,111 +78,61 @@ export class Session {
     return (mine.map((rank, at) => rank - (theirs[at] ?? 0)).find(Boolean) ?? 0) > 0;
   }
 
-  /** Finds its log without reading it, which is enough to tell its age. */
+  /** Finds its logs without reading them, which is enough to tell its age. */
   locate(): void {
-    this.restart(ifReadable(() => currentLog(this.folder)));
+    this.follow(ifReadable(() => logsIn(this.folder)) ?? []);
   }
 
-  /** Whether it may have changed since the last call. */
+  /** Whether there may be more to read than at the last call. */
   poll(): boolean {
-    const log = this.file && statOf(this.file.path);
+    const logs = this.logs.map(({ file }) => statOf(file.path));
     const folder = statOf(this.folder);
-    const stamp = stampOf(folder) + stampOf(log);
-    if (stamp === this.stamp) return false;
+    const stamp = [folder, ...logs].map(stampOf).join();
+    if (stamp === this.stamp) return this.behind;
     this.stamp = stamp;
-    this.modifiedAt = (log ?? folder)?.mtimeMs ?? 0;
+    this.modifiedAt =
+      Math.max(0, ...logs.map((log) => log?.mtimeMs ?? 0)) || (folder?.mtimeMs ?? 0);
     return true;
   }
 
   /** Returns false if it stopped at `deadline`, a `performance.now()`, with more to read. */
   read(deadline = Infinity): boolean {
-    let { file } = this;
     try {
-      file = currentLog(this.folder);
-      const rewritten = file?.path !== this.file?.path || this.readSeam() !== this.seam;
-      if (rewritten || (this.damage && !this.isStillBroken())) this.restart(file);
-      if (!file || this.damage) return true;
-      // Its header is read first if it can be, so that even a newer format is filed under its project.
-      const finished = this.readOn(file, deadline);
-      requireKnownFormat(file.version);
-      if (finished && !this.fold.header) throw new Error('it has no whole session header');
-      return finished;
+      this.follow(logsIn(this.folder));
+      this.closed = null;
     } catch (error) {
-      this.damage = unreadable(file?.path ?? this.folder, error);
-      // What the system refused may be allowed next time, with no change to the file.
-      if (errorCode(error) !== undefined) {
-        this.stamp = '';
-        this.whenBroken = null;
-      }
-      return true;
+      this.closed = unreadable(this.file?.path ?? this.folder, error);
     }
+    const rivals = this.closed ? [] : this.mayBeLive();
+    this.behind = rivals.map((log) => log.read(deadline)).includes(false);
+    const [newest] = rivals;
+    if (newest && !this.behind)
+      this.live = newest.damage ? newest : rivals.reduce((a, b) => (isLater(b, a) ? b : a));
+    // What the system refused may be allowed next time.
+    if (this.closed ?? this.live?.refused) this.stamp = '';
+    return !this.behind;
   }
 
-  private readOn(file: LogFile, deadline: number): boolean {
-    let finished = true;
-    for (const { lines, end } of batchesOf(file, this.offset)) {
-      if (this.offset === 0 && file.compressed && lines.length > 1)
-        this.fold.objection = CROWDED_FIRST_FRAME;
-      this.offset = end;
-      try {
-        for (const line of lines) this.take(line, file);
-      } catch (error) {
-        this.seam = this.readSeam();
-        this.whenBroken = statOf(file.path);
-        throw error;
-      }
-      if (this.sinceCheckpoint >= MESSAGES_PER_CHECKPOINT) {
-        this.checkpoints.push(end);
-        this.sinceCheckpoint = 0;
-      }
-      finished = performance.now() < deadline;
-      if (!finished) break;
-    }
-    this.seam = this.readSeam();
-    return finished;
+  async readToEnd(): Promise<void> {
+    while (!this.read(performance.now() + SLICE_MS)) await setImmediate();
   }
 
-  private take(line: string, file: LogFile): void {
-    let event;
-    try {
-      event = parseEvent(line);
-    } catch (error) {
-      requireKnownFormat(file.version);
-      throw new Error(
-        `at the line where seq ${this.fold.nextSeq} was due, ${errorMessage(error)}`,
-        { cause: error },
-      );
-    }
-    this.fold.take(event);
-    requireKnownFormat(file.version);
-    if (event.surface) this.sinceCheckpoint++;
-  }
-
-  /** No append mends a bad event, and the two writers that cause one go on appending. */
-  private isStillBroken(): boolean {
-    const before = this.whenBroken;
-    const now = before && this.file && statOf(this.file.path);
-    this.whenBroken = now;
-    if (!before || !now) return false;
-    return now.size > before.size || stampOf(now) === stampOf(before);
-  }
-
-  private readSeam(): string {
-    const length = Math.min(this.offset, SEAM_BYTES);
-    if (!this.file || length === 0) return '';
-    const seam = withFile(
-      this.file.path,
-      (fd, { ino }) => `${ino}:${readRange(fd, this.offset - length, length).toString('hex')}`,
+  private follow(files: readonly LogFile[]): void {
+    this.logs = files.map(
+      (file) => this.logs.find((log) => log.file.path === file.path) ?? new Log(file),
     );
-    return seam ?? 'gone';
+    this.live = this.logs.find((log) => log === this.live) ?? this.logs[0];
   }
 
-  private restart(file: LogFile | null): void {
-    this.file = file;
-    this.fold = new SessionFold();
-    this.damage = this.whenBroken = null;
-    this.checkpoints = [0];
-    this.offset = this.sinceCheckpoint = 0;
-    this.seam = '';
+  /** Leaves out the logs that were last written well before the newest format was. */
+  private mayBeLive(): Log[] {
+    const [newest, ...older] = this.logs;
+    if (!newest) return [];
+    const writtenAt = ({ file }: Log): number => statOf(file.path)?.mtimeMs ?? 0;
+    return [newest, ...older.filter((log) => writtenAt(log) > writtenAt(newest) - COPY_MS)];
   }
+}
+
+function isLater(log: Log, other: Log): boolean {
+  return log.fold.changedAt > other.fold.changedAt;
 }

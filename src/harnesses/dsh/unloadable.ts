@@ -14,7 +14,7 @@ const OWN_NAMESPACES = new Set(
   steering step subagent system team todo tool tool-workflow turn user web workspace`.split(/\s+/),
 );
 
-export const CROWDED_FIRST_FRAME =
+export const MISFRAMED =
   'its first zstd frame is not the header line alone. Compress that line as a frame of its own';
 
 /** Why dsh would not load a log with this event, and what to do; null if it would. */

@@ -1,7 +1,7 @@
 import type { UsagePoint } from '../../core/usage-history';
 import { asCount } from '../../system/json';
 import { pacer } from '../../system/pace';
-import { batchesOf } from './batches';
+import { BatchReader } from './batches';
 import { parseEvent, type SessionEvent } from './events';
 import type { SessionFold } from './fold';
 import { Meter, promptTokens, reportedUsage } from './meter';
@@ -21,10 +21,12 @@ class History {
   private readonly points: UsagePoint[] = [];
   private readonly meter = new Meter();
   private marks: UsagePoint['marks'] = [];
-  private offset = 0;
+  private readonly reader: BatchReader | null;
   private reading = Promise.resolve();
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: Session) {
+    this.reader = session.file && new BatchReader(session.file);
+  }
 
   async read(): Promise<UsagePoint[]> {
     // What precedes any damage is still worth charting.
@@ -33,11 +35,9 @@ class History {
   }
 
   private async readOn(): Promise<void> {
-    const { file } = this.session;
     const pace = pacer();
-    for (const { lines, end } of file ? batchesOf(file, this.offset) : []) {
+    for (const lines of this.reader?.batches() ?? []) {
       for (const event of lines.map(parseEvent)) this.take(event);
-      this.offset = end;
       await pace();
     }
   }

@@ -143,7 +143,7 @@ test('a closed folder that may hold agents is named, wherever it is', () => {
   ];
   const denied = expect.stringContaining('permission denied');
   expect(statusWithClosed(world, closed, [])).toEqual({
-    status: 0,
+    status: 1,
     words: { fine: null, session: null },
     troubles: {
       open: null,

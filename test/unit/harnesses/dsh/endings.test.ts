@@ -10,12 +10,19 @@ const QUIET = { orphan: null, cause: null, attention: false };
 
 test('an aborted turn says who stopped it, and only a shutdown is a death', async () => {
   const world = new World();
-  prompted(world, 'disposed').end('aborted', by('disposed'));
-  calling(world, 'disposed of old').result('c1', 'aborted', true).end('disposed');
+  // Hours apart, as stops that coincide count as a shutdown.
+  prompted(world, 'disposed', { ageMs: 2 * HOUR }).end('aborted', by('disposed'));
+  calling(world, 'disposed of old', { ageMs: 2 * HOUR })
+    .result('c1', 'aborted', true)
+    .end('disposed');
   for (const who of ['user', 'parent', 'hook', 'legacy'])
     calling(world, who).end('aborted', by(who));
-  prompted(world, 'nobody').end('aborted', { reason: null });
-  prompted(world, 'moved on').end('aborted').prompt('Again.').reply({ text: 'Done.' }).end();
+  prompted(world, 'nobody', { ageMs: 3 * HOUR }).end('aborted', { reason: null });
+  prompted(world, 'moved on', { ageMs: 4 * HOUR })
+    .end('aborted')
+    .prompt('Again.')
+    .reply({ text: 'Done.' })
+    .end();
   prompted(world, 'fork', { header: { parentSession: 'other', seedLength: 100 } }).end(
     'aborted',
     by('disposed'),
@@ -252,6 +259,7 @@ test('a log that dsh refuses keeps its verdict, and says why no message will hel
   calling(world, 'plugin').event('notes/pinned');
   const ignorable = calling(world, 'ignorable');
   ignorable.row({ type: 'notes/pinned', seq: ignorable.seq, time: 1, ignorable: true });
+  calling(world, 'loaded before').event('notes/pinned').header('resume').event('notes/pinned');
   calling(world, 'own').event('workspace/changes').event('tool/invented-next-year');
   calling(world, 'text').event('agent/inbox/spliced', { target: 'next-step', inserted: ['Hi.'] });
   const { path } = calling(world, 'one frame', { frame: undefined });
@@ -266,6 +274,7 @@ test('a log that dsh refuses keeps its verdict, and says why no message will hel
     text: refused('other than messages'),
     'one frame': refused('first zstd frame'),
     ignorable: { ...death, fault: null },
+    'loaded before': { ...death, fault: null },
     own: { ...death, fault: null },
   });
 });

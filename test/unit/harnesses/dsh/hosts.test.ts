@@ -1,37 +1,15 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { installStandIn } from '../../../../src/demo/install';
+import { describe, expect, test } from 'vitest';
 import { isDsh } from '../../../../src/harnesses/dsh/hosts';
+import { fileNameFor } from '../../../../src/system/claim';
+import { stateDirectory } from '../../../../src/system/paths';
 import { processTableFor } from '../../../../src/system/processes';
-import { calling, childOf, dshHome, prompted } from '../../../support/dsh';
-import { standInBundle } from '../../../support/bundle';
-import { NO_OPERATOR, World, holdLock } from '../../../support/world';
+import { calling, childOf, dshHome, lookalike, prompted } from '../../../support/dsh';
+import { NO_OPERATOR, World } from '../../../support/world';
 
-/** A process that looks like dsh. With a `reply` it listens, and gives that to every request. */
-async function lookalike(
-  world: World,
-  env: object,
-  reply?: { status: number; body: object },
-  args = ['web'],
-) {
-  const script = join(world.home, 'dsh.js');
-  writeFileSync(
-    script,
-    `const reply = ${JSON.stringify(reply)};
-    if (reply) require('http').createServer((_, out) => out.writeHead(reply.status).end(JSON.stringify(reply.body))).listen(0, '127.0.0.1', () => console.log());
-    else setInterval(() => {}, 1000), console.log();`,
-  );
-  const child = spawn(process.execPath, [script, ...args], {
-    cwd: world.home,
-    env: { HOME: world.home, ...env },
-  });
-  onTestFinished(() => void child.kill());
-  await once(child.stdout, 'data');
-  return child;
-}
+const IDLE_HOST = { status: 200, body: { result: { ok: true, value: { items: [] } } } };
 
 test.each([
   [['node', '/usr/bin/dsh', 'web'], true],
@@ -136,7 +114,6 @@ describe('a route', () => {
     world.program('dsh', `[ "$1" = --version ] && echo ${version} || touch "$HOME/ran"`);
     return () => existsSync(join(world.home, 'ran'));
   }
-  const IDLE_HOST = { status: 200, body: { result: { ok: true, value: { items: [] } } } };
 
   test('needs dsh only where no host is running', async () => {
     const world = new World();
@@ -190,58 +167,6 @@ test('queued messages are given as they were written', async () => {
   ]);
 });
 
-describe('over ACP', () => {
-  function setUp() {
-    const world = new World().inRealTime();
-    installStandIn(world.bin, standInBundle('dsh'), 'dsh');
-    const log = calling(world, 'a', { version: 3, frame: undefined });
-    return { world, log, written: () => readFileSync(log.path, 'utf8') };
-  }
-
-  test('with no terminal, the command says so first, declines permission, and stays until the turn ends', async () => {
-    const { world, written } = setUp();
-    const { code, out, err } = await world.cli('revive', 'a', '--message', 'Go on.');
-    expect([code, out]).toEqual([0, 'Interrupted: bash (make).\nRevived a.']);
-    expect(err).toMatch(/^This command will be the driver of a[^]*Declined.*git status/);
-    expect(written()).toMatch(/Go on\.[^]*Declined\.[^]*"completed"/);
-    expect((await world.verdicts()).a).toMatchObject({ state: 'resting', attention: false });
-  });
-
-  test.each([
-    ['1', 'Nothing to commit.'],
-    ['', 'Declined.'],
-    ['yes', 'Declined.'],
-  ])('the answer %j leads to %j', async (answer, result) => {
-    const { world, written } = setUp();
-    world.ask = async () => answer;
-    expect((await world.cli('revive', 'a')).code).toBe(0);
-    expect(written()).toContain(result);
-  });
-
-  test('nothing is sent while another host holds the lock', async () => {
-    const { world, log, written } = setUp();
-    await holdLock(log.result('c1', 'lost', true).end('interrupted').lockPath);
-    const before = written();
-    expect(await world.cli('revive', 'a')).toMatchObject({
-      code: 1,
-      err: expect.stringContaining('Another dsh process has this session open'),
-    });
-    expect(written()).toBe(before);
-  });
-
-  test('a dsh that fails to start is quoted', async () => {
-    const { world } = setUp();
-    world.program(
-      'dsh',
-      '[ "$1" = --version ] && echo 0.1.5 && exit; echo "no such profile" >&2; exit 1',
-    );
-    expect(await world.cli('revive', 'a')).toMatchObject({
-      code: 1,
-      err: expect.stringMatching(/would not resume.*no such profile.*Nothing was sent/),
-    });
-  });
-});
-
 test('a headless run casts doubt only on the sessions that it could have created', async () => {
   const world = new World();
   calling(world, 'old');
@@ -251,5 +176,33 @@ test('a headless run casts doubt only on the sessions that it could have created
   expect(await world.verdicts()).toMatchObject({
     old: { orphan: 'tool-window' },
     'its own': { uncertain: true, driver: { temporary: true } },
+  });
+});
+
+test('a host that another command has just started shows at the next look', async () => {
+  const world = new World();
+  prompted(world, 'a').end();
+  const fleet = world.fleet();
+  await fleet.settle();
+  const { pid } = await lookalike(world, {}, IDLE_HOST);
+  const records = join(stateDirectory(world.env), 'dsh-hosts');
+  mkdirSync(records, { recursive: true });
+  writeFileSync(join(records, `${fileNameFor(dshHome(world))}.json`), JSON.stringify({ pid }));
+  await fleet.look();
+  expect(fleet.sources()[0].host).toMatchObject({ pid });
+});
+
+test('a host that is idle beside an active goal has dropped it, unless it has opened the session since', async () => {
+  const world = new World();
+  const pursuing = (title: string) =>
+    prompted(world, title)
+      .event('goal/change', { operation: 'create', goal: { phase: 'active' } })
+      .end();
+  pursuing('dropped');
+  pursuing('opened').event('session/end-seed');
+  await lookalike(world, {}, IDLE_HOST);
+  expect(await world.verdicts()).toMatchObject({
+    dropped: { attention: true },
+    opened: { attention: false },
   });
 });

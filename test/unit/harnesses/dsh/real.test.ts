@@ -1,19 +1,35 @@
 import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import type { Fleet } from '../../../../src/core/fleet';
 import { revive } from '../../../../src/core/revive/send';
+import { BatchReader } from '../../../../src/harnesses/dsh/batches';
+import { Session } from '../../../../src/harnesses/dsh/session';
+import { rawFrame } from '../../../support/frames';
 import { ENDLESS_TOOL, hostAt, realDsh } from '../../../support/real-dsh';
 import { bundleOf } from '../../../support/bundle';
-import { NO_OPERATOR, World } from '../../../support/world';
+import { HOUR, NO_OPERATOR, World, byName } from '../../../support/world';
 
 const SCRIPT = {
   'Work.': ENDLESS_TOOL,
   'Ask.': {
     tool: 'ask_user_question',
     input: { questions: [{ id: 'q', question: 'Which one?' }] },
+  },
+  'Be throttled.': { status: 429 },
+  'Name yourself.': {
+    tool: 'bash',
+    input: { command: 'echo "marker $DSH_SESSION_ID"', description: 'Name' },
+  },
+  'Have a child name itself.': {
+    tool: 'subagent',
+    input: { description: 'Namer', prompt: 'Name yourself.', run_in_background: false },
+  },
+  'Wait for a child.': {
+    tool: 'subagent',
+    input: { description: 'Worker', prompt: 'Work.', run_in_background: false },
   },
   'Delegate.': {
     tool: 'subagent',
@@ -142,4 +158,71 @@ test('a running session is stopped through its host, and takes a message meanwhi
   expect(await revive(fleet, request, NO_OPERATOR)).toMatchObject({ kind: 'sent' });
   await fleet.source(dsh.home).stop!(id, fleet.launchFor(dsh.home));
   await seen(fleet, id).toMatchObject({ cause: 'stopped', attention: false, queued: 1 });
+}, 180_000);
+
+test('a revival under a lasting 429 is reported as failed', async () => {
+  const { world, dsh, fleet } = await setUp();
+  const first = await dsh.startHost();
+  const id = await first.begin('Work.');
+  await seen(fleet, id).toMatchObject(RUNNING_TOOL);
+  await first.kill();
+  const { code, out, err } = await world.cli('revive', id, '--message', 'Be throttled.');
+  expect([code, out.includes('Revived')]).toEqual([1, false]);
+  expect(err).toContain('Rate limit reached');
+  await seen(fleet, id).toMatchObject({ cause: 'provider-error', failure: 'rate-limit' });
+  const { fault, changedAt } = fleet.agents()[0];
+  expect(fault!.retryAt! - changedAt).toBeCloseTo(HOUR, -4);
+}, 180_000);
+
+test("a one-shot child's tools carry its own id, and its death lapses when its parent is revived", async () => {
+  const { world, dsh, fleet } = await setUp();
+  const first = await dsh.startHost();
+  await first.begin('Have a child name itself.');
+  await seen(fleet, ({ name }) => name === 'Namer').toMatchObject({ state: 'resting' });
+  expect(dsh.requests.join()).toContain(`marker ${byName(fleet).Namer.toolMarker!.value}`);
+
+  const parent = await first.begin('Wait for a child.');
+  const isWorker = ({ name }: any) => name === 'Worker';
+  await seen(fleet, isWorker).toMatchObject(RUNNING_TOOL);
+  await first.kill();
+  await seen(fleet, isWorker).toMatchObject({ attention: true, revivable: false });
+  expect(await world.cli('revive', parent)).toMatchObject({ code: 0 });
+  await seen(fleet, isWorker).toMatchObject({ state: 'stopped', attention: false });
+}, 180_000);
+
+test('the logs that are said to be beyond a message are the ones that dsh cannot go on with', async () => {
+  const { world, dsh, fleet } = await setUp();
+  const first = await dsh.startHost();
+  const ids = [await first.begin('Work.'), await first.begin('Work.'), await first.begin('Work.')];
+  for (const id of ids) await seen(fleet, id).toMatchObject(RUNNING_TOOL);
+  await first.kill();
+  const [plugin, ignorable, inbox] = ids.map((id) => {
+    const session = new Session(dirname(fleet.agents().find((agent) => agent.id === id)!.log!));
+    session.read();
+    return session;
+  });
+  const append = ({ file, fold }: Session, event: object) => {
+    const row = { data: {}, ...event, seq: fold.nextSeq, time: fold.changedAt };
+    appendFileSync(file!.path, rawFrame(Buffer.from(`${JSON.stringify(row)}\n`)));
+  };
+  append(plugin, { type: 'notes/pinned' });
+  append(ignorable, { type: 'notes/pinned', ignorable: true });
+  append(inbox, {
+    type: 'agent/inbox/spliced',
+    data: { target: 'next-step', start: 0, inserted: ['Hi.'] },
+  });
+  for (const session of [plugin, ignorable, inbox]) {
+    const revivable = session === ignorable;
+    await seen(fleet, session.id).toMatchObject({ cause: 'died', revivable });
+    expect((await world.cli('revive', session.id, '--force')).code).toBe(revivable ? 0 : 1);
+  }
+
+  // One misframed log makes dsh fail to list any session of its home.
+  await fleet.source(dsh.home).stopHost!();
+  const lines = [...new BatchReader(plugin.file!).batches()].flat().slice(0, -1);
+  writeFileSync(plugin.file!.path, rawFrame(Buffer.from(`${lines.join('\n')}\n`)));
+  await seen(fleet, plugin.id).toMatchObject({
+    fault: { remedy: expect.stringContaining('first zstd frame') },
+  });
+  await expect((await dsh.startHost()).call('session.list', {})).rejects.toThrow();
 }, 180_000);

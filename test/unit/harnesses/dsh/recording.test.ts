@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { currentLog } from '../../../../src/harnesses/dsh/places';
+import { logsIn } from '../../../../src/harnesses/dsh/places';
 import { rebuildRequest, requestHistory } from '../../../../src/harnesses/dsh/requests';
 import { RECORDINGS, expectReport, expectedOf, unpackRecording } from '../../../support/recordings';
 import { World } from '../../../support/world';
@@ -52,7 +52,7 @@ describe.skipIf(!RECORDINGS)('logs that the real dsh wrote', () => {
     const { root, copies } = unpack();
     let compared = 0;
     for (const { path, facts } of copies) {
-      const file = currentLog(dirname(path))!;
+      const [file] = logsIn(dirname(path));
       const { snapshots, steps } = await requestHistory(file);
       if (facts.headerReasons)
         expect(

@@ -45,7 +45,9 @@ describe.each([
       failure: { message: 'overloaded' },
     });
     done('cut').end('max-tokens');
-    prompted(world, 'cancelled', format).queue('Earlier.').end('aborted');
+    prompted(world, 'cancelled', format)
+      .queue('Earlier.')
+      .end('aborted', { reason: { kind: 'user' } });
     prompted(world, 'recalled', format).end('aborted').queue('Later.');
     done('context').end().queue('Note.', { kind: 'plugin' }, 'next-step');
     expect(await world.verdicts()).toMatchObject({

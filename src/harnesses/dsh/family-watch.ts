@@ -1,0 +1,91 @@
+import { dirname } from 'node:path';
+import type { Clock } from '../../system/clock';
+import { pathsIn } from '../../system/files';
+import { pacer } from '../../system/pace';
+import { hasOutcome } from './delegations';
+import { parentIdOf } from './observe';
+import { Session } from './session';
+
+const POLL_MS = 250;
+/** Longer than dsh's log trails what it does, with the step from one turn to the next. */
+const QUIET_MS = 1000;
+/** How long to wait for a turn that the logs say is due. Some mail wakes nobody, so it may never come. */
+const DUE_MS = 10_000;
+/** Some filesystems round a file's time down by up to this. */
+const TIME_GRAIN_MS = 2000;
+
+/**
+ * Follows a session and its descendants through their logs, as ACP tells nothing of children.
+ * It reads them by itself, because a command that is waiting takes no looks.
+ */
+export class FamilyWatch {
+  /** The sessions beside the root, where dsh puts its children, by folder. */
+  private readonly neighbours = new Map<string, Session>();
+  private readonly root: Session;
+  /** Only what is written from here on counts: an open turn from before is a dead child's. */
+  private readonly since = Date.now();
+
+  constructor(
+    folder: string,
+    private readonly clock: Clock,
+  ) {
+    this.root = new Session(folder);
+    this.neighbours.set(folder, this.root);
+  }
+
+  /** Resolves once no member has a turn open or due. Rejects when `signal` is aborted. */
+  async untilIdle(signal: AbortSignal): Promise<void> {
+    let family: Session[] = [];
+    let [progress, quietSince] = ['', 0];
+    for (;;) {
+      const working = family.filter(({ fold, damage }) => fold.turnOpen && !damage);
+      // A project may have thousands of sessions, so they are searched only when the end seems near.
+      await this.read(working.length > 0 ? working : this.list());
+      signal.throwIfAborted();
+      family = this.members();
+      const latest = family.map(({ fold }) => fold.nextSeq).join();
+      if (working.length > 0 || latest !== progress)
+        [progress, quietSince] = [latest, this.clock.elapsed()];
+      if (this.clock.elapsed() - quietSince >= (isTurnDue(family) ? DUE_MS : QUIET_MS)) return;
+      await this.clock.sleep(POLL_MS);
+    }
+  }
+
+  private list(): Session[] {
+    for (const folder of pathsIn(dirname(this.root.folder))) {
+      if (this.neighbours.has(folder)) continue;
+      const session = new Session(folder);
+      session.locate();
+      this.neighbours.set(folder, session);
+    }
+    return [...this.neighbours.values()];
+  }
+
+  private async read(sessions: readonly Session[]): Promise<void> {
+    const pace = pacer();
+    for (const session of sessions) {
+      const changed = session.poll();
+      if (changed && (session === this.root || session.modifiedAt >= this.since - TIME_GRAIN_MS))
+        await session.readToEnd();
+      await pace();
+    }
+  }
+
+  private members(): Session[] {
+    const active = [...this.neighbours.values()].filter(({ fold }) => fold.changedAt >= this.since);
+    const family = new Set([this.root]);
+    for (const { id } of family)
+      for (const other of active) if (parentIdOf(other) === id) family.add(other);
+    return [...family];
+  }
+}
+
+/** Mail is waiting, a goal is being pursued, or a parent has yet to hear that its child has ended. */
+function isTurnDue(family: readonly Session[]): boolean {
+  return family.some((session) => {
+    const { id, fold } = session;
+    const parent = family.find((other) => other.id === parentIdOf(session));
+    const unreported = parent && fold.descriptor?.continuable && !hasOutcome(parent.fold, id, fold);
+    return fold.queued.length > 0 || fold.standingGoal.pursued || unreported;
+  });
+}
