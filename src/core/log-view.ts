@@ -9,18 +9,25 @@ const TAIL_BYTES = 256 * 1024;
 
 /** A file at its last meaningful line, or its tail if the editor would balk. Null if it cannot be read. */
 export function fileView(path: string, isMeaningful: (line: string) => boolean): LogView | null {
-  const log = ifReadable(() => readTail(path, WHOLE_FILE_BYTES));
+  const log = ifReadable(() => readLog(path));
+  if (!log) return null;
+  const { text, whole } = log;
+  const line = lastLine(text, isMeaningful);
+  return whole
+    ? { kind: 'file', path, line }
+    : { kind: 'page', title: `${basename(path)} (tail)`, text, line };
+}
+
+/** What the editor shows of a log: all of it, or its end under a line that says so. Null if it is missing. */
+export function readLog(path: string): { text: string; whole: boolean } | null {
+  const log = readTail(path, WHOLE_FILE_BYTES);
   if (!log) return null;
   // The editor takes a file with a NUL in it for binary.
-  if (!log.cut && !log.text.includes('\0'))
-    return { kind: 'file', path, line: lastLine(log.text, isMeaningful) };
-  const tail = plain(ifReadable(() => readTail(path, TAIL_BYTES))?.text ?? '');
-  const text = `The end of ${path}, which the editor cannot open whole.\n\n${tail}`;
+  if (!log.cut && !log.text.includes('\0')) return { text: log.text, whole: true };
+  const tail = plain(readTail(path, TAIL_BYTES)?.text ?? '');
   return {
-    kind: 'page',
-    title: `${basename(path)} (tail)`,
-    text,
-    line: lastLine(text, isMeaningful),
+    text: `The end of ${path}, which the editor cannot open whole.\n\n${tail}`,
+    whole: false,
   };
 }
 

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { LogView } from '../core/harness';
+import { LogFiles, logUri } from './log-files';
 
 const SCHEME = 'foundling';
 
@@ -9,6 +10,7 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
   private readonly disposable = vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
     vscode.workspace.onDidCloseTextDocument(({ uri }) => this.texts.delete(uri.toString())),
+    new LogFiles(),
   );
   private published = 0;
 
@@ -30,10 +32,14 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
     return uri;
   }
 
-  async show(log: LogView): Promise<void> {
-    const uri = log.kind === 'file' ? vscode.Uri.file(log.path) : this.publish(log.title, log.text);
+  async show(log: LogView, { preserveFocus = false } = {}): Promise<void> {
+    const uri = log.kind === 'file' ? logUri(log.path) : this.publish(log.title, log.text);
     const selection = new vscode.Range(log.line, 0, log.line, 0);
-    await vscode.commands.executeCommand('vscode.open', uri, { selection, preview: true });
+    await vscode.commands.executeCommand('vscode.open', uri, {
+      selection,
+      preview: true,
+      preserveFocus,
+    });
   }
 
   dispose(): void {
