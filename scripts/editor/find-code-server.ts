@@ -5,6 +5,8 @@ import { programNamedBy, run, type Command } from './programs';
 
 /** Code 1.100, the oldest editor that the manifest allows. */
 const VERSION = '4.100.3';
+/** The terminal's addon. The version that code-server pins ships no binary, and needs a compiler. */
+const PTY_VERSION = '1.2.0-beta.19';
 const PACKAGE = 'node_modules/code-server';
 
 /** How to run code-server, installing it on first use. */
@@ -12,7 +14,10 @@ export async function findCodeServer(): Promise<Command> {
   const chosen = programNamedBy('FOUNDLING_CODE_SERVER');
   if (chosen) return [chosen];
   try {
-    const folder = await cached(`code-server-${VERSION}-${process.arch}`, install);
+    const folder = await cached(
+      `code-server-${VERSION}-pty-${PTY_VERSION}-${process.arch}`,
+      install,
+    );
     return [process.execPath, join(folder, PACKAGE, 'out/node/entry.js')];
   } catch (cause) {
     throw new Error(
@@ -33,9 +38,12 @@ async function install(folder: string): Promise<void> {
   await writeFile(join(folder, 'package.json'), JSON.stringify(manifest));
 
   // Install scripts need a compiler and downloads, so the nested installs are done here instead.
-  for (const part of ['.', `${PACKAGE}/lib/vscode`, `${PACKAGE}/lib/vscode/extensions`]) {
-    await run(['npm', 'install', '--omit=dev', '--ignore-scripts', '--no-audit', '--no-fund'], {
-      cwd: join(folder, part),
-    });
-  }
+  await npmInstall(folder);
+  await npmInstall(join(folder, PACKAGE, 'lib/vscode'), `node-pty@${PTY_VERSION}`);
+  await npmInstall(join(folder, PACKAGE, 'lib/vscode/extensions'));
+}
+
+function npmInstall(cwd: string, ...args: string[]): Promise<void> {
+  const flags = ['--omit=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
+  return run(['npm', 'install', ...flags, ...args], { cwd });
 }
