@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Settings } from './core/settings';
+import { errorMessage } from './system/errors';
 import { showBlindSpots } from './ui/blind-spots';
 import { Choices } from './ui/choices';
 import { registerCommands } from './ui/commands';
@@ -10,6 +11,7 @@ import { Inspector } from './ui/inspector/panel';
 import { Notifier } from './ui/notifier';
 import { Documents } from './ui/documents';
 import { questionsFor } from './ui/questions';
+import { showError } from './ui/show-error';
 import { showContextGauge } from './ui/status-bar';
 import { AgentsView } from './ui/tree/view';
 import { FleetClient } from './worker/client';
@@ -48,5 +50,6 @@ export function activate(context: vscode.ExtensionContext): void {
     demo,
     log,
   );
-  if (process.env.FOUNDLING_DEMO === '1') void vscode.commands.executeCommand('foundling.tryDemo');
+  if (process.env.FOUNDLING_DEMO === '1')
+    demo.startOnce().catch((error: unknown) => showError(errorMessage(error)));
 }

@@ -1,23 +1,32 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import * as vscode from 'vscode';
 import type { DemoSettings } from '../core/settings';
 import { findDemo, startDemo, stopDemo, type DemoOptions } from '../demo/demo';
 import { launchServer, type DemoServer } from '../demo/iterate/launch';
+import { tryClaim } from '../system/claim';
+import { pollUntil, systemClock } from '../system/clock';
 import { errorMessage } from '../system/errors';
 import { requireTrust } from './trust';
+
+/** In the extension's storage; marks that `startOnce` has run there. */
+const STARTED = 'demo-started';
 
 /** Starts and removes the demo, which lives in the extension's storage. */
 export class DemoControl implements vscode.Disposable {
   settings: DemoSettings | null = null;
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
+  private readonly storage: string;
   private readonly options: DemoOptions;
   private server: DemoServer | null = null;
   /** Starting and removing take turns. */
   private busy: Promise<unknown> = Promise.resolve();
 
   constructor(context: vscode.ExtensionContext, logError: (message: string) => void) {
+    this.storage = context.globalStorageUri.fsPath;
     this.options = {
-      directory: vscode.Uri.joinPath(context.globalStorageUri, 'demo').fsPath,
+      directory: join(this.storage, 'demo'),
       standIn: (harness) => context.asAbsolutePath(`dist/stand-in-${harness}.js`),
     };
     this.replace(() => Promise.resolve(findDemo(this.options))).catch((error: unknown) =>
@@ -31,6 +40,22 @@ export class DemoControl implements vscode.Disposable {
     await vscode.window.withProgress({ location: { viewId: 'foundling.agents' } }, () =>
       this.replace(() => startDemo(this.options)),
     );
+  }
+
+  /** Starts the demo in the first window of a profile. Later windows and reloads show it as it is. */
+  async startOnce(): Promise<void> {
+    const marker = join(this.storage, STARTED);
+    if (existsSync(marker)) return;
+    // A window that opens while another is building waits for that demo.
+    const claim = await pollUntil(systemClock, Infinity, () => tryClaim(this.storage, STARTED));
+    try {
+      await (existsSync(marker)
+        ? this.replace(() => Promise.resolve(findDemo(this.options)))
+        : this.start());
+      if (this.settings) writeFileSync(marker, '');
+    } finally {
+      claim?.release();
+    }
   }
 
   remove(): Promise<void> {

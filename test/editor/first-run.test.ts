@@ -1,3 +1,4 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Workspace } from '../../src/demo/litany/workspace';
@@ -29,6 +30,39 @@ test('a newcomer goes from the welcome view through the demo', async () => {
     await expect
       .poll(async () => (await window.toasts()).map(({ text }) => text).join())
       .toContain('Revived');
+  } finally {
+    await window.runCommand('Remove the Demo');
+    await expect.poll(() => window.welcomeText()).toContain('Try the Demo');
+  }
+});
+
+test('the demo of npm start is built once, and its worktrees open in a window and a terminal', async () => {
+  const editor = await launchEditor({
+    env: { FOUNDLING_DEMO: '1' },
+    settings: { 'foundling.notifications': false, 'terminal.integrated.gpuAcceleration': 'off' },
+    viewport: { width: 1280, height: 1200 },
+  });
+  onTestFinished(() => editor.close());
+  const window = await editor.openWindow();
+  try {
+    await window.contextMenu('cleanup', 'Dismiss');
+    await window.contextMenu('cleanup', 'Open Terminal Here');
+    const terminal = window.page.locator('.terminal-wrapper.active .xterm-rows');
+    await expect.poll(() => terminal.innerText()).toMatch(/\S/);
+    const where = join(editor.home, 'where');
+    await window.page.keyboard.type('pwd > ~/where\n');
+    const answer = () => (existsSync(where) ? readFileSync(where, 'utf8').trim() : '');
+    await expect.poll(answer).toContain('/demo/nightly/');
+    const note = join(answer(), 'note');
+    writeFileSync(note, '');
+
+    const second = await editor.openWindow(answer());
+    await second.openView();
+    await expect
+      .poll(async () => (await second.row('cleanup'))?.description)
+      .toContain('dismissed');
+    expect(existsSync(note)).toBe(true);
+    await second.close();
   } finally {
     await window.runCommand('Remove the Demo');
     await expect.poll(() => window.welcomeText()).toContain('Try the Demo');
