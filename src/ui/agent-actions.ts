@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { byUrgency } from '../core/alarms';
 import { membersOf } from '../core/family';
-import type { FleetMirror } from '../core/mirror';
 import { nameOf } from '../core/sentences';
 import { countOf } from '../core/text';
 import type { Agent } from '../core/vocabulary';
@@ -56,10 +55,4 @@ export async function openWorktree(agent: Agent): Promise<void> {
 export function openTerminal(agent: Agent): void {
   const cwd = worktreeOf(agent);
   if (requireTrust()) vscode.window.createTerminal({ name: withoutLinks(agent.name), cwd }).show();
-}
-
-/** The one after `current` among those that need the person, going round. */
-export function nextNeedy({ needy }: FleetMirror, current: Agent | undefined): Agent | undefined {
-  const queue = [...needy.values()].sort(byUrgency);
-  return queue[(queue.findIndex(({ key }) => key === current?.key) + 1) % queue.length];
 }

@@ -6,7 +6,7 @@ import type { Ability, Agent } from '../core/vocabulary';
 import { errorMessage } from '../system/errors';
 import type { FleetClient } from '../worker/client';
 import { addDeployment, removeDeployment } from './deployment-commands';
-import { nextNeedy, openTerminal, openWorktree, stopAgent } from './agent-actions';
+import { openTerminal, openWorktree, stopAgent } from './agent-actions';
 import type { Choices } from './choices';
 import type { DemoControl } from './demo';
 import type { Deployments } from './deployments';
@@ -20,6 +20,7 @@ import { Requests } from './requests';
 import { reviveAllCommand } from './revive-all';
 import { addFolder, removeFolder } from './roots';
 import { showError } from './show-error';
+import { rowOf } from './target';
 import type { AgentsView } from './tree/view';
 
 export interface Parts {
@@ -51,7 +52,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   );
 }
 
-/** Each takes a row, an id, or the keybindings' word for the selection; given nothing, it asks. */
+/** Each takes a row, an id, or the keybindings' word for the focused row; given nothing, it asks. */
 function agentCommands({
   client,
   view,
@@ -63,17 +64,16 @@ function agentCommands({
   const messenger = new Messenger(client, choices);
   const requests = new Requests(client, documents);
   const on =
-    (title: string, act: (agent: Agent) => unknown, suits?: (agent: Agent) => boolean): Command =>
+    (
+      title: string,
+      act: (agent: Agent, target: unknown) => unknown,
+      suits?: (agent: Agent) => boolean,
+    ): Command =>
     async (target) => {
-      // The arrow keys move the tree's focus, and leave its selection behind.
-      if (target === '@selection') await vscode.commands.executeCommand('list.select');
-      const agent = await resolveAgent(
-        mirror,
-        target === '@selection' ? view.selection : target,
-        title,
-        suits,
-      );
-      if (agent) await act(agent);
+      const agent = await (target === '@selection'
+        ? view.focusedAgent()
+        : resolveAgent(mirror, target, title, suits));
+      if (agent) await act(agent, target);
     };
   const can = (ability: Ability) => (agent: Agent) => agent.abilities.includes(ability);
   const hasWorktree = ({ worktree }: Agent): boolean => worktree !== null;
@@ -88,13 +88,17 @@ function agentCommands({
   return {
     inspectAgent: on('Inspect Agent', (agent) => inspector.show(agent)),
     findAgent: on('Find Agent', goTo),
-    nextAttention: () => {
-      const agent = nextNeedy(mirror, view.selection);
-      return agent ? goTo(agent) : vscode.window.setStatusBarMessage('No agent needs you.', 3000);
+    nextAttention: async () => {
+      const agent = await view.selectNextNeedy();
+      if (agent) inspector.show(agent);
+      else vscode.window.setStatusBarMessage('No agent needs you.', 3000);
     },
-    openDriverLog: on('Open Driver Log', async ({ source, id }) =>
-      documents.show(await client.calls.log({ source, id })),
-    ),
+    openDriverLog: on('Open Driver Log', async ({ source, id }, target) => {
+      // A click on a banner leaves the keyboard in the tree, as one on an agent does.
+      const kind = rowOf(target)?.kind;
+      const preserveFocus = kind === 'banner' || kind === 'detail';
+      await documents.show(await client.calls.log({ source, id }), { preserveFocus });
+    }),
     reviveAgent: on('Revive Agent', (agent) => messenger.ask(agent, false)),
     resumeAgent: on('Resume Without a Message', (agent) => messenger.resume(agent), canResume),
     sendMessage: on('Send Message', (agent) => messenger.ask(agent, true)),
@@ -135,13 +139,14 @@ function fleetCommands({
     },
     restoreDismissed: () => choices.restoreDismissed(),
     toggleAttentionFilter: () => view.toggleFilter(),
+    showAllAgents: () => view.setFilter(false),
     openHostPage: (target) => openHostPage(mirror, target),
     openHostLog: (target) => openHostLog(mirror, documents, target),
     stopHost: (target) => stopHost(client, target),
     addDeployment: () => addDeployment(client, deployments),
     removeDeployment: (target) => removeDeployment(deployments, target),
     addFolder,
-    removeFolder,
+    removeFolder: (target) => removeFolder(mirror, target),
     refreshAgents: () => client.calls.refresh(),
     showDiagnostics: async () =>
       documents.show({

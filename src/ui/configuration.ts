@@ -19,7 +19,7 @@ function configuration(): vscode.WorkspaceConfiguration {
 export function readSettings(demo: DemoSettings | null, remotes: readonly Remote[]): Settings {
   const settings = configuration();
   return {
-    roots: rootList(settings.get('roots')).map(resolveRoot),
+    roots: addedRoots(),
     folders: openFolders(),
     defaultRoots: true,
     graceSeconds: amount(settings.get('graceSeconds')) ?? DEFAULT_SETTINGS.graceSeconds,
@@ -48,6 +48,10 @@ export function currentOutlook(): Outlook {
     now: Date.now(),
     quietMinutes: amount(configuration().get('quietMinutes')) ?? DEFAULT_QUIET_MINUTES,
   };
+}
+
+export function addedRoots(): string[] {
+  return rootList(configuration().get('roots')).map(resolveRoot);
 }
 
 /** Edits the list that is in force: the workspace's if it has one, else the user's. */

@@ -45,12 +45,14 @@ export function sourceTooltip({
   location,
   demo,
   problem,
+  gap,
   note,
 }: SourceStatus): vscode.MarkdownString {
   return paragraphs([
     `**${text(label)}**${harness === null ? '' : ` · ${harness}`}`,
     demo && 'A demo: a stand-in engine drives these agents, and no model is called.',
     problem !== null && text(`It cannot be read: ${problem}`),
+    gap !== null && text(`Some of its agents cannot be seen: ${gap}`),
     note !== null && text(note),
     place(location),
   ]);

@@ -101,6 +101,8 @@ export function appearanceOf(row: Row, moment: Moment): Appearance {
       };
     case 'problem':
       return { ...notice(row.text), icon: 'error', iconColour: ALARM };
+    case 'gap':
+      return { ...notice(row.text), icon: 'eye-closed', iconColour: ALARM };
     case 'note':
       return { ...notice(row.text), icon: 'info' };
     case 'fold': {
@@ -133,12 +135,13 @@ function notice(text: string): Pick<Appearance, 'label' | 'spoken' | 'tags'> {
 function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>): Appearance {
   const needy = needyAmong(families);
   const label = oneLine(source.label);
-  const failed = source.problem !== null;
+  const failed = source.problem !== null || source.gap !== null;
   const empty = families.length === 0 && !failed;
   const description = joinParts([
     source.demo ? `${source.harness ?? ''} demo` : source.harness,
     failureOf(source),
     needy > 0 && needYou(needy),
+    source.problem === null && source.gap !== null && 'partly unseen',
     source.reading ? 'reading…' : empty && 'no agents yet',
   ]);
   return {
@@ -152,7 +155,7 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
     open: true,
     tags: [
       ...(source.demo ? ['demo'] : source.remote ? ['deployment'] : []),
-      ...(source.harness === null && source.named ? ['barren'] : []),
+      ...(source.root !== undefined ? ['added'] : []),
     ],
   };
 }
@@ -190,7 +193,9 @@ export function tagsOf(agent: Agent, active = false): string[] {
   const { orphan, cause, wait, fault, page, worktree, attention, abilities } = agent;
   const conditions = {
     // Offered even where a message will not help yet, since it is the step after the remedy.
-    revivable: orphan !== null || wait?.kind === 'pause' || (cause !== null && !fault?.regardless),
+    revivable:
+      cause !== 'conflict' &&
+      (orphan !== null || wait?.kind === 'pause' || (cause !== null && !fault?.regardless)),
     resumable: canResume(agent),
     answerable: wait !== null && page !== null,
     page: page !== null,

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FleetMirror } from '../../core/mirror';
+import { countdownOf } from '../../core/sentences';
 import { appearanceOf, type Appearance } from './appearance';
 import { childRows, sourceRows, type Outlook, type Row } from './outline';
 
@@ -15,9 +16,9 @@ export interface TreeNode {
 }
 
 export interface Redraw {
-  /** The top rows have changed, so everything is fetched again. */
+  /** Everything is fetched again. */
   all: boolean;
-  /** The highest nodes that differ from what the editor shows. */
+  /** The nodes to fetch again, with all that is under them. Only one if any row has gone. */
   nodes: TreeNode[];
   /** The ids of all rows that are new or look different. */
   restyled: string[];
@@ -38,8 +39,9 @@ export class TreeNodes {
   }
 
   showsCountdown(): boolean {
+    const outlook = this.outlook();
     return [...this.byId.values()].some(
-      ({ row }) => row.kind === 'agent' && row.agent.wait?.until !== undefined,
+      ({ row }) => row.kind === 'agent' && countdownOf(row.agent, outlook) !== null,
     );
   }
 
@@ -63,12 +65,14 @@ export class TreeNodes {
     const earlier = this.byId;
     const outlook = this.outlook();
     this.byId = new Map();
+    let shrunkLists = 0;
 
     const update = (parent: TreeNode | undefined, covered: boolean): [TreeNode[], boolean] => {
       const rows = this.rowsUnder(parent, outlook);
       const shown = (parent ? parent.children : this.top) ?? [];
       const reordered =
         rows.length !== shown.length || rows.some((row, index) => row.id !== shown[index]?.row.id);
+      if (reordered && hasLostRows(shown, rows)) shrunkLists++;
       const nodes = rows.map((row) => {
         const appearance = appearanceOf(row, outlook);
         const known = earlier.get(row.id);
@@ -90,11 +94,15 @@ export class TreeNodes {
       return [nodes, reordered];
     };
     [this.top, redraw.all] = update(undefined, false);
-    return redraw;
+    if (shrunkLists === 0 || redraw.all) return redraw;
+    // The editor refreshes several nodes side by side. The first to finish can scroll into view a
+    // row that another has dropped but not yet erased, which corrupts its list (see `TreeWidget`).
+    const ancestor = commonAncestor(redraw.nodes);
+    return { ...redraw, all: !ancestor, nodes: ancestor ? [ancestor] : [] };
   }
 
   private rowsUnder(parent: TreeNode | undefined, outlook: Outlook): Row[] {
-    return parent ? childRows(parent.row, outlook) : sourceRows(this.mirror);
+    return parent ? childRows(parent.row, outlook) : sourceRows(this.mirror, outlook);
   }
 }
 
@@ -102,8 +110,27 @@ function newNode(row: Row, appearance: Appearance, parent: TreeNode | undefined)
   return { row, appearance, parent, children: null, expanded: appearance.open === true };
 }
 
+function hasLostRows(shown: readonly TreeNode[], rows: readonly Row[]): boolean {
+  const kept = new Set(rows.map(({ id }) => id));
+  return shown.some(({ row }) => !kept.has(row.id));
+}
+
+/** The lowest node that is, or is above, each of them. */
+function commonAncestor(nodes: readonly TreeNode[]): TreeNode | undefined {
+  const [first = [], ...others] = nodes.map(lineageOf);
+  return first.find((ancestor) => others.every((lineage) => lineage.includes(ancestor)));
+}
+
+function lineageOf(node: TreeNode | undefined): TreeNode[] {
+  return node ? [node, ...lineageOf(node.parent)] : [];
+}
+
 /** The editor asks for a tooltip once per redraw, so a change to it needs one too. */
 function tooltipDiffers(before: Row, after: Row): boolean {
+  if ('source' in before && 'source' in after)
+    return (['problem', 'gap', 'note'] as const).some(
+      (field) => before.source[field] !== after.source[field],
+    );
   if (!('agent' in before && 'agent' in after) || before.agent === after.agent) return false;
   return (['revision', 'words', 'context', 'notes', 'driver'] as const).some(
     (field) => !isDeepStrictEqual(before.agent[field], after.agent[field]),

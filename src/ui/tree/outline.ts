@@ -37,30 +37,35 @@ export type Row =
     }
   | { kind: 'agent'; id: string; agent: Agent; family: Family }
   | { kind: 'banner' | 'detail'; id: string; agent: Agent; text: string }
-  | { kind: 'problem' | 'note' | 'host'; id: string; source: SourceStatus; text: string }
+  | { kind: 'problem' | 'gap' | 'note' | 'host'; id: string; source: SourceStatus; text: string }
   | { kind: 'project-banner' | 'project-detail'; id: string; text: string; tooltip: string }
   | { kind: 'fold'; id: string; of: Fold | 'more'; families: readonly Family[] };
 
-export function sourceRows(mirror: FleetMirror): Row[] {
-  const rank = ({
-    source,
-    families,
-  }: {
-    source: SourceStatus;
-    families: readonly Family[];
-  }): number => {
-    const [first] = families;
-    if (source.problem !== null || (first && needyIn(first) > 0)) return 0;
-    return first && isActive(first) ? 1 : 2;
+type SourceRow = Extract<Row, { kind: 'source' }>;
+
+export function sourceRows(mirror: FleetMirror, { onlyNeedy }: Outlook): Row[] {
+  const rank = (row: SourceRow): number => {
+    if (needsAttention(row)) return 0;
+    return row.families[0] && isActive(row.families[0]) ? 1 : 2;
   };
+  // One that is still being read is not yet known to be healthy.
+  const passesFilter = (row: SourceRow): boolean =>
+    !onlyNeedy || needsAttention(row) || row.source.reading;
   return mirror.sources
-    .map((source) => ({
-      kind: 'source' as const,
+    .map((source): SourceRow => ({
+      kind: 'source',
       id: `source:${source.location}`,
       source,
       families: mirror.families(source.location),
     }))
+    .filter(passesFilter)
     .sort((a, b) => rank(a) - rank(b) || a.source.label.localeCompare(b.source.label));
+}
+
+function needsAttention({ source, families: [first] }: SourceRow): boolean {
+  return (
+    source.problem !== null || source.gap !== null || (first !== undefined && needyIn(first) > 0)
+  );
 }
 
 export function childRows(row: Row, outlook: Outlook): Row[] {
@@ -89,20 +94,18 @@ export function childRows(row: Row, outlook: Outlook): Row[] {
 function sourceNotices(source: SourceStatus): Row[] {
   const texts = {
     problem: source.problem,
+    gap: source.gap,
     note: source.note,
     host: source.host && 'Host started by Foundling',
   };
-  return (['problem', 'note', 'host'] as const).flatMap((kind) => {
+  return (['problem', 'gap', 'note', 'host'] as const).flatMap((kind) => {
     const text = texts[kind];
     return text === null ? [] : [{ kind, id: `${kind}:${source.location}`, source, text }];
   });
 }
 
 /** A source that spans projects is grouped by them: the open one first, then as their agents rank. */
-function topRows(
-  { id: sourceId, source, families }: Extract<Row, { kind: 'source' }>,
-  outlook: Outlook,
-): Row[] {
+function topRows({ id: sourceId, source, families }: SourceRow, outlook: Outlook): Row[] {
   const crowded = families.length > CROWDED;
   if (families[0]?.agent.project == null) return familyRows(sourceId, families, crowded, outlook);
   const projects = new Map<string, Family[]>();
@@ -219,7 +222,7 @@ export function pathTo(agent: Agent, mirror: FleetMirror, outlook: Outlook): Row
   };
   const path: Row[] = [];
   for (
-    let row = sourceRows(mirror).find(leadsThere);
+    let row = sourceRows(mirror, outlook).find(leadsThere);
     row;
     row = childRows(row, outlook).find(leadsThere)
   )

@@ -10,6 +10,9 @@ const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 /** It takes no argument, since the editor loses a click whose arguments a redraw has just released. */
 export const OPEN_ROW = '_foundling.openRow';
 
+/** Stands for a row that is not in the tree. Revealing it fails, and moves nothing. */
+export const NO_ROW = {} as TreeNode;
+
 export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<TreeNode[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
@@ -30,6 +33,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   }
 
   getTreeItem(node: TreeNode): vscode.TreeItem {
+    if (node === NO_ROW) throw new Error('There is no such row.');
     const { row, appearance } = node;
     const { label, description, spoken, icon, iconColour, open, tags } = appearance;
     const item = new vscode.TreeItem(
@@ -58,7 +62,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   }
 
   redraw({ all, nodes }: Redraw): void {
-    if (all || nodes.length > 0) this.changed.fire(all ? undefined : nodes);
+    this.changed.fire(all ? undefined : nodes);
   }
 
   dispose(): void {

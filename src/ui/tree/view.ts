@@ -2,87 +2,124 @@ import * as vscode from 'vscode';
 import type { FleetMirror } from '../../core/mirror';
 import { needYou } from '../../core/sentences';
 import type { Agent } from '../../core/vocabulary';
-import { pollUntil, systemClock } from '../../system/clock';
 import { onSettingsChange, showsHidden, currentOutlook } from '../configuration';
 import { Throttle, tickOf } from '../throttle';
 import { RowDecorations } from './decorations';
+import { nextNeedy } from './next-needy';
 import { TreeNodes, type TreeNode } from './nodes';
 import { pathTo, type Outlook } from './outline';
 import { OPEN_ROW, TreeProvider, clickOf } from './provider';
+import { TreeWidget } from './widget';
 
-/** Above the editor's own debounce of 200 ms, which a steadier stream would never let fire. */
+/** Above the editor's own debounce of 200 ms, which would delay a steadier stream. */
 const REDRAW_GAP_MS = 250;
-const REDRAW_TIMEOUT_MS = 3000;
 const REVEAL_LIMIT = 100;
 
-/** The Agents view: its rows, its count and its selection. */
+/** The Agents view: its rows, its count, its filter and its selection. */
 export class AgentsView implements vscode.Disposable {
   private readonly nodes: TreeNodes;
-  private readonly provider: TreeProvider;
-  private readonly decorations = new RowDecorations((id) => this.nodes.find(id)?.appearance);
+  private readonly widget: TreeWidget;
   private readonly view: vscode.TreeView<TreeNode>;
+  private readonly decorations = new RowDecorations((id) => this.nodes.find(id)?.appearance);
   private readonly redraws = new Throttle(REDRAW_GAP_MS, () => this.redraw());
   private readonly selected = new vscode.EventEmitter<void>();
   readonly onDidSelect = this.selected.event;
+  private selectedKey: string | undefined;
+  /** The agent last selected, as it was when it last needed attention. It outlasts its row. */
+  private lastVisited: Agent | undefined;
   /** The agents whose banner has been opened once; after that the row is the person's to fold. */
   private opened = new Set<string>();
   private ready = false;
   private onlyNeedy = false;
+  private drawPending = false;
   private readonly disposable: vscode.Disposable;
 
   constructor(private readonly mirror: FleetMirror) {
     this.nodes = new TreeNodes(mirror, () => this.outlook());
-    this.provider = new TreeProvider(this.nodes, () => this.redraws.request());
-    this.view = vscode.window.createTreeView('foundling.agents', {
-      treeDataProvider: this.provider,
-    });
+    const provider = new TreeProvider(this.nodes, () => this.redraws.request());
+    this.widget = new TreeWidget(provider, () => this.readSelection());
+    this.view = this.widget.view;
     this.disposable = vscode.Disposable.from(
       mirror.onChange(() => this.redraws.request()),
       onSettingsChange(() => this.redraws.request()),
       this.view.onDidChangeVisibility(() => this.redraws.request()),
       this.view.onDidCollapseElement(({ element }) => (element.expanded = false)),
       this.view.onDidExpandElement(({ element }) => (element.expanded = true)),
-      this.view.onDidChangeSelection(() => this.selected.fire()),
+      this.view.onDidChangeSelection(() => this.widget.idle && this.readSelection()),
       vscode.commands.registerCommand(OPEN_ROW, () => this.openSelectedRow()),
       this.redraws,
       this.selected,
       this.decorations,
-      this.provider,
+      provider,
       this.view,
     );
   }
 
   get selection(): Agent | undefined {
-    const row = this.view.selection[0]?.row;
-    return row && 'agent' in row ? this.mirror.agent(row.agent.key) : undefined;
+    return this.selectedKey === undefined ? undefined : this.mirror.agent(this.selectedKey);
+  }
+
+  /** The agent of the row that the keyboard is on. */
+  async focusedAgent(): Promise<Agent | undefined> {
+    return this.agentOf(await this.widget.inTurn(() => this.widget.focusedNode()));
   }
 
   toggleFilter(): void {
-    this.onlyNeedy = !this.onlyNeedy;
-    this.view.description = this.onlyNeedy ? 'needing attention' : undefined;
+    this.setFilter(!this.onlyNeedy);
+  }
+
+  setFilter(onlyNeedy: boolean): void {
+    this.onlyNeedy = onlyNeedy;
+    // Not the description, which is left out while the view is alone in its container.
+    this.view.title = onlyNeedy ? 'Needing Attention' : 'Agents';
+    void vscode.commands.executeCommand('setContext', 'foundling.filtered', onlyNeedy);
     this.redraws.request();
   }
 
-  async select(agent: Agent): Promise<void> {
-    if (this.onlyNeedy && !agent.attention) this.toggleFilter();
-    this.redraw();
-    const node = this.nodeOf(agent);
-    if (node) await this.view.reveal(node, { select: true, focus: true, expand: agent.attention });
+  select(agent: Agent): Promise<void> {
+    return this.widget.inTurn(() => this.reveal(agent));
+  }
+
+  selectNextNeedy(): Promise<Agent | undefined> {
+    return this.widget.inTurn(async () => {
+      const agent = nextNeedy(this.mirror, this.lastVisited);
+      if (agent) await this.reveal(agent);
+      return agent;
+    });
   }
 
   dispose(): void {
     this.disposable.dispose();
   }
 
+  private async reveal(agent: Agent): Promise<void> {
+    if (this.onlyNeedy && !agent.attention) this.setFilter(false);
+    if (!this.view.visible) await vscode.commands.executeCommand('foundling.agents.focus');
+    await this.draw();
+    const node = this.nodeOf(agent);
+    if (node) await this.view.reveal(node, { select: true, focus: true, expand: agent.attention });
+  }
+
+  private readSelection(): void {
+    const agent = this.agentOf(this.view.selection[0]);
+    if (agent && (agent.attention || agent.key !== this.lastVisited?.key)) this.lastVisited = agent;
+    if (agent?.key === this.selectedKey) return;
+    this.selectedKey = agent?.key;
+    this.selected.fire();
+  }
+
   private async openSelectedRow(): Promise<void> {
-    // In the middle of a redraw the editor has no selection to give.
-    const node = await pollUntil(systemClock, REDRAW_TIMEOUT_MS, () => this.view.selection[0]);
+    const node = await this.widget.inTurn(() => this.view.selection[0]);
     const command = node && clickOf(node);
     if (command) await vscode.commands.executeCommand(command, node);
   }
 
   private outlook(): Outlook {
     return { ...currentOutlook(), onlyNeedy: this.onlyNeedy };
+  }
+
+  private agentOf(node: TreeNode | undefined): Agent | undefined {
+    return node && 'agent' in node.row ? this.mirror.agent(node.row.agent.key) : undefined;
   }
 
   private nodeOf(agent: Agent): TreeNode | undefined {
@@ -95,35 +132,50 @@ export class AgentsView implements vscode.Disposable {
 
   private redraw(): void {
     this.mirror.showHidden(showsHidden());
-    const { needy, stale, ready } = this.mirror;
+    const { needy, ready } = this.mirror;
     if ((this.view.badge?.value ?? 0) !== needy.size)
       this.view.badge = { value: needy.size, tooltip: needYou(needy.size) };
-    const message = stale === null ? undefined : `This view may be out of date. ${stale}`;
-    if (this.view.message !== message) this.view.message = message;
     if (ready !== this.ready)
       void vscode.commands.executeCommand('setContext', 'foundling.ready', (this.ready = ready));
 
-    // A big source arrives in many pieces, and sorting it anew for each would be wasted.
-    if (this.mirror.receiving) return;
-    const redraw = this.nodes.reconcile();
-    this.provider.redraw(redraw);
-    this.decorations.redraw(redraw.restyled);
-    if (!this.view.visible) return;
-    this.openNewBanners();
-    this.redraws.requestIn(tickOf(this.nodes.showsCountdown()));
+    if (this.drawPending) return;
+    this.drawPending = true;
+    void this.widget.inTurn(async () => {
+      this.drawPending = false;
+      // A closed view saves up its refreshes, and would run them all at once on opening.
+      if (!this.view.visible) return;
+      await this.draw();
+      this.redraws.requestIn(tickOf(this.nodes.showsCountdown()));
+    });
   }
 
-  /** A row keeps the fold it had, and a childless one counts as folded, so new alarms have to be opened. */
-  private openNewBanners(): void {
+  private async draw(): Promise<void> {
+    const { stale, receiving } = this.mirror;
+    const message = stale === null ? undefined : `This view may be out of date. ${stale}`;
+    if (this.view.message !== message) this.view.message = message;
+    // A big source arrives in many pieces, and sorting it anew for each would be wasted.
+    if (receiving) return;
+    const redraw = this.nodes.reconcile();
+    this.decorations.redraw(redraw.restyled);
+    const alarms = this.takeNewAlarms();
+    await this.widget.refresh(redraw);
+    // A reveal would reopen a view that has been closed meanwhile.
+    if (!this.view.visible) return;
+    await Promise.allSettled(
+      alarms.map((node) => this.view.reveal(node, { select: false, expand: true })),
+    );
+  }
+
+  /** The rows of new alarms that need opening: a row keeps its fold, and a childless one counts as folded. */
+  private takeNewAlarms(): TreeNode[] {
     const fresh = [...this.mirror.needy.values()].filter(({ key }) => !this.opened.has(key));
     this.opened = new Set(this.mirror.needy.keys());
     // The newest is on top and goes last, so that the view ends up scrolled to it.
-    for (const agent of fresh.sort((a, b) => a.changedAt - b.changedAt).slice(-REVEAL_LIMIT)) {
-      const node = this.nodeOf(agent);
-      // It fails only if the row has gone again meanwhile.
-      if (node && !isOpen(node) && !isFoldedAway(node))
-        this.view.reveal(node, { select: false, expand: true }).then(undefined, () => undefined);
-    }
+    return fresh
+      .sort((a, b) => a.changedAt - b.changedAt)
+      .slice(-REVEAL_LIMIT)
+      .flatMap((agent) => this.nodeOf(agent) ?? [])
+      .filter((node) => !isOpen(node) && !isFoldedAway(node));
   }
 }
 

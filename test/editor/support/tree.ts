@@ -79,6 +79,10 @@ export class Tree {
     );
   }
 
+  treeHasFocus(): Promise<boolean> {
+    return this.page.locator('.part.sidebar .monaco-list:focus').isVisible();
+  }
+
   clickRow(query: RowQuery): Promise<void> {
     return this.withRow('click', query, async (row) => {
       await row.locator('.label-name').click(AT_START);

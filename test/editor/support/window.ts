@@ -23,6 +23,8 @@ export class EditorWindow extends Tree {
   readonly quickPick: QuickPick;
   readonly inputBox: InputBox;
   readonly sidebar: Locator;
+  /** What the workbench has logged as errors. */
+  readonly consoleErrors: string[] = [];
   private readonly activityItem: Locator;
 
   constructor(
@@ -34,6 +36,9 @@ export class EditorWindow extends Tree {
     this.inputBox = new InputBox(page);
     this.sidebar = page.locator('.part.sidebar');
     this.activityItem = page.locator('.activitybar .action-item:has(a[aria-label^="Foundling"])');
+    page.on('console', (message) => {
+      if (message.type() === 'error') this.consoleErrors.push(message.text());
+    });
   }
 
   /** Shows the view and waits for rows or welcome text, which without a `when` shows early. */
@@ -50,6 +55,10 @@ export class EditorWindow extends Tree {
       await content.first().waitFor(BRIEFLY);
     };
     return retry('open the Foundling view', attempt, STARTUP_MS);
+  }
+
+  viewTitle(): Promise<string> {
+    return this.sidebar.locator('.title-label').innerText();
   }
 
   /** The count on the activity-bar icon, or ''. */
@@ -86,6 +95,17 @@ export class EditorWindow extends Tree {
     return readStatusItem(this.status(id));
   }
 
+  /** Starts noting each text that the item shows, however briefly, and returns a way to read them. */
+  async recordStatusItem(id: string): Promise<() => Promise<string[]>> {
+    const texts = await this.status(id).evaluateHandle((item) => {
+      const seen = [item.textContent];
+      const options = { childList: true, characterData: true, subtree: true };
+      new MutationObserver(() => seen.push(item.textContent)).observe(item, options);
+      return seen;
+    });
+    return async () => [...new Set((await texts.jsonValue()).map((text) => text?.trim() ?? ''))];
+  }
+
   clickStatusItem(id: string): Promise<void> {
     return this.status(id).click();
   }
@@ -113,6 +133,10 @@ export class EditorWindow extends Tree {
 
   clickDialogButton(button: string): Promise<void> {
     return clickDialogButton(this.page, button);
+  }
+
+  tabs(): Promise<string[]> {
+    return this.page.locator('.tabs-container .tab .label-name').allTextContents();
   }
 
   activeEditor(): Promise<ActiveEditor | undefined> {

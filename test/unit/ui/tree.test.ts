@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
 import { FleetMirror } from '../../../src/core/mirror';
+import type { SourceStatus } from '../../../src/core/vocabulary';
 import { followedAgent } from '../../../src/ui/followed';
+import { tagsOf } from '../../../src/ui/tree/appearance';
+import { nextNeedy } from '../../../src/ui/tree/next-needy';
 import { TreeNodes, type TreeNode } from '../../../src/ui/tree/nodes';
 import { pathTo } from '../../../src/ui/tree/outline';
 import { NOW, agent, sourceStatus } from '../../support/agents';
@@ -10,9 +13,11 @@ const OUTLOOK = { now: NOW, quietMinutes: 30, folders: ['/code/open'] };
 
 function tree(...agents: ReturnType<typeof agent>[]) {
   const mirror = new FleetMirror();
-  const nodes = new TreeNodes(mirror, () => OUTLOOK);
+  const outlook = { ...OUTLOOK, onlyNeedy: false };
+  const source: SourceStatus = sourceStatus();
+  const nodes = new TreeNodes(mirror, () => outlook);
   const update = (...changed: typeof agents) => {
-    mirror.apply({ sources: [sourceStatus()], changed, removed: [], complete: true });
+    mirror.apply({ sources: [{ ...source }], changed, removed: [], complete: true });
     return nodes.reconcile();
   };
   /** The rows that are open without a click. */
@@ -25,7 +30,7 @@ function tree(...agents: ReturnType<typeof agent>[]) {
       ];
     });
   update(...agents);
-  return { mirror, update, outline };
+  return { mirror, update, outline, outlook, source };
 }
 
 const driven = { driver: { kind: 'alive', streaming: false, pid: 1 }, changedAt: NOW } as const;
@@ -103,6 +108,52 @@ test('only rows that look different are redrawn', () => {
   );
   expect(redrawn(update(agent('apple', { ...driven, ...filled(43) })))).toEqual(['apple']);
   expect(redrawn(update(agent('pear', { debt: { shape: 'mail' } })))).toEqual(['orchard']);
+});
+
+test('when a row goes, one node above all the changes is redrawn, never several side by side', () => {
+  const owed = { debt: { shape: 'mail' } } as const;
+  const { outline, update } = tree(
+    agent('apple', { ...owed, changedAt: NOW - HOUR }),
+    agent('plum', { ...driven, ...filled(1) }),
+    agent('pear', { ...driven, ...filled(1) }),
+    agent('seed', { ...owed, parent: 'apple' }),
+    agent('pip', { parent: 'apple' }),
+  );
+  outline();
+  const redrawn = (...changed: Parameters<typeof update>) =>
+    update(...changed).nodes.map(({ appearance }) => appearance.label);
+  const grown = (name: string, tokens: number) => agent(name, { ...driven, ...filled(tokens) });
+  expect(redrawn(grown('pear', 2), grown('plum', 2)).sort()).toEqual(['pear', 'plum']);
+  expect(redrawn(grown('pear', 3), agent('pip', { parent: 'apple', hidden: true }))).toEqual([
+    'orchard',
+  ]);
+});
+
+test('a source that hides some agents says so, and stays under the filter that drops a healthy one', () => {
+  const { outline, update, outlook, source } = tree(agent('apple'));
+  outlook.onlyNeedy = true;
+  expect(outline()).toEqual([]);
+  source.gap = 'two sessions cannot be read';
+  update();
+  expect(outline()).toEqual([
+    'orchard | litany · partly unseen | !',
+    '  Two sessions cannot be read',
+  ]);
+});
+
+test('the next alarm follows the last one visited, even if that has ended, and goes round', () => {
+  const [ash, birch, cedar] = ['ash', 'birch', 'cedar'].map((name, index) =>
+    agent(name, { debt: { shape: 'mail' }, changedAt: NOW - (index + 1) * HOUR }),
+  );
+  const { mirror, update } = tree(ash, birch, cedar);
+  update(agent('birch', driven));
+  const after = [undefined, ash, birch, cedar].map((last) => nextNeedy(mirror, last)?.name);
+  expect(after).toEqual(['ash', 'cedar', 'cedar', 'ash']);
+});
+
+test('a row offers no revival for a conflict', () => {
+  expect(tagsOf(agent('child', { fault: { cause: 'unreported' } }))).toContain('revivable');
+  expect(tagsOf(agent('child', { fault: { cause: 'conflict' } }))).not.toContain('revivable');
 });
 
 test("the status bar follows the active file's agent, else the fullest driven, else the most recent", () => {

@@ -1,0 +1,10 @@
+import { byUrgency } from '../../core/alarms';
+import type { FleetMirror } from '../../core/mirror';
+import type { Agent } from '../../core/vocabulary';
+
+/** The one after `current` among those that need the person, going round. `current` may have left them. */
+export function nextNeedy({ needy }: FleetMirror, current: Agent | undefined): Agent | undefined {
+  const queue = [...needy.values()].sort(byUrgency);
+  const place = current && (needy.get(current.key) ?? current);
+  return (place && queue.find((agent) => byUrgency(place, agent) < 0)) ?? queue[0];
+}

@@ -1,0 +1,64 @@
+import * as vscode from 'vscode';
+import { systemClock } from '../../system/clock';
+import type { Redraw, TreeNode } from './nodes';
+import { NO_ROW, type TreeProvider } from './provider';
+
+/** How long one turn may hold up the next, should the editor never answer it. */
+const TURN_TIMEOUT_MS = 10_000;
+
+/**
+ * The editor's tree, and the rule that makes it safe to use: one thing at a time.
+ *
+ * During a refresh the editor forgets removed rows before it takes them off its list. If a reveal
+ * or a second refresh scrolls one into view meanwhile, drawing it throws, and rows overlap until
+ * the window is reloaded. It also reports no selection during a refresh.
+ */
+export class TreeWidget {
+  readonly view: vscode.TreeView<TreeNode>;
+  private lastTurn: Promise<unknown> = Promise.resolve();
+  private turns = 0;
+
+  constructor(
+    private readonly provider: TreeProvider,
+    private readonly afterTurn: () => void,
+  ) {
+    this.view = vscode.window.createTreeView('foundling.agents', { treeDataProvider: provider });
+  }
+
+  get idle(): boolean {
+    return this.turns === 0;
+  }
+
+  /** Runs `job` after all earlier ones. Every refresh, reveal and read of the selection is one. */
+  inTurn<T>(job: () => T | Promise<T>): Promise<T> {
+    const previous = this.lastTurn;
+    const result = previous.then(job);
+    this.turns++;
+    this.lastTurn = previous.then(async () => {
+      await Promise.race([Promise.allSettled([result]), systemClock.sleep(TURN_TIMEOUT_MS)]);
+      this.turns--;
+      this.afterTurn();
+    });
+    return result;
+  }
+
+  /** Resolves once the editor has drawn the change. */
+  async refresh(redraw: Redraw): Promise<void> {
+    if (!redraw.all && redraw.nodes.length === 0) return;
+    this.provider.redraw(redraw);
+    // No event marks the end of a refresh, but a reveal waits for it, even one that then fails.
+    await Promise.allSettled([this.view.reveal(NO_ROW)]);
+  }
+
+  /**
+   * The row that the arrow keys are on, which need not be the selected one. The API does not give
+   * it, and `list.select` would also click it, so this toggles its selection and toggles it back.
+   */
+  async focusedNode(): Promise<TreeNode | undefined> {
+    const before = this.view.selection;
+    await vscode.commands.executeCommand('list.toggleSelection');
+    const toggled = this.view.selection;
+    await vscode.commands.executeCommand('list.toggleSelection');
+    return [...before, ...toggled].find((node) => before.includes(node) !== toggled.includes(node));
+  }
+}
