@@ -1,4 +1,5 @@
-import type { Dispatch, Workspace } from '../../src/demo/litany/workspace';
+import type { Agent, Dispatch, Workspace } from '../../src/demo/litany/workspace';
+import type { World } from './world';
 
 export const DRIVER_START = 'litany: notice: setpgid: Operation not permitted (os error 1)';
 
@@ -21,4 +22,12 @@ export function inToolCall(workspace: Workspace, name: string, options: Partial<
   const agent = asked(workspace, name, options);
   agent.reply({ calls: [{ id: 't1', name: 'bash', input: { command: 'make test' } }] });
   return agent;
+}
+
+/** A settled fleet, the agent's source, and the harness's route to it. */
+export async function reach(world: World, { workspace, id }: Agent) {
+  const fleet = world.fleet();
+  await fleet.settle();
+  const source = fleet.source(workspace.path);
+  return { fleet, source, route: () => source.route(id, fleet.launchFor(workspace.path)) };
 }

@@ -1,10 +1,13 @@
-import { sep } from 'node:path';
+import { createHash } from 'node:crypto';
+import { join, sep } from 'node:path';
+import { stateDirectory, type Environment } from '../../system/paths';
 
 /** Where one agent's files are. */
 export class AgentPaths {
   constructor(
     readonly workspace: string,
     readonly id: string,
+    private readonly resumeLogs: string,
   ) {}
 
   get worktree(): string {
@@ -24,10 +27,21 @@ export class AgentPaths {
     return `${this.steps}${sep}driver.log`;
   }
 
+  /** The stderr of the drivers that we start with `advance`, which the engine logs nowhere. */
+  get resumeLog(): string {
+    return `${this.resumeLogs}${sep}${this.id}.log`;
+  }
+
   /** Not `join`, whose normalising adds up over ten thousand agents. */
   private under(folder: string): string {
     return `${this.workspace}${sep}${folder}${sep}${this.id}`;
   }
+}
+
+/** Our own folder for a workspace's resume logs, since we write in none of the engine's. */
+export function resumeLogsOf(workspace: string, env: Environment): string {
+  const digest = createHash('sha256').update(workspace).digest('hex').slice(0, 16);
+  return join(stateDirectory(env), 'litany', digest);
 }
 
 /** An id is its parent's with two more tokens. */

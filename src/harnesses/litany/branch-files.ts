@@ -7,7 +7,7 @@ import {
   readText,
   type FileText,
 } from '../../system/files';
-import { commitTime, treeFiles, type GitObjects } from '../../system/git-objects';
+import { commitTime, treeFiles, type GitObject, type GitObjects } from '../../system/git-objects';
 import type { AgentPaths } from './agent-paths';
 import { AGENT_REFS } from './refs';
 
@@ -18,7 +18,9 @@ export interface BranchFiles {
   worktree: string | null;
   /** How to name a file to the person. */
   locate(path: string): string;
-  /** With `headBytes`, perhaps no more than that. */
+  /** The files in another folder, such as `summary`. */
+  list(folder: string): Promise<string[]>;
+  /** With `headBytes`, no more than that. */
   read(path: string, headBytes?: number): Promise<FileText | null>;
 }
 
@@ -33,6 +35,7 @@ export async function openBranch(paths: AgentPaths, objects: GitObjects): Promis
       names,
       worktree,
       locate,
+      list: (folder) => Promise.resolve().then(() => listNames(locate(folder)) ?? []),
       read: (path, headBytes) =>
         Promise.resolve().then(() =>
           headBytes ? readHead(locate(path), headBytes) : readText(locate(path)),
@@ -52,13 +55,18 @@ export async function openBranch(paths: AgentPaths, objects: GitObjects): Promis
   }
   const modifiedAt = commitTime(tip);
   return {
-    names: tree?.type === 'tree' ? treeFiles(tree) : [],
+    names: filesOf(tree),
     worktree: listNames(worktree) && worktree,
     locate,
-    read: async (path) => {
+    list: async (folder) => filesOf(await objects.read(`${tip.id}:${folder}`)),
+    read: async (path, headBytes) => {
       const blob = await objects.read(`${tip.id}:${path}`);
       if (!blob && path.startsWith('messages/')) lost(locate(path));
-      return blob && { text: decode(blob.bytes), modifiedAt };
+      return blob && { text: decode(blob.bytes.subarray(0, headBytes)), modifiedAt };
     },
   };
+}
+
+function filesOf(tree: GitObject | null): string[] {
+  return tree?.type === 'tree' ? treeFiles(tree) : [];
 }

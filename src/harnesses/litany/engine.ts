@@ -1,9 +1,11 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/harness';
 import { locateProgram } from '../../core/launch';
 import { lastWords } from '../../core/quote';
 import { errorMessage } from '../../system/errors';
-import { pathsIn } from '../../system/files';
 import { homeOf, variable, type Environment } from '../../system/paths';
 import { Unfinished, run, searchPath } from '../../system/programs';
 import type { AgentPaths } from './agent-paths';
@@ -11,10 +13,11 @@ import { ERAS, yogEra, yogPathOf, type Era } from './places';
 
 const COMMAND_TIMEOUT_MS = 30_000;
 const VERSION_TIMEOUT_MS = 5000;
+const SEARCHED = 'on PATH, in ~/.cargo/bin or in ~/.local/bin';
 const SENDER_VARIABLES = new Set(ERAS.map((era) => `${era.toUpperCase()}_CONV_BRANCH`));
 
 /** How to run the engine's verbs on one workspace. */
-interface Engine {
+export interface Engine {
   program: string;
   /** What comes before the verb. */
   prefix: string[];
@@ -36,7 +39,7 @@ export async function findEngine(
   );
   let impostor = '';
   for (const name of names) {
-    for (const program of locateProgram(name, launch, [cargoBin(launch.env)])) {
+    for (const program of locateProgram(name, launch, installFolders(launch.env))) {
       const env = engineEnvironment(program, launch.env);
       if (name === 'litany' || (await isOldLernie(program, env)))
         return { program, prefix: [], workspace, env };
@@ -44,23 +47,30 @@ export async function findEngine(
     }
   }
   throw new Refusal(
-    `No litany engine was found on PATH or in ~/.cargo/bin.${impostor} Install litany, or set foundling.executables.litany.`,
+    `No litany engine was found ${SEARCHED}.${impostor} Install litany, or set foundling.executables.litany.`,
+    { missingProgram: true },
   );
 }
 
 /** Without yog's environment the deposit succeeds and the driver dies at its first model call. */
 function yogEngine(workspace: string, launch: Launch): Engine {
-  const [program] = locateProgram('yog', launch, [cargoBin(launch.env)]);
+  const [program] = locateProgram('yog', launch, installFolders(launch.env));
   if (!program) {
     throw new Refusal(
-      "This is one of yog's workspaces, and yog was not found on PATH or in ~/.cargo/bin. Install it, or set foundling.executables.yog.",
+      `This is one of yog's workspaces, and yog was not found ${SEARCHED}. Install it, or set foundling.executables.yog.`,
+      { missingProgram: true },
     );
   }
   const env = { ...engineEnvironment(program, launch.env), YOG_NAME: basename(workspace) };
   return { program, prefix: ['exec', '--ws', workspace, yogEra(launch.env)], workspace, env };
 }
 
-export function cargoBin(env: Environment): string {
+/** Where the engines and yog install themselves, which an editor's PATH may leave out. */
+export function installFolders(env: Environment): string[] {
+  return [cargoBin(env), join(homeOf(env), '.local', 'bin')];
+}
+
+function cargoBin(env: Environment): string {
   return join(variable(env, 'CARGO_HOME') ?? join(homeOf(env), '.cargo'), 'bin');
 }
 
@@ -96,20 +106,39 @@ async function runVerb(
   throw new Error(`it exited with ${code}: ${lastWords(stderr) || 'it printed nothing'}`);
 }
 
-export async function sendMessage(engine: Engine, paths: AgentPaths, text: string): Promise<void> {
-  const countMail = (): number =>
-    [paths.inbox, join(paths.worktree, 'messages')]
-      .flatMap(pathsIn)
-      .filter((path) => path.endsWith('.md')).length;
-  const before = countMail();
+/** `sender` is an agent's id, or null for the person. */
+export function sendMessage(
+  engine: Engine,
+  id: string,
+  text: string,
+  sender: string | null,
+): Promise<void> {
+  // Both names, since a chosen executable or yog's embedded engine may be of either era.
+  const named = sender === null ? [] : [...SENDER_VARIABLES].map((name) => [name, sender] as const);
+  return runVerb({ ...engine, env: { ...engine.env, ...Object.fromEntries(named) } }, 'message', [
+    id,
+    text,
+  ]);
+}
+
+/** `advance` drives in the foreground, so it is detached as the engine detaches its own drivers. */
+export async function startDriver(
+  { program, prefix, workspace, env }: Engine,
+  { id, resumeLog }: AgentPaths,
+): Promise<void> {
+  mkdirSync(dirname(resumeLog), { recursive: true, mode: 0o700 });
+  const log = openSync(resumeLog, 'a', 0o600);
   try {
-    await runVerb(engine, 'message', [paths.id, text]);
-  } catch (error) {
-    // The deposit comes before the launch, so a failure can leave the message with the agent.
-    const queued = countMail() > before || (error instanceof Unfinished && 'unknown');
-    throw new Refusal(`${basename(engine.program)} message failed: ${errorMessage(error)}`, {
-      queued,
+    const driver = spawn(program, [...prefix, 'advance', '--', workspace, id], {
+      env,
+      cwd: workspace,
+      detached: true,
+      stdio: ['ignore', 'ignore', log],
     });
+    await once(driver, 'spawn');
+    driver.unref();
+  } finally {
+    closeSync(log);
   }
 }
 

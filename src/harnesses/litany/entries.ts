@@ -42,6 +42,18 @@ export function callsOf(entry: unknown): Call[] {
     }));
 }
 
+/** Whether the model said or called something. Thinking alone is no answer. */
+export function hasContent(entry: unknown): boolean {
+  return blocksOf(entry).some(({ type, text }) =>
+    type === 'text' ? /\S/.test(asString(text) ?? '') : !asString(type)?.endsWith('thinking'),
+  );
+}
+
+/** A compaction leaves a hole in the counters. */
+export function isCompacted(entries: readonly EntryName[]): boolean {
+  return (entries.at(-1)?.counter ?? 0) > entries.length;
+}
+
 export function answeredIds(entry: unknown): string[] {
   return [asObject(entry), ...blocksOf(entry)].flatMap(
     (block) => asString(block.tool_use_id) ?? [],

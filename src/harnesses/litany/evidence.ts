@@ -7,11 +7,14 @@ import { quoteEnd, quoteStart, unreadable } from '../../core/quote';
 import { NO_WORDS } from '../../core/sentences';
 import { nonBlankLines } from '../../core/text';
 import type { Quote } from '../../core/vocabulary';
-import { readTail, statOf, type FileText } from '../../system/files';
+import { ifReadable, readTail, statOf, type FileText } from '../../system/files';
 import { damageOf, type AgentRecord } from './record';
-import { isCurrent } from './step';
+import { BLURRED_MS, isCurrent } from './step';
 
 const QUOTE_BYTES = 4096;
+/** How much of a log's end is searched for a line to open it at. */
+const SEARCHED_BYTES = 256 * 1024;
+const NOTICES_SHOWN = 20;
 /** A log last written this long before the newest entry is an earlier driver's. */
 const STALE_LOG_MS = 60_000;
 
@@ -20,25 +23,52 @@ const DRIVER_START = /^(litany|lernie):( notice:)? setpgid\b/;
 const OLD_NOTICE =
   /^(lernie|litany): .*(; the branch continues|\(accepted crash class|settling a crashed tool window|; stopping \(arch )/i;
 
+/** A notice like the others, but the only record of the spend and the limit. */
+const BUDGET_NOTICE = /^(litany|lernie):( notice:)? budget \S+ exhausted \(/;
+
 function isHarmless(line: string): boolean {
   return DRIVER_START.test(line) || line.startsWith('litany: notice:') || OLD_NOTICE.test(line);
 }
 
+function isTelling(line: string): boolean {
+  return BUDGET_NOTICE.test(line) || !isHarmless(line);
+}
+
 export function wordsOf(record: AgentRecord): Quote | null {
-  return damageOf(record) ?? stepWords(record) ?? driverWords(record);
+  const log = newestLogOf(record);
+  const damage = damageOf(record);
+  if (damage) return damage;
+  const ofDriver = (record.marks.budgetSpent && budgetWords(log)) ?? driverWords(log, record);
+  // A driver that came later, and died before it made a step, has the newer word.
+  const isNewer = (statOf(log)?.mtimeMs ?? 0) > (record.step?.writtenAt ?? 0) + BLURRED_MS;
+  return isNewer ? (ofDriver ?? stepWords(record)) : (stepWords(record) ?? ofDriver);
+}
+
+/** The log of whichever driver wrote last: one that the engine launched, or one that we did. */
+function newestLogOf({ paths: { driverLog, resumeLog } }: AgentRecord): string {
+  const resumedAt = statOf(resumeLog)?.mtimeMs ?? 0;
+  return resumedAt > (statOf(driverLog)?.mtimeMs ?? 0) ? resumeLog : driverLog;
 }
 
 function stepWords({ step, tail }: AgentRecord): Quote | null {
   if (!step || !isCurrent(step, tail.mail)) return null;
-  const error = step.ending.kind === 'failed' ? step.ending.call.message : '';
+  const error = step.ending.kind === 'failed' ? step.ending.call.message : step.cutShort?.words;
   return (
-    quoteStart(error, join(step.folder, 'response.json')) ??
+    quoteStart(error ?? '', join(step.folder, 'response.json')) ??
     quoteLog(join(step.folder, 'stderr.log'), ({ text }) => nonBlankLines(text))
   );
 }
 
-function driverWords({ paths, tail }: AgentRecord): Quote | null {
-  return quoteLog(paths.driverLog, ({ text, modifiedAt }) => {
+function budgetWords(log: string): Quote | null {
+  return quoteLog(log, ({ text }) =>
+    nonBlankLines(text)
+      .filter((line) => BUDGET_NOTICE.test(line))
+      .slice(-1),
+  );
+}
+
+function driverWords(log: string, { tail }: AgentRecord): Quote | null {
+  return quoteLog(log, ({ text, modifiedAt }) => {
     if (modifiedAt < tail.newestAt - STALE_LOG_MS) return [];
     const lines = nonBlankLines(text);
     const lastDriver = lines.slice(lines.findLastIndex((line) => DRIVER_START.test(line)) + 1);
@@ -56,24 +86,38 @@ function quoteLog(path: string, linesOf: (log: FileText) => string[]): Quote | n
   }
 }
 
+/** The newest log if it has a telling line, else the file that has the words, else a page that says there are none. */
 export function logOf(record: AgentRecord): LogView {
   const { paths, step } = record;
-  const driverLog = fileView(paths.driverLog, (line) => !isHarmless(line));
-  if (driverLog) return driverLog;
+  const log = newestLogOf(record);
+  const end = ifReadable(() => readTail(log, SEARCHED_BYTES));
+  const lines = end && nonBlankLines(end.text);
+  const telling = lines?.some(isTelling) && fileView(log, isTelling);
+  if (telling) return telling;
   const words = wordsOf(record);
   const evidence = words && fileView(words.file, (line) => !/^\{"type": ?"end"\}$/.test(line));
   if (evidence) return evidence;
   const inStep = step ? ['stderr.log', 'response.json'].map((name) => join(step.folder, name)) : [];
   return nothingToOpen(
     record.name,
-    [
-      'It has no driver.log that can be read. Only a driver that the engine launches by itself',
-      'writes one; prompt and advance, run by hand, print to their own terminal.',
-      '',
-      words?.text ?? NO_WORDS,
-    ],
-    [paths.driverLog, ...inStep].map(
+    [words?.text ?? NO_WORDS, '', ...describeSilentLog(lines)],
+    [...new Set([log, paths.driverLog, ...inStep])].map(
       (path) => `${path} (${statOf(path) ? 'nothing to quote' : 'no such file'})`,
     ),
   );
+}
+
+function describeSilentLog(lines: readonly string[] | null): string[] {
+  if (lines === null) {
+    return [
+      'It has no driver.log that can be read. Only a driver that the engine launches by itself',
+      'writes one; prompt and advance, run by hand, print to their own terminal.',
+    ];
+  }
+  if (lines.length === 0) return ["Its driver's log is empty."];
+  return [
+    "Its driver's log has only routine notices, which healthy drivers print too. The last of them:",
+    '',
+    ...lines.slice(-NOTICES_SHOWN).map((line) => `  ${line}`),
+  ];
 }

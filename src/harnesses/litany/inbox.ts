@@ -1,10 +1,15 @@
 import { join } from 'node:path';
+import type { QueuedMessage } from '../../core/harness';
 import { unreadable } from '../../core/quote';
 import type { Quote } from '../../core/vocabulary';
-import { listNames, readHead, statOf } from '../../system/files';
+import { ifReadable, listNames, readHead, statOf } from '../../system/files';
 import { parseMail } from './entries';
 
 const HEADER_BYTES = 2048;
+const QUEUED_BYTES = 8192;
+
+/** The sender of whatever a person writes. */
+export const PERSON = 'user';
 
 export interface WaitingMail {
   path: string;
@@ -13,6 +18,8 @@ export interface WaitingMail {
   senderName: string | null;
   /** How the child that sent it ended, if it is a child's result. */
   epitaph: string | null;
+  /** The commit at which it ended. */
+  terminalRef: string | null;
   at: number;
   damage: Quote | null;
 }
@@ -27,6 +34,13 @@ export function readInbox(inbox: string): WaitingMail[] {
     .sort((a, b) => a.at - b.at);
 }
 
+export function readQueuedMessages(inbox: string): QueuedMessage[] {
+  return readInbox(inbox).flatMap(({ path, at }) => {
+    const file = ifReadable(() => readHead(path, QUEUED_BYTES));
+    return file ? [{ text: parseMail(file.text).body, at }] : [];
+  });
+}
+
 /** Null if it has been delivered since the listing. */
 function readMail(inbox: string, name: string, sender: string): WaitingMail | null {
   const path = join(inbox, name);
@@ -39,11 +53,20 @@ function readMail(inbox: string, name: string, sender: string): WaitingMail | nu
       sender,
       senderName: header.get('from_name') ?? null,
       epitaph: header.get('epitaph') ?? null,
+      terminalRef: header.get('terminal_ref') ?? null,
       at: file.modifiedAt,
       damage: null,
     };
   } catch (error) {
     const at = statOf(inbox)?.mtimeMs ?? 0;
-    return { path, sender, senderName: null, epitaph: null, at, damage: unreadable(path, error) };
+    return {
+      path,
+      sender,
+      senderName: null,
+      epitaph: null,
+      terminalRef: null,
+      at,
+      damage: unreadable(path, error),
+    };
   }
 }

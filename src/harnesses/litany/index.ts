@@ -1,7 +1,7 @@
 import type { LocalHarness, Source } from '../../core/harness';
 import { isDirectory, realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
-import { cargoBin } from './engine';
+import { installFolders } from './engine';
 import { ERAS, defaultRoots, workspacesAbove, workspacesIn, workspacesNestedIn } from './places';
 import { Workspace } from './workspace';
 
@@ -18,7 +18,9 @@ export class Litany implements LocalHarness {
   }
 
   programs(): Record<string, string[]> {
-    return Object.fromEntries([...ERAS, 'yog'].map((name) => [name, [cargoBin(this.machine.env)]]));
+    return Object.fromEntries(
+      [...ERAS, 'yog'].map((name) => [name, installFolders(this.machine.env)]),
+    );
   }
 
   sourcesIn(root: string): string[] {

@@ -1,40 +1,120 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Call } from '../../core/vocabulary';
 import { decode, statOf } from '../../system/files';
-import { GitError, commitTime, type GitObjects } from '../../system/git-objects';
+import { GitError, commitTime, type GitObject, type GitObjects } from '../../system/git-objects';
 import { asString, parseObject } from '../../system/json';
-import type { AgentPaths } from './agent-paths';
-import { AGENT_REFS, type Branch } from './refs';
+import type { Era } from './places';
+import type { AgentRecord } from './record';
+import { AGENT_REFS, type Branch, type Mark } from './refs';
+import { BLURRED_MS, startOf } from './step';
+import { isFinished } from './tail';
 
-/** The marks that apply now. The engine leaves old ones in place when an agent moves on. */
-export interface CurrentMarks {
+/** A mark's file that is this much newer than the work it marks has been copied since. */
+const PLAUSIBLE_DELAY_MS = 3_600_000;
+
+/** What an agent's marks say. The engine leaves old ones in place when an agent moves on. */
+export interface Marks {
   hold: { call: Call; reason: string } | null;
-  stoppedAt: number | null;
-  budgetSpent: boolean;
+  /** Its newest stop, which is `current` if nothing has run since. */
+  stop: { at: number; current: boolean; commit: string; committedAt: number } | null;
+  /** The engine that found its budget spent. */
+  budgetSpent: Era | null;
+  conflicted: boolean;
+  /** Whether it has ever deposited a result. It is `current` only for work that did not end well. */
+  returned: 'never' | 'earlier' | 'current';
 }
 
-export const NO_MARKS: CurrentMarks = { hold: null, stoppedAt: null, budgetSpent: false };
+export const NO_MARKS: Marks = {
+  hold: null,
+  stop: null,
+  budgetSpent: null,
+  conflicted: false,
+  returned: 'never',
+};
+
+type Work = Pick<AgentRecord, 'paths' | 'worktree' | 'tail' | 'step'>;
+
+export interface MarkOptions {
+  /** No mark is current for a driven agent, and asking would cost a git process at each step. */
+  driven: boolean;
+  /** The stop that was read last time, which spares git the same question. */
+  knownStop: Marks['stop'];
+}
 
 export async function readMarks(
-  paths: AgentPaths,
+  work: Work,
   { marks }: Branch,
-  unanswered: readonly Call[],
   objects: GitObjects,
-): Promise<CurrentMarks> {
-  const { held, abandoned, 'budget-exhausted': budget } = marks;
-  const tip = (abandoned ?? budget) ? await objects.read(AGENT_REFS + paths.id) : null;
-  const stoppedAt =
-    tip && abandoned?.target === tip.id
-      ? Math.max(
-          commitTime(tip),
-          statOf(join(paths.workspace, 'repo.git', abandoned.ref))?.mtimeMs ?? 0,
-        )
-      : null;
+  { driven, knownStop }: MarkOptions,
+): Promise<Marks> {
+  const { held, abandoned, conflicted, returned, 'budget-exhausted': budget } = marks;
+  const endedWell = isFinished(work.tail) && !work.step?.cutShort;
+  const needsTip = abandoned ?? budget ?? conflicted ?? (endedWell ? undefined : returned);
+  const tip = needsTip && !driven ? await objects.read(AGENT_REFS + work.paths.id) : null;
+  const isAtTip = (mark?: Mark): mark is Mark => tip !== null && mark?.target === tip.id;
+  const isCurrent = (mark?: Mark): boolean =>
+    tip !== null && isAtTip(mark) && !hasRunSince(mark, commitTime(tip), work);
+
+  let stop: Marks['stop'] = null;
+  if (abandoned) {
+    const commit = abandoned.target;
+    const committedAt =
+      knownStop?.commit === commit ? knownStop.committedAt : await readCommitTime(commit, objects);
+    const current = isCurrent(abandoned);
+    const at = stopTime(abandoned, committedAt, current, work);
+    stop = at > 0 ? { at, current, commit, committedAt } : null;
+  }
   return {
-    hold: held ? await readHold(held.target, unanswered, objects) : null,
-    stoppedAt,
-    budgetSpent: tip !== null && budget?.target === tip.id,
+    hold: held && !driven ? await readHold(held.target, work.tail.unanswered, objects) : null,
+    stop,
+    budgetSpent: isAtTip(budget) ? budget.era : null,
+    conflicted: isAtTip(conflicted),
+    returned: isCurrent(returned) ? 'current' : returned ? 'earlier' : 'never',
   };
+}
+
+/** The time of the mark's own file. That of `packed-refs`, or of a copy, says nothing about the stop. */
+function stopTime(mark: Mark, committedAt: number, current: boolean, work: Work): number {
+  const stepAt = current && hasTrueTimes(work, committedAt) ? (work.step?.writtenAt ?? 0) : 0;
+  const workedAt = Math.max(committedAt, stepAt);
+  const markedAt = statOf(fileOf(mark, work))?.mtimeMs ?? Infinity;
+  if (markedAt - workedAt > PLAUSIBLE_DELAY_MS) return workedAt;
+  // A second stop at the same commit leaves the file as it is, so only its step dates it.
+  const isRepeat = work.step?.ending.kind === 'killed' && stepAt > markedAt;
+  return isRepeat ? stepAt : markedAt;
+}
+
+/** Whether a model call began after the mark was set. One that fails or is killed moves no tip. */
+function hasRunSince(mark: Mark, committedAt: number, work: Work): boolean {
+  const { step } = work;
+  if (!step || step.ending.kind === 'complete' || !hasTrueTimes(work, committedAt)) return false;
+  const file = fileOf(mark, work);
+  const markedAt = statOf(file)?.mtimeMs;
+  if (markedAt === undefined || markedAt < committedAt - BLURRED_MS) return false;
+  // A second stop at the same commit leaves the file as it is, and changes only its folder.
+  const markedAgainAt = step.ending.kind === 'killed' ? statOf(dirname(file))?.mtimeMs : 0;
+  return startOf(step) > Math.max(markedAt, markedAgainAt ?? 0);
+}
+
+/** An entry is written just before its commit, so one that is newer has been copied. */
+function hasTrueTimes({ worktree, tail }: Work, committedAt: number): boolean {
+  return worktree !== null && tail.newestAt <= committedAt + BLURRED_MS;
+}
+
+function fileOf({ ref }: Mark, { paths }: Work): string {
+  return join(paths.workspace, 'repo.git', ref);
+}
+
+async function readCommitTime(commit: string, objects: GitObjects): Promise<number> {
+  const object = await readUnlessDamaged(commit, objects);
+  return object ? commitTime(object) : 0;
+}
+
+function readUnlessDamaged(name: string, objects: GitObjects): Promise<GitObject | null> {
+  return objects.read(name).catch((error: unknown) => {
+    if (error instanceof GitError) throw error;
+    return null;
+  });
 }
 
 /** As strict as the engine: a hold that it cannot read parks nothing. */
@@ -42,11 +122,8 @@ async function readHold(
   blob: string,
   unanswered: readonly Call[],
   objects: GitObjects,
-): Promise<CurrentMarks['hold']> {
-  const object = await objects.read(blob).catch((error: unknown) => {
-    if (error instanceof GitError) throw error;
-    return null;
-  });
+): Promise<Marks['hold']> {
+  const object = await readUnlessDamaged(blob, objects);
   const hold = parseObject(object ? decode(object.bytes) : '');
   const call = unanswered.find(({ id }) => id === hold.tool_use_id);
   const reason = asString(hold.reason);

@@ -6,47 +6,70 @@ import type { Debt, Driver, Fault, Observation, Wait } from '../../core/vocabula
 import { statOf } from '../../system/files';
 import type { LockState } from '../../system/locks/probe';
 import { isWriting } from '../../system/procfs';
+import { parentIdOf } from './agent-paths';
+import { PERSON } from './inbox';
 import { damageOf, type AgentRecord } from './record';
+import {
+  LOST_ENDING_REMEDY,
+  TRUNCATED_REMEDY,
+  WEDGED_REMEDY,
+  budgetRemedy,
+  conflictRemedy,
+  holdRemedy,
+} from './remedies';
+import type { Report } from './reports';
+import type { Role } from './roles';
 import { isCurrent, type Step } from './step';
+import { isFinished } from './tail';
 import { usageOf } from './usage';
 import type { Threshold } from './workflows';
 
-const HOLD_REMEDY =
-  "Give the ruling to the workspace's tool control; under yog, use yog gesture with /answer pass or /answer refuse.";
-const TRUNCATED_REMEDY = "Raise the role's max_output_tokens in providers.yaml, or ask for less.";
-const LOST_ENDING_REMEDY =
-  'Mend the file named to learn how its last model call ended. A message still reaches it.';
-const WEDGED_REMEDY =
-  'Mail was delivered after an unanswered call, which every driver refuses. A message will not help: fork it from before that call with litany prompt --from.';
+const GATED_NOTE = "A child's result waits in its inbox until the verifier has returned.";
+const RETARGET_NOTE =
+  'A change of config could not be applied to it, so it keeps the config that it had.';
 
 export interface Surroundings {
   lock: LockState;
   parent: string | null;
   threshold: Threshold;
-  housekeeping: boolean;
+  role: Role | undefined;
+  /** Undefined for an agent with no parent. */
+  report: Report | undefined;
+  /** Its inbox holds only results that a verifier is judging. */
+  gated: boolean;
+  yogName(): string | null;
   nameOf(id: string): string | undefined;
 }
 
 export function observe(record: AgentRecord, around: Surroundings): Observation {
   const { paths, tail, step, inbox, marks } = record;
   const driver = driverOf(around.lock, step);
-  const fault = driver.kind === 'alive' ? null : faultOf(record);
+  const ownFault = driver.kind === 'alive' ? null : faultOf(record, around);
+  const lapsed = driver.kind !== 'alive' && hasLapsed(record, ownFault, around.report);
+  const debt = (lapsed ? null : turnDebtOf(record)) ?? inboxDebtOf(record, around);
+  const standing = lapsed && ownFault?.cause !== 'stopped' ? null : ownFault;
+  const fault =
+    standing ?? (driver.kind === 'alive' || debt ? null : handoverFaultOf(record, around));
   const changedAt = Math.max(
     tail.newestAt,
     step?.writtenAt ?? 0,
     inbox.at(-1)?.at ?? 0,
-    marks.stoppedAt ?? 0,
+    marks.stop?.current ? marks.stop.at : 0,
   );
   const newestEntry = tail.newest?.file ?? null;
-  const wait: Wait | null = marks.hold && { kind: 'hold', ...marks.hold, remedy: HOLD_REMEDY };
+  const wait: Wait | null = marks.hold && {
+    kind: 'hold',
+    ...marks.hold,
+    remedy: holdRemedy(paths.id, around.yogName()),
+  };
   return {
     id: paths.id,
     name: record.name,
     parent: around.parent,
     goal: record.goal,
     driver,
-    clean: step?.ending.kind === 'complete',
-    debt: debtOf(record, around),
+    clean: step?.ending.kind === 'complete' && !step.cutShort,
+    debt,
     wait,
     fault,
     changedAt,
@@ -60,9 +83,13 @@ export function observe(record: AgentRecord, around: Surroundings): Observation 
       wait?.call?.id,
     ].join(),
     newestEntry,
-    newestReply: tail.newest?.kind === 'model' ? newestEntry : null,
-    newestRun: step && basename(step.folder),
-    stop: null,
+    newestReply: tail.reply,
+    newestRun: (debt ?? fault) ? runOf(record) : step && basename(step.folder),
+    stop: marks.stop && {
+      at: marks.stop.at,
+      by: 'signal',
+      current: fault?.cause === 'stopped' && !lapsed,
+    },
     queued: inbox.length,
     usage: usageOf(tail.model, tail.usage, around.threshold),
     log: record.hasLog ? paths.driverLog : null,
@@ -70,10 +97,20 @@ export function observe(record: AgentRecord, around: Surroundings): Observation 
     project: null,
     page: null,
     hidden: false,
-    abilities: ['stop'],
-    housekeeping: around.housekeeping,
-    notes: [],
+    abilities: ['stop', 'resume'],
+    housekeeping: around.role?.housekeeping ?? false,
+    notes: [
+      ...(around.gated ? [GATED_NOTE] : []),
+      ...(marks.conflicted && parentIdOf(paths.id) === null ? [RETARGET_NOTE] : []),
+    ],
   };
+}
+
+/** Every detached driver writes to its log as it starts, even one that dies before its first step. */
+function runOf({ paths, step }: AgentRecord): string | null {
+  const folder = step && basename(step.folder);
+  const logged = (statOf(paths.driverLog)?.size ?? 0) + (statOf(paths.resumeLog)?.size ?? 0);
+  return logged === 0 ? folder : `${folder ?? ''}+${logged}`;
 }
 
 function driverOf(lock: LockState, step: Step | null): Driver {
@@ -87,13 +124,28 @@ function driverOf(lock: LockState, step: Step | null): Driver {
   return { kind: 'alive', streaming, pid: lock.pid };
 }
 
-function debtOf({ tail, inbox }: AgentRecord, around: Surroundings): Debt | null {
+/** A child owes nothing once its parent has its outcome, since the parent decides what follows. */
+function hasLapsed(
+  { marks }: AgentRecord,
+  fault: Fault | null,
+  report: Report | undefined,
+): boolean {
+  if (marks.hold || (report !== 'waiting' && report !== 'delivered')) return false;
+  // Nobody wakes a parent for a stop, and this one may have been a shutdown.
+  if (fault?.cause === 'stopped') return report === 'delivered';
+  return fault === null || ['died', 'refused', 'provider-error'].includes(fault.cause);
+}
+
+function turnDebtOf({ tail }: AgentRecord): Debt | null {
   if (tail.damage) return null;
   if (tail.unanswered.length > 0)
     return { shape: 'tool-window', calls: tail.unanswered, since: tail.newestAt };
   if (tail.newest?.kind === 'mail') return { shape: 'mail' };
-  if (tail.newest?.kind === 'result') return { shape: 'reply' };
-  if (inbox.length === 0) return null;
+  return tail.newest?.kind === 'result' ? { shape: 'reply' } : null;
+}
+
+function inboxDebtOf({ tail, inbox }: AgentRecord, around: Surroundings): Debt | null {
+  if (tail.damage || inbox.length === 0 || around.gated) return null;
   const senders = inbox.map(
     ({ sender, senderName }) => senderName ?? around.nameOf(sender) ?? sender,
   );
@@ -104,27 +156,49 @@ function debtOf({ tail, inbox }: AgentRecord, around: Surroundings): Debt | null
   };
 }
 
-function faultOf(record: AgentRecord): Fault | null {
+function faultOf(record: AgentRecord, around: Surroundings): Fault | null {
   const { tail, step, marks } = record;
   const damage = damageOf(record);
   if (step?.ending.kind === 'unreadable' && damage === step.ending.damage)
     return { cause: 'unreadable', remedy: LOST_ENDING_REMEDY };
   if (damage) return { cause: 'unreadable', futile: true };
-  if (isStopped(record)) return { cause: 'stopped' };
-  if (marks.budgetSpent) return { cause: 'budget', futile: true };
+  if (isStopped(record, around)) return { cause: 'stopped' };
+  if (marks.budgetSpent)
+    return { cause: 'budget', futile: true, remedy: budgetRemedy(marks.budgetSpent) };
   if (step?.ending.kind === 'failed' && isCurrent(step, tail.mail))
     return faultOfFailedCall({ ...step.ending.call, at: step.writtenAt });
   if (step?.ending.kind === 'truncated' && isCurrent(step, tail.mail)) {
     return { cause: 'truncated', remedy: TRUNCATED_REMEDY };
   }
+  if (step?.cutShort && tail.unanswered.length === 0 && isCurrent(step, tail.mail))
+    return { cause: 'provider-error', failure: step.cutShort.failure };
   if (tail.mail && tail.unanswered.length > 0 && !marks.hold)
     return { cause: 'died', remedy: WEDGED_REMEDY, futile: true };
   return null;
 }
 
-/** A person who has written since the stop wants it running again. A tie errs towards the alarm. */
-function isStopped({ marks, inbox, step }: AgentRecord): boolean {
-  if (marks.stoppedAt === null) return false;
-  const stoppedAt = Math.max(marks.stoppedAt, step?.writtenAt ?? 0);
-  return !inbox.some(({ sender, at }) => sender === 'user' && at >= stoppedAt);
+/** What went wrong between a child that has ended and its parent. */
+function handoverFaultOf(
+  { paths, tail, marks }: AgentRecord,
+  { report, role }: Surroundings,
+): Fault | null {
+  if (report === undefined) return null;
+  if (marks.conflicted)
+    return { cause: 'conflict', futile: true, remedy: conflictRemedy(paths.id, role?.name) };
+  return report === 'none' && isFinished(tail) ? { cause: 'unreported' } : null;
+}
+
+/**
+ * Whoever has written since the stop wants it running again: the person, under their own name or
+ * an agent's. A result asks for nothing. A tie errs towards the alarm.
+ */
+function isStopped({ marks, inbox, step }: AgentRecord, around: Surroundings): boolean {
+  if (!marks.stop?.current) return false;
+  const stoppedAt = Math.max(marks.stop.at, step?.writtenAt ?? 0);
+  return !inbox.some(
+    ({ sender, epitaph, at }) =>
+      at >= stoppedAt &&
+      epitaph === null &&
+      (sender === PERSON || around.nameOf(sender) !== undefined),
+  );
 }

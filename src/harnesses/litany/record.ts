@@ -7,7 +7,7 @@ import { GitError, type GitObjects } from '../../system/git-objects';
 import type { AgentPaths } from './agent-paths';
 import { openBranch, type BranchFiles } from './branch-files';
 import { readInbox, type WaitingMail } from './inbox';
-import { NO_MARKS, readMarks, type CurrentMarks } from './marks';
+import { NO_MARKS, readMarks, type MarkOptions, type Marks } from './marks';
 import { AGENT_REFS, type Branch } from './refs';
 import { isCurrent, readStep, stepNames, type Step } from './step';
 import { EMPTY_TAIL, readTranscriptTail, type Tail } from './tail';
@@ -26,12 +26,10 @@ export interface AgentRecord {
   step: Step | null;
   hasLog: boolean;
   inbox: WaitingMail[];
-  marks: CurrentMarks;
+  marks: Marks;
 }
 
-export interface RecordOptions {
-  /** Marks say nothing about a driven agent, and reading them costs a git process. */
-  driven: boolean;
+export interface RecordOptions extends MarkOptions {
   withGoal: boolean;
 }
 
@@ -39,7 +37,7 @@ export async function readRecord(
   paths: AgentPaths,
   branch: Branch,
   objects: GitObjects,
-  { driven, withGoal }: RecordOptions,
+  { withGoal, ...markOptions }: RecordOptions,
 ): Promise<AgentRecord> {
   const brokenRef =
     branch.tip === null
@@ -50,7 +48,7 @@ export async function readRecord(
       : null;
   try {
     const files = await openBranch(paths, objects);
-    const tail = await readTranscriptTail(files);
+    const tail = await readTranscriptTail(files, paths.id);
     tail.damage = brokenRef ?? tail.damage;
     const name = (await optional(files, 'name', NAME_BYTES))?.text.trim() ?? '';
     const goal =
@@ -59,16 +57,15 @@ export async function readRecord(
         : null;
     const inSteps = listNames(paths.steps) ?? [];
     const newestStep = stepNames(inSteps).at(-1);
+    const step = newestStep === undefined ? null : readStep(join(paths.steps, newestStep));
+    const work = { paths, worktree: files.worktree, tail, step };
     return {
-      paths,
+      ...work,
       name: name === '' ? await labelOfUnnamed(files, goal, paths.id) : name,
       goal: goal === null ? null : oneLine(goal, 300),
-      worktree: files.worktree,
-      tail,
-      step: newestStep === undefined ? null : readStep(join(paths.steps, newestStep)),
       hasLog: inSteps.includes('driver.log'),
       inbox: readInbox(paths.inbox),
-      marks: driven ? NO_MARKS : await readMarks(paths, branch, tail.unanswered, objects),
+      marks: await readMarks(work, branch, objects, markOptions),
     };
   } catch (error) {
     if (error instanceof GitError) throw error;

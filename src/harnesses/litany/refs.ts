@@ -1,14 +1,29 @@
 import { join } from 'node:path';
 import type { Clock } from '../../system/clock';
-import { listEntries, listNames, requireReadable, stampPaths, statOf } from '../../system/files';
+import {
+  isDirectory,
+  listEntries,
+  listNames,
+  requireReadable,
+  stampPaths,
+  statOf,
+} from '../../system/files';
 import type { Git } from '../../system/git';
 import { DirectoryWatch } from '../../system/watch';
 import { ERAS, type Era } from './places';
 
-const MARK_KINDS = ['held', 'abandoned', 'budget-exhausted', 'workflow'] as const;
+const MARK_KINDS = [
+  'held',
+  'abandoned',
+  'budget-exhausted',
+  'returned',
+  'conflicted',
+  'workflow',
+] as const;
 export type MarkKind = (typeof MARK_KINDS)[number];
 
 export interface Mark {
+  era: Era;
   ref: string;
   target: string;
 }
@@ -122,6 +137,7 @@ export class Refs {
    */
   private vetFolders(): string[] {
     const { gitDir, agentsFolder } = this;
+    if (!isDirectory(gitDir)) throw new Error(`${gitDir} is missing`);
     for (const path of [gitDir, agentsFolder, ...this.otherPaths]) requireReadable(path);
     const odd = (listEntries(agentsFolder) ?? []).filter(
       (entry) => !entry.isFile() && !entry.isDirectory(),
@@ -153,10 +169,11 @@ function parseRefs(lines: readonly string[]): Pick<Refs, 'branches' | 'configTip
     } else if (ref.startsWith(CONFIG_REFS)) {
       configTips.add(target);
     } else {
-      const [, , name, id = ''] = ref.split('/');
+      const [, namespace, name, id = ''] = ref.split('/');
+      const era = ERAS.find((known) => known === namespace);
       const kind = MARK_KINDS.find((known) => known === name);
       const branch = branches.get(id);
-      if (kind && branch) branch.marks[kind] = { ref, target };
+      if (era && kind && branch) branch.marks[kind] = { era, ref, target };
     }
   }
   return { branches, configTips: [...configTips] };

@@ -1,16 +1,49 @@
 import type { Git } from '../../system/git';
+import { AGENT_REFS } from './refs';
 
 const HOUSEKEEPING_ROLES = new Set(['titler', 'compactor', 'verifier']);
 
-/** The ids, among all in the histories of `tips`, that the engine dispatched for its own upkeep. */
-export async function findHousekeepers(git: Git, tips: readonly string[]): Promise<string[]> {
-  const format = '--format=%s%x09%(trailers:key=Procedure,valueonly,separator=%x2C)';
-  const lines = await git.lines(
-    ['rev-list', '--grep=^dispatch: ', format, '--ignore-missing', '--stdin'],
-    tips,
-  );
-  return lines.flatMap((line) => {
-    const [, role = '', id, procedure] = /^dispatch: (\S+) \[(\S+)\]\t(.*)$/.exec(line) ?? [];
-    return id && (procedure !== '' || HOUSEKEEPING_ROLES.has(role)) ? [id] : [];
-  });
+/** What an agent's dispatch commit says of it. */
+export interface Role {
+  name: string;
+  /** The engine dispatched it for its own upkeep. */
+  housekeeping: boolean;
+  /** The commit that it forked from. */
+  forkPoint: string;
+}
+
+/** The roles of children. Walking history is slow, so each is looked up once, and only on request. */
+export class Roles {
+  private readonly known = new Map<string, Role>();
+
+  constructor(private readonly git: Git) {}
+
+  of(id: string): Role | undefined {
+    return this.known.get(id);
+  }
+
+  /** Looks up those that are not known yet, with one git process. */
+  async learn(ids: readonly string[]): Promise<void> {
+    const wanted = new Set(ids.filter((id) => !this.known.has(id)));
+    if (wanted.size === 0) return;
+    const format = '--format=%P%x09%s%x09%(trailers:key=Procedure,valueonly,separator=%x2C)';
+    // One damaged commit fails the whole walk, and an agent with no known role is judged as a worker.
+    const lines = await this.git
+      .lines(
+        ['rev-list', '--grep=^dispatch: ', format, '--ignore-missing', '--stdin'],
+        [...wanted].map((id) => AGENT_REFS + id),
+      )
+      .catch(() => []);
+    for (const line of lines) {
+      const [, forkPoint = '', name = '', id = '', procedure] =
+        /^(\w*)\tdispatch: (\S+) \[(\S+)\]\t(.*)$/.exec(line) ?? [];
+      if (!wanted.delete(id)) continue;
+      const housekeeping = procedure !== '' || HOUSEKEEPING_ROLES.has(name);
+      this.known.set(id, { name, housekeeping, forkPoint });
+    }
+  }
+
+  forget(id: string): void {
+    this.known.delete(id);
+  }
 }

@@ -5,6 +5,7 @@ import type { Quote } from '../../core/vocabulary';
 import { ifReadable, readTail, readText, statOf } from '../../system/files';
 import {
   asArray,
+  asCount,
   asObject,
   asPositive,
   asString,
@@ -12,15 +13,19 @@ import {
   type JsonObject,
 } from '../../system/json';
 import { blocksOf } from './entries';
+import { cutShortBy, type CutShort } from './finish-reasons';
 import type { DeliveredMail } from './tail';
 
 /** An attempt's closing events are nearly always within the first; a huge error needs the second. */
 const RESPONSE_TAIL_BYTES = [8 * 1024, 4 * 1024 * 1024];
 /** Archives and copies blur modification times by about this much. */
-const BLURRED_MS = 2000;
+export const BLURRED_MS = 2000;
+const ERROR_LINES = 50;
+const ERROR_LINE_LENGTH = 2000;
 
 export type Ending =
-  | { kind: 'complete' | 'truncated' | 'killed' }
+  | { kind: 'complete'; cutShort?: CutShort }
+  | { kind: 'truncated' | 'killed' }
   | { kind: 'failed'; call: Omit<FailedCall, 'at'> }
   | { kind: 'unreadable'; damage: Quote };
 
@@ -28,6 +33,8 @@ export type Ending =
 export interface Step {
   folder: string;
   ending: Ending;
+  /** Why the provider ended it early, unless its driver went on to run tools. */
+  cutShort: CutShort | null;
   writtenAt: number;
 }
 
@@ -49,9 +56,11 @@ export function readStep(folder: string): Step {
   } catch (error) {
     ending = { kind: 'unreadable', damage: unreadable(path, error) };
   }
+  const cutShort = ending?.kind === 'complete' ? ending.cutShort : undefined;
   return {
     folder,
     ending: ending ?? { kind: 'killed' },
+    cutShort: cutShort && !statOf(join(folder, 'tools')) ? cutShort : null,
     writtenAt: writtenAt ?? statOf(folder)?.mtimeMs ?? 0,
   };
 }
@@ -70,25 +79,39 @@ export function endingOf(response: string): Ending | null {
     const event = parseObject(line);
     if (event.type === 'end') return finish ?? { kind: 'killed' };
     if (event.type === 'error') return { kind: 'failed', call: failedCall(event, line) };
-    if (event.type === 'finish')
-      finish ??= { kind: event.reason === 'length' ? 'truncated' : 'complete' };
+    if (event.type === 'finish') finish ??= finishOf(event);
   }
   return finish;
 }
 
-function failedCall({ kind, message, status }: JsonObject, line: string): Omit<FailedCall, 'at'> {
+function finishOf(event: JsonObject): Ending {
+  if (event.reason === 'length') return { kind: 'truncated' };
+  const cutShort = cutShortBy(event);
+  return cutShort ? { kind: 'complete', cutShort } : { kind: 'complete' };
+}
+
+function failedCall(event: JsonObject, line: string): Omit<FailedCall, 'at'> {
+  const { kind, message, status } = event;
+  const lines = (asString(message) ?? line).split('\n', ERROR_LINES);
+  const retryAfter = asCount(event.retry_after_seconds);
   return {
-    message: asString(message) ?? line,
+    // The copy frees the long string that a slice would keep alive.
+    message: structuredClone(lines.map((each) => each.slice(0, ERROR_LINE_LENGTH)).join('\n')),
+    retryAfterMs: retryAfter === null ? null : retryAfter * 1000,
     status: asPositive(asObject(asObject(kind).provider).status) ?? asPositive(status),
     label: asString(kind),
   };
+}
+
+export function startOf(step: Step): number {
+  return statOf(join(step.folder, 'request.json'))?.mtimeMs ?? step.writtenAt;
 }
 
 /** Whether the step was made for this message, or belongs to an earlier turn and explains nothing. */
 export function isCurrent(step: Step, mail: DeliveredMail | null): boolean {
   if (!mail) return true;
   const request = join(step.folder, 'request.json');
-  const lead = (statOf(request)?.mtimeMs ?? step.writtenAt) - mail.at;
+  const lead = startOf(step) - mail.at;
   return (Math.abs(lead) < BLURRED_MS ? includesMail(request, mail) : null) ?? lead >= 0;
 }
 

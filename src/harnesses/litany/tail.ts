@@ -2,15 +2,30 @@ import { unreadable } from '../../core/quote';
 import type { Call, Quote } from '../../core/vocabulary';
 import { GitError } from '../../system/git-objects';
 import { asObject, isObject, parseJson, type JsonObject } from '../../system/json';
+import { pacer } from '../../system/pace';
 import type { BranchFiles } from './branch-files';
-import { answeredIds, callsOf, entryNames, parseMail, type EntryName } from './entries';
+import {
+  answeredIds,
+  callsOf,
+  entryNames,
+  hasContent,
+  isCompacted,
+  parseMail,
+  type EntryName,
+} from './entries';
 
-const MAIL_HEAD_BYTES = 512;
+const MAIL_HEAD_LENGTH = 128;
+const HEADER_BYTES = 2048;
 
 export interface DeliveredMail {
+  /** When it was sent. */
   at: number;
+  /** When its file, or else its branch, was last written. */
+  writtenAt: number;
   /** Enough of its start to recognise it in a request. */
   head: string;
+  /** It is an agent's result, and so asks for no reply. */
+  isResult: boolean;
 }
 
 /** The end of a transcript, back to its newest model entry. */
@@ -18,10 +33,15 @@ export interface Tail {
   newest: EntryName | null;
   newestAt: number;
   model: string | null;
+  /** The newest model entry's file, unless that entry is empty. */
+  reply: string | null;
   usage: JsonObject | null;
   unanswered: Call[];
   /** The newest message that came after the model entry. */
   mail: DeliveredMail | null;
+  /** The file of the newest message from each descendant, anywhere in the transcript. */
+  fromDescendants: ReadonlyMap<string, string>;
+  compacted: boolean;
   damage: Quote | null;
 }
 
@@ -29,44 +49,111 @@ export const EMPTY_TAIL: Readonly<Tail> = {
   newest: null,
   newestAt: 0,
   model: null,
+  reply: null,
   usage: null,
   unanswered: [],
   mail: null,
+  fromDescendants: new Map(),
+  compacted: false,
   damage: null,
 };
 
-export async function readTranscriptTail(files: BranchFiles): Promise<Tail> {
-  const entries = entryNames(files.names).reverse();
-  const newest = entries[0] ?? null;
-  const tail: Tail = { ...EMPTY_TAIL, newest };
+/** The little that is kept of a model entry or a result, which may be many megabytes. */
+interface Digest {
+  at: number;
+  answers: string[];
+  calls: Call[];
+  hasContent: boolean;
+  usage: JsonObject | null;
+}
+
+export async function readTranscriptTail(files: BranchFiles, id: string): Promise<Tail> {
+  const entries = entryNames(files.names);
+  const tail: Tail = {
+    ...EMPTY_TAIL,
+    newest: entries.at(-1) ?? null,
+    fromDescendants: mailFromDescendants(entries, id),
+    compacted: isCompacted(entries),
+  };
   const answered = new Set<string>();
-  for (const { file, kind, origin } of entries) {
-    if (kind === 'mail' && tail.mail) continue;
-    const path = `messages/${file}`;
+  const pace = pacer();
+  for (const { file, kind, origin } of entries.reverse()) {
     try {
-      const entry = await files.read(path, kind === 'mail' ? MAIL_HEAD_BYTES : undefined);
+      if (kind === 'mail') {
+        tail.mail ??= await readDeliveredMail(files, file);
+        tail.newestAt ||= tail.mail?.writtenAt ?? 0;
+        continue;
+      }
+      const entry = await readDigest(files, file);
       // A compaction may delete it between the listing and the read.
       if (!entry) continue;
-      tail.newestAt ||= entry.modifiedAt;
-      if (kind === 'mail') {
-        const stated = Date.parse(parseMail(entry.text).header.get('deposited_at') ?? '');
-        const at = files.worktree === null && stated ? stated : entry.modifiedAt;
-        tail.mail = { at, head: entry.text.slice(0, MAIL_HEAD_BYTES / 4) };
-        continue;
+      tail.newestAt ||= entry.at;
+      if (kind === 'model') {
+        const unanswered = entry.calls.filter((call) => !answered.has(call.id));
+        const reply = entry.hasContent ? file : null;
+        return { ...tail, model: origin, reply, usage: entry.usage, unanswered };
       }
-      const value = parseJson(entry.text);
-      if (typeof value !== 'object' || value === null) throw new Error('it is not an entry');
-      if (kind === 'result') {
-        for (const id of answeredIds(value)) answered.add(id);
-        continue;
-      }
-      const { usage } = asObject(value);
-      const unanswered = callsOf(value).filter(({ id }) => !answered.has(id));
-      return { ...tail, model: origin, usage: isObject(usage) ? usage : null, unanswered };
+      for (const answer of entry.answers) answered.add(answer);
+      await pace();
     } catch (error) {
       if (error instanceof GitError) throw error;
-      return { ...tail, damage: unreadable(files.locate(path), error) };
+      return { ...tail, damage: unreadable(files.locate(`messages/${file}`), error) };
     }
   }
   return tail;
+}
+
+function mailFromDescendants(entries: readonly EntryName[], id: string): Tail['fromDescendants'] {
+  const mail = entries.filter(({ kind, origin }) => kind === 'mail' && origin.startsWith(`${id}-`));
+  if (mail.length === 0) return EMPTY_TAIL.fromDescendants;
+  return new Map(mail.map(({ origin, file }) => [origin, file]));
+}
+
+export async function readDeliveredMail(
+  files: BranchFiles,
+  file: string,
+): Promise<DeliveredMail | null> {
+  const entry = await files.read(`messages/${file}`, HEADER_BYTES);
+  if (!entry) return null;
+  const { header } = parseMail(entry.text);
+  const stated = Date.parse(header.get('deposited_at') ?? '');
+  return {
+    at: files.worktree === null && stated ? stated : entry.modifiedAt,
+    writtenAt: entry.modifiedAt,
+    head: entry.text.slice(0, MAIL_HEAD_LENGTH),
+    isResult: header.has('terminal_ref'),
+  };
+}
+
+async function readDigest(files: BranchFiles, file: string): Promise<Digest | null> {
+  const entry = await files.read(`messages/${file}`);
+  if (!entry) return null;
+  const value = parseJson(entry.text);
+  if (typeof value !== 'object' || value === null) throw new Error('it is not an entry');
+  const { usage } = asObject(value);
+  return {
+    at: entry.modifiedAt,
+    answers: answeredIds(value),
+    calls: callsOf(value),
+    hasContent: hasContent(value),
+    usage: isObject(usage) ? countersOf(usage) : null,
+  };
+}
+
+function countersOf(usage: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(usage).filter(([, value]) => typeof value === 'number'));
+}
+
+/** Whom its next answer goes to: the sender of the newest message that is no result or note to self. */
+export async function readLastPrompter(files: BranchFiles, id: string): Promise<string | null> {
+  for (const { file, kind, origin } of entryNames(files.names).reverse()) {
+    if (kind !== 'mail' || origin === id) continue;
+    if ((await readDeliveredMail(files, file))?.isResult === false) return origin;
+  }
+  return null;
+}
+
+/** The model has had the last word, and called nothing. */
+export function isFinished({ newest, unanswered, damage }: Tail): boolean {
+  return newest?.kind === 'model' && unanswered.length === 0 && !damage;
 }

@@ -9,6 +9,7 @@ const steps: Witness = ({ paths, step }) => [paths.steps, step !== null];
 const step: Witness = ({ step: newest }) => newest && [newest.folder, true];
 const response: Witness = ({ step: newest }) => newest && [`${newest.folder}/response.json`, false];
 const log: Witness = ({ paths, hasLog }) => [paths.driverLog, hasLog];
+const resumeLog: Witness = ({ paths }) => [paths.resumeLog, false];
 const messages: Witness = ({ paths, worktree, tail }) => [
   `${paths.worktree}/messages`,
   worktree !== null && tail.newest !== null,
@@ -16,7 +17,7 @@ const messages: Witness = ({ paths, worktree, tail }) => [
 const entry: Witness = ({ paths, worktree, tail }) =>
   tail.newest && [`${paths.worktree}/messages/${tail.newest.file}`, worktree !== null];
 
-const EVERYTHING = [inbox, steps, step, response, log, messages, entry];
+const EVERYTHING = [inbox, steps, step, response, log, resumeLog, messages, entry];
 
 /** Entries move a ref, which is watched. These are what changes without one, at a `stat` apiece. */
 export const WITNESSES = { everything: EVERYTHING, mail: [inbox], modelCall: [steps, response] };

@@ -4,6 +4,7 @@ import {
   Refusal,
   type Launch,
   type LogView,
+  type QueuedMessage,
   type Route,
   type Sighting,
   type Source,
@@ -14,7 +15,7 @@ import { GONE, pollingNote } from '../../core/sentences';
 import { countOf, oneLine } from '../../core/text';
 import { isSuspect } from '../../core/verdict';
 import type { Observation, Quote } from '../../core/vocabulary';
-import { statOf } from '../../system/files';
+import { isDirectory, statOf } from '../../system/files';
 import { Git } from '../../system/git';
 import type { GitObjects } from '../../system/git-objects';
 import {
@@ -25,31 +26,41 @@ import {
   type LockTargets,
 } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
+import { pacer } from '../../system/pace';
+import { inParallel } from '../../system/parallel';
 import { Sweep } from '../../system/sweep';
-import { AgentPaths, parentIdOf } from './agent-paths';
+import { AgentPaths, parentIdOf, resumeLogsOf } from './agent-paths';
 import { openBranch } from './branch-files';
 import { Damaged } from './damaged';
-import { findEngine, sendMessage, stopAgents } from './engine';
+import { findEngine, stopAgents } from './engine';
 import { logOf, wordsOf } from './evidence';
-import { observe } from './observe';
+import { readQueuedMessages } from './inbox';
+import { observe, type Surroundings } from './observe';
+import { yogPathOf } from './places';
 import { damageOf, readRecord, type AgentRecord } from './record';
 import { Refs } from './refs';
-import { findHousekeepers } from './roles';
+import { Reports, childrenAffected } from './reports';
+import { Roles } from './roles';
+import { findRoute } from './route';
+import { findWaitingPrompter } from './sender';
 import { inspect, readPage } from './transcript';
 import { UsageHistories } from './usage-history';
 import { Freshness, WITNESSES } from './witnesses';
-import { NO_THRESHOLD, Workflows } from './workflows';
+import { NO_THRESHOLD, Workflows, type Threshold } from './workflows';
+import { readConfinement } from './yog';
 
-/** How many agents are read at once, which bounds the entries held in memory. */
-const BATCH = 100;
+/** How many agents wait on git at once. It answers one at a time, so only one entry is in memory. */
+const BRANCH_READERS = 100;
 /** The safety net, for what moves no ref: mail that no driver came for, and files changed by hand. */
 const INBOXES_PER_LOOK = 30;
 const RECORDS_PER_LOOK = 3;
 
 interface Known {
   record: AgentRecord;
-  observation: Observation;
+  threshold: Threshold;
   freshness: Freshness;
+  /** As last reported. Null until it has been. */
+  observation: Observation | null;
 }
 
 /** One litany workspace. It re-reads only the agents whose refs, lock or files have changed. */
@@ -58,16 +69,23 @@ export class Workspace implements Source {
   private readonly git: Git;
   private readonly refs: Refs;
   private readonly workflows: Workflows;
+  private readonly roles: Roles;
+  private readonly reports: Reports;
+  private readonly resumeLogs: string;
   private readonly lockTargets: LockTargets;
   private readonly known = new Map<string, Known>();
   private readonly stale = new Set<string>();
   private readonly damaged = new Damaged();
   private readonly histories = new UsageHistories();
   private readonly nameOf = (id: string): string | undefined => this.known.get(id)?.record.name;
+  private yogPath: string | null | undefined;
+  private readonly yogName = (): string | null => {
+    if (this.yogPath === undefined)
+      this.yogPath = yogPathOf(this.location, this.machine.env) ?? null;
+    return this.yogPath && basename(this.yogPath);
+  };
   private readonly inboxSweep = new Sweep(this.known, INBOXES_PER_LOOK);
   private readonly fullSweep = new Sweep(this.known, RECORDS_PER_LOOK);
-  /** Whether each child is a housekeeper; false until git has answered. */
-  private readonly housekeeping = new Map<string, boolean>();
   /** Trouble ahead, by agent. It raises no alarm, so the source's row has to tell of it. */
   private readonly warnings = new Map<string, string>();
   private locks: LockAnswer = { known: new Map(), otherwise: FREE };
@@ -82,6 +100,9 @@ export class Workspace implements Source {
     this.git = new Git(gitDir, machine.env);
     this.refs = new Refs(this.git, gitDir, machine.clock, (id) => this.stale.add(id), wake);
     this.workflows = new Workflows(this.git, this.refs);
+    this.roles = new Roles(this.git);
+    this.reports = new Reports(this.refs, this.roles, (id) => this.known.get(id)?.record);
+    this.resumeLogs = resumeLogsOf(location, machine.env);
     this.lockTargets = machine.locks.track(location);
   }
 
@@ -96,21 +117,29 @@ export class Workspace implements Source {
     const probedAt = this.machine.clock.elapsed();
     for (const id of this.damaged.due(question.confirm, probedAt)) this.stale.add(id);
     this.check(question.confirm, WITNESSES.everything);
+    this.check(parentsOf(question.confirm), WITNESSES.everything);
     this.check(locks.known.keys(), WITNESSES.modelCall);
     this.check(this.inboxSweep.next(), WITNESSES.mail);
     this.check(this.fullSweep.next(), WITNESSES.everything);
+    // A child that has ended leaves its result with its parent, and that moves no ref of the parent's.
+    this.check(parentsOf(this.stale), WITNESSES.mail);
 
-    const ids = [...this.stale];
+    const ids = new Set(this.stale);
     this.stale.clear();
-    const present = ids.filter((id) => this.refs.branches.has(id));
+    const present = [...ids].filter((id) => this.refs.branches.has(id));
+    const removed = [...ids].filter((id) => !this.refs.branches.has(id));
+    for (const id of removed) this.forget(id);
     const changed = await this.git
-      .withObjects((objects) => this.reread(present, objects))
+      .withObjects(async (objects) => {
+        await this.reread(present, objects, (relative) => ids.add(relative));
+        // Whether a parent's results are waiting for a verifier depends on its children.
+        for (const id of parentsOf(ids)) if (this.known.get(id)?.record.inbox.length) ids.add(id);
+        return this.observeAll(ids, objects);
+      })
       .catch((error: unknown) => {
         for (const id of ids) this.stale.add(id);
         throw error;
       });
-    const removed = ids.filter((id) => !this.refs.branches.has(id));
-    for (const id of removed) this.forget(id);
     this.learnRoles(present);
     return { changed, removed, probedAt, note: this.note() };
   }
@@ -124,8 +153,27 @@ export class Workspace implements Source {
   }
 
   async route(id: string, launch: Launch): Promise<Route> {
-    const engine = await findEngine(this.location, await this.refs.era(), launch);
-    return { send: (text) => sendMessage(engine, this.recordOf(id).paths, text) };
+    const destination = {
+      paths: this.recordOf(id).paths,
+      era: await this.refs.era(),
+      confinement: () => readConfinement(this.git),
+      sender: () => this.senderFor(id),
+    };
+    return findRoute(destination, launch);
+  }
+
+  async senderFor(id: string): Promise<string | null> {
+    const { paths } = this.recordOf(id);
+    const sender = await this.git.withObjects(async (objects) =>
+      (await this.reports.of([id], objects)).get(id) === 'none'
+        ? parentIdOf(id)
+        : findWaitingPrompter(paths, objects),
+    );
+    return sender !== null && this.refs.branches.has(sender) ? sender : null;
+  }
+
+  queuedMessages(id: string): QueuedMessage[] {
+    return readQueuedMessages(this.recordOf(id).paths.inbox);
   }
 
   async stop(id: string, launch: Launch): Promise<void> {
@@ -168,6 +216,10 @@ export class Workspace implements Source {
     this.machine.locks.untrack(this.lockTargets);
   }
 
+  private pathsOf(id: string): AgentPaths {
+    return new AgentPaths(this.location, id, this.resumeLogs);
+  }
+
   private recordOf(id: string): AgentRecord {
     const known = this.known.get(id);
     if (!known) throw new Refusal(GONE);
@@ -200,87 +252,125 @@ export class Workspace implements Source {
   }
 
   private trackLock(id: string): void {
-    const { inbox } = new AgentPaths(this.location, id);
+    const { inbox } = this.pathsOf(id);
     this.lockTargets.set(id, inbox, statOf(inbox));
   }
 
-  private async reread(ids: readonly string[], objects: GitObjects): Promise<Observation[]> {
-    if (ids.length === 0) return [];
+  /** `touch` hears of each child whose parent's side has changed. */
+  private async reread(
+    ids: readonly string[],
+    objects: GitObjects,
+    touch: (id: string) => void,
+  ): Promise<void> {
+    if (ids.length === 0) return;
     const thresholds = await this.workflows.resolve(ids, objects);
-    const readings = new Map<string, Omit<Known, 'observation'>>();
-    for (let start = 0; start < ids.length; start += BATCH) {
-      await Promise.all(
-        ids.slice(start, start + BATCH).map(async (id) => {
-          const branch = this.refs.branches.get(id);
-          if (!branch) return;
-          if (this.known.has(id)) this.trackLock(id);
-          const readAt = Date.now();
-          const options = {
-            driven: this.locks.known.get(id)?.kind === 'held',
-            withGoal: this.wake !== null,
-          };
-          const record = await readRecord(
-            new AgentPaths(this.location, id),
-            branch,
-            objects,
-            options,
-          );
-          readings.set(id, { record, freshness: new Freshness(record, readAt) });
-        }),
-      );
-    }
-
-    return [...readings].flatMap(([id, reading]) => {
-      const parent = parentIdOf(id);
-      const observation = observe(reading.record, {
-        lock: this.locks.known.get(id) ?? this.locks.otherwise,
-        parent: parent !== null && this.refs.branches.has(parent) ? parent : null,
-        threshold: thresholds.get(id) ?? NO_THRESHOLD,
-        housekeeping: this.housekeeping.get(id) ?? false,
-        nameOf: (other) => (readings.get(other) ?? this.known.get(other))?.record.name,
+    const read = async (paths: AgentPaths): Promise<void> => {
+      const { id } = paths;
+      const branch = this.refs.branches.get(id);
+      if (!branch) return;
+      const earlier = this.known.get(id);
+      if (earlier) this.trackLock(id);
+      const readAt = Date.now();
+      const record = await readRecord(paths, branch, objects, {
+        driven: this.locks.known.get(id)?.kind === 'held',
+        knownStop: earlier?.record.marks.stop ?? null,
+        withGoal: this.wake !== null,
       });
-      this.damaged.note(
-        id,
-        damageOf(reading.record) !== null || thresholds.get(id)?.passing === true,
-      );
-      const { warning } = observation.usage;
-      if (warning === undefined) this.warnings.delete(id);
-      else this.warnings.set(id, `${oneLine(observation.name)}: ${warning}`);
-      const earlier = this.known.get(id)?.observation;
-      // A suspect is reported regardless, since its log may have gained words.
-      const same = earlier && !isSuspect(observation) && isDeepStrictEqual(earlier, observation);
-      this.known.set(id, { ...reading, observation: same ? earlier : observation });
-      return same ? [] : [observation];
-    });
+      this.known.set(id, {
+        record,
+        threshold: thresholds.get(id) ?? NO_THRESHOLD,
+        freshness: new Freshness(record, readAt),
+        observation: earlier?.observation ?? null,
+      });
+      childrenAffected(earlier?.record, record).forEach(touch);
+    };
+    // Worktrees are read one at a time, since an entry may be many megabytes.
+    const pace = pacer();
+    const bare: AgentPaths[] = [];
+    for (const paths of ids.map((id) => this.pathsOf(id))) {
+      if (isDirectory(`${paths.worktree}/messages`)) await read(paths);
+      else bare.push(paths);
+      await pace();
+    }
+    await inParallel(bare, BRANCH_READERS, read);
   }
 
-  /** Only the tree needs roles, and walking history is slow, so no verdict waits for it. */
-  private learnRoles(ids: readonly string[]): void {
-    const { wake } = this;
-    const children = wake
-      ? ids.filter((id) => parentIdOf(id) !== null && !this.housekeeping.has(id))
-      : [];
-    if (!wake || children.length === 0) return;
-    for (const id of children) this.housekeeping.set(id, false);
-    const tips = children.flatMap((id) => this.refs.branches.get(id)?.tip ?? []);
-    findHousekeepers(this.git, tips).then(
-      (found) => {
-        for (const id of found.filter((child) => this.housekeeping.get(child) === false)) {
-          this.housekeeping.set(id, true);
-          this.stale.add(id);
-        }
-        wake();
-      },
-      () => children.forEach((id) => this.housekeeping.delete(id)),
+  /** The observations that have changed. */
+  private async observeAll(ids: ReadonlySet<string>, objects: GitObjects): Promise<Observation[]> {
+    const undriven = [...ids].filter((id) => this.locks.known.get(id)?.kind !== 'held');
+    const reports = await this.reports.of(undriven, objects);
+    const gated = await this.reports.gatedAmong(undriven, objects);
+    await this.roles.learn(
+      undriven.filter((id) => reports.has(id) && this.known.get(id)?.record.marks.conflicted),
     );
+    const pace = pacer();
+    const changed: Observation[] = [];
+    for (const id of ids) {
+      const observation = this.observeOne(id, { report: reports.get(id), gated: gated.has(id) });
+      if (observation) changed.push(observation);
+      await pace();
+    }
+    return changed;
+  }
+
+  /** Null if there is nothing new to report. */
+  private observeOne(
+    id: string,
+    family: Pick<Surroundings, 'report' | 'gated'>,
+  ): Observation | null {
+    const known = this.known.get(id);
+    if (!known) return null;
+    const { record, threshold } = known;
+    const parent = parentIdOf(id);
+    const observation = observe(record, {
+      ...family,
+      lock: this.locks.known.get(id) ?? this.locks.otherwise,
+      parent: parent !== null && this.refs.branches.has(parent) ? parent : null,
+      threshold,
+      role: this.roles.of(id),
+      yogName: this.yogName,
+      nameOf: this.nameOf,
+    });
+    this.damaged.note(id, damageOf(record) !== null || threshold.passing === true);
+    const { warning } = observation.usage;
+    if (warning === undefined) this.warnings.delete(id);
+    else this.warnings.set(id, `${oneLine(observation.name)}: ${warning}`);
+    // A suspect is reported regardless, since its log may have gained words.
+    if (
+      known.observation &&
+      !isSuspect(observation) &&
+      isDeepStrictEqual(known.observation, observation)
+    )
+      return null;
+    known.observation = observation;
+    return observation;
+  }
+
+  /** Only the tree needs every child's role, so no verdict waits for this. */
+  private learnRoles(ids: readonly string[]): void {
+    const { wake, roles } = this;
+    if (!wake) return;
+    const children = ids.filter((id) => parentIdOf(id) !== null);
+    void roles.learn(children).then(() => {
+      const unshown = children.filter(
+        (id) =>
+          roles.of(id)?.housekeeping && this.known.get(id)?.observation?.housekeeping === false,
+      );
+      for (const id of unshown) this.stale.add(id);
+      if (unshown.length > 0) wake();
+    });
   }
 
   private forget(id: string): void {
     this.known.delete(id);
-    this.housekeeping.delete(id);
+    this.roles.forget(id);
     this.warnings.delete(id);
     this.damaged.note(id, false);
     this.lockTargets.delete(id);
     this.workflows.forget(id);
   }
+}
+
+function parentsOf(ids: Iterable<string>): Set<string> {
+  return new Set([...ids].flatMap((id) => parentIdOf(id) ?? []));
 }

@@ -21,9 +21,21 @@ test('driver.log opens at its last meaningful line', async () => {
   expect(view).toEqual({ kind: 'file', path: agent.logPath, line: 1 });
 });
 
-test('a log of harmless lines opens at its end', async () => {
-  const { view } = await logOf((a) => a.log(DRIVER_START).log(DRIVER_START).log(DRIVER_START));
-  expect(view).toMatchObject({ kind: 'file', line: 2 });
+test.each([
+  ['only routine notices', `${DRIVER_START}\nlitany: notice: compaction skipped`],
+  ['is empty', ''],
+])('a log that says nothing opens as a page that says so first: %s', async (saying, text) => {
+  const { view } = await logOf((a) => a.log(text));
+  if (view.kind !== 'page') throw new Error('It opened the log itself.');
+  expect(view.line).toBe(0);
+  expect(view.text).toMatch(new RegExp(`^birch\\n\\nNothing on disk says why[^]*${saying}`));
+});
+
+test('a log that says nothing gives way to a failed response', async () => {
+  const { agent, view } = await logOf((a) =>
+    a.log(DRIVER_START).fail({ kind: 'auth', message: 'bad key' }),
+  );
+  expect(view).toMatchObject({ kind: 'file', path: join(agent.steps, '001/response.json') });
 });
 
 test('a 3 GB log opens as its tail', async () => {

@@ -117,14 +117,15 @@ describe.each(['litany', 'lernie'] as const)('marks under refs/%s', (namespace) 
     inToolCall(ws, 'held').hold(HOLD).deposit('Any news?');
     inToolCall(ws, 'garbled').hold('{"tool_use_id":');
     inToolCall(ws, 'other').hold({ ...HOLD, tool_use_id: 't0' });
-    asked(ws, 'stopped').mark('abandoned');
-    asked(ws, 'restarted').mark('abandoned').mail('Go on.');
-    asked(ws, 'recalled')
-      .mark('abandoned')
+    // Hours apart, since stops that coincide are taken for a shutdown.
+    const stopped = (name: string, hours: number) =>
+      asked(ws, name, { ageMs: hours * HOUR }).mark('abandoned');
+    stopped('stopped', 2);
+    stopped('restarted', 3).mail('Go on.');
+    stopped('recalled', 4)
       .backdate(HOUR / 2)
       .deposit('Go on.');
-    asked(ws, 'told')
-      .mark('abandoned')
+    stopped('told', 5)
       .backdate(HOUR / 2)
       .deposit('Stopped.', { from: 'a-child' });
     asked(ws, 'queued')
@@ -183,6 +184,65 @@ describe('failed calls', () => {
       retried: { state: 'resting', cause: null },
       retrying: { state: 'stopped', cause: 'died', words: null },
     });
+  });
+
+  test.each([
+    [
+      { reason: 'refusal', category: 'content_filter', explanation: null },
+      'declined',
+      'refusal (content_filter).',
+    ],
+    [
+      { reason: 'refusal', category: 'cyber', explanation: 'Not allowed.' },
+      'declined',
+      ': Not allowed.',
+    ],
+    [{ reason: 'content_filter' }, 'declined', 'content_filter'],
+    [{ reason: 'RECITATION' }, 'declined', 'RECITATION'],
+    [{ reason: 'model_context_window_exceeded' }, 'overfull', 'context_window'],
+    [{ reason: 'MALFORMED_FUNCTION_CALL' }, 'other', 'MALFORMED'],
+  ])('a reply that ends with %j is no answer', async (finish, failure, words) => {
+    const world = new World();
+    const ws = world.workspace();
+    for (const name of ['cut', 'asked again']) {
+      const agent = asked(ws, name);
+      agent.commitReply(
+        agent
+          .step({ text: 'I wi' })
+          .stream()
+          .events([{ type: 'finish', ...finish }, { type: 'end' }]),
+      );
+      if (name !== 'cut') agent.backdate(HOUR / 2).mail('Try this.');
+    }
+    expect(await world.verdicts()).toMatchObject({
+      cut: {
+        state: 'stopped',
+        cause: 'provider-error',
+        attention: true,
+        fault: { failure },
+        words: { text: expect.stringContaining(words) },
+      },
+      'asked again': { cause: 'died', words: null, revision: '003-user.md,001,complete,0,,,' },
+    });
+  });
+
+  test.each(['stop_sequence', 'eos'])('a reply that ends with %s is an answer', async (reason) => {
+    const world = new World();
+    const agent = asked(world.workspace(), 'birch');
+    agent.commitReply(agent.step({ text: 'Done.' }).stream().finish(reason));
+    expect((await world.verdicts()).birch).toMatchObject({ state: 'resting', attention: false });
+  });
+
+  test("the provider's Retry-After counts from the failure", async () => {
+    const world = new World();
+    asked(world.workspace(), 'birch').fail({
+      kind: 'provider',
+      status: 429,
+      message: 'slow down',
+      retryAfterSeconds: 90,
+    });
+    const { fault, changedAt } = (await world.verdicts()).birch;
+    expect(fault!.retryAt! - changedAt).toBeCloseTo(90_000, -1);
   });
 
   test('an error far longer than the usual read is still found', async () => {

@@ -1,0 +1,153 @@
+/** What has passed between children and their parents. */
+
+import { GitError, type GitObjects } from '../../system/git-objects';
+import { parentIdOf } from './agent-paths';
+import { openBranch } from './branch-files';
+import type { WaitingMail } from './inbox';
+import type { AgentRecord } from './record';
+import type { Refs } from './refs';
+import type { Role, Roles } from './roles';
+import { isFinished, readDeliveredMail, readLastPrompter } from './tail';
+
+/** `deposited_at` is in whole seconds. */
+const ROUNDING_MS = 1000;
+
+/**
+ * What a parent has heard from a child: nothing ever, something `earlier`, or the outcome of the
+ * work that it left unfinished, which is still `waiting` in the inbox or has been `delivered`.
+ */
+export type Report = 'none' | 'earlier' | 'waiting' | 'delivered';
+
+export class Reports {
+  constructor(
+    private readonly refs: Refs,
+    private readonly roles: Roles,
+    private readonly recordOf: (id: string) => AgentRecord | undefined,
+  ) {}
+
+  /** The report of each of `ids` that is a child. */
+  async of(ids: Iterable<string>, objects: GitObjects): Promise<Map<string, Report>> {
+    const reports = new Map<string, Report>();
+    const silent: [child: AgentRecord, parent: AgentRecord][] = [];
+    for (const id of ids) {
+      const [child, parent] = [this.recordOf(id), this.recordOf(parentIdOf(id) ?? '')];
+      if (!child || !parent) continue;
+      const report = await reportOf(child, parent, objects);
+      reports.set(id, report);
+      if (report === 'none' && (await hasAnswered(child, parent, objects)))
+        silent.push([child, parent]);
+    }
+    await this.roles.learn(silent.map(([child]) => child.paths.id));
+    const keepsMarks = silent.length > 0 && this.hasAnyReturnedMark();
+    for (const [{ paths }, parent] of silent) {
+      // A replay has no marks, nor has an early engine's workspace, and these results leave no other trace.
+      const leftNoTrace =
+        this.roles.of(paths.id)?.housekeeping === true || (parent.tail.compacted && !keepsMarks);
+      if (leftNoTrace) reports.set(paths.id, 'earlier');
+    }
+    return reports;
+  }
+
+  /**
+   * Those of `ids` whose whole inbox is results that wait for a verdict. The engine leaves a result
+   * there, with no driver, until the child that it dispatched to judge it has returned.
+   */
+  async gatedAmong(ids: Iterable<string>, objects: GitObjects): Promise<Set<string>> {
+    const parents = new Set([...ids].filter((id) => holdsOnlyResults(this.recordOf(id))));
+    if (parents.size === 0) return parents;
+    const children = [...this.refs.branches.keys()].filter((id) =>
+      parents.has(parentIdOf(id) ?? ''),
+    );
+    const outstanding = [...(await this.of(children, objects))].flatMap(([id, report]) =>
+      report === 'none' ? id : [],
+    );
+    await this.roles.learn(outstanding);
+    const judges = new Map([...parents].map((id): [string, Role[]] => [id, []]));
+    for (const id of outstanding) {
+      const role = this.roles.of(id);
+      if (role) judges.get(parentIdOf(id) ?? '')?.push(role);
+    }
+    return new Set(
+      [...parents].filter((id) =>
+        areAllJudged(this.recordOf(id)?.inbox ?? [], judges.get(id) ?? []),
+      ),
+    );
+  }
+
+  private hasAnyReturnedMark(): boolean {
+    for (const { marks } of this.refs.branches.values()) if (marks.returned) return true;
+    return false;
+  }
+}
+
+/** The children whose report may differ between two readings of their parent. */
+export function childrenAffected(before: AgentRecord | undefined, after: AgentRecord): string[] {
+  const [earlier, later] = [before ? tracesIn(before) : new Map<string, string>(), tracesIn(after)];
+  return [...earlier.keys(), ...later.keys()].filter((id) => earlier.get(id) !== later.get(id));
+}
+
+/** Where the newest message from each descendant lies. */
+function tracesIn({ paths, tail, inbox }: AgentRecord): Map<string, string> {
+  const waiting = inbox.filter(({ sender }) => parentIdOf(sender) === paths.id);
+  return new Map([
+    ...tail.fromDescendants,
+    ...waiting.map(({ sender, path, at }): [string, string] => [sender, `${path}@${at}`]),
+  ]);
+}
+
+/** As the engine's `scan` has it, a child has reported if it has the mark, or its parent any message from it. */
+async function reportOf(
+  child: AgentRecord,
+  parent: AgentRecord,
+  objects: GitObjects,
+): Promise<Report> {
+  const { paths, tail, marks } = child;
+  if (marks.returned === 'earlier') return 'earlier';
+  const waiting = parent.inbox.filter(({ sender }) => sender === paths.id);
+  const result = waiting.findLast(({ epitaph }) => epitaph !== null);
+  if (marks.returned === 'current') return result ? 'waiting' : 'delivered';
+  if (result) return result.at >= tail.newestAt ? 'waiting' : 'earlier';
+  const file = parent.tail.fromDescendants.get(paths.id);
+  if (file === undefined) return waiting.length > 0 || parent.tail.damage ? 'earlier' : 'none';
+  if (isFinished(tail)) return 'earlier';
+  const mail = await openBranch(parent.paths, objects)
+    .then((files) => readDeliveredMail(files, file))
+    .catch(unlessDamaged);
+  const slack = parent.worktree === null ? ROUNDING_MS : 0;
+  return mail?.isResult && mail.at + slack >= tail.newestAt ? 'delivered' : 'earlier';
+}
+
+/** Whether the child has finished with an answer that the engine addresses to its parent. */
+async function hasAnswered(
+  child: AgentRecord,
+  parent: AgentRecord,
+  objects: GitObjects,
+): Promise<boolean> {
+  if (!isFinished(child.tail) || child.inbox.length > 0) return false;
+  const prompter = await openBranch(child.paths, objects)
+    .then((files) => readLastPrompter(files, child.paths.id))
+    .catch(unlessDamaged);
+  return prompter === null || prompter === parent.paths.id;
+}
+
+/** A damaged file is no evidence here. It is for its own agent's verdict to name it. */
+function unlessDamaged(error: unknown): null {
+  if (error instanceof GitError) throw error;
+  return null;
+}
+
+function holdsOnlyResults(record: AgentRecord | undefined): boolean {
+  if (!record || record.inbox.length === 0) return false;
+  return record.inbox.every(
+    ({ sender, epitaph }) => epitaph !== null && parentIdOf(sender) === record.paths.id,
+  );
+}
+
+/** A judge forks from the result that it judges. Later engines let it have any role. */
+function areAllJudged(results: readonly WaitingMail[], judges: readonly Role[]): boolean {
+  const forkPoints = new Set(judges.map(({ forkPoint }) => forkPoint));
+  return (
+    results.every(({ terminalRef }) => terminalRef !== null && forkPoints.has(terminalRef)) ||
+    judges.filter(({ name }) => name === 'verifier').length >= results.length
+  );
+}
