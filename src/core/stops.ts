@@ -42,11 +42,11 @@ export class Stops {
 
   /** The observation with its stop explained. `proven` says that it is about to alarm. */
   explain(source: string, observation: Observation, proven: boolean): Observation {
-    const { id, stop } = observation;
+    const { id, driver, fault, stop } = observation;
     const key = agentKey(source, id);
     const known = this.note(source, observation);
-    if (observation.driver.kind === 'alive') return observation;
-    if (!known || !stop?.current)
+    if (driver.kind === 'alive') return observation;
+    if (!known || !stop?.current || fault?.cause !== 'stopped')
       return proven && this.endedByUs(key, observation) ? asStopped(observation) : observation;
     if (stop.by === 'decision')
       return this.lostItsWindow(key, observation, stop) ? asDeath(observation, stop) : observation;
@@ -93,7 +93,7 @@ export class Stops {
     return at >= ours.at - SLACK_MS && at <= (ours.endedAt ?? ours.at + LONGEST_STOP_MS) + SLACK_MS;
   }
 
-  /** A driver that we ended may leave no stop in the record, just the turn that it was in. */
+  /** A driver that we ended may leave what looks like a death: an open turn, or a shutdown. */
   private endedByUs(key: string, { debt, fault, newestRun, queued }: Observation): boolean {
     if (!debt || debt.shape === 'inbox' || (fault && fault.cause !== 'died')) return false;
     const ours = this.journal.ownStop(key);
@@ -120,8 +120,7 @@ function* nearAStranger(signals: readonly Signal[]): Iterable<KnownStop> {
 }
 
 function asStopped(observation: Observation): Observation {
-  const { stop, changedAt, fault } = observation;
-  if (fault?.cause === 'unreadable') return observation;
+  const { stop, changedAt } = observation;
   return {
     ...observation,
     fault: { cause: 'stopped' },
@@ -129,9 +128,9 @@ function asStopped(observation: Observation): Observation {
   };
 }
 
-/** A stop that cut nothing off, or that a person has written after, is left as it is. */
+/** A stop that cut no work off is left as it is. */
 function asDeath(observation: Observation, stop: Stop): Observation {
   const debt = stop.owed ?? observation.debt;
-  if (observation.fault?.cause !== 'stopped' || !debt) return observation;
+  if (!debt || debt.shape === 'inbox') return observation;
   return { ...observation, debt, fault: { cause: 'died' }, stop: { ...stop, by: 'shutdown' } };
 }

@@ -1,20 +1,10 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { revive } from '../../../../src/core/revive/send';
-import { installStandIn } from '../../../../src/demo/install';
-import { endStandIns } from '../../../../src/demo/litany/processes';
 import { setScript } from '../../../../src/demo/litany/script';
 import { driverOf, longTool, mailOf } from '../../../support/drivers';
 import { answered, asked, inToolCall } from '../../../support/litany';
-import { standInBundle } from '../../../support/bundle';
+import { withEngine } from '../../../support/engine';
 import { NO_OPERATOR, World, holdLock } from '../../../support/world';
-
-function withEngine() {
-  const world = new World().inRealTime();
-  const ws = world.workspace();
-  installStandIn(world.bin, standInBundle());
-  onTestFinished(() => endStandIns(ws.path));
-  return { world, ws, run: (...args: string[]) => world.cli('revive', ...args, '--root', ws.path) };
-}
 
 test('a message revives an orphan, by name', async () => {
   const { ws, run } = withEngine();

@@ -1,0 +1,73 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text as readAll } from 'node:stream/consumers';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { standInProcesses } from '../../../../src/demo/litany/processes';
+import { setScript } from '../../../../src/demo/litany/script';
+import { bundleOf } from '../../../support/bundle';
+import { copiesOf, withEngine } from '../../../support/engine';
+import { asked, inToolCall } from '../../../support/litany';
+
+const SEED = 20_261_001;
+
+test('however sending is interrupted, and however many send at once, no message arrives twice', async () => {
+  const { world, ws } = withEngine();
+  const program = ['-r', bundleOf('test/support/interrupt.ts'), bundleOf('src/cli/main.ts')];
+
+  /** One run of the real command. `reason` is undefined if it died before it could tell. */
+  async function send(id: string, text: string, interrupt = '') {
+    const args = ['revive', id, '--json', '--message', text, '--root', ws.path];
+    const child = spawn(process.execPath, [...program, ...args], {
+      env: { ...world.env, INTERRUPT: interrupt },
+    });
+    const [out, err] = await Promise.all([
+      readAll(child.stdout),
+      readAll(child.stderr),
+      once(child, 'exit'),
+    ]);
+    return { ...JSON.parse(out || '{}'), steps: Number(/^steps: (\d+)$/m.exec(err)?.[1]) };
+  }
+
+  const control = await send(asked(ws, 'control').id, 'Go on.');
+  expect(control).toMatchObject({ reason: 'answered', delivery: 'delivered' });
+  const mishap = fc
+    .tuple(fc.constantFrom('kill', 'full', 'none'), fc.integer({ min: 1, max: control.steps }))
+    .map((parts) => parts.join(':'));
+  const scenario = fc.record({
+    rivals: fc.array(mishap, { minLength: 1, maxLength: 2 }),
+    rivalsWait: fc.boolean(),
+    sameText: fc.boolean(),
+    inTool: fc.boolean(),
+    answerMs: fc.constantFrom(0, 800),
+  });
+
+  const reasons = new Set<string>();
+  // The first sender is killed at each step in turn, and the rest of the scenario is drawn.
+  for (const [step, drawn] of fc
+    .sample(scenario, { seed: SEED, numRuns: control.steps })
+    .entries()) {
+    const agent = (drawn.inTool ? inToolCall : asked)(ws, `agent-${step}`);
+    setScript(agent, [{ kind: 'answer', ms: drawn.answerMs }]);
+    const mishaps = [`kill:${step + 1}`, ...drawn.rivals];
+    const texts = mishaps.map((_, sender) => `Message ${drawn.sameText ? 0 : sender}.`);
+    const first = send(agent.id, texts[0], mishaps[0]);
+    // Rivals that start with the first may win the turn, and it would never reach its step.
+    if (drawn.rivalsWait) await first;
+    const rivals = drawn.rivals.map((one, index) => send(agent.id, texts[index + 1], one));
+    const told = await Promise.all([first, ...rivals]);
+
+    // Whoever has not heard that their text arrived runs the command again.
+    const arrived = texts.filter((_, sender) => /queued|delivered/.test(told[sender].delivery));
+    const again = [...new Set(texts)].filter((text) => !arrived.includes(text));
+    told.push(...(await Promise.all(again.map((text) => send(agent.id, text)))));
+    await expect.poll(() => standInProcesses(ws.path)).toEqual([]);
+
+    const story = JSON.stringify({ mishaps, drawn, told });
+    for (const text of texts) expect(copiesOf(agent, text), story).toBeLessThanOrEqual(1);
+    for (const text of arrived) expect(copiesOf(agent, text), story).toBe(1);
+    expect(agent.transcript.entries().at(-1)?.kind, story).toBe('model');
+    for (const { reason, resumed } of told) reasons.add(resumed ? 'resumed' : reason);
+  }
+  expect([...reasons]).toEqual(expect.arrayContaining(['answered', 'resumed']));
+}, 600_000);
