@@ -3,8 +3,6 @@
 import type { Detour } from '../harness';
 import type { Failure } from '../vocabulary';
 
-/** How soon after the hand-over a driver must show itself. */
-export const DRIVER_TIMEOUT_MS = 10_000;
 /** How long an attempt is followed before the person is told how it stands. */
 export const PROOF_TIMEOUT_MS = 60_000;
 
@@ -23,7 +21,7 @@ type Kind =
 /** What became of the message. `none` also where a driver was started without one. */
 export type Delivery = 'none' | 'unknown' | 'queued' | 'delivered';
 
-const [DRIVER_SECONDS, PROOF_SECONDS] = [DRIVER_TIMEOUT_MS / 1000, PROOF_TIMEOUT_MS / 1000];
+const PROOF_SECONDS = PROOF_TIMEOUT_MS / 1000;
 
 const REASONS = {
   answered: ['revived', (name) => `Revived ${name}.`],
@@ -59,7 +57,7 @@ const REASONS = {
   'model-failed': ['failed', (name) => `Reviving ${name} failed: its model call was turned down.`],
   'driver-ended': ['failed', (name) => `Reviving ${name} failed: its driver ended with no answer.`],
   'still-held': ['failed', (name) => `The call of ${name} is still held.`],
-  'no-driver': ['unconfirmed', (name) => `No driver came for ${name} within ${DRIVER_SECONDS} s.`],
+  'no-driver': ['unconfirmed', (name) => `No driver came for ${name}.`],
   unproven: [
     'unconfirmed',
     (name) =>

@@ -4,8 +4,10 @@ import type { Fleet } from '../fleet';
 import { NO_WORDS, remedyOf } from '../sentences';
 import { oneLine } from '../text';
 import type { Agent } from '../vocabulary';
-import { DRIVER_TIMEOUT_MS, PROOF_TIMEOUT_MS, type OutcomeFacts } from './outcome';
+import { PROOF_TIMEOUT_MS, type OutcomeFacts } from './outcome';
 
+/** How soon after the hand-over a driver must show itself. */
+const DRIVER_TIMEOUT_MS = 10_000;
 /** Most failures come at once, so the first looks are close together. */
 const POLL_MS = { first: 100, longest: 500 };
 /** A driver counts as ended once none has been seen for this long, which covers a log that trails it. */
@@ -21,6 +23,7 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> 
   const { clock } = fleet.machine;
   const beganAt = clock.elapsed();
   let startedAt: number | null = null;
+  let onlyPresumed: boolean | undefined;
   let undrivenSince: number | null = null;
   for (;;) {
     const agent = await fleet.recheck(before);
@@ -33,6 +36,8 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> 
     const seen = driver.kind === 'alive' && !driver.presumed;
     if (seen || newestEntry !== before.newestEntry || newestRun !== before.newestRun)
       startedAt ??= now;
+    // On a server our own message changes the record, which says nothing of a driver.
+    if (driver.kind === 'alive') onlyPresumed = !seen && onlyPresumed !== false;
     // A debounce ends by itself, so the attempt is still under way.
     const undriven = driver.kind === 'gone' && wait?.kind !== 'debounce';
     undrivenSince = undriven ? (undrivenSince ?? now) : null;
@@ -41,7 +46,7 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> 
         startedAt === null
           ? now - beganAt >= DRIVER_TIMEOUT_MS
           : now - Math.max(undrivenSince, startedAt) >= ENDED_MS;
-      if (over) return failureOf(fleet, before, agent, startedAt !== null);
+      if (over) return failureOf(fleet, before, agent, startedAt !== null && !onlyPresumed);
     } else if (now - beganAt >= PROOF_TIMEOUT_MS) {
       return { reason: seen ? 'no-answer-yet' : 'unproven', agent };
     }

@@ -61,7 +61,7 @@ test('exit 0 from the engine is no proof', async () => {
   expect(await world.cli('revive', 'birch', '--root', ws.path)).toMatchObject({
     code: 1,
     err: expect.stringContaining(
-      'No driver came for birch within 10 s. Nothing on disk says why. The message is queued.',
+      'No driver came for birch. Nothing on disk says why. The message is queued.',
     ),
   });
 });
