@@ -70,9 +70,10 @@ export function discover(
     const count = results.addLocal(root, origin, locals, (harness) =>
       folders.flatMap((folder) => harness.sourcesIn(folder)),
     );
+    // What merely may hide agents is a blind spot, and no reason to refuse the sources that were found.
     if (count === 0 || search.stoppedBy === 'limit')
-      results.addProblem(root, origin, whyBarren(root, search));
-    results.addClosed(search.closed, origin);
+      results.addProblem(root, { named: count === 0, root }, whyBarren(root, search));
+    results.addClosed(search.closed, { root });
   }
   for (const remote of settings.remotes) results.addRemote(remote, { named: true, remote: true });
 

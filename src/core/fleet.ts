@@ -77,7 +77,12 @@ export class Fleet {
       this.trackers.delete(location);
     }
     for (const [location, place] of found) {
-      if (this.trackers.has(location)) continue;
+      const open = this.trackers.get(location);
+      if (open) {
+        // A root may have been added over it, or removed.
+        open.status = { ...open.status, named: place.status.named, root: place.status.root };
+        continue;
+      }
       const { listener, machine, journal, stops } = this;
       const source = place.open(listener && (() => listener.wake()));
       const status = { ...place.status, label: source.label };

@@ -119,7 +119,7 @@ test('a search that runs into its limit says so, and keeps what it found', async
   expect(await world.cli('status', '--root', '~/root')).toMatchObject({ code: 0, err: '' });
   mkdirSync(join(world.home, 'root/one-more'));
   expect(await world.cli('status', '--root', '~/root')).toMatchObject({
-    code: 2,
+    code: 1,
     out: expect.stringContaining('birch'),
     err: expect.stringContaining('the search stopped after 2,000 folders'),
   });
