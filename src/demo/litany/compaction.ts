@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn, nextCounter } from './disk';
 import { usageOf, type Agent } from './workspace';
@@ -19,9 +20,16 @@ export function compact(agent: Agent, summary: string): void {
   const entries = agent.transcript.entries();
   const latestTurn = entries.findLastIndex(({ kind }) => kind === 'model');
   const summarised = entries.slice(1, Math.max(latestTurn, 1));
+  // The engine replays what it keeps, which writes those files anew.
+  const kept = entries
+    .slice(summarised.length + 1)
+    .map(({ file }): [string, string] => [
+      `messages/${file}`,
+      readFileSync(join(agent.transcript.path, file), 'utf8'),
+    ]);
   agent.commit(
     `compaction base [${compactor.id}]`,
-    { [`summary/${counter}.md`]: summary },
+    { [`summary/${counter}.md`]: summary, ...Object.fromEntries(kept) },
     summarised.map(({ file }) => `messages/${file}`),
   );
 }

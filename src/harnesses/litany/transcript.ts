@@ -15,53 +15,66 @@ import {
 import { unreadable } from '../../core/quote';
 import { countOf, formatTime, joinParts, oneLine } from '../../core/text';
 import { ifReadable, readTail, readText } from '../../system/files';
+import type { Git } from '../../system/git';
 import { asObject, asString, parseJson, parseObject, type JsonObject } from '../../system/json';
+import { pacer } from '../../system/pace';
 import type { BranchFiles } from './branch-files';
+import { readEntryTimes, readSummaries } from './compaction';
 import { blocksOf, entryNames, parseMail, type EntryName } from './entries';
 import type { AgentRecord } from './record';
 
 const STREAM_BYTES = 1024 * 1024;
 
-type NameOf = (id: string) => string | undefined;
-
-/** The entries whose counters come just before `before`. A hole in the counters is a compaction. */
-export async function readPage(
-  files: BranchFiles,
-  before: number,
-  nameOf: NameOf,
-): Promise<TranscriptPage> {
-  const names = entryNames(files.names).filter(({ counter }) => counter < before);
-  const start = Math.max(0, names.length - ENTRIES_PER_PAGE);
-  const entries: Entry[] = [];
-  for (const [index, name] of names.slice(start).entries()) {
-    const missing = name.counter - (names[start + index - 1]?.counter ?? 0) - 1;
-    if (missing > 0)
-      entries.push(
-        gapEntry(name.counter - 0.5, `${countOf(missing, 'entry', 'entries')} compacted`),
-      );
-    entries.push(await readEntry(files, name, nameOf));
-  }
-  return { entries, older: start === 0 ? null : (names[start]?.counter ?? null) };
+/** One agent's transcript, and what is needed to present it. */
+export interface Transcript {
+  id: string;
+  files: BranchFiles;
+  git: Git;
+  nameOf: (id: string) => string | undefined;
 }
 
+/** The entries whose counters come just before `before`. A hole in the counters is a compaction. */
+export async function readPage(transcript: Transcript, before: number): Promise<TranscriptPage> {
+  const { id, files, git } = transcript;
+  const all = entryNames(files.names);
+  const end = all.filter(({ counter }) => counter < before).length;
+  const start = Math.max(0, end - ENTRIES_PER_PAGE);
+  const missingBefore = ({ counter }: EntryName, index: number): number =>
+    counter - (all[index - 1]?.counter ?? 0) - 1;
+  const newestGap = all.findLastIndex((name, index) => missingBefore(name, index) > 0);
+  const times = newestGap === -1 ? null : await readEntryTimes(git, id, all.length - start);
+  const entries: Entry[] = [];
+  const pace = pacer();
+  for (const [offset, name] of all.slice(start, end).entries()) {
+    const missing = missingBefore(name, start + offset);
+    if (missing > 0) {
+      const gap = gapEntry(name.counter - 0.5, `${countOf(missing, 'entry', 'entries')} compacted`);
+      // Nothing ties a summary to a hole, so they all go with the newest.
+      entries.push(
+        start + offset === newestGap ? { ...gap, blocks: await readSummaries(files) } : gap,
+      );
+    }
+    entries.push(await readEntry(transcript, name, times));
+    await pace();
+  }
+  return { entries, older: start === 0 ? null : (all[start]?.counter ?? null) };
+}
+
+/** `times` outranks the files' own, where a compaction has rewritten those. */
 async function readEntry(
-  files: BranchFiles,
+  { files, nameOf }: Transcript,
   { file, counter, kind, origin }: EntryName,
-  nameOf: NameOf,
+  times: ReadonlyMap<number, number> | null,
 ): Promise<Entry> {
   const path = `messages/${file}`;
   try {
     const { text = '', modifiedAt = null } = (await files.read(path)) ?? {};
-    if (kind === 'mail') return mailEntry(counter, text, nameOf(origin) ?? origin, modifiedAt);
+    const fileTime = files.worktree === null ? null : modifiedAt;
+    const time = times ? (times.get(counter) ?? null) : fileTime;
+    if (kind === 'mail') return mailEntry(counter, text, nameOf(origin) ?? origin, time);
     const value = parseJson(text);
     const blocks = asObject(value).tool_use_id === undefined ? blocksOf(value) : [asObject(value)];
-    return {
-      position: counter,
-      kind,
-      from: oneLine(origin),
-      time: files.worktree === null ? null : modifiedAt,
-      blocks: blocks.map(blockOf),
-    };
+    return { position: counter, kind, from: oneLine(origin), time, blocks: blocks.map(blockOf) };
   } catch (error) {
     return gapEntry(counter, unreadable(path, error).gist);
   }
@@ -116,11 +129,8 @@ function streamedReply({ step }: AgentRecord): string | null {
   return text === '' ? null : blockText(text);
 }
 
-export async function inspect(
-  record: AgentRecord,
-  files: BranchFiles,
-  nameOf: NameOf,
-): Promise<Inspection> {
+export async function inspect(record: AgentRecord, transcript: Transcript): Promise<Inspection> {
+  const { files, nameOf } = transcript;
   const { paths, tail, step, inbox } = record;
   const evidence: Inspection['evidence'] = [['Lock', paths.inbox]];
   if (tail.newest)
@@ -134,7 +144,7 @@ export async function inspect(
       `${join(step.folder, 'response.json')}, ${step.ending.kind === 'killed' ? 'unfinished' : step.ending.kind}, ${formatTime(step.writtenAt)}`,
     ]);
   return {
-    ...(await readPage(files, Infinity, nameOf)),
+    ...(await readPage(transcript, Infinity)),
     queued: inbox.map(({ path, sender, at }, index) =>
       mailEntry(index, ifReadable(() => readText(path))?.text ?? '', nameOf(sender) ?? sender, at),
     ),

@@ -3,8 +3,9 @@ import type { Usage } from '../../core/vocabulary';
 import { asCount, asPositive, type JsonObject } from '../../system/json';
 import type { Threshold } from './workflows';
 
+/** The record does not name the adapter's version, and one without this key fails every call over it. */
 const WINDOW_HINT =
-  'litany records one once the provider row lists the model under context_windows.';
+  'With bz 0.0.14 or later, litany records one once the provider row lists the model under context_windows.';
 const OVERSTATED =
   'The count may be overstated: it adds up three counters that some providers overlap.';
 
@@ -33,7 +34,8 @@ export function usageOf(
   if (summed) usage.caveat = OVERSTATED;
   if (problem !== null) usage.warning = problem;
   if (recorded && usage.window === null) {
-    usage.windowHint = WINDOW_HINT;
+    // An adapter that gives no total is older than 0.0.10.
+    if (asCount(recorded.input_total_tokens) !== null) usage.windowHint = WINDOW_HINT;
     if (compactAt !== null) {
       usage.due = null;
       usage.warning = `Its driver is going to fail: the workflow compacts by window_percent, and ${oneLine(model ?? '')} reports no window.`;

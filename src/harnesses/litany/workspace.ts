@@ -43,7 +43,7 @@ import { Reports, childrenAffected } from './reports';
 import { Roles } from './roles';
 import { findRoute } from './route';
 import { findWaitingPrompter } from './sender';
-import { inspect, readPage } from './transcript';
+import { inspect, readPage, type Transcript } from './transcript';
 import { UsageHistories } from './usage-history';
 import { Freshness, WITNESSES } from './witnesses';
 import { NO_THRESHOLD, Workflows, type Threshold } from './workflows';
@@ -189,14 +189,14 @@ export class Workspace implements Source {
   inspect(id: string): Promise<Inspection> {
     const record = this.recordOf(id);
     return this.git.withObjects(async (objects) =>
-      inspect(record, await openBranch(record.paths, objects), this.nameOf),
+      inspect(record, await this.transcriptOf(record.paths, objects)),
     );
   }
 
   olderEntries(id: string, before: number): Promise<TranscriptPage> {
     const { paths } = this.recordOf(id);
     return this.git.withObjects(async (objects) =>
-      readPage(await openBranch(paths, objects), before, this.nameOf),
+      readPage(await this.transcriptOf(paths, objects), before),
     );
   }
 
@@ -218,6 +218,11 @@ export class Workspace implements Source {
 
   private pathsOf(id: string): AgentPaths {
     return new AgentPaths(this.location, id, this.resumeLogs);
+  }
+
+  private async transcriptOf(paths: AgentPaths, objects: GitObjects): Promise<Transcript> {
+    const { git, nameOf } = this;
+    return { id: paths.id, files: await openBranch(paths, objects), git, nameOf };
   }
 
   private recordOf(id: string): AgentRecord {

@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { RECORDINGS, expectReport, expectedOf, unpackRecording } from '../../../support/recordings';
-import { World } from '../../../support/world';
+import { World, byName } from '../../../support/world';
 
 describe.skipIf(!RECORDINGS)('a workspace that the real engine wrote', () => {
   test.each(['with', 'without'])('is judged as expected %s its worktrees', async (worktrees) => {
@@ -21,5 +21,17 @@ describe.skipIf(!RECORDINGS)('a workspace that the real engine wrote', () => {
         entry.expect.name,
       );
     }
+  });
+
+  test('dates a replayed entry by its commit, and a squashed one not at all', async () => {
+    const world = new World();
+    unpackRecording('litany', world.home);
+    const fleet = world.fleet({ roots: [world.home] });
+    await fleet.settle();
+    const { source, id } = byName(fleet).medlar;
+    const { entries } = await fleet.source(source).inspect(id);
+    const at = (wanted: number) => entries.find(({ position }) => position === wanted);
+    expect([at(6)?.time, at(10)?.time]).toEqual([null, Date.parse('2026-12-25T11:48:38Z')]);
+    expect(at(5.5)?.blocks).toHaveLength(1);
   });
 });

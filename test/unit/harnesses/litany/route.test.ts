@@ -118,15 +118,16 @@ describe('resuming', () => {
   });
 
   test('makes the engine ask again about a held call', async () => {
-    const { world, ws, idle } = withEngine();
+    const { world, ws } = withEngine();
     const agent = inToolCall(ws, 'ivy').hold({ tool_use_id: 't1', tool: 'bash', reason: 'risky' });
     passHeldCall(agent);
     await (
       await (await reach(world, agent)).route()
     ).resume!();
     await expect.poll(() => agent.transcript.entries()).toHaveLength(4);
-    await idle();
-    expect((await world.verdicts()).ivy).toMatchObject({ state: 'resting', attention: false });
+    await expect
+      .poll(async () => (await world.verdicts()).ivy)
+      .toMatchObject({ state: 'resting', attention: false });
   });
 
   test('a driver that dies before its first step is a new run, and its words are quoted', async () => {

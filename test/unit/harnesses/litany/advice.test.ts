@@ -1,0 +1,45 @@
+import { expect, test } from 'vitest';
+import { remedyOf } from '../../../../src/core/sentences';
+import { SETPGID, notice } from '../../../../src/demo/litany/notices';
+import { usageOf } from '../../../../src/demo/litany/workspace';
+import { asked, inToolCall } from '../../../support/litany';
+import { World } from '../../../support/world';
+
+test('context_windows is not offered to an adapter that is known to reject it', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  asked(ws, 'old').reply({ text: 'Done.', usage: { input_tokens: 900 } });
+  asked(ws, 'new').reply({ text: 'Done.', usage: usageOf(900, null) });
+  const agents = await world.verdicts();
+  expect(agents.old.context.windowHint).toBeUndefined();
+  expect(agents.new.context.windowHint).toMatch(/bz 0\.0\.14 or later.*context_windows/);
+});
+
+test.each(['litany', 'lernie'] as const)(
+  'a budget spent on %s quotes the spend and the limit',
+  async (namespace) => {
+    const world = new World();
+    const agent = asked(world.workspace({ namespace }), 'birch').mark('budget-exhausted');
+    const line = notice(
+      namespace,
+      `budget max_total_tokens exhausted (3400/3000) on ${agent.branch}; stopping (ARCH §6)`,
+    );
+    agent.log(line).log(notice(namespace, SETPGID));
+    const { birch } = await world.verdicts();
+    expect(birch.words?.text).toBe(line);
+    expect(remedyOf(birch)?.includes('lernie retarget')).toBe(namespace === 'lernie');
+  },
+);
+
+test('the advice for a held call is the whole of what to do', async () => {
+  const world = new World();
+  const hold = { tool_use_id: 't1', tool: 'bash', reason: 'risky' };
+  inToolCall(world.workspace(), 'plain').hold(hold);
+  const { id } = inToolCall(
+    world.workspace({}, '.local/share/yog/workspaces/my home'),
+    'yogs',
+  ).hold(hold);
+  const { plain, yogs } = await world.verdicts();
+  expect(remedyOf(plain)).toMatch(/Resume Without a Message.*advance/);
+  expect(remedyOf(yogs)).toContain(`yog gesture --ws 'my home' --agent ${id} '/answer pass'`);
+});

@@ -1,0 +1,139 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { installStandIn } from '../../../../src/demo/install';
+import { endStandIns } from '../../../../src/demo/litany/processes';
+import type { Agent, Workspace } from '../../../../src/demo/litany/workspace';
+import { bundleOf, standInBundle } from '../../../support/bundle';
+import { mailOf, sendersOf } from '../../../support/drivers';
+import { answered, asked, inToolCall, reach } from '../../../support/litany';
+import { NO_OPERATOR, World } from '../../../support/world';
+
+const CONFINED = '# policy\nconfinement: required # for now\n';
+
+function setPolicy(ws: Workspace, policy: string) {
+  const branch = 'config/default';
+  const files = { 'capability.yaml': policy };
+  ws.repository.commit({
+    branch,
+    parent: `refs/heads/${branch}`,
+    message: 'config',
+    date: new Date(),
+    files,
+  });
+}
+
+/** A workspace of a running yog that is installed in ~/.local/bin. */
+function underYog(policy: string) {
+  const world = new World();
+  const data = join(world.home, '.local/share/yog');
+  const ws = world.workspace({}, '.local/share/yog/workspaces/home');
+  setPolicy(ws, policy);
+  installStandIn(join(data, 'world/tools'), standInBundle());
+  installStandIn(
+    join(world.home, '.local/bin'),
+    bundleOf('test/unit/harnesses/litany/yog-stand-in.ts'),
+    'yog',
+  );
+  writeFileSync(join(data, 'running'), '');
+  onTestFinished(() => endStandIns(ws.path));
+  const record = join(world.home, 'yog-ran');
+  return {
+    world,
+    ws,
+    routeTo: async (agent: Agent) => (await reach(world, agent)).route(),
+    ran: () => (existsSync(record) ? readFileSync(record, 'utf8').trim() : ''),
+    stopYog: () => rmSync(join(data, 'running')),
+  };
+}
+
+describe('a confined workspace', () => {
+  test.each(['Go on.', '/stop\n\n  then "rest" $HOME 雪', '//x', '  indented\r\n'])(
+    'gets %j verbatim, inside the sandbox',
+    async (text) => {
+      const { ws, routeTo, ran } = underYog(CONFINED);
+      const agent = inToolCall(ws, 'birch');
+      await (await routeTo(agent)).send(text, NO_OPERATOR);
+      await expect.poll(() => mailOf(agent).at(-1)).toBe(text);
+      expect(ran()).toBe('message confined');
+    },
+  );
+
+  test('refuses what the gesture would lose, and resumes a child that keeps its parent', async () => {
+    const { ws, routeTo, ran } = underYog(CONFINED);
+    const parent = answered(ws, 'boss');
+    const child = inToolCall(ws, 'aide', { parent });
+    await expect((await routeTo(parent)).send('-hello', NO_OPERATOR)).rejects.toThrow('dash');
+    const route = await routeTo(child);
+    await expect(route.send('Go on.', NO_OPERATOR)).rejects.toMatchObject({
+      message: expect.stringContaining('Resume Without a Message'),
+      queued: false,
+    });
+    expect(ran()).toBe('');
+    await route.resume!();
+    await expect.poll(() => sendersOf(parent)).toContain(child.id);
+    expect(ran()).toBe('advance confined');
+  });
+
+  test('says that a gesture which no yog answered may yet be carried out', async () => {
+    const { ws, routeTo, stopYog } = underYog(CONFINED);
+    const route = await routeTo(inToolCall(ws, 'birch'));
+    stopYog();
+    await expect(route.send('Go on.', NO_OPERATOR)).rejects.toMatchObject({ queued: 'unknown' });
+    await expect(route.resume!()).rejects.toThrow('no running yog answered');
+  });
+
+  test("passes on yog's reason for a refusal", async () => {
+    const { ws, routeTo } = underYog(CONFINED);
+    const agent = inToolCall(ws, 'birch');
+    const route = await routeTo(agent);
+    ws.repository.git(['update-ref', '-d', `refs/heads/${agent.branch}`]);
+    await expect(route.send('Go on.', NO_OPERATOR)).rejects.toMatchObject({
+      message: expect.stringContaining('no agent'),
+      queued: false,
+    });
+  });
+
+  test('is known as such when the setting came after the route was found', async () => {
+    const { ws, routeTo, ran } = underYog('');
+    const route = await routeTo(inToolCall(ws, 'birch'));
+    setPolicy(ws, CONFINED);
+    await route.send('Go on.', NO_OPERATOR);
+    expect(ran()).toBe('message confined');
+  });
+
+  test('is assumed where the setting cannot be read', async () => {
+    const { ws, routeTo, stopYog, ran } = underYog(CONFINED);
+    const agent = asked(ws, 'birch');
+    const blob = ws.repository.git(['rev-parse', 'config/default:capability.yaml']).trim();
+    rmSync(join(ws.repository.path, 'objects', blob.slice(0, 2), blob.slice(2)));
+    stopYog();
+    await expect((await routeTo(agent)).resume!()).rejects.toThrow('no running yog');
+    expect(ran()).toBe('');
+  });
+
+  test("is refused outside yog's folders, where no sandbox would wrap the engine", async () => {
+    const world = new World();
+    const ws = world.workspace();
+    setPolicy(ws, CONFINED);
+    installStandIn(world.bin, standInBundle());
+    await expect((await reach(world, asked(ws, 'birch'))).route()).rejects.toThrow(
+      'requires confinement',
+    );
+  });
+});
+
+test('an unconfined workspace needs no running yog, and a child is written to as its parent', async () => {
+  const { ws, routeTo, ran, stopYog } = underYog('# confinement: required\n');
+  stopYog();
+  const parent = answered(ws, 'boss');
+  const [written, resumed] = ['written', 'resumed'].map((name) => inToolCall(ws, name, { parent }));
+  await (await routeTo(written)).send('Go on.', NO_OPERATOR);
+  await (
+    await routeTo(resumed)
+  ).resume!();
+  await expect
+    .poll(() => sendersOf(parent).sort())
+    .toEqual([written.id, resumed.id, 'user'].sort());
+  expect(ran()).toBe('message unconfined\nadvance unconfined');
+});
