@@ -160,7 +160,7 @@ export const FAILURES: Record<Failure, CauseWords> = {
   declined: {
     fact: 'content declined',
     title: 'Model declined to answer',
-    sentence: 'The model, or its filter, refused the content.',
+    sentence: 'The model, or a filter in front of it, refused the content.',
     remedy: 'Reword the request in a new message.',
   },
   other: CAUSES['provider-error'],
@@ -200,6 +200,8 @@ export const STOCK_MESSAGES = {
   failed: 'The last model call failed. Try again and continue.',
   inbox: 'Read the messages that were waiting, then continue.',
   died: 'You were interrupted. Continue where you left off.',
+  /** For a death between turns, which leaves nothing owed but a standing goal. */
+  goal: 'You were interrupted. Resume your goal, and continue.',
   resting: 'Continue.',
   /** For many agents at once. */
   any: 'You were interrupted. If a tool call was cut off, check whether it took effect before repeating it. Then continue.',

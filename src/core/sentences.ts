@@ -181,7 +181,8 @@ export function verdictOf(agent: Agent, moment: Moment): string {
 }
 
 export function remedyOf(agent: Agent): string | null {
-  const { cause, orphan, fault, wait, failure, futile } = agent;
+  const { cause, orphan, fault, wait, obstacle, failure, futile } = agent;
+  if (obstacle && (cause ?? orphan)) return obstacle.remedy;
   if (failure === 'usage-limit' && !futile) return 'The allowance has reset. Revive it.';
   if (cause) return fault?.remedy ?? wordsFor(cause, agent).remedy;
   if (orphan) return 'A message delivers it.';
@@ -203,7 +204,8 @@ export function suggestedMessage({ orphan, cause }: Agent): string {
   if (orphan === 'tool-window') return STOCK_MESSAGES[orphan];
   if (cause === 'refused' || cause === 'provider-error') return STOCK_MESSAGES.failed;
   if (orphan === 'inbox') return STOCK_MESSAGES[orphan];
-  return orphan ? STOCK_MESSAGES.died : STOCK_MESSAGES.resting;
+  if (orphan) return STOCK_MESSAGES.died;
+  return cause === 'died' ? STOCK_MESSAGES.goal : STOCK_MESSAGES.resting;
 }
 
 export function isStockMessage(text: string): boolean {

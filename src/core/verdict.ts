@@ -28,7 +28,7 @@ export function judge(
   const died = orphan !== null && orphan !== 'inbox';
   const cause: Cause | null = proven ? (fault?.cause ?? (died ? 'died' : null)) : null;
   const uncertain = driver.kind === 'unknown';
-  const futile = fault !== null && isFutile(fault, now);
+  const futile = observation.obstacle !== undefined || (fault !== null && isFutile(fault, now));
   // Only the person can tell whether they have signed in, or reworded the request.
   const mendFirst = cause === 'refused' || fault?.failure === 'declined';
   const wantsMessage = wait ? wait.kind === 'pause' : orphan !== null || cause !== null;

@@ -74,12 +74,17 @@ export interface Fault {
   remedy?: string;
   /** A message would not help until the remedy is applied. */
   futile?: boolean;
-  /** It is the parent that needs reviving. */
-  throughParent?: boolean;
   /** It holds whatever is driving. */
   regardless?: boolean;
   /** It calls for no attention by itself. */
   calm?: boolean;
+}
+
+/** What would keep any message from reaching an agent, whatever it is owed. */
+export interface Obstacle {
+  remedy: string;
+  /** It is the parent that needs reviving. */
+  throughParent?: boolean;
 }
 
 /** The newest stop in an agent's record, even one that it has since moved on from. */
@@ -142,6 +147,7 @@ export interface Observation {
   debt: Debt | null;
   wait: Wait | null;
   fault: Fault | null;
+  obstacle?: Obstacle;
   /** When its record last changed, in epoch milliseconds. */
   changedAt: number;
   /** Differs whenever the evidence does. Stored dismissals hold it, so its form must not change. */

@@ -21,8 +21,8 @@ export function messageProblem(text: string): string | null {
 export function obstacleOf(agent: Agent): string | null {
   if (agent.wait && agent.wait.kind !== 'pause')
     return `It is waiting, and a message does not answer that. ${agent.wait.remedy}`;
-  if (!agent.fault || !agent.futile || isDriven(agent)) return null;
-  return remedyOf({ ...agent, cause: agent.fault.cause });
+  if (!agent.futile || isDriven(agent)) return null;
+  return agent.obstacle?.remedy ?? remedyOf({ ...agent, cause: agent.fault?.cause ?? null });
 }
 
 /** A driver started without a message would find work: a turn to finish, or a held call to ask about. */

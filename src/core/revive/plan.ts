@@ -73,7 +73,7 @@ function reasonToLeave(
   }
   const asksAgain = text === null && agent.wait?.kind === 'hold';
   const detail = despiteObstacle || asksAgain ? null : obstacleOf(agent);
-  const parent = agent.fault?.throughParent ? (agent.parent ?? undefined) : undefined;
+  const parent = agent.obstacle?.throughParent ? (agent.parent ?? undefined) : undefined;
   if (detail) return { ...leave('would-not-help'), detail, parent };
   return isDriven(agent) ? leave('has-driver') : null;
 }

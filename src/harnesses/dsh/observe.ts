@@ -1,7 +1,7 @@
 /** A session's fold, put into the common vocabulary. */
 
 import { countOf, oneLine } from '../../core/text';
-import type { Debt, Driver, Fault, Observation, Stop, Wait } from '../../core/vocabulary';
+import type { Debt, Driver, Fault, Observation, Obstacle, Stop, Wait } from '../../core/vocabulary';
 import { hasOutcome } from './delegations';
 import { STALLED_GOAL, UNREADABLE, faultOfTurn } from './faults';
 import type { SessionFold } from './fold';
@@ -71,6 +71,7 @@ export function observe(session: Session, around: Surroundings): Observation {
     debt,
     wait: driven && !damage ? waitOf(fold) : null,
     fault,
+    obstacle: damage || driven || (!debt && !fault) ? undefined : obstacleOf(fold, around),
     changedAt: fold.changedAt || session.modifiedAt,
     revision: damage?.text ?? revisionOf(fold),
     newestEntry,
@@ -168,9 +169,7 @@ function faultOf(
   around: Surroundings,
 ): Fault | null {
   const fault = faultOfTurn(fold) ?? (!debt && hasStalledGoal(fold, around) ? STALLED_GOAL : null);
-  const obstacle = obstacleOf(fold, around);
-  if (fault) return { ...fault, ...obstacle, ...(excused && { calm: true }) };
-  return obstacle && debt && debt.shape !== 'inbox' ? { cause: 'died', ...obstacle } : null;
+  return fault && excused ? { ...fault, calm: true } : fault;
 }
 
 /** A host that pursues a goal is never idle, so one that is has been restarted and has not opened it. */
@@ -180,14 +179,13 @@ function hasStalledGoal({ clean, standingGoal }: SessionFold, around: Surroundin
 }
 
 /** What would keep a message from reaching it. */
-function obstacleOf(fold: SessionFold, around: Surroundings): Omit<Fault, 'cause'> | null {
-  if (around.unreachable !== null) return { remedy: around.unreachable, futile: true };
-  if (isOneShot(fold)) return { remedy: ONE_SHOT_REMEDY, futile: true, throughParent: true };
+function obstacleOf(fold: SessionFold, around: Surroundings): Obstacle | undefined {
+  if (around.unreachable !== null) return { remedy: around.unreachable };
+  if (isOneShot(fold)) return { remedy: ONE_SHOT_REMEDY, throughParent: true };
   // A host that still has the session open need not load its log again.
   const mayBeOpen = around.held || (around.hostNearby && fold.turnEnd?.ending === 'failed');
-  if (fold.objection === null || mayBeOpen) return null;
+  if (fold.objection === null || mayBeOpen) return undefined;
   return {
     remedy: `dsh refuses to load its log, because ${fold.objection}; until then a message will not help.`,
-    futile: true,
   };
 }

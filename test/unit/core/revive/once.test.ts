@@ -10,6 +10,8 @@ import { copiesOf, withEngine } from '../../../support/engine';
 import { asked, inToolCall } from '../../../support/litany';
 
 const SEED = 20_261_001;
+/** How many scenarios start every sender at the same moment. */
+const RACES = 8;
 
 test('however sending is interrupted, and however many send at once, no message arrives twice', async () => {
   const { world, ws } = withEngine();
@@ -29,6 +31,8 @@ test('however sending is interrupted, and however many send at once, no message 
     return { ...JSON.parse(out || '{}'), steps: Number(/^steps: (\d+)$/m.exec(err)?.[1]) };
   }
 
+  // The day's first attempt also prunes the journal, so the second is the one to count steps on.
+  await send(asked(ws, 'first').id, 'Go on.');
   const control = await send(asked(ws, 'control').id, 'Go on.');
   expect(control).toMatchObject({ reason: 'answered', delivery: 'delivered' });
   const mishap = fc
@@ -36,25 +40,26 @@ test('however sending is interrupted, and however many send at once, no message 
     .map((parts) => parts.join(':'));
   const scenario = fc.record({
     rivals: fc.array(mishap, { minLength: 1, maxLength: 2 }),
-    rivalsWait: fc.boolean(),
     sameText: fc.boolean(),
     inTool: fc.boolean(),
     answerMs: fc.constantFrom(0, 800),
   });
 
   const reasons = new Set<string>();
-  // The first sender is killed at each step in turn, and the rest of the scenario is drawn.
-  for (const [step, drawn] of fc
-    .sample(scenario, { seed: SEED, numRuns: control.steps })
-    .entries()) {
-    const agent = (drawn.inTool ? inToolCall : asked)(ws, `agent-${step}`);
+  const scenarios = fc.sample(scenario, { seed: SEED, numRuns: control.steps + RACES });
+  for (const [index, drawn] of scenarios.entries()) {
+    const agent = (drawn.inTool ? inToolCall : asked)(ws, `agent-${index}`);
     setScript(agent, [{ kind: 'answer', ms: drawn.answerMs }]);
-    const mishaps = [`kill:${step + 1}`, ...drawn.rivals];
+    const mishaps = [`kill:${(index % control.steps) + 1}`, ...drawn.rivals];
     const texts = mishaps.map((_, sender) => `Message ${drawn.sameText ? 0 : sender}.`);
     const first = send(agent.id, texts[0], mishaps[0]);
-    // Rivals that start with the first may win the turn, and it would never reach its step.
-    if (drawn.rivalsWait) await first;
-    const rivals = drawn.rivals.map((one, index) => send(agent.id, texts[index + 1], one));
+    // The first sender is killed at each step in turn, and then come the races, which it may lose.
+    const early = index < control.steps ? await first : null;
+    if (early) expect(early.steps, 'it was killed').toBeNaN();
+    const rivals = drawn.rivals.map((one, rival) =>
+      // To send again what is known to have arrived is a new message.
+      drawn.sameText && early?.delivery ? early : send(agent.id, texts[rival + 1], one),
+    );
     const told = await Promise.all([first, ...rivals]);
 
     // Whoever has not heard that their text arrived runs the command again.

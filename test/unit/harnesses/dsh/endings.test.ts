@@ -257,6 +257,7 @@ describe("a child's debt", () => {
 test('a log that dsh refuses keeps its verdict, and says why no message will help', async () => {
   const world = new World();
   calling(world, 'plugin').event('notes/pinned');
+  prompted(world, 'mail').reply({ text: 'Done.' }).end().event('notes/pinned').queue('More.');
   const ignorable = calling(world, 'ignorable');
   ignorable.row({ type: 'notes/pinned', seq: ignorable.seq, time: 1, ignorable: true });
   calling(world, 'loaded before').event('notes/pinned').header('resume').event('notes/pinned');
@@ -267,14 +268,16 @@ test('a log that dsh refuses keeps its verdict, and says why no message will hel
   const death = { cause: 'died', orphan: 'tool-window', revision: '8,true,,' };
   const refused = (why: string) => ({
     ...death,
-    fault: { futile: true, remedy: expect.stringContaining(why) },
+    revivable: false,
+    obstacle: { remedy: expect.stringContaining(why) },
   });
   expect(await world.verdicts()).toMatchObject({
     plugin: refused('notes/pinned'),
+    mail: { orphan: 'inbox', cause: null, revivable: false },
     text: refused('other than messages'),
     'one frame': refused('first zstd frame'),
-    ignorable: { ...death, fault: null },
-    'loaded before': { ...death, fault: null },
-    own: { ...death, fault: null },
+    ignorable: { ...death, revivable: true },
+    'loaded before': { ...death, revivable: true },
+    own: { ...death, revivable: true },
   });
 });
