@@ -48,6 +48,7 @@ export async function readMarks(
   { driven, knownStop }: MarkOptions,
 ): Promise<Marks> {
   const { held, abandoned, conflicted, returned, 'budget-exhausted': budget } = marks;
+  if (!(held ?? abandoned ?? conflicted ?? returned ?? budget)) return NO_MARKS;
   const endedWell = isFinished(work.tail) && !work.step?.cutShort;
   const needsTip = abandoned ?? budget ?? conflicted ?? (endedWell ? undefined : returned);
   const tip = needsTip && !driven ? await objects.read(AGENT_REFS + work.paths.id) : null;

@@ -37,7 +37,7 @@ export async function readRecord(
   paths: AgentPaths,
   branch: Branch,
   objects: GitObjects,
-  { withGoal, ...markOptions }: RecordOptions,
+  options: RecordOptions,
 ): Promise<AgentRecord> {
   const brokenRef =
     branch.tip === null
@@ -52,20 +52,23 @@ export async function readRecord(
     tail.damage = brokenRef ?? tail.damage;
     const name = (await optional(files, 'name', NAME_BYTES))?.text.trim() ?? '';
     const goal =
-      withGoal || name === ''
+      options.withGoal || name === ''
         ? ((await optional(files, 'goal.md', GOAL_BYTES))?.text ?? null)
         : null;
     const inSteps = listNames(paths.steps) ?? [];
     const newestStep = stepNames(inSteps).at(-1);
     const step = newestStep === undefined ? null : readStep(join(paths.steps, newestStep));
-    const work = { paths, worktree: files.worktree, tail, step };
+    const { worktree } = files;
     return {
-      ...work,
+      paths,
+      worktree,
+      tail,
+      step,
       name: name === '' ? await labelOfUnnamed(files, goal, paths.id) : name,
       goal: goal === null ? null : oneLine(goal, 300),
       hasLog: inSteps.includes('driver.log'),
       inbox: readInbox(paths.inbox),
-      marks: await readMarks(work, branch, objects, markOptions),
+      marks: await readMarks({ paths, worktree, tail, step }, branch, objects, options),
     };
   } catch (error) {
     if (error instanceof GitError) throw error;

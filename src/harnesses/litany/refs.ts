@@ -36,6 +36,7 @@ export interface Branch {
 
 export const AGENT_REFS = 'refs/heads/agents/';
 const CONFIG_REFS = 'refs/heads/config/';
+const ERA_REFS = ERAS.map((era) => `refs/${era}/`);
 const MARK_REFS = ERAS.flatMap((era) => MARK_KINDS.map((kind) => `refs/${era}/${kind}/`));
 
 /** The safety net under the watch: a listing costs in proportion to the agents, so it is spaced likewise. */
@@ -49,8 +50,10 @@ export class Refs {
   readonly watch: DirectoryWatch | null;
   private readonly agentsFolder: string;
   private readonly otherPaths: string[];
+  /** Those that exist. Another appearing changes its era's folder, so an idle look need not ask after it. */
+  private markFolders: string[] = [];
   private brokenPaths: string[] = [];
-  private listed = { at: 0, agents: '', others: '', workflows: '' };
+  private listed = { at: 0, agents: '', others: '', marks: '', workflows: '' };
   private mustList = true;
 
   /** `touch` hears of each agent whose refs have changed. */
@@ -62,7 +65,7 @@ export class Refs {
     wake: (() => void) | null,
   ) {
     this.agentsFolder = join(gitDir, AGENT_REFS);
-    this.otherPaths = ['packed-refs', 'reftable', CONFIG_REFS, ...MARK_REFS].map((path) =>
+    this.otherPaths = ['packed-refs', 'reftable', CONFIG_REFS, ...ERA_REFS].map((path) =>
       join(gitDir, path),
     );
     this.watch =
@@ -84,10 +87,14 @@ export class Refs {
       ? Math.max(RELIST_MIN_MS, this.branches.size * RELIST_MS_PER_AGENT)
       : 0;
     const overdue = agents !== this.listed.agents && Math.abs(at - this.listed.at) >= patience;
-    if (!this.mustList && !overdue && others === this.listed.others) return;
+    const unchanged =
+      others === this.listed.others && stampPaths(this.markFolders) === this.listed.marks;
+    if (!this.mustList && !overdue && unchanged) return;
 
     this.mustList = false;
     this.listed.others = '';
+    this.markFolders = MARK_REFS.map((path) => join(this.gitDir, path)).filter(isDirectory);
+    const marks = stampPaths(this.markFolders);
     const expected = this.vetFolders();
     const { lines, warnings } = await this.git.output([
       'for-each-ref',
@@ -116,7 +123,7 @@ export class Refs {
     for (const id of this.branches.keys()) if (!branches.has(id)) this.touch(id);
     this.branches = branches;
     this.configTips = configTips;
-    this.listed = { at, agents, others, workflows };
+    this.listed = { at, agents, others, marks, workflows };
   }
 
   /** Which engine wrote here, as far as its marks tell. */
@@ -126,7 +133,7 @@ export class Refs {
       '--count=1',
       '--sort=-refname',
       '--format=%(refname)',
-      ...ERAS.map((era) => `refs/${era}/`),
+      ...ERA_REFS,
     ]);
     return ERAS.find((era) => ref?.startsWith(`refs/${era}/`)) ?? null;
   }
@@ -137,8 +144,8 @@ export class Refs {
    */
   private vetFolders(): string[] {
     const { gitDir, agentsFolder } = this;
-    if (!isDirectory(gitDir)) throw new Error(`${gitDir} is missing`);
-    for (const path of [gitDir, agentsFolder, ...this.otherPaths]) requireReadable(path);
+    for (const path of [gitDir, agentsFolder, ...this.otherPaths, ...this.markFolders])
+      requireReadable(path);
     const odd = (listEntries(agentsFolder) ?? []).filter(
       (entry) => !entry.isFile() && !entry.isDirectory(),
     );

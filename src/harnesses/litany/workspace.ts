@@ -321,14 +321,15 @@ export class Workspace implements Source {
   /** Null if there is nothing new to report. */
   private observeOne(
     id: string,
-    family: Pick<Surroundings, 'report' | 'gated'>,
+    { report, gated }: Pick<Surroundings, 'report' | 'gated'>,
   ): Observation | null {
     const known = this.known.get(id);
     if (!known) return null;
     const { record, threshold } = known;
     const parent = parentIdOf(id);
     const observation = observe(record, {
-      ...family,
+      report,
+      gated,
       lock: this.locks.known.get(id) ?? this.locks.otherwise,
       parent: parent !== null && this.refs.branches.has(parent) ? parent : null,
       threshold,
