@@ -25,7 +25,7 @@ beforeAll(async () => {
 
 beforeEach(async () => {
   await window.page.keyboard.press('Escape');
-  if (/needing attention/i.test(await window.viewTitle())) await window.runCommand(FILTER);
+  if (/filtered/i.test(await window.viewTitle())) await window.runCommand(FILTER);
   editor.changeSettings({ 'foundling.roots': [], 'foundling.showHidden': false });
   await expect.poll(() => window.welcomeText()).toContain('No agents yet');
 });
@@ -78,7 +78,9 @@ describe.each([true, false])('a long, scrolled tree, with sticky scroll %s', (st
 
   /** Overlapping rows share an index, and those that failed to draw leave a hole or a blank. */
   async function expectIntact() {
-    expect(window.consoleErrors.filter((text) => /TreeError|domNode/.test(text))).toEqual([]);
+    expect(
+      window.consoleErrors.filter((text) => /TreeError|domNode|bad scroll/.test(text)),
+    ).toEqual([]);
     const rows = await window.rows();
     expect(rows.map(({ index }) => index)).toEqual(rows.map((_, at) => rows[0].index + at));
   }
@@ -90,6 +92,18 @@ describe.each([true, false])('a long, scrolled tree, with sticky scroll %s', (st
     await expectIntact();
     await window.runCommand(FILTER);
     await expect.poll(labels).not.toContain('west');
+    await expectIntact();
+  });
+
+  test('survives losing rows in the middle of a scroll', async () => {
+    await scrolledTree();
+    await window.whileScrolling(async () => {
+      for (let toggle = 0; toggle < 4; toggle++) {
+        const before = await window.listHeight();
+        await window.runCommand(FILTER);
+        await expect.poll(() => window.listHeight()).not.toBe(before);
+      }
+    });
     await expectIntact();
   });
 
@@ -118,7 +132,7 @@ test('the filter shows that it is on, and leaves out healthy sources but not bro
   answered(healthy, 'apple');
   await watch([ailing.path, healthy.path, join(scratch(), 'missing')], 1);
   await window.clickInView(FILTER);
-  await expect.poll(() => window.viewTitle()).toMatch(/needing attention/i);
+  await expect.poll(() => window.viewTitle()).toMatch(/filtered/i);
   await expect.poll(labels).not.toContain('healthy');
   expect(await labels()).toEqual(expect.arrayContaining(['ailing', 'birch', 'missing']));
 

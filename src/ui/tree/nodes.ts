@@ -15,11 +15,14 @@ export interface TreeNode {
   expanded: boolean;
 }
 
-export interface Redraw {
+export interface Refresh {
   /** Everything is fetched again. */
   all: boolean;
   /** The nodes to fetch again, with all that is under them. Only one if any row has gone. */
   nodes: TreeNode[];
+}
+
+export interface Redraw extends Refresh {
   /** The ids of all rows that are new or look different. */
   restyled: string[];
 }
@@ -59,6 +62,29 @@ export class TreeNodes {
     return nodes;
   }
 
+  /**
+   * Makes foldable each childless row that `reconcile` would now remove, so that the editor can
+   * draw it safely while removing it (see `TreeWidget`). Null if there is no such row.
+   */
+  markLeavingRows(): Refresh | null {
+    if (!this.top) return null;
+    const outlook = this.outlook();
+    const marked: TreeNode[] = [];
+    const visit = (shown: readonly TreeNode[], rows: readonly Row[]): void => {
+      const kept = new Map(rows.map((row) => [row.id, row]));
+      for (const node of shown) {
+        const row = kept.get(node.row.id);
+        if (node.children) visit(node.children, row ? childRows(row, outlook) : []);
+        if (row || node.appearance.open !== undefined) continue;
+        node.appearance = { ...node.appearance, open: false };
+        node.children ??= [];
+        marked.push(node);
+      }
+    };
+    visit(this.top, this.rowsUnder(undefined, outlook));
+    return marked.length > 0 ? asOneRefresh(marked) : null;
+  }
+
   reconcile(): Redraw {
     const redraw: Redraw = { all: false, nodes: [], restyled: [] };
     if (!this.top) return redraw;
@@ -94,11 +120,9 @@ export class TreeNodes {
       return [nodes, reordered];
     };
     [this.top, redraw.all] = update(undefined, false);
-    if (shrunkLists === 0 || redraw.all) return redraw;
-    // The editor refreshes several nodes side by side. The first to finish can scroll into view a
-    // row that another has dropped but not yet erased, which corrupts its list (see `TreeWidget`).
-    const ancestor = commonAncestor(redraw.nodes);
-    return { ...redraw, all: !ancestor, nodes: ancestor ? [ancestor] : [] };
+    // The editor refreshes several nodes side by side, and the first to finish can scroll into
+    // view a row that another has just dropped.
+    return shrunkLists === 0 || redraw.all ? redraw : { ...redraw, ...asOneRefresh(redraw.nodes) };
   }
 
   private rowsUnder(parent: TreeNode | undefined, outlook: Outlook): Row[] {
@@ -115,10 +139,11 @@ function hasLostRows(shown: readonly TreeNode[], rows: readonly Row[]): boolean 
   return shown.some(({ row }) => !kept.has(row.id));
 }
 
-/** The lowest node that is, or is above, each of them. */
-function commonAncestor(nodes: readonly TreeNode[]): TreeNode | undefined {
+/** The lowest node that is, or is above, each of them; failing that, the whole tree. */
+function asOneRefresh(nodes: readonly TreeNode[]): Refresh {
   const [first = [], ...others] = nodes.map(lineageOf);
-  return first.find((ancestor) => others.every((lineage) => lineage.includes(ancestor)));
+  const ancestor = first.find((node) => others.every((lineage) => lineage.includes(node)));
+  return ancestor ? { all: false, nodes: [ancestor] } : { all: true, nodes: [] };
 }
 
 function lineageOf(node: TreeNode | undefined): TreeNode[] {

@@ -3,7 +3,7 @@ import { oneLine } from '../../core/text';
 import { currentOutlook } from '../configuration';
 import { agentTooltip, sourceTooltip } from '../tooltip';
 import { rowUri } from './decorations';
-import type { Redraw, TreeNode, TreeNodes } from './nodes';
+import type { Refresh, TreeNode, TreeNodes } from './nodes';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
@@ -61,7 +61,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
     return item;
   }
 
-  redraw({ all, nodes }: Redraw): void {
+  refresh({ all, nodes }: Refresh): void {
     this.changed.fire(all ? undefined : nodes);
   }
 

@@ -14,6 +14,8 @@ import { TreeWidget } from './widget';
 /** Above the editor's own debounce of 200 ms, which would delay a steadier stream. */
 const REDRAW_GAP_MS = 250;
 const REVEAL_LIMIT = 100;
+/** More rows can leave during each round, and a steady stream must not hold up the drawing. */
+const PREPARE_ROUNDS = 3;
 
 /** The Agents view: its rows, its count, its filter and its selection. */
 export class AgentsView implements vscode.Disposable {
@@ -71,7 +73,7 @@ export class AgentsView implements vscode.Disposable {
   setFilter(onlyNeedy: boolean): void {
     this.onlyNeedy = onlyNeedy;
     // Not the description, which is left out while the view is alone in its container.
-    this.view.title = onlyNeedy ? 'Needing Attention' : 'Agents';
+    this.view.title = onlyNeedy ? 'Filtered' : 'Agents';
     void vscode.commands.executeCommand('setContext', 'foundling.filtered', onlyNeedy);
     this.redraws.request();
   }
@@ -150,11 +152,12 @@ export class AgentsView implements vscode.Disposable {
   }
 
   private async draw(): Promise<void> {
-    const { stale, receiving } = this.mirror;
+    const { stale } = this.mirror;
     const message = stale === null ? undefined : `This view may be out of date. ${stale}`;
     if (this.view.message !== message) this.view.message = message;
+    await this.prepareRemovals();
     // A big source arrives in many pieces, and sorting it anew for each would be wasted.
-    if (receiving) return;
+    if (this.mirror.receiving) return;
     const redraw = this.nodes.reconcile();
     this.decorations.redraw(redraw.restyled);
     const alarms = this.takeNewAlarms();
@@ -164,6 +167,15 @@ export class AgentsView implements vscode.Disposable {
     await Promise.allSettled(
       alarms.map((node) => this.view.reveal(node, { select: false, expand: true })),
     );
+  }
+
+  /** Has the editor redraw the rows that are about to go in a form that it can remove mid-scroll. */
+  private async prepareRemovals(): Promise<void> {
+    for (let round = 0; round < PREPARE_ROUNDS && !this.mirror.receiving; round++) {
+      const leaving = this.nodes.markLeavingRows();
+      if (!leaving) return;
+      await this.widget.refresh(leaving);
+    }
   }
 
   /** The rows of new alarms that need opening: a row keeps its fold, and a childless one counts as folded. */

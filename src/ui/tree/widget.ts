@@ -1,17 +1,17 @@
 import * as vscode from 'vscode';
 import { systemClock } from '../../system/clock';
-import type { Redraw, TreeNode } from './nodes';
+import type { Refresh, TreeNode } from './nodes';
 import { NO_ROW, type TreeProvider } from './provider';
 
 /** How long one turn may hold up the next, should the editor never answer it. */
 const TURN_TIMEOUT_MS = 10_000;
 
 /**
- * The editor's tree, and the rule that makes it safe to use: one thing at a time.
+ * The editor's tree, used one step at a time, because it is fragile in the middle of a refresh.
  *
- * During a refresh the editor forgets removed rows before it takes them off its list. If a reveal
- * or a second refresh scrolls one into view meanwhile, drawing it throws, and rows overlap until
- * the window is reloaded. It also reports no selection during a refresh.
+ * It then reports no selection. It has also forgotten the rows that are leaving, but still lists
+ * them. If a childless one scrolls into view, drawing it throws, since the editor looks up its
+ * parent to align its icon, and rows overlap until the window is reloaded.
  */
 export class TreeWidget {
   readonly view: vscode.TreeView<TreeNode>;
@@ -43,9 +43,9 @@ export class TreeWidget {
   }
 
   /** Resolves once the editor has drawn the change. */
-  async refresh(redraw: Redraw): Promise<void> {
-    if (!redraw.all && redraw.nodes.length === 0) return;
-    this.provider.redraw(redraw);
+  async refresh(change: Refresh): Promise<void> {
+    if (!change.all && change.nodes.length === 0) return;
+    this.provider.refresh(change);
     // No event marks the end of a refresh, but a reveal waits for it, even one that then fails.
     await Promise.allSettled([this.view.reveal(NO_ROW)]);
   }

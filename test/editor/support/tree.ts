@@ -27,6 +27,7 @@ export interface Row {
 /** A row's label; with `under`, only a row below that one, as banners share their labels. */
 export type RowQuery = Match | { label: Match; under: Match };
 
+const LIST = '.part.sidebar .customview-tree .monaco-list-rows';
 const ROWS = '.part.sidebar .monaco-list-rows > .monaco-list-row';
 
 /** The middle of a long label can be off screen, or under an inline action. */
@@ -77,6 +78,28 @@ export class Tree {
         matches(row.label, label) &&
         (under === null || row.ancestors.some((ancestor) => matches(ancestor, under))),
     );
+  }
+
+  /** Of all the rows, including those scrolled out of sight. */
+  listHeight(): Promise<number> {
+    return this.page.locator(LIST).evaluate((list: HTMLElement) => list.offsetHeight);
+  }
+
+  /** Turns the wheel up and down in every frame while `act` runs, which the mouse is too slow for. */
+  async whileScrolling(act: () => Promise<void>): Promise<void> {
+    const timer = await this.page.locator(LIST).evaluate((rows) => {
+      let frame = 0;
+      return window.setInterval(() => {
+        const wheelDeltaY = frame++ % 40 < 20 ? -240 : 240;
+        const event = new WheelEvent('wheel', { bubbles: true });
+        rows.dispatchEvent(Object.defineProperty(event, 'wheelDeltaY', { value: wheelDeltaY }));
+      }, 16);
+    });
+    try {
+      await act();
+    } finally {
+      await this.page.evaluate((id) => clearInterval(id), timer);
+    }
   }
 
   treeHasFocus(): Promise<boolean> {

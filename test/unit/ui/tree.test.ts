@@ -30,7 +30,7 @@ function tree(...agents: ReturnType<typeof agent>[]) {
       ];
     });
   update(...agents);
-  return { mirror, update, outline, outlook, source };
+  return { mirror, nodes, update, outline, outlook, source };
 }
 
 const driven = { driver: { kind: 'alive', streaming: false, pid: 1 }, changedAt: NOW } as const;
@@ -126,6 +126,23 @@ test('when a row goes, one node above all the changes is redrawn, never several 
   expect(redrawn(grown('pear', 2), grown('plum', 2)).sort()).toEqual(['pear', 'plum']);
   expect(redrawn(grown('pear', 3), agent('pip', { parent: 'apple', hidden: true }))).toEqual([
     'orchard',
+  ]);
+});
+
+test('a childless row is marked once before it goes, and restored if it stays after all', () => {
+  const { outline, nodes, outlook } = tree(
+    agent('apple'),
+    agent('birch', { debt: { shape: 'mail' } }),
+  );
+  outline();
+  expect(nodes.markLeavingRows()).toBeNull();
+  outlook.onlyNeedy = true;
+  const marked = { appearance: { label: 'apple', open: false } };
+  expect(nodes.markLeavingRows()).toMatchObject({ all: false, nodes: [marked] });
+  expect(nodes.markLeavingRows()).toBeNull();
+  outlook.onlyNeedy = false;
+  expect(nodes.reconcile().nodes).toMatchObject([
+    { appearance: { label: 'apple', open: undefined } },
   ]);
 });
 
