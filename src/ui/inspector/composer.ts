@@ -3,7 +3,7 @@ import type { FleetClient } from '../../worker/client';
 import type { Choices } from '../choices';
 import type { Subject, ToPage } from './protocol';
 
-const MAYBE_SENT = 'The window closed while this was being sent, so the agent may have it already.';
+const MAYBE_SENT = 'Sending this text was cut short, so the agent may have it already.';
 
 /** The extension's side of the inspector's message box. It keeps a text until the harness has taken it. */
 export class Composer {
@@ -39,7 +39,7 @@ export class Composer {
     shown.text = '';
   }
 
-  /** Settles a send that a reload cut short, once the agent is known again. */
+  /** Settles a send that was cut short, as by a reload, once the agent is known again. */
   async recover(subject: Subject): Promise<void> {
     const { key } = subject;
     const since = this.choices.draft('sending', subject);
@@ -73,7 +73,8 @@ export class Composer {
 
   private async unlock(subject: Subject, text: string, outcome: Outcome): Promise<void> {
     if (wasTaken(outcome)) await this.drop(subject.key, text);
-    await this.choices.keepDraft('sending', subject, '');
+    // A window that is closing ends up here too, and leaves the rest to `recover`.
+    if (outcome.delivery !== 'unknown') await this.choices.keepDraft('sending', subject, '');
     this.sending.delete(subject.key);
     this.post({ type: 'unlock', key: subject.key });
   }
