@@ -1,4 +1,3 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SessionWriter } from '../../src/demo/dsh/writer';
@@ -53,18 +52,43 @@ test('the real dsh, from a killed host to a revived session and its requests', a
   await window.clickDialogButton('Stop Host');
   await expect.poll(dsh.pids).toEqual([]);
   await expect.poll(() => window.row('Host started by Foundling')).toBeUndefined();
+});
 
-  // A newer release, which the window itself drives over ACP.
-  rmSync(join(dsh.bin, 'dsh'));
-  installStandIn(dsh.bin, standInBundle('dsh'), 'dsh');
-  SessionWriter.create(dsh.home, { cwd: dsh.cwd, version: 3 }).prompt('Work.').title('Newer');
-  await window.clickInlineAction('Message has no driver', 'Revive Agent…');
-  await window.inputBox.submit();
-  await expect
-    .poll(async () => (await window.dialog())?.text)
-    .toContain('only while the window runs');
-  await window.clickDialogButton('Send');
-  await expect.poll(() => window.row('Newer')).toMatchObject({ badge: '!◆' });
+test('a turn that the window drives asks for permission once, and alarms if the window reloads', async () => {
+  const folder = scratch();
+  const home = join(folder, 'dsh');
+  const session = (title: string) =>
+    SessionWriter.create(home, { cwd: folder, version: 3 }).prompt('Work.').title(title);
+  session('Newer');
+  const editor = await launchEditor({
+    settings: {
+      'foundling.roots': [home],
+      'foundling.executables.dsh': installStandIn(folder, standInBundle('dsh'), 'dsh'),
+    },
+  });
+  const window = await editor.openWindow();
+  await window.openView();
+  const toasts = async () => (await window.toasts()).map(({ text }) => text);
+  const reviveUntilAsked = async () => {
+    await window.clickInlineAction({ label: /no driver/, under: 'Newer' }, 'Revive Agent…');
+    await window.inputBox.submit();
+    await expect
+      .poll(async () => (await window.dialog())?.text)
+      .toContain('only while the window runs');
+    await window.clickDialogButton('Send');
+    await expect.poll(() => window.row('Newer')).toMatchObject({ badge: '!◆' });
+  };
+
+  await reviveUntilAsked();
+  await window.reload();
+  await window.openView();
+  await expect.poll(toasts).toContainEqual(expect.stringMatching(/Newer: .* has no driver/));
+
+  await reviveUntilAsked();
+  // A later alarm proves that the request has had its chance to be told a second time.
+  session('Later');
+  await expect.poll(toasts).toContainEqual(expect.stringMatching(/^Later: Message has no driver/));
+  expect((await toasts()).join()).not.toContain('awaits approval');
   await window.clickToastButton('asks for permission', 'Allow once');
   await expect.poll(() => window.row('Newer')).toMatchObject({ badge: '○' });
 });

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { revive } from '../../../../src/core/revive/send';
 import { installStandIn } from '../../../../src/demo/install';
 import { Permissions } from '../../../../src/harnesses/dsh/permission';
 import { standInBundle } from '../../../support/bundle';
@@ -42,6 +43,19 @@ test('nothing is sent while another host holds the lock', async () => {
   expect(await world.cli('revive', 'a')).toMatchObject({
     code: 1,
     err: expect.stringContaining('Another dsh process has this session open'),
+  });
+  expect(written()).toBe(before);
+});
+
+test('liveness is looked at after the person has agreed, not before', async () => {
+  const { world, log, written } = setUp();
+  const fleet = world.fleet();
+  await fleet.settle();
+  const before = written();
+  const request = { source: dshHome(world), id: log.id, text: 'Go on.', startedAt: Date.now() };
+  const lendDriver = async () => void (await holdLock(log.lockPath));
+  expect(await revive(fleet, request, { ...NO_OPERATOR, lendDriver })).toMatchObject({
+    reason: 'has-driver',
   });
   expect(written()).toBe(before);
 });

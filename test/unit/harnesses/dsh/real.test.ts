@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import type { Fleet } from '../../../../src/core/fleet';
 import { revive } from '../../../../src/core/revive/send';
+import { stopHost } from '../../../../src/core/revive/stop';
 import { BatchReader } from '../../../../src/harnesses/dsh/batches';
 import { Session } from '../../../../src/harnesses/dsh/session';
 import { rawFrame } from '../../../support/frames';
@@ -226,3 +227,16 @@ test('the logs that are said to be beyond a message are the ones that dsh cannot
   });
   await expect((await dsh.startHost()).call('session.list', {})).rejects.toThrow();
 }, 180_000);
+
+test('a turn that Stop Host cuts off is no death', async () => {
+  const { world, dsh, fleet } = await setUp();
+  const first = await dsh.startHost();
+  const id = await first.begin('Work.');
+  await seen(fleet, id).toMatchObject(RUNNING_TOOL);
+  await first.kill();
+  expect(await world.cli('revive', id, '--message', 'Work.')).toMatchObject({ code: 0 });
+  await seen(fleet, id).toMatchObject(RUNNING_TOOL);
+  await stopHost(fleet, dsh.home);
+  await seen(fleet, id).toMatchObject({ cause: 'stopped', attention: false });
+  expect((await world.cli('status')).code).toBe(0);
+});
