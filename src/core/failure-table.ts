@@ -26,6 +26,7 @@ const isAboutQuota = says(/quota|resource.{0,10}exhausted/);
 const isThrottle = either(status(429), says(...words.THROTTLE));
 /** The status, if there is one, does not say that the trouble will pass. */
 const blamesRequest = not(either(status(408, 429), isServerError));
+const hasVagueLabel = label('', 'other', 'unknown', 'error', 'provider', 'http', 'pi ai error');
 const soundsLasting = not(says(...words.PASSING));
 
 /** The first row that fits decides. A call that fits none is `other`. */
@@ -104,7 +105,7 @@ export const FAILURE_TABLE: readonly Row[] = [
   ['usage-limit', says(/quota (exceeded|exhausted|reached)/), soundsLasting],
   ['outage', says(/timed? ?out/, /unavailable/, /internal server error/)],
   ['outage', says(...words.MAYBE_OUTAGE), hasNoStatus],
-  ['refused', says(...words.MAYBE_REFUSED), soundsLasting],
+  ['refused', says(...words.MAYBE_REFUSED), soundsLasting, hasVagueLabel],
 ];
 
 function says(...patterns: RegExp[]): Condition {

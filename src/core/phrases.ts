@@ -93,7 +93,7 @@ export const CAUSES: Record<Cause, CauseWords> = {
   conflict: {
     fact: 'changes dropped',
     title: 'Changes were dropped',
-    sentence: "Its changes clashed with its parent's and were dropped. The parent was not told.",
+    sentence: "Its work could not be applied to its parent's, and was dropped without a word.",
     remedy: 'Merge its branch by hand, or ask its parent to; a message to it will not help.',
   },
   died: {

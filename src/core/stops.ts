@@ -8,7 +8,7 @@ import { agentKey, type Observation, type Stop } from './vocabulary';
 const TOGETHER_MS = 2000;
 /** A stop this soon before the machine started belongs to its shutdown. */
 const BEFORE_BOOT_MS = 5 * 60_000;
-/** Some stops are dated in whole seconds, and some are written a moment late. */
+/** A harness may write a stop down a moment after it has answered for it. */
 const SLACK_MS = 2000;
 /** How long a stop of ours may take, for one whose end was never noted. */
 const LONGEST_STOP_MS = 60_000;
@@ -87,10 +87,10 @@ export class Stops {
     return known;
   }
 
+  /** Any earlier time counts too, since a stop whose own time is lost is dated by the work before it. */
   private isOurs(key: string, { at }: Stop): boolean {
     const ours = this.journal.ownStop(key);
-    if (!ours) return false;
-    return at >= ours.at - SLACK_MS && at <= (ours.endedAt ?? ours.at + LONGEST_STOP_MS) + SLACK_MS;
+    return ours !== null && at <= (ours.endedAt ?? ours.at + LONGEST_STOP_MS) + SLACK_MS;
   }
 
   /** A driver that we ended may leave what looks like a death: an open turn, or a shutdown. */

@@ -63,7 +63,7 @@ test('a turn that the window drives asks for permission once, and alarms if the 
   const editor = await launchEditor({
     settings: {
       'foundling.roots': [home],
-      'foundling.executables.dsh': installStandIn(folder, standInBundle('dsh'), 'dsh'),
+      'foundling.executables.dsh': installStandIn(join(folder, 'bin'), standInBundle('dsh'), 'dsh'),
     },
   });
   const window = await editor.openWindow();
