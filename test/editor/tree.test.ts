@@ -226,3 +226,15 @@ test('an added folder is removed from a row, which names all that it holds, or f
   await expect.poll(() => window.welcomeText()).toContain('No agents yet');
   expect(existsSync(single.path)).toBe(true);
 });
+
+test('an error with a button leaves the screen by itself', async () => {
+  const ws = workspace();
+  inToolCall(ws, 'birch');
+  editor.changeSettings({ 'foundling.executables.litany': join(scratch(), 'missing') });
+  await watch([ws.path], 1);
+  await window.clickInlineAction(BANNER, 'Revive Agent…');
+  await window.inputBox.submit();
+  const buttons = async () => (await window.toasts()).flatMap((toast) => toast.buttons);
+  await expect.poll(buttons).toContain('Try Again');
+  await expect.poll(buttons).not.toContain('Try Again');
+});
