@@ -52,7 +52,7 @@ export function sourceTooltip({
     `**${text(label)}**${harness === null ? '' : ` · ${harness}`}`,
     demo && 'A demo: a stand-in engine drives these agents, and no model is called.',
     problem !== null && text(`It cannot be read: ${problem}`),
-    gap !== null && text(`Some of its agents cannot be seen: ${gap}`),
+    gap !== null && text(gap),
     note !== null && text(note),
     place(location),
   ]);

@@ -159,9 +159,9 @@ export class AgentsView implements vscode.Disposable {
     // A big source arrives in many pieces, and sorting it anew for each would be wasted.
     if (this.mirror.receiving) return;
     const redraw = this.nodes.reconcile();
-    this.decorations.redraw(redraw.restyled);
     const alarms = this.takeNewAlarms();
     await this.widget.refresh(redraw);
+    this.decorations.redraw(redraw.restyled);
     // A reveal would reopen a view that has been closed meanwhile.
     if (!this.view.visible) return;
     await Promise.allSettled(

@@ -150,11 +150,11 @@ test('a source that hides some agents says so, and stays under the filter that d
   const { outline, update, outlook, source } = tree(agent('apple'));
   outlook.onlyNeedy = true;
   expect(outline()).toEqual([]);
-  source.gap = 'two sessions cannot be read';
+  source.gap = 'Two sessions cannot be read.';
   update();
   expect(outline()).toEqual([
     'orchard | litany · partly unseen | !',
-    '  Two sessions cannot be read',
+    '  Two sessions cannot be read.',
   ]);
 });
 
@@ -166,6 +166,16 @@ test('the next alarm follows the last one visited, even if that has ended, and g
   update(agent('birch', driven));
   const after = [undefined, ash, birch, cedar].map((last) => nextNeedy(mirror, last)?.name);
   expect(after).toEqual(['ash', 'cedar', 'cedar', 'ash']);
+});
+
+test('the tree ticks for a row that counts down to a retry, but not once that is past', () => {
+  const limited = (retryAt: number) =>
+    agent('apple', { fault: { cause: 'provider-error', failure: 'rate-limit', retryAt } });
+  const { outline, nodes, update } = tree(limited(NOW + 30_000));
+  outline();
+  expect(nodes.showsCountdown()).toBe(true);
+  update(limited(NOW - 1));
+  expect(nodes.showsCountdown()).toBe(false);
 });
 
 test('a row offers no revival for a conflict', () => {
