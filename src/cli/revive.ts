@@ -1,9 +1,9 @@
 import type { Fleet } from '../core/fleet';
 import { messageProblem } from '../core/revive/eligibility';
 import { outcomeOf, type Outcome } from '../core/revive/outcome';
-import { senderOf } from '../core/revive/preview';
+import { senderNotice } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
-import { describeHost, nameOf, senderNotice, suggestedMessage } from '../core/sentences';
+import { describeHost, nameOf, suggestedMessage } from '../core/sentences';
 import { findStrays, interruptionNotice } from '../core/strays';
 import { oneLine } from '../core/text';
 import type { Agent } from '../core/vocabulary';
@@ -48,7 +48,7 @@ export async function reviveCommand(
   }
   const [strays = []] = await findStrays([agent], terminal.machine.processes, fleet.journal);
   remark(interruptionNotice(agent, strays));
-  if (!noMessage) remark(senderNotice(await senderOf(fleet, agent)));
+  if (!noMessage) remark(await senderNotice(fleet, agent));
   const operator = new TerminalOperator(terminal);
   const request = {
     source,
@@ -69,10 +69,10 @@ function isSuccess({ kind }: Outcome): boolean {
 }
 
 /** The next step, in the command line's own terms. */
-function adviceOn({ kind, reason, parent, resumed }: Outcome): string {
+function adviceOn({ kind, reason, parent }: Outcome): string {
   if (parent !== undefined) return ` Its parent is ${oneLine(parent)}.`;
   if (reason === 'owed-nothing') return ' To write to it anyway, give --message.';
-  return kind === 'withheld' || resumed === 'instead' ? ' To send anyway, add --force.' : '';
+  return kind === 'withheld' ? ' To go ahead anyway, add --force.' : '';
 }
 
 /** Names are not unique, so a name must match exactly one agent. */

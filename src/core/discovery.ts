@@ -1,7 +1,7 @@
 import { opendirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { errorCode, errorMessage } from '../system/errors';
-import { MISNAMED, isMisnamed, realPath, whyClosed } from '../system/files';
+import { MISNAMED, isDangling, isMisnamed, realPath, whyClosed } from '../system/files';
 import type { Machine } from '../system/machine';
 import { expandPath, isWithin } from '../system/paths';
 import type { Harness, LocalHarness, RemoteHarness, Source } from './harness';
@@ -89,6 +89,9 @@ export function discover(
     const inside = (folder: string): string[] =>
       folder === root ? sources : harness.sourcesIn(folder);
     results.addClosed(searchRoot(root, 1, inside).closed, {});
+    for (const link of [root, ...harness.sourceFolders(root)].filter(isDangling))
+      if (![...results.found.keys()].some((location) => isWithin(link, location)))
+        results.addProblem(link, {}, 'it is a link to nothing');
   }
 
   const places = [...searches.keys(), ...settings.folders, ...defaults.map(({ root }) => root)];

@@ -44,6 +44,8 @@ export const FAILURE_TABLE: readonly Row[] = [
   // Gemini names every quota that was passed, and the daily one outlasts the others.
   ['usage-limit', says(/quota ?id["': ]{1,5}[a-z]{0,60}perday/)],
   ['other', says(...words.MALFORMED_OUTPUT)],
+  // A server that fails while it checks a balance or a filter has said nothing about either.
+  ['outage', isServerError, says(...words.PASSING, /internal error/), not(isThrottle)],
 
   // 2. Limits, by how long they last. A throttle may also advertise billing, or a shorter prompt.
 

@@ -52,13 +52,16 @@ export function faultOfFailedCall(call: FailedCall): Fault {
     : { cause: 'provider-error', failure };
 }
 
+/** As much of an error's message as is ever read, in a string of its own that keeps no more alive. */
+export function abridgeError(text: string): string {
+  return text.length > HEAD_CHARACTERS + TAIL_CHARACTERS
+    ? structuredClone(`${text.slice(0, HEAD_CHARACTERS)} … ${text.slice(-TAIL_CHARACTERS)}`)
+    : text;
+}
+
 /** Bounds the text, and gives codes, prose and nested JSON one spelling: lower case, single spaces. */
 function normalise(text: string): string {
-  const bounded =
-    text.length > HEAD_CHARACTERS + TAIL_CHARACTERS
-      ? `${text.slice(0, HEAD_CHARACTERS)} … ${text.slice(-TAIL_CHARACTERS)}`
-      : text;
-  return bounded
+  return abridgeError(text)
     .replace(/\\[nrt]/g, ' ')
     .replace(/’|\\u(?:0027|2019)/g, "'")
     .replace(/[\\`]/g, '')

@@ -14,6 +14,8 @@ export interface LocalHarness {
   readonly name: string;
   /** Where it keeps its sources unless told otherwise. */
   defaultRoots(): string[];
+  /** The paths in a default root that hold its agents, whether or not they can be reached. */
+  sourceFolders(root: string): string[];
   /** The programs it may run, each with where it is looked for beyond PATH. */
   programs(): Record<string, string[]>;
   /** The real paths of the sources at or just under `root`. Called every few seconds. */
@@ -51,8 +53,8 @@ export interface Source {
   log(id: string): Promise<LogView>;
   /** Finds how to reach an agent, and changes nothing. Throws a `Refusal` if there is no way. */
   route(id: string, launch: Launch): Promise<Route>;
-  /** The id of the agent under whose name a message would go, so that the reply still goes there. */
-  senderFor?(id: string): Promise<string | null>;
+  /** Null where a message goes as the person's. */
+  senderFor?(id: string): Promise<Sender | null>;
   /** The messages that wait undelivered. */
   queuedMessages?(id: string): QueuedMessage[];
   inspect(id: string): Promise<Inspection>;
@@ -83,6 +85,15 @@ export interface Route {
   send(text: string, operator: Operator): Promise<void>;
   /** Starts a driver and adds no message. For agents with the `resume` ability. */
   resume?(): Promise<void>;
+}
+
+/** The agent under whose name a message goes, so that the reply still goes there. */
+export interface Sender {
+  id: string;
+  /** A driver started without such a message would send the reply elsewhere. */
+  needsMessage: boolean;
+  /** A sentence on what could go wrong with that reply, for the person to read before they send. */
+  warning?: string;
 }
 
 export interface QueuedMessage {

@@ -212,13 +212,6 @@ export function isStockMessage(text: string): boolean {
   return Object.values(STOCK_MESSAGES).includes(text);
 }
 
-/** For a box in which a message is typed. `sender` is the name of the agent that it goes out as. */
-export function senderNotice(sender: string | null): string | null {
-  return sender === null
-    ? null
-    : `The text goes under the name of ${oneLine(sender, 80)}, so that the reply still goes there.`;
-}
-
 export function failureOf({ problem, remote }: SourceStatus): string | null {
   if (problem === null) return null;
   return remote ? 'not connected' : 'cannot be read';

@@ -104,6 +104,12 @@ export function whyClosed(path: string): string | null {
   }
 }
 
+/** A link whose target is gone, as after an unmount. */
+export function isDangling(path: string): boolean {
+  const link = ifReadable(() => lstatSync(path, { throwIfNoEntry: false }));
+  return link?.isSymbolicLink() === true && !statOf(path);
+}
+
 /** Null for whatever cannot be reached. */
 export function statOf(path: string): Stats | null {
   try {

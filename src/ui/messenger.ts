@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { obstacleOf } from '../core/revive/eligibility';
 import { wasTaken, type Outcome } from '../core/revive/outcome';
 import type { RevivalRequest } from '../core/revive/plan';
-import { nameOf, senderNotice, suggestedMessage } from '../core/sentences';
+import { nameOf, suggestedMessage } from '../core/sentences';
 import { interruptionNotice } from '../core/strays';
 import type { Agent } from '../core/vocabulary';
 import type { FleetClient } from '../worker/client';
@@ -28,10 +28,10 @@ export class Messenger {
     const startedAt = Date.now();
     const [[strays = []], sender] = await Promise.all([
       calls.strays([{ source, id }]),
-      calls.sender({ source, id }),
+      calls.senderNotice({ source, id }),
     ]);
     const hint = ordinary ? 'For several lines, use the inspector.' : 'This message revives it.';
-    const notices = [senderNotice(sender), obstacleOf(agent) ?? interruptionNotice(agent, strays)];
+    const notices = [sender, obstacleOf(agent) ?? interruptionNotice(agent, strays)];
     const text = await askForMessage(this.choices, placeOf(ordinary), agent, {
       title: `${ordinary ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`,
       prompt: notices.filter(Boolean).join(' ') || hint,
@@ -48,7 +48,10 @@ export class Messenger {
   /** Returns at once: the attempt is followed in a notification, for as long as the model takes. */
   private send(agent: Agent, request: RevivalRequest): void {
     const dropDraft = (outcome: Outcome): void => {
-      if (wasTaken(outcome)) void this.choices.keepDraft(placeOf(request.ordinary), agent, '');
+      const place = placeOf(request.ordinary);
+      // The person may have typed something new by the time the model answers.
+      if (wasTaken(outcome) && this.choices.draft(place, agent) === request.text)
+        void this.choices.keepDraft(place, agent, '');
     };
     const title = withoutLinks(`${request.ordinary ? 'Sending to' : 'Reviving'} ${nameOf(agent)}`);
     void vscode.window
@@ -81,8 +84,8 @@ export class Messenger {
     } else if (parent !== undefined) {
       if (await warn(message, 'Revive Parent…')) await run('reviveAgent', parent);
     } else if (kind === 'withheld') {
-      const insist =
-        reason === 'would-not-help' ? { despiteObstacle: true } : { despiteCopy: true };
+      const isCopy = reason === 'still-queued' || reason === 'may-have-been-sent';
+      const insist = isCopy ? { despiteCopy: true } : { despiteObstacle: true };
       if (await warn(message, text === null ? 'Resume Anyway' : 'Send Anyway'))
         this.send(agent, { ...request, ...insist });
     } else if (kind !== 'failed' && kind !== 'unconfirmed') {

@@ -85,15 +85,17 @@ async function sendToAll(
     title: 'Reviving',
     cancellable: true,
   };
-  await vscode.window.withProgress(options, (progress, cancellation) =>
-    reviveAll(agents, {
+  await vscode.window.withProgress(options, (progress, cancellation) => {
+    const cancelling = new AbortController();
+    cancellation.onCancellationRequested(() => cancelling.abort());
+    return reviveAll(agents, {
       revive: (agent, onProgress) => {
         const { source, id, newestEntry: seenEntry } = agent;
         // Ticking an agent in spite of its reason is the person's word that it should be tried.
         const despiteObstacle = obstacleOf(agent) !== null;
         return client.send({ source, id, text, startedAt, seenEntry, despiteObstacle }, onProgress);
       },
-      cancelled: () => cancellation.isCancellationRequested,
+      cancelled: cancelling.signal,
       report: (agent, outcome) => {
         outcomes.set(agent, outcome);
         progress.report({
@@ -101,8 +103,8 @@ async function sendToAll(
           message: `${outcomes.size} of ${agents.length}`,
         });
       },
-    }),
-  );
+    });
+  });
   return outcomes;
 }
 

@@ -18,7 +18,7 @@ export interface WorkerCalls {
   log(agent: AgentRef): Promise<LogView>;
   /** `ticket` names it in calls to `progress`. */
   revive(request: RevivalRequest, ticket: number): Promise<Outcome>;
-  sender(agent: AgentRef): Promise<string | null>;
+  senderNotice(agent: AgentRef): Promise<string | null>;
   missingProgram(agent: AgentRef): Promise<string | null>;
   delivery(agent: AgentRef, text: string, since: number): Promise<Delivery>;
   requestHistory(agent: AgentRef): Promise<RequestHistory | null>;

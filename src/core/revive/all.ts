@@ -1,5 +1,6 @@
 /** Revives many agents, a few at a time, without throwing them all at a provider that is failing. */
 
+import { once } from 'node:events';
 import { nameOf } from '../sentences';
 import type { Agent, Failure } from '../vocabulary';
 import { outcomeOf, type Outcome } from './outcome';
@@ -11,14 +12,15 @@ const OWN_FAILURES: ReadonlySet<unknown> = new Set<Failure>(['overfull', 'histor
 
 export interface Campaign {
   revive(agent: Agent, progress: Progress): Promise<Outcome>;
-  cancelled(): boolean;
+  /** Nothing more is sent, and what has been is no longer waited for. */
+  cancelled: AbortSignal;
   /** Called once for each agent. */
   report(agent: Agent, outcome: Outcome): void;
 }
 
-/** Few records name the provider, but within a source a model's family nearly always has just one. */
+/** Few records name the provider, so the model's family stands for it, or with no model the source. */
 function providerOf({ source, context }: Agent): string {
-  return `${source} ${context.model?.split(/[-/]/)[0] ?? ''}`;
+  return context.model?.split(/[-/]/)[0] ?? source;
 }
 
 function blamesProvider(failure: Outcome['failure']): boolean {
@@ -35,6 +37,7 @@ export async function reviveAll(agents: readonly Agent[], campaign: Campaign): P
       .filter(({ fault }) => fault?.cause === 'refused' || blamesProvider(fault?.failure))
       .map((agent) => [providerOf(agent), 'doubted']),
   );
+  const cancellation = once(campaign.cancelled, 'abort');
   const waiting = [...agents];
   const lanes = new Set<Promise<void>>();
   const revivals: Promise<void>[] = [];
@@ -45,8 +48,10 @@ export async function reviveAll(agents: readonly Agent[], campaign: Campaign): P
       const provider = providerOf(agent);
       const goesFirst = providers.get(provider) === 'doubted';
       if (goesFirst) providers.set(provider, 'on-trial');
-      const progress: Progress = ({ reason }) => {
-        if (reason === 'no-answer-yet' && !goesFirst) freeLane();
+      let latest = outcomeOf(nameOf(agent), { reason: 'cancelled', delivery: 'unknown' });
+      const progress: Progress = (interim) => {
+        latest = interim;
+        if (interim.reason === 'no-answer-yet' && !goesFirst) freeLane();
       };
       const finish = (outcome: Outcome): void => {
         if (blamesProvider(outcome.failure)) providers.set(provider, 'failing');
@@ -54,7 +59,11 @@ export async function reviveAll(agents: readonly Agent[], campaign: Campaign): P
         else if (goesFirst) providers.set(provider, 'doubted');
         campaign.report(agent, outcome);
       };
-      revivals.push(campaign.revive(agent, progress).then(finish).finally(freeLane));
+      const ended = Promise.race([
+        campaign.revive(agent, progress),
+        cancellation.then(() => latest),
+      ]);
+      revivals.push(ended.then(finish).finally(freeLane));
     });
 
   while (waiting.length > 0) {
@@ -62,8 +71,8 @@ export async function reviveAll(agents: readonly Agent[], campaign: Campaign): P
     const [agent] = lanes.size < AT_ONCE && next !== -1 ? waiting.splice(next, 1) : [];
     if (!agent) {
       await Promise.race(lanes);
-    } else if (campaign.cancelled() || providers.get(providerOf(agent)) === 'failing') {
-      const reason = campaign.cancelled() ? 'cancelled' : 'provider-failing';
+    } else if (campaign.cancelled.aborted || providers.get(providerOf(agent)) === 'failing') {
+      const reason = campaign.cancelled.aborted ? 'cancelled' : 'provider-failing';
       campaign.report(agent, outcomeOf(nameOf(agent), { reason, delivery: 'none' }));
     } else {
       const lane: Promise<void> = start(agent).then(() => void lanes.delete(lane));

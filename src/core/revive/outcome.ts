@@ -21,6 +21,9 @@ type Kind =
 /** What became of the message. `none` also where a driver was started without one. */
 export type Delivery = 'none' | 'unknown' | 'queued' | 'delivered';
 
+/** Why a driver was started without a message. */
+export type Resumed = 'as-asked' | 'has-message' | 'may-have-message';
+
 const PROOF_SECONDS = PROOF_TIMEOUT_MS / 1000;
 
 const REASONS = {
@@ -42,6 +45,7 @@ const REASONS = {
     (name) => `Another window or command has just sent ${name} a message.`,
   ],
   'would-not-help': ['withheld', (name) => `A message would not help ${name} yet.`],
+  'needs-message': ['withheld', (name) => `${name} was not resumed.`],
   'still-queued': ['withheld', (name) => `An earlier message to ${name} is still queued.`],
   'may-have-been-sent': [
     'withheld',
@@ -76,8 +80,7 @@ export interface OutcomeFacts extends Detour {
   detail?: string;
   /** For `model-failed`. */
   failure?: Failure | 'refused';
-  /** Set where a driver was started without a message; `instead` if one had been asked for. */
-  resumed?: 'as-asked' | 'instead';
+  resumed?: Resumed;
 }
 
 export interface Outcome extends OutcomeFacts {
@@ -100,14 +103,15 @@ export function outcomeOf(name: string, facts: OutcomeFacts): Outcome {
 }
 
 function messageFate(kind: Kind, { delivery, resumed }: OutcomeFacts): string | null {
-  if (resumed === 'instead')
-    return 'It was resumed without this message, since it may have an earlier one already.';
+  if (resumed === 'has-message') return 'It had the message already, so no second copy was sent.';
+  if (resumed === 'may-have-message')
+    return 'It may have had the message from an attempt that was cut short, so none was sent.';
   return resumed || kind === 'revived' || kind === 'sent' ? null : DELIVERIES[delivery];
 }
 
 /** The harness is known to have the message, so no box should keep the text. */
-export function wasTaken({ delivery }: { delivery?: Delivery }): boolean {
-  return delivery === 'queued' || delivery === 'delivered';
+export function wasTaken({ delivery, resumed }: Partial<OutcomeFacts>): boolean {
+  return resumed === 'has-message' || delivery === 'queued' || delivery === 'delivered';
 }
 
 /** The agent no longer needs reviving, whoever saw to it. */

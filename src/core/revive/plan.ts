@@ -1,11 +1,11 @@
 /** Decides whether to send a message, to start a driver without one, or to do neither. */
 
-import type { QueuedMessage } from '../harness';
+import type { QueuedMessage, Sender } from '../harness';
 import { isStockMessage } from '../sentences';
 import { isDriven, type Agent } from '../vocabulary';
 import { canResume, obstacleOf } from './eligibility';
 import { digestOf, type Attempt } from './journal';
-import { wasTaken, type OutcomeFacts, type Reason } from './outcome';
+import { wasTaken, type OutcomeFacts, type Reason, type Resumed } from './outcome';
 
 /** For this long, the text of an attempt that was cut short counts as said. */
 const REPEAT_MS = 24 * 60 * 60_000;
@@ -29,28 +29,36 @@ export interface RevivalRequest {
   ordinary?: boolean;
 }
 
-/** What has been sent to the agent before. */
+/** What has been sent to the agent before, and by whom. */
 export interface History {
   attempts: readonly Attempt[];
   receipt: number | null;
   queue: readonly QueuedMessage[];
+  sender: Sender | null;
   now: number;
 }
 
-export type Plan = 'send' | 'resume' | OutcomeFacts;
+export type Plan = 'send' | Resumed | OutcomeFacts;
+
+const MISDIRECTED =
+  'It was last written to by someone other than the agent that waits for its reply, so only a new message brings the reply back there.';
 
 export function planFor(agent: Agent, request: RevivalRequest, history: History): Plan {
-  const { text, ordinary, despiteCopy } = request;
+  const { text, ordinary, despiteObstacle, despiteCopy } = request;
   const refusal = ordinary ? null : reasonToLeave(agent, request, history);
   if (refusal) return refusal;
+  const detail = history.sender?.needsMessage ? MISDIRECTED : undefined;
   if (text === null) {
     if (!agent.abilities.includes('resume')) return leave('cannot-resume');
-    return canResume(agent) ? 'resume' : leave('owed-nothing');
+    if (detail && !despiteObstacle) return { ...leave('needs-message'), detail };
+    return canResume(agent) ? 'as-asked' : leave('owed-nothing');
   }
   if (despiteCopy) return 'send';
+  const resumable = canResume(agent) && !detail;
   const copy = earlierCopy(agent, text, request, history);
-  if (copy) return canResume(agent) ? 'resume' : leave(copy);
-  return !ordinary && canResume(agent) && isUnanswered(text, agent, history) ? 'resume' : 'send';
+  if (copy && !resumable) return { ...leave(copy), detail };
+  if (copy) return copy === 'still-queued' ? 'has-message' : 'may-have-message';
+  return !ordinary && resumable && isUnanswered(text, agent, history) ? 'has-message' : 'send';
 }
 
 function leave(reason: Reason): OutcomeFacts {
@@ -79,8 +87,8 @@ function reasonToLeave(
 }
 
 /**
- * Why the agent may have this message already, if so. All revivals say much the same, so any earlier
- * one counts; an ordinary message is a copy only of the same words.
+ * Why the agent may have this message already, if so. A stock message says only "go on", so any
+ * earlier one counts; a person's own text is a copy only of the same words.
  */
 function earlierCopy(
   agent: Agent,
@@ -88,25 +96,24 @@ function earlierCopy(
   { ordinary }: RevivalRequest,
   { attempts, receipt, queue, now }: History,
 ): Reason | null {
+  const isStock = !ordinary && isStockMessage(text);
   const digest = digestOf(text);
-  const messages = attempts.filter(
-    (one) => one.digest !== null && one.delivery !== 'none' && (!ordinary || one.digest === digest),
-  );
-  const ours = new Set(messages.map((one) => one.digest));
+  const counts = (other: string | null): boolean => other !== null && (isStock || other === digest);
+  const messages = attempts.filter((one) => counts(one.digest) && one.delivery !== 'none');
   const hasReceipt = ({ at }: QueuedMessage): boolean =>
     receipt !== null && (at === null || (at <= receipt && receipt - at <= RECEIPT_LAG_MS));
-  const isOurs = (queued: QueuedMessage): boolean =>
-    ours.has(digestOf(queued.text)) ||
-    (hasReceipt(queued) && (!ordinary || digestOf(queued.text) === digest));
-  if (queue.some(isOurs)) return 'still-queued';
+  const isCopy = (queued: QueuedMessage): boolean => {
+    const other = digestOf(queued.text);
+    return counts(other) && (hasReceipt(queued) || messages.some((one) => one.digest === other));
+  };
+  if (queue.some(isCopy)) return 'still-queued';
 
   const newest = messages.at(-1);
-  if (!ordinary && newest && isUnfinished(newest) && newest.reply === agent.newestReply)
-    return 'may-have-been-sent';
+  if (!newest || !isUnfinished(newest)) return null;
+  if (newest.reply === agent.newestReply) return 'may-have-been-sent';
   // Once the model has answered, another death deserves the stock message again. Other words do not.
-  if (!ordinary && isStockMessage(text) && (agent.debt || agent.fault)) return null;
-  const same = messages.findLast((one) => one.digest === digest);
-  return same && isUnfinished(same) && now - same.at < REPEAT_MS ? 'may-have-been-sent' : null;
+  if (isStock && (agent.debt || agent.fault)) return null;
+  return now - newest.at < REPEAT_MS ? 'may-have-been-sent' : null;
 }
 
 function isUnfinished({ delivery = 'unknown' }: Attempt): boolean {

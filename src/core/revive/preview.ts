@@ -2,7 +2,7 @@
 
 import type { AgentRef, Fleet } from '../fleet';
 import { Refusal } from '../harness';
-import { nameOf } from '../sentences';
+import { oneLine } from '../text';
 import { agentKey } from '../vocabulary';
 import { digestOf } from './journal';
 import type { Delivery } from './outcome';
@@ -10,10 +10,13 @@ import type { Delivery } from './outcome';
 /** Some harnesses date a message in whole seconds. */
 const ROUNDING_MS = 1000;
 
-/** The name of the agent that a message would go out as. Null if it goes as the person's. */
-export async function senderOf(fleet: Fleet, { source, id }: AgentRef): Promise<string | null> {
-  const sender = (await fleet.source(source).senderFor?.(id)) ?? null;
-  return sender === null ? null : nameOf(fleet.agent({ source, id: sender }) ?? { name: sender });
+/** What to tell the person of the name that their message would go under. Null if it goes as theirs. */
+export async function senderNotice(fleet: Fleet, { source, id }: AgentRef): Promise<string | null> {
+  const sender = await fleet.source(source).senderFor?.(id);
+  if (!sender) return null;
+  const name = oneLine(fleet.agent({ source, id: sender.id })?.name ?? sender.id, 80);
+  const notice = `The text goes under the name of ${name}, so that the reply still goes there.`;
+  return sender.warning === undefined ? notice : `${notice} ${oneLine(sender.warning, 600)}`;
 }
 
 /** A sentence on the missing program without which the agent cannot be reached, if there is one. */

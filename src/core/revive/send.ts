@@ -11,7 +11,7 @@ import { oneLine } from '../text';
 import { agentKey, isDriven, type Agent } from '../vocabulary';
 import { messageProblem } from './eligibility';
 import { JournalError, digestOf } from './journal';
-import { outcomeOf, type Delivery, type Outcome, type OutcomeFacts } from './outcome';
+import { outcomeOf, type Delivery, type Outcome, type OutcomeFacts, type Resumed } from './outcome';
 import { planFor, type Plan, type RevivalRequest } from './plan';
 import { awaitProof, type Finding } from './proof';
 
@@ -51,7 +51,7 @@ class Revival {
   private claims: Claim[] = [];
   private attemptId: string | null = null;
   private delivery: Delivery = 'none';
-  private resumed: OutcomeFacts['resumed'];
+  private resumed: Resumed | undefined;
 
   constructor(
     private readonly fleet: Fleet,
@@ -70,7 +70,7 @@ class Revival {
     const launch = fleet.launchFor(request.source);
     // The first look only spares the person a needless question. The second one decides.
     const { plan: early } = await this.look();
-    if (typeof early !== 'string') return this.conclude(early);
+    if (typeof early === 'object') return this.conclude(early);
     const route = await fleet.source(request.source).route(request.id, launch);
     if (route.attached) await this.operator.lendDriver(this.name, route.attached.warnings);
 
@@ -79,8 +79,8 @@ class Revival {
     const turn = await pollUntil(fleet.machine.clock, TURN_TIMEOUT_MS, () => this.claim(this.key));
     if (!turn) return this.conclude({ reason: 'being-revived' });
     const { agent, plan } = await this.look();
-    if (typeof plan !== 'string') return this.conclude(plan);
-    await this.handOver(agent, route, plan === 'send' ? request.text : null);
+    if (typeof plan === 'object') return this.conclude(plan);
+    await this.handOver(agent, route, plan);
     turn.release();
     return this.follow(agent);
   }
@@ -114,17 +114,19 @@ class Revival {
     const agent = await fleet.recheck(request);
     if (!agent) throw new Refusal(GONE);
     this.name = nameOf(agent);
+    const source = fleet.source(agent.source);
     const plan = planFor(agent, request, {
       attempts: fleet.journal.attempts(key),
       receipt: fleet.journal.receipt(key),
-      queue: fleet.source(agent.source).queuedMessages?.(agent.id) ?? [],
+      queue: source.queuedMessages?.(agent.id) ?? [],
+      sender: (await source.senderFor?.(agent.id)) ?? null,
       now: fleet.machine.clock.now(),
     });
     return { agent, plan };
   }
 
-  /** With no `text`, starts a driver and sends nothing. */
-  private async handOver(agent: Agent, route: Route, text: string | null): Promise<void> {
+  private async handOver(agent: Agent, route: Route, plan: 'send' | Resumed): Promise<void> {
+    const text = plan === 'send' ? this.request.text : null;
     const { fleet, operator, key } = this;
     const { journal, machine } = fleet;
     const [strays = []] = await findStrays([agent], machine.processes, journal);
@@ -139,7 +141,7 @@ class Revival {
     if (text === null) {
       if (!route.resume) throw new Refusal(`${this.name} cannot be resumed without a message.`);
       await route.resume();
-      this.resumed = this.request.text === null ? 'as-asked' : 'instead';
+      if (plan !== 'send') this.resumed = plan;
       return;
     }
     this.delivery = 'unknown';

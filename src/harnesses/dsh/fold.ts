@@ -1,3 +1,4 @@
+import { abridgeError } from '../../core/failure';
 import { oneLine, summariseInput } from '../../core/text';
 import type { Call, Stop } from '../../core/vocabulary';
 import {
@@ -212,7 +213,7 @@ export class SessionFold {
         break;
       case 'llm/retry':
       case 'llm/retry-started':
-        this.retrying = asString(asObject(data.failure).message);
+        this.retrying = abridgeError(asString(asObject(data.failure).message) ?? '') || null;
         break;
       case 'request/header':
         if (data.reason !== 'resume') break;
@@ -241,7 +242,10 @@ export class SessionFold {
     const by = kind === 'aborted' || kind === 'disposed' ? abortedBy(reason) : null;
     if (by) this.abort = { at, by, turn: this.turns };
     const ending = by === 'shutdown' ? by : this.endingOf(kind);
-    this.turnEnd = { seq, at, kind, ending, error: asObject(reason.error) };
+    const { message, code, status, providerRetryAfterMs } = asObject(reason.error);
+    const words = typeof message === 'string' ? abridgeError(message) : undefined;
+    const error = { message: words, code, status, providerRetryAfterMs };
+    this.turnEnd = { seq, at, kind, ending, error };
     this.turnOpen = this.calling = false;
     this.approvals.clear();
   }
@@ -263,10 +267,11 @@ export class SessionFold {
         const goalStands = ['active', 'blocked'].includes(this.standingGoal.phase ?? '');
         return this.inbox.claimed?.kind === 'goal' && !goalStands ? 'finished' : 'blocked';
       }
-      case '':
-        return this.replies.concluded ? 'finished' : 'lost';
-      default:
+      case 'forked':
         return 'other';
+      // With no reason, or one that a later release has added, only the replies tell.
+      default:
+        return this.replies.concluded ? 'finished' : 'lost';
     }
   }
 

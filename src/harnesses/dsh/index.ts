@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { LocalHarness, Source } from '../../core/harness';
 import { realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
@@ -12,6 +13,10 @@ export class Dsh implements LocalHarness {
 
   defaultRoots(): string[] {
     return [defaultHome(this.machine.env)];
+  }
+
+  sourceFolders(root: string): string[] {
+    return [join(root, 'sessions')];
   }
 
   programs(): Record<string, string[]> {

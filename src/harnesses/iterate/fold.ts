@@ -132,6 +132,8 @@ export class AgentFold {
       case 'agent/token-usage-reported': {
         const [model, window] = [asString(payload.model), asPositive(payload.maxContextTokens)];
         const [input, output] = [asCount(payload.inputTokens), asCount(payload.outputTokens) ?? 0];
+        // No prompt is empty, so this is no figure, and the last one stands.
+        if (input === 0) break;
         this.report = { time, model, input, output, window };
         const spent = (input ?? 0) + output;
         this.points.push({ tokens: input, window, model, spent, marks: this.marks.splice(0) });

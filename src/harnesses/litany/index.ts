@@ -2,7 +2,14 @@ import type { LocalHarness, Source } from '../../core/harness';
 import { isDirectory, realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { installFolders } from './engine';
-import { ERAS, defaultRoots, workspacesAbove, workspacesIn, workspacesNestedIn } from './places';
+import {
+  ERAS,
+  defaultRoots,
+  shelvedPaths,
+  workspacesAbove,
+  workspacesIn,
+  workspacesNestedIn,
+} from './places';
 import { Workspace } from './workspace';
 
 const NESTED_SEARCH_MS = 30_000;
@@ -15,6 +22,10 @@ export class Litany implements LocalHarness {
 
   defaultRoots(): string[] {
     return defaultRoots(this.machine.env);
+  }
+
+  sourceFolders(root: string): string[] {
+    return shelvedPaths(root);
   }
 
   programs(): Record<string, string[]> {

@@ -79,7 +79,8 @@ function stopTime(mark: Mark, committedAt: number, current: boolean, work: Work)
   const stepAt = current && hasTrueTimes(work, committedAt) ? (work.step?.writtenAt ?? 0) : 0;
   const workedAt = Math.max(committedAt, stepAt);
   const markedAt = statOf(fileOf(mark, work))?.mtimeMs ?? Infinity;
-  if (markedAt - workedAt > PLAUSIBLE_DELAY_MS) return workedAt;
+  const isCopy = current && work.worktree !== null && !hasTrueTimes(work, committedAt);
+  if (isCopy || markedAt - workedAt > PLAUSIBLE_DELAY_MS) return workedAt;
   // A second stop at the same commit leaves the file as it is, so only its step dates it.
   const isRepeat = work.step?.ending.kind === 'killed' && stepAt > markedAt;
   return isRepeat ? stepAt : markedAt;

@@ -10,6 +10,7 @@ import { parentIdOf } from './agent-paths';
 import { PERSON } from './inbox';
 import { damageOf, type AgentRecord } from './record';
 import {
+  EMPTY_REPLY_REMEDY,
   LOST_ENDING_REMEDY,
   TRUNCATED_REMEDY,
   WEDGED_REMEDY,
@@ -131,8 +132,8 @@ function hasLapsed(
   report: Report | undefined,
 ): boolean {
   if (marks.hold || (report !== 'waiting' && report !== 'delivered')) return false;
-  // Nobody wakes a parent for a stop, and this one may have been a shutdown.
-  if (fault?.cause === 'stopped') return report === 'delivered';
+  // Nobody wakes a parent for these, and a stop may have been a shutdown.
+  if (fault?.cause === 'stopped' || fault?.cause === 'budget') return report === 'delivered';
   return fault === null || ['died', 'refused', 'provider-error'].includes(fault.cause);
 }
 
@@ -172,6 +173,9 @@ function faultOf(record: AgentRecord, around: Surroundings): Fault | null {
   }
   if (step?.cutShort && tail.unanswered.length === 0 && isCurrent(step, tail.mail))
     return { cause: 'provider-error', failure: step.cutShort.failure };
+  // A child's empty answer is a result like any other, and its parent's to judge.
+  if (tail.ignoredPrompt && around.parent === null && record.inbox.length === 0)
+    return { cause: 'provider-error', failure: 'other', remedy: EMPTY_REPLY_REMEDY };
   if (tail.mail && tail.unanswered.length > 0 && !marks.hold)
     return { cause: 'died', remedy: WEDGED_REMEDY, futile: true };
   return null;

@@ -4,6 +4,7 @@ import {
   ifReadable,
   isDirectory,
   listEntries,
+  pathsIn,
   realPath,
   statOf,
   whyClosed,
@@ -62,6 +63,12 @@ export function workspacesIn(root: string): string[] {
   if (SHELVES.includes(basename(root))) return workspacesOn(root);
   const shelves = SHELVES.map((shelf) => join(root, shelf)).filter(isDirectory);
   return [...foldersIn(root).filter(isOrWasWorkspace), ...shelves.flatMap(workspacesOn)];
+}
+
+/** The shelves of a data root, and whatever is on them. */
+export function shelvedPaths(root: string): string[] {
+  const shelves = SHELVES.map((shelf) => join(root, shelf));
+  return [...shelves, ...shelves.flatMap(pathsIn)];
 }
 
 /** A data root keeps nothing else on a shelf, so any part will do, or a folder that cannot be entered. */

@@ -151,9 +151,10 @@ export class Refs {
     );
     const pipe = odd.find(({ name }) => statOf(join(agentsFolder, name))?.isFIFO());
     if (pipe) throw new Error(`${join(agentsFolder, pipe.name)} is not a regular file`);
-    // git always writes a header there, so an empty one has lost its refs.
-    const emptied = statOf(join(gitDir, 'packed-refs'))?.size === 0;
-    const worktrees = emptied ? listNames(join(gitDir, '..', 'agents')) : null;
+    // git always writes a header to `packed-refs`, and never removes `refs/heads`.
+    const packed = statOf(join(gitDir, 'packed-refs'));
+    const lost = packed ? packed.size === 0 : !statOf(join(gitDir, 'refs', 'heads'));
+    const worktrees = lost ? listNames(join(gitDir, '..', 'agents')) : null;
     return [...odd.map(({ name }) => name), ...(worktrees ?? [])];
   }
 }

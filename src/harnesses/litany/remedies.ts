@@ -4,6 +4,7 @@ import type { Era } from './places';
 
 export const TRUNCATED_REMEDY =
   "Raise the role's max_output_tokens in providers.yaml, or ask for less.";
+export const EMPTY_REPLY_REMEDY = 'The model gave an empty reply. Revive it to retry.';
 export const LOST_ENDING_REMEDY =
   'Mend the file named to learn how its last model call ended. A message still reaches it.';
 export const WEDGED_REMEDY =

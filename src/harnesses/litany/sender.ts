@@ -1,23 +1,40 @@
 import type { GitObjects } from '../../system/git-objects';
 import { parentIdOf, type AgentPaths } from './agent-paths';
 import { openBranch } from './branch-files';
+import { entryNames, type EntryName } from './entries';
 import { PERSON, readInbox } from './inbox';
 import { isFinished, readLastPrompter, readTranscriptTail } from './tail';
 
-/**
- * The agent that is owed this one's next answer, or null. The engine gives an answer to whoever
- * wrote last, so a message under any other name would take it from them.
- */
-export async function findWaitingPrompter(
-  paths: AgentPaths,
-  objects: GitObjects,
-): Promise<string | null> {
+/** The engine gives an answer to whoever wrote last, which need not be who waits for it. Null is the person. */
+export interface Addressees {
+  /** Who is owed the agent's next answer. */
+  waiting: string | null;
+  /** Who would get it as things stand. */
+  last: string | null;
+}
+
+export async function findAddressees(paths: AgentPaths, objects: GitObjects): Promise<Addressees> {
   const { id } = paths;
+  const parent = parentIdOf(id);
   // The inbox before the transcript, so that mail which moves in between is still seen.
-  const waiting = readInbox(paths.inbox);
+  const inbox = readInbox(paths.inbox);
   const files = await openBranch(paths, objects);
-  if (waiting.length === 0 && isFinished(await readTranscriptTail(files, id))) return null;
-  const prompt = waiting.findLast(({ sender, epitaph }) => sender !== id && epitaph === null);
-  const prompter = prompt?.sender ?? (await readLastPrompter(files, id)) ?? parentIdOf(id);
-  return prompter === PERSON ? null : prompter;
+  const finished = isFinished(await readTranscriptTail(files, id));
+  if (finished && inbox.length === 0) return { waiting: null, last: null };
+  const queued = inbox.flatMap(({ sender, epitaph }) => (sender === id || epitaph ? [] : sender));
+  const prompter = queued.at(-1) ?? (await readLastPrompter(files, id)) ?? parent;
+  const last = prompter === PERSON ? null : prompter;
+  const senders = [...(finished ? [] : sendersInLastTurn(entryNames(files.names))), ...queued];
+  // A word from the person in the middle of a parent's job does not take the job over.
+  return { waiting: last ?? (parent !== null && senders.includes(parent) ? parent : null), last };
+}
+
+/** A turn begins with mail that directly follows a model entry, since a call is followed by its result. */
+function sendersInLastTurn(entries: readonly EntryName[]): string[] {
+  const start = entries.findLastIndex(
+    ({ kind }, index) => kind === 'mail' && entries[index - 1]?.kind === 'model',
+  );
+  return entries
+    .slice(Math.max(0, start))
+    .flatMap(({ kind, origin }) => (kind === 'mail' ? origin : []));
 }

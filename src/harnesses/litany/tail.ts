@@ -13,9 +13,12 @@ import {
   parseMail,
   type EntryName,
 } from './entries';
+import { promptTokens } from './usage';
 
 const MAIL_HEAD_LENGTH = 128;
 const HEADER_BYTES = 2048;
+/** How many model entries are searched for a real count, when the newest has only zeros. */
+const USAGE_LOOKBACK = 5;
 
 export interface DeliveredMail {
   /** When it was sent. */
@@ -35,6 +38,8 @@ export interface Tail {
   model: string | null;
   /** The newest model entry's file, unless that entry is empty. */
   reply: string | null;
+  /** The newest entry is empty, and is all that a person or another agent got for their message. */
+  ignoredPrompt: boolean;
   usage: JsonObject | null;
   unanswered: Call[];
   /** The newest message that came after the model entry. */
@@ -50,6 +55,7 @@ export const EMPTY_TAIL: Readonly<Tail> = {
   newestAt: 0,
   model: null,
   reply: null,
+  ignoredPrompt: false,
   usage: null,
   unanswered: [],
   mail: null,
@@ -77,7 +83,7 @@ export async function readTranscriptTail(files: BranchFiles, id: string): Promis
   };
   const answered = new Set<string>();
   const pace = pacer();
-  for (const { file, kind, origin } of entries.reverse()) {
+  for (const [age, { file, kind, origin }] of entries.reverse().entries()) {
     try {
       if (kind === 'mail') {
         tail.mail ??= await readDeliveredMail(files, file);
@@ -91,7 +97,13 @@ export async function readTranscriptTail(files: BranchFiles, id: string): Promis
       if (kind === 'model') {
         const unanswered = entry.calls.filter((call) => !answered.has(call.id));
         const reply = entry.hasContent ? file : null;
-        return { ...tail, model: origin, reply, usage: entry.usage, unanswered };
+        const before = entries[age + 1];
+        const ignoredPrompt =
+          age === 0 && !reply && before?.kind === 'mail' && !before.origin.startsWith(id);
+        const usage = isAllZero(entry.usage)
+          ? ((await readRealUsage(files, entries.slice(age + 1))) ?? entry.usage)
+          : entry.usage;
+        return { ...tail, model: origin, reply, ignoredPrompt, usage, unanswered };
       }
       for (const answer of entry.answers) answered.add(answer);
       await pace();
@@ -101,6 +113,22 @@ export async function readTranscriptTail(files: BranchFiles, id: string): Promis
     }
   }
   return tail;
+}
+
+function isAllZero(usage: JsonObject | null): boolean {
+  return usage !== null && Object.values(usage).includes(0) && promptTokens(usage).tokens === null;
+}
+
+/** `older` is newest first. */
+async function readRealUsage(
+  files: BranchFiles,
+  older: readonly EntryName[],
+): Promise<JsonObject | null> {
+  for (const { file } of older.filter(({ kind }) => kind === 'model').slice(0, USAGE_LOOKBACK)) {
+    const usage = (await readDigest(files, file).catch(() => null))?.usage ?? null;
+    if (!isAllZero(usage)) return usage;
+  }
+  return null;
 }
 
 function mailFromDescendants(entries: readonly EntryName[], id: string): Tail['fromDescendants'] {

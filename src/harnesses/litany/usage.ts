@@ -9,11 +9,12 @@ const WINDOW_HINT =
 const OVERSTATED =
   'The count may be overstated: it adds up three counters that some providers overlap.';
 
+/** No prompt is empty, so a count of 0 is no figure. */
 export function promptTokens(usage: JsonObject): { tokens: number | null; summed: boolean } {
-  const total = asCount(usage.input_total_tokens);
+  const total = asPositive(usage.input_total_tokens);
   if (total !== null) return { tokens: total, summed: false };
   const parts = [usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens].flatMap(
-    (counter) => asCount(counter) ?? [],
+    (counter) => asPositive(counter) ?? [],
   );
   return parts.length === 0
     ? { tokens: null, summed: false }

@@ -6,6 +6,7 @@ import {
   type LogView,
   type QueuedMessage,
   type Route,
+  type Sender,
   type Sighting,
   type Source,
 } from '../../core/harness';
@@ -42,7 +43,7 @@ import { Refs } from './refs';
 import { Reports, childrenAffected } from './reports';
 import { Roles } from './roles';
 import { findRoute } from './route';
-import { findWaitingPrompter } from './sender';
+import { findAddressees } from './sender';
 import { inspect, readPage, type Transcript } from './transcript';
 import { UsageHistories } from './usage-history';
 import { Freshness, WITNESSES } from './witnesses';
@@ -157,19 +158,20 @@ export class Workspace implements Source {
       paths: this.recordOf(id).paths,
       era: await this.refs.era(),
       confinement: () => readConfinement(this.git),
-      sender: () => this.senderFor(id),
+      sender: async () => (await this.senderFor(id))?.id ?? null,
     };
     return findRoute(destination, launch);
   }
 
-  async senderFor(id: string): Promise<string | null> {
+  senderFor(id: string): Promise<Sender | null> {
     const { paths } = this.recordOf(id);
-    const sender = await this.git.withObjects(async (objects) =>
-      (await this.reports.of([id], objects)).get(id) === 'none'
-        ? parentIdOf(id)
-        : findWaitingPrompter(paths, objects),
-    );
-    return sender !== null && this.refs.branches.has(sender) ? sender : null;
+    return this.git.withObjects(async (objects) => {
+      const { waiting, last } = await findAddressees(paths, objects);
+      const hasReported = (await this.reports.of([id], objects)).get(id) !== 'none';
+      const sender = hasReported ? waiting : parentIdOf(id);
+      if (sender === null || !this.refs.branches.has(sender)) return null;
+      return { id: sender, needsMessage: sender !== last };
+    });
   }
 
   queuedMessages(id: string): QueuedMessage[] {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { membersOf, type Family } from '../../core/family';
 import type { Stray } from '../../core/revive/journal';
-import { GONE, countdownOf, nameOf, senderNotice } from '../../core/sentences';
+import { GONE, countdownOf, nameOf } from '../../core/sentences';
 import { oneLine } from '../../core/text';
 import type { Agent } from '../../core/vocabulary';
 import { errorMessage } from '../../system/errors';
@@ -169,7 +169,7 @@ export class Inspector implements vscode.Disposable {
         key,
         inspection: { ...inspection, evidence: [...evidence, ['Source', oneLine(source, 1000)]] },
       });
-      this.post({ type: 'sender', key, notice: senderNotice(await calls.sender(subject)) });
+      this.post({ type: 'sender', key, notice: await calls.senderNotice(subject) });
       await this.composer.recover(subject);
       const [strays = []] = await calls.strays([subject]);
       if (subject === this.subject) [this.shown, this.strays] = [agent, strays];

@@ -116,3 +116,18 @@ test('only the two ends of a huge message are read', () => {
     ),
   ).toEqual(['overfull', 'overfull', 'other']);
 });
+
+test.each([
+  [503, 'Could not check credit balance, try again later', 'outage'],
+  [504, 'Upstream timed out while checking usage limit', 'outage'],
+  [500, 'Internal error in content filter', 'outage'],
+  [400, 'Invalid key.', 'refused'],
+  [400, 'The provided token is not valid', 'refused'],
+  [400, 'Total tokens (210000) exceed the limit of 200000', 'overfull'],
+  [403, 'Weekly allowance spent.', 'usage-limit'],
+  [403, 'Your wallet is empty.', 'credit'],
+  [429, '残高が不足しています', 'credit'],
+])('the invented wording %s %j is %s', (status, message, kind) => {
+  const { cause, failure } = faultOf(message, { status });
+  expect(failure ?? cause).toBe(kind);
+});

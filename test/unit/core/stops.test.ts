@@ -98,6 +98,15 @@ test('packing the refs, or copying the workspace, makes no coincidence', async (
   expect(fleet.agents().map(({ cause }) => cause)).toEqual(Array(4).fill('stopped'));
 });
 
+test('a copy that has lost its times makes none either', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  for (const minute of [5, 20]) signalled(ws, `job-${minute}`, Date.now() - minute * MINUTE);
+  world.roots[0] = join(world.home, 'copy');
+  cpSync(ws.path, world.roots[0], { recursive: true });
+  expect(Object.values(facts(await world.verdicts()))).toEqual(['interrupted', 'interrupted']);
+});
+
 test('stops that we were asked for are no deaths, and count towards no coincidence', async () => {
   const { world, ws, engine } = withEngine();
   const agents = ['ours', 'also-ours'].map((name) => answered(ws, name));

@@ -178,3 +178,25 @@ describe('a Latin-1 name', () => {
     expect(await rows(world, world.fleet({ roots: ['~/root'] }))).toEqual(['\ufffd watched']);
   });
 });
+
+test.each(['.dsh', '.dsh/sessions', `${DATA_ROOT}/workspaces`, `${DATA_ROOT}/workspaces/ws`])(
+  'with no memory, a default place that is a link to nothing is named: %s',
+  async (place) => {
+    const world = new World();
+    const link = join(world.home, place);
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(join(world.home, 'unmounted'), link);
+    expect(await world.cli('status')).toMatchObject({
+      code: 1,
+      err: expect.stringContaining(`Not watching ${dirname(link)}`),
+    });
+  },
+);
+
+test('agents whose whole folder of refs is lost are unreadable, not gone', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  asked(ws, 'birch');
+  rmSync(join(ws.path, 'repo.git/refs/heads'), { recursive: true });
+  expect((await world.verdicts()).birch).toMatchObject({ cause: 'unreadable', attention: true });
+});

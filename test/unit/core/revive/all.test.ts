@@ -22,7 +22,7 @@ const outcome = (facts: Partial<OutcomeFacts>) =>
 async function begin(agents: Agent[]) {
   const open = new Map<string, { end: (facts: object) => void; slow: () => void }>();
   const reasons: Record<string, string> = {};
-  const state = { cancelled: false };
+  const cancelling = new AbortController();
   const done = reviveAll(agents, {
     revive: ({ name }, progress) =>
       new Promise((resolve) =>
@@ -31,12 +31,12 @@ async function begin(agents: Agent[]) {
           slow: () => progress(outcome({ reason: 'no-answer-yet' })),
         }),
       ),
-    cancelled: () => state.cancelled,
+    cancelled: cancelling.signal,
     report: ({ name }, { reason }) => (reasons[name] = reason),
   });
   const underWay = async () => (await new Promise(setImmediate), [...open.keys()]);
   return {
-    state,
+    cancel: () => cancelling.abort(),
     underWay,
     end: (name: string, facts = {}) => (open.get(name)!.end(facts), underWay()),
     slow: (name: string) => (open.get(name)!.slow(), underWay()),
@@ -49,16 +49,16 @@ test('three go at a time, a slow one gives up its place, and cancelling spares t
   expect(await run.underWay()).toEqual(['big 1', 'big 2', 'big 3']);
   expect(await run.end('big 2')).toEqual(['big 1', 'big 3', 'big 4']);
   expect(await run.slow('big 1')).toEqual(['big 1', 'big 3', 'big 4', 'big 5']);
-  run.state.cancelled = true;
-  for (const name of await run.underWay()) await run.end(name);
-  expect(await run.reasons()).toEqual([...Array(5).fill('answered'), 'cancelled']);
+  run.cancel();
+  expect(await run.reasons()).toEqual(['no-answer-yet', 'answered', ...Array(4).fill('cancelled')]);
+  expect(await run.underWay()).not.toContain('big 6');
 });
 
 test('one agent of a failing provider goes first, and the rest follow its answer', async () => {
   const run = await begin([
     orphan('big-1 a', THROTTLED),
     orphan('big-1 b', THROTTLED),
-    orphan('big-2 c'),
+    { ...orphan('big-2 c'), source: '/srv/meadow' },
     orphan('other d'),
   ]);
   expect(await run.underWay()).toEqual(['big-1 a', 'other d']);

@@ -13,6 +13,7 @@ import { Journal, digestOf } from '../../../../src/core/revive/journal';
 import { deliveryOf } from '../../../../src/core/revive/preview';
 import { revive } from '../../../../src/core/revive/send';
 import { fileNameFor } from '../../../../src/system/claim';
+import { mailOf } from '../../../support/drivers';
 import { copiesOf, withEngine } from '../../../support/engine';
 import { answered, asked, inToolCall } from '../../../support/litany';
 import { HOUR, NO_OPERATOR, World, holdLock } from '../../../support/world';
@@ -91,14 +92,12 @@ test('behind a stale index.lock one copy is queued however often it is tried, an
   mkdirSync(join(agent.indexLock, '..'), { recursive: true });
   writeFileSync(agent.indexLock, '');
   expect((await run('birch', '--message', 'Once.')).err).toMatch(/index\.lock.*is queued/);
-  for (const text of ['Once.', 'Other words.'])
-    expect((await run('birch', '--message', text)).err).toMatch(
-      /index\.lock.*without this message/,
-    );
+  for (const flags of [['--message', 'Once.'], []])
+    expect((await run('birch', ...flags)).err).toMatch(/index\.lock.*no second copy/);
   expect(agent.waitingMail()).toHaveLength(1);
   rmSync(agent.indexLock);
-  expect(await run('birch', '--message', 'Once.')).toMatchObject({ code: 0 });
-  expect([copiesOf(agent, 'Once.'), copiesOf(agent, 'Other words.')]).toEqual([1, 0]);
+  expect(await run('birch', '--message', 'Other words.')).toMatchObject({ code: 0 });
+  expect([copiesOf(agent, 'Once.'), copiesOf(agent, 'Other words.')]).toEqual([1, 1]);
 });
 
 test('words that are in the transcript unanswered are not said again, and --force says them', async () => {
@@ -124,12 +123,14 @@ test('where there is no resuming, an unfinished attempt holds a revival back unt
         attempts: [{ id: '1', ...attempt(earlier, now - HOUR, reply) }],
         receipt: null,
         queue: [],
+        sender: null,
         now,
       },
     );
   const withheld = { reason: 'may-have-been-sent' };
   const stock = suggestedMessage(a);
-  expect(plan('Other words.', 'Drop it.', a.newestReply)).toMatchObject(withheld);
+  expect(plan(stock, 'Drop it.', a.newestReply)).toMatchObject(withheld);
+  expect(plan('Drop it.', 'Drop it.', a.newestReply)).toMatchObject(withheld);
   expect(plan('Drop it.', 'Drop it.', a.newestReply, true)).toBe('send');
   // The model has answered since, and the driver has died again.
   expect(plan('Drop it.', 'Drop it.', 'earlier')).toMatchObject(withheld);
@@ -161,8 +162,23 @@ test('a receipt from the last release still counts', async () => {
   expect(await revive(fleet, request, NO_OPERATOR)).toMatchObject({ reason: 'sent-by-another' });
 
   leaveReceipt(world, `${ws.path}#${queued.id}`, Date.now() - HOUR + 10_000);
-  expect(await run('queued', '--message', 'New words.')).toMatchObject({ code: 0 });
-  expect([copiesOf(queued, 'Old words.'), copiesOf(queued, 'New words.')]).toEqual([1, 0]);
+  expect(await run('queued')).toMatchObject({ code: 0 });
+  expect(mailOf(queued).slice(1)).toEqual(['Old words.']);
+});
+
+test('a child is never resumed where its reply would then miss its parent', async () => {
+  const { world, ws, run } = withEngine();
+  const parent = answered(ws, 'boss');
+  const child = inToolCall(ws, 'aide', { parent }).deposit('Old words.');
+  setScript(child, [{ kind: 'answer', text: 'Mine.' }]);
+  leaveReceipt(world, `${ws.path}#${child.id}`, Date.now() - HOUR + 10_000);
+  for (const flags of [[], ['--no-message']])
+    expect(await run('aide', ...flags)).toMatchObject({
+      code: 1,
+      err: expect.stringContaining('only a new message brings the reply back'),
+    });
+  expect(await run('aide', '--message', 'Report.')).toMatchObject({ code: 0 });
+  await expect.poll(() => mailOf(parent)).toContain('Mine.');
 });
 
 test('after a reload, the journal and the transcript tell what became of a text', async () => {

@@ -281,3 +281,13 @@ test('a log that dsh refuses keeps its verdict, and says why no message will hel
     own: { ...death, revivable: true },
   });
 });
+
+test('a turn that ends for an unknown reason is owed, unless the model had concluded', async () => {
+  const world = new World();
+  calling(world, 'cut').end('timeout');
+  prompted(world, 'done').reply({ text: 'Done.' }).end('recycled');
+  expect(await world.verdicts()).toMatchObject({
+    cut: { orphan: 'tool-window', attention: true },
+    done: QUIET,
+  });
+});

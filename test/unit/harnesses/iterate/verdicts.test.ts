@@ -248,6 +248,14 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     });
   });
 
+  test('a report of no tokens leaves the last figure standing', async () => {
+    const { server, look } = await deployed(generation);
+    const agent = server.spawn('shop', 'a');
+    for (const inputTokens of [64_000, 0])
+      agent.append('agent/token-usage-reported', { inputTokens, maxContextTokens: 128_000 });
+    expect((await look()).a.context).toMatchObject({ tokens: 64_000, percent: 50 });
+  });
+
   test("the loop's own pause waits on a person, and a message that it ignores is late", async () => {
     const { server, pass, look } = await deployed(generation);
     const agent = requested(server.spawn('shop', 'a'));

@@ -137,7 +137,7 @@ describe("a child's debt", () => {
         'only wrote': { cause: 'died' },
         'marked earlier': { cause: 'died' },
         'written to': { orphan: 'inbox' },
-        spent: { orphan: 'mail', cause: 'budget' },
+        spent: { orphan: null, cause: null },
         boss: { orphan: 'inbox' },
       });
     },

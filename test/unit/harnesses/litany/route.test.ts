@@ -35,6 +35,9 @@ describe('the sender', () => {
       answered(ws, 'reported', parent);
       answered(ws, 'chatting', parent).mail('Why so?');
       answered(ws, 'asked again', parent).mail('One more.', { from: boss.id });
+      answered(ws, 'interrupted again', parent).mail('More.', { from: boss.id }).mail('Hurry.');
+      boss.mail('Halfway.', { from: inToolCall(ws, 'noted', parent).deposit('Hurry.').id });
+      boss.mail('Carry on.').reply();
       returnResult(asked(ws, 'stopped', parent), '', 'stopped');
       answered(ws, 'consulted').mail('A question.', { from: peer.id });
       answered(ws, 'to be consulted').deposit('A question.', { from: peer.id });
@@ -46,7 +49,8 @@ describe('the sender', () => {
 
       const { fleet, source } = await reach(world, boss);
       const senders: Record<string, string | null> = {};
-      for (const { id, name } of fleet.agents()) senders[name] = await source.senderFor!(id);
+      for (const { id, name } of fleet.agents())
+        senders[name] = (await source.senderFor!(id))?.id ?? null;
       expect(senders).toEqual({
         boss: null,
         peer: null,
@@ -55,6 +59,8 @@ describe('the sender', () => {
         reported: null,
         chatting: null,
         'asked again': boss.id,
+        'interrupted again': boss.id,
+        noted: boss.id,
         stopped: boss.id,
         consulted: peer.id,
         'to be consulted': peer.id,

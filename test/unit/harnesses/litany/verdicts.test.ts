@@ -383,3 +383,28 @@ describe('damage', () => {
     });
   });
 });
+
+test('an empty reply to a message is a failure, but one that ends some work is not', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  asked(ws, 'mute').reply({});
+  inToolCall(ws, 'done').toolResult('t1', 'ok').reply({});
+  expect(await world.verdicts()).toMatchObject({
+    mute: { cause: 'provider-error', failure: 'other', revivable: true },
+    done: { attention: false },
+  });
+});
+
+test('usage that is all zeros is no figure, so the last real one stands', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  const zeros = { input_tokens: 0, output_tokens: 0, input_total_tokens: 0, context_window: 200 };
+  const counted = asked(ws, 'counted');
+  counted.reply({ text: 'One.', usage: { input_total_tokens: 150, context_window: 200 } });
+  for (const agent of [counted.mail('More.'), asked(ws, 'never')])
+    agent.reply({ text: 'Two.', usage: zeros });
+  expect(await world.verdicts()).toMatchObject({
+    counted: { context: { tokens: 150, percent: 75 } },
+    never: { context: { tokens: null, percent: null } },
+  });
+});
