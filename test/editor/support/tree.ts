@@ -120,7 +120,10 @@ export class Tree {
 
   setExpanded(query: RowQuery, expanded: boolean): Promise<void> {
     return this.withRow(expanded ? 'expand' : 'collapse', query, async (row) => {
-      if ((await row.getAttribute('aria-expanded', BRIEFLY)) === String(expanded)) return;
+      const state = await row.getAttribute('aria-expanded', BRIEFLY);
+      if (state === String(expanded)) return;
+      // The arrival of its first child reorders the rows, and a click could fold another.
+      assert.ok(state !== null, 'it has no children');
       await row.locator('.monaco-tl-twistie').click(BRIEFLY);
       await row.and(this.page.locator(`[aria-expanded=${expanded}]`)).waitFor(BRIEFLY);
     });
