@@ -48,7 +48,7 @@ export interface Source {
   readonly lagMs?: number;
   /** What changed since the last look. Calls never overlap. Throws if the source cannot be read. */
   look(question: LockQuestion): Promise<Sighting>;
-  /** The best evidence for an alarm. Never asked about a healthy agent. */
+  /** The best evidence for an alarm or a slow revival. Never asked about a healthy agent. */
   explain(id: string): Quote | null;
   log(id: string): Promise<LogView>;
   /** Finds how to reach an agent, and changes nothing. Throws a `Refusal` if there is no way. */

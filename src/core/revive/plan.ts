@@ -120,8 +120,10 @@ function isUnfinished({ delivery = 'unknown' }: Attempt): boolean {
   return delivery === 'unknown';
 }
 
-/** These words are in the transcript already, and only the answer to them is missing. */
-function isUnanswered(text: string, { newestReply }: Agent, { attempts }: History): boolean {
+/** An earlier message is in the transcript, and this one would add nothing while it lacks its answer. */
+function isUnanswered(text: string, agent: Agent, { attempts }: History): boolean {
   const newest = attempts.findLast(wasTaken);
-  return newest?.digest === digestOf(text) && newest.reply === newestReply;
+  // The stock message for a reply that was cut off asks for something: a shorter one.
+  const saysOnlyGoOn = isStockMessage(text) && agent.fault?.cause !== 'truncated';
+  return newest?.reply === agent.newestReply && (saysOnlyGoOn || newest.digest === digestOf(text));
 }

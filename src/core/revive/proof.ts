@@ -3,7 +3,7 @@
 import type { Fleet } from '../fleet';
 import { NO_WORDS, remedyOf } from '../sentences';
 import { oneLine } from '../text';
-import type { Agent } from '../vocabulary';
+import { isDriven, type Agent } from '../vocabulary';
 import { PROOF_TIMEOUT_MS, type OutcomeFacts } from './outcome';
 
 /** How soon after the hand-over a driver must show itself. */
@@ -23,15 +23,20 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> 
   const { clock } = fleet.machine;
   const beganAt = clock.elapsed();
   let startedAt: number | null = null;
+  let repliedAt: number | undefined;
   let onlyPresumed: boolean | undefined;
   let undrivenSince: number | null = null;
   for (;;) {
     const agent = await fleet.recheck(before);
     if (!agent) return { reason: 'disappeared', agent: before };
-    if (agent.newestReply !== null && agent.newestReply !== before.newestReply)
-      return { reason: before.debt || before.fault ? 'answered' : 'replied', agent };
-
     const now = clock.elapsed();
+    if (agent.newestReply !== null && agent.newestReply !== before.newestReply) {
+      repliedAt ??= now;
+      // A last reply may be a refusal, which the record shows only once its driver has left.
+      const isSettled = !isDriven(agent) || agent.debt !== null || now - repliedAt >= ENDED_MS;
+      if (agent.fault?.failure === 'declined') return failureOf(fleet, before, agent, true);
+      if (isSettled) return { reason: before.debt || before.fault ? 'answered' : 'replied', agent };
+    }
     const { driver, wait, newestEntry, newestRun } = agent;
     const seen = driver.kind === 'alive' && !driver.presumed;
     if (seen || newestEntry !== before.newestEntry || newestRun !== before.newestRun)
@@ -47,8 +52,9 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> 
           ? now - beganAt >= DRIVER_TIMEOUT_MS
           : now - Math.max(undrivenSince, startedAt) >= ENDED_MS;
       if (over) return failureOf(fleet, before, agent, startedAt !== null && !onlyPresumed);
-    } else if (now - beganAt >= PROOF_TIMEOUT_MS) {
-      return { reason: seen ? 'no-answer-yet' : 'unproven', agent };
+    } else if (now - beganAt >= PROOF_TIMEOUT_MS && repliedAt === undefined) {
+      // A driver that is waiting to try again has the provider's reason in its record.
+      return { reason: seen ? 'no-answer-yet' : 'unproven', detail: quoteOf(fleet, agent), agent };
     }
     await clock.sleep(Math.min(POLL_MS.first + (now - beganAt) / 10, POLL_MS.longest));
   }
@@ -57,12 +63,16 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> 
 function failureOf(fleet: Fleet, before: Agent, agent: Agent, started: boolean): Finding {
   const { wait, fault } = agent;
   if (wait?.kind === 'hold') return { reason: 'still-held', detail: wait.remedy, agent };
-  const words = fleet.source(agent.source).explain(agent.id);
-  const detail = words ? `“${oneLine(words.text, 400)}” (${words.file})` : NO_WORDS;
+  const detail = quoteOf(fleet, agent) ?? NO_WORDS;
   const failure = fault?.cause === 'refused' ? fault.cause : fault?.failure;
   // A driver that ends before it calls the model leaves the earlier call's failure standing.
   if (!fault || !failure || agent.revision === before.revision)
     return { reason: started ? 'driver-ended' : 'no-driver', detail, agent };
   const remedy = remedyOf({ ...agent, cause: fault.cause }) ?? '';
   return { reason: 'model-failed', failure, detail: `${detail} ${remedy}`, agent };
+}
+
+function quoteOf(fleet: Fleet, { source, id }: Agent): string | undefined {
+  const words = fleet.source(source).explain(id);
+  return words ? `“${oneLine(words.text, 400)}” (${words.file})` : undefined;
 }

@@ -4,7 +4,7 @@ import { tryClaim, type Claim } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
 import type { Fleet } from '../fleet';
-import { Refusal, type Operator, type Route } from '../harness';
+import { Refusal, type Operator, type QueuedMessage, type Route } from '../harness';
 import { GONE, nameOf } from '../sentences';
 import { findStrays } from '../strays';
 import { oneLine } from '../text';
@@ -114,12 +114,11 @@ class Revival {
     const agent = await fleet.recheck(request);
     if (!agent) throw new Refusal(GONE);
     this.name = nameOf(agent);
-    const source = fleet.source(agent.source);
     const plan = planFor(agent, request, {
       attempts: fleet.journal.attempts(key),
       receipt: fleet.journal.receipt(key),
-      queue: source.queuedMessages?.(agent.id) ?? [],
-      sender: (await source.senderFor?.(agent.id)) ?? null,
+      queue: this.queueOf(agent),
+      sender: (await fleet.source(agent.source).senderFor?.(agent.id)) ?? null,
       now: fleet.machine.clock.now(),
     });
     return { agent, plan };
@@ -174,11 +173,19 @@ class Revival {
   }
 
   private report(before: Agent, { agent, ...facts }: Finding): Outcome {
-    if (!this.resumed) {
+    const { text } = this.request;
+    if (text !== null && !this.resumed) {
+      const digest = digestOf(text);
+      const queue = facts.reason === 'disappeared' ? [] : this.queueOf(agent);
+      const isQueued = queue.some((queued) => digestOf(queued.text) === digest);
       const advanced = agent.newestEntry !== before.newestEntry;
-      this.delivery = agent.queued > before.queued ? 'queued' : advanced ? 'delivered' : 'unknown';
+      this.delivery = isQueued ? 'queued' : advanced ? 'delivered' : 'unknown';
     }
     return this.conclude(facts);
+  }
+
+  private queueOf({ source, id }: Agent): QueuedMessage[] {
+    return this.fleet.source(source).queuedMessages?.(id) ?? [];
   }
 
   private conclude(facts: Omit<OutcomeFacts, 'delivery'>): Outcome {

@@ -110,6 +110,14 @@ test('words that are in the transcript unanswered are not said again, and --forc
   expect(copiesOf(agent, 'Once.')).toBe(2);
 });
 
+test('one stock message serves through any number of failed revivals', async () => {
+  const { ws, run } = withEngine();
+  const agent = inToolCall(ws, 'birch');
+  setScript(agent, [{ kind: 'fail', error: { kind: 'auth', message: 'bad key' } }]);
+  expect([(await run('birch')).code, (await run('birch')).code]).toEqual([1, 0]);
+  expect(mailOf(agent)).toHaveLength(2);
+});
+
 test('where there is no resuming, an unfinished attempt holds a revival back until the model has answered', async () => {
   const world = new World();
   calling(world, 'a');

@@ -61,6 +61,35 @@ test('a live driver that is still waiting after 60 s is said to be just that', a
   });
 });
 
+test('one that is waiting out a long Retry-After is given with the words of the provider', async () => {
+  const { world, ws } = scripted(
+    (agent, ms) => ms === 0 && holdLock(agent.backdate(-5000).fail(THROTTLED).inbox),
+  );
+  expect((await world.cli('revive', 'birch', '--root', ws.path)).out).toMatch(
+    /has not answered after 60 s. “Rate limit reached.”/,
+  );
+});
+
+test('a refusal is no answer, though it has words and its driver is still there', async () => {
+  let driver: Awaited<ReturnType<typeof holdLock>> | undefined;
+  const { world, ws } = scripted(async (agent, ms) => {
+    if (ms > 0) return driver?.kill();
+    driver = await holdLock(agent.inbox);
+    const step = agent.backdate(0).step({ text: 'I cannot.' }).stream();
+    return agent.commitReply(step.events([{ type: 'finish', reason: 'refusal' }, { type: 'end' }]));
+  });
+  const { out } = await world.cli('revive', 'birch', '--json', '--root', ws.path);
+  expect(JSON.parse(out)).toMatchObject({ reason: 'model-failed', failure: 'declined' });
+});
+
+test("another's mail in the inbox does not make ours count as queued", async () => {
+  const { world, ws } = scripted(
+    (agent, ms) => ms === 0 && agent.deposit('Done.', { from: 'aide' }),
+  );
+  const { out } = await world.cli('revive', 'birch', '--json', '--root', ws.path);
+  expect(JSON.parse(out)).toMatchObject({ reason: 'driver-ended', delivery: 'delivered' });
+});
+
 test('a caller that stays open follows it to the answer', async () => {
   const { world, ws, agent } = scripted((agent, ms) =>
     ms === 0 ? holdLock(agent.inbox) : ms > 150_000 && agent.reply(),

@@ -57,7 +57,7 @@ test('exit 0 from the engine is no proof', async () => {
   const world = new World();
   const ws = world.workspace();
   inToolCall(ws, 'birch');
-  world.program('litany', 'echo hi > "$3/inbox/$4/user-001.md"');
+  world.program('litany', 'printf %s "$5" > "$3/inbox/$4/user-001.md"');
   expect(await world.cli('revive', 'birch', '--root', ws.path)).toMatchObject({
     code: 1,
     err: expect.stringContaining(
@@ -104,7 +104,7 @@ test('an agent that has recovered meanwhile is left alone, and one that has not 
   const world = new World();
   const ws = world.workspace();
   const [recovered, stuck] = [asked(ws, 'recovered'), asked(ws, 'stuck')];
-  world.program('litany', 'echo hi > "$3/inbox/$4/user-001.md"');
+  world.program('litany', 'printf %s "$5" > "$3/inbox/$4/user-001.md"');
   const fleet = world.fleet();
   await fleet.settle();
   const send = ({ id }: { id: string }) =>
