@@ -8,6 +8,7 @@ import { transferWork } from './transfer';
 import type { Workspace } from './workspace';
 
 export type Mark = 'abandoned' | 'notify' | 'budget-exhausted' | 'returned' | 'conflicted';
+type RefKind = Mark | 'held' | 'workflow' | 'retarget';
 export type Epitaph = 'final-response' | 'stopped' | 'budget-exhausted' | 'died';
 
 export interface Envelope {
@@ -116,6 +117,19 @@ export class Agent {
     return this;
   }
 
+  /** Commits the entries that a driver wrote and died before committing. */
+  recoverStrays(): this {
+    const listing = ['ls-tree', '--name-only', `refs/heads/${this.branch}`, 'messages/'];
+    const committed = new Set(this.workspace.repository.git(listing).split('\n'));
+    const strays = this.transcript
+      .entries()
+      .map(({ file }) => `messages/${file}`)
+      .filter((path) => !committed.has(path))
+      .map((path): [string, string] => [path, readFileSync(join(this.worktree, path), 'utf8')]);
+    if (strays.length > 0) this.record(`recover strays [${this.id}]`, Object.fromEntries(strays));
+    return this;
+  }
+
   mail(text: string, envelope?: Envelope): this {
     return this.deposit(text, envelope).deliver();
   }
@@ -196,7 +210,7 @@ export class Agent {
     return this.point(kind, commit);
   }
 
-  /** Until `indexLock` is removed, every driver dies before it delivers any mail. */
+  /** Until `indexLock` is removed, every commit fails, and leaves its files in the worktree. */
   leaveIndexLock(): this {
     this.disk.write(this.indexLock, '');
     return this;
@@ -207,13 +221,26 @@ export class Agent {
     return this.point('workflow', `refs/heads/config/${name}`);
   }
 
+  /** Asks its next driver to move it to the tip of `config/default`. */
+  retarget(): this {
+    return this.point('retarget', 'refs/heads/config/default');
+  }
+
+  /** Removes a mark, and returns whether it was there. */
+  unmark(kind: RefKind): boolean {
+    const { repository } = this.workspace;
+    if (!repository.resolve(this.markRef(kind))) return false;
+    repository.git(['update-ref', '-d', this.markRef(kind)]);
+    return true;
+  }
+
   /** A string is stored as it is, which makes a hold that cannot be read. */
   hold(hold: Hold | string): this {
     const blob = typeof hold === 'string' ? hold : JSON.stringify(hold);
     return this.point('held', this.workspace.repository.storeBlob(blob));
   }
 
-  markRef(kind: Mark | 'held' | 'workflow'): string {
+  markRef(kind: RefKind): string {
     return `refs/${this.workspace.namespace}/${kind}/${this.id}`;
   }
 
@@ -241,14 +268,16 @@ export class Agent {
   }
 
   private record(message: string, files: Record<string, string>, remove?: readonly string[]): void {
-    const { branch } = this;
+    const { branch, indexLock } = this;
+    if (existsSync(indexLock))
+      throw new Error(`git add: fatal: Unable to create '${indexLock}': File exists.`);
     const parent = `refs/heads/${branch}`;
     const date = this.disk.now();
     this.workspace.repository.commit({ branch, parent, message, date, files, remove });
     this.disk.date(join(this.workspace.repository.path, parent));
   }
 
-  private point(kind: Mark | 'held' | 'workflow', target: string): this {
+  private point(kind: RefKind, target: string): this {
     this.workspace.repository.git(['update-ref', this.markRef(kind), target]);
     this.disk.date(join(this.workspace.repository.path, this.markRef(kind)));
     return this;

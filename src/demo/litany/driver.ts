@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync, openSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { exhaustBudget, followConfig, isOverBudget } from './budget';
 import { compact } from './compaction';
 import { recordStop, returnResult } from './endings';
 import { launchDriver } from './launch';
@@ -50,19 +51,15 @@ export class Driver {
     const { agent } = this;
     const parked = await this.askAboutHeldCall();
     if (parked) return parked;
-    if (existsSync(agent.indexLock)) {
-      throw new Error(
-        `git drain recover add: fatal: Unable to create '${agent.indexLock}': File exists.`,
-      );
-    }
     if (agent.waitingMail().length > 0) agent.restoreWorktree();
     this.settleCrashedCalls();
+    agent.recoverStrays();
     for (;;) {
       this.stopping.signal.throwIfAborted();
       const newest = agent.deliver().transcript.entries().at(-1);
+      followConfig(agent);
       if (!newest || newest.kind === 'model') return 'idle';
-      if (agent.workspace.repository.resolve(agent.markRef('budget-exhausted')))
-        return this.spendBudget();
+      if (isOverBudget(agent)) return this.spendBudget();
       const ending = await this.takeTurn();
       if (ending) return ending;
     }
@@ -91,7 +88,7 @@ export class Driver {
     const step = this.agent.step(
       call.kind === 'tool'
         ? { text, thinking, model, usage, calls: [{ name: call.name, input: call.input }] }
-        : { text: text ?? 'Done.', thinking, model, usage },
+        : { text: call.kind === 'refuse' ? text : (text ?? 'Done.'), thinking, model, usage },
     );
     // An open response.json is how an onlooker tells a model call from a tool call.
     const response = openSync(step.responsePath, 'a');
@@ -100,6 +97,7 @@ export class Driver {
       await sleep(ms, undefined, { signal: this.stopping.signal });
       if (call.kind === 'die') die();
       if (call.kind === 'fail') await this.failEveryAttempt(step, call);
+      if (call.kind === 'refuse') return step.finish('refusal');
       if (call.kind !== 'truncate') return step.finish();
       step.finish('length');
       // lernie commits a reply that was cut short; litany does not.
@@ -112,9 +110,10 @@ export class Driver {
 
   private async failEveryAttempt(step: Step, call: FailStep): Promise<never> {
     const { error, attempts = isRetryable(error) ? MAX_ATTEMPTS : 1, retryMs = 100 } = call;
+    const waitMs = Math.max(retryMs, (error.retryAfterSeconds ?? 0) * 1000);
     step.fail(error);
     for (let attempt = 1; attempt < attempts; attempt++) {
-      await sleep(retryMs, undefined, { signal: this.stopping.signal });
+      await sleep(waitMs, undefined, { signal: this.stopping.signal });
       step.fail(error);
     }
     throw new Error(`provider error (${error.kind}): ${error.message}`);
@@ -167,7 +166,7 @@ export class Driver {
     if (heldId === undefined) return null;
     const call = agent.transcript.unansweredCalls().find(({ id }) => id === heldId);
     if (call && !takeRuling(agent)) return 'held';
-    agent.workspace.repository.git(['update-ref', '-d', agent.markRef('held')]);
+    agent.unmark('held');
     return call ? this.runTool({ kind: 'tool', name: call.name }, call.id) : null;
   }
 
@@ -184,7 +183,8 @@ export class Driver {
     const { agent } = this;
     const spent = `max_total_tokens exhausted (${TOKEN_BUDGET + 1200}/${TOKEN_BUDGET})`;
     this.note(`budget ${spent} on ${agent.branch}; stopping (ARCH §6)`);
-    returnResult(agent.mark('budget-exhausted'), '', 'budget-exhausted');
+    exhaustBudget(agent);
+    returnResult(agent, '', 'budget-exhausted');
     return 'spent';
   }
 

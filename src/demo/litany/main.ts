@@ -44,7 +44,7 @@ async function main([verb = '', ...args]: string[]): Promise<number> {
   const agent = findAgent(workspace, wanted, verb === 'message' ? 'id or name' : 'id');
   if (verb === 'advance') return driveInForeground(agent);
   const sender = process.env[`${ENGINE.toUpperCase()}_CONV_BRANCH`] || undefined;
-  await (verb === 'stop' ? stop(agent) : message(agent, text, sender));
+  await (verb === 'stop' ? stop(agent, ENGINE === 'litany') : message(agent, text, sender));
   return 0;
 }
 

@@ -75,7 +75,8 @@ export function openingEvents(model: string, blocks: readonly Block[], usage?: U
 }
 
 export function finishEvents(reason: string): object[] {
-  return [{ type: 'finish', reason }, { type: 'end' }];
+  const details = reason === 'refusal' ? { category: '', explanation: null } : {};
+  return [{ type: 'finish', reason, ...details }, { type: 'end' }];
 }
 
 /** The adapter puts a status inside the kind, except that 401 and 403 become `auth`. */

@@ -34,13 +34,15 @@ export interface FailStep extends ModelCall {
   error: ProviderError;
   /** Left out, three for an error that the engine retries, such as a 429, and else one. */
   attempts?: number;
-  /** The wait between attempts, through which the driver lives. */
+  /** The wait between attempts, through which the driver lives. A longer Retry-After wins. */
   retryMs?: number;
 }
 
 export type CallStep =
   | ToolStep
   | (ModelCall & { kind: 'answer' })
+  /** The provider ends the reply as a refusal. It is committed like an answer, even with no text. */
+  | (ModelCall & { kind: 'refuse' })
   /** The reply hits the output limit. */
   | (ModelCall & { kind: 'truncate' })
   /** The driver is SIGKILLed mid-stream. */

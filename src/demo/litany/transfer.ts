@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import type { Agent } from './agent';
 
 /** What belongs to an agent's own conversation, and is no part of its work. */
@@ -5,7 +6,8 @@ const CONTEXT = ['goal.md', 'soul.md', 'name', 'messages', 'summary', 'skills', 
 
 /**
  * Commits a returning child's files on its parent's branch. If the parent has changed one of them
- * too, all are dropped and the child is marked. The engine compares lines, and this whole files.
+ * too, as by taking an earlier result, or its index is locked, all are dropped and the child is
+ * marked. The engine compares lines, and this whole files.
  */
 export function transferWork(child: Agent, terminalRef: string, parent: Agent): void {
   const { repository } = parent.workspace;
@@ -17,7 +19,7 @@ export function transferWork(child: Agent, terminalRef: string, parent: Agent): 
       .filter((path) => path !== '' && !CONTEXT.includes(path.split('/')[0] ?? ''));
   const work = changedBy(terminalRef);
   if (work.length === 0) return;
-  if (changedBy(parent.tip()).some((path) => work.includes(path))) {
+  if (existsSync(parent.indexLock) || changedBy(parent.tip()).some((path) => work.includes(path))) {
     child.mark('conflicted', terminalRef);
     return;
   }

@@ -34,12 +34,12 @@ export async function message(agent: Agent, text: string, from?: string): Promis
   }
 }
 
-/** Stops an agent and its descendants. A lock holder that is not a stand-in driver is left be. */
-export async function stop({ workspace, id }: Agent): Promise<void> {
+/** A lock holder that is not a stand-in driver is left be. */
+export async function stop({ workspace, id }: Agent, withDescendants: boolean): Promise<void> {
   const drivers = (await standInProcesses(workspace.path)).filter(({ job }) => job === 'drive');
   const family = workspace
     .agentIds()
-    .filter((other) => other === id || other.startsWith(`${id}-`))
+    .filter((other) => other === id || (withDescendants && other.startsWith(`${id}-`)))
     .map((other) => workspace.agent(other))
     .filter(({ inbox }) => existsSync(inbox));
   await Promise.all(

@@ -3,6 +3,7 @@ import { readFileSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { installStandIn } from '../../../src/demo/install';
+import { raiseBudget } from '../../../src/demo/litany/budget';
 import { endStandIns, standInProcesses } from '../../../src/demo/litany/processes';
 import { passHeldCall, setScript } from '../../../src/demo/litany/script';
 import { Workspace, type Agent } from '../../../src/demo/litany/workspace';
@@ -182,23 +183,59 @@ describe('driving', () => {
     expect(response).toMatch(/^({"type":"error".*\n{"type":"end"}\n){3}$/);
   });
 
-  test('behind a stale index.lock the driver dies and mail stays queued', async () => {
-    send('Go.', agent.leaveIndexLock());
-    await expect.poll(log).toContain('index.lock');
-    await settlesAs('');
-    expect(agent.waitingMail()).toEqual(['user-001.md']);
-    rmSync(agent.indexLock);
-    run(['advance', workspace.path, agent.id]);
+  test.each([
+    ['moves the mail', false, 'mail', [], 'mail model'],
+    ['settles the call', true, 'model tool', ['user-001.md'], 'model tool mail model'],
+  ])(
+    'behind a stale index.lock the driver %s, and dies before the commit',
+    async (_, inCall, stranded, waiting, recovered) => {
+      if (inCall) agent.reply({ calls: [{}] });
+      const tip = agent.tip();
+      send('Go.', agent.leaveIndexLock());
+      await expect.poll(log).toContain('index.lock');
+      await settlesAs(stranded);
+      expect(run(['advance', workspace.path, agent.id]).stderr).toContain('index.lock');
+      expect([agent.waitingMail(), agent.tip()]).toEqual([waiting, tip]);
+      rmSync(agent.indexLock);
+      run(['advance', workspace.path, agent.id]);
+      await settlesAs(recovered);
+      for (const { file } of agent.transcript.entries())
+        expect(workspace.repository.read(`${agent.branch}:messages/${file}`)).not.toBeNull();
+    },
+  );
+
+  test.each([
+    ['I cannot.', [{ type: 'text', text: 'I cannot.' }]],
+    [undefined, []],
+  ])('a refusal with the text %s is committed', async (text, content) => {
+    setScript(agent, [{ kind: 'refuse', text }]);
+    send();
     await settlesAs('mail model');
+    expect(JSON.parse(entry(-1))).toMatchObject({ content });
+    expect(readFileSync(join(agent.steps, '001/response.json'), 'utf8')).toContain('"refusal"');
   });
 
-  test('a spent agent takes mail and does not answer', async () => {
+  test('a retry waits for Retry-After, which is recorded', async () => {
+    const error = { kind: 'provider', status: 429, message: 'slow', retryAfterSeconds: 600 };
+    setScript(agent, [{ kind: 'fail', error, retryMs: 0 }]);
+    send();
+    const response = () => readFileSync(join(agent.steps, '001/response.json'), 'utf8');
+    await expect.poll(response).toContain('"retry_after_seconds":600');
+    run(['stop', workspace.path, agent.id]);
+    expect(response().match(/slow/g)).toHaveLength(1);
+  });
+
+  test('a spent agent takes mail, and does not answer until its budget is raised', async () => {
     setScript(agent, [{ kind: 'tool' }, { kind: 'spend-budget' }]);
     send();
     await settlesAs('mail model tool');
     send();
     await settlesAs('mail model tool mail');
     expect(workspace.repository.resolve(agent.markRef('budget-exhausted'))).toBe(agent.tip());
+    raiseBudget(agent);
+    send();
+    await settlesAs('mail model tool mail mail model');
+    expect(isMarked(agent, 'budget-exhausted')).toBe(true);
   });
 
   test('compaction leaves a gap, a summary and a finished child', async () => {
@@ -290,6 +327,19 @@ describe.runIf(process.platform === 'linux')('the lock', () => {
       expect(workspace.repository.resolve(each.markRef('abandoned'))).toBe(each.tip());
       expect(isMarked(each, 'notify')).toBe(true);
     }
+  });
+
+  test("lernie's stop leaves descendants running", async () => {
+    engine = installStandIn(join(home, 'bin'), standInBundle(), 'lernie');
+    const child = workspace.dispatch({ name: 'aide', goal: 'Help.', parent: agent });
+    for (const each of [agent, child]) {
+      setScript(each, [{ kind: 'answer', ms: FOREVER }]);
+      send('Go.', each);
+      await expect.poll(() => outline(each)).toBe('mail');
+    }
+    run(['stop', workspace.path, agent.id]);
+    await expect.poll(jobs).toEqual(['drive']);
+    expect([isMarked(agent, 'abandoned'), isMarked(child, 'abandoned')]).toEqual([true, false]);
   });
 
   test('a driver lives through its retries, and SIGTERM leaves the marks of stop', async () => {

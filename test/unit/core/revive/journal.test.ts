@@ -100,6 +100,17 @@ test('behind a stale index.lock one copy is queued however often it is tried, an
   expect([copiesOf(agent, 'Once.'), copiesOf(agent, 'Other words.')]).toEqual([1, 1]);
 });
 
+test('mail that has moved into the transcript behind a stale index.lock is not sent again', async () => {
+  const { ws, run } = withEngine();
+  const agent = asked(ws, 'birch').leaveIndexLock();
+  for (let time = 0; time < 2; time++)
+    expect((await run('birch', '--message', 'Once.')).err).toContain('index.lock');
+  expect([agent.waitingMail(), copiesOf(agent, 'Once.')]).toEqual([[], 1]);
+  rmSync(agent.indexLock);
+  expect(await run('birch', '--message', 'Once.')).toMatchObject({ code: 0 });
+  expect(copiesOf(agent, 'Once.')).toBe(1);
+});
+
 test('words that are in the transcript unanswered are not said again, and --force says them', async () => {
   const { ws, run } = withEngine();
   const agent = asked(ws, 'birch');
