@@ -94,7 +94,8 @@ export const CAUSES: Record<Cause, CauseWords> = {
     fact: 'changes dropped',
     title: 'Changes were dropped',
     sentence: "Its work could not be applied to its parent's, and was dropped without a word.",
-    remedy: 'Merge its branch by hand, or ask its parent to; a message to it will not help.',
+    remedy:
+      "Copy its files into its parent's worktree without merging, then dismiss this; a message to it will not help.",
   },
   died: {
     fact: 'no driver',

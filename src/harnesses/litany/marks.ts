@@ -19,6 +19,8 @@ export interface Marks {
   stop: { at: number; current: boolean; commit: string; committedAt: number } | null;
   /** The engine that found its budget spent. */
   budgetSpent: Era | null;
+  /** A change of config waits for its next driver, which removes the mark. */
+  retargeting: boolean;
   conflicted: boolean;
   /** Whether it has ever deposited a result. It is `current` only for work that did not end well. */
   returned: 'never' | 'earlier' | 'current';
@@ -28,6 +30,7 @@ export const NO_MARKS: Marks = {
   hold: null,
   stop: null,
   budgetSpent: null,
+  retargeting: false,
   conflicted: false,
   returned: 'never',
 };
@@ -48,7 +51,7 @@ export async function readMarks(
   { driven, knownStop }: MarkOptions,
 ): Promise<Marks> {
   const { held, abandoned, conflicted, returned, 'budget-exhausted': budget } = marks;
-  if (!(held ?? abandoned ?? conflicted ?? returned ?? budget)) return NO_MARKS;
+  if (!(held ?? abandoned ?? conflicted ?? returned ?? budget ?? marks.retarget)) return NO_MARKS;
   const endedWell = isFinished(work.tail) && !work.step?.cutShort;
   const needsTip = abandoned ?? budget ?? conflicted ?? (endedWell ? undefined : returned);
   const tip = needsTip && !driven ? await objects.read(AGENT_REFS + work.paths.id) : null;
@@ -69,6 +72,7 @@ export async function readMarks(
     hold: held && !driven ? await readHold(held.target, work.tail.unanswered, objects) : null,
     stop,
     budgetSpent: isAtTip(budget) ? budget.era : null,
+    retargeting: marks.retarget !== undefined,
     conflicted: isAtTip(conflicted),
     returned: isCurrent(returned) ? 'current' : returned ? 'earlier' : 'never',
   };

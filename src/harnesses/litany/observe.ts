@@ -12,6 +12,7 @@ import { damageOf, type AgentRecord } from './record';
 import {
   EMPTY_REPLY_REMEDY,
   LOST_ENDING_REMEDY,
+  RETARGETED_REMEDY,
   TRUNCATED_REMEDY,
   WEDGED_REMEDY,
   budgetRemedy,
@@ -164,6 +165,8 @@ function faultOf(record: AgentRecord, around: Surroundings): Fault | null {
     return { cause: 'unreadable', remedy: LOST_ENDING_REMEDY };
   if (damage) return { cause: 'unreadable', futile: true };
   if (isStopped(record, around)) return { cause: 'stopped' };
+  // A driver changes the config before it checks the budget, and calls no model if that is spent too.
+  if (marks.budgetSpent && marks.retargeting) return { cause: 'budget', remedy: RETARGETED_REMEDY };
   if (marks.budgetSpent)
     return { cause: 'budget', futile: true, remedy: budgetRemedy(marks.budgetSpent) };
   if (step?.ending.kind === 'failed' && isCurrent(step, tail.mail))

@@ -18,6 +18,7 @@ const MARK_KINDS = [
   'budget-exhausted',
   'returned',
   'conflicted',
+  'retarget',
   'workflow',
 ] as const;
 export type MarkKind = (typeof MARK_KINDS)[number];

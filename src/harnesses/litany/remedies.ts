@@ -1,5 +1,6 @@
 /** The advice that is particular to litany. */
 
+import type { DropReason } from './handover';
 import type { Era } from './places';
 
 export const TRUNCATED_REMEDY =
@@ -7,6 +8,8 @@ export const TRUNCATED_REMEDY =
 export const EMPTY_REPLY_REMEDY = 'The model gave an empty reply. Revive it to retry.';
 export const LOST_ENDING_REMEDY =
   'Mend the file named to learn how its last model call ended. A message still reaches it.';
+export const RETARGETED_REMEDY =
+  'It has been retargeted. Revive it, and it goes on if the new config leaves it enough budget.';
 export const WEDGED_REMEDY =
   'Mail was delivered after an unanswered call, which every driver refuses. A message will not help: fork it from before that call with litany prompt --from.';
 
@@ -19,17 +22,29 @@ export function holdRemedy(id: string, yogName: string | null): string {
 
 /** lernie keeps an agent on the config that it forked from, and litany follows the config's tip. */
 export function budgetRemedy(era: Era): string {
-  const retarget =
-    era === 'lernie' ? ', then move the agent to that config with lernie retarget' : '';
-  return `Raise the budget in workflow.yaml${retarget}; until then a message will not help.`;
+  return era === 'lernie'
+    ? 'Raise the budget in workflow.yaml, then move the agent to that config with lernie retarget; until then a message will not help.'
+    : 'Raise the budget in workflow.yaml, then send anyway; until it is raised a message will not help.';
 }
 
 export function conflictRemedy(id: string, role: string | undefined): string {
   return role === 'compactor'
     ? 'Its summary could not be applied, so its parent goes on uncompacted until the next compaction. No work was lost, and a message will not help.'
-    : `Its changes are still on the branch agents/${id}. Merge them by hand, or ask its parent to redo them; a message to this agent will not apply them.`;
+    : `Its files are still on its branch, and a message to it will not apply them. Ask its parent to redo them, or run ${checkoutCommand(id)} in the parent's worktree, which replaces the parent's copies. Do not merge: the parent would take this agent's name, goal and messages. Then Dismiss ends this alarm.`;
+}
+
+export function droppedFilesWarning(id: string, reason: DropReason): string {
+  const because =
+    reason === 'retarget'
+      ? 'It or its parent has been retargeted'
+      : 'It has already returned files to its parent';
+  return `${because}, so the engine will deliver its next reply but drop the file changes that come with it. Run ${checkoutCommand(id)} in the parent's worktree afterwards, or have the parent dispatch a new child instead of sending this.`;
+}
+
+function checkoutCommand(id: string): string {
+  return `git checkout ${shellWord(`agents/${id}`)} -- <files>`;
 }
 
 function shellWord(word: string): string {
-  return /^[\w.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

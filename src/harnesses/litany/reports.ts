@@ -114,7 +114,7 @@ async function reportOf(
     .then((files) => readDeliveredMail(files, file))
     .catch(unlessDamaged);
   const slack = parent.worktree === null ? ROUNDING_MS : 0;
-  return mail?.isResult && mail.at + slack >= tail.newestAt ? 'delivered' : 'earlier';
+  return mail?.terminalRef && mail.at + slack >= tail.newestAt ? 'delivered' : 'earlier';
 }
 
 /** Whether the child has finished with an answer that the engine addresses to its parent. */

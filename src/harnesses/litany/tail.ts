@@ -27,8 +27,8 @@ export interface DeliveredMail {
   writtenAt: number;
   /** Enough of its start to recognise it in a request. */
   head: string;
-  /** It is an agent's result, and so asks for no reply. */
-  isResult: boolean;
+  /** Set on an agent's result, which asks for no reply: the commit at which it ended. */
+  terminalRef: string | null;
 }
 
 /** The end of a transcript, back to its newest model entry. */
@@ -149,7 +149,7 @@ export async function readDeliveredMail(
     at: files.worktree === null && stated ? stated : entry.modifiedAt,
     writtenAt: entry.modifiedAt,
     head: entry.text.slice(0, MAIL_HEAD_LENGTH),
-    isResult: header.has('terminal_ref'),
+    terminalRef: header.get('terminal_ref') ?? null,
   };
 }
 
@@ -176,7 +176,7 @@ function countersOf(usage: JsonObject): JsonObject {
 export async function readLastPrompter(files: BranchFiles, id: string): Promise<string | null> {
   for (const { file, kind, origin } of entryNames(files.names).reverse()) {
     if (kind !== 'mail' || origin === id) continue;
-    if ((await readDeliveredMail(files, file))?.isResult === false) return origin;
+    if ((await readDeliveredMail(files, file))?.terminalRef === null) return origin;
   }
   return null;
 }

@@ -35,11 +35,13 @@ import { openBranch } from './branch-files';
 import { Damaged } from './damaged';
 import { findEngine, stopAgents } from './engine';
 import { logOf, wordsOf } from './evidence';
+import { whyFilesWillDrop, type Party } from './handover';
 import { readQueuedMessages } from './inbox';
 import { observe, type Surroundings } from './observe';
 import { yogPathOf } from './places';
 import { damageOf, readRecord, type AgentRecord } from './record';
 import { Refs } from './refs';
+import { droppedFilesWarning } from './remedies';
 import { Reports, childrenAffected } from './reports';
 import { Roles } from './roles';
 import { findRoute } from './route';
@@ -158,20 +160,25 @@ export class Workspace implements Source {
       paths: this.recordOf(id).paths,
       era: await this.refs.era(),
       confinement: () => readConfinement(this.git),
-      sender: async () => (await this.senderFor(id))?.id ?? null,
+      sender: async () => (await this.findSender(id))?.id ?? null,
     };
     return findRoute(destination, launch);
   }
 
-  senderFor(id: string): Promise<Sender | null> {
-    const { paths } = this.recordOf(id);
-    return this.git.withObjects(async (objects) => {
-      const { waiting, last } = await findAddressees(paths, objects);
-      const hasReported = (await this.reports.of([id], objects)).get(id) !== 'none';
-      const sender = hasReported ? waiting : parentIdOf(id);
-      if (sender === null || !this.refs.branches.has(sender)) return null;
-      return { id: sender, needsMessage: sender !== last };
-    });
+  async senderFor(id: string): Promise<Sender | null> {
+    const sender = await this.findSender(id);
+    // Only a result that goes to the parent carries files, and a compactor's carries a summary.
+    if (!sender || sender.id !== parentIdOf(id)) return sender;
+    await this.roles.learn([id]);
+    if (this.roles.of(id)?.name === 'compactor') return sender;
+    const reason = await this.git
+      .withObjects((objects) => {
+        const handover = { child: this.partyOf(id), parent: this.partyOf(sender.id) };
+        return whyFilesWillDrop(handover, this.git, objects);
+      })
+      // A history that cannot be read is no reason to hold a message back.
+      .catch(() => null);
+    return reason ? { ...sender, warning: droppedFilesWarning(id, reason) } : sender;
   }
 
   queuedMessages(id: string): QueuedMessage[] {
@@ -216,6 +223,21 @@ export class Workspace implements Source {
   close(): void {
     this.refs.watch?.close();
     this.machine.locks.untrack(this.lockTargets);
+  }
+
+  private findSender(id: string): Promise<Sender | null> {
+    const { paths } = this.recordOf(id);
+    return this.git.withObjects(async (objects) => {
+      const { waiting, last } = await findAddressees(paths, objects);
+      const hasReported = (await this.reports.of([id], objects)).get(id) !== 'none';
+      const sender = hasReported ? waiting : parentIdOf(id);
+      if (sender === null || !this.refs.branches.has(sender)) return null;
+      return { id: sender, needsMessage: sender !== last };
+    });
+  }
+
+  private partyOf(id: string): Party {
+    return { record: this.recordOf(id), marks: this.refs.branches.get(id)?.marks ?? {} };
   }
 
   private pathsOf(id: string): AgentPaths {

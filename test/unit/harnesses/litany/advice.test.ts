@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { remedyOf } from '../../../../src/core/sentences';
 import { SETPGID, notice } from '../../../../src/demo/litany/notices';
 import { usageOf } from '../../../../src/demo/litany/workspace';
-import { asked, inToolCall } from '../../../support/litany';
+import { answered, asked, inToolCall } from '../../../support/litany';
 import { World } from '../../../support/world';
 
 test('context_windows is not offered to an adapter that is known to reject it', async () => {
@@ -28,8 +28,18 @@ test.each(['litany', 'lernie'] as const)(
     const { birch } = await world.verdicts();
     expect(birch.words?.text).toBe(line);
     expect(remedyOf(birch)?.includes('lernie retarget')).toBe(namespace === 'lernie');
+    expect(remedyOf(birch)?.includes('send anyway')).toBe(namespace === 'litany');
   },
 );
+
+test('the advice for dropped files is to check them out, and not to merge', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  const { branch } = answered(ws, 'aide', { parent: answered(ws, 'boss') }).mark('conflicted');
+  const remedy = remedyOf((await world.verdicts()).aide);
+  expect(remedy).toContain(`git checkout ${branch} -- <files>`);
+  expect(remedy).toMatch(/Do not merge.*Dismiss/);
+});
 
 test('the advice for a held call is the whole of what to do', async () => {
   const world = new World();

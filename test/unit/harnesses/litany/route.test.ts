@@ -3,12 +3,13 @@ import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { installStandIn } from '../../../../src/demo/install';
+import { raiseBudget } from '../../../../src/demo/litany/budget';
 import { returnResult } from '../../../../src/demo/litany/endings';
 import { endStandIns, standInProcesses } from '../../../../src/demo/litany/processes';
 import { passHeldCall, setScript } from '../../../../src/demo/litany/script';
 import type { Namespace } from '../../../../src/demo/litany/workspace';
 import { standInBundle } from '../../../support/bundle';
-import { driverOf, longTool, mailOf, sendersOf } from '../../../support/drivers';
+import { driverOf, longTool, mailOf, message, sendersOf } from '../../../support/drivers';
 import { answered, asked, inToolCall, reach } from '../../../support/litany';
 import { NO_OPERATOR, World, byName } from '../../../support/world';
 
@@ -193,4 +194,45 @@ test('finding a route changes nothing, and with no engine says that none can be 
   expect(listing()).toBe(before);
   rmSync(join(world.bin, 'litany'));
   await expect(route()).rejects.toMatchObject({ missingProgram: true });
+});
+
+describe('a spent budget on lernie', () => {
+  test.each([
+    ['is enough', true, { cause: null }, 'model'],
+    ['is spent too', false, { cause: 'budget', futile: true }, 'mail'],
+  ])(
+    'stops holding a revival back once a retarget waits, and the new one %s',
+    async (_, raised, verdict, newest) => {
+      const { world, ws, idle } = withEngine('lernie');
+      world.inRealTime();
+      const agent = asked(ws, 'birch').mark('budget-exhausted');
+      const revive = () => world.cli('revive', 'birch', '--root', ws.path);
+      if (raised) raiseBudget(agent);
+      expect((await revive()).err).toContain('lernie retarget');
+      expect(mailOf(agent)).toHaveLength(1);
+
+      agent.retarget();
+      expect((await world.verdicts()).birch).toMatchObject({ cause: 'budget', revivable: true });
+      await revive();
+      await idle();
+      expect(mailOf(agent)).toHaveLength(2);
+      expect(agent.transcript.entries().at(-1)?.kind).toBe(newest);
+      expect((await world.verdicts()).birch).toMatchObject(verdict);
+    },
+  );
+});
+
+test('a stop reaches every descendant on lernie, which stops only the agent named', async () => {
+  const { world, ws, idle } = withEngine('lernie');
+  const parent = answered(ws, 'boss');
+  const child = answered(ws, 'aide', { parent });
+  const family = [parent, child, answered(ws, 'leaf', { parent: child })];
+  for (const agent of family) await message(join(world.bin, 'lernie'), agent, [longTool()]);
+  await expect.poll(() => standInProcesses(ws.path)).toHaveLength(6);
+
+  const { fleet, source } = await reach(world, parent);
+  await source.stop!(parent.id, fleet.launchFor(ws.path));
+  await idle();
+  for (const agent of family)
+    expect(ws.repository.resolve(agent.markRef('abandoned'))).toBe(agent.tip());
 });

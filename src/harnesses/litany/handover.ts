@@ -1,0 +1,102 @@
+/**
+ * Whether a child's next result can still bring its files to its parent. With every result, the
+ * engine applies the whole diff from their merge base, and drops all of it if any part fails.
+ */
+
+import type { Git } from '../../system/git';
+import type { GitObjects } from '../../system/git-objects';
+import { openBranch } from './branch-files';
+import { readInbox } from './inbox';
+import type { AgentRecord } from './record';
+import { AGENT_REFS, type Branch } from './refs';
+import { readDeliveredMail } from './tail';
+
+/** An agent's own conversation, which the engine leaves out of the diff. */
+const CONTEXT = ['goal.md', 'soul.md', 'name', 'messages', 'summary', 'skills', 'descriptions'];
+/** A file that every config has, and that the engine removes from an agent as it forks. */
+const CONFIG_FILE = 'workflow.yaml';
+const COMMIT_ID = /^[0-9a-f]{40,64}$/;
+
+export interface Party {
+  record: AgentRecord;
+  marks: Branch['marks'];
+}
+
+export interface Handover {
+  child: Party;
+  parent: Party;
+}
+
+export type DropReason = 'earlier-result' | 'retarget';
+
+/** Null if nothing says that they will be dropped. It runs git, so it is not for a look. */
+export async function whyFilesWillDrop(
+  handover: Handover,
+  git: Git,
+  objects: GitObjects,
+): Promise<DropReason | null> {
+  if (await isRetargeted(handover, git, objects)) return 'retarget';
+  return (await hasReturnedFiles(handover, git, objects)) ? 'earlier-result' : null;
+}
+
+/** A retarget of either leaves a config as the merge base, so the diff deletes files that the parent lacks. */
+async function isRetargeted(
+  { child, parent }: Handover,
+  git: Git,
+  objects: GitObjects,
+): Promise<boolean> {
+  if ([child, parent].some(({ marks }) => marks.retarget?.era === 'lernie')) return true;
+  const hasConfig = async (commit: string): Promise<boolean> =>
+    (await objects.read(`${commit}:${CONFIG_FILE}`)) !== null;
+  const base = await mergeBase(tipOf(parent), tipOf(child), git);
+  return (await hasConfig(base)) && !(await hasConfig(tipOf(child)));
+}
+
+/** Whether an earlier result has files that the parent has taken, or is about to. */
+async function hasReturnedFiles(
+  handover: Handover,
+  git: Git,
+  objects: GitObjects,
+): Promise<boolean> {
+  const { child, parent } = handover;
+  const waiting = readInbox(parent.record.paths.inbox).findLast(
+    ({ sender, terminalRef }) => sender === child.record.paths.id && terminalRef !== null,
+  );
+  // The mark before the message, which a compaction of the parent may have removed.
+  const result =
+    waiting?.terminalRef ??
+    child.marks.returned?.target ??
+    (await deliveredResult(handover, objects));
+  if (!result || !COMMIT_ID.test(result)) return false;
+
+  const base = await mergeBase(tipOf(parent), result, git);
+  const carried = new Set(await workBetween(base, result, git));
+  if (carried.size === 0) return false;
+  if (waiting) return true;
+  // The result may have gone to a sibling, or the parent may have undone it since.
+  return (await workBetween(base, tipOf(parent), git)).some((path) => carried.has(path));
+}
+
+async function deliveredResult(
+  { child, parent }: Handover,
+  objects: GitObjects,
+): Promise<string | null> {
+  const file = parent.record.tail.fromDescendants.get(child.record.paths.id);
+  if (file === undefined) return null;
+  const mail = await readDeliveredMail(await openBranch(parent.record.paths, objects), file);
+  return mail?.terminalRef ?? null;
+}
+
+function tipOf({ record }: Party): string {
+  return AGENT_REFS + record.paths.id;
+}
+
+async function mergeBase(one: string, other: string, git: Git): Promise<string> {
+  const [base = ''] = await git.lines(['merge-base', one, other]);
+  return base;
+}
+
+function workBetween(from: string, to: string, git: Git): Promise<string[]> {
+  const excluded = CONTEXT.map((path) => `:(exclude)${path}`);
+  return git.lines(['diff-tree', '-r', '--name-only', from, to, '--', ...excluded]);
+}
