@@ -223,7 +223,7 @@ test('the logs that are said to be beyond a message are the ones that dsh cannot
   const lines = [...new BatchReader(plugin.file!).batches()].flat().slice(0, -1);
   writeFileSync(plugin.file!.path, rawFrame(Buffer.from(`${lines.join('\n')}\n`)));
   await seen(fleet, plugin.id).toMatchObject({
-    fault: { remedy: expect.stringContaining('first zstd frame') },
+    obstacle: { remedy: expect.stringContaining('first zstd frame') },
   });
   await expect((await dsh.startHost()).call('session.list', {})).rejects.toThrow();
 }, 180_000);
