@@ -1,7 +1,7 @@
 import type { Fleet } from '../core/fleet';
 import { messageProblem } from '../core/revive/eligibility';
 import { outcomeOf, type Outcome } from '../core/revive/outcome';
-import { senderNotice } from '../core/revive/preview';
+import { replyWarning, senderNotice } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
 import { describeHost, nameOf, suggestedMessage } from '../core/sentences';
 import { findStrays, interruptionNotice } from '../core/strays';
@@ -48,7 +48,7 @@ export async function reviveCommand(
   }
   const [strays = []] = await findStrays([agent], terminal.machine.processes, fleet.journal);
   remark(interruptionNotice(agent, strays));
-  if (!noMessage) remark(await senderNotice(fleet, agent));
+  remark(await (noMessage ? replyWarning : senderNotice)(fleet, agent));
   const operator = new TerminalOperator(terminal);
   const request = {
     source,

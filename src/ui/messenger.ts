@@ -40,9 +40,20 @@ export class Messenger {
     if (text !== undefined) this.send(agent, { source, id, text, startedAt, seenEntry, ordinary });
   }
 
-  resume(agent: Agent): void {
+  async resume(agent: Agent): Promise<void> {
+    if (!requireTrust()) return;
     const { source, id } = agent;
-    if (requireTrust()) this.send(agent, { source, id, text: null, startedAt: Date.now() });
+    const startedAt = Date.now();
+    const warning = await this.client.calls.replyWarning({ source, id });
+    const question = withoutLinks(`Resume ${nameOf(agent)}?`);
+    const goesAhead =
+      warning === null ||
+      (await vscode.window.showWarningMessage(
+        question,
+        { modal: true, detail: withoutLinks(warning) },
+        'Resume',
+      ));
+    if (goesAhead) this.send(agent, { source, id, text: null, startedAt });
   }
 
   /** Returns at once: the attempt is followed in a notification, for as long as the model takes. */

@@ -115,9 +115,14 @@ async function chooseAgents(client: FleetClient, named: readonly unknown[]): Pro
     void vscode.window.showInformationMessage('No agent needs you.');
     return [];
   }
-  const [strays, missing] = await Promise.all([
+  const [strays, missing, warnings] = await Promise.all([
     client.calls.strays(needy.map(({ source, id }) => ({ source, id }))),
     missingPrograms(client, needy),
+    Promise.all(
+      needy.map(async ({ source, id, parent, revivable }) =>
+        parent !== null && revivable ? client.calls.replyWarning({ source, id }) : null,
+      ),
+    ),
   ]);
   const [unreachable] = missing.values();
   if (unreachable !== undefined && needy.every(({ source }) => missing.has(source)))
@@ -128,6 +133,7 @@ async function chooseAgents(client: FleetClient, named: readonly unknown[]): Pro
     const detail =
       missing.get(agent.source) ??
       obstacleOf(agent) ??
+      warnings[index] ??
       interruptionNotice(agent, strays[index] ?? []) ??
       advice;
     return {

@@ -6,7 +6,7 @@ import { Fleet, type AgentRef, type FleetUpdate } from '../core/fleet';
 import { Refusal, type Operator } from '../core/harness';
 import { usageHistory } from '../core/usage-history';
 import { Patrol } from '../core/patrol';
-import { deliveryOf, missingProgram, senderNotice } from '../core/revive/preview';
+import { deliveryOf, missingProgram, replyWarning, senderNotice } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
 import { stopAgent, stopHost } from '../core/revive/stop';
 import type { Settings } from '../core/settings';
@@ -65,6 +65,7 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
         progress: (interim) => void editor.progress(ticket, interim),
       }),
     senderNotice: (agent) => senderNotice(fleet, agent),
+    replyWarning: (agent) => replyWarning(fleet, agent),
     missingProgram: (agent) => missingProgram(fleet, agent),
     delivery: (agent, text, since) => deliveryOf(fleet, agent, text, since),
     requestHistory: async ({ source, id }) => fleet.source(source).requestHistory?.(id) ?? null,

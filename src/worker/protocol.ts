@@ -19,6 +19,7 @@ export interface WorkerCalls {
   /** `ticket` names it in calls to `progress`. */
   revive(request: RevivalRequest, ticket: number): Promise<Outcome>;
   senderNotice(agent: AgentRef): Promise<string | null>;
+  replyWarning(agent: AgentRef): Promise<string | null>;
   missingProgram(agent: AgentRef): Promise<string | null>;
   delivery(agent: AgentRef, text: string, since: number): Promise<Delivery>;
   requestHistory(agent: AgentRef): Promise<RequestHistory | null>;

@@ -12,6 +12,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { installStandIn } from '../../src/demo/install';
+import { returnResult } from '../../src/demo/litany/endings';
 import { endStandIns } from '../../src/demo/litany/processes';
 import { passHeldCall, setScript } from '../../src/demo/litany/script';
 import { Workspace } from '../../src/demo/litany/workspace';
@@ -115,6 +116,24 @@ test('Resume Without a Message has a held call asked about again', async () => {
   await window.contextMenu('ivy', 'Resume Without a Message');
   await toasts().toContain('Revived ivy.');
   expect(mailOf(ivy)).toHaveLength(1);
+});
+
+test('a child whose files the engine will drop is warned of, however it is revived', async () => {
+  const parent = answered(ws, 'juniper');
+  const child = asked(ws, 'picker', { parent }).commit('work', { 'basket.txt': 'full' });
+  child.reply();
+  returnResult(child, 'Done.', 'final-response', parent);
+  parent.deliver().reply();
+  child.mail('More.', { from: parent.id });
+  await window.clickInlineAction({ label: /no driver/, under: 'picker' }, 'Revive Agent…');
+  expect((await window.inputBox.read()).message).toMatch(/under the name of juniper.*drop/);
+  await window.inputBox.cancel();
+  await window.runCommand('Revive All…');
+  await expect.poll(async () => (await window.quickPick.items())[0]?.detail).toContain('drop');
+  await window.page.keyboard.press('Escape');
+  await window.contextMenu('picker', 'Resume Without a Message');
+  await expect.poll(async () => (await window.dialog())?.detail).toContain('drop');
+  await window.clickDialogButton('Cancel');
 });
 
 test('Escape keeps what was typed', async () => {

@@ -19,6 +19,12 @@ export async function senderNotice(fleet: Fleet, { source, id }: AgentRef): Prom
   return sender.warning === undefined ? notice : `${notice} ${oneLine(sender.warning, 600)}`;
 }
 
+/** What could go wrong with the agent's reply to another, however it is revived. */
+export async function replyWarning(fleet: Fleet, { source, id }: AgentRef): Promise<string | null> {
+  const warning = (await fleet.source(source).senderFor?.(id))?.warning;
+  return warning === undefined ? null : oneLine(warning, 600);
+}
+
 /** A sentence on the missing program without which the agent cannot be reached, if there is one. */
 export async function missingProgram(
   fleet: Fleet,
