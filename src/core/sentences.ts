@@ -12,7 +12,7 @@ import {
   WAITS,
   type CauseWords,
 } from './phrases';
-import { countOf, formatDuration, formatNumber, formatSeconds, joinParts, oneLine } from './text';
+import { countOf, formatDuration, formatNumber, formatTimeLeft, joinParts, oneLine } from './text';
 import {
   isDriven,
   type Agent,
@@ -72,10 +72,16 @@ export function summaryOf(agent: Agent, moment: Moment): string {
 }
 
 export function countdownOf({ wait, uncertain, retryAt }: Agent, { now }: Moment): string | null {
-  const left = (until: number): string => formatSeconds(Math.ceil((until - now) / 1000) * 1000);
+  const left = (until: number): string => formatTimeLeft(until - now);
   if (retryAt !== null && retryAt > now) return `lifts in ${left(retryAt)}`;
   if (wait?.until === undefined || uncertain) return null;
   return wait.until > now ? `${left(wait.until)} left` : 'due now';
+}
+
+/** Whether its countdown shows seconds, or is about to. */
+export function countsSeconds({ wait, retryAt }: Agent, { now }: Moment): boolean {
+  const left = (retryAt ?? wait?.until ?? 0) - now;
+  return left > 0 && left < 3 * 60_000;
 }
 
 export function quietNote(agent: Agent, moment: Moment): string | null {

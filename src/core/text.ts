@@ -83,3 +83,10 @@ export function formatSeconds(milliseconds: number): string {
     ? `${Math.round(milliseconds / 1000)} s`
     : formatDuration(milliseconds);
 }
+
+/** For a countdown, where "2 h" would promise too soon an end: 42 s, 10 min, 2 h 50 min, 3 d. */
+export function formatTimeLeft(milliseconds: number): string {
+  const whole = formatSeconds(Math.ceil(milliseconds / 1000) * 1000);
+  const minutes = Math.floor(Math.ceil(milliseconds / 1000) / 60) % 60;
+  return whole.endsWith(' h') && minutes > 0 ? `${whole} ${minutes} min` : whole;
+}

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { membersOf, type Family } from '../../core/family';
 import type { Stray } from '../../core/revive/journal';
-import { GONE, countdownOf, nameOf } from '../../core/sentences';
+import { GONE, countsSeconds, nameOf } from '../../core/sentences';
 import { oneLine } from '../../core/text';
 import type { Agent } from '../../core/vocabulary';
 import { errorMessage } from '../../system/errors';
@@ -143,7 +143,7 @@ export class Inspector implements vscode.Disposable {
       key: agent.key,
       heading: headingOf(family, this.strays, currentOutlook()),
     });
-    const tick = tickOf(countdownOf(agent, currentOutlook()) !== null);
+    const tick = tickOf(countsSeconds(agent, currentOutlook()));
     const hasStrays = this.strays.length > 0;
     this.refreshes.requestIn(hasStrays ? Math.min(tick, STRAYS_RECHECK_MS) : tick);
     const outdated =

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FleetMirror } from '../../core/mirror';
-import { countdownOf } from '../../core/sentences';
+import { countsSeconds } from '../../core/sentences';
 import { appearanceOf, type Appearance } from './appearance';
 import { childRows, sourceRows, type Outlook, type Row } from './outline';
 
@@ -44,7 +44,7 @@ export class TreeNodes {
   showsCountdown(): boolean {
     const outlook = this.outlook();
     return [...this.byId.values()].some(
-      ({ row }) => row.kind === 'agent' && countdownOf(row.agent, outlook) !== null,
+      ({ row }) => row.kind === 'agent' && countsSeconds(row.agent, outlook),
     );
   }
 

@@ -103,8 +103,12 @@ test('a usage limit counts down, and the agent turns revivable when it lifts', a
   const look = await world.watch();
   const { dated } = await look(200);
   expect(dated).toMatchObject({ failure: 'usage-limit', revivable: false });
-  const now = dated.retryAt! - 90_000;
-  expect(summaryOf(dated, { now, quietMinutes: 30 })).toBe('usage limit · lifts in 90 s');
+  const rowAt = (left: number) =>
+    summaryOf(dated, { now: dated.retryAt! - left, quietMinutes: 30 });
+  expect([90_000, 2.5 * HOUR].map(rowAt)).toEqual([
+    'usage limit · lifts in 90 s',
+    'usage limit · lifts in 2 h 30 min',
+  ]);
   const { out } = await world.cli('status', '--json', '--root', ws.path);
   expect(
     JSON.parse(out)
