@@ -45,17 +45,28 @@ test('however sending is interrupted, and however many send at once, no message 
     answerMs: fc.constantFrom(0, 800),
   });
 
+  const allEnded = () => expect.poll(() => standInProcesses(ws.path)).toEqual([]);
   const reasons = new Set<string>();
-  const scenarios = fc.sample(scenario, { seed: SEED, numRuns: control.steps + RACES });
+  // The first sender is killed at each step in turn, and again with a driver that dies too, which
+  // leaves the message for a resume whatever the timing. Then come the races, which it may lose.
+  const sweeps = 2 * control.steps;
+  const scenarios = fc.sample(scenario, { seed: SEED, numRuns: sweeps + RACES });
   for (const [index, drawn] of scenarios.entries()) {
+    const driverDies = index >= control.steps && index < sweeps;
+    drawn.sameText ||= driverDies;
     const agent = (drawn.inTool ? inToolCall : asked)(ws, `agent-${index}`);
-    setScript(agent, [{ kind: 'answer', ms: drawn.answerMs }]);
+    setScript(agent, [
+      driverDies ? { kind: 'die', ms: 0 } : { kind: 'answer', ms: drawn.answerMs },
+    ]);
     const mishaps = [`kill:${(index % control.steps) + 1}`, ...drawn.rivals];
     const texts = mishaps.map((_, sender) => `Message ${drawn.sameText ? 0 : sender}.`);
     const first = send(agent.id, texts[0], mishaps[0]);
-    // The first sender is killed at each step in turn, and then come the races, which it may lose.
-    const early = index < control.steps ? await first : null;
+    const early = index < sweeps ? await first : null;
     if (early) expect(early.steps, 'it was killed').toBeNaN();
+    if (driverDies) {
+      await allEnded();
+      setScript(agent, [{ kind: 'answer', ms: drawn.answerMs }]);
+    }
     const rivals = drawn.rivals.map((one, rival) =>
       // To send again what is known to have arrived is a new message.
       drawn.sameText && early?.delivery ? early : send(agent.id, texts[rival + 1], one),
@@ -66,12 +77,14 @@ test('however sending is interrupted, and however many send at once, no message 
     const arrived = texts.filter((_, sender) => /queued|delivered/.test(told[sender].delivery));
     const again = [...new Set(texts)].filter((text) => !arrived.includes(text));
     told.push(...(await Promise.all(again.map((text) => send(agent.id, text)))));
-    await expect.poll(() => standInProcesses(ws.path)).toEqual([]);
+    await allEnded();
 
     const story = JSON.stringify({ mishaps, drawn, told });
     for (const text of texts) expect(copiesOf(agent, text), story).toBeLessThanOrEqual(1);
     for (const text of arrived) expect(copiesOf(agent, text), story).toBe(1);
-    expect(agent.transcript.entries().at(-1)?.kind, story).toBe('model');
+    // Only a sender that heard of its driver's death leaves the agent unanswered.
+    if (!driverDies || !early.delivery)
+      expect(agent.transcript.entries().at(-1)?.kind, story).toBe('model');
     for (const { reason, resumed } of told) reasons.add(resumed ? 'resumed' : reason);
   }
   expect([...reasons]).toEqual(expect.arrayContaining(['answered', 'resumed']));
