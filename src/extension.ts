@@ -1,18 +1,18 @@
 import * as vscode from 'vscode';
-import type { Settings } from './core/settings';
+import type { Settings } from './core/model/settings';
 import { errorMessage } from './system/errors';
-import { showBlindSpots } from './ui/blind-spots';
 import { Choices } from './ui/choices';
-import { registerCommands } from './ui/commands';
+import { DemoControl } from './ui/commands/demo';
+import { questionsFor } from './ui/commands/prompts';
+import { registerCommands } from './ui/commands/register';
 import { onSettingsChange, readSettings } from './ui/configuration';
-import { DemoControl } from './ui/demo';
 import { Deployments } from './ui/deployments';
-import { Inspector } from './ui/inspector/panel';
-import { Notifier } from './ui/notifier';
 import { Documents } from './ui/documents';
-import { questionsFor } from './ui/questions';
+import { Inspector } from './ui/inspector/panel';
 import { showError } from './ui/show-error';
-import { showContextGauge } from './ui/status-bar';
+import { showBlindSpots } from './ui/status/blind-spots';
+import { showContextGauge } from './ui/status/context-gauge';
+import { Notifier } from './ui/status/notifications';
 import { AgentsView } from './ui/tree/view';
 import { FleetClient } from './worker/client';
 

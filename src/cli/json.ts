@@ -1,7 +1,7 @@
+import type { Agent, SourceStatus } from '../core/model/vocabulary';
 import type { Stray } from '../core/revive/journal';
 import type { Outcome } from '../core/revive/outcome';
-import { notesOf, remedyOf } from '../core/sentences';
-import type { Agent, SourceStatus } from '../core/vocabulary';
+import { notesOf, remedyOf } from '../core/wording/sentences';
 
 /** Scripts depend on these shapes: fields may be added, never changed. */
 function serialise(report: object): string {

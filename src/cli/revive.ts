@@ -1,14 +1,15 @@
-import type { Fleet } from '../core/fleet';
+import type { Agent } from '../core/model/vocabulary';
+import type { Fleet } from '../core/monitor/fleet';
 import { messageProblem } from '../core/revive/eligibility';
+import { findStrays, interruptionNotice } from '../core/revive/leftovers';
 import { outcomeOf, type Outcome } from '../core/revive/outcome';
 import { replyWarning, senderNotice } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
-import { describeHost, nameOf, suggestedMessage } from '../core/sentences';
-import { findStrays, interruptionNotice } from '../core/strays';
-import { oneLine } from '../core/text';
-import type { Agent } from '../core/vocabulary';
+import { nameOf, suggestedMessage } from '../core/wording/sentences';
+import { describeHost } from '../core/wording/sources';
+import { oneLine } from '../core/wording/text';
 import { outcomeJson } from './json';
-import { TerminalOperator } from './operator';
+import { TerminalOperator } from './prompter';
 import { reportBlindSpots } from './status';
 import { EXIT, UsageError, type Terminal } from './terminal';
 

@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
 import { version } from '../../package.json';
-import { Fleet } from '../core/fleet';
-import { DEFAULT_SETTINGS } from '../core/settings';
-import { oneLine } from '../core/text';
+import { DEFAULT_SETTINGS } from '../core/model/settings';
+import { Fleet } from '../core/monitor/fleet';
+import { oneLine } from '../core/wording/text';
 import { allHarnesses } from '../harnesses';
 import { errorCode, errorMessage } from '../system/errors';
 import { variable } from '../system/paths';

@@ -1,8 +1,8 @@
-import type { Fleet } from '../core/fleet';
-import { DEFAULT_QUIET_MINUTES } from '../core/settings';
-import { findStrays } from '../core/strays';
-import { oneLine } from '../core/text';
-import type { Agent } from '../core/vocabulary';
+import { DEFAULT_QUIET_MINUTES } from '../core/model/settings';
+import type { Agent } from '../core/model/vocabulary';
+import type { Fleet } from '../core/monitor/fleet';
+import { findStrays } from '../core/revive/leftovers';
+import { oneLine } from '../core/wording/text';
 import { statusJson } from './json';
 import { statusTable } from './table';
 import { EXIT, UsageError, type Terminal } from './terminal';

@@ -1,24 +1,23 @@
-import { fullnessOf } from '../core/context-sentences';
-import { familiesOf, membersOf, type Family } from '../core/family';
+import { familiesOf, membersOf, type Family } from '../core/model/family';
+import type { Agent, SourceStatus } from '../core/model/vocabulary';
 import type { Stray } from '../core/revive/journal';
+import { strayNotice } from '../core/revive/leftovers';
+import { fullnessOf } from '../core/wording/context';
 import {
   ageOf,
   badgeOf,
   bannerOf,
   childrenNeedYou,
   countdownOf,
-  describeHost,
   factOf,
-  failureOf,
   needYou,
   quietNote,
   remedyOf,
   verdictOf,
   type Moment,
-} from '../core/sentences';
-import { strayNotice } from '../core/strays';
-import { countOf, joinParts, nonBlankLines, oneLine } from '../core/text';
-import type { Agent, SourceStatus } from '../core/vocabulary';
+} from '../core/wording/sentences';
+import { describeHost, failureOf } from '../core/wording/sources';
+import { countOf, joinParts, nonBlankLines, oneLine } from '../core/wording/text';
 
 const HEADINGS = ['', 'AGENT', 'STATUS', 'AGE', 'CONTEXT', 'ID'];
 const BANNER_INDENT = ' '.repeat(8);

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
-import type { DemoSettings } from '../core/settings';
+import type { DemoSettings } from '../core/model/settings';
 import { buildHome } from './dsh/home';
 import { installStandIn } from './install';
 import { requireLocks } from './litany/lock';

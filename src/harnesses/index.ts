@@ -1,4 +1,4 @@
-import type { Harness } from '../core/harness';
+import type { Harness } from '../core/model/harness';
 import type { Machine } from '../system/machine';
 import { Dsh } from './dsh';
 import { Iterate } from './iterate';

@@ -1,9 +1,9 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import * as vscode from 'vscode';
-import { askedMarkOf, fingerprintOf, hasRecovered } from '../core/alarms';
-import type { FleetMirror } from '../core/mirror';
-import type { Agent } from '../core/vocabulary';
+import { askedMarkOf, fingerprintOf, hasRecovered } from '../core/alarms/incidents';
+import type { Agent } from '../core/model/vocabulary';
+import type { FleetMirror } from '../core/monitor/mirror';
 import { errorMessage } from '../system/errors';
 import { Store } from '../system/store';
 import { withoutLinks } from './escape';

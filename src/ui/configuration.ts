@@ -6,7 +6,7 @@ import {
   type DemoSettings,
   type Remote,
   type Settings,
-} from '../core/settings';
+} from '../core/model/settings';
 import { asArray, asCount, asObject, asString } from '../system/json';
 import { expandPath } from '../system/paths';
 import type { Outlook } from './tree/outline';

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { Remote } from '../core/settings';
+import type { Remote } from '../core/model/settings';
 import { asArray, asObject, asString } from '../system/json';
 
 const HARNESS = 'iterate';

@@ -1,6 +1,6 @@
 /** The editor gives meaning to different markup on each surface; agents' text must have none. */
 
-import { oneLine, plain } from '../core/text';
+import { oneLine, plain } from '../core/wording/text';
 
 /** For the status bar and quick picks, which expand `$(icon)`. */
 export function withoutIcons(text: string, limit?: number): string {

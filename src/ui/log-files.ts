@@ -1,6 +1,6 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import * as vscode from 'vscode';
-import { readLog } from '../core/log-view';
+import { readLog } from '../core/history/log-file';
 
 const SCHEME = 'foundling-log';
 const POLL_MS = 500;

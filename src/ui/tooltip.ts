@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { describeContext } from '../core/context-sentences';
+import type { Agent, SourceStatus } from '../core/model/vocabulary';
+import { describeContext } from '../core/wording/context';
 import {
   ageOf,
   nameOf,
@@ -8,8 +9,7 @@ import {
   silenceOf,
   verdictOf,
   type Moment,
-} from '../core/sentences';
-import type { Agent, SourceStatus } from '../core/vocabulary';
+} from '../core/wording/sentences';
 import { abbreviateHome, relativeWithin } from '../system/paths';
 import { withoutMarkdown as text } from './escape';
 

@@ -1,10 +1,10 @@
 import { Worker } from 'node:worker_threads';
 import { createBirpc, type BirpcReturn } from 'birpc';
-import { FleetMirror } from '../core/mirror';
+import type { Settings } from '../core/model/settings';
+import { FleetMirror } from '../core/monitor/mirror';
 import { outcomeOf, type Outcome } from '../core/revive/outcome';
 import type { RevivalRequest } from '../core/revive/plan';
 import type { Progress } from '../core/revive/send';
-import type { Settings } from '../core/settings';
 import { errorMessage } from '../system/errors';
 import type { EditorCalls, Questions, WorkerCalls } from './protocol';
 

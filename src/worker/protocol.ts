@@ -1,14 +1,14 @@
 /** The calls between the extension host and the thread that does all the reading. */
 
-import type { AgentRef, FleetUpdate } from '../core/fleet';
-import type { Login, LogView, RequestHistory } from '../core/harness';
-import type { Inspection, TranscriptPage } from '../core/inspection';
-import type { UsageHistory } from '../core/usage-history';
+import type { UsageHistory } from '../core/history/usage';
+import type { Login, LogView, RequestHistory } from '../core/model/harness';
+import type { Inspection, TranscriptPage } from '../core/model/inspection';
+import type { Remote, Settings } from '../core/model/settings';
+import type { Agent } from '../core/model/vocabulary';
+import type { AgentRef, FleetUpdate } from '../core/monitor/fleet';
 import type { Stray } from '../core/revive/journal';
 import type { Delivery, Outcome } from '../core/revive/outcome';
 import type { RevivalRequest } from '../core/revive/plan';
-import type { Remote, Settings } from '../core/settings';
-import type { Agent } from '../core/vocabulary';
 
 export interface WorkerCalls {
   configure(settings: Settings): void;

@@ -7,9 +7,9 @@ import { endStandIns } from '../../src/demo/litany/processes';
 import { Workspace, type Agent } from '../../src/demo/litany/workspace';
 import { launchEditor } from '../editor/support/editor';
 import type { EditorWindow } from '../editor/support/window';
+import { standInBundle } from '../support/bundle';
 import { driverOf, killDriver, longTool, message } from '../support/drivers';
 import { answered } from '../support/litany';
-import { standInBundle } from '../support/bundle';
 import { recordAppearances, report, spread, until } from './measure';
 
 const KILLS = 10;

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SessionWriter } from '../../src/demo/dsh/writer';
 import { installStandIn } from '../../src/demo/install';
-import { ENDLESS_TOOL, realDsh } from '../support/real-dsh';
 import { standInBundle } from '../support/bundle';
+import { ENDLESS_TOOL, realDsh } from '../support/real-dsh';
 import { scratch } from '../support/world';
 import { launchEditor } from './support/editor';
 

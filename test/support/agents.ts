@@ -1,11 +1,11 @@
 import { expect } from 'vitest';
-import { judge } from '../../src/core/verdict';
+import { judge } from '../../src/core/model/verdict';
 import {
   agentKey,
   type Agent,
   type Observation,
   type SourceStatus,
-} from '../../src/core/vocabulary';
+} from '../../src/core/model/vocabulary';
 import { HOUR } from './world';
 
 export const NOW = Date.UTC(2026, 9, 1);

@@ -1,7 +1,7 @@
-import { Fleet, type FleetUpdate } from '../../src/core/fleet';
-import { FleetMirror } from '../../src/core/mirror';
-import { Patrol } from '../../src/core/patrol';
-import { DEFAULT_SETTINGS, type Settings } from '../../src/core/settings';
+import { DEFAULT_SETTINGS, type Settings } from '../../src/core/model/settings';
+import { Fleet, type FleetUpdate } from '../../src/core/monitor/fleet';
+import { FleetMirror } from '../../src/core/monitor/mirror';
+import { Patrol } from '../../src/core/monitor/poll-scheduler';
 import { allHarnesses } from '../../src/harnesses';
 import { thisMachine } from '../../src/system/machine';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { lstatSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { usageHistory } from '../../src/core/usage-history';
+import { usageHistory } from '../../src/core/history/usage';
 import { ifReadable } from '../../src/system/files';
 import { calling, dshHome } from '../support/dsh';
 import { answered, inToolCall } from '../support/litany';

@@ -1,8 +1,8 @@
 /** Whether a message, or a driver without one, could help an agent. */
 
-import { remedyOf } from '../sentences';
-import { formatNumber } from '../text';
-import { isDriven, type Agent, type Observation } from '../vocabulary';
+import { isDriven, type Agent, type Observation } from '../model/vocabulary';
+import { remedyOf } from '../wording/sentences';
+import { formatNumber } from '../wording/text';
 
 /** Linux refuses a longer argument. */
 const MESSAGE_LIMIT_BYTES = 131_071;

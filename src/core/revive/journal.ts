@@ -8,7 +8,7 @@ import { errorMessage } from '../../system/errors';
 import { ifReadable, listNames, pathsIn, readTail, readText, statOf } from '../../system/files';
 import { parseObject } from '../../system/json';
 import { stateDirectory, type Environment } from '../../system/paths';
-import { oneLine } from '../text';
+import { oneLine } from '../wording/text';
 import type { Delivery, Reason } from './outcome';
 
 const FORMAT_VERSION = 1;

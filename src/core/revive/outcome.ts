@@ -1,7 +1,7 @@
 /** What came of trying to reach an agent: a reason for programs, and the sentence made from it. */
 
-import type { Detour } from '../harness';
-import type { Failure } from '../vocabulary';
+import type { Detour } from '../model/harness';
+import type { Failure } from '../model/vocabulary';
 
 /** How long an attempt is followed before the person is told how it stands. */
 export const PROOF_TIMEOUT_MS = 60_000;

@@ -1,8 +1,8 @@
 /** Decides whether to send a message, to start a driver without one, or to do neither. */
 
-import type { QueuedMessage, Sender } from '../harness';
-import { isStockMessage } from '../sentences';
-import { isDriven, type Agent } from '../vocabulary';
+import type { QueuedMessage, Sender } from '../model/harness';
+import { isDriven, type Agent } from '../model/vocabulary';
+import { isStockMessage } from '../wording/sentences';
 import { canResume, obstacleOf } from './eligibility';
 import { digestOf, type Attempt } from './journal';
 import { wasTaken, type OutcomeFacts, type Reason, type Resumed } from './outcome';

@@ -1,9 +1,9 @@
 /** What a box for a message needs to know before the person types, and after a reload. */
 
-import type { AgentRef, Fleet } from '../fleet';
-import { Refusal } from '../harness';
-import { oneLine } from '../text';
-import { agentKey } from '../vocabulary';
+import { Refusal } from '../model/harness';
+import { agentKey } from '../model/vocabulary';
+import type { AgentRef, Fleet } from '../monitor/fleet';
+import { oneLine } from '../wording/text';
 import { digestOf } from './journal';
 import type { Delivery } from './outcome';
 

@@ -1,9 +1,9 @@
 /** Follows an attempt to the model's answer, or to its failure. */
 
-import type { Fleet } from '../fleet';
-import { NO_WORDS, remedyOf } from '../sentences';
-import { oneLine } from '../text';
-import { isDriven, type Agent } from '../vocabulary';
+import { isDriven, type Agent } from '../model/vocabulary';
+import type { Fleet } from '../monitor/fleet';
+import { NO_WORDS, remedyOf } from '../wording/sentences';
+import { oneLine } from '../wording/text';
 import { PROOF_TIMEOUT_MS, type OutcomeFacts } from './outcome';
 
 /** How soon after the hand-over a driver must show itself. */

@@ -1,8 +1,8 @@
 /** Stops agents at a person's request, and notes that in the journal so that it never reads as a death. */
 
-import { descendantsOf } from '../family';
-import type { AgentRef, Fleet } from '../fleet';
-import type { Agent } from '../vocabulary';
+import { descendantsOf } from '../model/family';
+import type { Agent } from '../model/vocabulary';
+import type { AgentRef, Fleet } from '../monitor/fleet';
 
 /** Takes the agent's descendants along. */
 export async function stopAgent(fleet: Fleet, target: AgentRef): Promise<void> {

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import type { Remote } from '../../core/settings';
+import type { Remote } from '../../core/model/settings';
 
 export interface DemoServer {
   remote: Remote;

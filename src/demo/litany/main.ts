@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { buildFleet } from './fleet/build';
 import { Driver } from './driver';
+import { buildFleet } from './fleet/build';
 import { driveInForeground } from './launch';
 import { requireLocks } from './lock';
 import { findAgent, message, stop } from './verbs';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { unreadable } from '../../core/quote';
 import { ifReadable, listNames, readText, stampPaths, statOf } from '../../system/files';
 import { asArray, asObject, parseObject } from '../../system/json';
 import { pacer } from '../../system/pace';
 import { Sweep } from '../../system/sweep';
+import { unreadable } from '../kit/quote';
 import type { Place } from './places';
 import { SLICE_MS, Session } from './session';
 

@@ -1,4 +1,4 @@
-import { Refusal } from '../../core/harness';
+import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { asCount, asObject } from '../../system/json';
 import { Declined, callHost } from './host-api';

@@ -1,9 +1,9 @@
 /** What a session's record blames for its having stopped, and in which words. */
 
-import { faultOfFailedCall } from '../../core/failure';
-import { quoteStart } from '../../core/quote';
-import type { Fault, Quote } from '../../core/vocabulary';
+import type { Fault, Quote } from '../../core/model/vocabulary';
 import { asCount, asString } from '../../system/json';
+import { faultOfFailedCall } from '../kit/provider-errors/classify';
+import { quoteStart } from '../kit/quote';
 import type { SessionFold, TurnEnd } from './fold';
 import type { Session } from './session';
 

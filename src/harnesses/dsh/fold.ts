@@ -1,6 +1,5 @@
-import { abridgeError } from '../../core/failure';
-import { oneLine, summariseInput } from '../../core/text';
-import type { Call, Stop } from '../../core/vocabulary';
+import type { Call, Stop } from '../../core/model/vocabulary';
+import { oneLine, summariseInput } from '../../core/wording/text';
 import {
   asArray,
   asCount,
@@ -9,6 +8,7 @@ import {
   parseObject,
   type JsonObject,
 } from '../../system/json';
+import { abridgeError } from '../kit/provider-errors/classify';
 import { Delegations } from './delegations';
 import {
   NEWEST_FORMAT,

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { descendantsOf } from '../../core/family';
+import { descendantsOf } from '../../core/model/family';
 import {
   Refusal,
   type Launch,
@@ -10,17 +10,15 @@ import {
   type Route,
   type Sighting,
   type Source,
-} from '../../core/harness';
-import type { Inspection, TranscriptPage } from '../../core/inspection';
-import type { UsagePoint } from '../../core/usage-history';
-import { GONE } from '../../core/sentences';
-import { countOf } from '../../core/text';
-import type { Observation, Quote } from '../../core/vocabulary';
+} from '../../core/model/harness';
+import type { Inspection, TranscriptPage, UsagePoint } from '../../core/model/inspection';
+import type { Observation, Quote } from '../../core/model/vocabulary';
+import { GONE } from '../../core/wording/sentences';
+import { countOf } from '../../core/wording/text';
 import type { LockQuestion } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { loadZstd } from '../../system/zstd';
 import { Catalogue } from './catalogue';
-import { Courier, HOMELESS } from './courier';
 import { wordsOf } from './faults';
 import { Liveness } from './liveness';
 import { logPage } from './log-page';
@@ -28,6 +26,7 @@ import { isAtRest, observe, parentIdOf } from './observe';
 import { OwnHostRecord } from './own-host';
 import type { LogFile, Place } from './places';
 import { rebuildRequest, requestHistory } from './requests';
+import { Courier, HOMELESS } from './sender';
 import type { Session } from './session';
 import { cancelTurns } from './stop';
 import { inspect, readPage } from './transcript';

@@ -1,4 +1,4 @@
-import { oneLine } from '../../core/text';
+import { oneLine } from '../../core/wording/text';
 import { asArray, asCount, asObject, asString, type JsonObject } from '../../system/json';
 import { isMail, senderKind, textOf, type SessionEvent } from './events';
 

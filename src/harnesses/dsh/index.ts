@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { LocalHarness, Source } from '../../core/harness';
+import type { LocalHarness, Source } from '../../core/model/harness';
 import { realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { Home } from './home';

@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Driver } from '../../core/vocabulary';
-import { isRunning } from '../../system/processes';
+import type { Driver } from '../../core/model/vocabulary';
 import { statOf } from '../../system/files';
 import {
   FREE,
@@ -10,6 +9,7 @@ import {
   type LockTargets,
 } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
+import { isRunning } from '../../system/processes';
 import { NOBODY, findProcesses, pageOf, takeCensus, type Census, type Doubt } from './hosts';
 import type { Place } from './places';
 import type { Session } from './session';

@@ -1,9 +1,9 @@
 /** dsh has no driver.log, so the end of the session's own log stands in for it. */
 
-import type { LogView } from '../../core/harness';
-import { stretchBefore } from '../../core/inspection';
-import { eventPage, type LoggedEvent } from '../../core/log-view';
+import type { LogView } from '../../core/model/harness';
 import { asArray, asObject, asString } from '../../system/json';
+import { stretchBefore } from '../kit/entries';
+import { eventPage, type LoggedEvent } from '../kit/log-page';
 import {
   callsOf,
   eventsOf,

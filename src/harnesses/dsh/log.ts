@@ -1,8 +1,8 @@
 import type { Stats } from 'node:fs';
-import { unreadable } from '../../core/quote';
-import type { Quote } from '../../core/vocabulary';
+import type { Quote } from '../../core/model/vocabulary';
 import { errorCode, errorMessage } from '../../system/errors';
 import { readRange, stampOf, statOf, withFile } from '../../system/files';
+import { unreadable } from '../kit/quote';
 import { BatchReader } from './batches';
 import { parseEvent } from './events';
 import { SessionFold, requireKnownFormat } from './fold';

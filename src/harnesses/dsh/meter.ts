@@ -1,4 +1,4 @@
-import type { Usage } from '../../core/vocabulary';
+import type { Usage } from '../../core/model/vocabulary';
 import { asCount, asObject, asPositive, asString, type JsonObject } from '../../system/json';
 import { blocksOf, chunksOf, messageOf, type SessionEvent } from './events';
 

@@ -1,7 +1,15 @@
 /** A session's fold, put into the common vocabulary. */
 
-import { countOf, oneLine } from '../../core/text';
-import type { Debt, Driver, Fault, Observation, Obstacle, Stop, Wait } from '../../core/vocabulary';
+import type {
+  Debt,
+  Driver,
+  Fault,
+  Observation,
+  Obstacle,
+  Stop,
+  Wait,
+} from '../../core/model/vocabulary';
+import { countOf, oneLine } from '../../core/wording/text';
 import { hasOutcome } from './delegations';
 import { STALLED_GOAL, UNREADABLE, faultOfTurn } from './faults';
 import type { SessionFold } from './fold';

@@ -6,8 +6,8 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
-import type { Operator } from '../../core/harness';
-import { formatNumber, oneLine } from '../../core/text';
+import type { Operator } from '../../core/model/harness';
+import { formatNumber, oneLine } from '../../core/wording/text';
 
 /** A question is shown up to its thousandth character, and the rest of it needs room too. */
 const ARGUMENTS_SHOWN = 700;

@@ -1,9 +1,9 @@
 import { delimiter, dirname, join } from 'node:path';
-import { Refusal, type Launch } from '../../core/harness';
-import { locateProgram } from '../../core/launch';
-import { lastWords } from '../../core/quote';
+import { Refusal, type Launch } from '../../core/model/harness';
 import { homeOf, type Environment } from '../../system/paths';
 import { run, searchPath } from '../../system/programs';
+import { locateProgram } from '../kit/programs';
+import { lastWords } from '../kit/quote';
 
 const VERSION_TIMEOUT_MS = 20_000;
 

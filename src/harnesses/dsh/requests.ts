@@ -1,7 +1,7 @@
 /** Replays a log to tell what each model call was sent. */
 
 import { isDeepStrictEqual } from 'node:util';
-import type { RequestHistory, RequestSnapshot, RequestStep } from '../../core/harness';
+import type { RequestHistory, RequestSnapshot, RequestStep } from '../../core/model/harness';
 import { asArray, asCount, asObject, asString, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
 import { eventsOf, isChunk, messageOf, textOf, type SessionEvent } from './events';

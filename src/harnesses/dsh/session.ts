@@ -1,8 +1,8 @@
 import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { unreadable } from '../../core/quote';
-import type { Quote } from '../../core/vocabulary';
+import type { Quote } from '../../core/model/vocabulary';
 import { ifReadable, stampOf, statOf } from '../../system/files';
+import { unreadable } from '../kit/quote';
 import { SessionFold } from './fold';
 import { Log } from './log';
 import { logsIn, type LogFile } from './places';

@@ -1,4 +1,4 @@
-import { Refusal } from '../../core/harness';
+import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { callHost } from './host-api';
 import type { Host } from './hosts';

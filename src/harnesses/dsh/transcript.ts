@@ -1,18 +1,9 @@
 /** A session's log, a page at a time, for the inspector. */
 
-import {
-  blockText,
-  callBlock,
-  compactionEntry,
-  stretchBefore,
-  textBlocks,
-  type Block,
-  type Entry,
-  type Inspection,
-  type TranscriptPage,
-} from '../../core/inspection';
-import { formatTime, oneLine } from '../../core/text';
+import type { Block, Entry, Inspection, TranscriptPage } from '../../core/model/inspection';
+import { formatTime, oneLine } from '../../core/wording/text';
 import { asObject, asString, parseObject } from '../../system/json';
+import { blockText, callBlock, compactionEntry, stretchBefore, textBlocks } from '../kit/entries';
 import {
   callsOf,
   eventsOf,

@@ -1,6 +1,6 @@
 /** The faults that Foundling can read past, but for which dsh refuses to load a log. */
 
-import { oneLine } from '../../core/text';
+import { oneLine } from '../../core/wording/text';
 import { asObject } from '../../system/json';
 import { isChunk, type SessionEvent } from './events';
 

@@ -1,4 +1,4 @@
-import type { UsagePoint } from '../../core/usage-history';
+import type { UsagePoint } from '../../core/model/inspection';
 import { asCount } from '../../system/json';
 import { pacer } from '../../system/pace';
 import { BatchReader } from './batches';

@@ -6,24 +6,23 @@ import {
   type Route,
   type Sighting,
   type Source,
-} from '../../core/harness';
-import type { Inspection, TranscriptPage } from '../../core/inspection';
-import { unreadable } from '../../core/quote';
-import type { UsagePoint } from '../../core/usage-history';
-import { GONE } from '../../core/sentences';
-import { countOf, oneLine } from '../../core/text';
-import type { Remote } from '../../core/settings';
-import type { Driver, Observation, Quote } from '../../core/vocabulary';
+} from '../../core/model/harness';
+import type { Inspection, TranscriptPage, UsagePoint } from '../../core/model/inspection';
+import type { Remote } from '../../core/model/settings';
+import type { Driver, Observation, Quote } from '../../core/model/vocabulary';
+import { GONE } from '../../core/wording/sentences';
+import { countOf, oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import type { LockQuestion } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
+import { unreadable } from '../kit/quote';
+import { Roster } from './catalogue';
 import { Dialler } from './dialler';
 import { LinkLost, Overloaded } from './link';
 import { logPage } from './log-page';
 import { observe, wordsOf } from './observe';
 import { projectBanners } from './project-banners';
 import { Reader } from './reader';
-import { Roster } from './roster';
 import { pageTooLarge, type AgentStream } from './stream';
 import { inspect, readPage } from './transcript';
 import { MESSAGE_WORDING, release, requireConnection, sendMessage } from './writes';

@@ -1,4 +1,4 @@
-import type { Remote } from '../../core/settings';
+import type { Remote } from '../../core/model/settings';
 import type { Machine } from '../../system/machine';
 import { Link, LinkLost, TokenRejected } from './link';
 import { tokenFor } from './logins';

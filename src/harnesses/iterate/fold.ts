@@ -1,5 +1,5 @@
-import type { UsagePoint } from '../../core/usage-history';
-import { oneLine } from '../../core/text';
+import type { UsagePoint } from '../../core/model/inspection';
+import { oneLine } from '../../core/wording/text';
 import { asCount, asObject, asPositive, asString } from '../../system/json';
 import { defaultConfig, parsePatch, type Config } from './config';
 import { isNoise, roleOf, type Generation, type StreamEvent } from './events';

@@ -1,5 +1,5 @@
-import type { Login, RemoteHarness, Source } from '../../core/harness';
-import type { Remote } from '../../core/settings';
+import type { Login, RemoteHarness, Source } from '../../core/model/harness';
+import type { Remote } from '../../core/model/settings';
 import type { Machine } from '../../system/machine';
 import { normaliseAddress } from './address';
 import { Deployment } from './deployment';

@@ -1,7 +1,7 @@
-import type { LogView } from '../../core/harness';
-import { stretchBefore } from '../../core/inspection';
-import { eventPage } from '../../core/log-view';
+import type { LogView } from '../../core/model/harness';
 import { asString } from '../../system/json';
+import { stretchBefore } from '../kit/entries';
+import { eventPage } from '../kit/log-page';
 import { isNoise, roleOf, type StreamEvent } from './events';
 import type { AgentStream } from './stream';
 

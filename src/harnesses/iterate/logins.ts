@@ -1,8 +1,8 @@
 /** The logins that the `iterate` command has saved. They are read, and never refreshed or written. */
 
 import { join } from 'node:path';
-import type { Login } from '../../core/harness';
-import type { Remote } from '../../core/settings';
+import type { Login } from '../../core/model/harness';
+import type { Remote } from '../../core/model/settings';
 import { ifReadable, readText } from '../../system/files';
 import { asObject, asString, parseObject } from '../../system/json';
 import { homeOf, variable, type Environment } from '../../system/paths';

@@ -1,8 +1,14 @@
 /** What the tooltip adds for an iterate agent: its birth, its config, and what was odd. */
 
-import { countOf, formatDuration, formatSeconds, formatTime, oneLine } from '../../core/text';
+import {
+  countOf,
+  formatDuration,
+  formatSeconds,
+  formatTime,
+  oneLine,
+} from '../../core/wording/text';
 import type { AgentFold } from './fold';
-import { LATE_AFTER_MS, isCompacting, type Standing } from './standing';
+import { LATE_AFTER_MS, isCompacting, type Standing } from './turn-phase';
 
 /** Reported only once it has happened: whether later messages move the wait depends on the server. */
 export function putOffNote(

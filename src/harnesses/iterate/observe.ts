@@ -1,8 +1,8 @@
 /** An agent's fold, put into the common vocabulary. */
 
-import { faultOfFailedCall } from '../../core/failure';
-import { quoteStart } from '../../core/quote';
-import type { Driver, Fault, Observation, Quote, Usage, Wait } from '../../core/vocabulary';
+import type { Driver, Fault, Observation, Quote, Usage, Wait } from '../../core/model/vocabulary';
+import { faultOfFailedCall } from '../kit/provider-errors/classify';
+import { quoteStart } from '../kit/quote';
 import type { AgentFold, Remark } from './fold';
 import { streamNotes, putOffNote } from './notes';
 import {
@@ -11,7 +11,7 @@ import {
   isUninterpreted,
   standingOf,
   type Standing,
-} from './standing';
+} from './turn-phase';
 
 const HELD_REMEDY = "The project's worker releases it sooner, and so does Release Agent.";
 const LATE_UNRELEASED_REMEDY =

@@ -1,7 +1,7 @@
-import { countOf } from '../../core/text';
-import type { ProjectBanner } from '../../core/vocabulary';
-import { isNeverReleased } from './standing';
+import type { ProjectBanner } from '../../core/model/vocabulary';
+import { countOf } from '../../core/wording/text';
 import type { AgentStream } from './stream';
+import { isNeverReleased } from './turn-phase';
 
 const RECENT_MS = 24 * 60 * 60_000;
 const NEWBORNS_CONSIDERED = 5;

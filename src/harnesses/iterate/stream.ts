@@ -4,7 +4,7 @@ import { parseEvent, type StreamEvent } from './events';
 import { AgentFold } from './fold';
 import { LinkLost, Overloaded } from './link';
 import type { ProjectApi, Subscription } from './project-api';
-import { standingOf } from './standing';
+import { standingOf } from './turn-phase';
 
 const PING_MS = 45_000;
 const RETRY_MS = 10_000;

@@ -1,17 +1,9 @@
 /** An agent's stream, a page at a time, for the inspector. */
 
-import {
-  blockText,
-  callBlock,
-  compactionEntry,
-  stretchBefore,
-  textBlocks,
-  type Entry,
-  type Inspection,
-  type TranscriptPage,
-} from '../../core/inspection';
-import { formatTime, oneLine } from '../../core/text';
+import type { Entry, Inspection, TranscriptPage } from '../../core/model/inspection';
+import { formatTime, oneLine } from '../../core/wording/text';
 import { asCount, asObject, asString } from '../../system/json';
+import { blockText, callBlock, compactionEntry, stretchBefore, textBlocks } from '../kit/entries';
 import { roleOf, type StreamEvent } from './events';
 import type { AgentStream } from './stream';
 

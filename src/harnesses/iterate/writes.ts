@@ -1,7 +1,7 @@
 /** The two things that Foundling writes to a stream, each at most once, and what is known if one fails. */
 
 import { randomUUID } from 'node:crypto';
-import { Refusal } from '../../core/harness';
+import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { RELEASED_DEBOUNCE_MS } from './config';
 import { roleOf, type StreamEvent } from './events';

@@ -1,7 +1,8 @@
 /** What the inspector needs for a compacted transcript: its summaries, and its entries' true times. */
 
-import { textBlocks, type Block } from '../../core/inspection';
+import type { Block } from '../../core/model/inspection';
 import type { Git } from '../../system/git';
+import { textBlocks } from '../kit/entries';
 import type { BranchFiles } from './branch-files';
 import { AGENT_REFS } from './refs';
 

@@ -2,12 +2,12 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
-import { Refusal, type Launch } from '../../core/harness';
-import { locateProgram } from '../../core/launch';
-import { lastWords } from '../../core/quote';
+import { Refusal, type Launch } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { homeOf, variable, type Environment } from '../../system/paths';
 import { Unfinished, run, searchPath } from '../../system/programs';
+import { locateProgram } from '../kit/programs';
+import { lastWords } from '../kit/quote';
 import type { AgentPaths } from './agent-paths';
 import { ERAS, yogEra, yogPathOf, type Era } from './places';
 

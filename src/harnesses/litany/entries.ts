@@ -1,7 +1,7 @@
 /** The names and contents of the files in `messages/`. */
 
-import { summariseInput } from '../../core/text';
-import type { Call } from '../../core/vocabulary';
+import type { Call } from '../../core/model/vocabulary';
+import { summariseInput } from '../../core/wording/text';
 import { asArray, asObject, asString, type JsonObject } from '../../system/json';
 
 export interface EntryName {

@@ -1,13 +1,14 @@
 /** What is quoted for an alarm, and what opens on a click. */
 
 import { join } from 'node:path';
-import type { LogView } from '../../core/harness';
-import { fileView, nothingToOpen } from '../../core/log-view';
-import { quoteEnd, quoteStart, unreadable } from '../../core/quote';
-import { NO_WORDS } from '../../core/sentences';
-import { nonBlankLines } from '../../core/text';
-import type { Quote } from '../../core/vocabulary';
+import { fileView } from '../../core/history/log-file';
+import type { LogView } from '../../core/model/harness';
+import type { Quote } from '../../core/model/vocabulary';
+import { NO_WORDS } from '../../core/wording/sentences';
+import { nonBlankLines } from '../../core/wording/text';
 import { ifReadable, readTail, statOf, type FileText } from '../../system/files';
+import { nothingToOpen } from '../kit/log-page';
+import { quoteEnd, quoteStart, unreadable } from '../kit/quote';
 import { damageOf, type AgentRecord } from './record';
 import { BLURRED_MS, isCurrent } from './step';
 

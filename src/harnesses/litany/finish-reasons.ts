@@ -1,7 +1,7 @@
 /** The reasons with which a model call ends without an error, and yet without a whole answer. */
 
-import { oneLine } from '../../core/text';
-import type { Failure } from '../../core/vocabulary';
+import type { Failure } from '../../core/model/vocabulary';
+import { oneLine } from '../../core/wording/text';
 import { asString, type JsonObject } from '../../system/json';
 
 export interface CutShort {

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import type { QueuedMessage } from '../../core/harness';
-import { unreadable } from '../../core/quote';
-import type { Quote } from '../../core/vocabulary';
+import type { QueuedMessage } from '../../core/model/harness';
+import type { Quote } from '../../core/model/vocabulary';
 import { ifReadable, listNames, readHead, statOf } from '../../system/files';
+import { unreadable } from '../kit/quote';
 import { parseMail } from './entries';
 
 const HEADER_BYTES = 2048;

@@ -1,4 +1,4 @@
-import type { LocalHarness, Source } from '../../core/harness';
+import type { LocalHarness, Source } from '../../core/model/harness';
 import { isDirectory, realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { installFolders } from './engine';

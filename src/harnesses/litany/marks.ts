@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import type { Call } from '../../core/vocabulary';
+import type { Call } from '../../core/model/vocabulary';
 import { decode, statOf } from '../../system/files';
 import { GitError, commitTime, type GitObject, type GitObjects } from '../../system/git-objects';
 import { asString, parseObject } from '../../system/json';

@@ -1,11 +1,11 @@
 /** litany's record, put into the common vocabulary. */
 
 import { basename, join } from 'node:path';
-import { faultOfFailedCall } from '../../core/failure';
-import type { Debt, Driver, Fault, Observation, Wait } from '../../core/vocabulary';
+import type { Debt, Driver, Fault, Observation, Wait } from '../../core/model/vocabulary';
 import { statOf } from '../../system/files';
 import type { LockState } from '../../system/locks/probe';
 import { isWriting } from '../../system/procfs';
+import { faultOfFailedCall } from '../kit/provider-errors/classify';
 import { parentIdOf } from './agent-paths';
 import { PERSON } from './inbox';
 import { damageOf, type AgentRecord } from './record';

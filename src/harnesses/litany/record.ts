@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { unreadable } from '../../core/quote';
-import { nonBlankLines, oneLine } from '../../core/text';
-import type { Quote } from '../../core/vocabulary';
+import type { Quote } from '../../core/model/vocabulary';
+import { nonBlankLines, oneLine } from '../../core/wording/text';
 import { listNames, type FileText } from '../../system/files';
 import { GitError, type GitObjects } from '../../system/git-objects';
+import { unreadable } from '../kit/quote';
 import type { AgentPaths } from './agent-paths';
 import { openBranch, type BranchFiles } from './branch-files';
 import { readInbox, type WaitingMail } from './inbox';

@@ -1,7 +1,7 @@
 /** The way to one agent: the engine's own verbs, or yog's gestures where a sandbox is required. */
 
 import { basename, join } from 'node:path';
-import { Refusal, type Launch, type Route } from '../../core/harness';
+import { Refusal, type Launch, type Route } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { pathsIn } from '../../system/files';
 import { Unfinished } from '../../system/programs';

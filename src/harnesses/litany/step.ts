@@ -1,7 +1,5 @@
 import { join } from 'node:path';
-import type { FailedCall } from '../../core/failure';
-import { unreadable } from '../../core/quote';
-import type { Quote } from '../../core/vocabulary';
+import type { Quote } from '../../core/model/vocabulary';
 import { ifReadable, readTail, readText, statOf } from '../../system/files';
 import {
   asArray,
@@ -12,6 +10,8 @@ import {
   parseObject,
   type JsonObject,
 } from '../../system/json';
+import type { FailedCall } from '../kit/provider-errors/classify';
+import { unreadable } from '../kit/quote';
 import { blocksOf } from './entries';
 import { cutShortBy, type CutShort } from './finish-reasons';
 import type { DeliveredMail } from './tail';

@@ -1,8 +1,8 @@
-import { unreadable } from '../../core/quote';
-import type { Call, Quote } from '../../core/vocabulary';
+import type { Call, Quote } from '../../core/model/vocabulary';
 import { GitError } from '../../system/git-objects';
 import { asObject, isObject, parseJson, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
+import { unreadable } from '../kit/quote';
 import type { BranchFiles } from './branch-files';
 import {
   answeredIds,

@@ -1,23 +1,14 @@
 /** A litany agent's record, a page at a time, for the inspector. */
 
 import { join } from 'node:path';
-import {
-  ENTRIES_PER_PAGE,
-  blockText,
-  callBlock,
-  gapEntry,
-  textBlocks,
-  type Block,
-  type Entry,
-  type Inspection,
-  type TranscriptPage,
-} from '../../core/inspection';
-import { unreadable } from '../../core/quote';
-import { countOf, formatTime, joinParts, oneLine } from '../../core/text';
+import type { Block, Entry, Inspection, TranscriptPage } from '../../core/model/inspection';
+import { countOf, formatTime, joinParts, oneLine } from '../../core/wording/text';
 import { ifReadable, readTail, readText } from '../../system/files';
 import type { Git } from '../../system/git';
 import { asObject, asString, parseJson, parseObject, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
+import { ENTRIES_PER_PAGE, blockText, callBlock, gapEntry, textBlocks } from '../kit/entries';
+import { unreadable } from '../kit/quote';
 import type { BranchFiles } from './branch-files';
 import { readEntryTimes, readSummaries } from './compaction';
 import { blocksOf, entryNames, parseMail, type EntryName } from './entries';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { UsagePoint } from '../../core/usage-history';
+import type { UsagePoint } from '../../core/model/inspection';
 import { ifReadable, listNames, pathsIn, readText, statOf } from '../../system/files';
 import { asCount, asString, parseObject, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';

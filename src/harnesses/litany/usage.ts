@@ -1,5 +1,5 @@
-import { oneLine } from '../../core/text';
-import type { Usage } from '../../core/vocabulary';
+import type { Usage } from '../../core/model/vocabulary';
+import { oneLine } from '../../core/wording/text';
 import { asCount, asPositive, type JsonObject } from '../../system/json';
 import type { Threshold } from './workflows';
 

@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { oneLine } from '../../core/text';
+import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import { decode } from '../../system/files';
 import type { Git } from '../../system/git';

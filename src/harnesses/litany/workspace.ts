@@ -9,13 +9,13 @@ import {
   type Sender,
   type Sighting,
   type Source,
-} from '../../core/harness';
-import type { Inspection, TranscriptPage } from '../../core/inspection';
-import type { UsagePoint } from '../../core/usage-history';
-import { GONE, pollingNote } from '../../core/sentences';
-import { countOf, oneLine } from '../../core/text';
-import { isSuspect } from '../../core/verdict';
-import type { Observation, Quote } from '../../core/vocabulary';
+} from '../../core/model/harness';
+import type { Inspection, TranscriptPage, UsagePoint } from '../../core/model/inspection';
+import { isSuspect } from '../../core/model/verdict';
+import type { Observation, Quote } from '../../core/model/vocabulary';
+import { GONE } from '../../core/wording/sentences';
+import { pollingNote } from '../../core/wording/sources';
+import { countOf, oneLine } from '../../core/wording/text';
 import { isDirectory, statOf } from '../../system/files';
 import { Git } from '../../system/git';
 import type { GitObjects } from '../../system/git-objects';
@@ -42,10 +42,10 @@ import { yogPathOf } from './places';
 import { damageOf, readRecord, type AgentRecord } from './record';
 import { Refs } from './refs';
 import { droppedFilesWarning } from './remedies';
+import { findAddressees } from './reply-target';
 import { Reports, childrenAffected } from './reports';
 import { Roles } from './roles';
 import { findRoute } from './route';
-import { findAddressees } from './sender';
 import { inspect, readPage, type Transcript } from './transcript';
 import { UsageHistories } from './usage-history';
 import { Freshness, WITNESSES } from './witnesses';

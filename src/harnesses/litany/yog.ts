@@ -1,12 +1,12 @@
 /** yog's sandbox, and the gestures that are the only way to start a driver inside it. */
 
 import { basename } from 'node:path';
-import { Refusal } from '../../core/harness';
-import { lastWords } from '../../core/quote';
+import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import type { Git } from '../../system/git';
 import { asString, parseObject } from '../../system/json';
 import { Unfinished, run } from '../../system/programs';
+import { lastWords } from '../kit/quote';
 import type { Engine } from './engine';
 
 const POLICY_REF = 'refs/heads/config/default';

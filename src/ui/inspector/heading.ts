@@ -1,7 +1,10 @@
-import { onlyWaits } from '../../core/alarms';
-import { describeContext } from '../../core/context-sentences';
-import { isActive, type Family } from '../../core/family';
-import type { UsageHistory } from '../../core/usage-history';
+import { onlyWaits } from '../../core/alarms/incidents';
+import type { UsageHistory } from '../../core/history/usage';
+import { isActive, type Family } from '../../core/model/family';
+import { isDriven, type Agent } from '../../core/model/vocabulary';
+import type { Stray } from '../../core/revive/journal';
+import { strayNotice } from '../../core/revive/leftovers';
+import { describeContext } from '../../core/wording/context';
 import {
   badgeOf,
   nameOf,
@@ -11,11 +14,8 @@ import {
   summaryOf,
   verdictOf,
   type Moment,
-} from '../../core/sentences';
-import type { Stray } from '../../core/revive/journal';
-import { strayNotice } from '../../core/strays';
-import { countOf, formatNumber, plain } from '../../core/text';
-import { isDriven, type Agent } from '../../core/vocabulary';
+} from '../../core/wording/sentences';
+import { countOf, formatNumber, plain } from '../../core/wording/text';
 import { relativeWithin } from '../../system/paths';
 import { tagsOf } from '../tree/appearance';
 import type { Chart, Heading } from './protocol';

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { membersOf, type Family } from '../../core/family';
+import { membersOf, type Family } from '../../core/model/family';
+import type { Agent } from '../../core/model/vocabulary';
 import type { Stray } from '../../core/revive/journal';
-import { GONE, countsSeconds, nameOf } from '../../core/sentences';
-import { oneLine } from '../../core/text';
-import type { Agent } from '../../core/vocabulary';
+import { GONE, countsSeconds, nameOf } from '../../core/wording/sentences';
+import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import { asObject, asString } from '../../system/json';
 import { relativeWithin } from '../../system/paths';

@@ -1,7 +1,7 @@
 /** The messages between the extension and the inspector's page. */
 
-import type { Inspection, TranscriptPage } from '../../core/inspection';
-import type { ChartPoint } from '../../core/usage-history';
+import type { ChartPoint } from '../../core/history/usage';
+import type { Inspection, TranscriptPage } from '../../core/model/inspection';
 
 export interface Subject {
   key: string;

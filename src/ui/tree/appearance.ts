@@ -1,20 +1,20 @@
 /** How each row looks, as plain data that can be compared with what is on screen. */
 
 import { basename } from 'node:path';
-import { onlyWaits } from '../../core/alarms';
-import { isActive, needyAmong, type Family } from '../../core/family';
+import { onlyWaits } from '../../core/alarms/incidents';
+import { isActive, needyAmong, type Family } from '../../core/model/family';
+import { isDriven, type Agent, type State } from '../../core/model/vocabulary';
 import { canResume } from '../../core/revive/eligibility';
 import {
   badgeOf,
   childrenNeedYou,
-  failureOf,
   nameOf,
   needYou,
   summaryOf,
   type Moment,
-} from '../../core/sentences';
-import { countOf, formatNumber, joinParts, oneLine } from '../../core/text';
-import { isDriven, type Agent, type State } from '../../core/vocabulary';
+} from '../../core/wording/sentences';
+import { failureOf } from '../../core/wording/sources';
+import { countOf, formatNumber, joinParts, oneLine } from '../../core/wording/text';
 import type { Row } from './outline';
 
 export interface Appearance {

@@ -1,6 +1,6 @@
-import { byUrgency } from '../../core/alarms';
-import type { FleetMirror } from '../../core/mirror';
-import type { Agent } from '../../core/vocabulary';
+import { byUrgency } from '../../core/alarms/incidents';
+import type { Agent } from '../../core/model/vocabulary';
+import type { FleetMirror } from '../../core/monitor/mirror';
 
 /** The one after `current` among those that need the person, going round. `current` may have left them. */
 export function nextNeedy({ needy }: FleetMirror, current: Agent | undefined): Agent | undefined {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { FleetMirror } from '../../core/mirror';
-import { countsSeconds } from '../../core/sentences';
+import type { FleetMirror } from '../../core/monitor/mirror';
+import { countsSeconds } from '../../core/wording/sentences';
 import { appearanceOf, type Appearance } from './appearance';
 import { childRows, sourceRows, type Outlook, type Row } from './outline';
 

@@ -1,10 +1,10 @@
 /** Which rows the tree has, and in what order. */
 
-import { isOldAlarm } from '../../core/alarms';
-import { isActive, needyIn, type Family } from '../../core/family';
-import type { FleetMirror } from '../../core/mirror';
-import { bannerOf, type Moment } from '../../core/sentences';
-import type { Agent, ProjectBanner, SourceStatus } from '../../core/vocabulary';
+import { isOldAlarm } from '../../core/alarms/incidents';
+import { isActive, needyIn, type Family } from '../../core/model/family';
+import type { Agent, ProjectBanner, SourceStatus } from '../../core/model/vocabulary';
+import type { FleetMirror } from '../../core/monitor/mirror';
+import { bannerOf, type Moment } from '../../core/wording/sentences';
 import { isWithin } from '../../system/paths';
 
 /** In a list longer than this, old resting agents fold away. */

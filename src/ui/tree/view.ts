@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import type { FleetMirror } from '../../core/mirror';
-import { needYou } from '../../core/sentences';
-import type { Agent } from '../../core/vocabulary';
+import type { Agent } from '../../core/model/vocabulary';
+import type { FleetMirror } from '../../core/monitor/mirror';
+import { needYou } from '../../core/wording/sentences';
 import { onSettingsChange, showsHidden, currentOutlook } from '../configuration';
 import { Throttle, tickOf } from '../throttle';
 import { RowDecorations } from './decorations';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { BrowserContext } from 'playwright-core';
+import { launchBrowser } from '../../../scripts/editor/browser';
 import { startCodeServer, type CodeServer } from '../../../scripts/editor/code-server';
 import { Profile, type Settings } from '../../../scripts/editor/profile';
-import { launchBrowser } from '../../../scripts/editor/browser';
 import { PATIENCE_MS, STARTUP_MS } from './waiting';
 import { EditorWindow } from './window';
 

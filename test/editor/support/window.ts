@@ -1,10 +1,21 @@
 import type { FrameLocator, Locator, Page } from 'playwright-core';
 import type { Settings } from '../../../scripts/editor/profile';
-import { clickDialogButton, clickToastButton, readDialog, readToasts } from './messages';
-import type { Dialog, Toast } from './messages';
+import {
+  clickDialogButton,
+  clickToastButton,
+  readDialog,
+  readToasts,
+  type Dialog,
+  type Toast,
+} from './messages';
 import { InputBox, QuickPick } from './quick-input';
-import { readActiveEditor, readStatusItem, visibleText } from './readers';
-import type { ActiveEditor, StatusItem } from './readers';
+import {
+  readActiveEditor,
+  readStatusItem,
+  visibleText,
+  type ActiveEditor,
+  type StatusItem,
+} from './readers';
 import { readTooltip, type Tooltip } from './tooltip';
 import { Tree } from './tree';
 import { BRIEFLY, retry, STARTUP_MS, type Match } from './waiting';

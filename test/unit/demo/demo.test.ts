@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import type { DemoSettings } from '../../../src/core/settings';
+import type { DemoSettings } from '../../../src/core/model/settings';
 import { startDemo, stopDemo } from '../../../src/demo/demo';
 import { standInProcesses } from '../../../src/demo/litany/processes';
 import { Workspace, type Agent } from '../../../src/demo/litany/workspace';

@@ -16,9 +16,9 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { compactingAt, usageOf } from '../../../src/demo/litany/workspace';
+import { unreadable } from '../../support/agents';
 import { bundleOf } from '../../support/bundle';
 import { dshHome, prompted } from '../../support/dsh';
-import { unreadable } from '../../support/agents';
 import { answered, asked, inToolCall } from '../../support/litany';
 import { World, byName, holdLock } from '../../support/world';
 

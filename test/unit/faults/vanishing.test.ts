@@ -3,8 +3,8 @@
 import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Fleet } from '../../../src/core/fleet';
-import { DEFAULT_SETTINGS } from '../../../src/core/settings';
+import { DEFAULT_SETTINGS } from '../../../src/core/model/settings';
+import type { Fleet } from '../../../src/core/monitor/fleet';
 import { calling, dshHome } from '../../support/dsh';
 import { answered, asked } from '../../support/litany';
 import { World, byName } from '../../support/world';

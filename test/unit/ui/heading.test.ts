@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { familiesOf } from '../../../src/core/family';
+import { familiesOf } from '../../../src/core/model/family';
 import { headingOf } from '../../../src/ui/inspector/heading';
 import { NOW, agent } from '../../support/agents';
 

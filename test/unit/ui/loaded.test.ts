@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { gapEntry, stretchBefore } from '../../../src/core/inspection';
+import { gapEntry, stretchBefore } from '../../../src/harnesses/kit/entries';
 import { LoadedEntries } from '../../../src/ui/inspector/page/loaded';
 
 const range = (from: number, to: number) => Array.from({ length: to - from }, (_, at) => from + at);

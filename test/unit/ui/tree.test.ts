@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { FleetMirror } from '../../../src/core/mirror';
-import type { SourceStatus } from '../../../src/core/vocabulary';
-import { followedAgent } from '../../../src/ui/followed';
+import type { SourceStatus } from '../../../src/core/model/vocabulary';
+import { FleetMirror } from '../../../src/core/monitor/mirror';
+import { followedAgent } from '../../../src/ui/status/followed-agent';
 import { tagsOf } from '../../../src/ui/tree/appearance';
 import { nextNeedy } from '../../../src/ui/tree/next-needy';
 import { TreeNodes, type TreeNode } from '../../../src/ui/tree/nodes';

@@ -1,6 +1,6 @@
+import { minutes } from '../../minutes';
 import { setScript } from '../script';
 import { usageOf, type Agent, type Workspace } from '../workspace';
-import { minutes } from '../../minutes';
 import { begin, ran } from './history';
 
 /** Loses its driver to SIGKILL in the middle of a tool call, 20 seconds in. */

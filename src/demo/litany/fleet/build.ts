@@ -1,11 +1,11 @@
+import { minutes } from '../../minutes';
+import { launchDriver } from '../launch';
+import { Workspace, compactingAt } from '../workspace';
 import { addBackfill } from './backfill';
 import { addCleanup } from './cleanup';
 import { addDepsAudit } from './deps-audit';
 import { addFlakyTests } from './flaky-tests';
 import { addRelease } from './release';
-import { launchDriver } from '../launch';
-import { Workspace, compactingAt } from '../workspace';
-import { minutes } from '../../minutes';
 
 /** Writes a software team's overnight jobs, and starts the two that are still at work. */
 export async function buildFleet(path: string): Promise<void> {

@@ -1,5 +1,5 @@
-import { usageOf, type Workspace } from '../workspace';
 import { minutes } from '../../minutes';
+import { usageOf, type Workspace } from '../workspace';
 import { begin, ran } from './history';
 
 /** Held: its next command needs a person's ruling. */

@@ -1,6 +1,6 @@
+import { minutes } from '../../minutes';
 import { setScript } from '../script';
 import { usageOf, type Workspace } from '../workspace';
-import { minutes } from '../../minutes';
 import { begin, ran } from './history';
 
 /** Refused by the provider a few minutes ago. A second try gets through. */

@@ -1,6 +1,6 @@
+import { minutes } from '../../minutes';
 import { setScript, type ScriptStep } from '../script';
 import { usageOf, type Agent, type Workspace } from '../workspace';
-import { minutes } from '../../minutes';
 import { begin, ran } from './history';
 
 const SUITES = ['cart', 'checkout', 'invoices', 'search', 'sessions', 'uploads', 'webhooks'];

@@ -1,6 +1,6 @@
+import { minutes } from '../../minutes';
 import { SETPGID, notice } from '../notices';
 import { usageOf, type Agent, type Dispatch, type Workspace } from '../workspace';
-import { minutes } from '../../minutes';
 
 /** A shell command that an agent ran, with what it thought and said first. */
 export interface Turn {

@@ -1,6 +1,6 @@
+import { minutes } from '../../minutes';
 import { returnResult } from '../endings';
 import { usageOf, type Agent, type Workspace } from '../workspace';
-import { minutes } from '../../minutes';
 import { begin, ran } from './history';
 
 const CHANGES = [

@@ -1,4 +1,4 @@
-import type { Block, Entry } from '../../../core/inspection';
+import type { Block, Entry } from '../../../core/model/inspection';
 import type { Heading } from '../protocol';
 import { element } from './dom';
 import { renderMarkdown } from './markdown';

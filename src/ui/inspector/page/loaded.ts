@@ -1,4 +1,4 @@
-import type { Entry, TranscriptPage } from '../../../core/inspection';
+import type { Entry, TranscriptPage } from '../../../core/model/inspection';
 
 /** The stretch of a transcript that the page holds, joined from its pages. */
 export class LoadedEntries {

@@ -1,4 +1,4 @@
-import type { Block, Entry, Inspection, TranscriptPage } from '../../../core/inspection';
+import type { Block, Entry, Inspection, TranscriptPage } from '../../../core/model/inspection';
 import type { Heading } from '../protocol';
 import { byId, draw, element } from './dom';
 import { renderEntry, type Pairing, type Result } from './entry';

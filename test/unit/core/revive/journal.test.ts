@@ -10,17 +10,17 @@ import {
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Journal, digestOf } from '../../../../src/core/revive/journal';
+import { planFor } from '../../../../src/core/revive/plan';
 import { deliveryOf } from '../../../../src/core/revive/preview';
 import { revive } from '../../../../src/core/revive/send';
+import { suggestedMessage } from '../../../../src/core/wording/sentences';
+import { setScript } from '../../../../src/demo/litany/script';
 import { fileNameFor } from '../../../../src/system/claim';
 import { mailOf } from '../../../support/drivers';
+import { calling } from '../../../support/dsh';
 import { copiesOf, withEngine } from '../../../support/engine';
 import { answered, asked, inToolCall } from '../../../support/litany';
 import { HOUR, NO_OPERATOR, World, holdLock } from '../../../support/world';
-import { setScript } from '../../../../src/demo/litany/script';
-import { calling } from '../../../support/dsh';
-import { planFor } from '../../../../src/core/revive/plan';
-import { suggestedMessage } from '../../../../src/core/sentences';
 
 const attempt = (text: string, at = Date.now(), reply: string | null = null) => ({
   at,

@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { revive } from '../../../../src/core/revive/send';
 import { setScript } from '../../../../src/demo/litany/script';
 import { driverOf, longTool, mailOf } from '../../../support/drivers';
-import { answered, asked, inToolCall } from '../../../support/litany';
 import { withEngine } from '../../../support/engine';
+import { answered, asked, inToolCall } from '../../../support/litany';
 import { NO_OPERATOR, World, holdLock } from '../../../support/world';
 
 test('a message revives an orphan, by name', async () => {

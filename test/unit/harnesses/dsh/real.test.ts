@@ -3,14 +3,14 @@ import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import type { Fleet } from '../../../../src/core/fleet';
+import type { Fleet } from '../../../../src/core/monitor/fleet';
 import { revive } from '../../../../src/core/revive/send';
 import { stopHost } from '../../../../src/core/revive/stop';
 import { BatchReader } from '../../../../src/harnesses/dsh/batches';
 import { Session } from '../../../../src/harnesses/dsh/session';
+import { bundleOf } from '../../../support/bundle';
 import { rawFrame } from '../../../support/frames';
 import { ENDLESS_TOOL, hostAt, realDsh } from '../../../support/real-dsh';
-import { bundleOf } from '../../../support/bundle';
 import { HOUR, NO_OPERATOR, World, byName } from '../../../support/world';
 
 const SCRIPT = {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { obstacleOf } from '../../../../src/core/revive/eligibility';
-import { summaryOf } from '../../../../src/core/sentences';
+import { summaryOf } from '../../../../src/core/wording/sentences';
 import type { SimulatedAgent } from '../../../../src/demo/iterate/agent';
 import { deployed } from '../../../support/iterate';
 

@@ -1,7 +1,7 @@
 /** A write happens at most once, and one that fails says whether it happened. */
 
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import type { Operator } from '../../../../src/core/harness';
+import type { Operator } from '../../../../src/core/model/harness';
 import type { Generation } from '../../../../src/demo/iterate/agent';
 import { deployed } from '../../../support/iterate';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { remedyOf } from '../../../../src/core/sentences';
+import { remedyOf } from '../../../../src/core/wording/sentences';
 import { SETPGID, notice } from '../../../../src/demo/litany/notices';
 import { usageOf } from '../../../../src/demo/litany/workspace';
 import { answered, asked, inToolCall } from '../../../support/litany';

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import type { Settings } from '../../../../src/core/model/settings';
 import { revive } from '../../../../src/core/revive/send';
-import type { Settings } from '../../../../src/core/settings';
 import type { Agent } from '../../../../src/demo/litany/workspace';
 import { inToolCall } from '../../../support/litany';
 import { NO_OPERATOR, World } from '../../../support/world';

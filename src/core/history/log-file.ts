@@ -1,0 +1,43 @@
+import { basename } from 'node:path';
+import { ifReadable, readTail } from '../../system/files';
+import type { LogView } from '../model/harness';
+import { plain } from '../wording/text';
+
+/** A remote editor asks before it opens 10 MB, so a log opens whole only well under that. */
+const WHOLE_FILE_BYTES = 5 * 1024 * 1024;
+const TAIL_BYTES = 256 * 1024;
+
+/** A file at its last meaningful line, or its tail if the editor would balk. Null if it cannot be read. */
+export function fileView(path: string, isMeaningful: (line: string) => boolean): LogView | null {
+  const log = ifReadable(() => readLog(path));
+  if (!log) return null;
+  const { text, whole } = log;
+  const line = lastLine(text, isMeaningful);
+  return whole
+    ? { kind: 'file', path, line }
+    : { kind: 'page', title: `${basename(path)} (tail)`, text, line };
+}
+
+/** What the editor shows of a log: all of it, or its end under a line that says so. Null if it is missing. */
+export function readLog(path: string): { text: string; whole: boolean } | null {
+  const log = readTail(path, WHOLE_FILE_BYTES);
+  if (!log) return null;
+  // The editor takes a file with a NUL in it for binary.
+  if (!log.cut && !log.text.includes('\0')) return { text: log.text, whole: true };
+  const tail = plain(readTail(path, TAIL_BYTES)?.text ?? '');
+  return {
+    text: `The end of ${path}, which the editor cannot open whole.\n\n${tail}`,
+    whole: false,
+  };
+}
+
+function lastLine(text: string, isMeaningful: (line: string) => boolean): number {
+  const lines = text.split(/\r\n?|\n/);
+  const meaningful = lines.findLastIndex((line) => line.trim() !== '' && isMeaningful(plain(line)));
+  return meaningful === -1
+    ? Math.max(
+        0,
+        lines.findLastIndex((line) => line.trim() !== ''),
+      )
+    : meaningful;
+}

@@ -1,0 +1,39 @@
+import { asPositive } from '../../system/json';
+import type { Settings } from './settings';
+import type { Context, Usage } from './vocabulary';
+
+/** Stands in for `compactAt` where a harness has none. */
+const DEFAULT_WARNING_PERCENT = 80;
+const NEARING_POINTS = 10;
+
+export function contextOf(usage: Usage, windows: Settings['contextWindows']): Context {
+  const { model, tokens } = usage;
+  const window = usage.window ?? (model === null ? null : asPositive(windows[model]));
+  const share =
+    tokens === null || window === null ? null : Number((BigInt(tokens) * 100n) / BigInt(window));
+  return {
+    ...usage,
+    window,
+    percent: usage.percent ?? share,
+    due: usage.due === undefined ? isDue(usage) : usage.due,
+    declared: usage.window === null && window !== null,
+  };
+}
+
+/** Only a recorded window counts, since the harness cannot see a declared one. */
+function isDue({ tokens, window, compactAt }: Usage): boolean | null {
+  if (tokens === null || compactAt === null) return false;
+  if (window === null) return null;
+  return BigInt(tokens) * 100n >= BigInt(compactAt) * BigInt(window);
+}
+
+export type Pressure = 'easy' | 'nearing' | 'over';
+
+export function pressureOf({ percent, compactAt, due, warning }: Context): Pressure {
+  if (due === true || (percent ?? 0) > 100) return 'over';
+  const nearing =
+    compactAt === null
+      ? DEFAULT_WARNING_PERCENT
+      : Math.max(compactAt - NEARING_POINTS, compactAt * 0.8);
+  return warning !== undefined || (percent ?? 0) >= nearing ? 'nearing' : 'easy';
+}

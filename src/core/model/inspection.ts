@@ -1,0 +1,40 @@
+/** What the inspector shows of an agent, beyond its verdict. */
+
+export type Block =
+  | { kind: 'text' | 'thinking'; text: string }
+  | { kind: 'call'; id: string; tool: string; gist: string; text: string }
+  | { kind: 'result'; id: string; failed: boolean; text: string };
+
+export interface Entry {
+  /** Orders the entries of one transcript, and names each. */
+  position: number;
+  kind: 'mail' | 'model' | 'result' | 'context' | 'gap';
+  from: string;
+  time: number | null;
+  blocks: Block[];
+}
+
+export interface TranscriptPage {
+  entries: Entry[];
+  /** What to ask for to get the page before; null at the beginning. */
+  older: number | null;
+}
+
+/** The newest page, and what is not in the transcript yet. */
+export interface Inspection extends TranscriptPage {
+  queued: Entry[];
+  streaming: string | null;
+  /** What the verdict rests on. */
+  evidence: [label: string, value: string][];
+}
+
+/** One model call. */
+export interface UsagePoint {
+  tokens: number | null;
+  window: number | null;
+  model: string | null;
+  /** Prompt and output tokens, over all its attempts. */
+  spent: number;
+  /** What happened just before it. */
+  marks: ('compaction' | 'restart')[];
+}

@@ -1,0 +1,249 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Machine } from '../../system/machine';
+import { Refusal, type Harness, type Launch, type Source } from '../model/harness';
+import type { Settings } from '../model/settings';
+import type { Agent, SourceStatus } from '../model/vocabulary';
+import { Journal } from '../revive/journal';
+import { UNTRUSTED } from '../wording/sentences';
+import { discover, type Discovery } from './discovery';
+import { SourceTracker, type AgentChanges } from './source-tracker';
+import { Stops } from './stops';
+
+const UNDECIDED_POLL_MS = 500;
+/** A timer can fire a little early. */
+const TIMER_SLACK_MS = 5;
+
+/** Shared by all fleets, since the lock probe keeps one reading for each round. */
+let lastRound = 0;
+
+export type AgentRef = Pick<Agent, 'source' | 'id'>;
+
+export interface FleetUpdate extends AgentChanges {
+  sources: SourceStatus[];
+  /** Every source has been looked at once. */
+  complete: boolean;
+  /** The rest of this update follows. */
+  more?: boolean;
+}
+
+/** Given to a fleet that stays open. */
+export interface FleetListener {
+  update(update: FleetUpdate): void;
+  /** A source thinks that another look is worthwhile. */
+  wake(): void;
+}
+
+/** Every source and its agents. It looks when told to; `Patrol` does the telling. */
+export class Fleet {
+  private readonly trackers = new Map<string, SourceTracker>();
+  /** The last look queued on each source, since looks at one source never overlap. */
+  private readonly queues = new Map<SourceTracker, Promise<void>>();
+  private discovery: Discovery = { found: new Map(), barren: [], searched: [] };
+  private announced = '';
+  readonly journal: Journal;
+  private readonly stops: Stops;
+
+  constructor(
+    private readonly harnesses: readonly Harness[],
+    readonly machine: Machine,
+    private settings: Settings,
+    private readonly listener: FleetListener | null = null,
+  ) {
+    this.journal = new Journal(machine.env);
+    this.stops = new Stops(this.journal, () => machine.bootedAt());
+  }
+
+  configure(settings: Settings): void {
+    const same = isDeepStrictEqual(settings.contextWindows, this.settings.contextWindows);
+    this.settings = settings;
+    if (same) return;
+    this.announce({
+      changed: [...this.trackers.values()].flatMap((tracker) => tracker.rejudge()),
+      removed: [],
+    });
+  }
+
+  /** Opens the sources that have appeared and closes those that are gone. */
+  discover(): void {
+    const earlier = this.discovery.found;
+    this.discovery = discover(this.harnesses, this.settings, this.machine, this.discovery);
+    const { found } = this.discovery;
+    const gone = [...this.trackers].filter(
+      ([location]) => found.get(location)?.recipe !== earlier.get(location)?.recipe,
+    );
+    for (const [location, tracker] of gone) {
+      tracker.source.close();
+      for (const { key } of tracker.agents()) this.stops.forget(key);
+      this.trackers.delete(location);
+    }
+    for (const [location, place] of found) {
+      const open = this.trackers.get(location);
+      if (open) {
+        // A root may have been added over it, or removed.
+        open.status = { ...open.status, named: place.status.named, root: place.status.root };
+        continue;
+      }
+      const { listener, machine, journal, stops } = this;
+      const source = place.open(listener && (() => listener.wake()));
+      const status = { ...place.status, label: source.label };
+      this.trackers.set(
+        location,
+        new SourceTracker(source, status, {
+          machine,
+          journal,
+          stops,
+          settings: () => this.settings,
+        }),
+      );
+    }
+    this.announce({
+      changed: [],
+      removed: gone.flatMap(([, tracker]) => tracker.agents().map(({ key }) => key)),
+    });
+  }
+
+  /** Has every source skip whatever wait it is in. */
+  hurry(): void {
+    for (const { source } of this.trackers.values()) source.refresh?.();
+  }
+
+  /** One look at every source that is not still busy with the last. */
+  async look(): Promise<void> {
+    const round = ++lastRound;
+    const idle = [...this.trackers.values()].filter((tracker) => !this.queues.has(tracker));
+    await Promise.all(idle.map((tracker) => this.enqueue(tracker, () => tracker.look(round))));
+  }
+
+  /** Looks, waits out any grace once for the whole fleet, and looks again. */
+  async settle(): Promise<void> {
+    const { clock } = this.machine;
+    this.discover();
+    await this.look();
+    await this.waitOutGrace();
+    // Files that changed with no driver in sight: only watching on tells whether its verdicts mean anything.
+    if (!this.isUndecided()) return;
+    while (this.isUndecided()) {
+      await clock.sleep(UNDECIDED_POLL_MS);
+      await this.look();
+    }
+    await this.waitOutGrace();
+  }
+
+  /** A fresh and thorough look at one agent. */
+  async recheck({ source, id }: AgentRef): Promise<Agent | undefined> {
+    const tracker = this.trackers.get(source);
+    if (tracker) await this.enqueue(tracker, () => tracker.look(++lastRound, [id]));
+    return tracker?.agent(id);
+  }
+
+  dueTimes(): number[] {
+    return [...this.trackers.values()].flatMap((tracker) => tracker.dueTimes);
+  }
+
+  hasDriven(): boolean {
+    return [...this.trackers.values()].some((tracker) => tracker.hasDriven);
+  }
+
+  isBehind(): boolean {
+    return [...this.trackers.values()].some((tracker) => tracker.isBehind);
+  }
+
+  sources(): SourceStatus[] {
+    return [...[...this.trackers.values()].map(({ status }) => status), ...this.discovery.barren];
+  }
+
+  searched(): string[] {
+    return this.discovery.searched;
+  }
+
+  agents(): Agent[] {
+    return [...this.trackers.values()].flatMap((tracker) => tracker.agents());
+  }
+
+  agentsIn(location: string): Agent[] {
+    return this.trackers.get(location)?.agents() ?? [];
+  }
+
+  isOpen(location: string): boolean {
+    return this.trackers.has(location);
+  }
+
+  agent({ source, id }: AgentRef): Agent | undefined {
+    return this.trackers.get(source)?.agent(id);
+  }
+
+  source(location: string): Source {
+    const tracker = this.trackers.get(location);
+    if (!tracker) throw new Refusal(`${location} is no longer being watched.`);
+    return tracker.source;
+  }
+
+  /** The only way to a harness's programs, so that trust is checked in one place. */
+  launchFor(location: string): Launch {
+    const { trusted, executables, environment, demo } = this.settings;
+    if (!trusted) throw new Refusal(UNTRUSTED);
+    if (demo && this.trackers.get(location)?.status.demo) {
+      return { executables: demo.executables, env: this.machine.env };
+    }
+    return { executables, env: { ...this.machine.env, ...environment } };
+  }
+
+  close(): void {
+    for (const { source } of this.trackers.values()) source.close();
+    this.trackers.clear();
+  }
+
+  private isUndecided(): boolean {
+    return [...this.trackers.values()].some((tracker) => tracker.isUndecided);
+  }
+
+  private async waitOutGrace(): Promise<void> {
+    const { clock } = this.machine;
+    const dueTimes = this.dueTimes();
+    if (dueTimes.length === 0) return;
+    const last = dueTimes.reduce((a, b) => Math.max(a, b));
+    await clock.sleep(Math.max(0, last - clock.elapsed()) + TIMER_SLACK_MS);
+    await this.look();
+  }
+
+  private enqueue(tracker: SourceTracker, look: () => Promise<AgentChanges>): Promise<void> {
+    const isOpen = (): boolean => this.trackers.get(tracker.status.location) === tracker;
+    const done = (this.queues.get(tracker) ?? Promise.resolve()).then(async () => {
+      const { status } = tracker;
+      const changes = isOpen() ? await look() : null;
+      if (this.queues.get(tracker) === done) this.queues.delete(tracker);
+      if (changes && isOpen() && (!isEmpty(changes) || !isDeepStrictEqual(status, tracker.status)))
+        this.announce(changes);
+      this.reviewStops();
+    });
+    this.queues.set(tracker, done);
+    return done;
+  }
+
+  /** A stop in one source can show a stop in another to have been a shutdown. */
+  private reviewStops(): void {
+    const changed = this.stops.review(({ source, id }) => {
+      // The source is left out, so that a copy of a workspace is no stranger to its original.
+      const root = this.trackers.get(source)?.rootOf(id);
+      return `${root?.id ?? id} ${root?.name ?? ''}`;
+    });
+    const agents = changed.flatMap(
+      ({ source, id }) => this.trackers.get(source)?.rejudge([id]) ?? [],
+    );
+    if (agents.length > 0) this.announce({ changed: agents, removed: [] });
+  }
+
+  private announce(changes: AgentChanges): void {
+    if (!this.listener) return;
+    const complete = [...this.trackers.values()].every(({ status }) => !status.reading);
+    const places = { sources: this.sources(), complete };
+    const summary = JSON.stringify(places);
+    if (summary === this.announced && isEmpty(changes)) return;
+    this.announced = summary;
+    this.listener.update({ ...changes, ...places });
+  }
+}
+
+function isEmpty({ changed, removed }: AgentChanges): boolean {
+  return changed.length + removed.length === 0;
+}

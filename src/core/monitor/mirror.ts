@@ -1,0 +1,140 @@
+import { fingerprintOf, isSameAlarm } from '../alarms/incidents';
+import { FamilyIndex, type Family } from '../model/family';
+import { isDriven, type Agent, type SourceStatus } from '../model/vocabulary';
+import { oneLine } from '../wording/text';
+import type { AgentRef, FleetUpdate } from './fleet';
+
+/** A copy of a fleet that runs elsewhere, kept current from its updates. */
+export class FleetMirror {
+  sources: readonly SourceStatus[] = [];
+  /** Whether the first search is over. */
+  ready = false;
+  /** An update has come only in part. */
+  receiving = false;
+  readonly needy = new Map<string, Agent>();
+  readonly driven = new Map<string, Agent>();
+  private readonly all = new Map<string, Agent>();
+  /** Hidden agents, while they are not on show. */
+  private readonly concealed = new Map<string, Agent>();
+  private showsHidden = false;
+  private dismissals: ReadonlyMap<string, string> = new Map();
+  /** By source. */
+  private readonly indexes = new Map<string, FamilyIndex>();
+  /** Agents from before a restart that the new fleet has yet to vouch for. */
+  private inherited = new Set<string>();
+  private stoppedBecause: string | null = null;
+  private silent = false;
+  private readonly listeners = new Set<() => void>();
+
+  /** A sentence on why what it shows may be out of date. */
+  get stale(): string | null {
+    if (this.stoppedBecause !== null)
+      return `The monitor stopped (${oneLine(this.stoppedBecause)}) and is restarting.`;
+    return this.silent
+      ? 'The monitor is not answering; a disk that it reads may be hanging.'
+      : null;
+  }
+
+  onChange(listener: () => void): { dispose(): void } {
+    this.listeners.add(listener);
+    return { dispose: () => this.listeners.delete(listener) };
+  }
+
+  apply({ sources, changed, removed, complete, more = false }: FleetUpdate): void {
+    const endsPieces = this.receiving && !more;
+    this.receiving = more;
+    this.sources = sources;
+    for (const key of removed) this.remove(key);
+    for (const agent of changed) this.put(agent);
+    for (const location of this.indexes.keys()) {
+      if (complete && !sources.some((source) => source.location === location))
+        this.indexes.delete(location);
+    }
+    // Putting a big source in order and drawing it are each too long to share one turn.
+    if (endsPieces) for (const { location } of sources) this.families(location);
+    if (complete) {
+      for (const key of this.inherited) this.remove(key);
+      this.ready = true;
+      this.stoppedBecause = null;
+    }
+    this.notify();
+  }
+
+  showHidden(show: boolean): void {
+    if (show === this.showsHidden) return;
+    this.showsHidden = show;
+    for (const agent of [...this.all.values(), ...this.concealed.values()]) this.put(agent);
+    this.notify();
+  }
+
+  /** The evidence that each agent's alarm had when it was dismissed, by key. */
+  setDismissals(dismissals: ReadonlyMap<string, string>): void {
+    const keys = new Set([...this.dismissals.keys(), ...dismissals.keys()]);
+    const changed = [...keys].filter((key) => this.dismissals.get(key) !== dismissals.get(key));
+    this.dismissals = dismissals;
+    for (const agent of changed.flatMap((key) => this.all.get(key) ?? [])) this.put(agent);
+    if (changed.length > 0) this.notify();
+  }
+
+  markSilent(silent: boolean): void {
+    if (silent === this.silent) return;
+    this.silent = silent;
+    this.notify();
+  }
+
+  markStopped(reason: string): void {
+    this.stoppedBecause = reason;
+    this.receiving = this.silent = false;
+    this.inherited = new Set([...this.all.keys(), ...this.concealed.keys()]);
+    this.notify();
+  }
+
+  agent(key: string): Agent | undefined {
+    return this.all.get(key);
+  }
+
+  agents(): IterableIterator<Agent> {
+    return this.all.values();
+  }
+
+  families(source: string): readonly Family[] {
+    return this.indexes.get(source)?.roots ?? [];
+  }
+
+  family({ id, source }: AgentRef): Family | undefined {
+    return this.indexes.get(source)?.family(id);
+  }
+
+  private put(reported: Agent): void {
+    const { key, source } = reported;
+    const alarming = reported.attention || reported.dismissed === true;
+    const dismissed = alarming && isSameAlarm(this.dismissals.get(key), fingerprintOf(reported));
+    const agent = alarming ? { ...reported, attention: !dismissed, dismissed } : reported;
+    if (agent.hidden && !this.showsHidden) {
+      this.remove(key);
+      this.concealed.set(key, agent);
+      return;
+    }
+    this.concealed.delete(key);
+    const index = this.indexes.get(source) ?? new FamilyIndex();
+    this.indexes.set(source, index);
+    index.put(agent);
+    this.all.set(key, agent);
+    this.inherited.delete(key);
+    if (agent.attention) this.needy.set(key, agent);
+    else this.needy.delete(key);
+    if (isDriven(agent)) this.driven.set(key, agent);
+    else this.driven.delete(key);
+  }
+
+  private remove(key: string): void {
+    const agent = this.all.get(key);
+    if (agent) this.indexes.get(agent.source)?.remove(agent.id);
+    for (const keyed of [this.all, this.concealed, this.needy, this.driven, this.inherited])
+      keyed.delete(key);
+  }
+
+  private notify(): void {
+    for (const listener of this.listeners) listener();
+  }
+}

@@ -1,0 +1,259 @@
+import type { Clock } from '../../system/clock';
+import { errorMessage } from '../../system/errors';
+import { ifReadable } from '../../system/files';
+import type { Machine } from '../../system/machine';
+import type { Sighting, Source } from '../model/harness';
+import type { Settings } from '../model/settings';
+import { isSuspect, judge, type Proof } from '../model/verdict';
+import {
+  agentKey,
+  isDriven,
+  type Agent,
+  type Observation,
+  type SourceStatus,
+} from '../model/vocabulary';
+import type { Journal } from '../revive/journal';
+import { countOf } from '../wording/text';
+import { UNSEEN, UnseenDrivers, hasStirred } from './hidden-drivers';
+import type { Stops } from './stops';
+
+/** Longer than the gap between two drivers, measured at 105 ms or less. */
+const SECOND_LOOK_MS = 200;
+/** A source that cannot be read is tried again this often. */
+const RETRY_MS = 5000;
+/** What changes in an agent's record this soon after we sent to it is our own doing. */
+const OUR_DOING_MS = 60_000;
+
+/** What the trackers of one fleet share. */
+export interface Shared {
+  machine: Machine;
+  journal: Journal;
+  stops: Stops;
+  settings(): Settings;
+}
+
+export interface AgentChanges {
+  changed: Agent[];
+  /** Keys. */
+  removed: string[];
+}
+
+interface Tracked {
+  /** As last reported, which `agent` overrides while its driver is in doubt. */
+  observation: Observation;
+  agent: Agent;
+  proof: Proof | null;
+}
+
+/** Turns one source's observations into verdicts, holding back each alarm until it is proven. */
+export class SourceTracker {
+  /** Its last look is over, and left something unread. */
+  isBehind = false;
+  private readonly tracked = new Map<string, Tracked>();
+  /** When each suspicion may be confirmed, in elapsed time, so that setting the clock hurries none. */
+  private readonly suspects = new Map<string, number>();
+  private readonly driven = new Set<string>();
+  private readonly unseen = new UnseenDrivers();
+  /** Agents that would alarm if their driver were known to be gone, with why it is not known. */
+  private readonly unjudged = new Map<string, string>();
+  /** When each provider's limit lifts, which changes the verdict though no file does. */
+  private readonly limits = new Map<string, number>();
+  private readonly clock: Clock;
+  private guessesUnseen = false;
+  private retryAt = 0;
+
+  constructor(
+    readonly source: Source,
+    public status: SourceStatus & { harness: string },
+    private readonly shared: Shared,
+  ) {
+    this.clock = shared.machine.clock;
+  }
+
+  get hasDriven(): boolean {
+    return this.driven.size > 0;
+  }
+
+  get isUndecided(): boolean {
+    return this.unseen.isUndecided(this.clock.elapsed());
+  }
+
+  /** The elapsed times at which suspicions can be confirmed. */
+  get dueTimes(): number[] {
+    return [...this.suspects.values()];
+  }
+
+  agents(): Agent[] {
+    return [...this.tracked.values()].map(({ agent }) => agent);
+  }
+
+  agent(id: string): Agent | undefined {
+    return this.tracked.get(id)?.agent;
+  }
+
+  /** `insist` names agents to check as thoroughly as a suspect. */
+  async look(round: number, insist: readonly string[] = []): Promise<AgentChanges> {
+    const now = this.clock.elapsed();
+    this.isBehind = false;
+    if (now < this.retryAt && insist.length === 0) return { changed: [], removed: [] };
+    const due = new Set([...this.suspects].flatMap(([id, dueAt]) => (dueAt <= now ? id : [])));
+    try {
+      const sighting = await this.source.look({ round, confirm: new Set([...due, ...insist]) });
+      return sighting.problem === undefined
+        ? this.absorb(sighting, due)
+        : this.goBlind(sighting.problem);
+    } catch (error) {
+      this.retryAt = this.clock.elapsed() + RETRY_MS;
+      return this.goBlind(errorMessage(error));
+    }
+  }
+
+  /** For when something outside the source that verdicts depend on has changed. */
+  rejudge(ids: Iterable<string> = this.tracked.keys()): Agent[] {
+    return [...ids].flatMap((id) => {
+      const known = this.tracked.get(id);
+      return known ? this.record(known.observation, known.proof) : [];
+    });
+  }
+
+  /** The topmost of the agent's ancestors, or itself. */
+  rootOf(id: string): Agent | undefined {
+    const line = new Set([this.agent(id)]);
+    for (const agent of line) line.add(this.agent(agent?.parent ?? '') ?? agent);
+    return [...line].at(-1);
+  }
+
+  private absorb(sighting: Sighting, due: ReadonlySet<string>): AgentChanges {
+    const { changed, removed, note, partial = false, host = null, banners = [] } = sighting;
+    const now = this.clock.elapsed();
+    const doubtBefore = this.doubt();
+    this.lookForUnseenDrivers(changed, now);
+    const reading = this.status.reading && partial;
+    this.status = { ...this.status, reading, problem: null, note, host, banners };
+    this.retryAt = 0;
+    this.isBehind = partial;
+    const removedKeys = removed.map((id) => agentKey(this.status.location, id));
+    for (const key of removedKeys) this.shared.stops.forget(key);
+    for (const index of [this.tracked, this.suspects, this.driven, this.unjudged, this.limits])
+      for (const id of removed) index.delete(id);
+
+    const lifted = [...this.limits].flatMap(([id, at]) => (at <= this.clock.now() ? id : []));
+    const seen = new Map<string, Observation>();
+    for (const id of this.doubt() === doubtBefore ? [...due, ...lifted] : this.tracked.keys()) {
+      const known = this.tracked.get(id);
+      if (known) seen.set(id, known.observation);
+    }
+    for (const observation of changed) seen.set(observation.id, observation);
+    const secondLookAt =
+      (sighting.probedAt ?? now) + Math.max(SECOND_LOOK_MS, this.source.lagMs ?? 0);
+    const agents = [...seen.values()].map((observation) =>
+      this.record(observation, this.prove(observation, due.has(observation.id), secondLookAt)),
+    );
+    this.status.gap = sighting.gap ?? this.doubtedGap();
+    return { changed: agents, removed: removedKeys };
+  }
+
+  /** Drivers can be hidden only from inside a container, so elsewhere there is nothing to guess. */
+  private lookForUnseenDrivers(changed: readonly Observation[], now: number): void {
+    const { machine, journal } = this.shared;
+    if (this.status.remote || !machine.contained) return;
+    for (const after of changed) {
+      const isOurDoing = (): boolean => {
+        const key = agentKey(this.status.location, after.id);
+        const attempt = ifReadable(() => journal.attempts(key))?.at(-1);
+        return attempt !== undefined && this.clock.now() - attempt.at < OUR_DOING_MS;
+      };
+      this.unseen.witness(this.tracked.get(after.id)?.observation, after, now, isOurDoing);
+    }
+    this.guessesUnseen = this.unseen.isSuspected(now);
+  }
+
+  /** A sentence on the alarms that doubt about drivers is holding back, if any. */
+  private doubtedGap(): string | null {
+    if (this.guessesUnseen) return `Nothing alarms here, because ${UNSEEN}.`;
+    const [why] = this.unjudged.values();
+    return why === undefined
+      ? null
+      : `${countOf(this.unjudged.size, 'agent')} may have no driver, and cannot alarm: ${why}.`;
+  }
+
+  private prove(observation: Observation, confirmed: boolean, secondLookAt: number): Proof | null {
+    const { id, changedAt } = observation;
+    if (!isSuspect(this.inDoubt(observation))) {
+      this.suspects.delete(id);
+      return null;
+    }
+    const earlier = this.tracked.get(id);
+    const unchanged = earlier !== undefined && isSamePlight(earlier.observation, observation);
+    if (unchanged && (confirmed || earlier.proof)) {
+      this.suspects.delete(id);
+      return { words: this.source.explain(id) };
+    }
+    if (!unchanged || !this.suspects.has(id)) {
+      // A file dated in the future must not put its alarm off until then.
+      const stillFor = Math.max(0, this.clock.now() - changedAt);
+      const graceEnds =
+        this.clock.elapsed() + this.shared.settings().graceSeconds * 1000 - stillFor;
+      this.suspects.set(id, Math.max(graceEnds, secondLookAt));
+    }
+    return null;
+  }
+
+  /** What was last seen stays on show, but none of it is vouched for. */
+  private goBlind(problem: string): AgentChanges {
+    const repeated = this.status.problem === problem;
+    this.status = { ...this.status, reading: false, problem, gap: null, banners: [] };
+    this.suspects.clear();
+    for (const known of this.tracked.values()) known.proof = null;
+    return { changed: repeated ? [] : this.rejudge(), removed: [] };
+  }
+
+  /** Why nothing that the source says of drivers can be trusted, if so. */
+  private doubt(): string | null {
+    const { problem } = this.status;
+    if (problem !== null) return `its source cannot be read (${problem})`;
+    return this.guessesUnseen ? UNSEEN : null;
+  }
+
+  private inDoubt(observation: Observation): Observation {
+    const why = this.doubt();
+    return why === null ? observation : { ...observation, driver: { kind: 'unknown', why } };
+  }
+
+  private record(observation: Observation, proof: Proof | null): Agent {
+    const { harness, location } = this.status;
+    const { id } = observation;
+    const key = agentKey(location, id);
+    const shown = this.shared.stops.explain(location, this.inDoubt(observation), proof !== null);
+    const now = this.clock.now();
+    const verdict = judge(shown, proof, this.shared.settings().contextWindows, now);
+    const agent: Agent = { key, harness, source: location, ...shown, ...verdict };
+    this.tracked.set(id, { observation, agent, proof });
+    if (isDriven(agent)) this.driven.add(id);
+    else this.driven.delete(id);
+    const why = whyUnjudged(observation);
+    if (why === null) this.unjudged.delete(id);
+    else this.unjudged.set(id, why);
+    if (agent.retryAt !== null && agent.retryAt > now) this.limits.set(id, agent.retryAt);
+    else this.limits.delete(id);
+    return agent;
+  }
+}
+
+/** Why an agent that is owed a driver can be neither cleared nor alarmed on, if so. */
+function whyUnjudged(observation: Observation): string | null {
+  const { driver, fault, hidden } = observation;
+  if (driver.kind !== 'unknown' || driver.temporary || hidden || fault?.cause === 'stopped')
+    return null;
+  return isSuspect({ ...observation, driver: { kind: 'gone' } }) ? driver.why : null;
+}
+
+/** More mail for an orphan is new evidence, but no reason to doubt that it is one. */
+function isSamePlight(before: Observation, after: Observation): boolean {
+  return (
+    !hasStirred(before, after) &&
+    before.driver.kind === after.driver.kind &&
+    before.debt?.shape === after.debt?.shape &&
+    before.fault?.cause === after.fault?.cause
+  );
+}

@@ -1,0 +1,136 @@
+/** A signal is not a decision: tells the stops that someone chose from those that a shutdown caused. */
+
+import { ifReadable } from '../../system/files';
+import { agentKey, type Observation, type Stop } from '../model/vocabulary';
+import type { Journal } from '../revive/journal';
+
+/** Unrelated agents that stop this close together were stopped by one event. */
+const TOGETHER_MS = 2000;
+/** A stop this soon before the machine started belongs to its shutdown. */
+const BEFORE_BOOT_MS = 5 * 60_000;
+/** A harness may write a stop down a moment after it has answered for it. */
+const SLACK_MS = 2000;
+/** How long a stop of ours may take, for one whose end was never noted. */
+const LONGEST_STOP_MS = 60_000;
+
+interface KnownStop {
+  source: string;
+  id: string;
+  parent: string | null;
+  at: number;
+  /** Nobody is known to have chosen it, so it may have been a shutdown's. */
+  open: boolean;
+  /** An unrelated agent was stopped in the same moment. */
+  together: boolean;
+}
+
+interface Signal {
+  stop: KnownStop;
+  family: string;
+}
+
+/** The stops of every source's agents, since one shutdown reaches them all. */
+export class Stops {
+  /** Each agent's newest stop, by its key. */
+  private readonly known = new Map<string, KnownStop>();
+  private changed = false;
+
+  constructor(
+    private readonly journal: Journal,
+    private readonly bootedAt: () => number,
+  ) {}
+
+  /** The observation with its stop explained. `proven` says that it is about to alarm. */
+  explain(source: string, observation: Observation, proven: boolean): Observation {
+    const { id, driver, fault, stop } = observation;
+    const key = agentKey(source, id);
+    const known = this.note(source, observation);
+    if (driver.kind === 'alive') return observation;
+    if (!known || !stop?.current || fault?.cause !== 'stopped')
+      return proven && this.endedByUs(key, observation) ? asStopped(observation) : observation;
+    if (stop.by === 'decision')
+      return this.lostItsWindow(key, observation, stop) ? asDeath(observation, stop) : observation;
+    if (!known.open) return asStopped(observation);
+    const untilBoot = this.bootedAt() - stop.at;
+    const isShutdown = (untilBoot >= 0 && untilBoot <= BEFORE_BOOT_MS) || known.together;
+    return isShutdown ? asDeath(observation, stop) : observation;
+  }
+
+  forget(key: string): void {
+    if (this.known.delete(key)) this.changed = true;
+  }
+
+  /** Works out which stops coincide, and returns the agents for which that has changed. */
+  review(familyOf: (stop: KnownStop) => string): KnownStop[] {
+    if (!this.changed) return [];
+    this.changed = false;
+    const open = [...this.known.values()].filter((stop) => stop.open).sort((a, b) => a.at - b.at);
+    const signals = open.map((stop) => ({ stop, family: familyOf(stop) }));
+    const together = new Set([...nearAStranger(signals), ...nearAStranger(signals.toReversed())]);
+    const changed = open.filter((stop) => stop.together !== together.has(stop));
+    for (const stop of changed) stop.together = !stop.together;
+    return changed;
+  }
+
+  private note(source: string, { id, parent, stop }: Observation): KnownStop | null {
+    const key = agentKey(source, id);
+    if (!stop) {
+      this.forget(key);
+      return null;
+    }
+    const earlier = this.known.get(key);
+    if (earlier?.at === stop.at && earlier.parent === parent) return earlier;
+    const open = stop.by !== 'decision' && !this.isOurs(key, stop);
+    const known = { source, id, parent, at: stop.at, open, together: false };
+    this.known.set(key, known);
+    this.changed = true;
+    return known;
+  }
+
+  /** Any earlier time counts too, since a stop whose own time is lost is dated by the work before it. */
+  private isOurs(key: string, { at }: Stop): boolean {
+    const ours = this.journal.ownStop(key);
+    return ours !== null && at <= (ours.endedAt ?? ours.at + LONGEST_STOP_MS) + SLACK_MS;
+  }
+
+  /** A driver that we ended may leave what looks like a death: an open turn, or a shutdown. */
+  private endedByUs(key: string, { debt, fault, newestRun, queued }: Observation): boolean {
+    if (!debt || debt.shape === 'inbox' || (fault && fault.cause !== 'died')) return false;
+    const ours = this.journal.ownStop(key);
+    return ours !== null && ours.run === newestRun && queued <= ours.queued;
+  }
+
+  /** When a window of ours drives a turn and closes, the harness records a cancel by the person. */
+  private lostItsWindow(key: string, { newestRun }: Observation, stop: Stop): boolean {
+    const attempt = ifReadable(() => this.journal.attempts(key))?.at(-1);
+    if (!attempt?.attached || attempt.delivery === 'none' || stop.at < attempt.at) return false;
+    return (attempt.run ?? newestRun) === newestRun && !this.isOurs(key, stop);
+  }
+}
+
+/** The stops that have one of another family just before them in the list. */
+function* nearAStranger(signals: readonly Signal[]): Iterable<KnownStop> {
+  let previous: Signal | undefined;
+  let stranger: Signal | undefined;
+  for (const signal of signals) {
+    if (previous?.family !== signal.family) stranger = previous;
+    if (stranger && Math.abs(signal.stop.at - stranger.stop.at) <= TOGETHER_MS) yield signal.stop;
+    previous = signal;
+  }
+}
+
+function asStopped(observation: Observation): Observation {
+  const { stop, changedAt } = observation;
+  return {
+    ...observation,
+    fault: { cause: 'stopped' },
+    stop: { at: stop?.current ? stop.at : changedAt, by: 'decision', current: true },
+  };
+}
+
+/** A stop that cut no work off is left as it is. */
+function asDeath(observation: Observation, stop: Stop): Observation {
+  const debt = stop.owed ?? observation.debt;
+  if (!debt || debt.shape === 'inbox') return observation;
+  return { ...observation, debt, fault: { cause: 'died' }, stop: { ...stop, by: 'shutdown' } };
+}

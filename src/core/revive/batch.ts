@@ -1,0 +1,83 @@
+/** Revives many agents, a few at a time, without throwing them all at a provider that is failing. */
+
+import { once } from 'node:events';
+import type { Agent, Failure } from '../model/vocabulary';
+import { nameOf } from '../wording/sentences';
+import { outcomeOf, type Outcome } from './outcome';
+import type { Progress } from './send';
+
+const AT_ONCE = 3;
+/** These are about one agent's prompt, and say nothing of how the next will fare. */
+const OWN_FAILURES: ReadonlySet<unknown> = new Set<Failure>(['overfull', 'history', 'declined']);
+
+export interface Campaign {
+  revive(agent: Agent, progress: Progress): Promise<Outcome>;
+  /** Nothing more is sent, and what has been is no longer waited for. */
+  cancelled: AbortSignal;
+  /** Called once for each agent. */
+  report(agent: Agent, outcome: Outcome): void;
+}
+
+/** Few records name the provider, so the model's family stands for it, or with no model the source. */
+function providerOf({ source, context }: Agent): string {
+  return context.model?.split(/[-/]/)[0] ?? source;
+}
+
+function blamesProvider(failure: Outcome['failure']): boolean {
+  return failure !== undefined && !OWN_FAILURES.has(failure);
+}
+
+/**
+ * Where a provider has failed any of the agents, one goes first and the rest wait for its answer.
+ * Once a provider fails a revival, no more are sent to it.
+ */
+export async function reviveAll(agents: readonly Agent[], campaign: Campaign): Promise<void> {
+  const providers = new Map<string, 'doubted' | 'on-trial' | 'failing'>(
+    agents
+      .filter(({ fault }) => fault?.cause === 'refused' || blamesProvider(fault?.failure))
+      .map((agent) => [providerOf(agent), 'doubted']),
+  );
+  const cancellation = once(campaign.cancelled, 'abort');
+  const waiting = [...agents];
+  const lanes = new Set<Promise<void>>();
+  const revivals: Promise<void>[] = [];
+
+  /** Resolves when the next agent may go: a slow answer gives up its lane, and is still followed. */
+  const start = (agent: Agent): Promise<void> =>
+    new Promise((freeLane) => {
+      const provider = providerOf(agent);
+      const goesFirst = providers.get(provider) === 'doubted';
+      if (goesFirst) providers.set(provider, 'on-trial');
+      let latest = outcomeOf(nameOf(agent), { reason: 'cancelled', delivery: 'unknown' });
+      const progress: Progress = (interim) => {
+        latest = interim;
+        if (interim.reason === 'no-answer-yet' && !goesFirst) freeLane();
+      };
+      const finish = (outcome: Outcome): void => {
+        if (blamesProvider(outcome.failure)) providers.set(provider, 'failing');
+        else if (goesFirst && outcome.kind === 'revived') providers.delete(provider);
+        else if (goesFirst) providers.set(provider, 'doubted');
+        campaign.report(agent, outcome);
+      };
+      const ended = Promise.race([
+        campaign.revive(agent, progress),
+        cancellation.then(() => latest),
+      ]);
+      revivals.push(ended.then(finish).finally(freeLane));
+    });
+
+  while (waiting.length > 0) {
+    const next = waiting.findIndex((agent) => providers.get(providerOf(agent)) !== 'on-trial');
+    const [agent] = lanes.size < AT_ONCE && next !== -1 ? waiting.splice(next, 1) : [];
+    if (!agent) {
+      await Promise.race(lanes);
+    } else if (campaign.cancelled.aborted || providers.get(providerOf(agent)) === 'failing') {
+      const reason = campaign.cancelled.aborted ? 'cancelled' : 'provider-failing';
+      campaign.report(agent, outcomeOf(nameOf(agent), { reason, delivery: 'none' }));
+    } else {
+      const lane: Promise<void> = start(agent).then(() => void lanes.delete(lane));
+      lanes.add(lane);
+    }
+  }
+  await Promise.all(revivals);
+}

@@ -1,0 +1,102 @@
+import { basename, isAbsolute } from 'node:path';
+import { ifReadable } from '../../system/files';
+import { isWithin } from '../../system/paths';
+import { isRunning, type Process, type ProcessTable } from '../../system/processes';
+import { isDriven, type Agent, type Call } from '../model/vocabulary';
+import { describeCall } from '../wording/sentences';
+import { oneLine } from '../wording/text';
+import type { Journal, Stray } from './journal';
+
+/** A tool starts this soon after the entry that calls it, give or take the clocks' rounding. */
+const START_RANGE_MS = [-1500, 5000] as const;
+/** Two readings of one process's start differ by less than this. */
+const SAME_START_MS = 1500;
+const STRAYS_NAMED = 3;
+
+type Located = Process & { folder: string };
+
+/**
+ * A tool can outlive its driver. Answers for each agent in turn, from one listing of the processes.
+ * A revival answers the interrupted call, so from then on its processes are known from the journal.
+ */
+export async function findStrays(
+  agents: readonly (Agent | undefined)[],
+  processes: ProcessTable,
+  journal: Journal,
+): Promise<Stray[][]> {
+  const running = agents.some(isInterrupted) ? await processes.list(true).catch(() => []) : [];
+  const located = running
+    .filter(({ pid }) => pid !== process.pid)
+    .map((found) => ({ ...found, folder: processes.folderOf(found.pid) ?? '' }));
+  const hasAttempts = journal.index();
+  const answers: Stray[][] = [];
+  for (const agent of agents) {
+    const attempts =
+      agent && hasAttempts(agent.key) ? ifReadable(() => journal.attempts(agent.key)) : null;
+    const strays = [
+      ...(attempts ?? []).flatMap((one) => one.strays).filter((one) => stillRuns(one, processes)),
+      ...(agent && isInterrupted(agent) ? await straysOf(agent, located, processes) : []),
+    ];
+    answers.push([...new Map(strays.map((stray) => [stray.pid, stray])).values()]);
+  }
+  return answers;
+}
+
+function isInterrupted(agent: Agent | undefined): boolean {
+  return agent?.debt?.shape === 'tool-window' && !isDriven(agent) && !agent.wait;
+}
+
+function stillRuns({ pid, startedAt }: Stray, processes: ProcessTable): boolean {
+  const drift = (processes.startOf(pid) ?? NaN) - (startedAt ?? NaN);
+  return Math.abs(drift) < SAME_START_MS && isRunning(pid);
+}
+
+/** It is known by running in the agent's folder, with the call's command or from the call's moment. */
+async function straysOf(
+  { debt, worktree, toolMarker }: Agent,
+  running: readonly Located[],
+  processes: ProcessTable,
+): Promise<Stray[]> {
+  if (debt?.shape !== 'tool-window' || worktree === null) return [];
+  const strays: Stray[] = [];
+  for (const { pid, argv } of running.filter(({ folder }) => isWithin(folder, worktree))) {
+    const startedAt = processes.startOf(pid);
+    const delay = (startedAt ?? NaN) - debt.since;
+    const tooOld = delay < START_RANGE_MS[0];
+    const onCue = !tooOld && delay <= START_RANGE_MS[1];
+    if (!onCue && !debt.calls.some((call) => runsCommand(argv, call))) continue;
+    // Agents that share a folder are told apart by the variable that each one's tools are given.
+    const isOwn = toolMarker
+      ? (await processes.variables(pid, [toolMarker.name]))?.[toolMarker.name] === toolMarker.value
+      : !tooOld;
+    if (isOwn) strays.push({ pid, command: shortCommand(argv), startedAt });
+  }
+  return strays;
+}
+
+/** Matches whole words, so that `ls` is not found in `gopls`. A shortened input may end mid-word. */
+function runsCommand(argv: readonly string[], { input }: Call): boolean {
+  const command = ` ${oneLine(argv.join(' '), 1000)} `;
+  const wanted = input.endsWith('…') ? input.slice(0, -1) : `${input} `;
+  return input !== '' && (command.includes(` ${wanted}`) || command.includes(`/${wanted}`));
+}
+
+/** Folders would crowd out the names that tell a person which process this is. */
+function shortCommand(argv: readonly string[]): string {
+  const isPath = (word: string): boolean => isAbsolute(word) && !/\s/.test(word);
+  return oneLine(argv.map((word) => (isPath(word) ? basename(word) : word)).join(' '), 80);
+}
+
+/** What to know before reviving an agent whose call was cut off. */
+export function interruptionNotice(agent: Agent, strays: readonly Stray[]): string | null {
+  const { debt } = agent;
+  if (debt?.shape !== 'tool-window' || !isInterrupted(agent)) return strayNotice(strays);
+  return `${strayNotice(strays) ?? ''} Interrupted: ${debt.calls.map(describeCall).join(', ')}.`.trim();
+}
+
+export function strayNotice(strays: readonly Stray[]): string | null {
+  if (strays.length === 0) return null;
+  const named = strays.slice(0, STRAYS_NAMED).map(({ pid, command }) => `${pid} (${command})`);
+  const rest = strays.length > named.length ? ` and ${strays.length - named.length} more` : '';
+  return `An interrupted call may still be running, and could run twice: ${strays.length === 1 ? 'process' : 'processes'} ${named.join(', ')}${rest}.`;
+}

@@ -1,0 +1,221 @@
+/** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
+
+import { isDriven, type Agent, type Call, type Cause, type Debt } from '../model/vocabulary';
+import { fullnessOf } from './context';
+import {
+  CAUSES,
+  FAILURES,
+  GLYPHS,
+  INTERRUPTED,
+  ORPHANS,
+  STATES,
+  STOCK_MESSAGES,
+  WAITS,
+  type CauseWords,
+} from './phrases';
+import { countOf, formatDuration, formatNumber, formatTimeLeft, joinParts, oneLine } from './text';
+
+/** What is needed to speak of time. */
+export interface Moment {
+  now: number;
+  quietMinutes: number;
+}
+
+export const NO_WORDS = 'Nothing on disk says why.';
+const SHUTDOWN = 'A shutdown cut it off; nobody is known to have stopped it.';
+export const GONE = 'That agent no longer exists.';
+export const UNTRUSTED = 'Foundling runs no engine until you trust this workspace.';
+
+export function nameOf(agent: Pick<Agent, 'name'>): string {
+  return oneLine(agent.name, 1000);
+}
+
+/** Two characters at most, which is all that a file decoration takes. */
+export function badgeOf({ state, uncertain, attention }: Agent): string {
+  if (attention) return `!${GLYPHS[state]}`;
+  return uncertain ? `${GLYPHS[state]}?` : GLYPHS[state];
+}
+
+export function ageOf({ changedAt }: Agent, { now }: Moment): string | null {
+  return changedAt > 0 ? formatDuration(now - changedAt) : null;
+}
+
+function isQuiet(agent: Agent, { now, quietMinutes }: Moment): boolean {
+  return (
+    isDriven(agent) &&
+    !agent.wait &&
+    quietMinutes > 0 &&
+    agent.changedAt > 0 &&
+    now - agent.changedAt >= quietMinutes * 60_000
+  );
+}
+
+/** The few words beside its name: the fact first. */
+export function summaryOf(agent: Agent, moment: Moment): string {
+  const busy = isDriven(agent) && !agent.wait;
+  const detail = busy
+    ? (quietNote(agent, moment) ?? fullnessOf(agent.context))
+    : ageOf(agent, moment);
+  return joinParts([
+    factOf(agent),
+    countdownOf(agent, moment) ?? detail,
+    agent.dismissed && 'dismissed',
+  ]);
+}
+
+export function countdownOf({ wait, uncertain, retryAt }: Agent, { now }: Moment): string | null {
+  const left = (until: number): string => formatTimeLeft(until - now);
+  if (retryAt !== null && retryAt > now) return `lifts in ${left(retryAt)}`;
+  if (wait?.until === undefined || uncertain) return null;
+  return wait.until > now ? `${left(wait.until)} left` : 'due now';
+}
+
+/** Whether its countdown shows seconds, or is about to. */
+export function countsSeconds({ wait, retryAt }: Agent, { now }: Moment): boolean {
+  const left = (retryAt ?? wait?.until ?? 0) - now;
+  return left > 0 && left < 3 * 60_000;
+}
+
+export function quietNote(agent: Agent, moment: Moment): string | null {
+  if (!isQuiet(agent, moment)) return null;
+  return joinParts([`quiet ${ageOf(agent, moment) ?? ''}`, runningCall(agent)?.tool]);
+}
+
+function wordsFor(cause: Cause, { fault, stop }: Agent): CauseWords {
+  if (cause === 'provider-error') return FAILURES[fault?.failure ?? 'other'];
+  return cause === 'stopped' && stop?.by === 'signal' ? INTERRUPTED : CAUSES[cause];
+}
+
+export function factOf(agent: Agent): string {
+  const { state, uncertain, orphan, cause, wait } = agent;
+  if (cause) return wordsFor(cause, agent).fact;
+  if (orphan) return CAUSES.died.fact;
+  if (uncertain) return 'driver unknown';
+  return wait ? WAITS[wait.kind].fact : state;
+}
+
+function runningCall({ debt }: Agent): Call | undefined {
+  return debt?.shape === 'tool-window' ? debt.calls[0] : undefined;
+}
+
+export interface Banner {
+  title: string;
+  /** The line beneath it. */
+  detail: string;
+}
+
+export function bannerOf(agent: Agent): Banner | null {
+  const { attention, orphan, cause, wait, words, debt } = agent;
+  if (!attention) return null;
+  if (wait && !cause) {
+    return {
+      title: WAITS[wait.kind].title,
+      detail: oneLine(wait.reason ?? wait.call?.input ?? wait.remedy),
+    };
+  }
+  const title = orphan ? ORPHANS[orphan] : wordsFor(cause ?? 'died', agent).title;
+  if (!cause && debt?.shape === 'inbox') {
+    const detail = `From ${listOf(debt.senders)}; a message delivers it.`;
+    return { title, detail: words ? `${detail} ${words.gist}` : detail };
+  }
+  return { title, detail: words?.gist ?? silenceOf(agent) ?? remedyOf(agent) ?? NO_WORDS };
+}
+
+/** What to say in place of a quote. Only a death leaves the reason open. */
+export function silenceOf({ words, cause, stop }: Agent): string | null {
+  if (words || cause !== 'died') return null;
+  return stop?.current && stop.by === 'shutdown' ? SHUTDOWN : NO_WORDS;
+}
+
+function listOf(names: readonly string[]): string {
+  const shown = names.slice(0, 3).map((name) => oneLine(name, 60));
+  return names.length > 3 ? `${shown.join(', ')} and ${names.length - 3} more` : shown.join(', ');
+}
+
+export function describeCall({ tool, input }: Call): string {
+  return input === '' ? oneLine(tool) : `${oneLine(tool)} (${input})`;
+}
+
+function describeDebt(debt: Debt): string {
+  switch (debt.shape) {
+    case 'tool-window':
+      return debt.calls.length === 1 && debt.calls[0]
+        ? `Its call to ${describeCall(debt.calls[0])} has no result`
+        : `Its calls to ${listOf(debt.calls.map(({ tool }) => tool))} have no result`;
+    case 'mail':
+      return 'A delivered message has no answer';
+    case 'reply':
+      return 'Every tool call is answered, but the next reply has not come';
+    case 'inbox':
+      return `Mail from ${listOf(debt.senders)} waits undelivered`;
+  }
+}
+
+/** The verdict in whole sentences. */
+export function verdictOf(agent: Agent, moment: Moment): string {
+  const { driver, debt, wait, orphan, cause } = agent;
+  const sentences: string[] = [];
+  if (cause && cause !== 'died') sentences.push(wordsFor(cause, agent).sentence);
+  if (wait) {
+    const call = wait.call ? `: ${describeCall(wait.call)}` : '';
+    sentences.push(`${WAITS[wait.kind].sentence}${call}.`);
+    if (wait.reason) sentences.push(`Reason: ${oneLine(wait.reason, 400).replace(/\.$/, '')}.`);
+  } else if (orphan && debt) {
+    sentences.push(`${describeDebt(debt)}, and nothing is driving it.`);
+  } else if (driver.kind === 'unknown') {
+    sentences.push(debt ? `${describeDebt(debt)}.` : 'It is owed nothing.');
+  } else if (!cause) {
+    const call = isDriven(agent) ? runningCall(agent) : undefined;
+    sentences.push(call ? `It is running ${describeCall(call)}.` : STATES[agent.state]);
+  }
+  if (driver.kind === 'unknown') {
+    sentences.push(
+      `Foundling cannot tell whether anything drives it: ${oneLine(driver.why, 400)}.`,
+    );
+  }
+  if (isQuiet(agent, moment))
+    sentences.push(`It has written nothing for ${ageOf(agent, moment) ?? ''}.`);
+  return sentences.join(' ');
+}
+
+export function remedyOf(agent: Agent): string | null {
+  const { cause, orphan, fault, wait, obstacle, failure, futile } = agent;
+  if (obstacle && (cause ?? orphan)) return obstacle.remedy;
+  if (failure === 'usage-limit' && !futile) return 'The allowance has reset. Revive it.';
+  if (cause) return fault?.remedy ?? wordsFor(cause, agent).remedy;
+  if (orphan) return 'A message delivers it.';
+  return wait?.remedy ?? null;
+}
+
+export function needYou(count: number): string {
+  return `${formatNumber(count)} ${count === 1 ? 'needs' : 'need'} you`;
+}
+
+export function childrenNeedYou(count: number): string {
+  return `${countOf(count, 'child needs', 'children need')} you`;
+}
+
+/** The message that a revival starts from. */
+export function suggestedMessage({ orphan, cause }: Agent): string {
+  if (cause === 'truncated' || cause === 'stopped' || cause === 'unreported')
+    return STOCK_MESSAGES[cause];
+  if (orphan === 'tool-window') return STOCK_MESSAGES[orphan];
+  if (cause === 'refused' || cause === 'provider-error') return STOCK_MESSAGES.failed;
+  if (orphan === 'inbox') return STOCK_MESSAGES[orphan];
+  if (orphan) return STOCK_MESSAGES.died;
+  return cause === 'died' ? STOCK_MESSAGES.goal : STOCK_MESSAGES.resting;
+}
+
+export function isStockMessage(text: string): boolean {
+  return Object.values(STOCK_MESSAGES).includes(text);
+}
+
+export function lendingNotice(name: string, lender: 'window' | 'command'): string {
+  return `This ${lender} will be the driver of ${oneLine(name)}: the revival lasts only while the ${lender} runs.`;
+}
+
+export function notesOf({ notes, queued }: Agent): string[] {
+  return queued === 0
+    ? notes
+    : [...notes, `${countOf(queued, 'message waits', 'messages wait')} undelivered.`];
+}

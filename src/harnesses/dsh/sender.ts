@@ -1,0 +1,198 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { Refusal, type Launch, type Operator, type Route } from '../../core/model/harness';
+import { oneLine } from '../../core/wording/text';
+import { tryClaim } from '../../system/claim';
+import { pollUntil } from '../../system/clock';
+import { errorMessage } from '../../system/errors';
+import type { Machine } from '../../system/machine';
+import { stateDirectory } from '../../system/paths';
+import { acpWarnings, promptOverAcp, requireResumable } from './acp';
+import { chooseHost, unknownLiveness } from './choose-host';
+import { FamilyWatch } from './family-watch';
+import { Declined, callHost } from './host-api';
+import { takeCensus, type Host } from './hosts';
+import type { Liveness } from './liveness';
+import { isOneShot, nameOf, parentIdOf } from './observe';
+import type { OwnHostRecord } from './own-host';
+import type { Place } from './places';
+import { findDsh, type DshProgram } from './program';
+import { SLICE_MS, type Session } from './session';
+
+const DELIVERY_TIMEOUT_MS = 10_000;
+const TURN_TO_CHOOSE_MS = 90_000;
+
+export const HOMELESS =
+  'Its log is in no dsh home, so only the program that wrote it can go on with it. Run that again.';
+
+/** Through a running host, through a host to be started, or in an ACP process of our own. */
+type Way = { host: Host } | { start: DshProgram } | { acp: DshProgram };
+
+/** Gets a message to a session without ever being its second writer, which destroys a v0 log. */
+export class Courier {
+  private readonly closing = new AbortController();
+
+  constructor(
+    private readonly place: Place,
+    private readonly machine: Machine,
+    private readonly liveness: Liveness,
+    private readonly ownHost: OwnHostRecord,
+  ) {}
+
+  /** `above` is its parent. Changes nothing; the way is found afresh at the moment of sending. */
+  async route(session: Session, above: Session | undefined, launch: Launch): Promise<Route> {
+    const attached = 'acp' in (await this.findWay(session, above, launch));
+    const send = async (text: string, operator: Operator): Promise<void> => {
+      const way = await this.exclusively(async () => {
+        const found = await this.findWay(session, above, launch);
+        return 'start' in found ? { host: await this.ownHost.start(found.start) } : found;
+      });
+      if ('host' in way) return this.sendThroughHost(way.host, session, above, text);
+      if (attached) return this.sendOverAcp(way.acp, session, text, operator);
+      throw new Refusal(
+        'Its host has gone meanwhile, so this window or command would have to be its driver. Try again.',
+      );
+    };
+    return attached ? { attached: { warnings: acpWarnings(session) }, send } : { send };
+  }
+
+  close(): void {
+    this.closing.abort();
+  }
+
+  /** Two revivals that each found no host would start two. */
+  private async exclusively<T>(act: () => Promise<T>): Promise<T> {
+    const { env, clock } = this.machine;
+    const claim = await pollUntil(clock, TURN_TO_CHOOSE_MS, () =>
+      tryClaim(join(stateDirectory(env), 'dsh-hosts'), this.place.location),
+    );
+    if (!claim) throw new Refusal('Another window is still starting a dsh host on this home.');
+    return act().finally(() => claim.release());
+  }
+
+  private async findWay(
+    session: Session,
+    above: Session | undefined,
+    launch: Launch,
+  ): Promise<Way> {
+    const { id, fold, damage } = session;
+    const { home } = this.place;
+    if (home === null) throw new Refusal(HOMELESS);
+    if (damage) throw new Refusal(`${damage.text}.`);
+    if (isOneShot(fold))
+      throw new Refusal('A one-shot child takes no messages; revive its parent instead.', {
+        parent: parentIdOf(session) ?? undefined,
+      });
+    const locked = this.liveness.hasLock(id);
+    const old = !locked && session.file?.version === 0;
+    if (locked) this.requireFreeLock(session);
+    else {
+      const census = await takeCensus(this.place, this.machine);
+      const doubt = this.liveness.doubtAbout(session, census);
+      if (doubt) throw unknownLiveness(doubt.why);
+      if (old && census.hosts.length > 0)
+        return { host: await chooseHost(census.hosts, above ? [session, above] : [session]) };
+    }
+    const program = await findDsh(home, launch);
+    if (program.speaksAcp) {
+      requireResumable(session, program);
+      return { acp: program };
+    }
+    if (old) return { start: program };
+    throw new Refusal(
+      `A newer dsh wrote this session than ${program.version}, which is the one at ${program.path}.`,
+    );
+  }
+
+  /** A lock taken since the last look is no danger: dsh takes it before it writes, and declines. */
+  private requireFreeLock(session: Session): void {
+    const { id } = session;
+    if (this.liveness.holderOf(id) !== null) {
+      const page = this.liveness.pageOf(id) ?? undefined;
+      throw new Refusal(
+        `Another dsh process has this session open, and only it may write there. Send the message from ${page ?? 'that process'}.`,
+        { page },
+      );
+    }
+    const driver = this.liveness.driverOf(id, session, false);
+    if (driver.kind === 'unknown') throw unknownLiveness(driver.why);
+  }
+
+  private async sendThroughHost(
+    { address }: Host,
+    session: Session,
+    above: Session | undefined,
+    text: string,
+  ): Promise<void> {
+    const rpcId = randomUUID();
+    const content = [{ type: 'text', text }];
+    const parent = parentIdOf(session) ?? undefined;
+    try {
+      if (parent === undefined) {
+        await callHost(
+          address,
+          'session.prompt',
+          { sessionId: session.id, mode: 'queue', content },
+          { rpcId },
+        );
+      } else {
+        // A child is reached only through a parent that the host has open, and this call opens a root.
+        if (!above?.fold.header?.subagent)
+          await callHost(address, 'session.models', { sessionId: parent });
+        const payload = {
+          parentSessionId: parent,
+          childSessionId: session.id,
+          mode: 'continuable',
+          content,
+        };
+        await callHost(address, 'subagent.prompt', payload, { rpcId });
+      }
+    } catch (error) {
+      const fate = error instanceof Declined ? { parent } : { queued: 'unknown' as const };
+      throw new Refusal(
+        `The dsh host at ${address} did not take the message: ${errorMessage(error)}`,
+        fate,
+      );
+    }
+    await this.awaitDelivery(session, ({ ids }) => ids.includes(rpcId));
+  }
+
+  private async sendOverAcp(
+    program: DshProgram,
+    session: Session,
+    text: string,
+    operator: Operator,
+  ): Promise<void> {
+    const { header, prompts } = session.fold;
+    const name = oneLine(nameOf(session));
+    const cwd = header?.cwd ?? '';
+    const family = new FamilyWatch(session.folder, this.machine.clock);
+    const { ended } = await promptOverAcp(
+      program,
+      { sessionId: session.id, name, cwd, text, family, signal: this.closing.signal },
+      operator,
+    );
+    operator.attend(ended);
+    const delivered = this.awaitDelivery(session, ({ count }) => count > prompts.count);
+    await Promise.race([delivered, ended.then(() => delivered)]);
+  }
+
+  /** A host's "accepted" is not durable: a kill right after it loses the message. */
+  private async awaitDelivery(
+    session: Session,
+    arrived: (prompts: Session['fold']['prompts']) => boolean,
+  ): Promise<void> {
+    if (
+      await pollUntil(
+        this.machine.clock,
+        DELIVERY_TIMEOUT_MS,
+        () => session.read(performance.now() + SLICE_MS) && arrived(session.fold.prompts),
+      )
+    )
+      return;
+    throw new Refusal(
+      `dsh accepted the message, but it is not in the log after ${DELIVERY_TIMEOUT_MS / 1000} s.`,
+      { queued: 'unknown' },
+    );
+  }
+}

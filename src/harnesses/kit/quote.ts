@@ -1,0 +1,34 @@
+import { basename } from 'node:path';
+import type { Quote } from '../../core/model/vocabulary';
+import { nonBlankLines, oneLine } from '../../core/wording/text';
+import { errorMessage } from '../../system/errors';
+
+const QUOTE_LINES = 3;
+const QUOTE_LINE_LENGTH = 2000;
+
+/** The end of a log, whose last line says the most. Null if there is nothing in it. */
+export function quoteEnd(lines: readonly string[], file: string): Quote | null {
+  return quote(lines.slice(-QUOTE_LINES), -1, file);
+}
+
+/** The start of an error message, whose first line says the most. */
+export function quoteStart(message: string, file: string): Quote | null {
+  return quote(nonBlankLines(message).slice(0, QUOTE_LINES), 0, file);
+}
+
+function quote(lines: readonly string[], gist: number, file: string): Quote | null {
+  if (lines.length === 0) return null;
+  // The copy frees the long string that a slice would keep alive.
+  const text = structuredClone(lines.map((line) => line.slice(0, QUOTE_LINE_LENGTH)).join('\n'));
+  return { text, gist: oneLine(lines.at(gist) ?? ''), file };
+}
+
+export function unreadable(file: string, error: unknown): Quote {
+  const text = `${basename(file)} cannot be read: ${errorMessage(error)}`;
+  return { text, gist: oneLine(text), file };
+}
+
+/** What a program that failed said last, on one line. */
+export function lastWords(output: string): string {
+  return nonBlankLines(output).slice(-QUOTE_LINES).join(' ');
+}

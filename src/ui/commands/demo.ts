@@ -1,0 +1,90 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as vscode from 'vscode';
+import type { DemoSettings } from '../../core/model/settings';
+import { findDemo, startDemo, stopDemo, type DemoOptions } from '../../demo/demo';
+import { launchServer, type DemoServer } from '../../demo/iterate/launch';
+import { tryClaim } from '../../system/claim';
+import { pollUntil, systemClock } from '../../system/clock';
+import { errorMessage } from '../../system/errors';
+import { requireTrust } from './trust';
+
+/** In the extension's storage; marks that `startOnce` has run there. */
+const STARTED = 'demo-started';
+
+/** Starts and removes the demo, which lives in the extension's storage. */
+export class DemoControl implements vscode.Disposable {
+  settings: DemoSettings | null = null;
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  private readonly storage: string;
+  private readonly options: DemoOptions;
+  private server: DemoServer | null = null;
+  /** Starting and removing take turns. */
+  private busy: Promise<unknown> = Promise.resolve();
+
+  constructor(context: vscode.ExtensionContext, logError: (message: string) => void) {
+    this.storage = context.globalStorageUri.fsPath;
+    this.options = {
+      directory: join(this.storage, 'demo'),
+      standIn: (harness) => context.asAbsolutePath(`dist/stand-in-${harness}.js`),
+    };
+    this.replace(() => Promise.resolve(findDemo(this.options))).catch((error: unknown) =>
+      logError(errorMessage(error)),
+    );
+  }
+
+  async start(): Promise<void> {
+    if (!requireTrust()) return;
+    await vscode.commands.executeCommand('foundling.agents.focus');
+    await vscode.window.withProgress({ location: { viewId: 'foundling.agents' } }, () =>
+      this.replace(() => startDemo(this.options)),
+    );
+  }
+
+  /** Starts the demo in the first window of a profile. Later windows and reloads show it as it is. */
+  async startOnce(): Promise<void> {
+    const marker = join(this.storage, STARTED);
+    if (existsSync(marker)) return;
+    // A window that opens while another is building waits for that demo.
+    const claim = await pollUntil(systemClock, Infinity, () => tryClaim(this.storage, STARTED));
+    try {
+      await (existsSync(marker)
+        ? this.replace(() => Promise.resolve(findDemo(this.options)))
+        : this.start());
+      if (this.settings) writeFileSync(marker, '');
+    } finally {
+      claim?.release();
+    }
+  }
+
+  remove(): Promise<void> {
+    return this.replace(() => stopDemo(this.options.directory).then(() => null));
+  }
+
+  dispose(): void {
+    this.server?.stop();
+    this.changed.dispose();
+  }
+
+  private replace(build: () => Promise<DemoSettings | null>): Promise<void> {
+    const done = this.busy.then(async () => {
+      if (this.settings) this.publish(null);
+      this.server?.stop();
+      const settings = await build();
+      this.server =
+        settings && vscode.workspace.isTrusted
+          ? await launchServer(this.options.standIn('iterate'))
+          : null;
+      if (settings) this.publish({ ...settings, remotes: this.server ? [this.server.remote] : [] });
+    });
+    this.busy = done.catch(() => undefined);
+    return done;
+  }
+
+  private publish(settings: DemoSettings | null): void {
+    this.settings = settings;
+    void vscode.commands.executeCommand('setContext', 'foundling.hasDemo', settings !== null);
+    this.changed.fire();
+  }
+}

@@ -1,0 +1,84 @@
+import * as vscode from 'vscode';
+import { fileView } from '../../core/history/log-file';
+import type { OwnHost, SourceStatus } from '../../core/model/vocabulary';
+import type { FleetMirror } from '../../core/monitor/mirror';
+import { countOf } from '../../core/wording/text';
+import type { FleetClient } from '../../worker/client';
+import type { Documents } from '../documents';
+import { withoutIcons } from '../escape';
+import { rowOf } from './target';
+
+type Hosting = SourceStatus & { host: OwnHost };
+
+/** In a remote window the editor forwards the port first. */
+export async function openPage(address: string): Promise<void> {
+  await vscode.env.openExternal(vscode.Uri.parse(address));
+}
+
+async function resolveHosting(mirror: FleetMirror, target: unknown): Promise<Hosting | undefined> {
+  const row = rowOf(target);
+  const location = row && 'source' in row ? row.source.location : undefined;
+  const sources = mirror.sources.filter(
+    (source): source is Hosting =>
+      source.host !== null && (location ?? source.location) === source.location,
+  );
+  if (sources.length === 0) throw new Error('No host that Foundling started is running.');
+  if (sources.length === 1) return sources[0];
+  return (
+    await vscode.window.showQuickPick(
+      sources.map((source) => ({ label: withoutIcons(source.location), source })),
+    )
+  )?.source;
+}
+
+/** `target` is an agent's row, a host's row, or nothing. */
+export async function openHostPage(mirror: FleetMirror, target: unknown): Promise<void> {
+  const row = rowOf(target);
+  const addresses = new Set(
+    row ? [] : [...mirror.driven.values()].flatMap(({ page }) => page ?? []),
+  );
+  if (!row) for (const { host } of mirror.sources) if (host?.page) addresses.add(host.page);
+  let page: string | null | undefined;
+  if (row)
+    page = 'agent' in row ? row.agent.page : (await resolveHosting(mirror, target))?.host.page;
+  else
+    page =
+      addresses.size > 1
+        ? await vscode.window.showQuickPick([...addresses])
+        : ([...addresses][0] ?? null);
+  if (page === null) throw new Error('No host with a page is known to be running.');
+  if (page) await openPage(page);
+}
+
+export async function openHostLog(
+  mirror: FleetMirror,
+  documents: Documents,
+  target: unknown,
+): Promise<void> {
+  const source = await resolveHosting(mirror, target);
+  if (!source) return;
+  const log = fileView(source.host.log, () => true);
+  if (!log) throw new Error(`${source.host.log} cannot be read.`);
+  await documents.show(log);
+}
+
+export async function stopHost(client: FleetClient, target: unknown): Promise<void> {
+  const source = await resolveHosting(client.mirror, target);
+  if (!source) return;
+  const driven = [...client.mirror.driven.values()].filter(
+    ({ page }) => page !== null && page === source.host.page,
+  );
+  const detail =
+    driven.length === 0
+      ? 'It is driving no agent.'
+      : `${countOf(driven.length, 'agent')} will be left with no driver.`;
+  if (
+    await vscode.window.showWarningMessage(
+      'Stop the host that Foundling started?',
+      { modal: true, detail },
+      'Stop Host',
+    )
+  ) {
+    await client.calls.stopHost(source.location);
+  }
+}

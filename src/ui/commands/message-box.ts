@@ -1,0 +1,39 @@
+import * as vscode from 'vscode';
+import type { Agent } from '../../core/model/vocabulary';
+import { messageProblem } from '../../core/revive/eligibility';
+import type { Choices, DraftPlace } from '../choices';
+import { withoutLinks } from '../escape';
+
+interface MessageBox {
+  title: string;
+  prompt: string;
+  /** What the box holds when there is no draft. */
+  suggestion: string;
+}
+
+/** Asks for one line of text, and keeps it as a draft however the box is closed. Undefined on Escape. */
+export async function askForMessage(
+  choices: Choices,
+  place: DraftPlace,
+  owner: Pick<Agent, 'key'>,
+  { title, prompt, suggestion }: MessageBox,
+): Promise<string | undefined> {
+  const box = vscode.window.createInputBox();
+  box.title = withoutLinks(title);
+  box.prompt = withoutLinks(prompt);
+  box.value = choices.draft(place, owner) ?? suggestion;
+  box.ignoreFocusOut = true;
+  const accepted = await new Promise<boolean>((resolve) => {
+    box.onDidChangeValue(() => (box.validationMessage = undefined));
+    box.onDidAccept(() => {
+      box.validationMessage = messageProblem(box.value) ?? undefined;
+      if (box.validationMessage === undefined) resolve(true);
+    });
+    box.onDidHide(() => resolve(false));
+    box.show();
+  });
+  const text = box.value;
+  box.dispose();
+  await choices.keepDraft(place, owner, text === suggestion ? '' : text);
+  return accepted ? text : undefined;
+}

@@ -1,0 +1,116 @@
+import * as vscode from 'vscode';
+import type { Agent } from '../../core/model/vocabulary';
+import { obstacleOf } from '../../core/revive/eligibility';
+import { interruptionNotice } from '../../core/revive/leftovers';
+import { wasTaken, type Outcome } from '../../core/revive/outcome';
+import type { RevivalRequest } from '../../core/revive/plan';
+import { nameOf, suggestedMessage } from '../../core/wording/sentences';
+import type { FleetClient } from '../../worker/client';
+import type { Choices, DraftPlace } from '../choices';
+import { withoutLinks } from '../escape';
+import { showError } from '../show-error';
+import { openPage } from './hosts';
+import { askForMessage } from './message-box';
+import { requireTrust } from './trust';
+
+/** Revive Agent…, Resume Without a Message and Send Message…: each sends, and says what came of it. */
+export class Messenger {
+  constructor(
+    private readonly client: FleetClient,
+    private readonly choices: Choices,
+  ) {}
+
+  /** With `ordinary` the text is sent whether or not the agent has a driver. */
+  async ask(agent: Agent, ordinary: boolean): Promise<void> {
+    if (!requireTrust()) return;
+    const { source, id, newestEntry: seenEntry } = agent;
+    const { calls } = this.client;
+    const startedAt = Date.now();
+    const [[strays = []], sender] = await Promise.all([
+      calls.strays([{ source, id }]),
+      calls.senderNotice({ source, id }),
+    ]);
+    const hint = ordinary ? 'For several lines, use the inspector.' : 'This message revives it.';
+    const notices = [sender, obstacleOf(agent) ?? interruptionNotice(agent, strays)];
+    const text = await askForMessage(this.choices, placeOf(ordinary), agent, {
+      title: `${ordinary ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`,
+      prompt: notices.filter(Boolean).join(' ') || hint,
+      suggestion: ordinary ? '' : suggestedMessage(agent),
+    });
+    if (text !== undefined) this.send(agent, { source, id, text, startedAt, seenEntry, ordinary });
+  }
+
+  async resume(agent: Agent): Promise<void> {
+    if (!requireTrust()) return;
+    const { source, id } = agent;
+    const startedAt = Date.now();
+    const warning = await this.client.calls.replyWarning({ source, id });
+    const question = withoutLinks(`Resume ${nameOf(agent)}?`);
+    const goesAhead =
+      warning === null ||
+      (await vscode.window.showWarningMessage(
+        question,
+        { modal: true, detail: withoutLinks(warning) },
+        'Resume',
+      ));
+    if (goesAhead) this.send(agent, { source, id, text: null, startedAt });
+  }
+
+  /** Returns at once: the attempt is followed in a notification, for as long as the model takes. */
+  private send(agent: Agent, request: RevivalRequest): void {
+    const dropDraft = (outcome: Outcome): void => {
+      const place = placeOf(request.ordinary);
+      // The person may have typed something new by the time the model answers.
+      if (wasTaken(outcome) && this.choices.draft(place, agent) === request.text)
+        void this.choices.keepDraft(place, agent, '');
+    };
+    const title = withoutLinks(`${request.ordinary ? 'Sending to' : 'Reviving'} ${nameOf(agent)}`);
+    void vscode.window
+      .withProgress({ location: vscode.ProgressLocation.Notification, title }, (progress) =>
+        this.client.send(request, (interim) => {
+          dropDraft(interim);
+          const slow = interim.reason === 'no-answer-yet';
+          progress.report({
+            message: slow ? withoutLinks(interim.sentence) : 'waiting for its model to answer…',
+          });
+        }),
+      )
+      .then((outcome) => {
+        dropDraft(outcome);
+        return this.report(agent, request, outcome);
+      });
+  }
+
+  private async report(agent: Agent, request: RevivalRequest, outcome: Outcome): Promise<void> {
+    const { kind, reason, delivery, resumed, page, parent } = outcome;
+    const { text, ordinary } = request;
+    const message = withoutLinks(outcome.sentence);
+    const { showInformationMessage: inform, showWarningMessage: warn } = vscode.window;
+    const run = (command: string, id = agent.id): Thenable<unknown> =>
+      vscode.commands.executeCommand(`foundling.${command}`, { source: agent.source, id });
+    if (page !== undefined && text !== null) {
+      await vscode.env.clipboard.writeText(text);
+      if (await warn(`${message} Your message is on the clipboard.`, 'Open Host Page'))
+        await openPage(page);
+    } else if (parent !== undefined) {
+      if (await warn(message, 'Revive Parent…')) await run('reviveAgent', parent);
+    } else if (kind === 'withheld') {
+      const isCopy = reason === 'still-queued' || reason === 'may-have-been-sent';
+      const insist = isCopy ? { despiteCopy: true } : { despiteObstacle: true };
+      if (await warn(message, text === null ? 'Resume Anyway' : 'Send Anyway'))
+        this.send(agent, { ...request, ...insist });
+    } else if (kind !== 'failed' && kind !== 'unconfirmed') {
+      await inform(message);
+    } else if (delivery !== 'none' || resumed) {
+      if (await showError(message, 'Open Driver Log')) await run('openDriverLog');
+    } else {
+      const kept = this.choices.draft(placeOf(ordinary), agent) === text;
+      if (await showError(kept ? `${message} Your text is kept.` : message, 'Try Again'))
+        await run(text === null ? 'resumeAgent' : ordinary ? 'sendMessage' : 'reviveAgent');
+    }
+  }
+}
+
+function placeOf(ordinary?: boolean): DraftPlace {
+  return ordinary ? 'message' : 'revive';
+}

@@ -1,0 +1,161 @@
+import * as vscode from 'vscode';
+import { isActive } from '../../core/model/family';
+import type { Ability, Agent } from '../../core/model/vocabulary';
+import { canResume } from '../../core/revive/eligibility';
+import { countOf } from '../../core/wording/text';
+import { errorMessage } from '../../system/errors';
+import type { FleetClient } from '../../worker/client';
+import type { Choices } from '../choices';
+import type { Deployments } from '../deployments';
+import type { Documents } from '../documents';
+import type { Inspector } from '../inspector/panel';
+import { showError } from '../show-error';
+import type { AgentsView } from '../tree/view';
+import { openTerminal, openWorktree, stopAgent } from './agent-actions';
+import type { DemoControl } from './demo';
+import { addDeployment, removeDeployment } from './deployments';
+import { openHostLog, openHostPage, stopHost } from './hosts';
+import { Messenger } from './messenger';
+import { resolveAgent } from './pick-agent';
+import { releaseAgent } from './release';
+import { Requests } from './requests';
+import { reviveAllCommand } from './revive-all';
+import { addFolder, removeFolder } from './roots';
+import { rowOf } from './target';
+
+export interface Parts {
+  client: FleetClient;
+  view: AgentsView;
+  inspector: Inspector;
+  documents: Documents;
+  choices: Choices;
+  demo: DemoControl;
+  deployments: Deployments;
+  log: vscode.LogOutputChannel;
+}
+
+type Command = (target: unknown) => unknown;
+
+export function registerCommands(parts: Parts): vscode.Disposable {
+  const commands = { ...agentCommands(parts), ...fleetCommands(parts) };
+  return vscode.Disposable.from(
+    ...Object.entries(commands).map(([name, command]) =>
+      vscode.commands.registerCommand(`foundling.${name}`, async (target: unknown) => {
+        try {
+          await command(target);
+        } catch (error) {
+          parts.log.error(`foundling.${name} failed:`, error);
+          void showError(errorMessage(error));
+        }
+      }),
+    ),
+  );
+}
+
+/** Each takes a row, an id, or the keybindings' word for the focused row; given nothing, it asks. */
+function agentCommands({
+  client,
+  view,
+  inspector,
+  documents,
+  choices,
+}: Parts): Record<string, Command> {
+  const { mirror } = client;
+  const messenger = new Messenger(client, choices);
+  const requests = new Requests(client, documents);
+  const on =
+    (
+      title: string,
+      act: (agent: Agent, target: unknown) => unknown,
+      suits?: (agent: Agent) => boolean,
+    ): Command =>
+    async (target) => {
+      const agent = await (target === '@selection'
+        ? view.focusedAgent()
+        : resolveAgent(mirror, target, title, suits));
+      if (agent) await act(agent, target);
+    };
+  const can = (ability: Ability) => (agent: Agent) => agent.abilities.includes(ability);
+  const hasWorktree = ({ worktree }: Agent): boolean => worktree !== null;
+  const stoppable = (agent: Agent): boolean => {
+    const family = mirror.family(agent);
+    return can('stop')(agent) && family !== undefined && isActive(family);
+  };
+  const goTo = async (agent: Agent): Promise<void> => {
+    inspector.show(agent);
+    await view.select(agent);
+  };
+  return {
+    inspectAgent: on('Inspect Agent', (agent) => inspector.show(agent)),
+    findAgent: on('Find Agent', goTo),
+    nextAttention: async () => {
+      const agent = await view.selectNextNeedy();
+      if (agent) inspector.show(agent);
+      else vscode.window.setStatusBarMessage('No agent needs you.', 3000);
+    },
+    openDriverLog: on('Open Driver Log', async ({ source, id }, target) => {
+      // A click on a banner leaves the keyboard in the tree, as one on an agent does.
+      const kind = rowOf(target)?.kind;
+      const preserveFocus = kind === 'banner' || kind === 'detail';
+      await documents.show(await client.calls.log({ source, id }), { preserveFocus });
+    }),
+    reviveAgent: on('Revive Agent', (agent) => messenger.ask(agent, false)),
+    resumeAgent: on('Resume Without a Message', (agent) => messenger.resume(agent), canResume),
+    sendMessage: on('Send Message', (agent) => messenger.ask(agent, true)),
+    releaseAgent: on('Release Agent', (agent) => releaseAgent(client, agent), can('release')),
+    stopAgent: on('Stop Agent', (agent) => stopAgent(client, agent), stoppable),
+    dismissAlarm: on(
+      'Dismiss',
+      (agent) => choices.dismiss([agent]),
+      ({ attention }) => attention,
+    ),
+    openWorktree: on('Open Worktree', openWorktree, hasWorktree),
+    openTerminal: on('Open Terminal Here', openTerminal, hasWorktree),
+    copyId: on('Copy Id', ({ id }) => vscode.env.clipboard.writeText(id)),
+    showRequestHistory: on(
+      'Show Request History',
+      (agent) => requests.showHistory(agent),
+      can('requests'),
+    ),
+    showRequest: on('Show Request', (agent) => requests.showRequest(agent), can('requests')),
+  };
+}
+
+function fleetCommands({
+  client,
+  view,
+  documents,
+  choices,
+  demo,
+  deployments,
+}: Parts): Record<string, Command> {
+  const { mirror } = client;
+  return {
+    reviveAll: (target) => reviveAllCommand(target, client, choices, documents),
+    dismissAll: async () => {
+      const agents = [...mirror.needy.values()];
+      await choices.dismiss(agents);
+      vscode.window.setStatusBarMessage(`Dismissed ${countOf(agents.length, 'alarm')}.`, 5000);
+    },
+    restoreDismissed: () => choices.restoreDismissed(),
+    toggleAttentionFilter: () => view.toggleFilter(),
+    showAllAgents: () => view.setFilter(false),
+    openHostPage: (target) => openHostPage(mirror, target),
+    openHostLog: (target) => openHostLog(mirror, documents, target),
+    stopHost: (target) => stopHost(client, target),
+    addDeployment: () => addDeployment(client, deployments),
+    removeDeployment: (target) => removeDeployment(deployments, target),
+    addFolder,
+    removeFolder: (target) => removeFolder(mirror, target),
+    refreshAgents: () => client.calls.refresh(),
+    showDiagnostics: async () =>
+      documents.show({
+        kind: 'page',
+        title: 'Foundling Diagnostics',
+        text: await client.calls.diagnose(),
+        line: 0,
+      }),
+    tryDemo: () => demo.start(),
+    removeDemo: () => demo.remove(),
+  };
+}

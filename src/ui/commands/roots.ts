@@ -1,0 +1,75 @@
+import * as vscode from 'vscode';
+import type { FleetMirror } from '../../core/monitor/mirror';
+import { countOf } from '../../core/wording/text';
+import { abbreviateHome } from '../../system/paths';
+import { addedRoots, editRoots, resolveRoot } from '../configuration';
+import { withoutIcons, withoutLinks } from '../escape';
+import { rowOf } from './target';
+
+const SOURCES_NAMED = 20;
+
+export async function addFolder(): Promise<void> {
+  const chosen = await vscode.window.showOpenDialog({
+    title: 'Add a folder that holds agents',
+    openLabel: 'Add Folder',
+    canSelectFiles: false,
+    canSelectFolders: true,
+    canSelectMany: true,
+  });
+  if (!chosen) return;
+  await editRoots((roots) => {
+    const fresh = chosen
+      .map(({ fsPath }) => fsPath)
+      .filter((path) => !roots.map(resolveRoot).includes(path));
+    return [...roots, ...fresh.map((path) => abbreviateHome(path, process.env))];
+  });
+}
+
+/** `target` is the row of a source that an added folder led to, or nothing, in which case the person is asked. */
+export async function removeFolder(mirror: FleetMirror, target: unknown): Promise<void> {
+  const row = rowOf(target);
+  const root = row && 'source' in row ? row.source.root : await pickRoot(mirror);
+  if (root === undefined) return;
+  const held = sourcesUnder(mirror, root);
+  // The palette has named them already, but a row stands for only one.
+  if (row && held.length > 1 && !(await confirmRemoval(root, held))) return;
+  await editRoots((roots) => roots.filter((entry) => resolveRoot(entry) !== root));
+}
+
+function sourcesUnder({ sources }: FleetMirror, root: string): string[] {
+  return sources
+    .filter((source) => source.root === root && source.harness !== null)
+    .map(({ label }) => label);
+}
+
+async function pickRoot(mirror: FleetMirror): Promise<string | undefined> {
+  const items = [...new Set(addedRoots())].map((root) => {
+    const held = sourcesUnder(mirror, root);
+    return {
+      root,
+      label: withoutIcons(abbreviateHome(root, process.env), 1000),
+      detail: held.length > 0 ? withoutIcons(describeSources(held), 1000) : undefined,
+    };
+  });
+  if (items.length === 0) throw new Error('No folder has been added.');
+  const picked = await vscode.window.showQuickPick(items, {
+    title: 'Remove Folder',
+    placeHolder: 'The folder to stop watching. Nothing on disk is deleted.',
+    matchOnDetail: true,
+  });
+  return picked?.root;
+}
+
+async function confirmRemoval(root: string, held: readonly string[]): Promise<boolean> {
+  const choice = await vscode.window.showWarningMessage(
+    withoutLinks(`Stop watching ${abbreviateHome(root, process.env)}?`),
+    { modal: true, detail: withoutLinks(`${describeSources(held)} Nothing on disk is deleted.`) },
+    'Remove Folder',
+  );
+  return choice !== undefined;
+}
+
+function describeSources(labels: readonly string[]): string {
+  const rest = labels.length > SOURCES_NAMED ? ', and more' : '';
+  return `It holds ${countOf(labels.length, 'source')}: ${labels.slice(0, SOURCES_NAMED).join(', ')}${rest}.`;
+}

@@ -1,0 +1,74 @@
+import { expect, test } from 'vitest';
+import type { Agent } from '../../../../src/core/model/vocabulary';
+import { findStrays } from '../../../../src/core/revive/leftovers';
+import { revive } from '../../../../src/core/revive/send';
+import { calling } from '../../../support/dsh';
+import { answered, asked, inToolCall } from '../../../support/litany';
+import { HOUR, NO_OPERATOR, World, linger } from '../../../support/world';
+
+async function pidsOf(world: World, ...agents: Agent[]) {
+  const strays = await findStrays(agents, world.machine.processes, world.fleet().journal);
+  return strays.map((found) => found.map(({ pid }) => pid));
+}
+
+/** An agent that was cut off `ageMs` ago while it ran `command`. */
+function running(world: World, command: string, ageMs = HOUR) {
+  const agent = asked(world.workspace({ ageMs }, command), command);
+  agent.reply({ calls: [{ id: 't1', input: { command } }] });
+  return agent;
+}
+
+test('a process that began with the call is found, and others are not', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  const tool = await linger('cd "$1"', inToolCall(ws, 'fresh', { ageMs: 0 }).worktree);
+  await linger('cd "$1"', inToolCall(ws, 'old').worktree);
+  await linger('cd "$1"', answered(ws, 'done', { ageMs: 0 }).worktree);
+  const { old, done, fresh } = await world.verdicts();
+  // The call's moment is taken from the tool itself, so that a slow machine cannot come between them.
+  Object.assign(fresh.debt!, { since: world.machine.processes.startOf(tool.pid)! - 100 });
+  expect(await pidsOf(world, fresh, old, done)).toEqual([[tool.pid], [], []]);
+});
+
+test('a command matches by whole words, and only in a process that is no older than the call', async () => {
+  const world = new World();
+  const agents = [
+    running(world, 'sleep 600'),
+    running(world, 'leep'),
+    running(world, 'sleep 60'),
+    running(world, 'sleep', -HOUR),
+  ];
+  const tools = await Promise.all(agents.map(({ worktree }) => linger('cd "$1"', worktree)));
+  const verdicts = await world.verdicts();
+  await expect
+    .poll(() => pidsOf(world, ...agents.map((agent) => verdicts[agent.name()])))
+    .toEqual([[tools[0].pid], [], [], []]);
+});
+
+test("one dsh session's process is not blamed on another in the same folder", async () => {
+  const world = new World();
+  const [mine] = ['mine', 'other'].map((title) => calling(world, title));
+  const tool = await linger('cd "$1"; export DSH_SESSION_ID="$2"', world.home, mine.id);
+  const verdicts = await world.verdicts();
+  for (const { debt } of Object.values(verdicts))
+    Object.assign(debt!, { since: world.machine.processes.startOf(tool.pid)! - 100 });
+  await expect.poll(() => pidsOf(world, verdicts.mine, verdicts.other)).toEqual([[tool.pid], []]);
+});
+
+test('status shows a leftover process, before a revival and after it, until it ends', async () => {
+  const world = new World();
+  const agent = running(world, 'sleep 600');
+  const tool = await linger('cd "$1"', agent.worktree);
+  const status = (...flags: string[]) => world.cli('status', '--root', world.roots[0], ...flags);
+  const leftovers = async () => JSON.parse((await status('--json')).out).agents[0].leftovers;
+  await expect.poll(leftovers).toEqual([{ pid: tool.pid, command: 'sleep 600' }]);
+
+  world.program('litany', 'exit 0');
+  const { fleet } = await world.watch();
+  const request = { source: world.roots[0], id: agent.id, text: 'Go on.', startedAt: 0 };
+  await revive(fleet, request, NO_OPERATOR);
+  agent.toolResult('t1', 'Unknown.', true).reply();
+  expect((await status()).out).toContain(`could run twice: process ${tool.pid} (sleep 600)`);
+  await tool.kill();
+  expect(await leftovers()).toEqual([]);
+});
