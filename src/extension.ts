@@ -3,7 +3,7 @@ import type { Settings } from './core/model/settings';
 import { errorMessage } from './system/errors';
 import { Choices } from './ui/choices';
 import { DemoControl } from './ui/commands/demo';
-import { questionsFor } from './ui/commands/prompts';
+import { editorPrompts } from './ui/commands/prompts';
 import { registerCommands } from './ui/commands/register';
 import { onSettingsChange, readSettings } from './ui/configuration';
 import { Deployments } from './ui/deployments';
@@ -25,7 +25,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const client = new FleetClient(
     context.asAbsolutePath('dist/worker.js'),
     settings(),
-    questionsFor((agent) => void choices.markAsked(agent)),
+    editorPrompts((agent) => void choices.markAsked(agent)),
     logError,
   );
   const reconfigure = (): void => client.configure(settings());

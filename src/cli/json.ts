@@ -1,5 +1,5 @@
 import type { Agent, SourceStatus } from '../core/model/vocabulary';
-import type { Stray } from '../core/revive/journal';
+import type { LeftoverProcess } from '../core/revive/journal';
 import type { Outcome } from '../core/revive/outcome';
 import { notesOf, remedyOf } from '../core/wording/sentences';
 
@@ -15,7 +15,7 @@ function serialise(report: object): string {
 export function statusJson(
   sources: readonly SourceStatus[],
   agents: readonly Agent[],
-  strays: ReadonlyMap<string, readonly Stray[]>,
+  leftovers: ReadonlyMap<string, readonly LeftoverProcess[]>,
 ): string {
   return serialise({
     sources: sources.map(({ harness, location, problem, gap, note, host }) => ({
@@ -27,7 +27,7 @@ export function statusJson(
       note: [gap, note].filter(Boolean).join(' ') || null,
       host,
     })),
-    agents: agents.map((agent) => agentJson(agent, strays.get(agent.key) ?? [])),
+    agents: agents.map((agent) => agentJson(agent, leftovers.get(agent.key) ?? [])),
   });
 }
 
@@ -48,8 +48,8 @@ function isoTime(time: number | null): string | null {
   return time ? new Date(time).toJSON() : null;
 }
 
-function agentJson(agent: Agent, strays: readonly Stray[]): object {
-  const { model, tokens, window, percent, compactAt, due, caveat, warning } = agent.context;
+function agentJson(agent: Agent, leftovers: readonly LeftoverProcess[]): object {
+  const { model, tokens, window, percent, compactAt, due, note, warning } = agent.context;
   return {
     harness: agent.harness,
     source: agent.source,
@@ -70,7 +70,7 @@ function agentJson(agent: Agent, strays: readonly Stray[]): object {
     log: agent.log,
     remedy: remedyOf(agent),
     notes: notesOf(agent),
-    leftovers: strays.map(({ pid, command }) => ({ pid, command })),
+    leftovers: leftovers.map(({ pid, command }) => ({ pid, command })),
     page: agent.page,
     hidden: agent.hidden,
     changedAt: isoTime(Math.max(0, agent.changedAt)),
@@ -81,7 +81,7 @@ function agentJson(agent: Agent, strays: readonly Stray[]): object {
       percent,
       compactAt,
       due,
-      caveat: caveat ?? null,
+      caveat: note ?? null,
       warning: warning ?? null,
     },
   };

@@ -1,29 +1,29 @@
-import type { Operator } from '../core/model/harness';
-import { lendingNotice } from '../core/wording/sentences';
+import type { Prompter } from '../core/model/harness';
+import { attachedWarning } from '../core/wording/sentences';
 import { oneLine } from '../core/wording/text';
 import { errorMessage } from '../system/errors';
 import type { Terminal } from './terminal';
 
 /** The person at the terminal, if there is one. */
-export class TerminalOperator implements Operator {
+export class TerminalPrompter implements Prompter {
   /** Settles when no turn depends on this command, with whether the turn finished. */
   released = Promise.resolve(true);
   private asking: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly terminal: Terminal) {}
 
-  lendDriver(name: string, warnings: readonly string[]): Promise<void> {
+  confirmAttached(name: string, warnings: readonly string[]): Promise<void> {
     const permissions = this.terminal.ask
       ? ''
       : ' With no terminal, it declines every permission request.';
     this.terminal.warn(
-      `${lendingNotice(name, 'command')} It stays until the turn ends.${permissions}`,
+      `${attachedWarning(name, 'command')} It stays until the turn ends.${permissions}`,
     );
     for (const warning of warnings) this.terminal.warn(oneLine(warning, 1000));
     return Promise.resolve();
   }
 
-  attend(turn: Promise<void>): void {
+  waitFor(turn: Promise<void>): void {
     this.released = turn.then(
       () => true,
       (error: unknown) => {

@@ -1,15 +1,15 @@
 import type { Agent } from '../core/model/vocabulary';
 import type { Fleet } from '../core/monitor/fleet';
-import { messageProblem } from '../core/revive/eligibility';
-import { findStrays, interruptionNotice } from '../core/revive/leftovers';
+import { whyUnsendable } from '../core/revive/eligibility';
+import { findLeftovers, interruptionWarning } from '../core/revive/leftovers';
 import { outcomeOf, type Outcome } from '../core/revive/outcome';
-import { replyWarning, senderNotice } from '../core/revive/preview';
+import { replyWarning, replyTargetNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
 import { nameOf, suggestedMessage } from '../core/wording/sentences';
 import { describeHost } from '../core/wording/sources';
 import { oneLine } from '../core/wording/text';
 import { outcomeJson } from './json';
-import { TerminalOperator } from './prompter';
+import { TerminalPrompter } from './prompter';
 import { reportBlindSpots } from './status';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
@@ -28,7 +28,7 @@ export async function reviveCommand(
 ): Promise<number> {
   if (noMessage && message !== undefined)
     throw new UsageError('Give --message or --no-message, not both.');
-  const problem = message === undefined ? null : messageProblem(message);
+  const problem = message === undefined ? null : whyUnsendable(message);
   if (problem) throw new UsageError(problem);
   await fleet.settle();
   if (reportBlindSpots(fleet, terminal) === EXIT.error) return EXIT.error;
@@ -47,22 +47,22 @@ export async function reviveCommand(
     tell(outcomeOf(nameOf(agent), { reason: 'owed-nothing', delivery: 'none' }));
     return EXIT.attention;
   }
-  const [strays = []] = await findStrays([agent], terminal.machine.processes, fleet.journal);
-  remark(interruptionNotice(agent, strays));
-  remark(await (noMessage ? replyWarning : senderNotice)(fleet, agent));
-  const operator = new TerminalOperator(terminal);
+  const [leftovers = []] = await findLeftovers([agent], terminal.machine.processes, fleet.journal);
+  remark(interruptionWarning(agent, leftovers));
+  remark(await (noMessage ? replyWarning : replyTargetNote)(fleet, agent));
+  const prompter = new TerminalPrompter(terminal);
   const request = {
     source,
     id,
     text: noMessage ? null : (message ?? suggestedMessage(agent)),
     startedAt: terminal.startedAt,
-    despiteObstacle: force,
-    despiteCopy: force,
+    evenIfItWontHelp: force,
+    evenIfAlreadySent: force,
   };
-  const outcome = await revive(fleet, request, operator, { tell });
+  const outcome = await revive(fleet, request, prompter, { tell });
   const host = fleet.sources().find(({ location }) => location === source)?.host;
   if (host) remark(describeHost(host));
-  return (await operator.released) && isSuccess(outcome) ? EXIT.ok : EXIT.attention;
+  return (await prompter.released) && isSuccess(outcome) ? EXIT.ok : EXIT.attention;
 }
 
 function isSuccess({ kind }: Outcome): boolean {

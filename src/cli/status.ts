@@ -1,7 +1,7 @@
 import { DEFAULT_QUIET_MINUTES } from '../core/model/settings';
 import type { Agent } from '../core/model/vocabulary';
 import type { Fleet } from '../core/monitor/fleet';
-import { findStrays } from '../core/revive/leftovers';
+import { findLeftovers } from '../core/revive/leftovers';
 import { oneLine } from '../core/wording/text';
 import { statusJson } from './json';
 import { statusTable } from './table';
@@ -28,15 +28,15 @@ export async function statusCommand(
     .agents()
     .map((agent) => (agent.attention && isOld(agent) ? { ...agent, attention: false } : agent));
   const sources = fleet.sources();
-  const found = await findStrays(agents, terminal.machine.processes, fleet.journal);
-  const strays = new Map(agents.map(({ key }, index) => [key, found[index] ?? []]));
+  const found = await findLeftovers(agents, terminal.machine.processes, fleet.journal);
+  const leftovers = new Map(agents.map(({ key }, index) => [key, found[index] ?? []]));
   terminal.print(
     options.json
-      ? statusJson(sources, agents, strays)
+      ? statusJson(sources, agents, leftovers)
       : statusTable(sources, agents, fleet.searched(), {
           now,
           quietMinutes: DEFAULT_QUIET_MINUTES,
-          strays,
+          leftovers,
         }),
   );
   const alarm = agents.some(({ attention }) => attention) ? EXIT.attention : EXIT.ok;

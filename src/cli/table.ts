@@ -1,7 +1,7 @@
 import { familiesOf, membersOf, type Family } from '../core/model/family';
 import type { Agent, SourceStatus } from '../core/model/vocabulary';
-import type { Stray } from '../core/revive/journal';
-import { strayNotice } from '../core/revive/leftovers';
+import type { LeftoverProcess } from '../core/revive/journal';
+import { leftoverWarning } from '../core/revive/leftovers';
 import { fullnessOf } from '../core/wording/context';
 import {
   ageOf,
@@ -14,24 +14,24 @@ import {
   quietNote,
   remedyOf,
   verdictOf,
-  type Moment,
+  type TimeContext,
 } from '../core/wording/sentences';
-import { describeHost, failureOf } from '../core/wording/sources';
+import { describeHost, problemLabel } from '../core/wording/sources';
 import { countOf, joinParts, nonBlankLines, oneLine } from '../core/wording/text';
 
 const HEADINGS = ['', 'AGENT', 'STATUS', 'AGE', 'CONTEXT', 'ID'];
 const BANNER_INDENT = ' '.repeat(8);
 
-interface TableMoment extends Moment {
+interface TableMoment extends TimeContext {
   /** By agent's key. */
-  strays: ReadonlyMap<string, readonly Stray[]>;
+  leftovers: ReadonlyMap<string, readonly LeftoverProcess[]>;
 }
 
 export function statusTable(
   sources: readonly SourceStatus[],
   agents: readonly Agent[],
   searched: readonly string[],
-  moment: TableMoment,
+  time: TableMoment,
 ): string {
   if (sources.length === 0) {
     return [
@@ -46,15 +46,15 @@ export function statusTable(
         agents.filter(
           (agent) => agent.source === source.location && (agent.attention || !agent.hidden),
         ),
-        moment,
+        time,
       ),
     )
     .join('\n\n');
 }
 
-function sourceTable(source: SourceStatus, agents: readonly Agent[], moment: TableMoment): string {
+function sourceTable(source: SourceStatus, agents: readonly Agent[], time: TableMoment): string {
   const needy = agents.filter(({ attention }) => attention).length;
-  const size = failureOf(source) ?? countOf(agents.length, 'agent');
+  const size = problemLabel(source) ?? countOf(agents.length, 'agent');
   const heading = `${oneLine(source.location, 1000)}  ${joinParts([source.harness, size, needy > 0 && needYou(needy)])}`;
   const notices = [
     source.gap ?? [],
@@ -62,13 +62,13 @@ function sourceTable(source: SourceStatus, agents: readonly Agent[], moment: Tab
     source.host ? describeHost(source.host) : [],
     source.banners.map(({ project, title, detail }) => `${project}: ${title}. ${detail}`),
   ].flat();
-  const lines = agents.length === 0 ? [] : agentLines(agents, moment);
+  const lines = agents.length === 0 ? [] : agentLines(agents, time);
   return [heading, ...notices.map((notice) => `  ${oneLine(notice, 1000)}`), ...lines].join('\n');
 }
 
-function agentLines(agents: readonly Agent[], moment: TableMoment): string[] {
+function agentLines(agents: readonly Agent[], time: TableMoment): string[] {
   const members = [...membersOf(familiesOf(agents))];
-  const rows = [HEADINGS, ...members.map(({ family, depth }) => cellsOf(family, depth, moment))];
+  const rows = [HEADINGS, ...members.map(({ family, depth }) => cellsOf(family, depth, time))];
   const widths = HEADINGS.map((_, column) =>
     rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
   );
@@ -76,37 +76,37 @@ function agentLines(agents: readonly Agent[], moment: TableMoment): string[] {
     const line =
       `  ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')}`.trimEnd();
     const member = members[index - 1];
-    const notes = member ? linesUnder(member.family.agent, moment) : [];
+    const notes = member ? linesUnder(member.family.agent, time) : [];
     return [line, ...notes.map((note) => BANNER_INDENT + '  '.repeat(member?.depth ?? 0) + note)];
   });
 }
 
-function cellsOf({ agent, needyBelow }: Family, depth: number, moment: TableMoment): string[] {
+function cellsOf({ agent, alarmsBelow }: Family, depth: number, time: TableMoment): string[] {
   return [
     badgeOf(agent).padStart(2),
     '  '.repeat(depth) + oneLine(agent.name, 40),
     joinParts([
       factOf(agent),
-      countdownOf(agent, moment),
-      quietNote(agent, moment),
-      needyBelow > 0 && childrenNeedYou(needyBelow),
+      countdownOf(agent, time),
+      quietNote(agent, time),
+      alarmsBelow > 0 && childrenNeedYou(alarmsBelow),
     ]),
-    ageOf(agent, moment) ?? '',
+    ageOf(agent, time) ?? '',
     fullnessOf(agent.context) ?? '',
     oneLine(agent.id, 1000),
   ];
 }
 
-function linesUnder(agent: Agent, moment: TableMoment): string[] {
+function linesUnder(agent: Agent, time: TableMoment): string[] {
   const { words, context, driver, debt } = agent;
   const banner = bannerOf(agent);
   const remedy = remedyOf(agent);
   const notes = [context.warning ?? ''];
-  if (driver.kind === 'unknown' && debt) notes.push(verdictOf(agent, moment));
+  if (driver.kind === 'unknown' && debt) notes.push(verdictOf(agent, time));
   if (agent.wait && agent.page !== null) notes.push(agent.page);
   if (banner) {
     notes.push(`${banner.title}. ${remedy ?? ''}`);
-    if (agent.orphan === 'inbox') notes.push(verdictOf(agent, moment));
+    if (agent.orphan === 'inbox') notes.push(verdictOf(agent, time));
     else if (!words && banner.detail !== remedy) notes.push(banner.detail);
     if (words)
       notes.push(
@@ -114,6 +114,6 @@ function linesUnder(agent: Agent, moment: TableMoment): string[] {
         `  in ${oneLine(words.file, 1000)}`,
       );
   }
-  notes.push(strayNotice(moment.strays.get(agent.key) ?? []) ?? '');
+  notes.push(leftoverWarning(time.leftovers.get(agent.key) ?? []) ?? '');
   return notes.filter((note) => note !== '');
 }

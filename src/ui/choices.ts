@@ -102,9 +102,9 @@ export class Choices implements vscode.Disposable {
 
   /** Once a driver has come, the next alarm is a new one, even if its evidence is the same. */
   private forgetRecovered(): void {
-    const { needy, driven, receiving } = this.mirror;
+    const { alarming, driven, receiving } = this.mirror;
     if (receiving) return;
-    for (const key of needy.keys()) this.alarmed.add(key);
+    for (const key of alarming.keys()) this.alarmed.add(key);
     const agents = [...driven.values()].filter(
       (agent) => hasRecovered(agent) && this.alarmed.delete(agent.key),
     );

@@ -9,7 +9,7 @@ import {
 } from '../core/model/settings';
 import { asArray, asCount, asObject, asString } from '../system/json';
 import { expandPath } from '../system/paths';
-import type { Outlook } from './tree/outline';
+import type { ViewOptions } from './tree/outline';
 
 function configuration(): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration('foundling');
@@ -42,7 +42,7 @@ export function onSettingsChange(listener: () => void): vscode.Disposable {
   );
 }
 
-export function currentOutlook(): Outlook {
+export function viewOptions(): ViewOptions {
   return {
     folders: openFolders(),
     now: Date.now(),

@@ -8,7 +8,7 @@ import {
   remedyOf,
   silenceOf,
   verdictOf,
-  type Moment,
+  type TimeContext,
 } from '../core/wording/sentences';
 import { abbreviateHome, relativeWithin } from '../system/paths';
 import { withoutMarkdown as text } from './escape';
@@ -21,13 +21,13 @@ function place(path: string): string {
   return text(abbreviateHome(path, process.env));
 }
 
-export function agentTooltip(agent: Agent, moment: Moment): vscode.MarkdownString {
+export function agentTooltip(agent: Agent, time: TimeContext): vscode.MarkdownString {
   const { words, goal } = agent;
   const remedy = remedyOf(agent);
-  const age = ageOf(agent, moment);
+  const age = ageOf(agent, time);
   return paragraphs([
     `**${text(nameOf(agent))}** · ${agent.state}${age === null ? '' : ` · ${text(`last change ${age} ago`)}`}`,
-    text(verdictOf(agent, moment)),
+    text(verdictOf(agent, time)),
     words &&
       `> ${text(words.text).replaceAll('\n', '\n> ')}\n\nFrom ${place(relativeWithin(agent.source, words.file))}`,
     text(silenceOf(agent) ?? ''),

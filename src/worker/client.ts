@@ -6,9 +6,9 @@ import { outcomeOf, type Outcome } from '../core/revive/outcome';
 import type { RevivalRequest } from '../core/revive/plan';
 import type { Progress } from '../core/revive/send';
 import { errorMessage } from '../system/errors';
-import type { EditorCalls, Questions, WorkerCalls } from './protocol';
+import type { EditorCalls, Prompts, WorkerCalls } from './protocol';
 
-const RESTARTING = 'The monitor is restarting. Try again in a moment.';
+const RESTARTING = 'The monitor is restarting. Try again in a time.';
 /** Scans make much garbage, for which the default would grow to 48 MB and keep it. */
 const YOUNG_GENERATION_MB = 6;
 const FIRST_RESTART_MS = 500;
@@ -28,7 +28,7 @@ export class FleetClient {
   constructor(
     private readonly script: string,
     private settings: Settings,
-    private readonly questions: Questions,
+    private readonly prompts: Prompts,
     private readonly logError: (message: string) => void,
   ) {
     this.restart = setTimeout(() => this.start(), 0);
@@ -77,7 +77,7 @@ export class FleetClient {
     });
     const calls = createBirpc<WorkerCalls, EditorCalls>(
       {
-        ...this.questions,
+        ...this.prompts,
         update: (update) => this.mirror.apply(update),
         progress: (ticket, interim) => this.followers.get(ticket)?.(interim),
       },

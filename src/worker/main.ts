@@ -1,14 +1,14 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
 import { usageHistory } from '../core/history/usage';
-import { Refusal, type Operator } from '../core/model/harness';
+import { Refusal, type Prompter } from '../core/model/harness';
 import type { Settings } from '../core/model/settings';
 import { diagnose } from '../core/monitor/diagnostics';
 import { remoteHarness } from '../core/monitor/discovery';
 import { Fleet, type AgentRef, type FleetUpdate } from '../core/monitor/fleet';
-import { Patrol } from '../core/monitor/poll-scheduler';
-import { findStrays } from '../core/revive/leftovers';
-import { deliveryOf, missingProgram, replyWarning, senderNotice } from '../core/revive/preview';
+import { PollScheduler } from '../core/monitor/poll-scheduler';
+import { findLeftovers } from '../core/revive/leftovers';
+import { deliveryOf, missingProgram, replyWarning, replyTargetNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
 import { stopAgent, stopHost } from '../core/revive/stop';
 import { allHarnesses } from '../harnesses';
@@ -25,25 +25,25 @@ const machine = thisMachine();
 const harnesses = allHarnesses(machine);
 const fleet = new Fleet(harnesses, machine, workerData as Settings, {
   update: (update) => void (sending = sending.then(() => send(update))),
-  wake: () => patrol.wake(),
+  wake: () => scheduler.wake(),
 });
-const patrol: Patrol = new Patrol(fleet);
+const scheduler: PollScheduler = new PollScheduler(fleet);
 let sending = Promise.resolve();
 
 const editor = createBirpc<EditorCalls, WorkerCalls>(
   {
     configure: (settings) => {
       fleet.configure(settings);
-      patrol.refresh();
+      scheduler.refresh();
     },
     refresh: () => {
-      fleet.hurry();
-      patrol.refresh();
+      fleet.refreshSources();
+      scheduler.refresh();
     },
     pulse: () => undefined,
     stop: (agent) => stopAgent(fleet, agent),
-    strays: (agents) =>
-      findStrays(
+    leftovers: (agents) =>
+      findLeftovers(
         agents.map((agent) => fleet.agent(agent)),
         machine.processes,
         fleet.journal,
@@ -54,17 +54,17 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
     diagnose: () => diagnose(fleet, harnesses),
     release: async ({ source, id }) => {
       await fleet.source(source).release?.(id);
-      patrol.wake();
+      scheduler.wake();
     },
     locate: (harness, address) => remoteHarness(harnesses, harness).locate(address),
     logins: (harness) => remoteHarness(harnesses, harness).logins(),
     projects: (remote) => remoteHarness(harnesses, remote.harness).projects(remote),
     log: ({ source, id }) => fleet.source(source).log(id),
     revive: (request, ticket) =>
-      revive(fleet, request, operatorFor(request), {
+      revive(fleet, request, prompterFor(request), {
         progress: (interim) => void editor.progress(ticket, interim),
       }),
-    senderNotice: (agent) => senderNotice(fleet, agent),
+    replyTargetNote: (agent) => replyTargetNote(fleet, agent),
     replyWarning: (agent) => replyWarning(fleet, agent),
     missingProgram: (agent) => missingProgram(fleet, agent),
     delivery: (agent, text, since) => deliveryOf(fleet, agent, text, since),
@@ -79,13 +79,13 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
   },
 );
 
-function operatorFor(agent: AgentRef): Operator {
+function prompterFor(agent: AgentRef): Prompter {
   return {
-    lendDriver: async (name, warnings) => {
-      if (!(await editor.agreeToDrive(name, warnings)))
+    confirmAttached: async (name, warnings) => {
+      if (!(await editor.confirmAttached(name, warnings)))
         throw new Refusal('You chose not to drive it from this window.');
     },
-    attend: (turn) =>
+    waitFor: (turn) =>
       void turn.catch((error: unknown) => editor.reportFailure(errorMessage(error))),
     choose: async (question, options) =>
       editor.choose(question, options, await fleet.recheck(agent)),
@@ -108,4 +108,4 @@ async function send(update: FleetUpdate): Promise<void> {
   await editor.update({ ...update, changed });
 }
 
-patrol.refresh();
+scheduler.refresh();

@@ -6,7 +6,7 @@ import type { Inspection, TranscriptPage } from '../core/model/inspection';
 import type { Remote, Settings } from '../core/model/settings';
 import type { Agent } from '../core/model/vocabulary';
 import type { AgentRef, FleetUpdate } from '../core/monitor/fleet';
-import type { Stray } from '../core/revive/journal';
+import type { LeftoverProcess } from '../core/revive/journal';
 import type { Delivery, Outcome } from '../core/revive/outcome';
 import type { RevivalRequest } from '../core/revive/plan';
 
@@ -18,14 +18,14 @@ export interface WorkerCalls {
   log(agent: AgentRef): Promise<LogView>;
   /** `ticket` names it in calls to `progress`. */
   revive(request: RevivalRequest, ticket: number): Promise<Outcome>;
-  senderNotice(agent: AgentRef): Promise<string | null>;
+  replyTargetNote(agent: AgentRef): Promise<string | null>;
   replyWarning(agent: AgentRef): Promise<string | null>;
   missingProgram(agent: AgentRef): Promise<string | null>;
   delivery(agent: AgentRef, text: string, since: number): Promise<Delivery>;
   requestHistory(agent: AgentRef): Promise<RequestHistory | null>;
   request(agent: AgentRef, index: number): Promise<string | null>;
   stop(agent: AgentRef): Promise<void>;
-  strays(agents: readonly AgentRef[]): Promise<Stray[][]>;
+  leftovers(agents: readonly AgentRef[]): Promise<LeftoverProcess[][]>;
   inspect(agent: AgentRef): Promise<Inspection>;
   olderEntries(agent: AgentRef, before: number): Promise<TranscriptPage>;
   usageHistory(agent: AgentRef): Promise<UsageHistory>;
@@ -38,14 +38,14 @@ export interface WorkerCalls {
 }
 
 /** What a revival may need from the person. */
-export interface Questions {
-  agreeToDrive(name: string, warnings: readonly string[]): Promise<boolean>;
+export interface Prompts {
+  confirmAttached(name: string, warnings: readonly string[]): Promise<boolean>;
   /** `asker` is the agent whose question it is. */
   choose(question: string, options: readonly string[], asker?: Agent): Promise<number | null>;
   reportFailure(sentence: string): void;
 }
 
-export interface EditorCalls extends Questions {
+export interface EditorCalls extends Prompts {
   update(update: FleetUpdate): void;
   progress(ticket: number, interim: Outcome): void;
 }

@@ -35,7 +35,7 @@ export function agent(name: string, facts: Partial<Observation> = {}): Agent {
     parent: null,
     goal: null,
     driver: { kind: 'gone' },
-    clean: true,
+    endedCleanly: true,
     debt: null,
     wait: null,
     fault: null,

@@ -32,7 +32,7 @@ export async function deployed(generation: Generation, skewMs = 0) {
 
   /** Every agent by its name, from streams that have just been read. */
   async function look() {
-    fleet.hurry();
+    fleet.refreshSources();
     await fleet.settle();
     return Object.fromEntries(fleet.agents().map((agent) => [agent.name, agent]));
   }

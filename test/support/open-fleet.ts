@@ -1,7 +1,7 @@
 import { DEFAULT_SETTINGS, type Settings } from '../../src/core/model/settings';
 import { Fleet, type FleetUpdate } from '../../src/core/monitor/fleet';
 import { FleetMirror } from '../../src/core/monitor/mirror';
-import { Patrol } from '../../src/core/monitor/poll-scheduler';
+import { PollScheduler } from '../../src/core/monitor/poll-scheduler';
 import { allHarnesses } from '../../src/harnesses';
 import { thisMachine } from '../../src/system/machine';
 
@@ -22,7 +22,7 @@ export function openFleet(home: string, settings: Partial<Settings> = {}) {
     { ...DEFAULT_SETTINGS, ...settings },
     listener,
   );
-  const patrol: Patrol = new Patrol(fleet);
+  const patrol: PollScheduler = new PollScheduler(fleet);
   patrol.refresh();
   return { mirror, fleet, close: () => (patrol.stop(), fleet.close()) };
 }

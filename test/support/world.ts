@@ -104,10 +104,10 @@ export class World {
   async watch() {
     const fleet = this.fleet();
     fleet.discover();
-    await fleet.look();
+    await fleet.poll();
     const look = async (afterMs: number) => {
       this.clock.time += afterMs;
-      await fleet.look();
+      await fleet.poll();
       return byName(fleet);
     };
     return Object.assign(look, { fleet });
@@ -174,8 +174,8 @@ async function stay(program: string, args: string[]) {
 }
 
 /** For revivals that should have nothing to ask. */
-export const NO_OPERATOR = {
-  lendDriver: () => Promise.reject(new Error('Unexpected question.')),
+export const NO_PROMPTS = {
+  confirmAttached: () => Promise.reject(new Error('Unexpected question.')),
   choose: () => Promise.reject(new Error('Unexpected question.')),
-  attend: () => undefined,
+  waitFor: () => undefined,
 };

@@ -52,7 +52,7 @@ test('watching and inspecting change nothing, take no lock, and keep no lock ope
 
   const { mirror, fleet, close } = openFleet(world.home, { roots: [ws.path, dshHome(world)] });
   onTestFinished(close);
-  await expect.poll(() => [mirror.needy.size, mirror.driven.size]).toEqual([2, 2]);
+  await expect.poll(() => [mirror.alarming.size, mirror.driven.size]).toEqual([2, 2]);
   for (let round = 0; round < 20; round++) {
     for (const agent of fleet.agents()) {
       const source = fleet.source(agent.source);

@@ -1,6 +1,6 @@
 import { isSuspect } from '../model/verdict';
 import { isDriven, type Agent } from '../model/vocabulary';
-import { bannerOf, factOf, nameOf, type Moment } from '../wording/sentences';
+import { bannerOf, factOf, nameOf, type TimeContext } from '../wording/sentences';
 import { countOf, joinParts, oneLine } from '../wording/text';
 
 const OLD_ALARM_MS = 7 * 24 * 60 * 60_000;
@@ -51,18 +51,18 @@ export function hasRecovered(agent: Agent): boolean {
   return isDriven(agent) && agent.wait === null && !isSuspect(agent);
 }
 
-export function deservesNotice({ attention, orphan, cause, debt }: Agent): boolean {
+export function deservesNotification({ attention, orphan, cause, debt }: Agent): boolean {
   return (
     attention &&
     !(orphan === 'inbox' && cause === null && debt?.shape === 'inbox' && debt.fromStopped)
   );
 }
 
-export function isOldAlarm({ changedAt }: { changedAt: number }, { now }: Moment): boolean {
+export function isOldAlarm({ changedAt }: { changedAt: number }, { now }: TimeContext): boolean {
   return now - changedAt > OLD_ALARM_MS;
 }
 
-export function alarmNotice(agents: readonly Agent[], sinceLastTime: boolean): string {
+export function notificationText(agents: readonly Agent[], sinceLastTime: boolean): string {
   const lead = sinceLastTime ? 'Since you were last here: ' : '';
   const [first] = agents;
   if (first && agents.length === 1) {

@@ -5,7 +5,7 @@ export interface Family {
   agent: Agent;
   children: Family[];
   /** How many of its descendants need attention. */
-  needyBelow: number;
+  alarmsBelow: number;
   /** How many of its descendants are driven. */
   drivenBelow: number;
   /** The latest change to it or any descendant. */
@@ -58,7 +58,7 @@ export class FamilyIndex {
       const family = {
         agent,
         children: [],
-        needyBelow: 0,
+        alarmsBelow: 0,
         drivenBelow: 0,
         changedAt: 0,
         rank: 0,
@@ -121,16 +121,16 @@ function keepsItsPlace(before: Agent, after: Agent): boolean {
 
 function total(family: Family): void {
   const { agent, children } = family;
-  family.needyBelow = family.drivenBelow = 0;
+  family.alarmsBelow = family.drivenBelow = 0;
   family.changedAt = agent.changedAt;
   for (const child of children) {
     total(child);
-    family.needyBelow += needyIn(child);
+    family.alarmsBelow += alarmsIn(child);
     family.drivenBelow += child.drivenBelow + Number(isDriven(child.agent));
     family.changedAt = Math.max(family.changedAt, child.changedAt);
   }
   children.sort(byPlace);
-  family.rank = needyIn(family) > 0 ? 0 : isActive(family) ? 1 : 2;
+  family.rank = alarmsIn(family) > 0 ? 0 : isActive(family) ? 1 : 2;
   // Driven agents all count alike, or their rows would trade places with every entry.
   family.recency = agent.attention ? agent.changedAt : family.rank === 1 ? 0 : family.changedAt;
 }
@@ -139,16 +139,16 @@ function byPlace(a: Family, b: Family): number {
   return a.rank - b.rank || b.recency - a.recency || (a.agent.id < b.agent.id ? 1 : -1);
 }
 
-export function needyIn({ agent, needyBelow }: Family): number {
-  return needyBelow + Number(agent.attention);
+export function alarmsIn({ agent, alarmsBelow }: Family): number {
+  return alarmsBelow + Number(agent.attention);
 }
 
 /** The families must be in order, since only those at the front are counted. */
-export function needyAmong(families: readonly Family[]): number {
+export function alarmsAmong(families: readonly Family[]): number {
   let count = 0;
   for (const family of families) {
     if (family.rank > 0) break;
-    count += needyIn(family);
+    count += alarmsIn(family);
   }
   return count;
 }

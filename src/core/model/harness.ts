@@ -1,6 +1,6 @@
 /** The interface behind which each harness lives. */
 
-import type { LockQuestion } from '../../system/locks/probe';
+import type { PollRequest } from '../../system/locks/probe';
 import type { Environment } from '../../system/paths';
 import type { Inspection, TranscriptPage, UsagePoint } from './inspection';
 import type { Remote } from './settings';
@@ -46,14 +46,14 @@ export interface Source {
   /** How far its record can trail its drivers, if that is more than a second look allows for. */
   readonly lagMs?: number;
   /** What changed since the last look. Calls never overlap. Throws if the source cannot be read. */
-  look(question: LockQuestion): Promise<Sighting>;
+  poll(question: PollRequest): Promise<PollResult>;
   /** The best evidence for an alarm or a slow revival. Never asked about a healthy agent. */
   explain(id: string): Quote | null;
   log(id: string): Promise<LogView>;
   /** Finds how to reach an agent, and changes nothing. Throws a `Refusal` if there is no way. */
   route(id: string, launch: Launch): Promise<Route>;
   /** Null where a message goes as the person's. */
-  senderFor?(id: string): Promise<Sender | null>;
+  replyTargetOf?(id: string): Promise<ReplyTarget | null>;
   /** The messages that wait undelivered. */
   queuedMessages?(id: string): QueuedMessage[];
   inspect(id: string): Promise<Inspection>;
@@ -81,13 +81,13 @@ export interface Source {
 export interface Route {
   /** Set where this window or command would be the driver, which the person must agree to first. */
   attached?: { warnings: string[] };
-  send(text: string, operator: Operator): Promise<void>;
+  send(text: string, prompter: Prompter): Promise<void>;
   /** Starts a driver and adds no message. For agents with the `resume` ability. */
   resume?(): Promise<void>;
 }
 
 /** The agent under whose name a message goes, so that the reply still goes there. */
-export interface Sender {
+export interface ReplyTarget {
   id: string;
   /** A driver started without such a message would send the reply elsewhere. */
   needsMessage: boolean;
@@ -102,7 +102,7 @@ export interface QueuedMessage {
   at: number | null;
 }
 
-export interface Sighting {
+export interface PollResult {
   /** Agents that are new or may have changed. */
   changed: Observation[];
   removed: string[];
@@ -132,11 +132,11 @@ export interface Launch {
 }
 
 /** The person behind a revival. */
-export interface Operator {
+export interface Prompter {
   /** Tells them that this window or command is about to be the driver. Throws a `Refusal` if they decline. */
-  lendDriver(name: string, warnings: readonly string[]): Promise<void>;
+  confirmAttached(name: string, warnings: readonly string[]): Promise<void>;
   /** Keeps this window or command on a turn that it drives, until that ends. */
-  attend(turn: Promise<void>): void;
+  waitFor(turn: Promise<void>): void;
   /** The index of their choice, or null if they gave none or cannot be asked. */
   choose(question: string, options: readonly string[]): Promise<number | null>;
 }
@@ -164,13 +164,13 @@ export interface RequestStep {
 }
 
 /** Where to turn when a message cannot go this way. */
-export interface Detour {
+export interface Redirect {
   page?: string;
   /** The id of the agent to revive instead. */
   parent?: string;
 }
 
-interface RefusalFacts extends Detour {
+interface RefusalFacts extends Redirect {
   queued?: boolean | 'unknown';
   missingProgram?: boolean;
 }
@@ -181,15 +181,15 @@ export class Refusal extends Error {
   readonly queued: boolean | 'unknown';
   /** The harness's program was not found, so no other agent of this source can be reached either. */
   readonly missingProgram: boolean;
-  readonly detour: Detour;
+  readonly redirect: Redirect;
 
   constructor(
     message: string,
-    { queued = false, missingProgram = false, ...detour }: RefusalFacts = {},
+    { queued = false, missingProgram = false, ...redirect }: RefusalFacts = {},
   ) {
     super(message);
     this.queued = queued;
     this.missingProgram = missingProgram;
-    this.detour = detour;
+    this.redirect = redirect;
   }
 }

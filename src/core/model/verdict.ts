@@ -12,7 +12,7 @@ const LASTING_FAILURES: readonly Failure[] = ['credit', 'overfull', 'history', '
 
 /** Whether there is anything here to prove. */
 export function isSuspect({ driver, debt, wait, fault }: Observation): boolean {
-  if (fault?.regardless) return true;
+  if (fault?.evenIfDriven) return true;
   return driver.kind === 'gone' && (fault !== null || (debt !== null && wait === null));
 }
 
@@ -28,7 +28,8 @@ export function judge(
   const died = orphan !== null && orphan !== 'inbox';
   const cause: Cause | null = proven ? (fault?.cause ?? (died ? 'died' : null)) : null;
   const uncertain = driver.kind === 'unknown';
-  const futile = observation.obstacle !== undefined || (fault !== null && isFutile(fault, now));
+  const messageWontHelp =
+    observation.unreachable !== undefined || (fault !== null && isBeyondAMessage(fault, now));
   // Only the person can tell whether they have signed in, or reworded the request.
   const mendFirst = cause === 'refused' || fault?.failure === 'declined';
   const wantsMessage = wait ? wait.kind === 'pause' : orphan !== null || cause !== null;
@@ -39,26 +40,29 @@ export function judge(
     cause,
     failure: cause === 'provider-error' ? (fault?.failure ?? 'other') : null,
     retryAt: cause === 'provider-error' ? (fault?.retryAt ?? null) : null,
-    revivable: driver.kind === 'gone' && wantsMessage && !futile && !mendFirst,
-    futile,
+    revivable: driver.kind === 'gone' && wantsMessage && !messageWontHelp && !mendFirst,
+    messageWontHelp,
     words: proven ? proof.words : null,
     attention:
       cause !== 'stopped' &&
       (orphan !== null ||
-        (cause !== null && !fault?.calm) ||
-        (wait !== null && !wait.calm && !uncertain)),
+        (cause !== null && !fault?.needsNoAttention) ||
+        (wait !== null && !wait.needsNoAttention && !uncertain)),
     context: contextOf(observation.usage, windows),
   };
 }
 
-function isFutile({ futile, failure, retryAt = Infinity }: Fault, now: number): boolean {
-  if (futile) return true;
+function isBeyondAMessage(
+  { messageWontHelp, failure, retryAt = Infinity }: Fault,
+  now: number,
+): boolean {
+  if (messageWontHelp) return true;
   if (failure === 'usage-limit') return now < retryAt;
   return failure !== undefined && LASTING_FAILURES.includes(failure);
 }
 
-function stateOf({ driver, wait, clean }: Observation): State {
+function stateOf({ driver, wait, endedCleanly }: Observation): State {
   if (wait) return 'waiting';
   if (driver.kind === 'alive') return driver.streaming ? 'streaming' : 'working';
-  return clean ? 'resting' : 'stopped';
+  return endedCleanly ? 'resting' : 'stopped';
 }

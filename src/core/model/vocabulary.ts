@@ -60,7 +60,7 @@ export interface Wait {
   /** When it is expected to end by itself. */
   until?: number;
   /** It waits on no person. */
-  calm?: boolean;
+  needsNoAttention?: boolean;
 }
 
 /** What the record blames. It becomes a cause once nothing is driving and the grace has passed. */
@@ -73,15 +73,15 @@ export interface Fault {
   /** Replaces the advice that goes with the cause. */
   remedy?: string;
   /** A message would not help until the remedy is applied. */
-  futile?: boolean;
+  messageWontHelp?: boolean;
   /** It holds whatever is driving. */
-  regardless?: boolean;
+  evenIfDriven?: boolean;
   /** It calls for no attention by itself. */
-  calm?: boolean;
+  needsNoAttention?: boolean;
 }
 
 /** What would keep any message from reaching an agent, whatever it is owed. */
-export interface Obstacle {
+export interface Unreachable {
   remedy: string;
   /** It is the parent that needs reviving. */
   throughParent?: boolean;
@@ -118,7 +118,7 @@ export interface Usage {
   /** The harness's own verdict, where that is not simply tokens against `compactAt`. */
   due?: boolean | null;
   /** A sentence on why the figures may be off. */
-  caveat?: string;
+  note?: string;
   /** A sentence on trouble ahead. */
   warning?: string;
   /** A sentence on how to make the harness record a window. */
@@ -143,11 +143,11 @@ export interface Observation {
   goal: string | null;
   driver: Driver;
   /** Its last model call, or turn, ended cleanly. */
-  clean: boolean;
+  endedCleanly: boolean;
   debt: Debt | null;
   wait: Wait | null;
   fault: Fault | null;
-  obstacle?: Obstacle;
+  unreachable?: Unreachable;
   /** When its record last changed, in epoch milliseconds. */
   changedAt: number;
   /** Differs whenever the evidence does. Stored dismissals hold it, so its form must not change. */
@@ -190,7 +190,7 @@ export interface Verdict {
   /** A message sent now could help. */
   revivable: boolean;
   /** Its record says that a message will not help, so one is sent only if the person insists. */
-  futile: boolean;
+  messageWontHelp: boolean;
   words: Quote | null;
   attention: boolean;
   context: Context;

@@ -17,10 +17,10 @@ import {
 } from './root-search';
 import { ancestorsOf, hasVanished, type Ancestors } from './vanished';
 
-export interface Found {
+export interface FoundSource {
   status: SourceStatus & { harness: string };
   /** A source is opened afresh when this changes. */
-  recipe: string;
+  identity: string;
   open(wake: (() => void) | null): Source;
   /** For a source that is kept if it vanishes: the place that led to it, and the folders above it. */
   trail?: { place: string; ancestors: Ancestors };
@@ -28,9 +28,9 @@ export interface Found {
 
 export interface Discovery {
   /** By location, so that a source reached through two roots counts once. */
-  found: Map<string, Found>;
+  found: Map<string, FoundSource>;
   /** What the person named that holds nothing or cannot be used, and folders that hide what they hold. */
-  barren: SourceStatus[];
+  unusable: SourceStatus[];
   searched: string[];
   /** By named root, for the next discovery to reuse. */
   searches?: ReadonlyMap<string, DatedSearch>;
@@ -72,7 +72,7 @@ export function discover(
     );
     // What merely may hide agents is a blind spot, and no reason to refuse the sources that were found.
     if (count === 0 || search.stoppedBy === 'limit')
-      results.addProblem(root, { named: count === 0, root }, whyBarren(root, search));
+      results.addProblem(root, { named: count === 0, root }, whyUnusable(root, search));
     results.addClosed(search.closed, { root });
   }
   for (const remote of settings.remotes) results.addRemote(remote, { named: true, remote: true });
@@ -97,7 +97,7 @@ export function discover(
   const places = [...searches.keys(), ...settings.folders, ...defaults.map(({ root }) => root)];
   return {
     found: results.found,
-    barren: results.barren(),
+    unusable: results.unusable(),
     searched: [...new Set(places)],
     searches,
   };
@@ -105,13 +105,13 @@ export function discover(
 
 /** What one discovery has come upon so far. The first place to lead to a location names its origin. */
 class Results {
-  readonly found = new Map<string, Found>();
+  readonly found = new Map<string, FoundSource>();
   private readonly problems = new Map<string, SourceStatus>();
   private readonly closed = new Set<string>();
 
   constructor(
     private readonly harnesses: readonly Harness[],
-    private readonly earlier: ReadonlyMap<string, Found>,
+    private readonly earlier: ReadonlyMap<string, FoundSource>,
   ) {}
 
   /** Adds the sources that `place` leads to, and those that have vanished from it. Returns how many. */
@@ -129,7 +129,7 @@ class Results {
         else if (!this.found.has(location))
           this.found.set(location, {
             status: statusOf(harness.name, location, origin),
-            recipe: harness.name,
+            identity: harness.name,
             open: (wake) => harness.open(location, wake),
             ...(!origin.demo && { trail: { place, ancestors } }),
           });
@@ -139,8 +139,9 @@ class Results {
       for (const location of locations) add(location, ancestors);
       const isSource = (location: string): boolean =>
         harness.sourcesIn(location).includes(location);
-      for (const [location, { recipe, trail }] of this.earlier) {
-        if (trail?.place !== place || recipe !== harness.name || locations.has(location)) continue;
+      for (const [location, { identity, trail }] of this.earlier) {
+        if (trail?.place !== place || identity !== harness.name || locations.has(location))
+          continue;
         if (hasVanished(location, place, trail.ancestors, isSource)) add(location, trail.ancestors);
       }
     }
@@ -153,7 +154,7 @@ class Results {
       const address = harness.locate(remote.address);
       this.found.set(address, {
         status: statusOf(harness.name, address, origin),
-        recipe: JSON.stringify(remote),
+        identity: JSON.stringify(remote),
         open: (wake) => harness.connect({ ...remote, address }, wake),
       });
     } catch (error) {
@@ -183,7 +184,7 @@ class Results {
   }
 
   /** Leaves out a closed folder that is a source itself, or lies behind another closed folder. */
-  barren(): SourceStatus[] {
+  unusable(): SourceStatus[] {
     const isCovered = (folder: string): boolean =>
       this.found.has(realPath(folder)) ||
       [...this.closed].some((other) => isWithin(dirname(folder), other));
@@ -220,7 +221,7 @@ function statusOf<Name extends string | null>(
   };
 }
 
-function whyBarren(root: string, { stoppedBy }: RootSearch): string {
+function whyUnusable(root: string, { stoppedBy }: RootSearch): string {
   if (isMisnamed(root)) return MISNAMED;
   if (stoppedBy === 'limit')
     return `the search stopped after ${SEARCH_LIMIT.toLocaleString('en')} folders, so agents may be missing; name a folder nearer to them`;

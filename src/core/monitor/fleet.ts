@@ -38,7 +38,7 @@ export class Fleet {
   private readonly trackers = new Map<string, SourceTracker>();
   /** The last look queued on each source, since looks at one source never overlap. */
   private readonly queues = new Map<SourceTracker, Promise<void>>();
-  private discovery: Discovery = { found: new Map(), barren: [], searched: [] };
+  private discovery: Discovery = { found: new Map(), unusable: [], searched: [] };
   private announced = '';
   readonly journal: Journal;
   private readonly stops: Stops;
@@ -69,7 +69,7 @@ export class Fleet {
     this.discovery = discover(this.harnesses, this.settings, this.machine, this.discovery);
     const { found } = this.discovery;
     const gone = [...this.trackers].filter(
-      ([location]) => found.get(location)?.recipe !== earlier.get(location)?.recipe,
+      ([location]) => found.get(location)?.identity !== earlier.get(location)?.identity,
     );
     for (const [location, tracker] of gone) {
       tracker.source.close();
@@ -103,28 +103,28 @@ export class Fleet {
   }
 
   /** Has every source skip whatever wait it is in. */
-  hurry(): void {
+  refreshSources(): void {
     for (const { source } of this.trackers.values()) source.refresh?.();
   }
 
   /** One look at every source that is not still busy with the last. */
-  async look(): Promise<void> {
+  async poll(): Promise<void> {
     const round = ++lastRound;
     const idle = [...this.trackers.values()].filter((tracker) => !this.queues.has(tracker));
-    await Promise.all(idle.map((tracker) => this.enqueue(tracker, () => tracker.look(round))));
+    await Promise.all(idle.map((tracker) => this.enqueue(tracker, () => tracker.poll(round))));
   }
 
   /** Looks, waits out any grace once for the whole fleet, and looks again. */
   async settle(): Promise<void> {
     const { clock } = this.machine;
     this.discover();
-    await this.look();
+    await this.poll();
     await this.waitOutGrace();
     // Files that changed with no driver in sight: only watching on tells whether its verdicts mean anything.
     if (!this.isUndecided()) return;
     while (this.isUndecided()) {
       await clock.sleep(UNDECIDED_POLL_MS);
-      await this.look();
+      await this.poll();
     }
     await this.waitOutGrace();
   }
@@ -132,7 +132,7 @@ export class Fleet {
   /** A fresh and thorough look at one agent. */
   async recheck({ source, id }: AgentRef): Promise<Agent | undefined> {
     const tracker = this.trackers.get(source);
-    if (tracker) await this.enqueue(tracker, () => tracker.look(++lastRound, [id]));
+    if (tracker) await this.enqueue(tracker, () => tracker.poll(++lastRound, [id]));
     return tracker?.agent(id);
   }
 
@@ -149,7 +149,7 @@ export class Fleet {
   }
 
   sources(): SourceStatus[] {
-    return [...[...this.trackers.values()].map(({ status }) => status), ...this.discovery.barren];
+    return [...[...this.trackers.values()].map(({ status }) => status), ...this.discovery.unusable];
   }
 
   searched(): string[] {
@@ -203,14 +203,14 @@ export class Fleet {
     if (dueTimes.length === 0) return;
     const last = dueTimes.reduce((a, b) => Math.max(a, b));
     await clock.sleep(Math.max(0, last - clock.elapsed()) + TIMER_SLACK_MS);
-    await this.look();
+    await this.poll();
   }
 
-  private enqueue(tracker: SourceTracker, look: () => Promise<AgentChanges>): Promise<void> {
+  private enqueue(tracker: SourceTracker, poll: () => Promise<AgentChanges>): Promise<void> {
     const isOpen = (): boolean => this.trackers.get(tracker.status.location) === tracker;
     const done = (this.queues.get(tracker) ?? Promise.resolve()).then(async () => {
       const { status } = tracker;
-      const changes = isOpen() ? await look() : null;
+      const changes = isOpen() ? await poll() : null;
       if (this.queues.get(tracker) === done) this.queues.delete(tracker);
       if (changes && isOpen() && (!isEmpty(changes) || !isDeepStrictEqual(status, tracker.status)))
         this.announce(changes);

@@ -1,31 +1,31 @@
 import type { Observation } from '../model/vocabulary';
 
-const STIRRING_MS = 10_000;
+const SUSPECT_AFTER_MS = 10_000;
 /** A longer stillness ends a spell of change, so that brief drivers far apart add up to nothing. */
-const LULL_MS = 3000;
+const MAX_PAUSE_MS = 3000;
 /** A brief driver ends its turn. One that goes on within a turn is at work, however long its tools take. */
-const MID_TURN_LULL_MS = 10 * 60_000;
+const MAX_PAUSE_IN_TURN_MS = 10 * 60_000;
 const MID_TURN_STEPS = 3;
 /** The guess lapses once nothing has borne it out for this long, or it would hide deaths for good. */
-const GUESS_MS = MID_TURN_LULL_MS;
+const SUSPECT_FOR_MS = MAX_PAUSE_IN_TURN_MS;
 
-export const UNSEEN =
+export const HIDDEN_DRIVERS =
   'its files keep changing with no driver in sight, as when drivers run outside this container';
 
 /** Changes that follow one another with no long lull. */
-class Spell {
+class Streak {
   count = 0;
   private began = 0;
   private latest = -Infinity;
 
-  constructor(private readonly lullMs: number) {}
+  constructor(private readonly maxPauseMs: number) {}
 
   get lengthMs(): number {
     return this.latest - this.began;
   }
 
   isUnderWay(now: number): boolean {
-    return now - this.latest <= this.lullMs;
+    return now - this.latest <= this.maxPauseMs;
   }
 
   add(now: number): void {
@@ -36,12 +36,12 @@ class Spell {
 }
 
 /** Notices a source that is plainly being driven although no driver has ever been seen there. */
-export class UnseenDrivers {
+export class HiddenDriverDetector {
   private suspectedUntil = -Infinity;
   private everSeen = false;
-  private readonly changes = new Spell(LULL_MS);
+  private readonly changes = new Streak(MAX_PAUSE_MS);
   /** By agent, since repairing a crashed turn looks like one such step, and many may be repaired. */
-  private readonly steps = new Map<string, Spell>();
+  private readonly steps = new Map<string, Streak>();
 
   /** Whether the absence of a driver proves nothing just now. */
   isSuspected(now: number): boolean {
@@ -54,7 +54,7 @@ export class UnseenDrivers {
   }
 
   /** `now` is a monotonic time. `isOurDoing` tells whether we have just sent to that agent. */
-  witness(
+  observe(
     before: Observation | undefined,
     after: Observation,
     now: number,
@@ -69,17 +69,17 @@ export class UnseenDrivers {
     const steps = isStepWithinTurn(before, after) ? this.addStep(after.id, now) : null;
     const suspected =
       this.isSuspected(now) ||
-      this.changes.lengthMs >= STIRRING_MS ||
-      (steps !== null && steps.count >= MID_TURN_STEPS && steps.lengthMs >= STIRRING_MS);
-    if (suspected) this.suspectedUntil = now + GUESS_MS;
+      this.changes.lengthMs >= SUSPECT_AFTER_MS ||
+      (steps !== null && steps.count >= MID_TURN_STEPS && steps.lengthMs >= SUSPECT_AFTER_MS);
+    if (suspected) this.suspectedUntil = now + SUSPECT_FOR_MS;
   }
 
-  private addStep(id: string, now: number): Spell {
-    for (const [other, spell] of this.steps) if (!spell.isUnderWay(now)) this.steps.delete(other);
-    const spell = this.steps.get(id) ?? new Spell(MID_TURN_LULL_MS);
-    this.steps.set(id, spell);
-    spell.add(now);
-    return spell;
+  private addStep(id: string, now: number): Streak {
+    for (const [other, streak] of this.steps) if (!streak.isUnderWay(now)) this.steps.delete(other);
+    const streak = this.steps.get(id) ?? new Streak(MAX_PAUSE_IN_TURN_MS);
+    this.steps.set(id, streak);
+    streak.add(now);
+    return streak;
   }
 }
 
@@ -93,7 +93,7 @@ function showsWork(before: Observation, after: Observation): boolean {
     after.driver.kind === 'gone' &&
     after.fault === null &&
     !onlyTookMail &&
-    hasStirred(before, after)
+    hasProgressed(before, after)
   );
 }
 
@@ -107,7 +107,7 @@ function isStepWithinTurn(before: Observation, after: Observation): boolean {
 }
 
 /** Anyone can leave mail; only a driver changes the rest. */
-export function hasStirred(before: Observation, after: Observation): boolean {
+export function hasProgressed(before: Observation, after: Observation): boolean {
   return (
     before.newestEntry !== after.newestEntry ||
     (before.changedAt !== after.changedAt && before.queued === after.queued)

@@ -11,7 +11,7 @@ export class FleetMirror {
   ready = false;
   /** An update has come only in part. */
   receiving = false;
-  readonly needy = new Map<string, Agent>();
+  readonly alarming = new Map<string, Agent>();
   readonly driven = new Map<string, Agent>();
   private readonly all = new Map<string, Agent>();
   /** Hidden agents, while they are not on show. */
@@ -107,9 +107,9 @@ export class FleetMirror {
 
   private put(reported: Agent): void {
     const { key, source } = reported;
-    const alarming = reported.attention || reported.dismissed === true;
-    const dismissed = alarming && isSameAlarm(this.dismissals.get(key), fingerprintOf(reported));
-    const agent = alarming ? { ...reported, attention: !dismissed, dismissed } : reported;
+    const hasAlarm = reported.attention || reported.dismissed === true;
+    const dismissed = hasAlarm && isSameAlarm(this.dismissals.get(key), fingerprintOf(reported));
+    const agent = hasAlarm ? { ...reported, attention: !dismissed, dismissed } : reported;
     if (agent.hidden && !this.showsHidden) {
       this.remove(key);
       this.concealed.set(key, agent);
@@ -121,8 +121,8 @@ export class FleetMirror {
     index.put(agent);
     this.all.set(key, agent);
     this.inherited.delete(key);
-    if (agent.attention) this.needy.set(key, agent);
-    else this.needy.delete(key);
+    if (agent.attention) this.alarming.set(key, agent);
+    else this.alarming.delete(key);
     if (isDriven(agent)) this.driven.set(key, agent);
     else this.driven.delete(key);
   }
@@ -130,7 +130,7 @@ export class FleetMirror {
   private remove(key: string): void {
     const agent = this.all.get(key);
     if (agent) this.indexes.get(agent.source)?.remove(agent.id);
-    for (const keyed of [this.all, this.concealed, this.needy, this.driven, this.inherited])
+    for (const keyed of [this.all, this.concealed, this.alarming, this.driven, this.inherited])
       keyed.delete(key);
   }
 

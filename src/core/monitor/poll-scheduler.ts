@@ -8,22 +8,22 @@ const DISCOVERY_MS = 3000;
 const WAKE_MS = 50;
 
 /** Decides when an open fleet looks. */
-export class Patrol {
+export class PollScheduler {
   private timer: NodeJS.Timeout | undefined;
-  private nextLookAt = Infinity;
+  private nextPollAt = Infinity;
   private discoveredAt = -Infinity;
   private stopped = false;
 
   constructor(private readonly fleet: Fleet) {}
 
   wake(): void {
-    this.lookWithin(WAKE_MS);
+    this.pollWithin(WAKE_MS);
   }
 
   /** Searches for sources too, and at once. */
   refresh(): void {
     this.discoveredAt = -Infinity;
-    this.lookWithin(0);
+    this.pollWithin(0);
   }
 
   stop(): void {
@@ -31,32 +31,34 @@ export class Patrol {
     clearTimeout(this.timer);
   }
 
-  private look(): void {
-    this.nextLookAt = Infinity;
+  private poll(): void {
+    this.nextPollAt = Infinity;
     if (performance.now() - this.discoveredAt >= DISCOVERY_MS) {
       this.discoveredAt = performance.now();
       this.fleet.discover();
     }
     // Planned before the look as well as after, so that one slow source holds up no other.
-    this.plan();
-    void this.fleet.look().then(() => (this.fleet.isBehind() ? this.lookWithin(0) : this.plan()));
+    this.scheduleNext();
+    void this.fleet
+      .poll()
+      .then(() => (this.fleet.isBehind() ? this.pollWithin(0) : this.scheduleNext()));
   }
 
-  private plan(): void {
+  private scheduleNext(): void {
     const now = this.fleet.machine.clock.elapsed();
     const poll = this.fleet.hasDriven() ? DRIVEN_POLL_MS : IDLE_POLL_MS;
     const wait = this.fleet
       .dueTimes()
       .reduce((soonest, dueAt) => Math.min(soonest, dueAt - now + 1), poll);
-    this.lookWithin(Math.max(wait, WAKE_MS));
+    this.pollWithin(Math.max(wait, WAKE_MS));
   }
 
   /** Only ever brings the next look forward, so that a busy writer cannot put it off. */
-  private lookWithin(milliseconds: number): void {
+  private pollWithin(milliseconds: number): void {
     const at = performance.now() + milliseconds;
-    if (this.stopped || at >= this.nextLookAt) return;
+    if (this.stopped || at >= this.nextPollAt) return;
     clearTimeout(this.timer);
-    this.nextLookAt = at;
-    this.timer = setTimeout(() => this.look(), milliseconds);
+    this.nextPollAt = at;
+    this.timer = setTimeout(() => this.poll(), milliseconds);
   }
 }

@@ -2,7 +2,7 @@ import type { Clock } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
 import { ifReadable } from '../../system/files';
 import type { Machine } from '../../system/machine';
-import type { Sighting, Source } from '../model/harness';
+import type { PollResult, Source } from '../model/harness';
 import type { Settings } from '../model/settings';
 import { isSuspect, judge, type Proof } from '../model/verdict';
 import {
@@ -14,11 +14,11 @@ import {
 } from '../model/vocabulary';
 import type { Journal } from '../revive/journal';
 import { countOf } from '../wording/text';
-import { UNSEEN, UnseenDrivers, hasStirred } from './hidden-drivers';
+import { HIDDEN_DRIVERS, HiddenDriverDetector, hasProgressed } from './hidden-drivers';
 import type { Stops } from './stops';
 
 /** Longer than the gap between two drivers, measured at 105 ms or less. */
-const SECOND_LOOK_MS = 200;
+const CONFIRM_AFTER_MS = 200;
 /** A source that cannot be read is tried again this often. */
 const RETRY_MS = 5000;
 /** What changes in an agent's record this soon after we sent to it is our own doing. */
@@ -53,13 +53,13 @@ export class SourceTracker {
   /** When each suspicion may be confirmed, in elapsed time, so that setting the clock hurries none. */
   private readonly suspects = new Map<string, number>();
   private readonly driven = new Set<string>();
-  private readonly unseen = new UnseenDrivers();
+  private readonly hiddenDrivers = new HiddenDriverDetector();
   /** Agents that would alarm if their driver were known to be gone, with why it is not known. */
   private readonly unjudged = new Map<string, string>();
   /** When each provider's limit lifts, which changes the verdict though no file does. */
   private readonly limits = new Map<string, number>();
   private readonly clock: Clock;
-  private guessesUnseen = false;
+  private suspectsHiddenDrivers = false;
   private retryAt = 0;
 
   constructor(
@@ -75,7 +75,7 @@ export class SourceTracker {
   }
 
   get isUndecided(): boolean {
-    return this.unseen.isUndecided(this.clock.elapsed());
+    return this.hiddenDrivers.isUndecided(this.clock.elapsed());
   }
 
   /** The elapsed times at which suspicions can be confirmed. */
@@ -92,19 +92,19 @@ export class SourceTracker {
   }
 
   /** `insist` names agents to check as thoroughly as a suspect. */
-  async look(round: number, insist: readonly string[] = []): Promise<AgentChanges> {
+  async poll(round: number, recheck: readonly string[] = []): Promise<AgentChanges> {
     const now = this.clock.elapsed();
     this.isBehind = false;
-    if (now < this.retryAt && insist.length === 0) return { changed: [], removed: [] };
+    if (now < this.retryAt && recheck.length === 0) return { changed: [], removed: [] };
     const due = new Set([...this.suspects].flatMap(([id, dueAt]) => (dueAt <= now ? id : [])));
     try {
-      const sighting = await this.source.look({ round, confirm: new Set([...due, ...insist]) });
-      return sighting.problem === undefined
-        ? this.absorb(sighting, due)
-        : this.goBlind(sighting.problem);
+      const result = await this.source.poll({ round, confirm: new Set([...due, ...recheck]) });
+      return result.problem === undefined
+        ? this.apply(result, due)
+        : this.markUnreadable(result.problem);
     } catch (error) {
       this.retryAt = this.clock.elapsed() + RETRY_MS;
-      return this.goBlind(errorMessage(error));
+      return this.markUnreadable(errorMessage(error));
     }
   }
 
@@ -123,11 +123,11 @@ export class SourceTracker {
     return [...line].at(-1);
   }
 
-  private absorb(sighting: Sighting, due: ReadonlySet<string>): AgentChanges {
-    const { changed, removed, note, partial = false, host = null, banners = [] } = sighting;
+  private apply(result: PollResult, due: ReadonlySet<string>): AgentChanges {
+    const { changed, removed, note, partial = false, host = null, banners = [] } = result;
     const now = this.clock.elapsed();
-    const doubtBefore = this.doubt();
-    this.lookForUnseenDrivers(changed, now);
+    const whyBefore = this.whyAllUncertain();
+    this.detectHiddenDrivers(changed, now);
     const reading = this.status.reading && partial;
     this.status = { ...this.status, reading, problem: null, note, host, banners };
     this.retryAt = 0;
@@ -139,22 +139,23 @@ export class SourceTracker {
 
     const lifted = [...this.limits].flatMap(([id, at]) => (at <= this.clock.now() ? id : []));
     const seen = new Map<string, Observation>();
-    for (const id of this.doubt() === doubtBefore ? [...due, ...lifted] : this.tracked.keys()) {
+    for (const id of this.whyAllUncertain() === whyBefore
+      ? [...due, ...lifted]
+      : this.tracked.keys()) {
       const known = this.tracked.get(id);
       if (known) seen.set(id, known.observation);
     }
     for (const observation of changed) seen.set(observation.id, observation);
-    const secondLookAt =
-      (sighting.probedAt ?? now) + Math.max(SECOND_LOOK_MS, this.source.lagMs ?? 0);
+    const confirmAt = (result.probedAt ?? now) + Math.max(CONFIRM_AFTER_MS, this.source.lagMs ?? 0);
     const agents = [...seen.values()].map((observation) =>
-      this.record(observation, this.prove(observation, due.has(observation.id), secondLookAt)),
+      this.record(observation, this.prove(observation, due.has(observation.id), confirmAt)),
     );
-    this.status.gap = sighting.gap ?? this.doubtedGap();
+    this.status.gap = result.gap ?? this.uncertaintyGap();
     return { changed: agents, removed: removedKeys };
   }
 
   /** Drivers can be hidden only from inside a container, so elsewhere there is nothing to guess. */
-  private lookForUnseenDrivers(changed: readonly Observation[], now: number): void {
+  private detectHiddenDrivers(changed: readonly Observation[], now: number): void {
     const { machine, journal } = this.shared;
     if (this.status.remote || !machine.contained) return;
     for (const after of changed) {
@@ -163,28 +164,28 @@ export class SourceTracker {
         const attempt = ifReadable(() => journal.attempts(key))?.at(-1);
         return attempt !== undefined && this.clock.now() - attempt.at < OUR_DOING_MS;
       };
-      this.unseen.witness(this.tracked.get(after.id)?.observation, after, now, isOurDoing);
+      this.hiddenDrivers.observe(this.tracked.get(after.id)?.observation, after, now, isOurDoing);
     }
-    this.guessesUnseen = this.unseen.isSuspected(now);
+    this.suspectsHiddenDrivers = this.hiddenDrivers.isSuspected(now);
   }
 
   /** A sentence on the alarms that doubt about drivers is holding back, if any. */
-  private doubtedGap(): string | null {
-    if (this.guessesUnseen) return `Nothing alarms here, because ${UNSEEN}.`;
+  private uncertaintyGap(): string | null {
+    if (this.suspectsHiddenDrivers) return `Nothing alarms here, because ${HIDDEN_DRIVERS}.`;
     const [why] = this.unjudged.values();
     return why === undefined
       ? null
       : `${countOf(this.unjudged.size, 'agent')} may have no driver, and cannot alarm: ${why}.`;
   }
 
-  private prove(observation: Observation, confirmed: boolean, secondLookAt: number): Proof | null {
+  private prove(observation: Observation, confirmed: boolean, confirmAt: number): Proof | null {
     const { id, changedAt } = observation;
-    if (!isSuspect(this.inDoubt(observation))) {
+    if (!isSuspect(this.withUncertainty(observation))) {
       this.suspects.delete(id);
       return null;
     }
     const earlier = this.tracked.get(id);
-    const unchanged = earlier !== undefined && isSamePlight(earlier.observation, observation);
+    const unchanged = earlier !== undefined && isSameEvidence(earlier.observation, observation);
     if (unchanged && (confirmed || earlier.proof)) {
       this.suspects.delete(id);
       return { words: this.source.explain(id) };
@@ -194,13 +195,13 @@ export class SourceTracker {
       const stillFor = Math.max(0, this.clock.now() - changedAt);
       const graceEnds =
         this.clock.elapsed() + this.shared.settings().graceSeconds * 1000 - stillFor;
-      this.suspects.set(id, Math.max(graceEnds, secondLookAt));
+      this.suspects.set(id, Math.max(graceEnds, confirmAt));
     }
     return null;
   }
 
   /** What was last seen stays on show, but none of it is vouched for. */
-  private goBlind(problem: string): AgentChanges {
+  private markUnreadable(problem: string): AgentChanges {
     const repeated = this.status.problem === problem;
     this.status = { ...this.status, reading: false, problem, gap: null, banners: [] };
     this.suspects.clear();
@@ -209,14 +210,14 @@ export class SourceTracker {
   }
 
   /** Why nothing that the source says of drivers can be trusted, if so. */
-  private doubt(): string | null {
+  private whyAllUncertain(): string | null {
     const { problem } = this.status;
     if (problem !== null) return `its source cannot be read (${problem})`;
-    return this.guessesUnseen ? UNSEEN : null;
+    return this.suspectsHiddenDrivers ? HIDDEN_DRIVERS : null;
   }
 
-  private inDoubt(observation: Observation): Observation {
-    const why = this.doubt();
+  private withUncertainty(observation: Observation): Observation {
+    const why = this.whyAllUncertain();
     return why === null ? observation : { ...observation, driver: { kind: 'unknown', why } };
   }
 
@@ -224,7 +225,11 @@ export class SourceTracker {
     const { harness, location } = this.status;
     const { id } = observation;
     const key = agentKey(location, id);
-    const shown = this.shared.stops.explain(location, this.inDoubt(observation), proof !== null);
+    const shown = this.shared.stops.explain(
+      location,
+      this.withUncertainty(observation),
+      proof !== null,
+    );
     const now = this.clock.now();
     const verdict = judge(shown, proof, this.shared.settings().contextWindows, now);
     const agent: Agent = { key, harness, source: location, ...shown, ...verdict };
@@ -249,9 +254,9 @@ function whyUnjudged(observation: Observation): string | null {
 }
 
 /** More mail for an orphan is new evidence, but no reason to doubt that it is one. */
-function isSamePlight(before: Observation, after: Observation): boolean {
+function isSameEvidence(before: Observation, after: Observation): boolean {
   return (
-    !hasStirred(before, after) &&
+    !hasProgressed(before, after) &&
     before.driver.kind === after.driver.kind &&
     before.debt?.shape === after.debt?.shape &&
     before.fault?.cause === after.fault?.cause

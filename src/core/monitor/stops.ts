@@ -20,7 +20,7 @@ interface KnownStop {
   at: number;
   /** Nobody is known to have chosen it, so it may have been a shutdown's. */
   open: boolean;
-  /** An unrelated agent was stopped in the same moment. */
+  /** An unrelated agent was stopped at the same moment. */
   together: boolean;
 }
 

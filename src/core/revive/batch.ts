@@ -10,7 +10,7 @@ const AT_ONCE = 3;
 /** These are about one agent's prompt, and say nothing of how the next will fare. */
 const OWN_FAILURES: ReadonlySet<unknown> = new Set<Failure>(['overfull', 'history', 'declined']);
 
-export interface Campaign {
+export interface BatchOptions {
   revive(agent: Agent, progress: Progress): Promise<Outcome>;
   /** Nothing more is sent, and what has been is no longer waited for. */
   cancelled: AbortSignal;
@@ -31,13 +31,13 @@ function blamesProvider(failure: Outcome['failure']): boolean {
  * Where a provider has failed any of the agents, one goes first and the rest wait for its answer.
  * Once a provider fails a revival, no more are sent to it.
  */
-export async function reviveAll(agents: readonly Agent[], campaign: Campaign): Promise<void> {
+export async function reviveAll(agents: readonly Agent[], options: BatchOptions): Promise<void> {
   const providers = new Map<string, 'doubted' | 'on-trial' | 'failing'>(
     agents
       .filter(({ fault }) => fault?.cause === 'refused' || blamesProvider(fault?.failure))
       .map((agent) => [providerOf(agent), 'doubted']),
   );
-  const cancellation = once(campaign.cancelled, 'abort');
+  const cancellation = once(options.cancelled, 'abort');
   const waiting = [...agents];
   const lanes = new Set<Promise<void>>();
   const revivals: Promise<void>[] = [];
@@ -57,10 +57,10 @@ export async function reviveAll(agents: readonly Agent[], campaign: Campaign): P
         if (blamesProvider(outcome.failure)) providers.set(provider, 'failing');
         else if (goesFirst && outcome.kind === 'revived') providers.delete(provider);
         else if (goesFirst) providers.set(provider, 'doubted');
-        campaign.report(agent, outcome);
+        options.report(agent, outcome);
       };
       const ended = Promise.race([
-        campaign.revive(agent, progress),
+        options.revive(agent, progress),
         cancellation.then(() => latest),
       ]);
       revivals.push(ended.then(finish).finally(freeLane));
@@ -71,9 +71,9 @@ export async function reviveAll(agents: readonly Agent[], campaign: Campaign): P
     const [agent] = lanes.size < AT_ONCE && next !== -1 ? waiting.splice(next, 1) : [];
     if (!agent) {
       await Promise.race(lanes);
-    } else if (campaign.cancelled.aborted || providers.get(providerOf(agent)) === 'failing') {
-      const reason = campaign.cancelled.aborted ? 'cancelled' : 'provider-failing';
-      campaign.report(agent, outcomeOf(nameOf(agent), { reason, delivery: 'none' }));
+    } else if (options.cancelled.aborted || providers.get(providerOf(agent)) === 'failing') {
+      const reason = options.cancelled.aborted ? 'cancelled' : 'provider-failing';
+      options.report(agent, outcomeOf(nameOf(agent), { reason, delivery: 'none' }));
     } else {
       const lane: Promise<void> = start(agent).then(() => void lanes.delete(lane));
       lanes.add(lane);

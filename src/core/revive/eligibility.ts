@@ -8,7 +8,7 @@ import { formatNumber } from '../wording/text';
 const MESSAGE_LIMIT_BYTES = 131_071;
 
 /** Why this text cannot be sent to any agent, if it cannot. */
-export function messageProblem(text: string): string | null {
+export function whyUnsendable(text: string): string | null {
   if (text.trim() === '') return 'The message is empty.';
   if (text.includes('\0')) return 'The message holds a NUL character, which cannot be sent.';
   const bytes = Buffer.byteLength(text);
@@ -18,11 +18,11 @@ export function messageProblem(text: string): string | null {
 }
 
 /** Why a message would not help this agent, if it would not. */
-export function obstacleOf(agent: Agent): string | null {
+export function whyMessageWontHelp(agent: Agent): string | null {
   if (agent.wait && agent.wait.kind !== 'pause')
     return `It is waiting, and a message does not answer that. ${agent.wait.remedy}`;
-  if (!agent.futile || isDriven(agent)) return null;
-  return agent.obstacle?.remedy ?? remedyOf({ ...agent, cause: agent.fault?.cause ?? null });
+  if (!agent.messageWontHelp || isDriven(agent)) return null;
+  return agent.unreachable?.remedy ?? remedyOf({ ...agent, cause: agent.fault?.cause ?? null });
 }
 
 /** A driver started without a message would find work: a turn to finish, or a held call to ask about. */

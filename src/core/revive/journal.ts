@@ -18,7 +18,7 @@ const KEPT_MS = 30 * DAY_MS;
 const READ_BYTES = 256 * 1024;
 
 /** A process that an interrupted call may have left running. */
-export interface Stray {
+export interface LeftoverProcess {
   pid: number;
   command: string;
   /** In epoch milliseconds. It tells the process from a later one with the same id. */
@@ -33,7 +33,7 @@ export interface Attempt {
   digest: string | null;
   /** The agent's newest reply beforehand. */
   reply: string | null;
-  strays: Stray[];
+  leftovers: LeftoverProcess[];
   /** A window or command of ours is the driver, and its work has not been seen to end. */
   attached: boolean;
   /** The run that it started. */

@@ -5,13 +5,13 @@ import { isRunning, type Process, type ProcessTable } from '../../system/process
 import { isDriven, type Agent, type Call } from '../model/vocabulary';
 import { describeCall } from '../wording/sentences';
 import { oneLine } from '../wording/text';
-import type { Journal, Stray } from './journal';
+import type { Journal, LeftoverProcess } from './journal';
 
 /** A tool starts this soon after the entry that calls it, give or take the clocks' rounding. */
 const START_RANGE_MS = [-1500, 5000] as const;
 /** Two readings of one process's start differ by less than this. */
 const SAME_START_MS = 1500;
-const STRAYS_NAMED = 3;
+const PROCESSES_NAMED = 3;
 
 type Located = Process & { folder: string };
 
@@ -19,25 +19,27 @@ type Located = Process & { folder: string };
  * A tool can outlive its driver. Answers for each agent in turn, from one listing of the processes.
  * A revival answers the interrupted call, so from then on its processes are known from the journal.
  */
-export async function findStrays(
+export async function findLeftovers(
   agents: readonly (Agent | undefined)[],
   processes: ProcessTable,
   journal: Journal,
-): Promise<Stray[][]> {
+): Promise<LeftoverProcess[][]> {
   const running = agents.some(isInterrupted) ? await processes.list(true).catch(() => []) : [];
   const located = running
     .filter(({ pid }) => pid !== process.pid)
     .map((found) => ({ ...found, folder: processes.folderOf(found.pid) ?? '' }));
   const hasAttempts = journal.index();
-  const answers: Stray[][] = [];
+  const answers: LeftoverProcess[][] = [];
   for (const agent of agents) {
     const attempts =
       agent && hasAttempts(agent.key) ? ifReadable(() => journal.attempts(agent.key)) : null;
-    const strays = [
-      ...(attempts ?? []).flatMap((one) => one.strays).filter((one) => stillRuns(one, processes)),
-      ...(agent && isInterrupted(agent) ? await straysOf(agent, located, processes) : []),
+    const leftovers = [
+      ...(attempts ?? [])
+        .flatMap((one) => one.leftovers)
+        .filter((one) => stillRuns(one, processes)),
+      ...(agent && isInterrupted(agent) ? await leftoversOf(agent, located, processes) : []),
     ];
-    answers.push([...new Map(strays.map((stray) => [stray.pid, stray])).values()]);
+    answers.push([...new Map(leftovers.map((leftover) => [leftover.pid, leftover])).values()]);
   }
   return answers;
 }
@@ -46,19 +48,19 @@ function isInterrupted(agent: Agent | undefined): boolean {
   return agent?.debt?.shape === 'tool-window' && !isDriven(agent) && !agent.wait;
 }
 
-function stillRuns({ pid, startedAt }: Stray, processes: ProcessTable): boolean {
+function stillRuns({ pid, startedAt }: LeftoverProcess, processes: ProcessTable): boolean {
   const drift = (processes.startOf(pid) ?? NaN) - (startedAt ?? NaN);
   return Math.abs(drift) < SAME_START_MS && isRunning(pid);
 }
 
 /** It is known by running in the agent's folder, with the call's command or from the call's moment. */
-async function straysOf(
+async function leftoversOf(
   { debt, worktree, toolMarker }: Agent,
   running: readonly Located[],
   processes: ProcessTable,
-): Promise<Stray[]> {
+): Promise<LeftoverProcess[]> {
   if (debt?.shape !== 'tool-window' || worktree === null) return [];
-  const strays: Stray[] = [];
+  const leftovers: LeftoverProcess[] = [];
   for (const { pid, argv } of running.filter(({ folder }) => isWithin(folder, worktree))) {
     const startedAt = processes.startOf(pid);
     const delay = (startedAt ?? NaN) - debt.since;
@@ -69,9 +71,9 @@ async function straysOf(
     const isOwn = toolMarker
       ? (await processes.variables(pid, [toolMarker.name]))?.[toolMarker.name] === toolMarker.value
       : !tooOld;
-    if (isOwn) strays.push({ pid, command: shortCommand(argv), startedAt });
+    if (isOwn) leftovers.push({ pid, command: shortCommand(argv), startedAt });
   }
-  return strays;
+  return leftovers;
 }
 
 /** Matches whole words, so that `ls` is not found in `gopls`. A shortened input may end mid-word. */
@@ -88,15 +90,21 @@ function shortCommand(argv: readonly string[]): string {
 }
 
 /** What to know before reviving an agent whose call was cut off. */
-export function interruptionNotice(agent: Agent, strays: readonly Stray[]): string | null {
+export function interruptionWarning(
+  agent: Agent,
+  leftovers: readonly LeftoverProcess[],
+): string | null {
   const { debt } = agent;
-  if (debt?.shape !== 'tool-window' || !isInterrupted(agent)) return strayNotice(strays);
-  return `${strayNotice(strays) ?? ''} Interrupted: ${debt.calls.map(describeCall).join(', ')}.`.trim();
+  if (debt?.shape !== 'tool-window' || !isInterrupted(agent)) return leftoverWarning(leftovers);
+  return `${leftoverWarning(leftovers) ?? ''} Interrupted: ${debt.calls.map(describeCall).join(', ')}.`.trim();
 }
 
-export function strayNotice(strays: readonly Stray[]): string | null {
-  if (strays.length === 0) return null;
-  const named = strays.slice(0, STRAYS_NAMED).map(({ pid, command }) => `${pid} (${command})`);
-  const rest = strays.length > named.length ? ` and ${strays.length - named.length} more` : '';
-  return `An interrupted call may still be running, and could run twice: ${strays.length === 1 ? 'process' : 'processes'} ${named.join(', ')}${rest}.`;
+export function leftoverWarning(leftovers: readonly LeftoverProcess[]): string | null {
+  if (leftovers.length === 0) return null;
+  const named = leftovers
+    .slice(0, PROCESSES_NAMED)
+    .map(({ pid, command }) => `${pid} (${command})`);
+  const rest =
+    leftovers.length > named.length ? ` and ${leftovers.length - named.length} more` : '';
+  return `An interrupted call may still be running, and could run twice: ${leftovers.length === 1 ? 'process' : 'processes'} ${named.join(', ')}${rest}.`;
 }

@@ -1,6 +1,6 @@
 /** What came of trying to reach an agent: a reason for programs, and the sentence made from it. */
 
-import type { Detour } from '../model/harness';
+import type { Redirect } from '../model/harness';
 import type { Failure } from '../model/vocabulary';
 
 /** How long an attempt is followed before the person is told how it stands. */
@@ -73,7 +73,7 @@ const REASONS = {
 
 export type Reason = keyof typeof REASONS;
 
-export interface OutcomeFacts extends Detour {
+export interface OutcomeFacts extends Redirect {
   reason: Reason;
   delivery: Delivery;
   /** Sentences that say more, such as the provider's or the engine's own words. */

@@ -1,9 +1,9 @@
 /** Decides whether to send a message, to start a driver without one, or to do neither. */
 
-import type { QueuedMessage, Sender } from '../model/harness';
+import type { QueuedMessage, ReplyTarget } from '../model/harness';
 import { isDriven, type Agent } from '../model/vocabulary';
 import { isStockMessage } from '../wording/sentences';
-import { canResume, obstacleOf } from './eligibility';
+import { canResume, whyMessageWontHelp } from './eligibility';
 import { digestOf, type Attempt } from './journal';
 import { wasTaken, type OutcomeFacts, type Reason, type Resumed } from './outcome';
 
@@ -22,9 +22,9 @@ export interface RevivalRequest {
   /** The newest entry that they saw then. */
   seenEntry?: string | null;
   /** Send although the record says that a message will not help. */
-  despiteObstacle?: boolean;
+  evenIfItWontHelp?: boolean;
   /** Send although the agent may have an earlier copy. */
-  despiteCopy?: boolean;
+  evenIfAlreadySent?: boolean;
   /** An ordinary message: it is sent whatever state the agent is in. */
   ordinary?: boolean;
 }
@@ -34,7 +34,7 @@ export interface History {
   attempts: readonly Attempt[];
   receipt: number | null;
   queue: readonly QueuedMessage[];
-  sender: Sender | null;
+  replyTarget: ReplyTarget | null;
   now: number;
 }
 
@@ -44,16 +44,16 @@ const MISDIRECTED =
   'It was last written to by someone other than the agent that waits for its reply, so only a new message brings the reply back there.';
 
 export function planFor(agent: Agent, request: RevivalRequest, history: History): Plan {
-  const { text, ordinary, despiteObstacle, despiteCopy } = request;
+  const { text, ordinary, evenIfItWontHelp, evenIfAlreadySent } = request;
   const refusal = ordinary ? null : reasonToLeave(agent, request, history);
   if (refusal) return refusal;
-  const detail = history.sender?.needsMessage ? MISDIRECTED : undefined;
+  const detail = history.replyTarget?.needsMessage ? MISDIRECTED : undefined;
   if (text === null) {
     if (!agent.abilities.includes('resume')) return leave('cannot-resume');
-    if (detail && !despiteObstacle) return { ...leave('needs-message'), detail };
+    if (detail && !evenIfItWontHelp) return { ...leave('needs-message'), detail };
     return canResume(agent) ? 'as-asked' : leave('owed-nothing');
   }
-  if (despiteCopy) return 'send';
+  if (evenIfAlreadySent) return 'send';
   const resumable = canResume(agent) && !detail;
   const copy = earlierCopy(agent, text, request, history);
   if (copy && !resumable) return { ...leave(copy), detail };
@@ -68,7 +68,7 @@ function leave(reason: Reason): OutcomeFacts {
 /** Why the agent should not be revived at all just now, if so. */
 function reasonToLeave(
   agent: Agent,
-  { text, startedAt, seenEntry, despiteObstacle }: RevivalRequest,
+  { text, startedAt, seenEntry, evenIfItWontHelp }: RevivalRequest,
   { attempts, receipt, now }: History,
 ): OutcomeFacts | null {
   const isSince = (time: number | null): boolean =>
@@ -80,8 +80,8 @@ function reasonToLeave(
     if (!agent.debt && !agent.fault) return leave('recovered');
   }
   const asksAgain = text === null && agent.wait?.kind === 'hold';
-  const detail = despiteObstacle || asksAgain ? null : obstacleOf(agent);
-  const parent = agent.obstacle?.throughParent ? (agent.parent ?? undefined) : undefined;
+  const detail = evenIfItWontHelp || asksAgain ? null : whyMessageWontHelp(agent);
+  const parent = agent.unreachable?.throughParent ? (agent.parent ?? undefined) : undefined;
   if (detail) return { ...leave('would-not-help'), detail, parent };
   return isDriven(agent) ? leave('has-driver') : null;
 }

@@ -11,8 +11,11 @@ import type { Delivery } from './outcome';
 const ROUNDING_MS = 1000;
 
 /** What to tell the person of the name that their message would go under. Null if it goes as theirs. */
-export async function senderNotice(fleet: Fleet, { source, id }: AgentRef): Promise<string | null> {
-  const sender = await fleet.source(source).senderFor?.(id);
+export async function replyTargetNote(
+  fleet: Fleet,
+  { source, id }: AgentRef,
+): Promise<string | null> {
+  const sender = await fleet.source(source).replyTargetOf?.(id);
   if (!sender) return null;
   const name = oneLine(fleet.agent({ source, id: sender.id })?.name ?? sender.id, 80);
   const notice = `The text goes under the name of ${name}, so that the reply still goes there.`;
@@ -21,7 +24,7 @@ export async function senderNotice(fleet: Fleet, { source, id }: AgentRef): Prom
 
 /** What could go wrong with the agent's reply to another, however it is revived. */
 export async function replyWarning(fleet: Fleet, { source, id }: AgentRef): Promise<string | null> {
-  const warning = (await fleet.source(source).senderFor?.(id))?.warning;
+  const warning = (await fleet.source(source).replyTargetOf?.(id))?.warning;
   return warning === undefined ? null : oneLine(warning, 600);
 }
 

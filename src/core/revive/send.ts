@@ -3,14 +3,14 @@
 import { tryClaim, type Claim } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
-import { Refusal, type Operator, type QueuedMessage, type Route } from '../model/harness';
+import { Refusal, type Prompter, type QueuedMessage, type Route } from '../model/harness';
 import { agentKey, isDriven, type Agent } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
 import { GONE, nameOf } from '../wording/sentences';
 import { oneLine } from '../wording/text';
-import { messageProblem } from './eligibility';
+import { whyUnsendable } from './eligibility';
 import { JournalError, digestOf } from './journal';
-import { findStrays } from './leftovers';
+import { findLeftovers } from './leftovers';
 import { outcomeOf, type Delivery, type Outcome, type OutcomeFacts, type Resumed } from './outcome';
 import { planFor, type Plan, type RevivalRequest } from './plan';
 import { awaitProof, type Finding } from './proof';
@@ -32,10 +32,10 @@ export interface Listener {
 export async function revive(
   fleet: Fleet,
   request: RevivalRequest,
-  operator: Operator,
+  prompter: Prompter,
   listener: Listener = {},
 ): Promise<Outcome> {
-  const revival = new Revival(fleet, request, operator, listener);
+  const revival = new Revival(fleet, request, prompter, listener);
   try {
     return await revival.run();
   } catch (error) {
@@ -56,7 +56,7 @@ class Revival {
   constructor(
     private readonly fleet: Fleet,
     private readonly request: RevivalRequest,
-    private readonly operator: Operator,
+    private readonly prompter: Prompter,
     private readonly listener: Listener,
   ) {
     this.key = agentKey(request.source, request.id);
@@ -65,14 +65,14 @@ class Revival {
 
   async run(): Promise<Outcome> {
     const { fleet, request } = this;
-    const problem = request.text === null ? null : messageProblem(request.text);
+    const problem = request.text === null ? null : whyUnsendable(request.text);
     if (problem) return this.conclude({ reason: 'bad-message', detail: problem });
     const launch = fleet.launchFor(request.source);
     // The first look only spares the person a needless question. The second one decides.
     const { plan: early } = await this.look();
     if (typeof early === 'object') return this.conclude(early);
     const route = await fleet.source(request.source).route(request.id, launch);
-    if (route.attached) await this.operator.lendDriver(this.name, route.attached.warnings);
+    if (route.attached) await this.prompter.confirmAttached(this.name, route.attached.warnings);
 
     if (!request.ordinary && !this.claim(`revival of ${this.key}`))
       return this.conclude({ reason: 'being-revived' });
@@ -94,7 +94,7 @@ class Revival {
     if (this.delivery !== 'none') return this.conclude({ reason: 'interrupted', detail });
     this.resumed = undefined;
     const reason = refusal?.missingProgram ? 'no-program' : 'not-accepted';
-    return this.conclude({ reason, detail, ...refusal?.detour });
+    return this.conclude({ reason, detail, ...refusal?.redirect });
   }
 
   release(): void {
@@ -118,7 +118,7 @@ class Revival {
       attempts: fleet.journal.attempts(key),
       receipt: fleet.journal.receipt(key),
       queue: this.queueOf(agent),
-      sender: (await fleet.source(agent.source).senderFor?.(agent.id)) ?? null,
+      replyTarget: (await fleet.source(agent.source).replyTargetOf?.(agent.id)) ?? null,
       now: fleet.machine.clock.now(),
     });
     return { agent, plan };
@@ -126,14 +126,14 @@ class Revival {
 
   private async handOver(agent: Agent, route: Route, plan: 'send' | Resumed): Promise<void> {
     const text = plan === 'send' ? this.request.text : null;
-    const { fleet, operator, key } = this;
+    const { fleet, prompter, key } = this;
     const { journal, machine } = fleet;
-    const [strays = []] = await findStrays([agent], machine.processes, journal);
+    const [leftovers = []] = await findLeftovers([agent], machine.processes, journal);
     const id = journal.begin(key, {
       at: machine.clock.now(),
       digest: text === null ? null : digestOf(text),
       reply: agent.newestReply,
-      strays,
+      leftovers,
       attached: route.attached !== undefined,
     });
     this.attemptId = id;
@@ -145,10 +145,10 @@ class Revival {
     }
     this.delivery = 'unknown';
     await route.send(text, {
-      lendDriver: (name, warnings) => operator.lendDriver(name, warnings),
-      choose: (question, options) => operator.choose(question, options),
-      attend: (work) =>
-        operator.attend(work.then(() => journal.amend(key, id, { attached: false }))),
+      confirmAttached: (name, warnings) => prompter.confirmAttached(name, warnings),
+      choose: (question, options) => prompter.choose(question, options),
+      waitFor: (work) =>
+        prompter.waitFor(work.then(() => journal.amend(key, id, { attached: false }))),
     });
     this.delivery = 'queued';
     if (route.attached) journal.amend(key, id, { run: (await fleet.recheck(agent))?.newestRun });

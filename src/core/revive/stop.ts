@@ -20,7 +20,7 @@ export async function stopAgent(fleet: Fleet, target: AgentRef): Promise<void> {
 
 /** Ends the host that Foundling started for a source, and with it the turns that it drives. */
 export async function stopHost(fleet: Fleet, source: string): Promise<void> {
-  await fleet.look();
+  await fleet.poll();
   const pid = fleet.sources().find(({ location }) => location === source)?.host?.pid;
   await journalled(
     fleet,

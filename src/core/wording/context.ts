@@ -26,7 +26,7 @@ export function describeContext(context: Context): string[] {
       `${context.windowHint ?? ''} To see a percent, declare it in foundling.contextWindows.`.trim(),
     compactAt !== null &&
       (due ? `Compaction is due: it starts at ${compactAt}%.` : `It compacts at ${compactAt}%.`),
-    context.caveat,
+    context.note,
     context.warning,
   ];
   return lines.filter((line) => typeof line === 'string');

@@ -16,7 +16,7 @@ import {
 import { countOf, formatDuration, formatNumber, formatTimeLeft, joinParts, oneLine } from './text';
 
 /** What is needed to speak of time. */
-export interface Moment {
+export interface TimeContext {
   now: number;
   quietMinutes: number;
 }
@@ -36,11 +36,11 @@ export function badgeOf({ state, uncertain, attention }: Agent): string {
   return uncertain ? `${GLYPHS[state]}?` : GLYPHS[state];
 }
 
-export function ageOf({ changedAt }: Agent, { now }: Moment): string | null {
+export function ageOf({ changedAt }: Agent, { now }: TimeContext): string | null {
   return changedAt > 0 ? formatDuration(now - changedAt) : null;
 }
 
-function isQuiet(agent: Agent, { now, quietMinutes }: Moment): boolean {
+function isQuiet(agent: Agent, { now, quietMinutes }: TimeContext): boolean {
   return (
     isDriven(agent) &&
     !agent.wait &&
@@ -51,19 +51,20 @@ function isQuiet(agent: Agent, { now, quietMinutes }: Moment): boolean {
 }
 
 /** The few words beside its name: the fact first. */
-export function summaryOf(agent: Agent, moment: Moment): string {
+export function summaryOf(agent: Agent, time: TimeContext): string {
   const busy = isDriven(agent) && !agent.wait;
-  const detail = busy
-    ? (quietNote(agent, moment) ?? fullnessOf(agent.context))
-    : ageOf(agent, moment);
+  const detail = busy ? (quietNote(agent, time) ?? fullnessOf(agent.context)) : ageOf(agent, time);
   return joinParts([
     factOf(agent),
-    countdownOf(agent, moment) ?? detail,
+    countdownOf(agent, time) ?? detail,
     agent.dismissed && 'dismissed',
   ]);
 }
 
-export function countdownOf({ wait, uncertain, retryAt }: Agent, { now }: Moment): string | null {
+export function countdownOf(
+  { wait, uncertain, retryAt }: Agent,
+  { now }: TimeContext,
+): string | null {
   const left = (until: number): string => formatTimeLeft(until - now);
   if (retryAt !== null && retryAt > now) return `lifts in ${left(retryAt)}`;
   if (wait?.until === undefined || uncertain) return null;
@@ -71,14 +72,14 @@ export function countdownOf({ wait, uncertain, retryAt }: Agent, { now }: Moment
 }
 
 /** Whether its countdown shows seconds, or is about to. */
-export function countsSeconds({ wait, retryAt }: Agent, { now }: Moment): boolean {
+export function countsSeconds({ wait, retryAt }: Agent, { now }: TimeContext): boolean {
   const left = (retryAt ?? wait?.until ?? 0) - now;
   return left > 0 && left < 3 * 60_000;
 }
 
-export function quietNote(agent: Agent, moment: Moment): string | null {
-  if (!isQuiet(agent, moment)) return null;
-  return joinParts([`quiet ${ageOf(agent, moment) ?? ''}`, runningCall(agent)?.tool]);
+export function quietNote(agent: Agent, time: TimeContext): string | null {
+  if (!isQuiet(agent, time)) return null;
+  return joinParts([`quiet ${ageOf(agent, time) ?? ''}`, runningCall(agent)?.tool]);
 }
 
 function wordsFor(cause: Cause, { fault, stop }: Agent): CauseWords {
@@ -152,7 +153,7 @@ function describeDebt(debt: Debt): string {
 }
 
 /** The verdict in whole sentences. */
-export function verdictOf(agent: Agent, moment: Moment): string {
+export function verdictOf(agent: Agent, time: TimeContext): string {
   const { driver, debt, wait, orphan, cause } = agent;
   const sentences: string[] = [];
   if (cause && cause !== 'died') sentences.push(wordsFor(cause, agent).sentence);
@@ -173,15 +174,15 @@ export function verdictOf(agent: Agent, moment: Moment): string {
       `Foundling cannot tell whether anything drives it: ${oneLine(driver.why, 400)}.`,
     );
   }
-  if (isQuiet(agent, moment))
-    sentences.push(`It has written nothing for ${ageOf(agent, moment) ?? ''}.`);
+  if (isQuiet(agent, time))
+    sentences.push(`It has written nothing for ${ageOf(agent, time) ?? ''}.`);
   return sentences.join(' ');
 }
 
 export function remedyOf(agent: Agent): string | null {
-  const { cause, orphan, fault, wait, obstacle, failure, futile } = agent;
-  if (obstacle && (cause ?? orphan)) return obstacle.remedy;
-  if (failure === 'usage-limit' && !futile) return 'The allowance has reset. Revive it.';
+  const { cause, orphan, fault, wait, unreachable, failure, messageWontHelp } = agent;
+  if (unreachable && (cause ?? orphan)) return unreachable.remedy;
+  if (failure === 'usage-limit' && !messageWontHelp) return 'The allowance has reset. Revive it.';
   if (cause) return fault?.remedy ?? wordsFor(cause, agent).remedy;
   if (orphan) return 'A message delivers it.';
   return wait?.remedy ?? null;
@@ -210,8 +211,8 @@ export function isStockMessage(text: string): boolean {
   return Object.values(STOCK_MESSAGES).includes(text);
 }
 
-export function lendingNotice(name: string, lender: 'window' | 'command'): string {
-  return `This ${lender} will be the driver of ${oneLine(name)}: the revival lasts only while the ${lender} runs.`;
+export function attachedWarning(name: string, driver: 'window' | 'command'): string {
+  return `This ${driver} will be the driver of ${oneLine(name)}: the revival lasts only while the ${driver} runs.`;
 }
 
 export function notesOf({ notes, queued }: Agent): string[] {

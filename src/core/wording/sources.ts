@@ -7,7 +7,7 @@ export function blindSpotOf({ problem, gap }: SourceStatus): string | null {
   return problem === null ? gap : `It cannot be read: ${problem}`;
 }
 
-export function failureOf({ problem, remote }: SourceStatus): string | null {
+export function problemLabel({ problem, remote }: SourceStatus): string | null {
   if (problem === null) return null;
   return remote ? 'not connected' : 'cannot be read';
 }

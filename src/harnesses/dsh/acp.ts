@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { basename } from 'node:path';
 import { Readable, Writable } from 'node:stream';
-import { Refusal, type Operator } from '../../core/model/harness';
+import { Refusal, type Prompter } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import { isDirectory } from '../../system/files';
@@ -60,7 +60,7 @@ export function acpWarnings({ fold: { preset } }: Session): string[] {
 export async function promptOverAcp(
   { path, env }: DshProgram,
   { sessionId, name, cwd, text, family, signal }: AcpTurn,
-  operator: Operator,
+  prompter: Prompter,
 ): Promise<{ ended: Promise<void> }> {
   // Loaded only here, as it is large and few revivals take this route.
   const { client, methods, ndJsonStream, PROTOCOL_VERSION } =
@@ -79,7 +79,7 @@ export async function promptOverAcp(
     clearTimeout(timer);
   };
 
-  const permissions = new Permissions(name, operator);
+  const permissions = new Permissions(name, prompter);
   const connection = client({ name: 'foundling' })
     .onRequest(methods.client.session.requestPermission, ({ params }) => permissions.ask(params))
     .onNotification(methods.client.session.update, ({ params }) => permissions.note(params.update))

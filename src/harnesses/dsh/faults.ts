@@ -11,8 +11,8 @@ export const UNREADABLE: Fault = {
   cause: 'unreadable',
   remedy:
     'A message will not help. If the format is newer, update Foundling; a broken log dsh refuses too.',
-  futile: true,
-  regardless: true,
+  messageWontHelp: true,
+  evenIfDriven: true,
 };
 
 export const STALLED_GOAL: Fault = {

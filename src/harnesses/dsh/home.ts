@@ -8,14 +8,14 @@ import {
   type QueuedMessage,
   type RequestHistory,
   type Route,
-  type Sighting,
+  type PollResult,
   type Source,
 } from '../../core/model/harness';
 import type { Inspection, TranscriptPage, UsagePoint } from '../../core/model/inspection';
 import type { Observation, Quote } from '../../core/model/vocabulary';
 import { GONE } from '../../core/wording/sentences';
 import { countOf } from '../../core/wording/text';
-import type { LockQuestion } from '../../system/locks/probe';
+import type { PollRequest } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { loadZstd } from '../../system/zstd';
 import { Catalogue } from './catalogue';
@@ -26,7 +26,7 @@ import { isAtRest, observe, parentIdOf } from './observe';
 import { OwnHostRecord } from './own-host';
 import type { LogFile, Place } from './places';
 import { rebuildRequest, requestHistory } from './requests';
-import { Courier, HOMELESS } from './sender';
+import { DshSender, HOMELESS } from './sender';
 import type { Session } from './session';
 import { cancelTurns } from './stop';
 import { inspect, readPage } from './transcript';
@@ -40,7 +40,7 @@ export class Home implements Source {
   private readonly catalogue: Catalogue;
   private readonly liveness: Liveness;
   private readonly ownHost: OwnHostRecord;
-  private readonly courier: Courier;
+  private readonly dshSender: DshSender;
   private readonly byId = new Map<string, Session>();
   private readonly reported = new Map<string, Observation>();
 
@@ -53,10 +53,10 @@ export class Home implements Source {
     this.catalogue = new Catalogue(place, staysOpen);
     this.liveness = new Liveness(place, machine, this.byId);
     this.ownHost = new OwnHostRecord(place, machine);
-    this.courier = new Courier(place, machine, this.liveness, this.ownHost);
+    this.dshSender = new DshSender(place, machine, this.liveness, this.ownHost);
   }
 
-  async look(question: LockQuestion): Promise<Sighting> {
+  async poll(question: PollRequest): Promise<PollResult> {
     await loadZstd();
     const { catalogue, liveness } = this;
     const sessionsOf = (ids: Iterable<string>): Session[] =>
@@ -109,7 +109,7 @@ export class Home implements Source {
   route(id: string, launch: Launch): Promise<Route> {
     const session = this.session(id);
     const parent = this.byId.get(parentIdOf(session) ?? '');
-    return this.courier.route(session, parent, launch);
+    return this.dshSender.route(session, parent, launch);
   }
 
   queuedMessages(id: string): QueuedMessage[] {
@@ -157,7 +157,7 @@ export class Home implements Source {
 
   close(): void {
     this.liveness.close();
-    this.courier.close();
+    this.dshSender.close();
   }
 
   /** A session's id is in its header, so it is known only once that has been read. */

@@ -5,7 +5,7 @@ import {
   FREE,
   changedLocks,
   type LockAnswer,
-  type LockQuestion,
+  type PollRequest,
   type LockTargets,
 } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
@@ -79,7 +79,7 @@ export class Liveness {
   }
 
   /** Returns the ids whose lock has changed. */
-  async askLocks({ round, confirm }: LockQuestion): Promise<string[]> {
+  async askLocks({ round, confirm }: PollRequest): Promise<string[]> {
     const question = { round, confirm: new Set([...confirm].filter((id) => this.hasLock(id))) };
     const before = this.locks;
     this.locks = await this.machine.locks.ask(this.targets, question);

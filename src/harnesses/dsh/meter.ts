@@ -70,7 +70,7 @@ export class Meter {
       percent,
       due: projected * 100 >= COMPACT_AT * window,
       ...(differs && {
-        caveat: 'The percent is as dsh projects it, with what has changed since that count.',
+        note: 'The percent is as dsh projects it, with what has changed since that count.',
       }),
     };
   }

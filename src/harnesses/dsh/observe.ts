@@ -5,7 +5,7 @@ import type {
   Driver,
   Fault,
   Observation,
-  Obstacle,
+  Unreachable,
   Stop,
   Wait,
 } from '../../core/model/vocabulary';
@@ -75,11 +75,11 @@ export function observe(session: Session, around: Surroundings): Observation {
     parent: parent?.id ?? null,
     goal: fold.goal,
     driver,
-    clean: fold.clean && fault === null && !damage,
+    endedCleanly: fold.clean && fault === null && !damage,
     debt,
     wait: driven && !damage ? waitOf(fold) : null,
     fault,
-    obstacle: damage || driven || (!debt && !fault) ? undefined : obstacleOf(fold, around),
+    unreachable: damage || driven || (!debt && !fault) ? undefined : whyUnreachable(fold, around),
     changedAt: fold.changedAt || session.modifiedAt,
     revision: damage?.text ?? revisionOf(fold),
     newestEntry,
@@ -177,7 +177,7 @@ function faultOf(
   around: Surroundings,
 ): Fault | null {
   const fault = faultOfTurn(fold) ?? (!debt && hasStalledGoal(fold, around) ? STALLED_GOAL : null);
-  return fault && excused ? { ...fault, calm: true } : fault;
+  return fault && excused ? { ...fault, needsNoAttention: true } : fault;
 }
 
 /** A host that pursues a goal is never idle, so one that is has been restarted and has not opened it. */
@@ -187,7 +187,7 @@ function hasStalledGoal({ clean, standingGoal }: SessionFold, around: Surroundin
 }
 
 /** What would keep a message from reaching it. */
-function obstacleOf(fold: SessionFold, around: Surroundings): Obstacle | undefined {
+function whyUnreachable(fold: SessionFold, around: Surroundings): Unreachable | undefined {
   if (around.unreachable !== null) return { remedy: around.unreachable };
   if (isOneShot(fold)) return { remedy: ONE_SHOT_REMEDY, throughParent: true };
   // A host that still has the session open need not load its log again.

@@ -6,7 +6,7 @@ import type {
   SessionUpdate,
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
-import type { Operator } from '../../core/model/harness';
+import type { Prompter } from '../../core/model/harness';
 import { formatNumber, oneLine } from '../../core/wording/text';
 
 /** A question is shown up to its thousandth character, and the rest of it needs room too. */
@@ -20,7 +20,7 @@ export class Permissions {
 
   constructor(
     private readonly name: string,
-    private readonly operator: Operator,
+    private readonly prompter: Prompter,
   ) {}
 
   note(update: SessionUpdate): void {
@@ -32,7 +32,7 @@ export class Permissions {
 
   /** Only the person approves. With no answer from them, the call is declined this once. */
   async ask({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
-    const choice = await this.operator.choose(
+    const choice = await this.prompter.choose(
       `${oneLine(this.name, 80)} asks for permission to ${describe(this.fillIn(toolCall))}`,
       options.map((option) => option.name),
     );

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { Refusal, type Launch, type Operator, type Route } from '../../core/model/harness';
+import { Refusal, type Launch, type Prompter, type Route } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
 import { tryClaim } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
@@ -29,7 +29,7 @@ export const HOMELESS =
 type Way = { host: Host } | { start: DshProgram } | { acp: DshProgram };
 
 /** Gets a message to a session without ever being its second writer, which destroys a v0 log. */
-export class Courier {
+export class DshSender {
   private readonly closing = new AbortController();
 
   constructor(
@@ -42,13 +42,13 @@ export class Courier {
   /** `above` is its parent. Changes nothing; the way is found afresh at the moment of sending. */
   async route(session: Session, above: Session | undefined, launch: Launch): Promise<Route> {
     const attached = 'acp' in (await this.findWay(session, above, launch));
-    const send = async (text: string, operator: Operator): Promise<void> => {
+    const send = async (text: string, prompter: Prompter): Promise<void> => {
       const way = await this.exclusively(async () => {
         const found = await this.findWay(session, above, launch);
         return 'start' in found ? { host: await this.ownHost.start(found.start) } : found;
       });
       if ('host' in way) return this.sendThroughHost(way.host, session, above, text);
-      if (attached) return this.sendOverAcp(way.acp, session, text, operator);
+      if (attached) return this.sendOverAcp(way.acp, session, text, prompter);
       throw new Refusal(
         'Its host has gone meanwhile, so this window or command would have to be its driver. Try again.',
       );
@@ -161,7 +161,7 @@ export class Courier {
     program: DshProgram,
     session: Session,
     text: string,
-    operator: Operator,
+    prompter: Prompter,
   ): Promise<void> {
     const { header, prompts } = session.fold;
     const name = oneLine(nameOf(session));
@@ -170,9 +170,9 @@ export class Courier {
     const { ended } = await promptOverAcp(
       program,
       { sessionId: session.id, name, cwd, text, family, signal: this.closing.signal },
-      operator,
+      prompter,
     );
-    operator.attend(ended);
+    prompter.waitFor(ended);
     const delivered = this.awaitDelivery(session, ({ count }) => count > prompts.count);
     await Promise.race([delivered, ended.then(() => delivered)]);
   }

@@ -8,7 +8,7 @@ import { AgentStream } from './stream';
 const LIST_MS = 10_000;
 
 /** The agents of a deployment's chosen projects, as the server lists them. */
-export class Roster {
+export class Catalogue {
   /** By agent id: the project's slug and then the path. */
   readonly streams = new Map<string, AgentStream>();
   /** Why a project's agents cannot be listed, by slug. */

@@ -4,7 +4,7 @@ import {
   type LogView,
   type QueuedMessage,
   type Route,
-  type Sighting,
+  type PollResult,
   type Source,
 } from '../../core/model/harness';
 import type { Inspection, TranscriptPage, UsagePoint } from '../../core/model/inspection';
@@ -13,10 +13,10 @@ import type { Driver, Observation, Quote } from '../../core/model/vocabulary';
 import { GONE } from '../../core/wording/sentences';
 import { countOf, oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
-import type { LockQuestion } from '../../system/locks/probe';
+import type { PollRequest } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { unreadable } from '../kit/quote';
-import { Roster } from './catalogue';
+import { Catalogue } from './catalogue';
 import { Dialler } from './dialler';
 import { LinkLost, Overloaded } from './link';
 import { logPage } from './log-page';
@@ -36,7 +36,7 @@ const TOO_LARGE: Partial<Observation> = {
   wait: null,
   fault: {
     cause: 'unreadable',
-    regardless: true,
+    evenIfDriven: true,
     remedy: 'Look at it in iterate itself. Refresh tries again.',
   },
 };
@@ -45,7 +45,7 @@ const TOO_LARGE: Partial<Observation> = {
 export class Deployment implements Source {
   readonly label: string;
   private readonly dialler: Dialler;
-  private readonly roster: Roster;
+  private readonly catalogue: Catalogue;
   private readonly reported = new Map<string, Observation>();
   private readonly reader: Reader;
   private skew = 0;
@@ -59,18 +59,18 @@ export class Deployment implements Source {
   ) {
     this.label = remote.label ?? new URL(remote.address).host;
     this.dialler = new Dialler(remote, machine, () => wake?.());
-    this.roster = new Roster(remote.projects, wake);
+    this.catalogue = new Catalogue(remote.projects, wake);
     this.reader = new Reader(() => this.now(), wake);
   }
 
-  async look({ confirm }: LockQuestion): Promise<Sighting> {
-    const { streams } = this.roster;
+  async poll({ confirm }: PollRequest): Promise<PollResult> {
+    const { streams } = this.catalogue;
     // The second look reads the stream itself, in case its subscription has died unnoticed.
     const insisted = [...confirm].flatMap((id) => streams.get(id) ?? []);
     for (const stream of insisted) stream.poke();
     try {
       await this.sync(insisted);
-      const { failure } = this.roster;
+      const { failure } = this.catalogue;
       if (failure !== null) throw new Error(failure);
     } catch (error) {
       return { changed: [], removed: [], note: null, problem: errorMessage(error) };
@@ -83,7 +83,7 @@ export class Deployment implements Source {
       changed,
       removed,
       note: null,
-      gap: this.roster.gap,
+      gap: this.catalogue.gap,
       banners: projectBanners(
         [...streams.values()].filter((stream) => !this.reader.unfinished.has(stream)),
         this.now(),
@@ -93,7 +93,7 @@ export class Deployment implements Source {
 
   refresh(): void {
     this.urgent = true;
-    this.roster.invalidate();
+    this.catalogue.invalidate();
   }
 
   explain(id: string): Quote | null {
@@ -118,7 +118,7 @@ export class Deployment implements Source {
   }
 
   health(): string {
-    const subscribed = [...this.roster.streams.values()].filter(
+    const subscribed = [...this.catalogue.streams.values()].filter(
       (stream) => stream.isSubscribed,
     ).length;
     return this.dialler.isOpen
@@ -166,13 +166,13 @@ export class Deployment implements Source {
     this.urgent = false;
     const link = this.dialler.open(urgent);
     try {
-      await this.roster.refresh(link, this.machine.clock.now());
+      await this.catalogue.refresh(link, this.machine.clock.now());
     } catch (error) {
       link.close(error instanceof LinkLost ? error : undefined);
       throw error;
     }
     this.skew = link.skew;
-    await this.reader.read(this.roster.readable(), insisted, link).catch((error: unknown) => {
+    await this.reader.read(this.catalogue.readable(), insisted, link).catch((error: unknown) => {
       if (!(error instanceof Overloaded)) throw error;
       // Each such round comes nearer to the stream that is too large, which is then left alone.
       this.urgent = true;
@@ -187,8 +187,8 @@ export class Deployment implements Source {
     const unfinished = this.reader.unfinished.has(stream);
     // What was last said of it stands, since a fold that is part-way through says nothing true.
     if (unfinished && earlier) return null;
-    const parent = this.roster.parentOf(id);
-    const problem = stream.problem ?? this.roster.problems.get(project.row.slug) ?? null;
+    const parent = this.catalogue.parentOf(id);
+    const problem = stream.problem ?? this.catalogue.problems.get(project.row.slug) ?? null;
     const doubt: Driver | false =
       problem === null
         ? unfinished && { kind: 'unknown', why: 'its stream is still being read', temporary: true }
@@ -221,7 +221,7 @@ export class Deployment implements Source {
   }
 
   private stream(id: string): AgentStream {
-    const stream = this.roster.streams.get(id);
+    const stream = this.catalogue.streams.get(id);
     if (!stream) throw new Refusal(GONE);
     return stream;
   }

@@ -8,12 +8,12 @@ import {
   oneLine,
 } from '../../core/wording/text';
 import type { AgentFold } from './fold';
-import { LATE_AFTER_MS, isCompacting, type Standing } from './turn-phase';
+import { LATE_AFTER_MS, isCompacting, type TurnPhase } from './turn-phase';
 
 /** Reported only once it has happened: whether later messages move the wait depends on the server. */
 export function putOffNote(
   { loop, config }: AgentFold,
-  standing: Standing,
+  standing: TurnPhase,
   now: number,
 ): string | null {
   const { uncovered } = loop;
@@ -22,7 +22,7 @@ export function putOffNote(
   return `Its reply has been put off for ${formatDuration(now - uncovered.since)}, since the first of ${countOf(uncovered.count, 'message')}. Send no more: each may delay it further.`;
 }
 
-export function streamNotes(fold: AgentFold, standing: Standing, now: number): string[] {
+export function streamNotes(fold: AgentFold, standing: TurnPhase, now: number): string[] {
   const unstarted =
     standing.kind === 'late' && [...fold.scripts.values()].some(({ started }) => !started);
   return [

@@ -9,8 +9,8 @@ import {
   isCompactionDue,
   isNeverReleased,
   isUninterpreted,
-  standingOf,
-  type Standing,
+  turnPhaseOf,
+  type TurnPhase,
 } from './turn-phase';
 
 const HELD_REMEDY = "The project's worker releases it sooner, and so does Release Agent.";
@@ -37,7 +37,7 @@ export function observe(
   fold: AgentFold,
   { id, project, parent, name, now, skew }: Surroundings,
 ): Observation {
-  const standing = standingOf(fold, now);
+  const standing = turnPhaseOf(fold, now);
   const { loop } = fold;
   const fault = fold.deleted ? null : faultOf(fold, standing, now, skew);
   return {
@@ -46,7 +46,7 @@ export function observe(
     parent,
     goal: fold.goal,
     driver: driverOf(standing),
-    clean: loop.settled?.status === 'succeeded' && loop.open === null,
+    endedCleanly: loop.settled?.status === 'succeeded' && loop.open === null,
     debt: 'debt' in standing ? standing.debt : null,
     wait: waitOf(fold, standing, now, skew),
     fault,
@@ -75,14 +75,14 @@ export function observe(
   };
 }
 
-function driverOf({ kind }: Standing): Driver {
+function driverOf({ kind }: TurnPhase): Driver {
   if (kind === 'streaming') return { kind: 'alive', streaming: true, pid: null };
   if (kind === 'working' || kind === 'compacting')
     return { kind: 'alive', streaming: false, pid: null, presumed: true };
   return { kind: 'gone' };
 }
 
-function waitOf(fold: AgentFold, standing: Standing, now: number, skew: number): Wait | null {
+function waitOf(fold: AgentFold, standing: TurnPhase, now: number, skew: number): Wait | null {
   if (standing.kind === 'held') {
     const remedy =
       putOffNote(fold, standing, now) ?? (fold.unreleased ? HELD_REMEDY : DEBOUNCE_REMEDY);
@@ -92,7 +92,7 @@ function waitOf(fold: AgentFold, standing: Standing, now: number, skew: number):
       reason: null,
       remedy,
       until: standing.until - skew,
-      calm: true,
+      needsNoAttention: true,
     };
   }
   const { pause } = fold.loop;
@@ -102,7 +102,7 @@ function waitOf(fold: AgentFold, standing: Standing, now: number, skew: number):
     call: null,
     reason: pause.reason,
     remedy: 'A message resumes it.',
-    calm: !pause.byBreaker,
+    needsNoAttention: !pause.byBreaker,
   };
 }
 
@@ -115,7 +115,7 @@ function standingFailure({ loop }: AgentFold): (Remark & { time: number }) | nul
 }
 
 /** Whatever the cause, a stream that cannot take or act on a message has to be mended first. */
-function faultOf(fold: AgentFold, standing: Standing, now: number, skew: number): Fault | null {
+function faultOf(fold: AgentFold, standing: TurnPhase, now: number, skew: number): Fault | null {
   const fault = causeOf(fold, standing, now, skew);
   const blockage = fold.streamPaused
     ? STREAM_PAUSED_REMEDY
@@ -123,11 +123,11 @@ function faultOf(fold: AgentFold, standing: Standing, now: number, skew: number)
       ? HALTED_REMEDY
       : null;
   return standing.kind === 'late' && blockage !== null
-    ? { cause: 'died', ...fault, futile: true, remedy: blockage }
+    ? { cause: 'died', ...fault, messageWontHelp: true, remedy: blockage }
     : fault;
 }
 
-function causeOf(fold: AgentFold, standing: Standing, now: number, skew: number): Fault | null {
+function causeOf(fold: AgentFold, standing: TurnPhase, now: number, skew: number): Fault | null {
   const late = standing.kind === 'late';
   const failure = late ? standingFailure(fold) : null;
   if (failure)
@@ -142,20 +142,20 @@ function causeOf(fold: AgentFold, standing: Standing, now: number, skew: number)
     const remedy = late ? LATE_UNRELEASED_REMEDY : putOff && `${putOff} ${HELD_REMEDY}`;
     return {
       cause: 'unreleased',
-      regardless: true,
-      futile: !late,
-      calm: fold.loop.uncovered === null,
+      evenIfDriven: true,
+      messageWontHelp: !late,
+      needsNoAttention: fold.loop.uncovered === null,
       ...(remedy && { remedy }),
     };
   }
   return isUninterpreted(fold, now)
-    ? { cause: 'uninterpreted', regardless: true, futile: true }
+    ? { cause: 'uninterpreted', evenIfDriven: true, messageWontHelp: true }
     : null;
 }
 
 export function wordsOf(fold: AgentFold, id: string, now: number): Quote | null {
   const { halts, loop, error } = fold;
-  const late = standingOf(fold, now).kind === 'late';
+  const late = turnPhaseOf(fold, now).kind === 'late';
   const aboutWorker = isNeverReleased(fold, now) || isUninterpreted(fold, now);
   const since = Math.max(fold.progress ?? 0, loop.pending?.offset ?? 0);
   const remark = [
@@ -176,7 +176,7 @@ function usageOf(fold: AgentFold): Usage {
   const { model, input, output, window } = report;
   const usage: Usage = { model, tokens: input, window, compactAt };
   if (input === null || window === null) return usage;
-  const caveat =
+  const note =
     compactedAt === null
       ? 'The percent includes the last reply.'
       : 'It has compacted since, so this figure is stale.';
@@ -184,6 +184,6 @@ function usageOf(fold: AgentFold): Usage {
     ...usage,
     percent: Math.floor(((input + output) * 100) / window),
     due: isCompactionDue(fold),
-    caveat,
+    note,
   };
 }

@@ -4,7 +4,7 @@ import { parseEvent, type StreamEvent } from './events';
 import { AgentFold } from './fold';
 import { LinkLost, Overloaded } from './link';
 import type { ProjectApi, Subscription } from './project-api';
-import { standingOf } from './turn-phase';
+import { turnPhaseOf } from './turn-phase';
 
 const PING_MS = 45_000;
 const RETRY_MS = 10_000;
@@ -122,7 +122,7 @@ export class AgentStream {
   }
 
   private isLively(now: number): boolean {
-    const { kind } = standingOf(this.fold, now);
+    const { kind } = turnPhaseOf(this.fold, now);
     return (
       now - this.fold.changedAt < WARM_MS ||
       (kind !== 'idle' && kind !== 'late' && kind !== 'paused')

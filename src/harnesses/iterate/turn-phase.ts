@@ -11,7 +11,7 @@ const SCRIPT_HOLD_MS = 20_000;
 /** A debounce this long is a wait that a person would notice. */
 const NOTICEABLE_MS = 5000;
 
-export type Standing =
+export type TurnPhase =
   | { kind: 'streaming' | 'compacting' | 'paused' | 'idle' }
   /** Nothing is late yet. */
   | { kind: 'working'; debt: Debt }
@@ -19,14 +19,14 @@ export type Standing =
   | { kind: 'held'; until: number }
   | { kind: 'late'; debt: Debt };
 
-export function standingOf(fold: AgentFold, now: number): Standing {
+export function turnPhaseOf(fold: AgentFold, now: number): TurnPhase {
   const { loop, config, unreportedAt, compactedAt } = fold;
   const { open, pending, pause, uncovered } = loop;
   if (fold.deleted) return { kind: 'idle' };
   const scripts = [...fold.scripts.values()];
   const running = scripts.filter(({ expiresAt }) => now <= expiresAt + LATE_AFTER_MS);
   const debt: Debt = { shape: loop.answers };
-  const lateAfter = (due: number, owed: Debt = debt): Standing => {
+  const lateAfter = (due: number, owed: Debt = debt): TurnPhase => {
     if (now <= Math.max(due, compactedAt ?? 0) + LATE_AFTER_MS)
       return { kind: 'working', debt: owed };
     if (isCompacting(fold, now)) return { kind: 'compacting' };

@@ -40,7 +40,7 @@ export function eventPage(
   name: string,
   origin: string,
   events: readonly LoggedEvent[],
-  trouble: string | null,
+  problem: string | null,
 ): LogView {
   const blocks = events.slice(-EVENTS_SHOWN).map(({ time, kind, text }) => {
     const lines = nonBlankLines(text).map((line) =>
@@ -58,7 +58,7 @@ export function eventPage(
   const parts = [
     [oneLine(name), `The end of ${oneLine(origin, 1000)}`, ''],
     ...blocks,
-    ...(trouble === null ? [] : [[''], [oneLine(trouble, 1000)]]),
+    ...(problem === null ? [] : [[''], [oneLine(problem, 1000)]]),
   ];
   return {
     kind: 'page',

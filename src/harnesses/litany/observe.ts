@@ -70,7 +70,7 @@ export function observe(record: AgentRecord, around: Surroundings): Observation 
     parent: around.parent,
     goal: record.goal,
     driver,
-    clean: step?.ending.kind === 'complete' && !step.cutShort,
+    endedCleanly: step?.ending.kind === 'complete' && !step.cutShort,
     debt,
     wait,
     fault,
@@ -163,12 +163,12 @@ function faultOf(record: AgentRecord, around: Surroundings): Fault | null {
   const damage = damageOf(record);
   if (step?.ending.kind === 'unreadable' && damage === step.ending.damage)
     return { cause: 'unreadable', remedy: LOST_ENDING_REMEDY };
-  if (damage) return { cause: 'unreadable', futile: true };
+  if (damage) return { cause: 'unreadable', messageWontHelp: true };
   if (isStopped(record, around)) return { cause: 'stopped' };
   // A driver changes the config before it checks the budget, and calls no model if that is spent too.
   if (marks.budgetSpent && marks.retargeting) return { cause: 'budget', remedy: RETARGETED_REMEDY };
   if (marks.budgetSpent)
-    return { cause: 'budget', futile: true, remedy: budgetRemedy(marks.budgetSpent) };
+    return { cause: 'budget', messageWontHelp: true, remedy: budgetRemedy(marks.budgetSpent) };
   if (step?.ending.kind === 'failed' && isCurrent(step, tail.mail))
     return faultOfFailedCall({ ...step.ending.call, at: step.writtenAt });
   if (step?.ending.kind === 'truncated' && isCurrent(step, tail.mail)) {
@@ -180,7 +180,7 @@ function faultOf(record: AgentRecord, around: Surroundings): Fault | null {
   if (tail.ignoredPrompt && around.parent === null && record.inbox.length === 0)
     return { cause: 'provider-error', failure: 'other', remedy: EMPTY_REPLY_REMEDY };
   if (tail.mail && tail.unanswered.length > 0 && !marks.hold)
-    return { cause: 'died', remedy: WEDGED_REMEDY, futile: true };
+    return { cause: 'died', remedy: WEDGED_REMEDY, messageWontHelp: true };
   return null;
 }
 
@@ -191,7 +191,11 @@ function handoverFaultOf(
 ): Fault | null {
   if (report === undefined) return null;
   if (marks.conflicted)
-    return { cause: 'conflict', futile: true, remedy: conflictRemedy(paths.id, role?.name) };
+    return {
+      cause: 'conflict',
+      messageWontHelp: true,
+      remedy: conflictRemedy(paths.id, role?.name),
+    };
   return report === 'none' && isFinished(tail) ? { cause: 'unreported' } : null;
 }
 

@@ -32,7 +32,7 @@ export function usageOf(
 ): Usage {
   const { tokens, summed } = promptTokens(recorded ?? {});
   const usage: Usage = { model, tokens, window: windowOf(recorded ?? {}), compactAt };
-  if (summed) usage.caveat = OVERSTATED;
+  if (summed) usage.note = OVERSTATED;
   if (problem !== null) usage.warning = problem;
   if (recorded && usage.window === null) {
     // An adapter that gives no total is older than 0.0.10.

@@ -6,8 +6,8 @@ import {
   type LogView,
   type QueuedMessage,
   type Route,
-  type Sender,
-  type Sighting,
+  type ReplyTarget,
+  type PollResult,
   type Source,
 } from '../../core/model/harness';
 import type { Inspection, TranscriptPage, UsagePoint } from '../../core/model/inspection';
@@ -23,7 +23,7 @@ import {
   FREE,
   changedLocks,
   type LockAnswer,
-  type LockQuestion,
+  type PollRequest,
   type LockTargets,
 } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
@@ -109,7 +109,7 @@ export class Workspace implements Source {
     this.lockTargets = machine.locks.track(location);
   }
 
-  async look(question: LockQuestion): Promise<Sighting> {
+  async poll(question: PollRequest): Promise<PollResult> {
     await this.refs.refresh();
     this.touchRelatives();
     for (const id of this.stale) this.trackLock(id);
@@ -165,7 +165,7 @@ export class Workspace implements Source {
     return findRoute(destination, launch);
   }
 
-  async senderFor(id: string): Promise<Sender | null> {
+  async replyTargetOf(id: string): Promise<ReplyTarget | null> {
     const sender = await this.findSender(id);
     // Only a result that goes to the parent carries files, and a compactor's carries a summary.
     if (!sender || sender.id !== parentIdOf(id)) return sender;
@@ -225,7 +225,7 @@ export class Workspace implements Source {
     this.machine.locks.untrack(this.lockTargets);
   }
 
-  private findSender(id: string): Promise<Sender | null> {
+  private findSender(id: string): Promise<ReplyTarget | null> {
     const { paths } = this.recordOf(id);
     return this.git.withObjects(async (objects) => {
       const { waiting, last } = await findAddressees(paths, objects);

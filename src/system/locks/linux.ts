@@ -11,7 +11,7 @@ import {
   cannotTell,
   type LockAnswer,
   type LockProbe,
-  type LockQuestion,
+  type PollRequest,
   type LockState,
 } from './probe';
 import { openLockTable, readTable, readWholeTable, type TableCursor } from './table';
@@ -93,7 +93,7 @@ export class LinuxLocks implements LockProbe {
     this.histories.delete(targets);
   }
 
-  async ask(targets: LockTargets, question: LockQuestion): Promise<LockAnswer> {
+  async ask(targets: LockTargets, question: PollRequest): Promise<LockAnswer> {
     const filesystem = ifReadable(() => this.kernel.filesystemType(targets.folder)) ?? 0;
     try {
       return {
@@ -107,7 +107,7 @@ export class LinuxLocks implements LockProbe {
 
   private async findHolders(
     targets: LockTargets,
-    { round, confirm }: LockQuestion,
+    { round, confirm }: PollRequest,
     virtualDevice: boolean,
   ): Promise<Map<string, LockState>> {
     const history = this.histories.get(targets) ?? { known: null, unlisted: new Map() };

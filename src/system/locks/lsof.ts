@@ -11,7 +11,7 @@ import {
   cannotTell,
   type LockAnswer,
   type LockProbe,
-  type LockQuestion,
+  type PollRequest,
   type LockState,
 } from './probe';
 
@@ -48,7 +48,7 @@ export class LsofLocks implements LockProbe {
     this.tracked.delete(targets);
   }
 
-  async ask(targets: LockTargets, { confirm }: LockQuestion): Promise<LockAnswer> {
+  async ask(targets: LockTargets, { confirm }: PollRequest): Promise<LockAnswer> {
     try {
       const openers = await this.openersFor(targets, confirm.size > 0);
       const known = new Map<string, LockState>();

@@ -40,7 +40,7 @@ export class LockTargets {
   }
 }
 
-export interface LockQuestion {
+export interface PollRequest {
   /** Names the round of looks, so that its routine questions can share one reading of the machine. */
   round: number;
   /** Ids about to be alarmed on, which get the slower and surer check, begun after it was asked for. */
@@ -58,7 +58,7 @@ export interface LockProbe {
   readonly method: string;
   track(folder: string): LockTargets;
   untrack(targets: LockTargets): void;
-  ask(targets: LockTargets, question: LockQuestion): Promise<LockAnswer>;
+  ask(targets: LockTargets, question: PollRequest): Promise<LockAnswer>;
 }
 
 export const FREE: LockState = { kind: 'free' };

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../core/model/vocabulary';
-import { messageProblem } from '../../core/revive/eligibility';
+import { whyUnsendable } from '../../core/revive/eligibility';
 import type { Choices, DraftPlace } from '../choices';
 import { withoutLinks } from '../escape';
 
@@ -26,7 +26,7 @@ export async function askForMessage(
   const accepted = await new Promise<boolean>((resolve) => {
     box.onDidChangeValue(() => (box.validationMessage = undefined));
     box.onDidAccept(() => {
-      box.validationMessage = messageProblem(box.value) ?? undefined;
+      box.validationMessage = whyUnsendable(box.value) ?? undefined;
       if (box.validationMessage === undefined) resolve(true);
     });
     box.onDidHide(() => resolve(false));

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../core/model/vocabulary';
-import { obstacleOf } from '../../core/revive/eligibility';
-import { interruptionNotice } from '../../core/revive/leftovers';
+import { whyMessageWontHelp } from '../../core/revive/eligibility';
+import { interruptionWarning } from '../../core/revive/leftovers';
 import { wasTaken, type Outcome } from '../../core/revive/outcome';
 import type { RevivalRequest } from '../../core/revive/plan';
 import { nameOf, suggestedMessage } from '../../core/wording/sentences';
@@ -26,12 +26,12 @@ export class Messenger {
     const { source, id, newestEntry: seenEntry } = agent;
     const { calls } = this.client;
     const startedAt = Date.now();
-    const [[strays = []], sender] = await Promise.all([
-      calls.strays([{ source, id }]),
-      calls.senderNotice({ source, id }),
+    const [[leftovers = []], sender] = await Promise.all([
+      calls.leftovers([{ source, id }]),
+      calls.replyTargetNote({ source, id }),
     ]);
     const hint = ordinary ? 'For several lines, use the inspector.' : 'This message revives it.';
-    const notices = [sender, obstacleOf(agent) ?? interruptionNotice(agent, strays)];
+    const notices = [sender, whyMessageWontHelp(agent) ?? interruptionWarning(agent, leftovers)];
     const text = await askForMessage(this.choices, placeOf(ordinary), agent, {
       title: `${ordinary ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`,
       prompt: notices.filter(Boolean).join(' ') || hint,
@@ -96,7 +96,7 @@ export class Messenger {
       if (await warn(message, 'Revive Parent…')) await run('reviveAgent', parent);
     } else if (kind === 'withheld') {
       const isCopy = reason === 'still-queued' || reason === 'may-have-been-sent';
-      const insist = isCopy ? { despiteCopy: true } : { despiteObstacle: true };
+      const insist = isCopy ? { evenIfAlreadySent: true } : { evenIfItWontHelp: true };
       if (await warn(message, text === null ? 'Resume Anyway' : 'Send Anyway'))
         this.send(agent, { ...request, ...insist });
     } else if (kind !== 'failed' && kind !== 'unconfirmed') {

@@ -5,7 +5,7 @@ import type { FleetMirror } from '../../core/monitor/mirror';
 import { GONE, summaryOf } from '../../core/wording/sentences';
 import { joinParts } from '../../core/wording/text';
 import { asObject, asString } from '../../system/json';
-import { currentOutlook } from '../configuration';
+import { viewOptions } from '../configuration';
 import { withoutIcons } from '../escape';
 import { iconOf } from '../tree/appearance';
 import { rowOf } from './target';
@@ -37,7 +37,7 @@ async function pickAgent(
   title: string,
   suits: (agent: Agent) => boolean,
 ): Promise<Agent | undefined> {
-  const moment = currentOutlook();
+  const time = viewOptions();
   const labels = new Map(mirror.sources.map(({ location, label }) => [location, label]));
   const items = [...mirror.agents()]
     .filter(suits)
@@ -46,7 +46,7 @@ async function pickAgent(
       key: agent.key,
       label: withoutIcons(agent.name),
       iconPath: new vscode.ThemeIcon(agent.attention ? 'warning' : iconOf(agent)),
-      description: withoutIcons(joinParts([summaryOf(agent, moment), labels.get(agent.source)])),
+      description: withoutIcons(joinParts([summaryOf(agent, time), labels.get(agent.source)])),
       detail: withoutIcons(joinParts([agent.goal, agent.id]), 450),
     }));
   if (items.length === 0) throw new Error(`There is no agent for ${title} to act on.`);

@@ -1,21 +1,21 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../core/model/vocabulary';
-import { lendingNotice } from '../../core/wording/sentences';
+import { attachedWarning } from '../../core/wording/sentences';
 import { oneLine } from '../../core/wording/text';
-import type { Questions } from '../../worker/protocol';
+import type { Prompts } from '../../worker/protocol';
 import { withoutLinks } from '../escape';
 
 /** `onAsk` hears of each agent whose question is put, which then needs no other notification. */
-export function questionsFor(onAsk: (agent: Agent) => void): Questions {
+export function editorPrompts(onAsk: (agent: Agent) => void): Prompts {
   return {
-    async agreeToDrive(name, warnings) {
+    async confirmAttached(name, warnings) {
       const detail = withoutLinks(
         [
           'Closing or reloading the window interrupts the turn. Permission requests will come to you here.',
           ...warnings,
         ].join(' '),
       );
-      const notice = withoutLinks(lendingNotice(name, 'window'));
+      const notice = withoutLinks(attachedWarning(name, 'window'));
       return (
         (await vscode.window.showWarningMessage(notice, { modal: true, detail }, 'Send')) !==
         undefined

@@ -133,7 +133,7 @@ function fleetCommands({
   return {
     reviveAll: (target) => reviveAllCommand(target, client, choices, documents),
     dismissAll: async () => {
-      const agents = [...mirror.needy.values()];
+      const agents = [...mirror.alarming.values()];
       await choices.dismiss(agents);
       vscode.window.setStatusBarMessage(`Dismissed ${countOf(agents.length, 'alarm')}.`, 5000);
     },

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { byUrgency, deservesNotice, isOldAlarm } from '../../core/alarms/incidents';
+import { byUrgency, deservesNotification, isOldAlarm } from '../../core/alarms/incidents';
 import type { Agent } from '../../core/model/vocabulary';
 import { reviveAll } from '../../core/revive/batch';
-import { needsOnlyAMessage, obstacleOf } from '../../core/revive/eligibility';
-import { interruptionNotice } from '../../core/revive/leftovers';
+import { needsOnlyAMessage, whyMessageWontHelp } from '../../core/revive/eligibility';
+import { interruptionWarning } from '../../core/revive/leftovers';
 import { isMended, type Outcome } from '../../core/revive/outcome';
 import { STOCK_MESSAGES } from '../../core/wording/phrases';
 import { nameOf, remedyOf, summaryOf, verdictOf } from '../../core/wording/sentences';
@@ -11,7 +11,7 @@ import { countOf, oneLine } from '../../core/wording/text';
 import { asArray, asObject } from '../../system/json';
 import type { FleetClient } from '../../worker/client';
 import type { Choices } from '../choices';
-import { currentOutlook } from '../configuration';
+import { viewOptions } from '../configuration';
 import type { Documents } from '../documents';
 import { withoutIcons } from '../escape';
 import { askForMessage } from './message-box';
@@ -92,8 +92,11 @@ async function sendToAll(
       revive: (agent, onProgress) => {
         const { source, id, newestEntry: seenEntry } = agent;
         // Ticking an agent in spite of its reason is the person's word that it should be tried.
-        const despiteObstacle = obstacleOf(agent) !== null;
-        return client.send({ source, id, text, startedAt, seenEntry, despiteObstacle }, onProgress);
+        const evenIfItWontHelp = whyMessageWontHelp(agent) !== null;
+        return client.send(
+          { source, id, text, startedAt, seenEntry, evenIfItWontHelp },
+          onProgress,
+        );
       },
       cancelled: cancelling.signal,
       report: (agent, outcome) => {
@@ -109,14 +112,14 @@ async function sendToAll(
 }
 
 async function chooseAgents(client: FleetClient, named: readonly unknown[]): Promise<Agent[]> {
-  const moment = currentOutlook();
-  const needy = [...client.mirror.needy.values()].sort(byUrgency);
+  const time = viewOptions();
+  const needy = [...client.mirror.alarming.values()].sort(byUrgency);
   if (needy.length === 0) {
     void vscode.window.showInformationMessage('No agent needs you.');
     return [];
   }
-  const [strays, missing, warnings] = await Promise.all([
-    client.calls.strays(needy.map(({ source, id }) => ({ source, id }))),
+  const [leftovers, missing, warnings] = await Promise.all([
+    client.calls.leftovers(needy.map(({ source, id }) => ({ source, id }))),
     missingPrograms(client, needy),
     Promise.all(
       needy.map(async ({ source, id, parent, revivable }) =>
@@ -129,23 +132,23 @@ async function chooseAgents(client: FleetClient, named: readonly unknown[]): Pro
     throw new Error(unreachable);
   const items = needy.map((agent, index) => {
     const helped = needsOnlyAMessage(agent) && !missing.has(agent.source);
-    const advice = agent.cause === 'died' ? verdictOf(agent, moment) : remedyOf(agent);
+    const advice = agent.cause === 'died' ? verdictOf(agent, time) : remedyOf(agent);
     const detail =
       missing.get(agent.source) ??
-      obstacleOf(agent) ??
+      whyMessageWontHelp(agent) ??
       warnings[index] ??
-      interruptionNotice(agent, strays[index] ?? []) ??
+      interruptionWarning(agent, leftovers[index] ?? []) ??
       advice;
     return {
       agent,
       label: withoutIcons(agent.name),
-      description: withoutIcons(summaryOf(agent, moment)),
+      description: withoutIcons(summaryOf(agent, time)),
       detail: withoutIcons(detail ?? '', 600),
       helped,
       picked:
         helped &&
-        deservesNotice(agent) &&
-        (named.length === 0 ? !isOldAlarm(agent, moment) : named.includes(agent.key)),
+        deservesNotification(agent) &&
+        (named.length === 0 ? !isOldAlarm(agent, time) : named.includes(agent.key)),
     };
   });
   const group = (label: string, helped: boolean): Choice[] => {

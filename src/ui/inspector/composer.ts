@@ -54,7 +54,7 @@ export class Composer {
   async send(subject: Subject, text: string): Promise<void> {
     const { key, source, id } = subject;
     const startedAt = Date.now();
-    const despiteCopy = this.withheld.get(key) === text;
+    const evenIfAlreadySent = this.withheld.get(key) === text;
     this.withheld.delete(key);
     this.sending.add(key);
     await this.choices.keepDraft('sending', subject, String(startedAt));
@@ -67,7 +67,7 @@ export class Composer {
       const sentence = outcome.sentence + (withheld ? ' Send again to insist.' : '');
       this.post({ type: 'outcome', key, sentence });
     };
-    const request = { source, id, text, startedAt, ordinary: true, despiteCopy };
+    const request = { source, id, text, startedAt, ordinary: true, evenIfAlreadySent };
     await show(await this.client.send(request, (interim) => void show(interim)));
   }
 

@@ -2,8 +2,8 @@ import { onlyWaits } from '../../core/alarms/incidents';
 import type { UsageHistory } from '../../core/history/usage';
 import { isActive, type Family } from '../../core/model/family';
 import { isDriven, type Agent } from '../../core/model/vocabulary';
-import type { Stray } from '../../core/revive/journal';
-import { strayNotice } from '../../core/revive/leftovers';
+import type { LeftoverProcess } from '../../core/revive/journal';
+import { leftoverWarning } from '../../core/revive/leftovers';
 import { describeContext } from '../../core/wording/context';
 import {
   badgeOf,
@@ -13,7 +13,7 @@ import {
   silenceOf,
   summaryOf,
   verdictOf,
-  type Moment,
+  type TimeContext,
 } from '../../core/wording/sentences';
 import { countOf, formatNumber, plain } from '../../core/wording/text';
 import { relativeWithin } from '../../system/paths';
@@ -32,7 +32,11 @@ const ACTIONS = [
   ['needy', 'Dismiss', 'dismissAlarm'],
 ] as const;
 
-export function headingOf(family: Family, strays: readonly Stray[], moment: Moment): Heading {
+export function headingOf(
+  family: Family,
+  leftovers: readonly LeftoverProcess[],
+  time: TimeContext,
+): Heading {
   const { agent } = family;
   const { attention, wait, words, debt, goal } = agent;
   const tags = tagsOf(agent, isActive(family));
@@ -40,7 +44,7 @@ export function headingOf(family: Family, strays: readonly Stray[], moment: Mome
   return {
     name: nameOf(agent),
     badge: badgeOf(agent),
-    summary: `${summaryOf(agent, moment)} · ${agent.harness}`,
+    summary: `${summaryOf(agent, time)} · ${agent.harness}`,
     tone: attention
       ? onlyWaits(agent)
         ? 'waiting'
@@ -48,7 +52,7 @@ export function headingOf(family: Family, strays: readonly Stray[], moment: Mome
       : isDriven(agent)
         ? 'driven'
         : 'plain',
-    verdict: [verdictOf(agent, moment), silenceOf(agent), strayNotice(strays)]
+    verdict: [verdictOf(agent, time), silenceOf(agent), leftoverWarning(leftovers)]
       .filter(Boolean)
       .join(' '),
     remedy: remedyOf(agent),

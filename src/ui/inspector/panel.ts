@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { membersOf, type Family } from '../../core/model/family';
 import type { Agent } from '../../core/model/vocabulary';
-import type { Stray } from '../../core/revive/journal';
+import type { LeftoverProcess } from '../../core/revive/journal';
 import { GONE, countsSeconds, nameOf } from '../../core/wording/sentences';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
@@ -9,7 +9,7 @@ import { asObject, asString } from '../../system/json';
 import { relativeWithin } from '../../system/paths';
 import type { FleetClient } from '../../worker/client';
 import type { Choices } from '../choices';
-import { currentOutlook } from '../configuration';
+import { viewOptions } from '../configuration';
 import { Throttle, tickOf } from '../throttle';
 import { Composer } from './composer';
 import { documentFor } from './document';
@@ -30,7 +30,7 @@ export class Inspector implements vscode.Disposable {
   /** The agent as it was when the page was last filled. */
   private shown: Agent | undefined;
   private charted = '';
-  private strays: readonly Stray[] = [];
+  private leftovers: readonly LeftoverProcess[] = [];
   /** The keys of the agents with a read under way. */
   private readonly filling = new Set<string>();
   private filledAt = 0;
@@ -115,7 +115,7 @@ export class Inspector implements vscode.Disposable {
   private begin(): void {
     const { subject } = this;
     if (!subject) return;
-    [this.shown, this.charted, this.strays] = [undefined, '', []];
+    [this.shown, this.charted, this.leftovers] = [undefined, '', []];
     this.post({
       type: 'subject',
       key: subject.key,
@@ -141,10 +141,10 @@ export class Inspector implements vscode.Disposable {
     this.post({
       type: 'heading',
       key: agent.key,
-      heading: headingOf(family, this.strays, currentOutlook()),
+      heading: headingOf(family, this.leftovers, viewOptions()),
     });
-    const tick = tickOf(countsSeconds(agent, currentOutlook()));
-    const hasStrays = this.strays.length > 0;
+    const tick = tickOf(countsSeconds(agent, viewOptions()));
+    const hasStrays = this.leftovers.length > 0;
     this.refreshes.requestIn(hasStrays ? Math.min(tick, STRAYS_RECHECK_MS) : tick);
     const outdated =
       agent !== this.shown || (hasStrays && performance.now() - this.filledAt >= STRAYS_RECHECK_MS);
@@ -169,10 +169,10 @@ export class Inspector implements vscode.Disposable {
         key,
         inspection: { ...inspection, evidence: [...evidence, ['Source', oneLine(source, 1000)]] },
       });
-      this.post({ type: 'sender', key, notice: await calls.senderNotice(subject) });
+      this.post({ type: 'sender', key, notice: await calls.replyTargetNote(subject) });
       await this.composer.recover(subject);
-      const [strays = []] = await calls.strays([subject]);
-      if (subject === this.subject) [this.shown, this.strays] = [agent, strays];
+      const [leftovers = []] = await calls.leftovers([subject]);
+      if (subject === this.subject) [this.shown, this.leftovers] = [agent, leftovers];
       this.refreshes.request();
     } catch (error) {
       this.trouble(subject, error);
@@ -230,7 +230,7 @@ export class Inspector implements vscode.Disposable {
       case 'action':
         if (
           family &&
-          headingOf(family, [], currentOutlook()).actions.some(
+          headingOf(family, [], viewOptions()).actions.some(
             ({ command }) => command === message.command,
           )
         ) {

@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
 import {
-  alarmNotice,
+  notificationText,
   byUrgency,
-  deservesNotice,
+  deservesNotification,
   incidentOf,
   isUntold,
 } from '../../core/alarms/incidents';
 import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
-import { obstacleOf } from '../../core/revive/eligibility';
+import { whyMessageWontHelp } from '../../core/revive/eligibility';
 import type { Choices } from '../choices';
 import { notifies } from '../configuration';
 import { withoutLinks } from '../escape';
@@ -39,7 +39,7 @@ export class Notifier implements vscode.Disposable {
   }
 
   private alarms(): Agent[] {
-    return [...this.mirror.needy.values()].filter(deservesNotice);
+    return [...this.mirror.alarming.values()].filter(deservesNotification);
   }
 
   private notice(): void {
@@ -76,7 +76,7 @@ export class Notifier implements vscode.Disposable {
       .catch((error: unknown) => (this.choices.report(error), alarms));
     const [first] = untold.sort(byUrgency);
     if (!first) return;
-    const helped = untold.filter((agent) => obstacleOf(agent) === null);
+    const helped = untold.filter((agent) => whyMessageWontHelp(agent) === null);
     const single = untold.length === 1;
     const actions = [
       ...(helped.length === 0
@@ -91,7 +91,7 @@ export class Notifier implements vscode.Disposable {
       { title: 'Show', command: 'findAgent' },
     ];
     const choice = await vscode.window.showWarningMessage(
-      withoutLinks(alarmNotice(untold, onOpening)),
+      withoutLinks(notificationText(untold, onOpening)),
       ...actions,
     );
     if (choice)

@@ -2,7 +2,7 @@
 
 import { basename } from 'node:path';
 import { onlyWaits } from '../../core/alarms/incidents';
-import { isActive, needyAmong, type Family } from '../../core/model/family';
+import { isActive, alarmsAmong, type Family } from '../../core/model/family';
 import { isDriven, type Agent, type State } from '../../core/model/vocabulary';
 import { canResume } from '../../core/revive/eligibility';
 import {
@@ -11,9 +11,9 @@ import {
   nameOf,
   needYou,
   summaryOf,
-  type Moment,
+  type TimeContext,
 } from '../../core/wording/sentences';
-import { failureOf } from '../../core/wording/sources';
+import { problemLabel } from '../../core/wording/sources';
 import { countOf, formatNumber, joinParts, oneLine } from '../../core/wording/text';
 import type { Row } from './outline';
 
@@ -49,13 +49,13 @@ export function iconOf({ uncertain, state }: Agent): string {
   return uncertain ? 'question' : STATE_ICONS[state];
 }
 
-export function appearanceOf(row: Row, moment: Moment): Appearance {
+export function appearanceOf(row: Row, time: TimeContext): Appearance {
   switch (row.kind) {
     case 'source':
       return sourceAppearance(row);
     case 'project': {
       const label = oneLine(basename(row.path)) || 'no folder';
-      const needy = needyAmong(row.families);
+      const needy = alarmsAmong(row.families);
       const description = needy > 0 ? needYou(needy) : undefined;
       return {
         label,
@@ -78,7 +78,7 @@ export function appearanceOf(row: Row, moment: Moment): Appearance {
         tags: ['host', 'page'],
       };
     case 'agent':
-      return agentAppearance(row.family, moment);
+      return agentAppearance(row.family, time);
     case 'banner': {
       const colour = attentionColour(row.agent);
       const spoken = `${nameOf(row.agent)}: ${row.text}`;
@@ -108,7 +108,7 @@ export function appearanceOf(row: Row, moment: Moment): Appearance {
     case 'fold': {
       const count = row.families.length;
       const label = {
-        alarms: countOf(needyAmong(row.families), 'older alarm'),
+        alarms: countOf(alarmsAmong(row.families), 'older alarm'),
         housekeeping: countOf(count, 'housekeeping agent'),
         older: countOf(count, 'older agent'),
         more: `${formatNumber(count)} more`,
@@ -133,13 +133,13 @@ function notice(text: string): Pick<Appearance, 'label' | 'spoken' | 'tags'> {
 }
 
 function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>): Appearance {
-  const needy = needyAmong(families);
+  const needy = alarmsAmong(families);
   const label = oneLine(source.label);
   const failed = source.problem !== null || source.gap !== null;
   const empty = families.length === 0 && !failed;
   const description = joinParts([
     source.demo ? `${source.harness ?? ''} demo` : source.harness,
-    failureOf(source),
+    problemLabel(source),
     needy > 0 && needYou(needy),
     source.problem === null && source.gap !== null && 'partly unseen',
     source.reading ? 'reading…' : empty && 'no agents yet',
@@ -160,15 +160,15 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
   };
 }
 
-function agentAppearance(family: Family, moment: Moment): Appearance {
-  const { agent, children, needyBelow, drivenBelow } = family;
+function agentAppearance(family: Family, time: TimeContext): Appearance {
+  const { agent, children, alarmsBelow, drivenBelow } = family;
   const label = nameOf(agent);
   const below =
-    needyBelow > 0
-      ? childrenNeedYou(needyBelow)
+    alarmsBelow > 0
+      ? childrenNeedYou(alarmsBelow)
       : drivenBelow > 0 && `${countOf(drivenBelow, 'child', 'children')} working`;
   const ownNews = agent.attention || agent.uncertain || isDriven(agent);
-  const description = below && !ownNews ? below : joinParts([summaryOf(agent, moment), below]);
+  const description = below && !ownNews ? below : joinParts([summaryOf(agent, time), below]);
   const colour = agent.attention ? attentionColour(agent) : undefined;
   const state = description.startsWith(agent.state) ? null : agent.state;
   return {
@@ -179,7 +179,7 @@ function agentAppearance(family: Family, moment: Moment): Appearance {
     iconColour: colour ?? (isDriven(agent) ? DRIVEN : undefined),
     badge: badgeOf(agent),
     colour,
-    open: agent.attention || needyBelow > 0 ? true : children.length > 0 ? false : undefined,
+    open: agent.attention || alarmsBelow > 0 ? true : children.length > 0 ? false : undefined,
     tags: tagsOf(agent, isActive(family)),
   };
 }
@@ -195,7 +195,7 @@ export function tagsOf(agent: Agent, active = false): string[] {
     // Offered even where a message will not help yet, since it is the step after the remedy.
     revivable:
       cause !== 'conflict' &&
-      (orphan !== null || wait?.kind === 'pause' || (cause !== null && !fault?.regardless)),
+      (orphan !== null || wait?.kind === 'pause' || (cause !== null && !fault?.evenIfDriven)),
     resumable: canResume(agent),
     answerable: wait !== null && page !== null,
     page: page !== null,

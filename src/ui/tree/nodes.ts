@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { countsSeconds } from '../../core/wording/sentences';
 import { appearanceOf, type Appearance } from './appearance';
-import { childRows, sourceRows, type Outlook, type Row } from './outline';
+import { childRows, sourceRows, type ViewOptions, type Row } from './outline';
 
 /** A row that the editor has been given. It refreshes by identity, so one object serves each id. */
 export interface TreeNode {
@@ -34,7 +34,7 @@ export class TreeNodes {
 
   constructor(
     private readonly mirror: FleetMirror,
-    private readonly outlook: () => Outlook,
+    private readonly options: () => ViewOptions,
   ) {}
 
   find(id: string): TreeNode | undefined {
@@ -42,18 +42,18 @@ export class TreeNodes {
   }
 
   showsCountdown(): boolean {
-    const outlook = this.outlook();
+    const options = this.options();
     return [...this.byId.values()].some(
-      ({ row }) => row.kind === 'agent' && countsSeconds(row.agent, outlook),
+      ({ row }) => row.kind === 'agent' && countsSeconds(row.agent, options),
     );
   }
 
   childrenOf(parent: TreeNode | undefined): TreeNode[] {
     const known = parent ? parent.children : this.top;
     if (known) return known;
-    const outlook = this.outlook();
-    const nodes = this.rowsUnder(parent, outlook).map((row) => {
-      const node = newNode(row, appearanceOf(row, outlook), parent);
+    const options = this.options();
+    const nodes = this.rowsUnder(parent, options).map((row) => {
+      const node = newNode(row, appearanceOf(row, options), parent);
       this.byId.set(row.id, node);
       return node;
     });
@@ -68,20 +68,20 @@ export class TreeNodes {
    */
   markLeavingRows(): Refresh | null {
     if (!this.top) return null;
-    const outlook = this.outlook();
+    const options = this.options();
     const marked: TreeNode[] = [];
     const visit = (shown: readonly TreeNode[], rows: readonly Row[]): void => {
       const kept = new Map(rows.map((row) => [row.id, row]));
       for (const node of shown) {
         const row = kept.get(node.row.id);
-        if (node.children) visit(node.children, row ? childRows(row, outlook) : []);
+        if (node.children) visit(node.children, row ? childRows(row, options) : []);
         if (row || node.appearance.open !== undefined) continue;
         node.appearance = { ...node.appearance, open: false };
         node.children ??= [];
         marked.push(node);
       }
     };
-    visit(this.top, this.rowsUnder(undefined, outlook));
+    visit(this.top, this.rowsUnder(undefined, options));
     return marked.length > 0 ? asOneRefresh(marked) : null;
   }
 
@@ -89,18 +89,18 @@ export class TreeNodes {
     const redraw: Redraw = { all: false, nodes: [], restyled: [] };
     if (!this.top) return redraw;
     const earlier = this.byId;
-    const outlook = this.outlook();
+    const options = this.options();
     this.byId = new Map();
     let shrunkLists = 0;
 
     const update = (parent: TreeNode | undefined, covered: boolean): [TreeNode[], boolean] => {
-      const rows = this.rowsUnder(parent, outlook);
+      const rows = this.rowsUnder(parent, options);
       const shown = (parent ? parent.children : this.top) ?? [];
       const reordered =
         rows.length !== shown.length || rows.some((row, index) => row.id !== shown[index]?.row.id);
       if (reordered && hasLostRows(shown, rows)) shrunkLists++;
       const nodes = rows.map((row) => {
-        const appearance = appearanceOf(row, outlook);
+        const appearance = appearanceOf(row, options);
         const known = earlier.get(row.id);
         const restyled = !isDeepStrictEqual(known?.appearance, appearance);
         const differs = restyled || (known !== undefined && tooltipDiffers(known.row, row));
@@ -125,8 +125,8 @@ export class TreeNodes {
     return shrunkLists === 0 || redraw.all ? redraw : { ...redraw, ...asOneRefresh(redraw.nodes) };
   }
 
-  private rowsUnder(parent: TreeNode | undefined, outlook: Outlook): Row[] {
-    return parent ? childRows(parent.row, outlook) : sourceRows(this.mirror, outlook);
+  private rowsUnder(parent: TreeNode | undefined, options: ViewOptions): Row[] {
+    return parent ? childRows(parent.row, options) : sourceRows(this.mirror, options);
   }
 }
 

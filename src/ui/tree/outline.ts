@@ -1,10 +1,10 @@
 /** Which rows the tree has, and in what order. */
 
 import { isOldAlarm } from '../../core/alarms/incidents';
-import { isActive, needyIn, type Family } from '../../core/model/family';
+import { isActive, alarmsIn, type Family } from '../../core/model/family';
 import type { Agent, ProjectBanner, SourceStatus } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
-import { bannerOf, type Moment } from '../../core/wording/sentences';
+import { bannerOf, type TimeContext } from '../../core/wording/sentences';
 import { isWithin } from '../../system/paths';
 
 /** In a list longer than this, old resting agents fold away. */
@@ -16,11 +16,11 @@ const PAGE = 200;
 const FOLDS = ['alarms', 'housekeeping', 'older'] as const;
 type Fold = (typeof FOLDS)[number];
 
-export interface Outlook extends Moment {
+export interface ViewOptions extends TimeContext {
   /** The folders open in the editor. */
   folders: readonly string[];
   /** Leave out whatever does not need attention. */
-  onlyNeedy?: boolean;
+  onlyAlarms?: boolean;
 }
 
 export type Row =
@@ -43,14 +43,14 @@ export type Row =
 
 type SourceRow = Extract<Row, { kind: 'source' }>;
 
-export function sourceRows(mirror: FleetMirror, { onlyNeedy }: Outlook): Row[] {
+export function sourceRows(mirror: FleetMirror, { onlyAlarms }: ViewOptions): Row[] {
   const rank = (row: SourceRow): number => {
     if (needsAttention(row)) return 0;
     return row.families[0] && isActive(row.families[0]) ? 1 : 2;
   };
   // One that is still being read is not yet known to be healthy.
   const passesFilter = (row: SourceRow): boolean =>
-    !onlyNeedy || needsAttention(row) || row.source.reading;
+    !onlyAlarms || needsAttention(row) || row.source.reading;
   return mirror.sources
     .map((source): SourceRow => ({
       kind: 'source',
@@ -64,24 +64,24 @@ export function sourceRows(mirror: FleetMirror, { onlyNeedy }: Outlook): Row[] {
 
 function needsAttention({ source, families: [first] }: SourceRow): boolean {
   return (
-    source.problem !== null || source.gap !== null || (first !== undefined && needyIn(first) > 0)
+    source.problem !== null || source.gap !== null || (first !== undefined && alarmsIn(first) > 0)
   );
 }
 
-export function childRows(row: Row, outlook: Outlook): Row[] {
+export function childRows(row: Row, options: ViewOptions): Row[] {
   switch (row.kind) {
     case 'source':
-      return [...sourceNotices(row.source), ...topRows(row, outlook)];
+      return [...sourceNotices(row.source), ...topRows(row, options)];
     case 'project':
       return [
         ...projectBannerRows(row.id, row.banner),
-        ...familyRows(row.id, row.families, row.crowded, outlook),
+        ...familyRows(row.id, row.families, row.crowded, options),
       ];
     case 'agent': {
       const { children } = row.family;
       return [
         ...bannerRows(row.agent),
-        ...familyRows(row.id, children, children.length > CROWDED, outlook),
+        ...familyRows(row.id, children, children.length > CROWDED, options),
       ];
     }
     case 'fold':
@@ -105,19 +105,19 @@ function sourceNotices(source: SourceStatus): Row[] {
 }
 
 /** A source that spans projects is grouped by them: the open one first, then as their agents rank. */
-function topRows({ id: sourceId, source, families }: SourceRow, outlook: Outlook): Row[] {
+function topRows({ id: sourceId, source, families }: SourceRow, options: ViewOptions): Row[] {
   const crowded = families.length > CROWDED;
-  if (families[0]?.agent.project == null) return familyRows(sourceId, families, crowded, outlook);
+  if (families[0]?.agent.project == null) return familyRows(sourceId, families, crowded, options);
   const projects = new Map<string, Family[]>();
-  for (const family of wanted(families, outlook)) {
+  for (const family of wanted(families, options)) {
     const path = family.agent.project ?? '';
     if (!projects.has(path)) projects.set(path, []);
     projects.get(path)?.push(family);
   }
   return [...projects]
     .map(([path, members]) => {
-      const current = outlook.folders.some((folder) => isWithin(path, folder));
-      const lively = members.some((family) => foldOf(family, crowded, outlook) === null);
+      const current = options.folders.some((folder) => isWithin(path, folder));
+      const lively = members.some((family) => foldOf(family, crowded, options) === null);
       return {
         kind: 'project' as const,
         id: `project:${sourceId}:${path}`,
@@ -159,30 +159,30 @@ function bannerRows(agent: Agent): Row[] {
   ];
 }
 
-function wanted(families: readonly Family[], { onlyNeedy }: Outlook): readonly Family[] {
-  return onlyNeedy ? families.filter((family) => needyIn(family) > 0) : families;
+function wanted(families: readonly Family[], { onlyAlarms }: ViewOptions): readonly Family[] {
+  return onlyAlarms ? families.filter((family) => alarmsIn(family) > 0) : families;
 }
 
 /** The fold that a family belongs in, if any. */
-function foldOf(family: Family, crowded: boolean, outlook: Outlook): Fold | null {
+function foldOf(family: Family, crowded: boolean, options: ViewOptions): Fold | null {
   if (isActive(family)) return null;
-  if (needyIn(family) > 0) return crowded && isOldAlarm(family, outlook) ? 'alarms' : null;
+  if (alarmsIn(family) > 0) return crowded && isOldAlarm(family, options) ? 'alarms' : null;
   if (family.agent.housekeeping) return 'housekeeping';
-  return crowded && outlook.now - family.changedAt > OLD_MS ? 'older' : null;
+  return crowded && options.now - family.changedAt > OLD_MS ? 'older' : null;
 }
 
 function familyRows(
   parentId: string,
   families: readonly Family[],
   crowded: boolean,
-  outlook: Outlook,
+  options: ViewOptions,
 ): Row[] {
-  const candidates = wanted(families, outlook);
+  const candidates = wanted(families, options);
   const shown: Family[] = [];
   const folds: Record<Fold, Family[]> = { alarms: [], housekeeping: [], older: [] };
   for (const [index, family] of candidates.entries()) {
-    const surplus = shown.length >= CROWDED && needyIn(family) === 0 && !isActive(family);
-    const fold = surplus ? 'older' : foldOf(family, crowded, outlook);
+    const surplus = shown.length >= CROWDED && alarmsIn(family) === 0 && !isActive(family);
+    const fold = surplus ? 'older' : foldOf(family, crowded, options);
     // They are in order, so all the rest are older still, and thousands need not be looked at.
     if (fold === 'older') {
       folds.older = candidates.slice(index);
@@ -213,7 +213,7 @@ function paged(parentId: string, families: readonly Family[]): Row[] {
 }
 
 /** The rows from the top of the tree down to an agent's own. */
-export function pathTo(agent: Agent, mirror: FleetMirror, outlook: Outlook): Row[] {
+export function pathTo(agent: Agent, mirror: FleetMirror, options: ViewOptions): Row[] {
   const holds = ({ agent: member, children }: Family): boolean =>
     member.key === agent.key || children.some(holds);
   const leadsThere = (row: Row): boolean => {
@@ -222,9 +222,9 @@ export function pathTo(agent: Agent, mirror: FleetMirror, outlook: Outlook): Row
   };
   const path: Row[] = [];
   for (
-    let row = sourceRows(mirror, outlook).find(leadsThere);
+    let row = sourceRows(mirror, options).find(leadsThere);
     row;
-    row = childRows(row, outlook).find(leadsThere)
+    row = childRows(row, options).find(leadsThere)
   )
     path.push(row);
   return path;

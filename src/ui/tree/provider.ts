@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../core/wording/text';
-import { currentOutlook } from '../configuration';
+import { viewOptions } from '../configuration';
 import { agentTooltip, sourceTooltip } from '../tooltip';
 import { rowUri } from './decorations';
 import type { Refresh, TreeNode, TreeNodes } from './nodes';
@@ -54,7 +54,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   }
 
   resolveTreeItem(item: vscode.TreeItem, { row, appearance }: TreeNode): vscode.TreeItem {
-    if ('agent' in row) item.tooltip = agentTooltip(row.agent, currentOutlook());
+    if ('agent' in row) item.tooltip = agentTooltip(row.agent, viewOptions());
     else if (row.kind === 'project') item.tooltip = oneLine(row.path, 1000);
     else if ('tooltip' in row) item.tooltip = row.tooltip;
     else item.tooltip = 'source' in row ? sourceTooltip(row.source) : appearance.label;

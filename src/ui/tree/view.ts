@@ -2,12 +2,12 @@ import * as vscode from 'vscode';
 import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { needYou } from '../../core/wording/sentences';
-import { onSettingsChange, showsHidden, currentOutlook } from '../configuration';
+import { onSettingsChange, showsHidden, viewOptions } from '../configuration';
 import { Throttle, tickOf } from '../throttle';
 import { RowDecorations } from './decorations';
 import { nextNeedy } from './next-needy';
 import { TreeNodes, type TreeNode } from './nodes';
-import { pathTo, type Outlook } from './outline';
+import { pathTo, type ViewOptions } from './outline';
 import { OPEN_ROW, TreeProvider, clickOf } from './provider';
 import { TreeWidget } from './widget';
 
@@ -37,7 +37,7 @@ export class AgentsView implements vscode.Disposable {
   private readonly disposable: vscode.Disposable;
 
   constructor(private readonly mirror: FleetMirror) {
-    this.nodes = new TreeNodes(mirror, () => this.outlook());
+    this.nodes = new TreeNodes(mirror, () => this.options());
     const provider = new TreeProvider(this.nodes, () => this.redraws.request());
     this.widget = new TreeWidget(provider, () => this.readSelection());
     this.view = this.widget.view;
@@ -116,8 +116,8 @@ export class AgentsView implements vscode.Disposable {
     if (command) await vscode.commands.executeCommand(command, node);
   }
 
-  private outlook(): Outlook {
-    return { ...currentOutlook(), onlyNeedy: this.onlyNeedy };
+  private options(): ViewOptions {
+    return { ...viewOptions(), onlyAlarms: this.onlyNeedy };
   }
 
   private agentOf(node: TreeNode | undefined): Agent | undefined {
@@ -126,7 +126,7 @@ export class AgentsView implements vscode.Disposable {
 
   private nodeOf(agent: Agent): TreeNode | undefined {
     let node: TreeNode | undefined;
-    for (const { id } of pathTo(agent, this.mirror, this.outlook())) {
+    for (const { id } of pathTo(agent, this.mirror, this.options())) {
       node = this.nodes.childrenOf(node).find(({ row }) => row.id === id);
     }
     return node;
@@ -134,9 +134,9 @@ export class AgentsView implements vscode.Disposable {
 
   private redraw(): void {
     this.mirror.showHidden(showsHidden());
-    const { needy, ready } = this.mirror;
-    if ((this.view.badge?.value ?? 0) !== needy.size)
-      this.view.badge = { value: needy.size, tooltip: needYou(needy.size) };
+    const { alarming, ready } = this.mirror;
+    if ((this.view.badge?.value ?? 0) !== alarming.size)
+      this.view.badge = { value: alarming.size, tooltip: needYou(alarming.size) };
     if (ready !== this.ready)
       void vscode.commands.executeCommand('setContext', 'foundling.ready', (this.ready = ready));
 
@@ -180,8 +180,8 @@ export class AgentsView implements vscode.Disposable {
 
   /** The rows of new alarms that need opening: a row keeps its fold, and a childless one counts as folded. */
   private takeNewAlarms(): TreeNode[] {
-    const fresh = [...this.mirror.needy.values()].filter(({ key }) => !this.opened.has(key));
-    this.opened = new Set(this.mirror.needy.keys());
+    const fresh = [...this.mirror.alarming.values()].filter(({ key }) => !this.opened.has(key));
+    this.opened = new Set(this.mirror.alarming.keys());
     // The newest is on top and goes last, so that the view ends up scrolled to it.
     return fresh
       .sort((a, b) => a.changedAt - b.changedAt)

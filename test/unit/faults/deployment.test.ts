@@ -58,20 +58,20 @@ test('a stream that hangs is uncertain, and the others report meanwhile', async 
     orphan: { orphan: 'mail' },
   });
   answer();
-  await expect.poll(async () => (await fleet.look(), byName(fleet).bad.uncertain)).toBe(false);
+  await expect.poll(async () => (await fleet.poll(), byName(fleet).bad.uncertain)).toBe(false);
 });
 
 test('a slow stream still gets its alarm, and keeps it', async () => {
   const { world, fleet } = await withBadStream();
   fleet.discover();
-  await fleet.look();
+  await fleet.poll();
   await world.clock.sleep(1000);
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => void vi.useRealTimers());
   for (const look of ['confirming', 'routine']) {
     const answer = holdReads('/agents/orphan');
     let looked = false;
-    const looking = fleet.look().then(() => (looked = true));
+    const looking = fleet.poll().then(() => (looked = true));
     // Each turn of the loop lets the socket work, and moves the clock on.
     for (let passed = 0; passed < 10_000 && !looked; passed += 10)
       await vi.advanceTimersByTimeAsync(10);

@@ -178,7 +178,7 @@ test('an unreadable response hides no orphan, and under a driver or after newer 
     driven: { attention: false },
     later: { orphan: 'mail', cause: 'died' },
   });
-  expect(agents.dead.fault?.futile).toBeUndefined();
+  expect(agents.dead.fault?.messageWontHelp).toBeUndefined();
 });
 
 test('an older entry that is mended in place, and one that is JSON but no entry', async () => {

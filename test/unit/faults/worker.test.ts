@@ -31,7 +31,7 @@ test('a crashed worker is restarted, and the view is stale meanwhile', async () 
   const gone = asked(ws, 'gone');
   asked(ws, 'kept');
   const { mirror, trigger, errors } = workerWith(world, "throw new Error('out of memory');");
-  await expect.poll(() => mirror.needy.size).toBe(2);
+  await expect.poll(() => mirror.alarming.size).toBe(2);
   writeFileSync(trigger, '');
   await expect
     .poll(() => mirror.stale)
@@ -40,7 +40,7 @@ test('a crashed worker is restarted, and the view is stale meanwhile', async () 
   ws.repository.git(['update-ref', '-d', `refs/heads/${gone.branch}`]);
   rmSync(trigger);
   await expect
-    .poll(() => [mirror.stale, [...mirror.agents()].map(({ name }) => name), mirror.needy.size])
+    .poll(() => [mirror.stale, [...mirror.agents()].map(({ name }) => name), mirror.alarming.size])
     .toEqual([null, ['kept'], 1]);
   expect(errors[0]).toContain('out of memory');
 });
@@ -56,7 +56,7 @@ test('a worker that is stuck in a read makes the view stale until it answers aga
     world,
     `fs.rmSync(trigger); fs.readFileSync(${JSON.stringify(pipe)});`,
   );
-  await expect.poll(() => mirror.needy.size).toBe(1);
+  await expect.poll(() => mirror.alarming.size).toBe(1);
   for (let beat = 0; beat < 5; beat++) {
     vi.advanceTimersByTime(15_000);
     await client.calls.pulse();
@@ -70,5 +70,5 @@ test('a worker that is stuck in a read makes the view stale until it answers aga
   writeFileSync(pipe, '');
   expect(whileStuck).toContain('not answering');
   await expect.poll(() => mirror.stale).toBeNull();
-  expect(mirror.needy.size).toBe(1);
+  expect(mirror.alarming.size).toBe(1);
 });

@@ -79,7 +79,7 @@ describe('on Linux', () => {
     await fleet.settle();
     expect(byName(fleet)).toMatchObject({ held: DRIVEN, free: ORPHAN, other: ORPHAN });
     openings = 0;
-    await fleet.look();
+    await fleet.poll();
     expect(openings).toBe(1);
   });
 

@@ -13,7 +13,7 @@ const OUTLOOK = { now: NOW, quietMinutes: 30, folders: ['/code/open'] };
 
 function tree(...agents: ReturnType<typeof agent>[]) {
   const mirror = new FleetMirror();
-  const outlook = { ...OUTLOOK, onlyNeedy: false };
+  const outlook = { ...OUTLOOK, onlyAlarms: false };
   const source: SourceStatus = sourceStatus();
   const nodes = new TreeNodes(mirror, () => outlook);
   const update = (...changed: typeof agents) => {
@@ -136,11 +136,11 @@ test('a childless row is marked once before it goes, and restored if it stays af
   );
   outline();
   expect(nodes.markLeavingRows()).toBeNull();
-  outlook.onlyNeedy = true;
+  outlook.onlyAlarms = true;
   const marked = { appearance: { label: 'apple', open: false } };
   expect(nodes.markLeavingRows()).toMatchObject({ all: false, nodes: [marked] });
   expect(nodes.markLeavingRows()).toBeNull();
-  outlook.onlyNeedy = false;
+  outlook.onlyAlarms = false;
   expect(nodes.reconcile().nodes).toMatchObject([
     { appearance: { label: 'apple', open: undefined } },
   ]);
@@ -148,7 +148,7 @@ test('a childless row is marked once before it goes, and restored if it stays af
 
 test('a source that hides some agents says so, and stays under the filter that drops a healthy one', () => {
   const { outline, update, outlook, source } = tree(agent('apple'));
-  outlook.onlyNeedy = true;
+  outlook.onlyAlarms = true;
   expect(outline()).toEqual([]);
   source.gap = 'Two sessions cannot be read.';
   update();
@@ -218,5 +218,5 @@ test('projects group a source, the open one first, and old deaths do not bury to
     '  attic | 10 need you',
   ]);
   mirror.showHidden(true);
-  expect(mirror.needy.size).toBe(61);
+  expect(mirror.alarming.size).toBe(61);
 });

@@ -78,7 +78,7 @@ test('a driver ends an alarm, unless the alarm is about a driven agent', () => {
     agent('a', { driver }),
     agent('b'),
     agent('c', { driver, wait }),
-    agent('d', { driver, fault: { cause: 'unreadable', regardless: true } }),
+    agent('d', { driver, fault: { cause: 'unreadable', evenIfDriven: true } }),
   ];
   expect(agents.map(hasRecovered)).toEqual([true, false, false, false]);
 });

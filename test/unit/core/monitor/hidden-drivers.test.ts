@@ -3,7 +3,7 @@ import { revive } from '../../../../src/core/revive/send';
 import { blindSpotOf } from '../../../../src/core/wording/sources';
 import { cannotTell } from '../../../../src/system/locks/probe';
 import { answered, asked, inToolCall } from '../../../support/litany';
-import { NO_OPERATOR, World, holdLock } from '../../../support/world';
+import { NO_PROMPTS, World, holdLock } from '../../../support/world';
 
 const MINUTE = 60_000;
 
@@ -92,7 +92,7 @@ test('what follows our own sends is no sign of a hidden driver', async () => {
   const look = await world.watch();
   for (const { id } of agents) {
     const request = { source: ws.path, id, text: 'Go on.', startedAt: world.clock.now() };
-    expect(await revive(look.fleet, request, NO_OPERATOR)).toMatchObject({
+    expect(await revive(look.fleet, request, NO_PROMPTS)).toMatchObject({
       reason: 'driver-ended',
     });
     await look(1000);

@@ -142,7 +142,7 @@ test('a cancel that was really our window closing is a death', async () => {
   aborted(world, 'a', 'user', Date.now() - HOUR);
   const { a } = await world.verdicts();
   const { journal } = world.fleet();
-  const attempt = { digest: digestOf('Go.'), reply: null, strays: [], attached: true };
+  const attempt = { digest: digestOf('Go.'), reply: null, leftovers: [], attached: true };
   const id = journal.begin(a.key, { ...attempt, at: Date.now() - 2 * HOUR, run: a.newestRun });
   expect((await world.verdicts()).a).toMatchObject({ cause: 'died', orphan: 'mail' });
   journal.amend(a.key, id, { attached: false });

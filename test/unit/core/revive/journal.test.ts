@@ -20,13 +20,13 @@ import { mailOf } from '../../../support/drivers';
 import { calling } from '../../../support/dsh';
 import { copiesOf, withEngine } from '../../../support/engine';
 import { answered, asked, inToolCall } from '../../../support/litany';
-import { HOUR, NO_OPERATOR, World, holdLock } from '../../../support/world';
+import { HOUR, NO_PROMPTS, World, holdLock } from '../../../support/world';
 
 const attempt = (text: string, at = Date.now(), reply: string | null = null) => ({
   at,
   digest: digestOf(text),
   reply,
-  strays: [],
+  leftovers: [],
   attached: false,
 });
 
@@ -134,15 +134,15 @@ test('where there is no resuming, an unfinished attempt holds a revival back unt
   calling(world, 'a');
   const { a } = await world.verdicts();
   const now = world.clock.now();
-  const plan = (text: string, earlier: string, reply: string | null, despiteCopy = false) =>
+  const plan = (text: string, earlier: string, reply: string | null, evenIfAlreadySent = false) =>
     planFor(
       a,
-      { source: a.source, id: a.id, text, startedAt: now, despiteCopy },
+      { source: a.source, id: a.id, text, startedAt: now, evenIfAlreadySent },
       {
         attempts: [{ id: '1', ...attempt(earlier, now - HOUR, reply) }],
         receipt: null,
         queue: [],
-        sender: null,
+        replyTarget: null,
         now,
       },
     );
@@ -166,7 +166,7 @@ test('an ordinary message is held back only by the same words', async () => {
   const reasons = [];
   for (const text of ['One.', 'Two.', 'One.']) {
     const request = { source: ws.path, id: agent.id, text, startedAt: Date.now(), ordinary: true };
-    reasons.push((await revive(fleet, request, NO_OPERATOR)).reason);
+    reasons.push((await revive(fleet, request, NO_PROMPTS)).reason);
   }
   expect(reasons).toEqual(['sent', 'sent', 'still-queued']);
 });
@@ -178,7 +178,7 @@ test('a receipt from the last release still counts', async () => {
   await fleet.settle();
   leaveReceipt(world, `${ws.path}#${raced.id}`, Date.now() - 1000);
   const request = { source: ws.path, id: raced.id, text: 'Go.', startedAt: Date.now() - 5000 };
-  expect(await revive(fleet, request, NO_OPERATOR)).toMatchObject({ reason: 'sent-by-another' });
+  expect(await revive(fleet, request, NO_PROMPTS)).toMatchObject({ reason: 'sent-by-another' });
 
   leaveReceipt(world, `${ws.path}#${queued.id}`, Date.now() - HOUR + 10_000);
   expect(await run('queued')).toMatchObject({ code: 0 });

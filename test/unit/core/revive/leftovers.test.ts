@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
 import type { Agent } from '../../../../src/core/model/vocabulary';
-import { findStrays } from '../../../../src/core/revive/leftovers';
+import { findLeftovers } from '../../../../src/core/revive/leftovers';
 import { revive } from '../../../../src/core/revive/send';
 import { calling } from '../../../support/dsh';
 import { answered, asked, inToolCall } from '../../../support/litany';
-import { HOUR, NO_OPERATOR, World, linger } from '../../../support/world';
+import { HOUR, NO_PROMPTS, World, linger } from '../../../support/world';
 
 async function pidsOf(world: World, ...agents: Agent[]) {
-  const strays = await findStrays(agents, world.machine.processes, world.fleet().journal);
-  return strays.map((found) => found.map(({ pid }) => pid));
+  const leftovers = await findLeftovers(agents, world.machine.processes, world.fleet().journal);
+  return leftovers.map((found) => found.map(({ pid }) => pid));
 }
 
 /** An agent that was cut off `ageMs` ago while it ran `command`. */
@@ -66,7 +66,7 @@ test('status shows a leftover process, before a revival and after it, until it e
   world.program('litany', 'exit 0');
   const { fleet } = await world.watch();
   const request = { source: world.roots[0], id: agent.id, text: 'Go on.', startedAt: 0 };
-  await revive(fleet, request, NO_OPERATOR);
+  await revive(fleet, request, NO_PROMPTS);
   agent.toolResult('t1', 'Unknown.', true).reply();
   expect((await status()).out).toContain(`could run twice: process ${tool.pid} (sleep 600)`);
   await tool.kill();

@@ -6,7 +6,7 @@ import { cannotTell } from '../../../../src/system/locks/probe';
 import { mailOf } from '../../../support/drivers';
 import { withEngine } from '../../../support/engine';
 import { asked, inToolCall } from '../../../support/litany';
-import { NO_OPERATOR, World, holdLock } from '../../../support/world';
+import { NO_PROMPTS, World, holdLock } from '../../../support/world';
 
 const THROTTLED = { kind: 'provider', status: 429, message: 'Rate limit reached.' };
 
@@ -97,7 +97,7 @@ test('a caller that stays open follows it to the answer', async () => {
   const heard: Outcome[] = [];
   const { fleet } = await world.watch();
   const request = { source: ws.path, id: agent.id, text: 'Go on.', startedAt: 0 };
-  heard.push(await revive(fleet, request, NO_OPERATOR, { progress: (one) => heard.push(one) }));
+  heard.push(await revive(fleet, request, NO_PROMPTS, { progress: (one) => heard.push(one) }));
   expect(heard.map(({ reason }) => reason)).toEqual(['sent', 'no-answer-yet', 'answered']);
 });
 

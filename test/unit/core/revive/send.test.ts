@@ -4,7 +4,7 @@ import { setScript } from '../../../../src/demo/litany/script';
 import { driverOf, longTool, mailOf } from '../../../support/drivers';
 import { withEngine } from '../../../support/engine';
 import { answered, asked, inToolCall } from '../../../support/litany';
-import { NO_OPERATOR, World, holdLock } from '../../../support/world';
+import { NO_PROMPTS, World, holdLock } from '../../../support/world';
 
 test('a message revives an orphan, by name', async () => {
   const { ws, run } = withEngine();
@@ -25,12 +25,12 @@ test('two windows send once, whether they overlap or one has waited in its input
   const windows = [world.fleet(), world.fleet()];
   for (const fleet of windows) await fleet.settle();
   const request = { source: ws.path, id: agent.id, text: 'Once.', startedAt: Date.now() };
-  const outcomes = await Promise.all(windows.map((fleet) => revive(fleet, request, NO_OPERATOR)));
+  const outcomes = await Promise.all(windows.map((fleet) => revive(fleet, request, NO_PROMPTS)));
   expect(outcomes.map(({ kind }) => kind).sort()).toEqual(['needless', 'revived']);
   await expect
     .poll(() => agent.transcript.entries().at(-1)?.file.endsWith('.json') && !driverOf(agent))
     .toBe(true);
-  expect(await revive(windows[1], request, NO_OPERATOR)).toMatchObject({
+  expect(await revive(windows[1], request, NO_PROMPTS)).toMatchObject({
     kind: 'needless',
     sentence: expect.stringContaining('has just sent'),
   });
@@ -117,7 +117,7 @@ test('an agent that has recovered meanwhile is left alone, and one that has not 
         startedAt: world.clock.now(),
         seenEntry: '001-user.md',
       },
-      NO_OPERATOR,
+      NO_PROMPTS,
     );
   recovered.reply();
   expect(await send(recovered)).toMatchObject({

@@ -5,7 +5,7 @@ import { installStandIn } from '../../../../src/demo/install';
 import { Permissions } from '../../../../src/harnesses/dsh/permission';
 import { standInBundle } from '../../../support/bundle';
 import { calling, childOf, dshHome } from '../../../support/dsh';
-import { NO_OPERATOR, World, byName, holdLock } from '../../../support/world';
+import { NO_PROMPTS, World, byName, holdLock } from '../../../support/world';
 
 function setUp() {
   const world = new World().inRealTime();
@@ -53,8 +53,8 @@ test('liveness is looked at after the person has agreed, not before', async () =
   await fleet.settle();
   const before = written();
   const request = { source: dshHome(world), id: log.id, text: 'Go on.', startedAt: Date.now() };
-  const lendDriver = async () => void (await holdLock(log.lockPath));
-  expect(await revive(fleet, request, { ...NO_OPERATOR, lendDriver })).toMatchObject({
+  const confirmAttached = async () => void (await holdLock(log.lockPath));
+  expect(await revive(fleet, request, { ...NO_PROMPTS, confirmAttached })).toMatchObject({
     reason: 'has-driver',
   });
   expect(written()).toBe(before);
@@ -90,7 +90,7 @@ test('work that is cut off while only a child is running has not ended', async (
   const source = fleet.source(dshHome(world));
   const route = await source.route(log.id, fleet.launchFor(dshHome(world)));
   let work: Promise<void> | undefined;
-  await route.send('Use a subagent.', { ...NO_OPERATOR, attend: (turn) => void (work = turn) });
+  await route.send('Use a subagent.', { ...NO_PROMPTS, waitFor: (turn) => void (work = turn) });
   await expect
     .poll(async () => (await fleet.settle(), byName(fleet)))
     .toMatchObject({ a: { state: 'resting' }, Helper: { driver: { kind: 'alive' } } });
@@ -102,7 +102,7 @@ describe('a permission prompt', () => {
   async function questionFor(announced?: object) {
     const asked: string[] = [];
     const choose = async (question: string) => (asked.push(question), null);
-    const permissions = new Permissions('a', { ...NO_OPERATOR, choose });
+    const permissions = new Permissions('a', { ...NO_PROMPTS, choose });
     if (announced)
       permissions.note({
         sessionUpdate: 'tool_call',

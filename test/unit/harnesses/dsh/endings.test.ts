@@ -269,7 +269,7 @@ test('a log that dsh refuses keeps its verdict, and says why no message will hel
   const refused = (why: string) => ({
     ...death,
     revivable: false,
-    obstacle: { remedy: expect.stringContaining(why) },
+    unreachable: { remedy: expect.stringContaining(why) },
   });
   expect(await world.verdicts()).toMatchObject({
     plugin: refused('notes/pinned'),

@@ -7,7 +7,7 @@ import { fileNameFor } from '../../../../src/system/claim';
 import { stateDirectory } from '../../../../src/system/paths';
 import { processTableFor } from '../../../../src/system/processes';
 import { calling, childOf, dshHome, lookalike, prompted } from '../../../support/dsh';
-import { NO_OPERATOR, World } from '../../../support/world';
+import { NO_PROMPTS, World } from '../../../support/world';
 
 const IDLE_HOST = { status: 200, body: { result: { ok: true, value: { items: [] } } } };
 
@@ -128,7 +128,7 @@ describe('a route', () => {
     const ran = install(world, '0.1.1');
     const route = await routeTo(world, calling(world, 'a').id);
     await lookalike(world, {});
-    await expect(route.send('Go.', NO_OPERATOR)).rejects.toThrow('second writer');
+    await expect(route.send('Go.', NO_PROMPTS)).rejects.toThrow('second writer');
     expect(ran()).toBe(false);
   });
 
@@ -151,7 +151,7 @@ describe('a route', () => {
     const route = await routeTo(world, calling(world, 'a').id);
     host.kill();
     await once(host, 'exit');
-    await expect(route.send('Go.', NO_OPERATOR)).rejects.toThrow('host has gone');
+    await expect(route.send('Go.', NO_PROMPTS)).rejects.toThrow('host has gone');
     expect(ran()).toBe(false);
   });
 });
@@ -188,7 +188,7 @@ test('a host that another command has just started shows at the next look', asyn
   const records = join(stateDirectory(world.env), 'dsh-hosts');
   mkdirSync(records, { recursive: true });
   writeFileSync(join(records, `${fileNameFor(dshHome(world))}.json`), JSON.stringify({ pid }));
-  await fleet.look();
+  await fleet.poll();
   expect(fleet.sources()[0].host).toMatchObject({ pid });
 });
 

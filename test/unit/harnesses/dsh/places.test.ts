@@ -96,7 +96,7 @@ test('a home that loses its sessions folder cannot be read until that is back', 
   await fleet.settle();
   const [sessions, away] = [join(dshHome(world), 'sessions'), join(world.home, 'away')];
   renameSync(sessions, away);
-  await fleet.look();
+  await fleet.poll();
   expect(fleet.sources()[0].problem).toContain(`${sessions}, is gone`);
   expect(byName(fleet).a.uncertain).toBe(true);
   renameSync(away, sessions);

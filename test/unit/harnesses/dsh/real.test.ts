@@ -11,7 +11,7 @@ import { Session } from '../../../../src/harnesses/dsh/session';
 import { bundleOf } from '../../../support/bundle';
 import { rawFrame } from '../../../support/frames';
 import { ENDLESS_TOOL, hostAt, realDsh } from '../../../support/real-dsh';
-import { HOUR, NO_OPERATOR, World, byName } from '../../../support/world';
+import { HOUR, NO_PROMPTS, World, byName } from '../../../support/world';
 
 const SCRIPT = {
   'Work.': ENDLESS_TOOL,
@@ -128,7 +128,7 @@ test('a continuable child is revived through its parent', async () => {
   await seen(fleet, isChild).toMatchObject({ orphan: 'tool-window' });
   expect(await world.cli('revive', 'Helper')).toMatchObject({ code: 0, err: '' });
   await seen(fleet, isChild).toMatchObject({ state: 'resting', attention: false });
-  await expect.poll(async () => (await fleet.look(), fleet.sources()[0].host?.page)).toBeTruthy();
+  await expect.poll(async () => (await fleet.poll(), fleet.sources()[0].host?.page)).toBeTruthy();
   await hostAt(fleet.sources()[0].host!.page!).call('session.history', { sessionId: parent });
 }, 180_000);
 
@@ -156,7 +156,7 @@ test('a running session is stopped through its host, and takes a message meanwhi
   const id = await (await dsh.startHost()).begin('Work.');
   await seen(fleet, id).toMatchObject({ ...RUNNING_TOOL, abilities: ['requests', 'stop'] });
   const request = { source: dsh.home, id, text: 'Later.', startedAt: Date.now(), ordinary: true };
-  expect(await revive(fleet, request, NO_OPERATOR)).toMatchObject({ kind: 'sent' });
+  expect(await revive(fleet, request, NO_PROMPTS)).toMatchObject({ kind: 'sent' });
   await fleet.source(dsh.home).stop!(id, fleet.launchFor(dsh.home));
   await seen(fleet, id).toMatchObject({ cause: 'stopped', attention: false, queued: 1 });
 }, 180_000);
@@ -223,7 +223,7 @@ test('the logs that are said to be beyond a message are the ones that dsh cannot
   const lines = [...new BatchReader(plugin.file!).batches()].flat().slice(0, -1);
   writeFileSync(plugin.file!.path, rawFrame(Buffer.from(`${lines.join('\n')}\n`)));
   await seen(fleet, plugin.id).toMatchObject({
-    obstacle: { remedy: expect.stringContaining('first zstd frame') },
+    unreachable: { remedy: expect.stringContaining('first zstd frame') },
   });
   await expect((await dsh.startHost()).call('session.list', {})).rejects.toThrow();
 }, 180_000);

@@ -16,10 +16,10 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     const made = await deployed(generation);
     const agent = made.server.spawn('shop', 'a');
     agent.alive = false;
-    await made.look();
+    await made.poll();
     /** Ordinary looks, which read only what the connection says has changed. */
     const seen = (name = 'a') =>
-      expect.poll(async () => (await made.fleet.look(), byName(made.fleet)[name]));
+      expect.poll(async () => (await made.fleet.poll(), byName(made.fleet)[name]));
     return { ...made, agent, seen };
   }
 
@@ -254,7 +254,7 @@ test('a project or a stream that fails hides no other, and is soon tried again',
   });
   flaky.events = events;
   await world.clock.sleep(10_000);
-  await fleet.look();
+  await fleet.poll();
   expect(byName(fleet).flaky.uncertain).toBe(false);
 });
 

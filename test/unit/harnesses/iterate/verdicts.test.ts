@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { obstacleOf } from '../../../../src/core/revive/eligibility';
+import { whyMessageWontHelp } from '../../../../src/core/revive/eligibility';
 import { summaryOf } from '../../../../src/core/wording/sentences';
 import type { SimulatedAgent } from '../../../../src/demo/iterate/agent';
 import { deployed } from '../../../support/iterate';
@@ -68,7 +68,7 @@ describe('the birth debounce', () => {
     first.message('Hello?');
     const waiting = (await look()).first;
     expect(waiting).toMatchObject({ state: 'waiting', cause: 'unreleased', attention: true });
-    expect(obstacleOf(waiting)).toContain('Release Agent');
+    expect(whyMessageWontHelp(waiting)).toContain('Release Agent');
 
     await fleet.source(server.address).release!('shop/agents/first');
     pass(2);
@@ -269,7 +269,7 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     pass(100);
     const paused = (await look()).a;
     expect(paused).toMatchObject({ state: 'waiting', orphan: null, attention: true });
-    expect(obstacleOf(paused)).toBeNull();
+    expect(whyMessageWontHelp(paused)).toBeNull();
     agent.message('Go on.');
     pass(31);
     expect((await look()).a.orphan).toBe('mail');
@@ -362,9 +362,9 @@ test("a parent's message waits like any other, and a halted subscription outrank
   });
   expect((await look()).a).toMatchObject({ cause: 'unreleased', attention: true });
   pass(100);
-  expect(obstacleOf((await look()).a)).toBeNull();
+  expect(whyMessageWontHelp((await look()).a)).toBeNull();
   child.append('stream/subscription-delivery-halted', { name: 'agent', reason: 'failed' });
-  expect(obstacleOf((await look()).a)).toContain('resumeSubscription');
+  expect(whyMessageWontHelp((await look()).a)).toContain('resumeSubscription');
 });
 
 test("in B a person's own script is not the agent's debt", async () => {
@@ -404,7 +404,7 @@ describe("B's gate on another agent's messages", () => {
     agent.message('This too.', '/agents/chief');
     expect((await look()).a.queued).toBe(2);
     pass(1);
-    await expect.poll(async () => (await fleet.look(), fleet.agents()[0].queued)).toBe(0);
+    await expect.poll(async () => (await fleet.poll(), fleet.agents()[0].queued)).toBe(0);
     pass(700);
     expect((await look()).a).toMatchObject({ ...QUIET, state: 'resting' });
     agent.message('Now, please.', '/agents/chief');

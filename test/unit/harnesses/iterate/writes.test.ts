@@ -1,7 +1,7 @@
 /** A write happens at most once, and one that fails says whether it happened. */
 
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import type { Operator } from '../../../../src/core/model/harness';
+import type { Prompter } from '../../../../src/core/model/harness';
 import type { Generation } from '../../../../src/demo/iterate/agent';
 import { deployed } from '../../../support/iterate';
 
@@ -11,7 +11,7 @@ async function withAgent(generation: Generation) {
   const made = await deployed(generation);
   const agent = made.server.spawn('shop', 'a', { workerMs: Infinity });
   agent.alive = false;
-  await made.look();
+  await made.poll();
   const source = made.fleet.source(made.server.address);
   const route = () => source.route(ID, { executables: {}, env: {} });
   const ready = await route();
@@ -20,7 +20,7 @@ async function withAgent(generation: Generation) {
     agent,
     source,
     route,
-    send: () => ready.send('Again.', {} as Operator),
+    send: () => ready.send('Again.', {} as Prompter),
     copies: () => agent.events.filter(({ payload }) => payload.content === 'Again.').length,
     disconnected: () => expect.poll(() => source.health()).toBe('not connected'),
   };

@@ -71,7 +71,7 @@ describe('a finished child', () => {
     await fleet.settle();
     expect(byName(fleet).aide.cause).toBe('unreported');
     parent.mail('Done.', { from: child.id });
-    await fleet.look();
+    await fleet.poll();
     expect(byName(fleet).aide).toMatchObject(QUIET);
   });
 });
@@ -90,7 +90,7 @@ describe('a conflict', () => {
       clashed: {
         cause: 'conflict',
         attention: true,
-        fault: { futile: true, remedy: expect.stringContaining(children[0].branch) },
+        fault: { messageWontHelp: true, remedy: expect.stringContaining(children[0].branch) },
       },
       'moved on': QUIET,
       boss: QUIET,

@@ -44,7 +44,7 @@ test('context comes from the newest model entry alone', async () => {
     },
     exactly: { context: { percent: 75, due: true } },
     over: { context: { percent: 125, due: true } },
-    summed: { context: { tokens: 90, percent: 9, caveat: expect.stringContaining('overstated') } },
+    summed: { context: { tokens: 90, percent: 9, note: expect.stringContaining('overstated') } },
     blind: {
       context: {
         window: null,
@@ -55,7 +55,7 @@ test('context comes from the newest model entry alone', async () => {
     },
     silent: { context: { tokens: null, percent: null, due: false } },
   });
-  expect(agents.below.context.caveat).toBeUndefined();
+  expect(agents.below.context.note).toBeUndefined();
 });
 
 test('a declared window gives a percent, and never decides due or outranks the record', async () => {
@@ -124,7 +124,7 @@ test('an edit to the workflow reaches agents that are already shown', async () =
   const fleet = world.fleet();
   await fleet.settle();
   ws.config('default', compactingAt(20));
-  await fleet.look();
+  await fleet.poll();
   expect(byName(fleet).a.context.compactAt).toBe(20);
 });
 
@@ -142,7 +142,7 @@ test('the number of git processes does not grow with the agents', async () => {
     world.program('git', `echo call >> "$HOME/calls"; exec /usr/bin/git "$@"`);
     const fleet = world.fleet();
     fleet.discover();
-    await fleet.look();
+    await fleet.poll();
     expect(fleet.agents().filter(({ state }) => state === 'waiting')).toHaveLength(count);
     return readFileSync(join(world.home, 'calls'), 'utf8');
   };

@@ -5,7 +5,7 @@ import type { Settings } from '../../../../src/core/model/settings';
 import { revive } from '../../../../src/core/revive/send';
 import type { Agent } from '../../../../src/demo/litany/workspace';
 import { inToolCall } from '../../../support/litany';
-import { NO_OPERATOR, World } from '../../../support/world';
+import { NO_PROMPTS, World } from '../../../support/world';
 
 const RECORD = `printf '%s\\0' "$0" "$@" > "$HOME/argv"; env > "$HOME/env"`;
 const lernie = (version: string) =>
@@ -22,7 +22,7 @@ async function send(world: World, agent: Agent, settings: Partial<Settings> = {}
       text,
       startedAt: world.clock.now(),
     },
-    NO_OPERATOR,
+    NO_PROMPTS,
   );
   const read = (name: string) =>
     existsSync(join(world.home, name)) ? readFileSync(join(world.home, name), 'utf8') : '';

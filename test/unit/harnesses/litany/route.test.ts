@@ -11,7 +11,7 @@ import type { Namespace } from '../../../../src/demo/litany/workspace';
 import { standInBundle } from '../../../support/bundle';
 import { driverOf, longTool, mailOf, message, sendersOf } from '../../../support/drivers';
 import { answered, asked, inToolCall, reach } from '../../../support/litany';
-import { NO_OPERATOR, World, byName } from '../../../support/world';
+import { NO_PROMPTS, World, byName } from '../../../support/world';
 
 function withEngine(namespace: Namespace = 'litany') {
   const world = new World();
@@ -51,7 +51,7 @@ describe('the sender', () => {
       const { fleet, source } = await reach(world, boss);
       const senders: Record<string, string | null> = {};
       for (const { id, name } of fleet.agents())
-        senders[name] = (await source.senderFor!(id))?.id ?? null;
+        senders[name] = (await source.replyTargetOf!(id))?.id ?? null;
       expect(senders).toEqual({
         boss: null,
         peer: null,
@@ -82,7 +82,7 @@ describe('the sender', () => {
         { kind: 'tool', writes: { 'notes.txt': 'work' } },
         { kind: 'answer', text: 'Mine.' },
       ]);
-      await (await (await reach(world, child)).route()).send('Go on.', NO_OPERATOR);
+      await (await (await reach(world, child)).route()).send('Go on.', NO_PROMPTS);
       await expect.poll(() => mailOf(parent)).toContain('Mine.');
       await idle();
       expect(sendersOf(child)).toEqual([parent.id, parent.id]);
@@ -100,7 +100,7 @@ describe('the sender', () => {
     ).resume!();
     await expect.poll(() => child.transcript.unansweredCalls()).toHaveLength(1);
     const { source, route } = await reach(world, child);
-    await (await route()).send('Mind the tests.', NO_OPERATOR);
+    await (await route()).send('Mind the tests.', NO_PROMPTS);
     expect(child.waitingMail()).toEqual([`${parent.id}-001.md`]);
     expect(source.queuedMessages!(child.id)).toEqual([
       { text: 'Mind the tests.', at: expect.any(Number) },
@@ -199,7 +199,7 @@ test('finding a route changes nothing, and with no engine says that none can be 
 describe('a spent budget on lernie', () => {
   test.each([
     ['is enough', true, { cause: null }, 'model'],
-    ['is spent too', false, { cause: 'budget', futile: true }, 'mail'],
+    ['is spent too', false, { cause: 'budget', messageWontHelp: true }, 'mail'],
   ])(
     'stops holding a revival back once a retarget waits, and the new one %s',
     async (_, raised, verdict, newest) => {

@@ -103,7 +103,7 @@ test("a driven agent's old stop costs no git process when it is read again", asy
   await fleet.settle();
   rmSync(join(world.home, 'calls'));
   agent.reply({ calls: [{}] });
-  await fleet.look();
+  await fleet.poll();
   expect(byName(fleet).birch).toMatchObject({
     debt: { shape: 'tool-window' },
     stop: { current: false },

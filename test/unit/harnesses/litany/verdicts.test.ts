@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { obstacleOf } from '../../../../src/core/revive/eligibility';
+import { whyMessageWontHelp } from '../../../../src/core/revive/eligibility';
 import { unreadable } from '../../../support/agents';
 import { DRIVER_START, answered, asked, inToolCall } from '../../../support/litany';
 import { HOUR, World } from '../../../support/world';
@@ -56,7 +56,7 @@ describe('orphan shapes', () => {
     inToolCall(world.workspace(), 'wedged').mail('Hello?');
     const { wedged } = await world.verdicts();
     expect(wedged).toMatchObject({ orphan: 'tool-window', cause: 'died' });
-    expect(obstacleOf(wedged)).toContain('fork it');
+    expect(whyMessageWontHelp(wedged)).toContain('fork it');
   });
 
   test('counters compare as numbers, and stray files are not entries', async () => {

@@ -7,7 +7,7 @@ import type { Agent, Workspace } from '../../../../src/demo/litany/workspace';
 import { bundleOf, standInBundle } from '../../../support/bundle';
 import { mailOf, sendersOf } from '../../../support/drivers';
 import { answered, asked, inToolCall, reach } from '../../../support/litany';
-import { NO_OPERATOR, World } from '../../../support/world';
+import { NO_PROMPTS, World } from '../../../support/world';
 
 const CONFINED = '# policy\nconfinement: required # for now\n';
 
@@ -53,7 +53,7 @@ describe('a confined workspace', () => {
     async (text) => {
       const { ws, routeTo, ran } = underYog(CONFINED);
       const agent = inToolCall(ws, 'birch');
-      await (await routeTo(agent)).send(text, NO_OPERATOR);
+      await (await routeTo(agent)).send(text, NO_PROMPTS);
       await expect.poll(() => mailOf(agent).at(-1)).toBe(text);
       expect(ran()).toBe('message confined');
     },
@@ -63,9 +63,9 @@ describe('a confined workspace', () => {
     const { ws, routeTo, ran } = underYog(CONFINED);
     const parent = answered(ws, 'boss');
     const child = inToolCall(ws, 'aide', { parent });
-    await expect((await routeTo(parent)).send('-hello', NO_OPERATOR)).rejects.toThrow('dash');
+    await expect((await routeTo(parent)).send('-hello', NO_PROMPTS)).rejects.toThrow('dash');
     const route = await routeTo(child);
-    await expect(route.send('Go on.', NO_OPERATOR)).rejects.toMatchObject({
+    await expect(route.send('Go on.', NO_PROMPTS)).rejects.toMatchObject({
       message: expect.stringContaining('Resume Without a Message'),
       queued: false,
     });
@@ -79,7 +79,7 @@ describe('a confined workspace', () => {
     const { ws, routeTo, stopYog } = underYog(CONFINED);
     const route = await routeTo(inToolCall(ws, 'birch'));
     stopYog();
-    await expect(route.send('Go on.', NO_OPERATOR)).rejects.toMatchObject({ queued: 'unknown' });
+    await expect(route.send('Go on.', NO_PROMPTS)).rejects.toMatchObject({ queued: 'unknown' });
     await expect(route.resume!()).rejects.toThrow('no running yog answered');
   });
 
@@ -88,7 +88,7 @@ describe('a confined workspace', () => {
     const agent = inToolCall(ws, 'birch');
     const route = await routeTo(agent);
     ws.repository.git(['update-ref', '-d', `refs/heads/${agent.branch}`]);
-    await expect(route.send('Go on.', NO_OPERATOR)).rejects.toMatchObject({
+    await expect(route.send('Go on.', NO_PROMPTS)).rejects.toMatchObject({
       message: expect.stringContaining('no agent'),
       queued: false,
     });
@@ -98,7 +98,7 @@ describe('a confined workspace', () => {
     const { ws, routeTo, ran } = underYog('');
     const route = await routeTo(inToolCall(ws, 'birch'));
     setPolicy(ws, CONFINED);
-    await route.send('Go on.', NO_OPERATOR);
+    await route.send('Go on.', NO_PROMPTS);
     expect(ran()).toBe('message confined');
   });
 
@@ -128,7 +128,7 @@ test('an unconfined workspace needs no running yog, and a child is written to as
   stopYog();
   const parent = answered(ws, 'boss');
   const [written, resumed] = ['written', 'resumed'].map((name) => inToolCall(ws, name, { parent }));
-  await (await routeTo(written)).send('Go on.', NO_OPERATOR);
+  await (await routeTo(written)).send('Go on.', NO_PROMPTS);
   await (
     await routeTo(resumed)
   ).resume!();
