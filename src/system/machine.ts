@@ -2,6 +2,7 @@ import { uptime } from 'node:os';
 import { systemClock, type Clock } from './clock';
 import { lockProbeFor } from './locks';
 import type { LockProbe } from './locks/probe';
+import { NO_LOG, type Log } from './log';
 import type { Environment } from './paths';
 import { processTableFor, type ProcessTable } from './processes';
 import { readProcessLink } from './procfs';
@@ -13,6 +14,7 @@ const INITIAL_PID_NAMESPACE = 'pid:[4026531836]';
 export interface Machine {
   env: Environment;
   clock: Clock;
+  log: Log;
   locks: LockProbe;
   processes: ProcessTable;
   /** When the machine last started, in epoch milliseconds. */
@@ -21,7 +23,7 @@ export interface Machine {
   contained: boolean;
 }
 
-export function thisMachine(): Machine {
+export function thisMachine(log: Log = NO_LOG): Machine {
   // What the editor sets for its own extension host would confuse the programs that a driver runs.
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^(ELECTRON_|VSCODE_)/.test(name)),
@@ -29,6 +31,7 @@ export function thisMachine(): Machine {
   const namespace = readProcessLink(process.pid, 'ns/pid');
   return {
     env,
+    log,
     clock: systemClock,
     locks: lockProbeFor(process.platform, env, systemClock),
     processes: processTableFor(process.platform, env),

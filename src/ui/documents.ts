@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { LogView } from '../core/model/harness';
+import type { LogView } from '../core/model/inspection';
 import { LogFiles, logUri } from './log-files';
 
 const SCHEME = 'foundling';

@@ -7,10 +7,10 @@ import { diagnose } from '../core/monitor/diagnostics';
 import { remoteHarness } from '../core/monitor/discovery';
 import { Fleet, type AgentRef, type FleetUpdate } from '../core/monitor/fleet';
 import { PollScheduler } from '../core/monitor/poll-scheduler';
+import { runAction } from '../core/revive/actions';
 import { findLeftovers } from '../core/revive/leftovers';
 import { deliveryOf, missingProgram, replyWarning, replyTargetNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
-import { stopAgent, stopHost } from '../core/revive/stop';
 import { allHarnesses } from '../harnesses';
 import { errorMessage } from '../system/errors';
 import { thisMachine } from '../system/machine';
@@ -41,25 +41,22 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
       scheduler.refresh();
     },
     pulse: () => undefined,
-    stop: (agent) => stopAgent(fleet, agent),
+    runAction: (source, request) =>
+      runAction(fleet, source, request).finally(() => scheduler.wake()),
     leftovers: (agents) =>
       findLeftovers(
         agents.map((agent) => fleet.agent(agent)),
         machine.processes,
         fleet.journal,
       ),
-    inspect: ({ source, id }) => fleet.source(source).inspect(id),
-    olderEntries: ({ source, id }, before) => fleet.source(source).olderEntries(id, before),
+    inspect: ({ source, id }) => fleet.source(source).history.inspect(id),
+    olderEntries: ({ source, id }, before) => fleet.source(source).history.olderEntries(id, before),
     usageHistory: (agent) => usageHistory(fleet, agent),
     diagnose: () => diagnose(fleet, harnesses),
-    release: async ({ source, id }) => {
-      await fleet.source(source).release?.(id);
-      scheduler.wake();
-    },
     locate: (harness, address) => remoteHarness(harnesses, harness).locate(address),
     logins: (harness) => remoteHarness(harnesses, harness).logins(),
     projects: (remote) => remoteHarness(harnesses, remote.harness).projects(remote),
-    log: ({ source, id }) => fleet.source(source).log(id),
+    log: ({ source, id }) => fleet.source(source).history.log(id),
     revive: (request, ticket) =>
       revive(fleet, request, prompterFor(request), {
         progress: (interim) => void editor.progress(ticket, interim),
@@ -68,9 +65,6 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
     replyWarning: (agent) => replyWarning(fleet, agent),
     missingProgram: (agent) => missingProgram(fleet, agent),
     delivery: (agent, text, since) => deliveryOf(fleet, agent, text, since),
-    requestHistory: async ({ source, id }) => fleet.source(source).requestHistory?.(id) ?? null,
-    request: async ({ source, id }, index) => fleet.source(source).request?.(id, index) ?? null,
-    stopHost: (source) => stopHost(fleet, source),
   },
   {
     post: (data) => parentPort?.postMessage(data),

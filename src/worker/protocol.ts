@@ -1,8 +1,9 @@
 /** The calls between the extension host and the thread that does all the reading. */
 
 import type { UsageHistory } from '../core/history/usage';
-import type { Login, LogView, RequestHistory } from '../core/model/harness';
-import type { Inspection, TranscriptPage } from '../core/model/inspection';
+import type { ActionRequest, ActionResult } from '../core/model/actions';
+import type { Login } from '../core/model/harness';
+import type { Inspection, LogView, TranscriptPage } from '../core/model/inspection';
 import type { Remote, Settings } from '../core/model/settings';
 import type { Agent } from '../core/model/vocabulary';
 import type { AgentRef, FleetUpdate } from '../core/monitor/fleet';
@@ -22,19 +23,15 @@ export interface WorkerCalls {
   replyWarning(agent: AgentRef): Promise<string | null>;
   missingProgram(agent: AgentRef): Promise<string | null>;
   delivery(agent: AgentRef, text: string, since: number): Promise<Delivery>;
-  requestHistory(agent: AgentRef): Promise<RequestHistory | null>;
-  request(agent: AgentRef, index: number): Promise<string | null>;
-  stop(agent: AgentRef): Promise<void>;
+  runAction(source: string, request: ActionRequest): Promise<ActionResult>;
   leftovers(agents: readonly AgentRef[]): Promise<LeftoverProcess[][]>;
   inspect(agent: AgentRef): Promise<Inspection>;
   olderEntries(agent: AgentRef, before: number): Promise<TranscriptPage>;
   usageHistory(agent: AgentRef): Promise<UsageHistory>;
   diagnose(): Promise<string>;
-  release(agent: AgentRef): Promise<void>;
   locate(harness: string, address: string): string;
   logins(harness: string): Login[];
   projects(remote: Remote): Promise<string[]>;
-  stopHost(source: string): Promise<void>;
 }
 
 /** What a revival may need from the person. */

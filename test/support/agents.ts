@@ -53,7 +53,7 @@ export function agent(name: string, facts: Partial<Observation> = {}): Agent {
     project: null,
     page: null,
     hidden: false,
-    abilities: [],
+    actions: [],
     notes: [],
     ...facts,
   };

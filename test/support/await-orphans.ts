@@ -8,7 +8,7 @@ const timer = setInterval(() => {
   const problems = fleet.sources().flatMap(({ problem }) => problem ?? []);
   const orphans = fleet.agents().filter(({ orphan }) => orphan !== null);
   if (problems.length === 0 && orphans.length < Number(count)) return;
-  const health = fleet.sources().map(({ location }) => fleet.source(location).health());
+  const health = fleet.sources().map(({ location }) => fleet.source(location).poller.health());
   console.log([...new Set([...problems, ...health])].join('\n'));
   clearInterval(timer);
   close();

@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import type { Fleet } from '../../src/core/monitor/fleet';
+import { runAction } from '../../src/core/revive/actions';
 import { SessionWriter, type SessionOptions } from '../../src/demo/dsh/writer';
 import { rawFrame } from './frames';
 import { HOUR, type World } from './world';
@@ -63,4 +65,15 @@ export async function lookalike(
   onTestFinished(() => void child.kill());
   await once(child.stdout, 'data');
   return child;
+}
+
+/** What Show Request History and Show Request offer for a session, oldest first. */
+export async function requestsOf(fleet: Fleet, home: string, agent: string) {
+  const run = (action: string, choice?: number): Promise<any> =>
+    runAction(fleet, home, { action, agent, choice });
+  return {
+    headers: async () => (await run('request-history')).options.reverse(),
+    steps: (await run('request')).options.reverse(),
+    body: async (index: number) => JSON.parse((await run('request', index)).page.text),
+  };
 }

@@ -29,5 +29,5 @@ export async function reach(world: World, { workspace, id }: Agent) {
   const fleet = world.fleet();
   await fleet.settle();
   const source = fleet.source(workspace.path);
-  return { fleet, source, route: () => source.route(id, fleet.launchFor(workspace.path)) };
+  return { fleet, source, route: () => source.sender.route(id, fleet.launchFor(workspace.path)) };
 }

@@ -11,6 +11,7 @@ import { Workspace, type WorkspaceOptions } from '../../src/demo/litany/workspac
 import { allHarnesses } from '../../src/harnesses';
 import { systemClock, type Clock } from '../../src/system/clock';
 import { lockProbeFor } from '../../src/system/locks';
+import { logTo } from '../../src/system/log';
 import type { Machine } from '../../src/system/machine';
 import { processTableFor } from '../../src/system/processes';
 
@@ -53,7 +54,10 @@ export class World {
   ask: ((prompt: string) => Promise<string>) | null = null;
   /** Long before any stop in a test, unless the test moves it. */
   bootedAt = 0;
+  /** Foundling's own log, a line for each entry, as `level: text`. */
+  readonly logged: string[] = [];
   machine: Machine = {
+    log: logTo((level, line) => this.logged.push(`${level}: ${line}`)),
     env: this.env,
     clock: this.clock,
     locks: lockProbeFor(process.platform, this.env, this.clock),
@@ -178,4 +182,9 @@ export const NO_PROMPTS = {
   confirmAttached: () => Promise.reject(new Error('Unexpected question.')),
   choose: () => Promise.reject(new Error('Unexpected question.')),
   waitFor: () => undefined,
+};
+
+/** For actions that should run no program. */
+export const NO_LAUNCH = (): never => {
+  throw new Error('Unexpected launch.');
 };

@@ -58,8 +58,8 @@ test('watching and inspecting change nothing, take no lock, and keep no lock ope
       const source = fleet.source(agent.source);
       await Promise.all([
         fleet.recheck(agent),
-        source.log(agent.id),
-        source.inspect(agent.id),
+        source.history.log(agent.id),
+        source.history.inspect(agent.id),
         usageHistory(fleet, agent),
       ]);
       const open = readdirSync('/proc/self/fd').map((fd) =>

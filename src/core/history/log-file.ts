@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { ifReadable, readTail } from '../../system/files';
-import type { LogView } from '../model/harness';
+import type { LogView } from '../model/inspection';
 import { plain } from '../wording/text';
 
 /** A remote editor asks before it opens 10 MB, so a log opens whole only well under that. */

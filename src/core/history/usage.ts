@@ -27,10 +27,10 @@ export async function usageHistory(fleet: Fleet, { source, id }: AgentRef): Prom
   const pace = pacer();
   let spentByDescendants = 0;
   for (const descendant of below) {
-    spentByDescendants += spentIn(await fleet.source(source).usageHistory(descendant));
+    spentByDescendants += spentIn(await fleet.source(source).history.usage(descendant));
     await pace();
   }
-  const points = await fleet.source(source).usageHistory(id);
+  const points = await fleet.source(source).history.usage(id);
   return {
     points: thin(points),
     calls: points.length,

@@ -1,34 +1,37 @@
-/** The interface behind which each harness lives. */
+/** The interface behind which each harness lives. `docs/adding-a-harness.md` is the guide to it. */
 
 import type { PollRequest } from '../../system/locks/probe';
 import type { Environment } from '../../system/paths';
-import type { Inspection, TranscriptPage, UsagePoint } from './inspection';
+import type { ActionRequest, ActionResult } from './actions';
+import type { Inspection, LogView, TranscriptPage, UsagePoint } from './inspection';
 import type { Remote } from './settings';
-import type { Observation, OwnHost, ProjectBanner, Quote } from './vocabulary';
+import type { Host, Observation, ProjectBanner, Quote } from './vocabulary';
 
 export type Harness = LocalHarness | RemoteHarness;
 
-/** Its agents are files on this machine. */
+/** A harness whose agents are files on this machine. */
 export interface LocalHarness {
   readonly name: string;
+  /** The names of the programs that it may run. */
+  readonly programs: readonly string[];
+  /** The copies of one of those programs, the preferred one first. */
+  findProgram(name: string, launch: Launch): string[];
   /** Where it keeps its sources unless told otherwise. */
   defaultRoots(): string[];
   /** The paths in a default root that hold its agents, whether or not they can be reached. */
   sourceFolders(root: string): string[];
-  /** The programs it may run, each with where it is looked for beyond PATH. */
-  programs(): Record<string, string[]>;
   /** The real paths of the sources at or just under `root`. Called every few seconds. */
   sourcesIn(root: string): string[];
   /** The same for a folder that is open in the editor. */
   sourcesNear(folder: string): string[];
-  /** With `wake` the source stays open, and calls it when another look is worthwhile. */
+  /** With `wake` the source stays open, and calls it when an early poll is worthwhile. */
   open(location: string, wake: (() => void) | null): Source;
 }
 
-/** Its agents are on a server that the person has added. */
+/** A harness whose agents are on a server that the person has added. */
 export interface RemoteHarness {
   readonly name: string;
-  /** The one form by which an address is known. Throws if it must not be used. */
+  /** The canonical form of an address. Throws if the address must not be used. */
   locate(address: string): string;
   /** The logins that the harness's own tools have saved. */
   logins(): Login[];
@@ -41,40 +44,71 @@ export interface Login {
   address: string;
 }
 
+/** One place that holds agents, such as a workspace, a home folder or a server. */
 export interface Source {
   readonly label: string;
-  /** How far its record can trail its drivers, if that is more than a second look allows for. */
+  readonly poller: Poller;
+  readonly history: History;
+  readonly sender: Sender;
+  /** Needed only if its agents list actions other than `resume`, or if it reports a host. */
+  readonly actions?: ActionRunner;
+  close(): void;
+}
+
+/** Reports what a source's agents are doing now. */
+export interface Poller {
+  /** How far the record can trail its driver. An alarm is confirmed no sooner than this. */
   readonly lagMs?: number;
-  /** What changed since the last look. Calls never overlap. Throws if the source cannot be read. */
-  poll(question: PollRequest): Promise<PollResult>;
+  /** What changed since the last poll. Calls never overlap. Throws if the source cannot be read. */
+  poll(request: PollRequest): Promise<PollResult>;
   /** The best evidence for an alarm or a slow revival. Never asked about a healthy agent. */
   explain(id: string): Quote | null;
+  /** One line on how the source is being followed, for the diagnostics page. */
+  health(): string;
+  /** Makes the next poll skip any back-off or cache, because the person asked for a refresh. */
+  refresh?(): void;
+}
+
+/** Reads what an agent has done, for the log page and the inspector. */
+export interface History {
   log(id: string): Promise<LogView>;
-  /** Finds how to reach an agent, and changes nothing. Throws a `Refusal` if there is no way. */
-  route(id: string, launch: Launch): Promise<Route>;
-  /** Null where a message goes as the person's. */
-  replyTargetOf?(id: string): Promise<ReplyTarget | null>;
-  /** The messages that wait undelivered. */
-  queuedMessages?(id: string): QueuedMessage[];
   inspect(id: string): Promise<Inspection>;
   /** `before` is the `older` of the page that follows. */
   olderEntries(id: string, before: number): Promise<TranscriptPage>;
-  usageHistory(id: string): Promise<UsagePoint[]>;
-  /** One line on how it is being followed. */
-  health(): string;
-  /** For agents with the `stop` ability. It takes their descendants along. */
-  stop?(id: string, launch: Launch): Promise<void>;
-  /** For agents with the `requests` ability. */
-  requestHistory?(id: string): Promise<RequestHistory>;
-  /** The JSON sent for the history's step at `index`. Null if the record does not explain it. */
-  request?(id: string, index: number): Promise<string | null>;
-  /** For agents with the `release` ability. */
-  release?(id: string): Promise<void>;
-  /** The person asked for a fresh look, so nothing should wait its turn. */
-  refresh?(): void;
-  /** For a source that reports a host. */
-  stopHost?(): Promise<void>;
-  close(): void;
+  usage(id: string): Promise<UsagePoint[]>;
+}
+
+/** Gets a message to an agent. */
+export interface Sender {
+  /** Finds how to reach an agent, and changes nothing. Throws a `Refusal` if there is no way. */
+  route(id: string, launch: Launch): Promise<Route>;
+  /** The agent that waits for this one's reply. Null where a message goes as the person's. */
+  replyTargetOf?(id: string): Promise<ReplyTarget | null>;
+  /** The messages that wait undelivered. */
+  queuedMessages?(id: string): QueuedMessage[];
+}
+
+/** Carries out the actions that a source's agents list, and stops its host. */
+export interface ActionRunner {
+  /** Throws a `Refusal` if it cannot be done. So does `launch`, in a workspace that is not trusted. */
+  run(request: ActionRequest, launch: () => Launch): Promise<ActionResult>;
+}
+
+export interface PollResult {
+  /** Agents that are new or may have changed. */
+  changed: Observation[];
+  removed: string[];
+  note: string | null;
+  /** A sentence on why some of its agents cannot be seen. */
+  gap?: string | null;
+  /** There are agents that it has yet to read, so the next poll follows at once. */
+  partial?: boolean;
+  /** The elapsed time at which it checked for drivers, if that was well before it finished. */
+  probedAt?: number;
+  host?: Host | null;
+  banners?: ProjectBanner[];
+  /** Why it cannot be read just now, for a source that paces its own retries. */
+  problem?: string;
 }
 
 /** The way to one agent. Each call acts once, and throws a `Refusal` if the harness did not accept it. */
@@ -82,11 +116,11 @@ export interface Route {
   /** Set where this window or command would be the driver, which the person must agree to first. */
   attached?: { warnings: string[] };
   send(text: string, prompter: Prompter): Promise<void>;
-  /** Starts a driver and adds no message. For agents with the `resume` ability. */
+  /** Starts a driver and adds no message. For agents that list the `resume` action. */
   resume?(): Promise<void>;
 }
 
-/** The agent under whose name a message goes, so that the reply still goes there. */
+/** The agent that waits for another's reply. A message goes under its name, so the reply still goes there. */
 export interface ReplyTarget {
   id: string;
   /** A driver started without such a message would send the reply elsewhere. */
@@ -102,65 +136,21 @@ export interface QueuedMessage {
   at: number | null;
 }
 
-export interface PollResult {
-  /** Agents that are new or may have changed. */
-  changed: Observation[];
-  removed: string[];
-  note: string | null;
-  /** A sentence on why some of its agents cannot be seen. */
-  gap?: string | null;
-  /** There are agents that it has yet to read, so the next look follows at once. */
-  partial?: boolean;
-  /** The elapsed time at which it looked for drivers, if that was well before it finished. */
-  probedAt?: number;
-  host?: OwnHost | null;
-  banners?: ProjectBanner[];
-  /** It cannot be read just now, and paces its own retries. */
-  problem?: string;
-}
-
-export type LogView =
-  /** `line` counts from 0. */
-  | { kind: 'file'; path: string; line: number }
-  | { kind: 'page'; title: string; text: string; line: number };
-
 /** How the person wants a harness's programs run. */
 export interface Launch {
-  /** Paths by program name, for those that should not be looked for. */
+  /** Paths by program name, for those that should not be searched for. */
   executables: Readonly<Record<string, string>>;
   env: Environment;
 }
 
-/** The person behind a revival. */
+/** Asks the person what a revival needs to know, in the editor or at the terminal. */
 export interface Prompter {
-  /** Tells them that this window or command is about to be the driver. Throws a `Refusal` if they decline. */
+  /** Says that this window or command is about to be the driver. Throws a `Refusal` if they decline. */
   confirmAttached(name: string, warnings: readonly string[]): Promise<void>;
-  /** Keeps this window or command on a turn that it drives, until that ends. */
+  /** Keeps this window or command open until a turn that it drives has ended. */
   waitFor(turn: Promise<void>): void;
   /** The index of their choice, or null if they gave none or cannot be asked. */
   choose(question: string, options: readonly string[]): Promise<number | null>;
-}
-
-export interface RequestHistory {
-  snapshots: RequestSnapshot[];
-  steps: RequestStep[];
-}
-
-/** The model, settings, system prompt and tools that requests carried from some moment on. */
-export interface RequestSnapshot {
-  reason: string;
-  time: number;
-  changes: string[];
-  text: string;
-}
-
-export interface RequestStep {
-  turn: number;
-  step: number;
-  /** 0 for the first attempt. */
-  retry: number;
-  time: number;
-  explained: boolean;
 }
 
 /** Where to turn when a message cannot go this way. */

@@ -38,3 +38,8 @@ export interface UsagePoint {
   /** What happened just before it. */
   marks: ('compaction' | 'restart')[];
 }
+
+/** What opens when the person asks for an agent's log. `line` counts from 0. */
+export type LogView =
+  | { kind: 'file'; path: string; line: number }
+  | { kind: 'page'; title: string; text: string; line: number };

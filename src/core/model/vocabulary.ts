@@ -1,5 +1,7 @@
 /** The words that every harness is described in. `docs/states.md` defines them. */
 
+import type { Action } from './actions';
+
 export type State = 'streaming' | 'working' | 'waiting' | 'resting' | 'stopped';
 
 export type Orphan = 'tool-window' | 'mail' | 'reply' | 'inbox';
@@ -132,9 +134,6 @@ export interface Context extends Usage {
   declared: boolean;
 }
 
-/** What can be done with an agent beyond reading and messaging it. */
-export type Ability = 'requests' | 'release' | 'stop' | 'resume';
-
 /** What a harness reads about one agent, before any judgement. */
 export interface Observation {
   id: string;
@@ -170,7 +169,7 @@ export interface Observation {
   page: string | null;
   /** Archived or never used, and so left out of the tree unless asked for. */
   hidden: boolean;
-  abilities: Ability[];
+  actions: readonly Action[];
   /** Started by the harness for its own upkeep. */
   housekeeping: boolean;
   /** A variable that the harness gives this agent's tools, which tells them from another's. */
@@ -225,7 +224,7 @@ export interface SourceStatus {
   gap: string | null;
   /** Something the person should know about how it is being read. */
   note: string | null;
-  host: OwnHost | null;
+  host: Host | null;
   banners: ProjectBanner[];
   remote: boolean;
 }
@@ -237,8 +236,8 @@ export interface ProjectBanner {
   detail: string;
 }
 
-/** A process that Foundling started to drive a source's agents, and that outlives the window. */
-export interface OwnHost {
+/** A detached program that Foundling started to drive a source's agents. It outlives the window. */
+export interface Host {
   pid: number;
   page: string | null;
   log: string;

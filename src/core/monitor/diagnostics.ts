@@ -1,4 +1,3 @@
-import { locateProgram } from '../../harnesses/kit/programs';
 import { errorMessage } from '../../system/errors';
 import { run } from '../../system/programs';
 import type { Harness, Launch } from '../model/harness';
@@ -14,7 +13,7 @@ export async function diagnose(fleet: Fleet, harnesses: readonly Harness[]): Pro
     .flatMap(({ location, harness, problem, gap, note }) => [
       location,
       `  ${joinParts([harness, countOf(fleet.agentsIn(location).length, 'agent'), problem, gap, note])}`,
-      ...(fleet.isOpen(location) ? [`  ${fleet.source(location).health()}`] : []),
+      ...(fleet.isOpen(location) ? [`  ${fleet.source(location).poller.health()}`] : []),
     ]);
   const sections = {
     'Places searched': fleet.searched(),
@@ -37,12 +36,12 @@ async function describeEngines(fleet: Fleet, harnesses: readonly Harness[]): Pro
     return [errorMessage(error)];
   }
   const programs = harnesses.flatMap((harness) =>
-    'programs' in harness ? Object.entries(harness.programs()) : [],
+    'programs' in harness ? harness.programs.map((name) => ({ harness, name })) : [],
   );
   return Promise.all(
-    programs.map(async ([name, alsoIn]) => {
+    programs.map(async ({ harness, name }) => {
       try {
-        const [path] = locateProgram(name, launch, alsoIn);
+        const [path] = harness.findProgram(name, launch);
         if (path === undefined) return `${name}: not found`;
         const { stdout } = await run(path, ['--version'], {
           env: launch.env,

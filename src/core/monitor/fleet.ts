@@ -104,7 +104,7 @@ export class Fleet {
 
   /** Has every source skip whatever wait it is in. */
   refreshSources(): void {
-    for (const { source } of this.trackers.values()) source.refresh?.();
+    for (const { source } of this.trackers.values()) source.poller.refresh?.();
   }
 
   /** One look at every source that is not still busy with the last. */
@@ -178,10 +178,14 @@ export class Fleet {
     return tracker.source;
   }
 
+  requireTrust(): void {
+    if (!this.settings.trusted) throw new Refusal(UNTRUSTED);
+  }
+
   /** The only way to a harness's programs, so that trust is checked in one place. */
   launchFor(location: string): Launch {
-    const { trusted, executables, environment, demo } = this.settings;
-    if (!trusted) throw new Refusal(UNTRUSTED);
+    const { executables, environment, demo } = this.settings;
+    this.requireTrust();
     if (demo && this.trackers.get(location)?.status.demo) {
       return { executables: demo.executables, env: this.machine.env };
     }

@@ -98,7 +98,10 @@ export class SourceTracker {
     if (now < this.retryAt && recheck.length === 0) return { changed: [], removed: [] };
     const due = new Set([...this.suspects].flatMap(([id, dueAt]) => (dueAt <= now ? id : [])));
     try {
-      const result = await this.source.poll({ round, confirm: new Set([...due, ...recheck]) });
+      const result = await this.source.poller.poll({
+        round,
+        confirm: new Set([...due, ...recheck]),
+      });
       return result.problem === undefined
         ? this.apply(result, due)
         : this.markUnreadable(result.problem);
@@ -146,7 +149,8 @@ export class SourceTracker {
       if (known) seen.set(id, known.observation);
     }
     for (const observation of changed) seen.set(observation.id, observation);
-    const confirmAt = (result.probedAt ?? now) + Math.max(CONFIRM_AFTER_MS, this.source.lagMs ?? 0);
+    const confirmAt =
+      (result.probedAt ?? now) + Math.max(CONFIRM_AFTER_MS, this.source.poller.lagMs ?? 0);
     const agents = [...seen.values()].map((observation) =>
       this.record(observation, this.prove(observation, due.has(observation.id), confirmAt)),
     );
@@ -188,7 +192,7 @@ export class SourceTracker {
     const unchanged = earlier !== undefined && isSameEvidence(earlier.observation, observation);
     if (unchanged && (confirmed || earlier.proof)) {
       this.suspects.delete(id);
-      return { words: this.source.explain(id) };
+      return { words: this.source.poller.explain(id) };
     }
     if (!unchanged || !this.suspects.has(id)) {
       // A file dated in the future must not put its alarm off until then.

@@ -1,5 +1,6 @@
 /** Whether a message, or a driver without one, could help an agent. */
 
+import { RESUME, hasAction } from '../model/actions';
 import { isDriven, type Agent, type Observation } from '../model/vocabulary';
 import { remedyOf } from '../wording/sentences';
 import { formatNumber } from '../wording/text';
@@ -26,8 +27,8 @@ export function whyMessageWontHelp(agent: Agent): string | null {
 }
 
 /** A driver started without a message would find work: a turn to finish, or a held call to ask about. */
-export function canResume({ abilities, driver, debt }: Observation): boolean {
-  return abilities.includes('resume') && driver.kind !== 'alive' && debt !== null;
+export function canResume(agent: Observation): boolean {
+  return hasAction(agent, RESUME) && agent.driver.kind !== 'alive' && agent.debt !== null;
 }
 
 /** A message that knows nothing of its case would do: there is nothing to mend or to ask for first. */

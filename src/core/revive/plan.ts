@@ -1,5 +1,6 @@
 /** Decides whether to send a message, to start a driver without one, or to do neither. */
 
+import { RESUME, hasAction } from '../model/actions';
 import type { QueuedMessage, ReplyTarget } from '../model/harness';
 import { isDriven, type Agent } from '../model/vocabulary';
 import { isStockMessage } from '../wording/sentences';
@@ -49,7 +50,7 @@ export function planFor(agent: Agent, request: RevivalRequest, history: History)
   if (refusal) return refusal;
   const detail = history.replyTarget?.needsMessage ? MISDIRECTED : undefined;
   if (text === null) {
-    if (!agent.abilities.includes('resume')) return leave('cannot-resume');
+    if (!hasAction(agent, RESUME)) return leave('cannot-resume');
     if (detail && !evenIfItWontHelp) return { ...leave('needs-message'), detail };
     return canResume(agent) ? 'as-asked' : leave('owed-nothing');
   }

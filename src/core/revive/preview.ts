@@ -15,7 +15,7 @@ export async function replyTargetNote(
   fleet: Fleet,
   { source, id }: AgentRef,
 ): Promise<string | null> {
-  const sender = await fleet.source(source).replyTargetOf?.(id);
+  const sender = await fleet.source(source).sender.replyTargetOf?.(id);
   if (!sender) return null;
   const name = oneLine(fleet.agent({ source, id: sender.id })?.name ?? sender.id, 80);
   const notice = `The text goes under the name of ${name}, so that the reply still goes there.`;
@@ -24,7 +24,7 @@ export async function replyTargetNote(
 
 /** What could go wrong with the agent's reply to another, however it is revived. */
 export async function replyWarning(fleet: Fleet, { source, id }: AgentRef): Promise<string | null> {
-  const warning = (await fleet.source(source).replyTargetOf?.(id))?.warning;
+  const warning = (await fleet.source(source).sender.replyTargetOf?.(id))?.warning;
   return warning === undefined ? null : oneLine(warning, 600);
 }
 
@@ -34,7 +34,7 @@ export async function missingProgram(
   { source, id }: AgentRef,
 ): Promise<string | null> {
   try {
-    await fleet.source(source).route(id, fleet.launchFor(source));
+    await fleet.source(source).sender.route(id, fleet.launchFor(source));
     return null;
   } catch (error) {
     return error instanceof Refusal && error.missingProgram ? error.message : null;
@@ -54,7 +54,7 @@ export async function deliveryOf(
     .findLast((one) => one.digest === digest && one.at >= since);
   if (!attempt) return 'none';
   if (attempt.delivery !== undefined && attempt.delivery !== 'unknown') return attempt.delivery;
-  const { entries, queued } = await fleet.source(source).inspect(id);
+  const { entries, queued } = await fleet.source(source).history.inspect(id);
   const found = [...entries, ...queued].some(
     ({ kind, time, blocks: [block] }) =>
       kind === 'mail' &&

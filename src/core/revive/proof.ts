@@ -73,6 +73,6 @@ function failureOf(fleet: Fleet, before: Agent, agent: Agent, started: boolean):
 }
 
 function quoteOf(fleet: Fleet, { source, id }: Agent): string | undefined {
-  const words = fleet.source(source).explain(id);
+  const words = fleet.source(source).poller.explain(id);
   return words ? `“${oneLine(words.text, 400)}” (${words.file})` : undefined;
 }

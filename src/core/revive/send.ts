@@ -71,7 +71,7 @@ class Revival {
     // The first look only spares the person a needless question. The second one decides.
     const { plan: early } = await this.look();
     if (typeof early === 'object') return this.conclude(early);
-    const route = await fleet.source(request.source).route(request.id, launch);
+    const route = await fleet.source(request.source).sender.route(request.id, launch);
     if (route.attached) await this.prompter.confirmAttached(this.name, route.attached.warnings);
 
     if (!request.ordinary && !this.claim(`revival of ${this.key}`))
@@ -118,7 +118,7 @@ class Revival {
       attempts: fleet.journal.attempts(key),
       receipt: fleet.journal.receipt(key),
       queue: this.queueOf(agent),
-      replyTarget: (await fleet.source(agent.source).replyTargetOf?.(agent.id)) ?? null,
+      replyTarget: (await fleet.source(agent.source).sender.replyTargetOf?.(agent.id)) ?? null,
       now: fleet.machine.clock.now(),
     });
     return { agent, plan };
@@ -185,7 +185,7 @@ class Revival {
   }
 
   private queueOf({ source, id }: Agent): QueuedMessage[] {
-    return this.fleet.source(source).queuedMessages?.(id) ?? [];
+    return this.fleet.source(source).sender.queuedMessages?.(id) ?? [];
   }
 
   private conclude(facts: Omit<OutcomeFacts, 'delivery'>): Outcome {

@@ -26,6 +26,10 @@ const SHUTDOWN = 'A shutdown cut it off; nobody is known to have stopped it.';
 export const GONE = 'That agent no longer exists.';
 export const UNTRUSTED = 'Foundling runs no engine until you trust this workspace.';
 
+export function actionUnavailable(action: string, subject: string): string {
+  return `${oneLine(subject)} does not offer "${action}" just now.`;
+}
+
 export function nameOf(agent: Pick<Agent, 'name'>): string {
   return oneLine(agent.name, 1000);
 }

@@ -1,6 +1,6 @@
 /** What is said about a source. */
 
-import type { OwnHost, SourceStatus } from '../model/vocabulary';
+import type { Host, SourceStatus } from '../model/vocabulary';
 
 /** A sentence on why alarms in this source would go unseen, if they would. */
 export function blindSpotOf({ problem, gap }: SourceStatus): string | null {
@@ -17,6 +17,6 @@ export function pollingNote(failure: string | null): string | null {
   return failure === null ? null : `Polling for changes, because ${failure}.`;
 }
 
-export function describeHost({ pid, page, log }: OwnHost): string {
+export function describeHost({ pid, page, log }: Host): string {
   return `The host that Foundling started is process ${pid}${page === null ? '' : `, at ${page}`}. It keeps running until you end it. Its log is ${log}.`;
 }

@@ -1,17 +1,19 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { DONE, STOP, type ActionRequest, type ActionResult } from '../../core/model/actions';
 import { descendantsOf } from '../../core/model/family';
 import {
   Refusal,
   type Launch,
-  type LogView,
   type QueuedMessage,
-  type RequestHistory,
   type Route,
   type PollResult,
-  type Source,
+  type Poller,
+  type History,
+  type Sender,
+  type ActionRunner,
 } from '../../core/model/harness';
-import type { Inspection, TranscriptPage, UsagePoint } from '../../core/model/inspection';
+import type { Inspection, LogView, TranscriptPage, UsagePoint } from '../../core/model/inspection';
 import type { Observation, Quote } from '../../core/model/vocabulary';
 import { GONE } from '../../core/wording/sentences';
 import { countOf } from '../../core/wording/text';
@@ -25,7 +27,7 @@ import { logPage } from './log-page';
 import { isAtRest, observe, parentIdOf } from './observe';
 import { OwnHostRecord } from './own-host';
 import type { LogFile, Place } from './places';
-import { rebuildRequest, requestHistory } from './requests';
+import { SHOW_REQUEST, showRequest, showRequestHistory } from './request-actions';
 import { DshSender, HOMELESS } from './sender';
 import type { Session } from './session';
 import { cancelTurns } from './stop';
@@ -33,7 +35,7 @@ import { inspect, readPage } from './transcript';
 import { usageHistoryOf } from './usage-history';
 
 /** One dsh home, or one folder of sessions that has no home around it. */
-export class Home implements Source {
+export class Home implements Poller, History, Sender, ActionRunner {
   readonly label: string;
   /** dsh writes its log about 200 ms behind what it does. */
   readonly lagMs = 500;
@@ -116,7 +118,17 @@ export class Home implements Source {
     return this.session(id).fold.queued.map(({ opening, at }) => ({ text: opening, at }));
   }
 
-  stop(id: string): Promise<void> {
+  async run({ action, agent, choice }: ActionRequest): Promise<ActionResult> {
+    if (agent === null) await this.ownHost.stop();
+    else if (action === STOP.id) await this.stop(agent);
+    else {
+      const show = action === SHOW_REQUEST.id ? showRequest : showRequestHistory;
+      return show(this.fileOf(agent), this.reported.get(agent)?.name ?? agent, choice);
+    }
+    return DONE;
+  }
+
+  private stop(id: string): Promise<void> {
     const line = [id, ...descendantsOf(id, [...this.reported.values()])];
     return cancelTurns(
       line.map((member) => this.session(member)),
@@ -134,25 +146,13 @@ export class Home implements Source {
     return Promise.resolve(readPage(this.session(id), before));
   }
 
-  usageHistory(id: string): Promise<UsagePoint[]> {
+  usage(id: string): Promise<UsagePoint[]> {
     return usageHistoryOf(this.session(id));
   }
 
   health(): string {
     const { hosts, pids } = this.liveness.census;
     return `polling its logs; ${hosts.length} of ${countOf(pids.length, 'dsh process', 'dsh processes')} answered`;
-  }
-
-  requestHistory(id: string): Promise<RequestHistory> {
-    return requestHistory(this.fileOf(id));
-  }
-
-  request(id: string, index: number): Promise<string | null> {
-    return rebuildRequest(this.fileOf(id), index);
-  }
-
-  stopHost(): Promise<void> {
-    return this.ownHost.stop();
   }
 
   close(): void {

@@ -1,13 +1,15 @@
 import { join } from 'node:path';
-import type { LocalHarness, Source } from '../../core/model/harness';
+import type { Launch, LocalHarness, Source } from '../../core/model/harness';
 import { realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
+import { locateProgram } from '../kit/programs';
 import { Home } from './home';
 import { defaultHome, placeAt, placesIn } from './places';
 import { userBins } from './program';
 
 export class Dsh implements LocalHarness {
   readonly name = 'dsh';
+  readonly programs = ['dsh'];
 
   constructor(private readonly machine: Machine) {}
 
@@ -19,8 +21,8 @@ export class Dsh implements LocalHarness {
     return [join(root, 'sessions')];
   }
 
-  programs(): Record<string, string[]> {
-    return { dsh: userBins(this.machine.env) };
+  findProgram(name: string, launch: Launch): string[] {
+    return locateProgram(name, launch, userBins(launch.env));
   }
 
   sourcesIn(root: string): string[] {
@@ -33,6 +35,14 @@ export class Dsh implements LocalHarness {
   }
 
   open(location: string, wake: (() => void) | null): Source {
-    return new Home(placeAt(location, this.machine.env), this.machine, wake !== null);
+    const home = new Home(placeAt(location, this.machine.env), this.machine, wake !== null);
+    return {
+      label: home.label,
+      poller: home,
+      history: home,
+      sender: home,
+      actions: home,
+      close: () => home.close(),
+    };
   }
 }

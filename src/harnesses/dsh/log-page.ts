@@ -1,6 +1,6 @@
 /** dsh has no driver.log, so the end of the session's own log stands in for it. */
 
-import type { LogView } from '../../core/model/harness';
+import type { LogView } from '../../core/model/inspection';
 import { asArray, asObject, asString } from '../../system/json';
 import { stretchBefore } from '../kit/entries';
 import { eventPage, type LoggedEvent } from '../kit/log-page';

@@ -1,5 +1,6 @@
 /** A session's fold, put into the common vocabulary. */
 
+import { STOP } from '../../core/model/actions';
 import type {
   Debt,
   Driver,
@@ -13,6 +14,7 @@ import { countOf, oneLine } from '../../core/wording/text';
 import { hasOutcome } from './delegations';
 import { STALLED_GOAL, UNREADABLE, faultOfTurn } from './faults';
 import type { SessionFold } from './fold';
+import { REQUEST_ACTIONS } from './request-actions';
 import type { Session } from './session';
 
 const QUESTION_TOOLS = new Set(['ask_user_question', 'exit_plan_mode']);
@@ -94,7 +96,7 @@ export function observe(session: Session, around: Surroundings): Observation {
     page: around.page,
     hidden: !driven && (around.archived || blank),
     housekeeping: false,
-    abilities: around.cancellable && !isOneShot(fold) ? ['requests', 'stop'] : ['requests'],
+    actions: around.cancellable && !isOneShot(fold) ? [STOP, ...REQUEST_ACTIONS] : REQUEST_ACTIONS,
     toolMarker: { name: 'DSH_SESSION_ID', value: id },
     notes: [
       excused && 'It did not finish, and its parent has been told so.',

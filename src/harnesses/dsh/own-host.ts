@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../../core/model/harness';
-import type { OwnHost } from '../../core/model/vocabulary';
+import type { Host as OwnHost } from '../../core/model/vocabulary';
 import { nonBlankLines } from '../../core/wording/text';
 import { fileNameFor } from '../../system/claim';
 import { pollUntil } from '../../system/clock';

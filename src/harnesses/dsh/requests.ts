@@ -1,12 +1,33 @@
 /** Replays a log to tell what each model call was sent. */
 
 import { isDeepStrictEqual } from 'node:util';
-import type { RequestHistory, RequestSnapshot, RequestStep } from '../../core/model/harness';
 import { asArray, asCount, asObject, asString, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
 import { eventsOf, isChunk, messageOf, textOf, type SessionEvent } from './events';
 import type { LogFile } from './places';
 import { requestBody } from './request-body';
+
+export interface RequestHistory {
+  snapshots: RequestSnapshot[];
+  steps: RequestStep[];
+}
+
+/** The model, settings, system prompt and tools that requests carried from some moment on. */
+export interface RequestSnapshot {
+  reason: string;
+  time: number;
+  changes: string[];
+  text: string;
+}
+
+export interface RequestStep {
+  turn: number;
+  step: number;
+  /** 0 for the first attempt. */
+  retry: number;
+  time: number;
+  explained: boolean;
+}
 
 interface SurfaceNode {
   seq: number | null;

@@ -1,13 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
+import { DONE, type ActionRequest, type ActionResult } from '../../core/model/actions';
 import {
   Refusal,
-  type LogView,
   type QueuedMessage,
   type Route,
   type PollResult,
-  type Source,
+  type Poller,
+  type History,
+  type Sender,
+  type ActionRunner,
 } from '../../core/model/harness';
-import type { Inspection, TranscriptPage, UsagePoint } from '../../core/model/inspection';
+import type { Inspection, LogView, TranscriptPage, UsagePoint } from '../../core/model/inspection';
 import type { Remote } from '../../core/model/settings';
 import type { Driver, Observation, Quote } from '../../core/model/vocabulary';
 import { GONE } from '../../core/wording/sentences';
@@ -42,7 +45,7 @@ const TOO_LARGE: Partial<Observation> = {
 };
 
 /** One iterate deployment, over one connection. */
-export class Deployment implements Source {
+export class Deployment implements Poller, History, Sender, ActionRunner {
   readonly label: string;
   private readonly dialler: Dialler;
   private readonly catalogue: Catalogue;
@@ -113,7 +116,7 @@ export class Deployment implements Source {
     return readPage(this.stream(id), before);
   }
 
-  usageHistory(id: string): Promise<UsagePoint[]> {
+  usage(id: string): Promise<UsagePoint[]> {
     return Promise.resolve(this.stream(id).fold.points);
   }
 
@@ -140,9 +143,12 @@ export class Deployment implements Source {
     );
   }
 
-  async release(id: string): Promise<void> {
+  /** Releases an agent, which is the only action that iterate has. */
+  async run({ agent: id }: ActionRequest): Promise<ActionResult> {
+    if (id === null) throw new Refusal(GONE);
     const name = oneLine(this.reported.get(id)?.name ?? id);
     await release(this.stream(id), name, () => this.reconnect());
+    return DONE;
   }
 
   close(): void {

@@ -29,6 +29,14 @@ export class Iterate implements RemoteHarness {
   }
 
   connect(remote: Remote, wake: (() => void) | null): Source {
-    return new Deployment(remote, this.machine, wake);
+    const deployment = new Deployment(remote, this.machine, wake);
+    return {
+      label: deployment.label,
+      poller: deployment,
+      history: deployment,
+      sender: deployment,
+      actions: deployment,
+      close: () => deployment.close(),
+    };
   }
 }

@@ -1,4 +1,4 @@
-import type { LogView } from '../../core/model/harness';
+import type { LogView } from '../../core/model/inspection';
 import { asString } from '../../system/json';
 import { stretchBefore } from '../kit/entries';
 import { eventPage } from '../kit/log-page';

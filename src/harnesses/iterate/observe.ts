@@ -1,5 +1,6 @@
 /** An agent's fold, put into the common vocabulary. */
 
+import type { Action } from '../../core/model/actions';
 import type { Driver, Fault, Observation, Quote, Usage, Wait } from '../../core/model/vocabulary';
 import { faultOfFailedCall } from '../kit/provider-errors/classify';
 import { quoteStart } from '../kit/quote';
@@ -12,6 +13,16 @@ import {
   turnPhaseOf,
   type TurnPhase,
 } from './turn-phase';
+
+const RELEASE: Action = {
+  id: 'release',
+  title: 'Release Agent…',
+  confirmation: {
+    verb: 'Release',
+    detail:
+      "This lowers its debounce without waiting for the project's worker. Its first turn will use platform defaults, and may be in the wrong dialect.",
+  },
+};
 
 const HELD_REMEDY = "The project's worker releases it sooner, and so does Release Agent.";
 const LATE_UNRELEASED_REMEDY =
@@ -70,7 +81,7 @@ export function observe(
     page: null,
     hidden: fold.deleted,
     housekeeping: false,
-    abilities: fold.unreleased ? ['release'] : [],
+    actions: fold.unreleased ? [RELEASE] : [],
     notes: streamNotes(fold, standing, now),
   };
 }

@@ -1,6 +1,6 @@
 /** Pages that stand in for a log where an agent has no readable one. */
 
-import type { LogView } from '../../core/model/harness';
+import type { LogView } from '../../core/model/inspection';
 import { countOf, formatTime, nonBlankLines, oneLine, plain } from '../../core/wording/text';
 
 export function nothingToOpen(

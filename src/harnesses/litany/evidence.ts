@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 import { fileView } from '../../core/history/log-file';
-import type { LogView } from '../../core/model/harness';
+import type { LogView } from '../../core/model/inspection';
 import type { Quote } from '../../core/model/vocabulary';
 import { NO_WORDS } from '../../core/wording/sentences';
 import { nonBlankLines } from '../../core/wording/text';

@@ -1,6 +1,7 @@
-import type { LocalHarness, Source } from '../../core/model/harness';
+import type { Launch, LocalHarness, Source } from '../../core/model/harness';
 import { isDirectory, realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
+import { locateProgram } from '../kit/programs';
 import { installFolders } from './engine';
 import {
   ERAS,
@@ -16,6 +17,7 @@ const NESTED_SEARCH_MS = 30_000;
 
 export class Litany implements LocalHarness {
   readonly name = 'litany';
+  readonly programs = [...ERAS, 'yog'];
   private readonly nested = new Map<string, { at: number; found: string[] }>();
 
   constructor(private readonly machine: Machine) {}
@@ -28,10 +30,8 @@ export class Litany implements LocalHarness {
     return shelvedPaths(root);
   }
 
-  programs(): Record<string, string[]> {
-    return Object.fromEntries(
-      [...ERAS, 'yog'].map((name) => [name, installFolders(this.machine.env)]),
-    );
+  findProgram(name: string, launch: Launch): string[] {
+    return locateProgram(name, launch, installFolders(launch.env));
   }
 
   sourcesIn(root: string): string[] {
@@ -50,6 +50,14 @@ export class Litany implements LocalHarness {
   }
 
   open(location: string, wake: (() => void) | null): Source {
-    return new Workspace(location, this.machine, wake);
+    const workspace = new Workspace(location, this.machine, wake);
+    return {
+      label: workspace.label,
+      poller: workspace,
+      history: workspace,
+      sender: workspace,
+      actions: workspace,
+      close: () => workspace.close(),
+    };
   }
 }

@@ -1,6 +1,7 @@
 /** litany's record, put into the common vocabulary. */
 
 import { basename, join } from 'node:path';
+import { RESUME, STOP } from '../../core/model/actions';
 import type { Debt, Driver, Fault, Observation, Wait } from '../../core/model/vocabulary';
 import { statOf } from '../../system/files';
 import type { LockState } from '../../system/locks/probe';
@@ -25,6 +26,8 @@ import { isCurrent, type Step } from './step';
 import { isFinished } from './tail';
 import { usageOf } from './usage';
 import type { Threshold } from './workflows';
+
+const ACTIONS = [STOP, RESUME];
 
 const GATED_NOTE = "A child's result waits in its inbox until the verifier has returned.";
 const RETARGET_NOTE =
@@ -99,7 +102,7 @@ export function observe(record: AgentRecord, around: Surroundings): Observation 
     project: null,
     page: null,
     hidden: false,
-    abilities: ['stop', 'resume'],
+    actions: ACTIONS,
     housekeeping: around.role?.housekeeping ?? false,
     notes: [
       ...(around.gated ? [GATED_NOTE] : []),

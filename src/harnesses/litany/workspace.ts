@@ -1,16 +1,19 @@
 import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { DONE, type ActionRequest, type ActionResult } from '../../core/model/actions';
 import {
   Refusal,
   type Launch,
-  type LogView,
   type QueuedMessage,
   type Route,
   type ReplyTarget,
   type PollResult,
-  type Source,
+  type Poller,
+  type History,
+  type Sender,
+  type ActionRunner,
 } from '../../core/model/harness';
-import type { Inspection, TranscriptPage, UsagePoint } from '../../core/model/inspection';
+import type { Inspection, LogView, TranscriptPage, UsagePoint } from '../../core/model/inspection';
 import { isSuspect } from '../../core/model/verdict';
 import type { Observation, Quote } from '../../core/model/vocabulary';
 import { GONE } from '../../core/wording/sentences';
@@ -67,7 +70,7 @@ interface Known {
 }
 
 /** One litany workspace. It re-reads only the agents whose refs, lock or files have changed. */
-export class Workspace implements Source {
+export class Workspace implements Poller, History, Sender, ActionRunner {
   readonly label: string;
   private readonly git: Git;
   private readonly refs: Refs;
@@ -185,14 +188,17 @@ export class Workspace implements Source {
     return readQueuedMessages(this.recordOf(id).paths.inbox);
   }
 
-  async stop(id: string, launch: Launch): Promise<void> {
+  /** Stops an agent, which is the only action that reaches here. */
+  async run({ agent: id }: ActionRequest, launch: () => Launch): Promise<ActionResult> {
+    if (id === null) throw new Refusal(GONE);
     const descendants = [...this.locks.known.keys()]
       .filter((other) => other.startsWith(`${id}-`))
       .sort();
-    await stopAgents(await findEngine(this.location, await this.refs.era(), launch), [
+    await stopAgents(await findEngine(this.location, await this.refs.era(), launch()), [
       id,
       ...descendants,
     ]);
+    return DONE;
   }
 
   inspect(id: string): Promise<Inspection> {
@@ -209,7 +215,7 @@ export class Workspace implements Source {
     );
   }
 
-  usageHistory(id: string): Promise<UsagePoint[]> {
+  usage(id: string): Promise<UsagePoint[]> {
     return this.histories.of(this.recordOf(id).paths);
   }
 

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { byUrgency } from '../../core/alarms/incidents';
+import { STOP, hasAction } from '../../core/model/actions';
 import { membersOf } from '../../core/model/family';
 import type { Agent } from '../../core/model/vocabulary';
 import { nameOf } from '../../core/wording/sentences';
@@ -11,8 +12,7 @@ import { requireTrust } from './trust';
 const DESCENDANTS_NAMED = 20;
 
 export async function stopAgent(client: FleetClient, agent: Agent): Promise<void> {
-  if (!agent.abilities.includes('stop'))
-    throw new Error(`${nameOf(agent)} cannot be stopped from here.`);
+  if (!hasAction(agent, STOP)) throw new Error(`${nameOf(agent)} cannot be stopped from here.`);
   if (!requireTrust()) return;
   const descendants = [...membersOf(client.mirror.family(agent)?.children ?? [])]
     .map(({ family }) => family.agent)
@@ -36,7 +36,7 @@ export async function stopAgent(client: FleetClient, agent: Agent): Promise<void
       location: vscode.ProgressLocation.Notification,
       title: withoutLinks(`Stopping ${nameOf(agent)}…`),
     },
-    () => client.calls.stop({ source: agent.source, id: agent.id }),
+    () => client.calls.runAction(agent.source, { action: STOP.id, agent: agent.id }),
   );
 }
 

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { fileView } from '../../core/history/log-file';
-import type { OwnHost, SourceStatus } from '../../core/model/vocabulary';
+import { STOP } from '../../core/model/actions';
+import type { Host, SourceStatus } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { countOf } from '../../core/wording/text';
 import type { FleetClient } from '../../worker/client';
@@ -8,7 +9,7 @@ import type { Documents } from '../documents';
 import { withoutIcons } from '../escape';
 import { rowOf } from './target';
 
-type Hosting = SourceStatus & { host: OwnHost };
+type Hosting = SourceStatus & { host: Host };
 
 /** In a remote window the editor forwards the port first. */
 export async function openPage(address: string): Promise<void> {
@@ -79,6 +80,6 @@ export async function stopHost(client: FleetClient, target: unknown): Promise<vo
       'Stop Host',
     )
   ) {
-    await client.calls.stopHost(source.location);
+    await client.calls.runAction(source.location, { action: STOP.id, agent: null });
   }
 }

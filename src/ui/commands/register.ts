@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
+import { STOP, findAction, hasAction } from '../../core/model/actions';
 import { isActive } from '../../core/model/family';
-import type { Ability, Agent } from '../../core/model/vocabulary';
+import type { Agent } from '../../core/model/vocabulary';
 import { canResume } from '../../core/revive/eligibility';
 import { countOf } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
@@ -17,10 +18,9 @@ import { addDeployment, removeDeployment } from './deployments';
 import { openHostLog, openHostPage, stopHost } from './hosts';
 import { Messenger } from './messenger';
 import { resolveAgent } from './pick-agent';
-import { releaseAgent } from './release';
-import { Requests } from './requests';
 import { reviveAllCommand } from './revive-all';
 import { addFolder, removeFolder } from './roots';
+import { runAction } from './run-action';
 import { rowOf } from './target';
 
 export interface Parts {
@@ -62,7 +62,6 @@ function agentCommands({
 }: Parts): Record<string, Command> {
   const { mirror } = client;
   const messenger = new Messenger(client, choices);
-  const requests = new Requests(client, documents);
   const on =
     (
       title: string,
@@ -75,11 +74,16 @@ function agentCommands({
         : resolveAgent(mirror, target, title, suits));
       if (agent) await act(agent, target);
     };
-  const can = (ability: Ability) => (agent: Agent) => agent.abilities.includes(ability);
+  const onAction = (title: string, id: string): Command =>
+    on(
+      title,
+      (agent) => runAction(client, documents, agent, id),
+      (agent) => findAction(agent, id) !== undefined,
+    );
   const hasWorktree = ({ worktree }: Agent): boolean => worktree !== null;
   const stoppable = (agent: Agent): boolean => {
     const family = mirror.family(agent);
-    return can('stop')(agent) && family !== undefined && isActive(family);
+    return hasAction(agent, STOP) && family !== undefined && isActive(family);
   };
   const goTo = async (agent: Agent): Promise<void> => {
     inspector.show(agent);
@@ -102,7 +106,7 @@ function agentCommands({
     reviveAgent: on('Revive Agent', (agent) => messenger.ask(agent, false)),
     resumeAgent: on('Resume Without a Message', (agent) => messenger.resume(agent), canResume),
     sendMessage: on('Send Message', (agent) => messenger.ask(agent, true)),
-    releaseAgent: on('Release Agent', (agent) => releaseAgent(client, agent), can('release')),
+    releaseAgent: onAction('Release Agent', 'release'),
     stopAgent: on('Stop Agent', (agent) => stopAgent(client, agent), stoppable),
     dismissAlarm: on(
       'Dismiss',
@@ -112,12 +116,8 @@ function agentCommands({
     openWorktree: on('Open Worktree', openWorktree, hasWorktree),
     openTerminal: on('Open Terminal Here', openTerminal, hasWorktree),
     copyId: on('Copy Id', ({ id }) => vscode.env.clipboard.writeText(id)),
-    showRequestHistory: on(
-      'Show Request History',
-      (agent) => requests.showHistory(agent),
-      can('requests'),
-    ),
-    showRequest: on('Show Request', (agent) => requests.showRequest(agent), can('requests')),
+    showRequestHistory: onAction('Show Request History', 'request-history'),
+    showRequest: onAction('Show Request', 'request'),
   };
 }
 

@@ -27,7 +27,7 @@ const ACTIONS = [
   ['release', 'Release Agent', 'releaseAgent'],
   ['page', 'Open Host Page', 'openHostPage'],
   ['agent', 'Open Driver Log', 'openDriverLog'],
-  ['requests', 'Request History', 'showRequestHistory'],
+  ['request-history', 'Request History', 'showRequestHistory'],
   ['stoppable', 'Stop…', 'stopAgent'],
   ['needy', 'Dismiss', 'dismissAlarm'],
 ] as const;

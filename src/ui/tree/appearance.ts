@@ -2,6 +2,7 @@
 
 import { basename } from 'node:path';
 import { onlyWaits } from '../../core/alarms/incidents';
+import { STOP, hasAction } from '../../core/model/actions';
 import { isActive, alarmsAmong, type Family } from '../../core/model/family';
 import { isDriven, type Agent, type State } from '../../core/model/vocabulary';
 import { canResume } from '../../core/revive/eligibility';
@@ -190,7 +191,7 @@ function attentionColour(agent: Agent): string {
 
 /** `active` if it or a descendant is driven. */
 export function tagsOf(agent: Agent, active = false): string[] {
-  const { orphan, cause, wait, fault, page, worktree, attention, abilities } = agent;
+  const { orphan, cause, wait, fault, page, worktree, attention, actions } = agent;
   const conditions = {
     // Offered even where a message will not help yet, since it is the step after the remedy.
     revivable:
@@ -201,11 +202,11 @@ export function tagsOf(agent: Agent, active = false): string[] {
     page: page !== null,
     worktree: worktree !== null,
     needy: attention,
-    stoppable: active && abilities.includes('stop'),
+    stoppable: active && hasAction(agent, STOP),
   };
   return [
     'agent',
-    ...abilities,
+    ...actions.map(({ id }) => id),
     ...Object.entries(conditions).flatMap(([tag, holds]) => (holds ? tag : [])),
   ];
 }

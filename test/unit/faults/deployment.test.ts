@@ -102,6 +102,6 @@ test('a stream with an event over 64 MB is refused alone, even when it is inspec
     fine: { uncertain: false },
   });
   const source = fleet.source(server.address);
-  await expect(source.inspect('shop/agents/bad')).rejects.toThrow('limit of 64 MB');
-  expect(source.health()).toMatch(/^connected/);
+  await expect(source.history.inspect('shop/agents/bad')).rejects.toThrow('limit of 64 MB');
+  expect(source.poller.health()).toMatch(/^connected/);
 });

@@ -156,7 +156,7 @@ test('a watch that was refused is tried again', async () => {
   const world = new World();
   answered(world.workspace(), 'a');
   const fleet = world.fleet({}, { update: () => undefined, wake: () => undefined });
-  const health = async () => (await fleet.settle(), fleet.source(world.roots[0]).health());
+  const health = async () => (await fleet.settle(), fleet.source(world.roots[0]).poller.health());
   await expect.poll(health).toContain('no file watches left');
   refusal.end();
   await world.clock.sleep(5 * 60_000);

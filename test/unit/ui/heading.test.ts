@@ -4,7 +4,7 @@ import { headingOf } from '../../../src/ui/inspector/heading';
 import { NOW, agent } from '../../support/agents';
 
 test('the inspector offers Stop for a resting parent only while a child works', () => {
-  const parent = agent('parent', { abilities: ['stop'] });
+  const parent = agent('parent', { actions: [{ id: 'stop', title: '' }] });
   const child = agent('child', {
     parent: 'parent',
     driver: { kind: 'alive', streaming: false, pid: 1 },

@@ -14,8 +14,11 @@ const REPLIES = Array.from({ length: 230 }, (_, index) => `Reply ${index}.`);
 
 /** The model's texts, oldest first, and the size of the first page. */
 async function pageThrough(source: Source, id: string) {
-  const pages = [await source.inspect(id)] as Awaited<ReturnType<Source['olderEntries']>>[];
-  while (pages[0].older !== null) pages.unshift(await source.olderEntries(id, pages[0].older));
+  const pages = [await source.history.inspect(id)] as Awaited<
+    ReturnType<Source['history']['olderEntries']>
+  >[];
+  while (pages[0].older !== null)
+    pages.unshift(await source.history.olderEntries(id, pages[0].older));
   const replies = pages.flatMap(({ entries }) => entries).filter(({ kind }) => kind === 'model');
   expect(pages.at(-1)!.entries.length).toBeLessThanOrEqual(105);
   return replies.map(({ blocks }) => blocks[0].text);

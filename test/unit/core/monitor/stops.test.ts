@@ -2,8 +2,8 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Agent } from '../../../../src/core/model/vocabulary';
+import { runAction } from '../../../../src/core/revive/actions';
 import { digestOf } from '../../../../src/core/revive/journal';
-import { stopAgent } from '../../../../src/core/revive/stop';
 import { bannerOf, factOf } from '../../../../src/core/wording/sentences';
 import type { Dispatch, Workspace } from '../../../../src/demo/litany/workspace';
 import { driverOf, longTool, message } from '../../../support/drivers';
@@ -114,7 +114,9 @@ test('stops that we were asked for are no deaths, and count towards no coinciden
   await expect.poll(() => agents.every((one) => one.transcript.unansweredCalls()[0])).toBe(true);
   const fleet = world.fleet();
   await fleet.settle();
-  await Promise.all(agents.map(({ id }) => stopAgent(fleet, { source: ws.path, id })));
+  await Promise.all(
+    agents.map(({ id }) => runAction(fleet, ws.path, { action: 'stop', agent: id })),
+  );
   expect(agents.map(driverOf)).toEqual([undefined, undefined]);
   signalled(ws, 'theirs', byName(fleet).ours.stop!.at);
   expect(facts(await world.verdicts())).toEqual({

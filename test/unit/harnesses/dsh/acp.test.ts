@@ -88,7 +88,7 @@ test('work that is cut off while only a child is running has not ended', async (
   const fleet = world.fleet();
   await fleet.settle();
   const source = fleet.source(dshHome(world));
-  const route = await source.route(log.id, fleet.launchFor(dshHome(world)));
+  const route = await source.sender.route(log.id, fleet.launchFor(dshHome(world)));
   let work: Promise<void> | undefined;
   await route.send('Use a subagent.', { ...NO_PROMPTS, waitFor: (turn) => void (work = turn) });
   await expect

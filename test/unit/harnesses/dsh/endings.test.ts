@@ -196,7 +196,7 @@ test('all-zero usage is no figure, in the verdict or the chart', async () => {
     a: { context: { tokens: 8000, percent: 6 } },
     never: { context: { tokens: null, percent: null } },
   });
-  expect(await fleet.source(dshHome(world)).usageHistory(log.id)).toMatchObject([{ tokens: 8000 }]);
+  expect(await fleet.source(dshHome(world)).history.usage(log.id)).toMatchObject([{ tokens: 8000 }]);
 });
 
 describe("a child's debt", () => {

@@ -107,7 +107,7 @@ describe('a route', () => {
   async function routeTo(world: World, id: string) {
     const fleet = world.fleet();
     await fleet.settle();
-    return fleet.source(dshHome(world)).route(id, fleet.launchFor(dshHome(world)));
+    return fleet.source(dshHome(world)).sender.route(id, fleet.launchFor(dshHome(world)));
   }
   /** A dsh that tells its version, and notes any other use. */
   function install(world: World, version: string) {
@@ -162,7 +162,7 @@ test('queued messages are given as they were written', async () => {
   const { id } = calling(world, 'a').queue(text).queue('Note.', { kind: 'plugin' }, 'next-step');
   const fleet = world.fleet();
   await fleet.settle();
-  expect(fleet.source(dshHome(world)).queuedMessages!(id)).toEqual([
+  expect(fleet.source(dshHome(world)).sender.queuedMessages!(id)).toEqual([
     { text, at: expect.any(Number) },
   ]);
 });

@@ -4,14 +4,15 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import type { Fleet } from '../../../../src/core/monitor/fleet';
+import { runAction } from '../../../../src/core/revive/actions';
 import { revive } from '../../../../src/core/revive/send';
-import { stopHost } from '../../../../src/core/revive/stop';
 import { BatchReader } from '../../../../src/harnesses/dsh/batches';
 import { Session } from '../../../../src/harnesses/dsh/session';
 import { bundleOf } from '../../../support/bundle';
+import { requestsOf } from '../../../support/dsh';
 import { rawFrame } from '../../../support/frames';
 import { ENDLESS_TOOL, hostAt, realDsh } from '../../../support/real-dsh';
-import { HOUR, NO_PROMPTS, World, byName } from '../../../support/world';
+import { HOUR, NO_LAUNCH, NO_PROMPTS, World, byName } from '../../../support/world';
 
 const SCRIPT = {
   'Work.': ENDLESS_TOOL,
@@ -80,18 +81,16 @@ test('killed mid-tool, a session is revived through a new host, which is kept fo
   await seen(fleet, other).toMatchObject({ state: 'resting' });
 
   const source = fleet.source(dsh.home);
-  const { snapshots, steps } = await source.requestHistory!(id);
-  expect(snapshots.map(({ reason }) => reason).filter((reason) => reason !== 'change')).toEqual([
-    'initial',
-    'resume',
-  ]);
+  const { headers, steps, body } = await requestsOf(fleet, dsh.home, id);
+  const reasons = (await headers()).map(({ label }: any) => label.replace(/^\d+\. /, ''));
+  expect(reasons.filter((reason: string) => reason !== 'change')).toEqual(['initial', 'resume']);
   expect(steps).toHaveLength(2);
   for (const index of steps.keys())
-    expect(dsh.requests).toContain(await source.request!(id, index));
+    expect(dsh.requests).toContain(JSON.stringify(await body(index)));
 
   const { host } = fleet.sources()[0];
   expect(readFileSync(host!.log, 'utf8')).toContain(host!.page!.slice(0, -1));
-  await source.stopHost!();
+  await source.actions!.run({ action: 'stop', agent: null }, NO_LAUNCH);
   expect(dsh.pids()).toEqual([]);
   // Node 22 has a zstd of its own, which is preferred there.
   const cli = [bundleOf('src/cli/main.ts'), 'status', '--json'];
@@ -154,10 +153,15 @@ test('a host whose copy of the session is out of date is not written through', a
 test('a running session is stopped through its host, and takes a message meanwhile', async () => {
   const { dsh, fleet } = await setUp();
   const id = await (await dsh.startHost()).begin('Work.');
-  await seen(fleet, id).toMatchObject({ ...RUNNING_TOOL, abilities: ['requests', 'stop'] });
+  await seen(fleet, id).toMatchObject({
+    ...RUNNING_TOOL,
+    actions: [{ id: 'stop' }, { id: 'request-history' }, { id: 'request' }],
+  });
   const request = { source: dsh.home, id, text: 'Later.', startedAt: Date.now(), ordinary: true };
   expect(await revive(fleet, request, NO_PROMPTS)).toMatchObject({ kind: 'sent' });
-  await fleet.source(dsh.home).stop!(id, fleet.launchFor(dsh.home));
+  await fleet
+    .source(dsh.home)
+    .actions!.run({ action: 'stop', agent: id }, () => fleet.launchFor(dsh.home));
   await seen(fleet, id).toMatchObject({ cause: 'stopped', attention: false, queued: 1 });
 }, 180_000);
 
@@ -219,7 +223,7 @@ test('the logs that are said to be beyond a message are the ones that dsh cannot
   }
 
   // One misframed log makes dsh fail to list any session of its home.
-  await fleet.source(dsh.home).stopHost!();
+  await fleet.source(dsh.home).actions!.run({ action: 'stop', agent: null }, NO_LAUNCH);
   const lines = [...new BatchReader(plugin.file!).batches()].flat().slice(0, -1);
   writeFileSync(plugin.file!.path, rawFrame(Buffer.from(`${lines.join('\n')}\n`)));
   await seen(fleet, plugin.id).toMatchObject({
@@ -236,7 +240,7 @@ test('a turn that Stop Host cuts off is no death', async () => {
   await first.kill();
   expect(await world.cli('revive', id, '--message', 'Work.')).toMatchObject({ code: 0 });
   await seen(fleet, id).toMatchObject(RUNNING_TOOL);
-  await stopHost(fleet, dsh.home);
+  await runAction(fleet, dsh.home, { action: 'stop', agent: null });
   await seen(fleet, id).toMatchObject({ cause: 'stopped', attention: false });
   expect((await world.cli('status')).code).toBe(0);
 });

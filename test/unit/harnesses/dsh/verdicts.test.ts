@@ -10,7 +10,7 @@ import {
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { unreadable } from '../../../support/agents';
-import { blank, calling, childOf, dshHome, prompted } from '../../../support/dsh';
+import { blank, calling, childOf, dshHome, prompted, requestsOf } from '../../../support/dsh';
 import { rawFrame } from '../../../support/frames';
 import { bytesRead } from '../../../support/usage';
 import { World, byName, holdLock } from '../../../support/world';
@@ -196,7 +196,7 @@ test('the decoded end of the log stands in for driver.log', async () => {
   });
   const fleet = world.fleet();
   await fleet.settle();
-  const page = await fleet.source(dshHome(world)).log(log.id);
+  const page = await fleet.source(dshHome(world)).history.log(log.id);
   if (page.kind !== 'page') throw new Error('It opened the compressed file.');
   expect(page.text).toMatch(/Look after a\.[^]*→ bash \{"command":"make"\}[^]* {4}built\n/);
   expect(page.text.split('\n').slice(page.line).join('\n')).toMatch(
@@ -216,18 +216,24 @@ test('the history tells what really changed, and a step with no header is report
   log.nextStep().header('resume', { model: 'other', system: 'New.', tools: ['read'] });
   const fleet = world.fleet();
   await fleet.settle();
-  const source = fleet.source(dshHome(world));
-  const { snapshots, steps } = await source.requestHistory!(log.id);
-  expect(snapshots.map(({ changes }) => changes)).toEqual([
-    ['model demo-chat-4'],
-    [],
-    ['model demo-chat-4 → other', 'system prompt', 'tools +read −bash'],
+  const { headers, steps, body } = await requestsOf(fleet, dshHome(world), log.id);
+  expect((await headers()).map(({ detail }: any) => detail)).toEqual([
+    'model demo-chat-4',
+    'nothing changed',
+    'model demo-chat-4 → other · system prompt · tools +read −bash',
   ]);
-  expect(steps.map(({ explained }) => explained)).toEqual([true, true, false, true]);
-  expect(await source.request!(log.id, 2)).toBeNull();
-  expect(
-    JSON.parse((await source.request!(log.id, 1))!).messages.map(({ content }: any) => content),
-  ).toEqual(['You are a coding agent.', 'Look after a.', 'One.']);
+  expect(steps.map(({ description }: any) => !description.includes('no header'))).toEqual([
+    true,
+    true,
+    false,
+    true,
+  ]);
+  await expect(body(2)).rejects.toThrow('cannot be rebuilt');
+  expect((await body(1)).messages.map(({ content }: any) => content)).toEqual([
+    'You are a coding agent.',
+    'Look after a.',
+    'One.',
+  ]);
 });
 
 test('the request that follows an overflow and a compaction is an attempt of its own', async () => {
@@ -243,11 +249,9 @@ test('the request that follows an overflow and a compaction is an attempt of its
   log.event('assistant/chunk', { chunk: { type: 'block-start' } }).reply({ text: 'Done.' });
   const fleet = world.fleet();
   await fleet.settle();
-  const source = fleet.source(dshHome(world));
+  const { steps, body } = await requestsOf(fleet, dshHome(world), log.id);
   const prompts = await Promise.all(
-    (await source.requestHistory!(log.id)).steps.map(
-      async (_, index) => JSON.parse((await source.request!(log.id, index))!).messages[1].content,
-    ),
+    steps.map(async ({ value }: any) => (await body(value)).messages[1].content),
   );
   expect(prompts).toEqual(['Look after a.', 'Summary.']);
 });

@@ -16,7 +16,7 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     const made = await deployed(generation);
     const agent = made.server.spawn('shop', 'a');
     agent.alive = false;
-    await made.poll();
+    await made.look();
     /** Ordinary looks, which read only what the connection says has changed. */
     const seen = (name = 'a') =>
       expect.poll(async () => (await made.fleet.poll(), byName(made.fleet)[name]));
@@ -95,7 +95,7 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     ]);
     expect(agent.listeners.size).toBe(0);
     await look();
-    expect(await fleet.source(server.address).log('shop/agents/a')).toMatchObject({
+    expect(await fleet.source(server.address).history.log('shop/agents/a')).toMatchObject({
       text: expect.stringMatching(/user: The last word\.\n$/),
     });
   });

@@ -3,6 +3,7 @@ import { whyMessageWontHelp } from '../../../../src/core/revive/eligibility';
 import { summaryOf } from '../../../../src/core/wording/sentences';
 import type { SimulatedAgent } from '../../../../src/demo/iterate/agent';
 import { deployed } from '../../../support/iterate';
+import { NO_LAUNCH } from '../../../support/world';
 
 const QUIET = { orphan: null, cause: null, attention: false };
 const noting = (text: string) => expect.arrayContaining([expect.stringContaining(text)]);
@@ -32,7 +33,7 @@ describe('the birth debounce', () => {
     pass(18);
     const { healthy, slow } = await look();
     expect(healthy).toMatchObject({ ...QUIET, id: 'shop/agents/healthy', state: 'streaming' });
-    expect(slow).toMatchObject({ ...QUIET, state: 'waiting', abilities: ['release'] });
+    expect(slow).toMatchObject({ ...QUIET, state: 'waiting', actions: [{ id: 'release' }] });
     expect(summaryOf(slow, { now: world.clock.now(), quietMinutes: 30 })).toBe(
       'waiting · 42 s left',
     );
@@ -70,7 +71,9 @@ describe('the birth debounce', () => {
     expect(waiting).toMatchObject({ state: 'waiting', cause: 'unreleased', attention: true });
     expect(whyMessageWontHelp(waiting)).toContain('Release Agent');
 
-    await fleet.source(server.address).release!('shop/agents/first');
+    await fleet
+      .source(server.address)
+      .actions!.run({ action: 'release', agent: 'shop/agents/first' }, NO_LAUNCH);
     pass(2);
     expect((await look()).first).toMatchObject({ ...QUIET, state: 'resting' });
     expect(fleet.sources()[0].banners).toEqual([]);
@@ -449,7 +452,10 @@ test("in B a script shows as the model's own code, without its wrapper", async (
   pass(700);
   expect((await look()).a.debt).toMatchObject({ calls: [{ input: code }] });
   const source = fleet.source(server.address);
-  for (const view of [await source.inspect('shop/agents/a'), await source.log('shop/agents/a')]) {
+  for (const view of [
+    await source.history.inspect('shop/agents/a'),
+    await source.history.log('shop/agents/a'),
+  ]) {
     expect(JSON.stringify(view)).toContain(code);
     expect(JSON.stringify(view)).not.toContain('results');
   }

@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Prompter } from '../../../../src/core/model/harness';
 import type { Generation } from '../../../../src/demo/iterate/agent';
 import { deployed } from '../../../support/iterate';
+import { NO_LAUNCH } from '../../../support/world';
 
 const ID = 'shop/agents/a';
 
@@ -11,9 +12,9 @@ async function withAgent(generation: Generation) {
   const made = await deployed(generation);
   const agent = made.server.spawn('shop', 'a', { workerMs: Infinity });
   agent.alive = false;
-  await made.poll();
+  await made.look();
   const source = made.fleet.source(made.server.address);
-  const route = () => source.route(ID, { executables: {}, env: {} });
+  const route = () => source.sender.route(ID, { executables: {}, env: {} });
   const ready = await route();
   return {
     ...made,
@@ -22,7 +23,7 @@ async function withAgent(generation: Generation) {
     route,
     send: () => ready.send('Again.', {} as Prompter),
     copies: () => agent.events.filter(({ payload }) => payload.content === 'Again.').length,
-    disconnected: () => expect.poll(() => source.health()).toBe('not connected'),
+    disconnected: () => expect.poll(() => source.poller.health()).toBe('not connected'),
   };
 }
 
@@ -85,10 +86,10 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     if (generation === 'B') agent.message('For your information.', '/agents/chief');
     pass(700);
     expect((await look()).a.orphan).toBe('mail');
-    expect(source.queuedMessages!(ID)).toEqual([{ text: 'Go.', at }]);
+    expect(source.sender.queuedMessages!(ID)).toEqual([{ text: 'Go.', at }]);
     agent.request();
     await look();
-    expect(source.queuedMessages!(ID)).toEqual([]);
+    expect(source.sender.queuedMessages!(ID)).toEqual([]);
   });
 });
 
@@ -107,7 +108,7 @@ test('with the server down, a release says that it did not happen', async () => 
   const { server, source, disconnected } = await withAgent('A');
   server.close();
   await disconnected();
-  await expect(source.release!(ID)).rejects.toThrow(
+  await expect(source.actions!.run({ action: 'release', agent: ID }, NO_LAUNCH)).rejects.toThrow(
     'a was not released: Foundling is not connected to its deployment.',
   );
 });
@@ -115,5 +116,7 @@ test('with the server down, a release says that it did not happen', async () => 
 test('a release that the server never confirmed says that it may have happened', async () => {
   const { server, agent, source } = await withAgent('A');
   agent.listeners.add(() => server.close());
-  await expect(source.release!(ID)).rejects.toThrow('a may or may not have been released');
+  await expect(source.actions!.run({ action: 'release', agent: ID }, NO_LAUNCH)).rejects.toThrow(
+    'a may or may not have been released',
+  );
 });

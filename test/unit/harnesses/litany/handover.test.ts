@@ -45,7 +45,7 @@ test.each(['with', 'without'])(
     const { fleet, source } = await reach(world, parent);
     const warned = [];
     for (const { id, name } of fleet.agents())
-      if ((await source.replyTargetOf!(id))?.warning) warned.push(name);
+      if ((await source.sender.replyTargetOf!(id))?.warning) warned.push(name);
     expect(warned.sort()).toEqual(['asked again', 'deleter', 'spent', 'stopped', 'unmarked']);
   },
 );
@@ -64,7 +64,7 @@ test('a warning is given where a retarget parts a child from its parent', async 
     asked(ws, 'digest', { parent, role: 'compactor' }).retarget(),
   ];
   const { source } = await reach(world, parent);
-  const senders = await Promise.all(children.map(({ id }) => source.replyTargetOf!(id)));
+  const senders = await Promise.all(children.map(({ id }) => source.sender.replyTargetOf!(id)));
   const warned = senders.map((sender) => sender?.warning?.includes('retargeted'));
   expect(warned).toEqual([true, true, true, undefined, undefined]);
 });

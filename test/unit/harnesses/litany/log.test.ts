@@ -11,7 +11,7 @@ async function logOf(prepare: (agent: Agent) => unknown) {
   prepare(agent);
   const fleet = world.fleet();
   await fleet.settle();
-  return { agent, view: await fleet.source(agent.workspace.path).log(agent.id) };
+  return { agent, view: await fleet.source(agent.workspace.path).history.log(agent.id) };
 }
 
 test('driver.log opens at its last meaningful line', async () => {

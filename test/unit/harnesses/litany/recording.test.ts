@@ -29,7 +29,7 @@ describe.skipIf(!RECORDINGS)('a workspace that the real engine wrote', () => {
     const fleet = world.fleet({ roots: [world.home] });
     await fleet.settle();
     const { source, id } = byName(fleet).medlar;
-    const { entries } = await fleet.source(source).inspect(id);
+    const { entries } = await fleet.source(source).history.inspect(id);
     const at = (wanted: number) => entries.find(({ position }) => position === wanted);
     expect([at(6)?.time, at(10)?.time]).toEqual([null, Date.parse('2026-12-25T11:48:38Z')]);
     expect(at(5.5)?.blocks).toHaveLength(1);

@@ -51,7 +51,7 @@ describe('the sender', () => {
       const { fleet, source } = await reach(world, boss);
       const senders: Record<string, string | null> = {};
       for (const { id, name } of fleet.agents())
-        senders[name] = (await source.replyTargetOf!(id))?.id ?? null;
+        senders[name] = (await source.sender.replyTargetOf!(id))?.id ?? null;
       expect(senders).toEqual({
         boss: null,
         peer: null,
@@ -102,7 +102,7 @@ describe('the sender', () => {
     const { source, route } = await reach(world, child);
     await (await route()).send('Mind the tests.', NO_PROMPTS);
     expect(child.waitingMail()).toEqual([`${parent.id}-001.md`]);
-    expect(source.queuedMessages!(child.id)).toEqual([
+    expect(source.sender.queuedMessages!(child.id)).toEqual([
       { text: 'Mind the tests.', at: expect.any(Number) },
     ]);
   });
@@ -147,15 +147,17 @@ describe('resuming', () => {
       await (
         await route()
       ).resume!();
-      await expect.poll(() => source.log(agent.id)).toMatchObject({ line: attempt * 2 - 1 });
+      await expect
+        .poll(() => source.history.log(agent.id))
+        .toMatchObject({ line: attempt * 2 - 1 });
       await idle();
       runs[attempt] = (await world.verdicts()).birch.newestRun;
     }
     expect(new Set(runs).size).toBe(3);
-    const words = source.explain(agent.id)!;
+    const words = source.poller.explain(agent.id)!;
     expect(words.text).toMatch(/^litany advance: .*index\.lock.*$/);
     expect(words.file).toContain(join(world.home, '.local/state/foundling'));
-    expect(await source.log(agent.id)).toEqual({ kind: 'file', path: words.file, line: 3 });
+    expect(await source.history.log(agent.id)).toEqual({ kind: 'file', path: words.file, line: 3 });
   });
 
   test('a stop is past once a resumed driver has failed, though that moved no commit', async () => {
@@ -231,7 +233,7 @@ test('a stop reaches every descendant on lernie, which stops only the agent name
   await expect.poll(() => standInProcesses(ws.path)).toHaveLength(6);
 
   const { fleet, source } = await reach(world, parent);
-  await source.stop!(parent.id, fleet.launchFor(ws.path));
+  await source.actions!.run({ action: 'stop', agent: parent.id }, () => fleet.launchFor(ws.path));
   await idle();
   for (const agent of family)
     expect(ws.repository.resolve(agent.markRef('abandoned'))).toBe(agent.tip());

@@ -16,7 +16,7 @@ test.each(['with', 'without'])(
       .commit('notes', { 'summary/001.md': 'Long ago.', 'summary/001.refs.md': 'Refs.' });
     compact(agent, 'So far.');
     if (worktree === 'without') rmSync(agent.worktree, { recursive: true });
-    const { entries } = await (await reach(world, agent)).source.inspect(agent.id);
+    const { entries } = await (await reach(world, agent)).source.history.inspect(agent.id);
     expect(entries.map(({ time }) => time && Math.round((Date.now() - time) / HOUR))).toEqual([
       9,
       null,
