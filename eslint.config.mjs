@@ -5,7 +5,7 @@ import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
 
 const HARNESSES = readdirSync(join(import.meta.dirname, 'src/harnesses')).filter(
-  (name) => !name.endsWith('.ts'),
+  (name) => !name.endsWith('.ts') && name !== 'kit',
 );
 
 /** Data flows harness → core → ui or cli, so each folder names what it may not import. */
@@ -49,6 +49,7 @@ export default defineConfig(
   },
   layer('system', [...FACES, 'core', 'harnesses']),
   layer('core', [...FACES, 'harnesses']),
+  layer('harnesses/kit', [...FACES, ...HARNESSES]),
   ...HARNESSES.map((name) =>
     layer(`harnesses/${name}`, [...FACES, ...HARNESSES.filter((other) => other !== name)]),
   ),
