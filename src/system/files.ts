@@ -1,12 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import {
   accessSync,
-  closeSync,
   constants,
-  fstatSync,
   lstatSync,
-  openSync,
-  readSync,
   readdirSync,
   realpathSync,
   statSync,
@@ -16,41 +12,21 @@ import {
 import { basename, dirname, join, sep } from 'node:path';
 import { errorCode, errorMessage } from './errors';
 
-/** No single record is read whole beyond this. */
-export const RECORD_LIMIT = 64 * 1024 * 1024;
-
-export interface FileText {
-  text: string;
-  modifiedAt: number;
-}
-
-export interface FileTail extends FileText {
-  /** Whether the file begins before `text` does. */
-  cut: boolean;
-}
-
-const utf8 = new TextDecoder();
-
-/** Lossy UTF-8, without a byte-order mark. */
-export function decode(bytes: Uint8Array): string {
-  return utf8.decode(bytes);
-}
-
 /** What Node puts in a name for bytes that are not UTF-8, after which the name leads nowhere. */
 const REPLACEMENT = '\ufffd';
 
-export const MISNAMED = 'a folder name in its path is not valid UTF-8; rename that folder';
+export const NON_UTF8_NAME = 'a folder name in its path is not valid UTF-8; rename that folder';
 
 /** Whether `path` cannot be reached only because a folder on the way has a name that is not UTF-8. */
-export function isMisnamed(path: string): boolean {
+export function hasNonUtf8Name(path: string): boolean {
   if (!path.includes(REPLACEMENT) || statOf(path)) return false;
   const parent = dirname(path);
-  if (!statOf(parent)) return isMisnamed(parent);
-  return misnamedIn(parent).some((name) => name.toString() === basename(path));
+  if (!statOf(parent)) return hasNonUtf8Name(parent);
+  return nonUtf8FoldersIn(parent).some((name) => name.toString() === basename(path));
 }
 
 /** The names, as bytes, of the folders in `folder` that no string can name. */
-export function misnamedIn(folder: string): Buffer[] {
+export function nonUtf8FoldersIn(folder: string): Buffer[] {
   const names = ifReadable(() => readdirSync(folder, 'buffer')) ?? [];
   return names.filter(
     (name) => !isUtf8(name) && ifReadable(() => statSync(bytePath(folder, name)))?.isDirectory(),
@@ -62,12 +38,12 @@ export function bytePath(folder: string, name: Buffer): Buffer {
 }
 
 /** Absence is an answer; any other failure is thrown. */
-function unlessMissing<T>(path: string, read: () => T): T | null {
+export function unlessMissing<T>(path: string, read: () => T): T | null {
   try {
     return read();
   } catch (error) {
     if (errorCode(error) !== 'ENOENT' && errorCode(error) !== 'ENOTDIR') throw error;
-    if (isMisnamed(path)) throw new Error(MISNAMED, { cause: error });
+    if (hasNonUtf8Name(path)) throw new Error(NON_UTF8_NAME, { cause: error });
     return null;
   }
 }
@@ -95,7 +71,7 @@ export function requireReadable(path: string): void {
 }
 
 /** Why what may be a folder cannot be looked into, if that is so. */
-export function whyClosed(path: string): string | null {
+export function whyUnreadable(path: string): string | null {
   try {
     if (statOf(path)?.isDirectory() !== false) requireReadable(path);
     return null;
@@ -131,64 +107,6 @@ export function realPath(path: string): string {
   }
 }
 
-/** Runs `use` on an open regular file. Null if there is none at `path`. */
-export function withFile<T>(path: string, use: (fd: number, stats: Stats) => T): T | null {
-  // Opening a pipe would otherwise block until somebody writes to it.
-  const fd = unlessMissing(path, () => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK));
-  if (fd === null) {
-    if (ifReadable(() => lstatSync(path, { throwIfNoEntry: false }))?.isSymbolicLink())
-      throw new Error('it is a link to nothing');
-    return null;
-  }
-  try {
-    const stats = fstatSync(fd);
-    if (!stats.isFile()) throw new Error('it is not a regular file');
-    return use(fd, stats);
-  } finally {
-    closeSync(fd);
-  }
-}
-
-export function readRange(fd: number, start: number, length: number): Buffer {
-  const bytes = Buffer.allocUnsafe(length);
-  let filled = 0;
-  while (filled < length) {
-    const count = readSync(fd, bytes, filled, length - filled, start + filled);
-    if (count === 0) break;
-    filled += count;
-  }
-  return bytes.subarray(0, filled);
-}
-
-export function tooLarge(limit: number, subject = 'it'): Error {
-  return new Error(`${subject} is larger than the limit of ${limit / 1024 / 1024} MB`);
-}
-
-export function readText(path: string, limit: number = RECORD_LIMIT): FileText | null {
-  return withFile(path, (fd, { size, mtimeMs }) => {
-    if (size > limit) throw tooLarge(limit);
-    return { text: decode(readRange(fd, 0, size)), modifiedAt: mtimeMs };
-  });
-}
-
-export function readHead(path: string, bytes: number): FileText | null {
-  return withFile(path, (fd, { size, mtimeMs }) => ({
-    text: decode(readRange(fd, 0, Math.min(size, bytes))),
-    modifiedAt: mtimeMs,
-  }));
-}
-
-/** The last `bytes` of a file, from the first line that begins within them. */
-export function readTail(path: string, bytes: number): FileTail | null {
-  return withFile(path, (fd, { size, mtimeMs }) => {
-    const cut = size > bytes;
-    const tail = readRange(fd, Math.max(0, size - bytes), Math.min(size, bytes));
-    const firstBreak = cut ? tail.indexOf('\n') : -1;
-    const start = firstBreak + 1 < tail.length ? firstBreak + 1 : 0;
-    return { text: decode(tail.subarray(start)), modifiedAt: mtimeMs, cut };
-  });
-}
-
 /** For evidence that is optional, where unreadable equals absent. */
 export function ifReadable<T>(read: () => T | null): T | null {
   try {
@@ -202,7 +120,7 @@ export function ifReadable<T>(read: () => T | null): T | null {
 export const CLOCK_TICK_MS = 20;
 
 /** A string that differs from the last one whenever the file may have changed in between. */
-export function stampOf(stats: Stats | null): string {
+export function changeToken(stats: Stats | null): string {
   if (!stats) return '-';
   const stamp = `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
   return Math.abs(Date.now() - stats.ctimeMs) < CLOCK_TICK_MS
@@ -210,8 +128,8 @@ export function stampOf(stats: Stats | null): string {
     : stamp;
 }
 
-export function stampPaths(paths: readonly string[]): string {
-  return paths.map((path) => stampOf(statOf(path))).join();
+export function changeTokenOfPaths(paths: readonly string[]): string {
+  return paths.map((path) => changeToken(statOf(path))).join();
 }
 
 export function listEntries(directory: string): Dirent[] | null {

@@ -1,8 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
-import { Countdown } from './countdown';
+import { Countdown } from './clock';
 import { errorMessage } from './errors';
-import { RECORD_LIMIT, tooLarge } from './files';
 import { closePipes } from './programs';
+import { RECORD_LIMIT, tooLarge } from './read';
 
 export interface GitObject {
   id: string;

@@ -1,6 +1,6 @@
+import { Limiter, type Limits } from './concurrency';
 import { statOf } from './files';
 import { GitError, GitObjects, gitFailure } from './git-objects';
-import { Limiter, type Limits } from './limiter';
 import type { Environment } from './paths';
 import { findPrograms, run, searchPath, startProgram } from './programs';
 

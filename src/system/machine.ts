@@ -20,7 +20,7 @@ export interface Machine {
   /** When the machine last started, in epoch milliseconds. */
   bootedAt(): number;
   /** We run in a container, from which the processes outside and their locks cannot be seen. */
-  contained: boolean;
+  inContainer: boolean;
 }
 
 export function thisMachine(log: Log = NO_LOG): Machine {
@@ -36,6 +36,6 @@ export function thisMachine(log: Log = NO_LOG): Machine {
     locks: lockProbeFor(process.platform, env, systemClock),
     processes: processTableFor(process.platform, env),
     bootedAt: () => Date.now() - uptime() * 1000,
-    contained: namespace !== null && namespace !== INITIAL_PID_NAMESPACE,
+    inContainer: namespace !== null && namespace !== INITIAL_PID_NAMESPACE,
   };
 }

@@ -17,9 +17,9 @@ export interface ProcessTable {
   list(fresh: boolean): Promise<Process[]>;
   /** Only the named variables are kept. Null if its environment cannot be read. */
   variables(pid: number, names: readonly string[]): Promise<Environment | null>;
-  folderOf(pid: number): string | null;
+  cwdOf(pid: number): string | null;
   /** In epoch milliseconds. */
-  startOf(pid: number): number | null;
+  startTimeOf(pid: number): number | null;
   /** The addresses, as `host:port`, at which it can be reached from here over loopback. */
   loopbackAddresses(pid: number): Promise<string[]>;
 }
@@ -77,11 +77,11 @@ class ProcTable implements ProcessTable {
     return Promise.resolve(entries ? pick(entries, names) : null);
   }
 
-  folderOf(pid: number): string | null {
+  cwdOf(pid: number): string | null {
     return readProcessLink(pid, 'cwd');
   }
 
-  startOf(pid: number): number | null {
+  startTimeOf(pid: number): number | null {
     const ticks = Number(readProcessFile(pid, 'stat')?.split(') ').at(-1)?.split(' ')[START_FIELD]);
     return ticks ? Date.now() - uptime() * 1000 + ticks * MS_PER_TICK : null;
   }
@@ -125,11 +125,11 @@ class PsTable implements ProcessTable {
     return entries.length > 0 ? pick(entries, names) : null;
   }
 
-  startOf(): null {
+  startTimeOf(): null {
     return null;
   }
 
-  folderOf(): null {
+  cwdOf(): null {
     return null;
   }
 

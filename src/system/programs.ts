@@ -2,12 +2,13 @@ import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { accessSync, constants } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { Countdown } from './countdown';
+import { Countdown } from './clock';
 import { errorCode, systemReason } from './errors';
-import { decode, statOf } from './files';
+import { statOf } from './files';
 import type { Environment } from './paths';
+import { decode } from './read';
 
-export interface Finished {
+export interface ProgramResult {
   /** Null if a signal ended it. */
   code: number | null;
   stdout: string;
@@ -22,7 +23,7 @@ export interface RunOptions {
 }
 
 /** It began and was cut short, so it may have done part of its work. */
-export class Unfinished extends Error {}
+export class InterruptedError extends Error {}
 
 /** A program that detaches a child may leave it holding our pipes. */
 const PIPE_DRAIN_MS = 250;
@@ -58,7 +59,7 @@ export async function run(
   program: string,
   args: readonly string[],
   options: RunOptions,
-): Promise<Finished> {
+): Promise<ProgramResult> {
   const child = await startProgram(program, args, options);
   return new Promise((resolve, reject) => {
     const stdout: Buffer[] = [];
@@ -66,7 +67,7 @@ export async function run(
     let room = OUTPUT_LIMIT_MB * 1024 * 1024;
     let drain: NodeJS.Timeout | undefined;
     const cutShort = (why: string): void => {
-      reject(new Unfinished(`${program} ${why}`));
+      reject(new InterruptedError(`${program} ${why}`));
       stdout.length = stderr.length = 0;
       child.kill('SIGKILL');
       closePipes(child);
@@ -124,7 +125,7 @@ export async function runSystemTool(
   name: string,
   args: readonly string[],
   options: RunOptions,
-): Promise<Finished> {
+): Promise<ProgramResult> {
   const [program] = findPrograms(name, searchPath(options.env, ['/bin', '/usr/sbin', '/sbin']));
   if (!program) throw new Error(`${name} was not found`);
   return run(program, args, options);

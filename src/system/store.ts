@@ -3,8 +3,8 @@ import { dirname } from 'node:path';
 import { tryClaim } from './claim';
 import { pollUntil, systemClock } from './clock';
 import { errorMessage } from './errors';
-import { readText } from './files';
 import { asObject, isObject, parseJson, parseObject } from './json';
+import { readText } from './read';
 
 const FORMAT_VERSION = 1;
 /** The oldest go first, so that agents long since deleted do not pile up for ever. */

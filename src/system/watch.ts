@@ -15,7 +15,7 @@ export type WatchListener = (name: string, removed: boolean) => void;
 export class DirectoryWatch {
   listening = false;
   /** Why the system refused to watch, if it did. */
-  failure: string | null = null;
+  problem: string | null = null;
   private watcher: FSWatcher | null = null;
   private identity: string | null = null;
   private armedAt = 0;
@@ -26,15 +26,15 @@ export class DirectoryWatch {
   ) {}
 
   /** Call on every look: a watch goes deaf when its directory is replaced. */
-  arm(elapsed: number): void {
+  ensureStarted(elapsed: number): void {
     const stats = statOf(this.directory);
     const identity = stats?.isDirectory() ? `${stats.ino}:${stats.birthtimeMs}` : null;
-    const retry = this.failure !== null && elapsed - this.armedAt >= RETRY_MS;
+    const retry = this.problem !== null && elapsed - this.armedAt >= RETRY_MS;
     if (identity === this.identity && !retry) return;
     this.close();
     this.identity = identity;
     this.armedAt = elapsed;
-    this.failure = null;
+    this.problem = null;
     if (identity === null) return;
     const watcher = watch(this.directory, {
       depth: 0,
@@ -47,7 +47,7 @@ export class DirectoryWatch {
       .on('all', (event, path) => this.listener(basename(path), event.startsWith('unlink')))
       .on('error', (error) => {
         const spent = errorCode(error) === 'ENOSPC' || errorCode(error) === 'EMFILE';
-        this.failure = spent ? 'the system has no file watches left' : errorMessage(error);
+        this.problem = spent ? 'the system has no file watches left' : errorMessage(error);
         this.close();
       });
   }

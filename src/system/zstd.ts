@@ -1,6 +1,6 @@
 import { Decompress } from 'fzstd';
 import { ZSTDDecoder } from 'zstddec';
-import { RECORD_LIMIT } from './files';
+import { RECORD_LIMIT } from './read';
 
 const MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a50;

@@ -63,7 +63,7 @@ export class World {
     locks: lockProbeFor(process.platform, this.env, this.clock),
     processes: processTableFor(process.platform, this.env),
     bootedAt: () => this.bootedAt,
-    contained: false,
+    inContainer: false,
   };
 
   /** For tests that wait on real processes. */
@@ -74,7 +74,7 @@ export class World {
 
   /** As when Foundling runs in a container, and drivers may run outside it. */
   inContainer() {
-    this.machine = { ...this.machine, contained: true };
+    this.machine = { ...this.machine, inContainer: true };
     return this;
   }
 

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { ifReadable, readTail } from '../../system/files';
+import { ifReadable } from '../../system/files';
+import { readTail } from '../../system/read';
 import type { LogView } from '../model/inspection';
 import { plain } from '../wording/text';
 

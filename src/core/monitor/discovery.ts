@@ -1,7 +1,13 @@
 import { opendirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { errorCode, errorMessage } from '../../system/errors';
-import { MISNAMED, isDangling, isMisnamed, realPath, whyClosed } from '../../system/files';
+import {
+  NON_UTF8_NAME,
+  isDangling,
+  hasNonUtf8Name,
+  realPath,
+  whyUnreadable,
+} from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { expandPath, isWithin } from '../../system/paths';
 import type { Harness, LocalHarness, RemoteHarness, Source } from '../model/harness';
@@ -125,7 +131,7 @@ class Results {
     for (const harness of harnesses) {
       const add = (location: string, ancestors: Ancestors): void => {
         count++;
-        if (isMisnamed(location)) this.addProblem(location, origin, MISNAMED);
+        if (hasNonUtf8Name(location)) this.addProblem(location, origin, NON_UTF8_NAME);
         else if (!this.found.has(location))
           this.found.set(location, {
             status: statusOf(harness.name, location, origin),
@@ -176,7 +182,7 @@ class Results {
   /** A folder that cannot be entered may hold agents, which must not go unwatched without a word. */
   addClosed(folders: readonly string[], origin: Origin): void {
     for (const folder of folders) {
-      const problem = whyClosed(folder);
+      const problem = whyUnreadable(folder);
       if (problem === null) continue;
       this.closed.add(folder);
       this.addProblem(folder, origin, problem);
@@ -222,7 +228,7 @@ function statusOf<Name extends string | null>(
 }
 
 function whyUnusable(root: string, { stoppedBy }: RootSearch): string {
-  if (isMisnamed(root)) return MISNAMED;
+  if (hasNonUtf8Name(root)) return NON_UTF8_NAME;
   if (stoppedBy === 'limit')
     return `the search stopped after ${SEARCH_LIMIT.toLocaleString('en')} folders, so agents may be missing; name a folder nearer to them`;
   try {

@@ -7,11 +7,11 @@ import {
   foldersIn,
   ifReadable,
   isDirectory,
-  isMisnamed,
-  misnamedIn,
+  hasNonUtf8Name,
+  nonUtf8FoldersIn,
   realPath,
-  stampPaths,
-  whyClosed,
+  changeTokenOfPaths,
+  whyUnreadable,
 } from '../../system/files';
 import { isWithin } from '../../system/paths';
 
@@ -57,7 +57,7 @@ export function searchDeep(
   if (last && now - last.madeAt < REPEAT_MS) {
     const spacing = Math.min(last.stamps.size, SEARCH_LIMIT) * CHECK_MS_PER_FOLDER;
     if (now - last.checkedAt < spacing) return last;
-    if ([...last.stamps].every(([folder, stamp]) => stampPaths([folder]) === stamp))
+    if ([...last.stamps].every(([folder, stamp]) => changeTokenOfPaths([folder]) === stamp))
       return { ...last, checkedAt: now };
   }
   return { ...searchRoot(root, SEARCH_DEPTH, sourcesIn), madeAt: now, checkedAt: now };
@@ -72,9 +72,9 @@ export function searchRoot(root: string, depth: number, sourcesIn: SourcesIn): R
   for (const { folder, level } of queue) {
     const real = realPath(folder);
     if (sources.has(real) || entered.has(real)) continue;
-    search.stamps.set(folder, stampPaths([folder]));
-    if (whyClosed(folder) !== null) {
-      if (!isMisnamed(folder)) search.closed.push(folder);
+    search.stamps.set(folder, changeTokenOfPaths([folder]));
+    if (whyUnreadable(folder) !== null) {
+      if (!hasNonUtf8Name(folder)) search.closed.push(folder);
       continue;
     }
     if (!isDirectory(folder)) continue;
@@ -91,7 +91,7 @@ export function searchRoot(root: string, depth: number, sourcesIn: SourcesIn): R
     if (here.some((location) => isWithin(real, location))) continue;
     const children = foldersIn(folder).filter((child) => !SKIPPED.has(basename(child)));
     for (const child of children) queue.push({ folder: child, level: level + 1 });
-    if (children.some(isMisnamed))
+    if (children.some(hasNonUtf8Name))
       search.closed.push(...misnamedWithAgents(folder, depth - level - 1, sourcesIn));
   }
   return search;
@@ -110,7 +110,7 @@ function misnamedWithAgents(folder: string, depth: number, sourcesIn: SourcesIn)
       closeSync(fd);
     }
   };
-  return misnamedIn(folder)
+  return nonUtf8FoldersIn(folder)
     .map((name) => bytePath(folder, name))
     .filter(mayHoldAgents)
     .map(String);

@@ -92,14 +92,14 @@ export class SourceTracker {
   }
 
   /** `insist` names agents to check as thoroughly as a suspect. */
-  async poll(round: number, recheck: readonly string[] = []): Promise<AgentChanges> {
+  async poll(pollId: number, recheck: readonly string[] = []): Promise<AgentChanges> {
     const now = this.clock.elapsed();
     this.isBehind = false;
     if (now < this.retryAt && recheck.length === 0) return { changed: [], removed: [] };
     const due = new Set([...this.suspects].flatMap(([id, dueAt]) => (dueAt <= now ? id : [])));
     try {
       const result = await this.source.poller.poll({
-        round,
+        pollId,
         confirm: new Set([...due, ...recheck]),
       });
       return result.problem === undefined
@@ -161,7 +161,7 @@ export class SourceTracker {
   /** Drivers can be hidden only from inside a container, so elsewhere there is nothing to guess. */
   private detectHiddenDrivers(changed: readonly Observation[], now: number): void {
     const { machine, journal } = this.shared;
-    if (this.status.remote || !machine.contained) return;
+    if (this.status.remote || !machine.inContainer) return;
     for (const after of changed) {
       const isOurDoing = (): boolean => {
         const key = agentKey(this.status.location, after.id);

@@ -1,7 +1,7 @@
 /** Tells a source that has vanished, and must show as not watched, from one that was deleted. */
 
 import { dirname } from 'node:path';
-import { realPath, statOf, whyClosed } from '../../system/files';
+import { realPath, statOf, whyUnreadable } from '../../system/files';
 import { isWithin } from '../../system/paths';
 
 /** The device and inode of each folder above a source, which an unmount or a swap changes. */
@@ -28,7 +28,7 @@ export function hasVanished(
   if (statOf(location)) return isWithin(location, realPath(place)) || !isSource(location);
   let nearest = dirname(location);
   while (!statOf(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
-  return whyClosed(location) !== null || identityOf(nearest) !== ancestors.get(nearest);
+  return whyUnreadable(location) !== null || identityOf(nearest) !== ancestors.get(nearest);
 }
 
 function identityOf(folder: string): string | null {

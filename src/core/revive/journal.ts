@@ -5,9 +5,10 @@ import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileNameFor } from '../../system/claim';
 import { errorMessage } from '../../system/errors';
-import { ifReadable, listNames, pathsIn, readTail, readText, statOf } from '../../system/files';
+import { ifReadable, listNames, pathsIn, statOf } from '../../system/files';
 import { parseObject } from '../../system/json';
 import { stateDirectory, type Environment } from '../../system/paths';
+import { readTail, readText } from '../../system/read';
 import { oneLine } from '../wording/text';
 import type { Delivery, Reason } from './outcome';
 

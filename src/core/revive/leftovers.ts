@@ -27,7 +27,7 @@ export async function findLeftovers(
   const running = agents.some(isInterrupted) ? await processes.list(true).catch(() => []) : [];
   const located = running
     .filter(({ pid }) => pid !== process.pid)
-    .map((found) => ({ ...found, folder: processes.folderOf(found.pid) ?? '' }));
+    .map((found) => ({ ...found, folder: processes.cwdOf(found.pid) ?? '' }));
   const hasAttempts = journal.index();
   const answers: LeftoverProcess[][] = [];
   for (const agent of agents) {
@@ -49,7 +49,7 @@ function isInterrupted(agent: Agent | undefined): boolean {
 }
 
 function stillRuns({ pid, startedAt }: LeftoverProcess, processes: ProcessTable): boolean {
-  const drift = (processes.startOf(pid) ?? NaN) - (startedAt ?? NaN);
+  const drift = (processes.startTimeOf(pid) ?? NaN) - (startedAt ?? NaN);
   return Math.abs(drift) < SAME_START_MS && isRunning(pid);
 }
 
@@ -62,7 +62,7 @@ async function leftoversOf(
   if (debt?.shape !== 'tool-window' || worktree === null) return [];
   const leftovers: LeftoverProcess[] = [];
   for (const { pid, argv } of running.filter(({ folder }) => isWithin(folder, worktree))) {
-    const startedAt = processes.startOf(pid);
+    const startedAt = processes.startTimeOf(pid);
     const delay = (startedAt ?? NaN) - debt.since;
     const tooOld = delay < START_RANGE_MS[0];
     const onCue = !tooOld && delay <= START_RANGE_MS[1];

@@ -1,4 +1,4 @@
-import { RECORD_LIMIT, decode, readRange, tooLarge, withFile } from '../../system/files';
+import { RECORD_LIMIT, decode, readRange, tooLarge, withFile } from '../../system/read';
 import { decodeFrame, firstFrame } from '../../system/zstd';
 import type { LogFile } from './places';
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { ifReadable, listNames, readText, stampPaths, statOf } from '../../system/files';
+import { changeTokenOfPaths, ifReadable, listNames, statOf } from '../../system/files';
 import { asArray, asObject, parseObject } from '../../system/json';
-import { pacer } from '../../system/pace';
-import { Sweep } from '../../system/sweep';
+import { RoundRobin, pacer } from '../../system/pace';
+import { readText } from '../../system/read';
 import { unreadable } from '../kit/quote';
 import type { Place } from './places';
 import { SLICE_MS, Session } from './session';
@@ -30,7 +30,7 @@ export class Catalogue {
   private readonly projects = new Map<string, { stamp: string; folders: Set<string> }>();
   private readonly unread = new Set<Session>();
   private unreadIds = new Set<string>();
-  private readonly sweep = new Sweep(this.sessions, SESSIONS_PER_LOOK);
+  private readonly sweep = new RoundRobin(this.sessions, SESSIONS_PER_LOOK);
   private archiveStamp = '';
 
   /** With `sliced`, the newest come first and a long log takes several looks. */
@@ -47,7 +47,7 @@ export class Catalogue {
   /** Returns whether the set of archived sessions may have changed. */
   readArchive(): boolean {
     const path = join(this.place.location, 'storages', 'workspace.json');
-    const stamp = stampPaths([path]);
+    const stamp = changeTokenOfPaths([path]);
     if (stamp === this.archiveStamp) return false;
     this.archiveStamp = stamp;
     const { global } = parseObject(ifReadable(() => readText(path))?.text ?? '');
@@ -113,7 +113,7 @@ export class Catalogue {
     const gone: Session[] = [];
     this.closed = [];
     for (const project of new Set([...present, ...this.projects.keys()])) {
-      const stamp = stampPaths([project]);
+      const stamp = changeTokenOfPaths([project]);
       const earlier = this.projects.get(project);
       if (stamp === earlier?.stamp) continue;
       const folders = this.foldersIn(project);

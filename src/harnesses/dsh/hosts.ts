@@ -85,7 +85,7 @@ export async function findProcesses(
     if (!sdk && !isDsh(argv)) continue;
     const env = await processes.variables(pid, ['DSH_HOME', 'DSH_SESSION_ROOT', 'HOME']);
     const folder = env && sessionsOf(env, sdk);
-    const cwd = processes.folderOf(pid);
+    const cwd = processes.cwdOf(pid);
     const leadsTo = (path: string, target: string): boolean =>
       cwd === null && !isAbsolute(path)
         ? basename(path) === basename(target)
@@ -150,7 +150,7 @@ async function ask(
     }
   }
   if (unlikely || !isRunning(pid)) return [];
-  const [start, cwd] = [processes.startOf(pid), processes.folderOf(pid)];
+  const [start, cwd] = [processes.startTimeOf(pid), processes.cwdOf(pid)];
   const sdk = runs(SDK_RUNTIME, argv);
   const headless = /--profile[ =]headless/.test(argv.join(' '));
   const createsOnly = sdk || (headless && !argv.some((arg) => arg.startsWith('--session-id')));

@@ -4,7 +4,7 @@ import { statOf } from '../../system/files';
 import {
   FREE,
   changedLocks,
-  type LockAnswer,
+  type LockStates,
   type PollRequest,
   type LockTargets,
 } from '../../system/locks/probe';
@@ -25,7 +25,7 @@ export class Liveness {
   census: Census = NOBODY;
   private readonly targets: LockTargets;
   private readonly lockable = new Set<string>();
-  private locks: LockAnswer = { known: new Map(), otherwise: FREE };
+  private locks: LockStates = { known: new Map(), otherwise: FREE };
   private holderPages = new Map<number, string | null>();
   private scannedAt = -Infinity;
   private askedAt = -Infinity;
@@ -79,10 +79,10 @@ export class Liveness {
   }
 
   /** Returns the ids whose lock has changed. */
-  async askLocks({ round, confirm }: PollRequest): Promise<string[]> {
-    const question = { round, confirm: new Set([...confirm].filter((id) => this.hasLock(id))) };
+  async askLocks({ pollId, confirm }: PollRequest): Promise<string[]> {
+    const question = { pollId, confirm: new Set([...confirm].filter((id) => this.hasLock(id))) };
     const before = this.locks;
-    this.locks = await this.machine.locks.ask(this.targets, question);
+    this.locks = await this.machine.locks.check(this.targets, question);
     const changed = changedLocks(before, this.locks, this.lockable);
     if (changed.length > 0) {
       const holders = new Set(

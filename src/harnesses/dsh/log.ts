@@ -1,7 +1,8 @@
 import type { Stats } from 'node:fs';
 import type { Quote } from '../../core/model/vocabulary';
 import { errorCode, errorMessage } from '../../system/errors';
-import { readRange, stampOf, statOf, withFile } from '../../system/files';
+import { changeToken, statOf } from '../../system/files';
+import { readRange, withFile } from '../../system/read';
 import { unreadable } from '../kit/quote';
 import { BatchReader } from './batches';
 import { parseEvent } from './events';
@@ -96,7 +97,7 @@ export class Log {
     const now = before && statOf(this.file.path);
     this.whenBroken = now;
     if (!before || !now) return false;
-    return now.size > before.size || stampOf(now) === stampOf(before);
+    return now.size > before.size || changeToken(now) === changeToken(before);
   }
 
   private readSeam(): string {

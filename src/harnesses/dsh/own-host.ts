@@ -7,11 +7,12 @@ import type { Host as OwnHost } from '../../core/model/vocabulary';
 import { nonBlankLines } from '../../core/wording/text';
 import { fileNameFor } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
-import { ifReadable, readTail, readText, stampPaths } from '../../system/files';
+import { changeTokenOfPaths, ifReadable } from '../../system/files';
 import { asCount, parseObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
 import { homeOf, stateDirectory } from '../../system/paths';
 import { isRunning } from '../../system/processes';
+import { readTail, readText } from '../../system/read';
 import { lastWords } from '../kit/quote';
 import { findProcesses, pageOf, takeCensus, type Census, type Host } from './hosts';
 import type { Place } from './places';
@@ -39,7 +40,7 @@ export class OwnHostRecord {
   /** Whether any window or command has started or stopped a host since the last call. */
   hasChanged(): boolean {
     const before = this.stamp;
-    this.stamp = stampPaths([this.record]);
+    this.stamp = changeTokenOfPaths([this.record]);
     return this.stamp !== before;
   }
 

@@ -8,7 +8,7 @@ import {
   pathsIn,
   realPath,
   statOf,
-  whyClosed,
+  whyUnreadable,
 } from '../../system/files';
 import { expandPath, homeOf, variable, type Environment } from '../../system/paths';
 
@@ -96,7 +96,7 @@ function hasSessions(path: string, env: Environment): boolean {
 function holdsProjects(path: string): boolean {
   return pathsIn(path)
     .filter(isProject)
-    .some((project) => holdsLogs(project) || whyClosed(project) !== null);
+    .some((project) => holdsLogs(project) || whyUnreadable(project) !== null);
 }
 
 function isProject(path: string): boolean {

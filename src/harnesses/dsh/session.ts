@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Quote } from '../../core/model/vocabulary';
-import { ifReadable, stampOf, statOf } from '../../system/files';
+import { ifReadable, changeToken, statOf } from '../../system/files';
 import { unreadable } from '../kit/quote';
 import { SessionFold } from './fold';
 import { Log } from './log';
@@ -87,7 +87,7 @@ export class Session {
   poll(): boolean {
     const logs = this.logs.map(({ file }) => statOf(file.path));
     const folder = statOf(this.folder);
-    const stamp = [folder, ...logs].map(stampOf).join();
+    const stamp = [folder, ...logs].map(changeToken).join();
     if (stamp === this.stamp) return this.behind;
     this.stamp = stamp;
     this.modifiedAt =

@@ -3,9 +3,10 @@
 import { join } from 'node:path';
 import type { Login } from '../../core/model/harness';
 import type { Remote } from '../../core/model/settings';
-import { ifReadable, readText } from '../../system/files';
+import { ifReadable } from '../../system/files';
 import { asObject, asString, parseObject } from '../../system/json';
 import { homeOf, variable, type Environment } from '../../system/paths';
+import { readText } from '../../system/read';
 import { normaliseAddress } from './address';
 
 const DEFAULT_ADDRESS = 'https://os.iterate.com';

@@ -1,4 +1,4 @@
-import { inParallel } from '../../system/parallel';
+import { inParallel } from '../../system/concurrency';
 import type { Link } from './link';
 import type { AgentStream } from './stream';
 

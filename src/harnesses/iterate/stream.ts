@@ -1,5 +1,5 @@
 import { errorMessage } from '../../system/errors';
-import { RECORD_LIMIT, tooLarge } from '../../system/files';
+import { RECORD_LIMIT, tooLarge } from '../../system/read';
 import { parseEvent, type StreamEvent } from './events';
 import { AgentFold } from './fold';
 import { LinkLost, Overloaded } from './link';

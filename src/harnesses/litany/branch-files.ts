@@ -1,13 +1,7 @@
 import { join } from 'node:path';
-import {
-  decode,
-  listEntries,
-  listNames,
-  readHead,
-  readText,
-  type FileText,
-} from '../../system/files';
+import { listEntries, listNames } from '../../system/files';
 import { commitTime, treeFiles, type GitObject, type GitObjects } from '../../system/git-objects';
+import { decode, readHead, readText, type FileText } from '../../system/read';
 import type { AgentPaths } from './agent-paths';
 import { AGENT_REFS } from './refs';
 

@@ -1,4 +1,4 @@
-import { Sweep } from '../../system/sweep';
+import { RoundRobin } from '../../system/pace';
 
 const RETRY_MS = 10_000;
 const AGENTS_PER_RETRY = 100;
@@ -6,7 +6,7 @@ const AGENTS_PER_RETRY = 100;
 /** The agents with a file that could not be read. That can pass, or be mended, where no witness shows it. */
 export class Damaged {
   private readonly ids = new Set<string>();
-  private readonly sweep = new Sweep(this.ids, AGENTS_PER_RETRY);
+  private readonly sweep = new RoundRobin(this.ids, AGENTS_PER_RETRY);
   private retriedAt = 0;
 
   note(id: string, damaged: boolean): void {

@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { homeOf, variable, type Environment } from '../../system/paths';
-import { Unfinished, run, searchPath } from '../../system/programs';
+import { InterruptedError, run, searchPath } from '../../system/programs';
 import { locateProgram } from '../kit/programs';
 import { lastWords } from '../kit/quote';
 import type { AgentPaths } from './agent-paths';
@@ -102,7 +102,7 @@ async function runVerb(
     timeoutMs: COMMAND_TIMEOUT_MS,
   });
   if (code === 0) return;
-  if (code === null) throw new Unfinished('it was killed');
+  if (code === null) throw new InterruptedError('it was killed');
   throw new Error(`it exited with ${code}: ${lastWords(stderr) || 'it printed nothing'}`);
 }
 

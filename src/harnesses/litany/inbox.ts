@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { QueuedMessage } from '../../core/model/harness';
 import type { Quote } from '../../core/model/vocabulary';
-import { ifReadable, listNames, readHead, statOf } from '../../system/files';
+import { ifReadable, listNames, statOf } from '../../system/files';
+import { readHead } from '../../system/read';
 import { unreadable } from '../kit/quote';
 import { parseMail } from './entries';
 

@@ -1,8 +1,9 @@
 import { dirname, join } from 'node:path';
 import type { Call } from '../../core/model/vocabulary';
-import { decode, statOf } from '../../system/files';
+import { statOf } from '../../system/files';
 import { GitError, commitTime, type GitObject, type GitObjects } from '../../system/git-objects';
 import { asString, parseObject } from '../../system/json';
+import { decode } from '../../system/read';
 import type { Era } from './places';
 import type { AgentRecord } from './record';
 import { AGENT_REFS, type Branch, type Mark } from './refs';

@@ -7,7 +7,7 @@ import {
   pathsIn,
   realPath,
   statOf,
-  whyClosed,
+  whyUnreadable,
 } from '../../system/files';
 import { dataHome, expandPath, variable, type Environment } from '../../system/paths';
 
@@ -75,7 +75,7 @@ export function shelvedPaths(root: string): string[] {
 function workspacesOn(shelf: string): string[] {
   const inCheckout = statOf(join(shelf, '..', '.git')) !== null;
   const mayBeOne = (path: string): boolean =>
-    whyClosed(path) !== null || PARTS.some((part) => isDirectory(join(path, part)));
+    whyUnreadable(path) !== null || PARTS.some((part) => isDirectory(join(path, part)));
   // Many code repositories have a `workspaces` folder of their own.
   return foldersIn(shelf).filter((path) => isWorkspace(path) || (!inCheckout && mayBeOne(path)));
 }

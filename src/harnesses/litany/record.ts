@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { Quote } from '../../core/model/vocabulary';
 import { nonBlankLines, oneLine } from '../../core/wording/text';
-import { listNames, type FileText } from '../../system/files';
+import { listNames } from '../../system/files';
 import { GitError, type GitObjects } from '../../system/git-objects';
+import type { FileText } from '../../system/read';
 import { unreadable } from '../kit/quote';
 import type { AgentPaths } from './agent-paths';
 import { openBranch, type BranchFiles } from './branch-files';

@@ -5,7 +5,7 @@ import {
   listEntries,
   listNames,
   requireReadable,
-  stampPaths,
+  changeTokenOfPaths,
   statOf,
 } from '../../system/files';
 import type { Git } from '../../system/git';
@@ -80,22 +80,22 @@ export class Refs {
   }
 
   async refresh(): Promise<void> {
-    this.watch?.arm(this.clock.elapsed());
+    this.watch?.ensureStarted(this.clock.elapsed());
     const at = this.clock.now();
-    const agents = stampPaths([this.agentsFolder]);
-    const others = stampPaths([...this.otherPaths, ...this.brokenPaths]);
+    const agents = changeTokenOfPaths([this.agentsFolder]);
+    const others = changeTokenOfPaths([...this.otherPaths, ...this.brokenPaths]);
     const patience = this.watch?.listening
       ? Math.max(RELIST_MIN_MS, this.branches.size * RELIST_MS_PER_AGENT)
       : 0;
     const overdue = agents !== this.listed.agents && Math.abs(at - this.listed.at) >= patience;
     const unchanged =
-      others === this.listed.others && stampPaths(this.markFolders) === this.listed.marks;
+      others === this.listed.others && changeTokenOfPaths(this.markFolders) === this.listed.marks;
     if (!this.mustList && !overdue && unchanged) return;
 
     this.mustList = false;
     this.listed.others = '';
     this.markFolders = MARK_REFS.map((path) => join(this.gitDir, path)).filter(isDirectory);
-    const marks = stampPaths(this.markFolders);
+    const marks = changeTokenOfPaths(this.markFolders);
     const expected = this.vetFolders();
     const { lines, warnings } = await this.git.output([
       'for-each-ref',

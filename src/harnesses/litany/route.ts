@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { Refusal, type Launch, type Route } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { pathsIn } from '../../system/files';
-import { Unfinished } from '../../system/programs';
+import { InterruptedError } from '../../system/programs';
 import type { AgentPaths } from './agent-paths';
 import { findEngine, sendMessage, startDriver } from './engine';
 import { yogPathOf, type Era } from './places';
@@ -42,7 +42,8 @@ export async function findRoute(to: Destination, launch: Launch): Promise<Route>
           : messageByGesture(engine, paths.id, text));
       } catch (error) {
         // The deposit comes before the launch, so a failure can leave the message with the agent.
-        const queued = countMail(paths) > before || (error instanceof Unfinished && 'unknown');
+        const queued =
+          countMail(paths) > before || (error instanceof InterruptedError && 'unknown');
         throw new Refusal(`${program} message failed: ${errorMessage(error)}`, { queued });
       }
     },
@@ -52,7 +53,7 @@ export async function findRoute(to: Destination, launch: Launch): Promise<Route>
         await (confined === null ? startDriver(engine, paths) : nudge(engine, paths.id));
       } catch (error) {
         throw new Refusal(`${program} could not start a driver: ${errorMessage(error)}`, {
-          queued: error instanceof Unfinished && 'unknown',
+          queued: error instanceof InterruptedError && 'unknown',
         });
       }
     },

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Quote } from '../../core/model/vocabulary';
-import { ifReadable, readTail, readText, statOf } from '../../system/files';
+import { ifReadable, statOf } from '../../system/files';
 import {
   asArray,
   asCount,
@@ -10,6 +10,7 @@ import {
   parseObject,
   type JsonObject,
 } from '../../system/json';
+import { readTail, readText } from '../../system/read';
 import type { FailedCall } from '../kit/provider-errors/classify';
 import { unreadable } from '../kit/quote';
 import { blocksOf } from './entries';

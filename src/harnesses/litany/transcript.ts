@@ -3,10 +3,11 @@
 import { join } from 'node:path';
 import type { Block, Entry, Inspection, TranscriptPage } from '../../core/model/inspection';
 import { countOf, formatTime, joinParts, oneLine } from '../../core/wording/text';
-import { ifReadable, readTail, readText } from '../../system/files';
+import { ifReadable } from '../../system/files';
 import type { Git } from '../../system/git';
 import { asObject, asString, parseJson, parseObject, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
+import { readTail, readText } from '../../system/read';
 import { ENTRIES_PER_PAGE, blockText, callBlock, gapEntry, textBlocks } from '../kit/entries';
 import { unreadable } from '../kit/quote';
 import type { BranchFiles } from './branch-files';

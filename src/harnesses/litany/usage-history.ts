@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { UsagePoint } from '../../core/model/inspection';
-import { ifReadable, listNames, pathsIn, readText, statOf } from '../../system/files';
+import { ifReadable, listNames, pathsIn, statOf } from '../../system/files';
 import { asCount, asString, parseObject, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
+import { readText } from '../../system/read';
 import type { AgentPaths } from './agent-paths';
 import { stepNames } from './step';
 import { promptTokens, windowOf } from './usage';

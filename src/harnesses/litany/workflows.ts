@@ -1,10 +1,10 @@
 import { parse } from 'yaml';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
-import { decode } from '../../system/files';
 import type { Git } from '../../system/git';
 import type { GitObjects } from '../../system/git-objects';
 import { asCount, isObject, type JsonObject } from '../../system/json';
+import { decode } from '../../system/read';
 import { parentIdOf } from './agent-paths';
 import type { Refs } from './refs';
 

@@ -19,20 +19,19 @@ import type { Observation, Quote } from '../../core/model/vocabulary';
 import { GONE } from '../../core/wording/sentences';
 import { pollingNote } from '../../core/wording/sources';
 import { countOf, oneLine } from '../../core/wording/text';
+import { inParallel } from '../../system/concurrency';
 import { isDirectory, statOf } from '../../system/files';
 import { Git } from '../../system/git';
 import type { GitObjects } from '../../system/git-objects';
 import {
   FREE,
   changedLocks,
-  type LockAnswer,
+  type LockStates,
   type PollRequest,
   type LockTargets,
 } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
-import { pacer } from '../../system/pace';
-import { inParallel } from '../../system/parallel';
-import { Sweep } from '../../system/sweep';
+import { RoundRobin, pacer } from '../../system/pace';
 import { AgentPaths, parentIdOf, resumeLogsOf } from './agent-paths';
 import { openBranch } from './branch-files';
 import { Damaged } from './damaged';
@@ -90,11 +89,11 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
       this.yogPath = yogPathOf(this.location, this.machine.env) ?? null;
     return this.yogPath && basename(this.yogPath);
   };
-  private readonly inboxSweep = new Sweep(this.known, INBOXES_PER_LOOK);
-  private readonly fullSweep = new Sweep(this.known, RECORDS_PER_LOOK);
+  private readonly inboxSweep = new RoundRobin(this.known, INBOXES_PER_LOOK);
+  private readonly fullSweep = new RoundRobin(this.known, RECORDS_PER_LOOK);
   /** Trouble ahead, by agent. It raises no alarm, so the source's row has to tell of it. */
   private readonly warnings = new Map<string, string>();
-  private locks: LockAnswer = { known: new Map(), otherwise: FREE };
+  private locks: LockStates = { known: new Map(), otherwise: FREE };
 
   constructor(
     private readonly location: string,
@@ -117,7 +116,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
     this.touchRelatives();
     for (const id of this.stale) this.trackLock(id);
     // Locks before files: a driver that finishes in between must not leave old files beside a free lock.
-    const locks = await this.machine.locks.ask(this.lockTargets, question);
+    const locks = await this.machine.locks.check(this.lockTargets, question);
     for (const id of changedLocks(this.locks, locks, this.known.keys())) this.stale.add(id);
     this.locks = locks;
     const probedAt = this.machine.clock.elapsed();
@@ -223,7 +222,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
     const { watch } = this.refs;
     return watch?.listening
       ? 'watching its refs'
-      : `polling its refs (${watch?.failure ?? 'no folder of loose refs to watch'})`;
+      : `polling its refs (${watch?.problem ?? 'no folder of loose refs to watch'})`;
   }
 
   close(): void {
@@ -277,7 +276,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
         ? `${countOf(this.warnings.size - 1, 'other agent has', 'other agents have')} a warning too.`
         : null;
     return (
-      [pollingNote(this.refs.watch?.failure ?? null), first, others].filter(Boolean).join(' ') ||
+      [pollingNote(this.refs.watch?.problem ?? null), first, others].filter(Boolean).join(' ') ||
       null
     );
   }

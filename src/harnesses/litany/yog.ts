@@ -5,7 +5,7 @@ import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import type { Git } from '../../system/git';
 import { asString, parseObject } from '../../system/json';
-import { Unfinished, run } from '../../system/programs';
+import { InterruptedError, run } from '../../system/programs';
 import { lastWords } from '../kit/quote';
 import type { Engine } from './engine';
 
@@ -72,9 +72,9 @@ async function gesture(
     timeoutMs: GESTURE_TIMEOUT_MS,
   });
   if (code === 0) return;
-  if (code === null) throw new Unfinished('it was killed');
+  if (code === null) throw new InterruptedError('it was killed');
   if (code === UNANSWERED)
-    throw new Unfinished(
+    throw new InterruptedError(
       'no running yog answered, and the next one to start will still carry it out',
     );
   const reply = parseObject(stdout);

@@ -2,7 +2,7 @@ import type { Clock } from '../clock';
 import type { Environment } from '../paths';
 import { LinuxLocks, runningKernel } from './linux';
 import { LsofLocks } from './lsof';
-import { LockTargets, cannotTell, type LockProbe } from './probe';
+import { LockTargets, allUnknown, type LockProbe } from './probe';
 
 export function lockProbeFor(platform: string, env: Environment, clock: Clock): LockProbe {
   if (platform === 'linux') return new LinuxLocks(runningKernel, clock);
@@ -11,6 +11,6 @@ export function lockProbeFor(platform: string, env: Environment, clock: Clock): 
     method: 'none',
     track: (folder) => new LockTargets(folder),
     untrack: () => undefined,
-    ask: () => Promise.resolve(cannotTell(`locks cannot be inspected on ${platform}`)),
+    check: () => Promise.resolve(allUnknown(`locks cannot be inspected on ${platform}`)),
   };
 }

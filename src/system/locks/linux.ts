@@ -1,15 +1,15 @@
 import { statfsSync } from 'node:fs';
 import { systemClock, type Clock } from '../clock';
+import { sharedFresh } from '../concurrency';
 import { errorMessage } from '../errors';
 import { ifReadable, statOf } from '../files';
-import { sharedFresh } from '../fresh';
 import { descriptorsOf, holdsLock, processIds, type Descriptor } from '../procfs';
 import {
   FREE,
   LockTargets,
   REMOTE,
-  cannotTell,
-  type LockAnswer,
+  allUnknown,
+  type LockStates,
   type LockProbe,
   type PollRequest,
   type LockState,
@@ -93,7 +93,7 @@ export class LinuxLocks implements LockProbe {
     this.histories.delete(targets);
   }
 
-  async ask(targets: LockTargets, question: PollRequest): Promise<LockAnswer> {
+  async check(targets: LockTargets, question: PollRequest): Promise<LockStates> {
     const filesystem = ifReadable(() => this.kernel.filesystemType(targets.folder)) ?? 0;
     try {
       return {
@@ -101,13 +101,13 @@ export class LinuxLocks implements LockProbe {
         otherwise: NETWORK_FILESYSTEMS.has(filesystem) ? REMOTE : FREE,
       };
     } catch (error) {
-      return cannotTell(`/proc/locks cannot be read (${errorMessage(error)})`);
+      return allUnknown(`/proc/locks cannot be read (${errorMessage(error)})`);
     }
   }
 
   private async findHolders(
     targets: LockTargets,
-    { round, confirm }: PollRequest,
+    { pollId, confirm }: PollRequest,
     virtualDevice: boolean,
   ): Promise<Map<string, LockState>> {
     const history = this.histories.get(targets) ?? { known: null, unlisted: new Map() };
@@ -118,7 +118,7 @@ export class LinuxLocks implements LockProbe {
     };
     const expected = [...confirm, ...(history.known?.keys() ?? [])];
     if (confirm.size === 0) {
-      const known = match(this.routineReading(round, history.known === null));
+      const known = match(this.routineReading(pollId, history.known === null));
       if (expected.every((id) => known.has(id))) return (history.known = known);
     }
     const reading = await this.freshReading();

@@ -1,15 +1,15 @@
 import type { Clock } from '../clock';
+import { sharedFresh } from '../concurrency';
 import { errorMessage } from '../errors';
 import { statOf } from '../files';
-import { sharedFresh } from '../fresh';
 import { isWithin, type Environment } from '../paths';
 import { runSystemTool } from '../programs';
 import {
   FREE,
   LockTargets,
   REMOTE,
-  cannotTell,
-  type LockAnswer,
+  allUnknown,
+  type LockStates,
   type LockProbe,
   type PollRequest,
   type LockState,
@@ -48,7 +48,7 @@ export class LsofLocks implements LockProbe {
     this.tracked.delete(targets);
   }
 
-  async ask(targets: LockTargets, { confirm }: PollRequest): Promise<LockAnswer> {
+  async check(targets: LockTargets, { confirm }: PollRequest): Promise<LockStates> {
     try {
       const openers = await this.openersFor(targets, confirm.size > 0);
       const known = new Map<string, LockState>();
@@ -59,7 +59,7 @@ export class LsofLocks implements LockProbe {
       const mounts = await (this.mounts ??= this.output('mount', []).catch(() => ''));
       return { known, otherwise: isRemote(targets.folder, mounts) ? REMOTE : FREE };
     } catch (error) {
-      return cannotTell(`lsof gave no answer (${errorMessage(error)})`);
+      return allUnknown(`lsof gave no answer (${errorMessage(error)})`);
     }
   }
 

@@ -42,12 +42,12 @@ export class LockTargets {
 
 export interface PollRequest {
   /** Names the round of looks, so that its routine questions can share one reading of the machine. */
-  round: number;
+  pollId: number;
   /** Ids about to be alarmed on, which get the slower and surer check, begun after it was asked for. */
   confirm: ReadonlySet<string>;
 }
 
-export interface LockAnswer {
+export interface LockStates {
   known: ReadonlyMap<string, LockState>;
   /** The state of every target that `known` leaves out. */
   otherwise: LockState;
@@ -58,7 +58,7 @@ export interface LockProbe {
   readonly method: string;
   track(folder: string): LockTargets;
   untrack(targets: LockTargets): void;
-  ask(targets: LockTargets, question: PollRequest): Promise<LockAnswer>;
+  check(targets: LockTargets, question: PollRequest): Promise<LockStates>;
 }
 
 export const FREE: LockState = { kind: 'free' };
@@ -68,14 +68,14 @@ export const REMOTE: LockState = {
   why: 'it is on a network filesystem, where a lock taken by another machine cannot be seen',
 };
 
-export function cannotTell(why: string): LockAnswer {
+export function allUnknown(why: string): LockStates {
   return { known: new Map(), otherwise: { kind: 'unknown', why } };
 }
 
 /** The ids whose lock differs between two answers. `everyId` is walked only if they all may. */
 export function changedLocks(
-  before: LockAnswer,
-  after: LockAnswer,
+  before: LockStates,
+  after: LockStates,
   everyId: Iterable<string>,
 ): string[] {
   if (!isDeepStrictEqual(before.otherwise, after.otherwise)) return [...everyId];

@@ -7,7 +7,7 @@ import { setImmediate } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Git } from '../../../src/system/git';
 import { GitObjects } from '../../../src/system/git-objects';
-import { Unfinished, run, startProgram } from '../../../src/system/programs';
+import { InterruptedError, run, startProgram } from '../../../src/system/programs';
 import { bundleOf } from '../../support/bundle';
 import { answered, asked } from '../../support/litany';
 import { World } from '../../support/world';
@@ -94,7 +94,7 @@ test('gits that hang make room, and a wait for a turn is not counted as a hang',
 test('a program that prints without end is cut short', async () => {
   const running = run('/usr/bin/yes', [], { env: {}, timeoutMs: 50_000 });
   await expect(running).rejects.toThrow('printed more than the limit of 64 MB');
-  await expect(running).rejects.toBeInstanceOf(Unfinished);
+  await expect(running).rejects.toBeInstanceOf(InterruptedError);
 });
 
 test('a stall of our thread does not use up the time of a program or a reader', async () => {

@@ -33,8 +33,8 @@ function watch(count: number, kernel: Partial<LinuxKernel> = {}) {
   }
   let round = 0;
   const ask = async (confirm: string[] = []) => {
-    const question = { round: ++round, confirm: new Set(confirm) };
-    const { known, otherwise } = await probe.ask(targets, question);
+    const question = { pollId: ++round, confirm: new Set(confirm) };
+    const { known, otherwise } = await probe.check(targets, question);
     return paths.map((path) => (known.get(path) ?? otherwise).kind);
   };
   return { paths, ask };

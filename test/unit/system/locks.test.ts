@@ -38,7 +38,10 @@ function asker(probe: LockProbe, path: string) {
   const targets = probe.track(path);
   targets.set('it', path, statSync(path));
   return async (...confirm: string[]) => {
-    const { known, otherwise } = await probe.ask(targets, { round: 1, confirm: new Set(confirm) });
+    const { known, otherwise } = await probe.check(targets, {
+      pollId: 1,
+      confirm: new Set(confirm),
+    });
     return (known.get('it') ?? otherwise).kind;
   };
 }
@@ -146,7 +149,7 @@ describe('by lsof', () => {
     const late = world.machine.locks.track(held);
     await asker(world.machine.locks, free)();
     late.set('it', held, statSync(held));
-    const { known } = await world.machine.locks.ask(late, { round: 1, confirm: new Set() });
+    const { known } = await world.machine.locks.check(late, { pollId: 1, confirm: new Set() });
     expect(known.get('it')?.kind).toBe('held');
   });
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { revive } from '../../../../src/core/revive/send';
 import { blindSpotOf } from '../../../../src/core/wording/sources';
-import { cannotTell } from '../../../../src/system/locks/probe';
+import { allUnknown } from '../../../../src/system/locks/probe';
 import { answered, asked, inToolCall } from '../../../support/litany';
 import { NO_PROMPTS, World, holdLock } from '../../../support/world';
 
@@ -119,7 +119,7 @@ test('unknown liveness is a blind spot only where it holds an alarm back', async
   const world = new World();
   const ws = world.workspace();
   answered(ws, 'done');
-  world.machine.locks.ask = async () => cannotTell('the table is closed');
+  world.machine.locks.check = async () => allUnknown('the table is closed');
   expect((await world.cli('status', '--root', ws.path)).code).toBe(0);
   inToolCall(ws, 'birch');
   const { code, out } = await world.cli('status', '--json', '--root', ws.path);

@@ -26,7 +26,7 @@ test('a process that began with the call is found, and others are not', async ()
   await linger('cd "$1"', answered(ws, 'done', { ageMs: 0 }).worktree);
   const { old, done, fresh } = await world.verdicts();
   // The call's moment is taken from the tool itself, so that a slow machine cannot come between them.
-  Object.assign(fresh.debt!, { since: world.machine.processes.startOf(tool.pid)! - 100 });
+  Object.assign(fresh.debt!, { since: world.machine.processes.startTimeOf(tool.pid)! - 100 });
   expect(await pidsOf(world, fresh, old, done)).toEqual([[tool.pid], [], []]);
 });
 
@@ -51,7 +51,7 @@ test("one dsh session's process is not blamed on another in the same folder", as
   const tool = await linger('cd "$1"; export DSH_SESSION_ID="$2"', world.home, mine.id);
   const verdicts = await world.verdicts();
   for (const { debt } of Object.values(verdicts))
-    Object.assign(debt!, { since: world.machine.processes.startOf(tool.pid)! - 100 });
+    Object.assign(debt!, { since: world.machine.processes.startTimeOf(tool.pid)! - 100 });
   await expect.poll(() => pidsOf(world, verdicts.mine, verdicts.other)).toEqual([[tool.pid], []]);
 });
 

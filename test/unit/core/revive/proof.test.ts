@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { Outcome } from '../../../../src/core/revive/outcome';
 import { revive } from '../../../../src/core/revive/send';
 import { passHeldCall, setScript } from '../../../../src/demo/litany/script';
-import { cannotTell } from '../../../../src/system/locks/probe';
+import { allUnknown } from '../../../../src/system/locks/probe';
 import { mailOf } from '../../../support/drivers';
 import { withEngine } from '../../../support/engine';
 import { asked, inToolCall } from '../../../support/litany';
@@ -106,7 +106,7 @@ test.each([
   [true, 0, 'answered'],
 ])('with liveness unknown only a model entry is proof: %s', async (answers, code, reason) => {
   const { world, ws } = scripted((agent, ms) => answers && ms > 20_000 && agent.reply());
-  world.machine.locks.ask = async () => cannotTell('the table is closed');
+  world.machine.locks.check = async () => allUnknown('the table is closed');
   const result = await world.cli('revive', 'birch', '--json', '--root', ws.path);
   expect([result.code, JSON.parse(result.out).reason]).toEqual([code, reason]);
 });

@@ -55,7 +55,7 @@ test('a workspace whose repo.git has gone says so, and does not report its agent
   const ws = world.workspace();
   asked(ws, 'birch');
   const source = new Litany(world.machine).open(ws.path, null);
-  const look = (round: number) => source.poller.poll({ round, confirm: new Set() });
+  const look = (pollId: number) => source.poller.poll({ pollId, confirm: new Set() });
   await look(1);
   renameSync(ws.repository.path, join(world.home, 'moved'));
   await expect(look(2)).rejects.toThrow(`${ws.repository.path} is missing`);

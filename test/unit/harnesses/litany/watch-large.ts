@@ -8,7 +8,7 @@ async function main() {
   const work = () => process.cpuUsage().user;
   const turns = [work()];
   const otherSource = setInterval(() => turns.push(work()), 1);
-  const { changed } = await workspace.poll({ round: 1, confirm: new Set() });
+  const { changed } = await workspace.poll({ pollId: 1, confirm: new Set() });
   clearInterval(otherSource);
   turns.push(work());
   const stretches = turns.slice(1).map((turn, index) => turn - turns[index]);
