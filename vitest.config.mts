@@ -1,16 +1,22 @@
 import { defineConfig } from 'vitest/config';
 
+const TIMEOUTS = {
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: 30_000 } },
+};
+
 export default defineConfig({
   test: {
     projects: [
+      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], ...TIMEOUTS } },
+      { test: { name: 'stress', include: ['test/stress/**/*.test.ts'], ...TIMEOUTS } },
       {
         test: {
-          name: 'unit',
-          include: ['test/unit/**/*.test.ts'],
+          name: 'real',
+          include: ['test/real/**/*.test.ts'],
           globalSetup: ['test/support/install-dsh.ts'],
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
-          expect: { poll: { timeout: 30_000 } },
+          ...TIMEOUTS,
         },
       },
       {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { familiesOf } from '../../../src/core/model/family';
-import { headingOf } from '../../../src/ui/inspector/heading';
-import { NOW, agent } from '../../support/agents';
+import { familiesOf } from '../../../../src/core/model/family';
+import { headingOf } from '../../../../src/ui/inspector/heading';
+import { NOW, agent } from '../../../support/agents';
 
 test('the inspector offers Stop for a resting parent only while a child works', () => {
   const parent = agent('parent', { actions: [{ id: 'stop', title: '' }] });

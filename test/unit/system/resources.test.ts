@@ -1,6 +1,6 @@
 /** A machine that is short of descriptors, room or time. */
 
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { setImmediate } from 'node:timers/promises';
@@ -10,33 +10,8 @@ import { GitObjects } from '../../../src/system/git-objects';
 import { InterruptedError, run, startProgram } from '../../../src/system/programs';
 import { bundleOf } from '../../support/bundle';
 import { answered, asked } from '../../support/litany';
+import { inShell } from '../../support/shell';
 import { World } from '../../support/world';
-
-/** Runs a shell script in which `"$@"` is Node with the built `entry`. */
-function inShell(world: World, script: string, entry = 'src/cli/main.ts') {
-  const args = ['-c', script, 'sh', process.execPath, bundleOf(entry)];
-  return new Promise<{ code: unknown; stdout: string; stderr: string }>((resolve) =>
-    execFile(
-      'sh',
-      args,
-      { env: world.env, cwd: world.home, maxBuffer: Infinity },
-      (error, stdout, stderr) => resolve({ code: error ? error.code : 0, stdout, stderr }),
-    ),
-  );
-}
-
-test('400 workspaces are read with 1,024 descriptors, once and by an open fleet', async () => {
-  const world = new World();
-  asked(world.workspace(), 'a');
-  await inShell(world, 'mkdir root; for n in $(seq 400); do cp -al orchard root/$n; done');
-  const status = await inShell(world, 'ulimit -n 1024; exec "$@" status --json --root root');
-  expect(status).toMatchObject({ code: 1, stderr: '' });
-  const orphans = JSON.parse(status.stdout).agents.map(({ orphan }: any) => orphan);
-  expect(orphans).toEqual(Array(400).fill('mail'));
-  expect(
-    await inShell(world, 'ulimit -n 1024; exec "$@" root 400', 'test/support/await-orphans.ts'),
-  ).toEqual({ code: 0, stdout: 'watching its refs\n', stderr: '' });
-}, 180_000);
 
 test('a git that cannot be started is a fault of its source, and no crash', async () => {
   const world = new World();

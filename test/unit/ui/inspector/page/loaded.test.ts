@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { gapEntry, stretchBefore } from '../../../src/harnesses/kit/entries';
-import { LoadedEntries } from '../../../src/ui/inspector/page/loaded';
+import { gapEntry, stretchBefore } from '../../../../../src/harnesses/kit/entries';
+import { LoadedEntries } from '../../../../../src/ui/inspector/page/loaded';
 
 const range = (from: number, to: number) => Array.from({ length: to - from }, (_, at) => from + at);
 const pageOf = (from: number, to: number, older: number | null) => ({

@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { lstatSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { usageHistory } from '../../src/core/history/usage';
-import { ifReadable } from '../../src/system/files';
-import { calling, dshHome } from '../support/dsh';
-import { answered, inToolCall } from '../support/litany';
-import { openFleet } from '../support/open-fleet';
-import { World, holdLock } from '../support/world';
+import { usageHistory } from '../../../../src/core/history/usage';
+import { ifReadable } from '../../../../src/system/files';
+import { calling, dshHome } from '../../../support/dsh';
+import { answered, inToolCall } from '../../../support/litany';
+import { openFleet } from '../../../support/open-fleet';
+import { World, holdLock } from '../../../support/world';
 
 function snapshot(folder: string) {
   return readdirSync(folder, { recursive: true, encoding: 'utf8' })

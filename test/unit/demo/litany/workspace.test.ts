@@ -1,8 +1,13 @@
 import { existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Workspace, compactingAt, usageOf, type Agent } from '../../../src/demo/litany/workspace';
-import { scratch } from './scratch';
+import {
+  Workspace,
+  compactingAt,
+  usageOf,
+  type Agent,
+} from '../../../../src/demo/litany/workspace';
+import { scratch } from '../scratch';
 
 const HOUR = 3_600_000;
 

@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import type { SourceStatus } from '../../../src/core/model/vocabulary';
-import { FleetMirror } from '../../../src/core/monitor/mirror';
-import { followedAgent } from '../../../src/ui/status/followed-agent';
-import { tagsOf } from '../../../src/ui/tree/appearance';
-import { nextNeedy } from '../../../src/ui/tree/next-needy';
-import { TreeNodes, type TreeNode } from '../../../src/ui/tree/nodes';
-import { pathTo } from '../../../src/ui/tree/outline';
-import { NOW, agent, sourceStatus } from '../../support/agents';
-import { HOUR } from '../../support/world';
+import type { SourceStatus } from '../../../../src/core/model/vocabulary';
+import { FleetMirror } from '../../../../src/core/monitor/mirror';
+import { followedAgent } from '../../../../src/ui/status/followed-agent';
+import { tagsOf } from '../../../../src/ui/tree/appearance';
+import { nextNeedy } from '../../../../src/ui/tree/next-needy';
+import { TreeNodes, type TreeNode } from '../../../../src/ui/tree/nodes';
+import { pathTo } from '../../../../src/ui/tree/outline';
+import { NOW, agent, sourceStatus } from '../../../support/agents';
+import { HOUR } from '../../../support/world';
 
 const OUTLOOK = { now: NOW, quietMinutes: 30, folders: ['/code/open'] };
 

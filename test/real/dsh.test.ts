@@ -3,16 +3,16 @@ import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import type { Fleet } from '../../../../src/core/monitor/fleet';
-import { runAction } from '../../../../src/core/revive/actions';
-import { revive } from '../../../../src/core/revive/send';
-import { BatchReader } from '../../../../src/harnesses/dsh/batches';
-import { Session } from '../../../../src/harnesses/dsh/session';
-import { bundleOf } from '../../../support/bundle';
-import { requestsOf } from '../../../support/dsh';
-import { rawFrame } from '../../../support/frames';
-import { ENDLESS_TOOL, hostAt, realDsh } from '../../../support/real-dsh';
-import { HOUR, NO_LAUNCH, NO_PROMPTS, World, byName } from '../../../support/world';
+import type { Fleet } from '../../src/core/monitor/fleet';
+import { runAction } from '../../src/core/revive/actions';
+import { revive } from '../../src/core/revive/send';
+import { BatchReader } from '../../src/harnesses/dsh/batches';
+import { Session } from '../../src/harnesses/dsh/session';
+import { bundleOf } from '../support/bundle';
+import { requestsOf } from '../support/dsh';
+import { rawFrame } from '../support/frames';
+import { ENDLESS_TOOL, hostAt, realDsh } from '../support/real-dsh';
+import { HOUR, NO_LAUNCH, NO_PROMPTS, World, byName } from '../support/world';
 
 const SCRIPT = {
   'Work.': ENDLESS_TOOL,

@@ -3,11 +3,11 @@
 import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../../src/core/model/settings';
-import type { Fleet } from '../../../src/core/monitor/fleet';
-import { calling, dshHome } from '../../support/dsh';
-import { answered, asked } from '../../support/litany';
-import { World, byName } from '../../support/world';
+import { DEFAULT_SETTINGS } from '../../../../src/core/model/settings';
+import type { Fleet } from '../../../../src/core/monitor/fleet';
+import { calling, dshHome } from '../../../support/dsh';
+import { answered, asked } from '../../../support/litany';
+import { World, byName } from '../../../support/world';
 
 const DATA_ROOT = '.local/share/litany';
 

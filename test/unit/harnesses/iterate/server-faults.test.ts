@@ -1,10 +1,10 @@
 /** One bad stream hides no other agent of its iterate deployment. */
 
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ProjectTarget } from '../../../src/demo/iterate/targets';
-import { unreadable } from '../../support/agents';
-import { deployed } from '../../support/iterate';
-import { byName } from '../../support/world';
+import { ProjectTarget } from '../../../../src/demo/iterate/targets';
+import { unreadable } from '../../../support/agents';
+import { deployed } from '../../../support/iterate';
+import { byName } from '../../../support/world';
 
 async function withBadStream() {
   const made = await deployed('A');
