@@ -15,14 +15,14 @@ function configuration(): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration('foundling');
 }
 
-/** settings.json is typed by hand, so a value of the wrong type counts as unset. */
+/** Reads the monitor's settings. People edit them by hand, so a value of the wrong type counts as unset. */
 export function readSettings(demo: DemoSettings | null, remotes: readonly Remote[]): Settings {
   const settings = configuration();
   return {
     roots: addedRoots(),
     folders: openFolders(),
     defaultRoots: true,
-    graceSeconds: amount(settings.get('graceSeconds')) ?? DEFAULT_SETTINGS.graceSeconds,
+    graceSeconds: asNonNegative(settings.get('graceSeconds')) ?? DEFAULT_SETTINGS.graceSeconds,
     contextWindows: recordOf(settings.get('contextWindows'), asCount),
     trusted: vscode.workspace.isTrusted,
     executables: recordOf(settings.get('executables'), asString),
@@ -46,7 +46,7 @@ export function viewOptions(): ViewOptions {
   return {
     folders: openFolders(),
     now: Date.now(),
-    quietMinutes: amount(configuration().get('quietMinutes')) ?? DEFAULT_QUIET_MINUTES,
+    quietMinutes: asNonNegative(configuration().get('quietMinutes')) ?? DEFAULT_QUIET_MINUTES,
   };
 }
 
@@ -62,7 +62,7 @@ export async function editRoots(edit: (roots: string[]) => string[]): Promise<vo
   await settings.update('roots', edit(rootList(settings.get('roots'))), !inWorkspace);
 }
 
-/** A relative root is relative to the first open folder. */
+/** Returns a root's absolute path. A relative one starts at the first open folder. */
 export function resolveRoot(root: string): string {
   const path = root.trim();
   const relative = !isAbsolute(path) && !path.startsWith('~');
@@ -81,7 +81,7 @@ function rootList(value: unknown): string[] {
     .filter((root) => root.trim() !== '');
 }
 
-function amount(value: unknown): number | null {
+function asNonNegative(value: unknown): number | null {
   return typeof value === 'number' && value >= 0 ? value : null;
 }
 

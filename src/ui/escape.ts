@@ -1,4 +1,4 @@
-/** The editor gives meaning to different markup on each surface; agents' text must have none. */
+/** Escapes agents' text, so that it stays text. Each part of the editor reads different markup. */
 
 import { oneLine, plain } from '../core/wording/text';
 

@@ -20,7 +20,7 @@ export class Throttle {
     );
   }
 
-  /** Asks again after a while, for what changes with time alone. Each call replaces the last. */
+  /** Requests a run after a delay, for text that changes with time. Each call replaces the last. */
   requestIn(milliseconds: number): void {
     clearTimeout(this.later);
     this.later = setTimeout(() => this.request(), milliseconds);
@@ -32,7 +32,7 @@ export class Throttle {
   }
 }
 
-/** How soon the times on show go out of date. */
-export function tickOf(hasCountdown: boolean): number {
+/** Returns the milliseconds after which the ages and countdowns on screen need redrawing. */
+export function redrawIntervalOf(hasCountdown: boolean): number {
   return hasCountdown ? 1000 : 20_000;
 }

@@ -232,7 +232,7 @@ test('a root that is moved away is not watched, and one that is removed leaves n
   await expect.poll(() => window.statusItem('blind')).toBeUndefined();
 
   editor.changeSettings({ 'foundling.roots': [] });
-  await textOf('#trouble').toContain('no longer being watched');
+  await textOf('#problem').toContain('no longer being watched');
   expect(await page('#actions button').count()).toBe(0);
   expect(await page('#send').isDisabled()).toBe(true);
 });

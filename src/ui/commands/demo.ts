@@ -7,9 +7,9 @@ import { launchServer, type DemoServer } from '../../demo/iterate/launch';
 import { tryClaim } from '../../system/claim';
 import { pollUntil, systemClock } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
-import { requireTrust } from './trust';
+import { requireTrust } from './prompts';
 
-/** In the extension's storage; marks that `startOnce` has run there. */
+/** The file in the extension's storage that marks that `startOnce` has run. */
 const STARTED = 'demo-started';
 
 /** Starts and removes the demo, which lives in the extension's storage. */

@@ -4,14 +4,14 @@ import type { Remote } from '../../core/model/settings';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import type { FleetClient } from '../../worker/client';
-import type { Deployments } from '../deployments';
 import { withoutIcons, withoutLinks } from '../escape';
+import type { Deployments } from './saved-deployments';
 import { rowOf } from './target';
 
 const TITLE = 'Add iterate Deployment';
 const HOSTED_ADDRESS = 'https://os.iterate.com';
 
-/** What the address box offers: the last one typed, until that has been added. */
+/** The address box's initial value: the last address typed, until it has been added. */
 let offeredAddress = HOSTED_ADDRESS;
 
 interface Connected {
@@ -51,18 +51,18 @@ async function askAndConnect(client: FleetClient, harness: string): Promise<Conn
       projects: [],
     });
 
-  // A failure reopens the box that can mend it, with the reason.
+  // If connecting fails, ask again for the token or the address, whichever the error blames.
   let address = await askAddress(client, harness, null);
-  let failure: string | null = null;
+  let problem: string | null = null;
   while (address !== undefined) {
-    const token = await askToken(address, failure);
+    const token = await askToken(address, problem);
     if (token === undefined) break;
     try {
       return await connect(client, { harness, address, token, login: null, projects: [] });
     } catch (error) {
       const reason = errorMessage(error);
-      failure = /\b(token|login)\b/.test(reason.replace(address, '')) ? reason : null;
-      if (failure === null) address = await askAddress(client, harness, reason);
+      problem = /\b(token|login)\b/.test(reason.replace(address, '')) ? reason : null;
+      if (problem === null) address = await askAddress(client, harness, reason);
     }
   }
   return undefined;
@@ -84,7 +84,7 @@ async function connect(client: FleetClient, remote: Remote): Promise<Connected> 
   return { remote, slugs };
 }
 
-/** Null if the person will type an address and a token, and undefined if they gave up. */
+/** Returns the saved login that the person picks, null to type an address, or undefined on cancel. */
 async function askLogin(logins: readonly Login[]): Promise<Login | null | undefined> {
   if (logins.length === 0) return null;
   const choices = [
@@ -102,11 +102,11 @@ async function askLogin(logins: readonly Login[]): Promise<Login | null | undefi
 async function askAddress(
   client: FleetClient,
   harness: string,
-  failure: string | null,
+  problem: string | null,
 ): Promise<string | undefined> {
   const typed = await vscode.window.showInputBox({
     title: TITLE,
-    prompt: promptAfter(failure, "The deployment's address."),
+    prompt: promptAfter(problem, "The deployment's address."),
     value: offeredAddress,
     ignoreFocusOut: true,
     validateInput: (text) =>
@@ -120,11 +120,11 @@ async function askAddress(
   return offeredAddress;
 }
 
-async function askToken(address: string, failure: string | null): Promise<string | undefined> {
+async function askToken(address: string, problem: string | null): Promise<string | undefined> {
   const token = await vscode.window.showInputBox({
     title: TITLE,
     prompt: promptAfter(
-      failure,
+      problem,
       `A bearer token. It is kept in secret storage, and sent only to ${address}.`,
     ),
     password: true,
@@ -134,8 +134,8 @@ async function askToken(address: string, failure: string | null): Promise<string
   return token?.trim();
 }
 
-function promptAfter(failure: string | null, prompt: string): string {
-  return withoutLinks(failure === null ? prompt : `${oneLine(failure, 400)} ${prompt}`);
+function promptAfter(problem: string | null, prompt: string): string {
+  return withoutLinks(problem === null ? prompt : `${oneLine(problem, 400)} ${prompt}`);
 }
 
 export async function removeDeployment(deployments: Deployments, target: unknown): Promise<void> {

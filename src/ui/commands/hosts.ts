@@ -9,18 +9,21 @@ import type { Documents } from '../documents';
 import { withoutIcons } from '../escape';
 import { rowOf } from './target';
 
-type Hosting = SourceStatus & { host: Host };
+type SourceWithHost = SourceStatus & { host: Host };
 
-/** In a remote window the editor forwards the port first. */
+/** Opens an address in the browser. In a remote window the editor forwards the port first. */
 export async function openPage(address: string): Promise<void> {
   await vscode.env.openExternal(vscode.Uri.parse(address));
 }
 
-async function resolveHosting(mirror: FleetMirror, target: unknown): Promise<Hosting | undefined> {
+async function resolveSourceWithHost(
+  mirror: FleetMirror,
+  target: unknown,
+): Promise<SourceWithHost | undefined> {
   const row = rowOf(target);
   const location = row && 'source' in row ? row.source.location : undefined;
   const sources = mirror.sources.filter(
-    (source): source is Hosting =>
+    (source): source is SourceWithHost =>
       source.host !== null && (location ?? source.location) === source.location,
   );
   if (sources.length === 0) throw new Error('No host that Foundling started is running.');
@@ -32,7 +35,7 @@ async function resolveHosting(mirror: FleetMirror, target: unknown): Promise<Hos
   )?.source;
 }
 
-/** `target` is an agent's row, a host's row, or nothing. */
+/** Opens the page of an agent's or a host's row. With no row it asks, if there are several pages. */
 export async function openHostPage(mirror: FleetMirror, target: unknown): Promise<void> {
   const row = rowOf(target);
   const addresses = new Set(
@@ -41,7 +44,8 @@ export async function openHostPage(mirror: FleetMirror, target: unknown): Promis
   if (!row) for (const { host } of mirror.sources) if (host?.page) addresses.add(host.page);
   let page: string | null | undefined;
   if (row)
-    page = 'agent' in row ? row.agent.page : (await resolveHosting(mirror, target))?.host.page;
+    page =
+      'agent' in row ? row.agent.page : (await resolveSourceWithHost(mirror, target))?.host.page;
   else
     page =
       addresses.size > 1
@@ -56,7 +60,7 @@ export async function openHostLog(
   documents: Documents,
   target: unknown,
 ): Promise<void> {
-  const source = await resolveHosting(mirror, target);
+  const source = await resolveSourceWithHost(mirror, target);
   if (!source) return;
   const log = fileView(source.host.log, () => true);
   if (!log) throw new Error(`${source.host.log} cannot be read.`);
@@ -64,7 +68,7 @@ export async function openHostLog(
 }
 
 export async function stopHost(client: FleetClient, target: unknown): Promise<void> {
-  const source = await resolveHosting(client.mirror, target);
+  const source = await resolveSourceWithHost(client.mirror, target);
   if (!source) return;
   const driven = [...client.mirror.driven.values()].filter(
     ({ page }) => page !== null && page === source.host.page,

@@ -11,7 +11,7 @@ import { withoutLinks } from '../escape';
 import { showError } from '../show-error';
 import { openPage } from './hosts';
 import { askForMessage } from './message-box';
-import { requireTrust } from './trust';
+import { requireTrust } from './prompts';
 
 /** Revive Agent…, Resume Without a Message and Send Message…: each sends, and says what came of it. */
 export class Messenger {

@@ -1,11 +1,14 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../core/model/vocabulary';
-import { attachedWarning } from '../../core/wording/sentences';
+import { UNTRUSTED, attachedWarning } from '../../core/wording/sentences';
 import { oneLine } from '../../core/wording/text';
 import type { Prompts } from '../../worker/protocol';
 import { withoutLinks } from '../escape';
 
-/** `onAsk` hears of each agent whose question is put, which then needs no other notification. */
+/**
+ * Returns the editor's dialogs for the worker's questions. `onAsk` is called with each agent whose
+ * permission request is shown, since that agent needs no other notification.
+ */
 export function editorPrompts(onAsk: (agent: Agent) => void): Prompts {
   return {
     async confirmAttached(name, warnings) {
@@ -15,14 +18,14 @@ export function editorPrompts(onAsk: (agent: Agent) => void): Prompts {
           ...warnings,
         ].join(' '),
       );
-      const notice = withoutLinks(attachedWarning(name, 'window'));
+      const warning = withoutLinks(attachedWarning(name, 'window'));
       return (
-        (await vscode.window.showWarningMessage(notice, { modal: true, detail }, 'Send')) !==
+        (await vscode.window.showWarningMessage(warning, { modal: true, detail }, 'Send')) !==
         undefined
       );
     },
 
-    /** Not modal: a dialog that appears mid-keystroke would take Enter for its first button. */
+    /** Asks in a notification, since a modal dialog would take a stray Enter for its first button. */
     async choose(question, options, asker) {
       if (asker) onAsk(asker);
       const items = options.map((option, index) => ({
@@ -38,4 +41,13 @@ export function editorPrompts(onAsk: (agent: Agent) => void): Prompts {
       void vscode.window.showErrorMessage(withoutLinks(sentence));
     },
   };
+}
+
+/** Returns whether the workspace is trusted, and shows a warning if it is not. */
+export function requireTrust(): boolean {
+  if (vscode.workspace.isTrusted) return true;
+  void vscode.window
+    .showWarningMessage(UNTRUSTED, 'Manage Workspace Trust')
+    .then((choice) => choice && vscode.commands.executeCommand('workbench.trust.manage'));
+  return false;
 }

@@ -7,21 +7,20 @@ import { countOf } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import type { FleetClient } from '../../worker/client';
 import type { Choices } from '../choices';
-import type { Deployments } from '../deployments';
 import type { Documents } from '../documents';
 import type { Inspector } from '../inspector/panel';
 import { showError } from '../show-error';
 import type { AgentsView } from '../tree/view';
-import { openTerminal, openWorktree, stopAgent } from './agent-actions';
 import type { DemoControl } from './demo';
 import { addDeployment, removeDeployment } from './deployments';
 import { openHostLog, openHostPage, stopHost } from './hosts';
 import { Messenger } from './messenger';
-import { resolveAgent } from './pick-agent';
 import { reviveAllCommand } from './revive-all';
 import { addFolder, removeFolder } from './roots';
-import { runAction } from './run-action';
-import { rowOf } from './target';
+import { runAction, stopAgent } from './run-action';
+import type { Deployments } from './saved-deployments';
+import { resolveAgent, rowOf } from './target';
+import { openTerminal, openWorktree } from './worktree';
 
 export interface Parts {
   client: FleetClient;
@@ -93,7 +92,7 @@ function agentCommands({
     inspectAgent: on('Inspect Agent', (agent) => inspector.show(agent)),
     findAgent: on('Find Agent', goTo),
     nextAttention: async () => {
-      const agent = await view.selectNextNeedy();
+      const agent = await view.selectNextAlarm();
       if (agent) inspector.show(agent);
       else vscode.window.setStatusBarMessage('No agent needs you.', 3000);
     },

@@ -15,7 +15,7 @@ import { viewOptions } from '../configuration';
 import type { Documents } from '../documents';
 import { withoutIcons } from '../escape';
 import { askForMessage } from './message-box';
-import { requireTrust } from './trust';
+import { requireTrust } from './prompts';
 
 const EVERYONE = { key: 'all' };
 

@@ -25,13 +25,13 @@ export async function addFolder(): Promise<void> {
   });
 }
 
-/** `target` is the row of a source that an added folder led to, or nothing, in which case the person is asked. */
+/** Stops watching the added folder that holds a row's source. With no row it asks which folder. */
 export async function removeFolder(mirror: FleetMirror, target: unknown): Promise<void> {
   const row = rowOf(target);
   const root = row && 'source' in row ? row.source.root : await pickRoot(mirror);
   if (root === undefined) return;
   const held = sourcesUnder(mirror, root);
-  // The palette has named them already, but a row stands for only one.
+  // A row shows only one of the folder's sources, so confirm the others. The picker lists them all.
   if (row && held.length > 1 && !(await confirmRemoval(root, held))) return;
   await editRoots((roots) => roots.filter((entry) => resolveRoot(entry) !== root));
 }

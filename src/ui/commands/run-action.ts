@@ -1,11 +1,16 @@
 import * as vscode from 'vscode';
-import { findAction, type ActionResult } from '../../core/model/actions';
+import { byUrgency } from '../../core/alarms/incidents';
+import { STOP, findAction, hasAction, type ActionResult } from '../../core/model/actions';
+import { membersOf } from '../../core/model/family';
 import type { Agent } from '../../core/model/vocabulary';
 import { actionUnavailable, nameOf } from '../../core/wording/sentences';
+import { countOf } from '../../core/wording/text';
 import type { FleetClient } from '../../worker/client';
 import type { Documents } from '../documents';
 import { withoutIcons, withoutLinks } from '../escape';
-import { requireTrust } from './trust';
+import { requireTrust } from './prompts';
+
+const DESCENDANTS_NAMED = 20;
 
 /** Runs one of the actions that an agent lists: asks what it needs, and shows what it returns. */
 export async function runAction(
@@ -57,4 +62,33 @@ async function choose({
     matchOnDetail: true,
   });
   return picked?.value;
+}
+
+export async function stopAgent(client: FleetClient, agent: Agent): Promise<void> {
+  if (!hasAction(agent, STOP)) throw new Error(`${nameOf(agent)} cannot be stopped from here.`);
+  if (!requireTrust()) return;
+  const descendants = [...membersOf(client.mirror.family(agent)?.children ?? [])]
+    .map(({ family }) => family.agent)
+    .sort(byUrgency);
+  const names = descendants.slice(0, DESCENDANTS_NAMED).map(nameOf).join(', ');
+  const rest = descendants.length > DESCENDANTS_NAMED ? ', and more' : '';
+  const detail =
+    descendants.length === 0
+      ? 'It has no descendants.'
+      : `This takes along its ${countOf(descendants.length, 'descendant')}: ${names}${rest}.`;
+  if (
+    !(await vscode.window.showWarningMessage(
+      withoutLinks(`Stop ${nameOf(agent)}?`),
+      { modal: true, detail: withoutLinks(detail) },
+      'Stop',
+    ))
+  )
+    return;
+  await vscode.window.withProgress(
+    {
+      location: vscode.ProgressLocation.Notification,
+      title: withoutLinks(`Stopping ${nameOf(agent)}…`),
+    },
+    () => client.calls.runAction(agent.source, { action: STOP.id, agent: agent.id }),
+  );
 }

@@ -1,7 +1,65 @@
-import { isObject } from '../../system/json';
+import * as vscode from 'vscode';
+import { byUrgency } from '../../core/alarms/incidents';
+import { agentKey, type Agent } from '../../core/model/vocabulary';
+import type { FleetMirror } from '../../core/monitor/mirror';
+import { GONE, summaryOf } from '../../core/wording/sentences';
+import { joinParts } from '../../core/wording/text';
+import { asObject, asString, isObject } from '../../system/json';
+import { viewOptions } from '../configuration';
+import { withoutIcons } from '../escape';
+import { iconOf } from '../tree/appearance';
 import type { Row } from '../tree/outline';
 
-/** The row that a command was given, if it came from the tree. */
+/** Returns the row that a command was given, if it came from the tree. */
 export function rowOf(target: unknown): Row | undefined {
   return isObject(target) && isObject(target.row) ? (target.row as Row) : undefined;
+}
+
+/** Returns the agent that a tree node, a `{source, id}` pair or an id names. Given nothing, it asks. */
+export async function resolveAgent(
+  mirror: FleetMirror,
+  target: unknown,
+  title: string,
+  applies: (agent: Agent) => boolean = () => true,
+): Promise<Agent | undefined> {
+  const row = rowOf(target);
+  const { source, id } = asObject(row && 'agent' in row ? row.agent : target);
+  const named = typeof target === 'string' || asString(id) !== null;
+  if (!named) return pickAgent(mirror, title, applies);
+  const matches =
+    typeof target === 'string'
+      ? [...mirror.agents()].filter((candidate) => candidate.id === target)
+      : [];
+  // An id is unique only within its source.
+  if (matches.length > 1) return pickAgent(mirror, title, (candidate) => candidate.id === target);
+  const agent = matches[0] ?? mirror.agent(agentKey(asString(source) ?? '', asString(id) ?? ''));
+  if (!agent) throw new Error(GONE);
+  return agent;
+}
+
+async function pickAgent(
+  mirror: FleetMirror,
+  title: string,
+  applies: (agent: Agent) => boolean,
+): Promise<Agent | undefined> {
+  const time = viewOptions();
+  const labels = new Map(mirror.sources.map(({ location, label }) => [location, label]));
+  const items = [...mirror.agents()]
+    .filter(applies)
+    .sort(byUrgency)
+    .map((agent) => ({
+      key: agent.key,
+      label: withoutIcons(agent.name),
+      iconPath: new vscode.ThemeIcon(agent.attention ? 'warning' : iconOf(agent)),
+      description: withoutIcons(joinParts([summaryOf(agent, time), labels.get(agent.source)])),
+      detail: withoutIcons(joinParts([agent.goal, agent.id]), 450),
+    }));
+  if (items.length === 0) throw new Error(`There is no agent for ${title} to act on.`);
+  const picked = await vscode.window.showQuickPick(items, {
+    title,
+    placeHolder: 'Name, goal or id',
+    matchOnDescription: true,
+    matchOnDetail: true,
+  });
+  return picked && mirror.agent(picked.key);
 }

@@ -5,13 +5,13 @@ import type { Subject, ToPage } from './protocol';
 
 const MAYBE_SENT = 'Sending this text was cut short, so the agent may have it already.';
 
-/** The extension's side of the inspector's message box. It keeps a text until the harness has taken it. */
+/** The extension's side of the inspector's message box. It keeps a draft until the harness accepts it. */
 export class Composer {
   /** The keys of the agents with a message on its way to the harness. */
   private readonly sending = new Set<string>();
   /** The stored draft that the page is known to hold. */
   private shown: { key: string; text: string } | null = null;
-  /** By agent, the last text that was withheld as a copy. Sending it again insists. */
+  /** By agent, the last text that was withheld as a duplicate. Sending it again overrides that. */
   private readonly withheld = new Map<string, string>();
 
   constructor(
@@ -20,7 +20,7 @@ export class Composer {
     private readonly post: (message: ToPage) => void,
   ) {}
 
-  /** What the page starts from. */
+  /** Returns the box's initial state for an agent. */
   open({ key }: Subject): { draft: string; sending: boolean } {
     this.shown = { key, text: this.choices.draft('composer', { key }) ?? '' };
     return { draft: this.shown.text, sending: this.sending.has(key) };
@@ -39,7 +39,7 @@ export class Composer {
     shown.text = '';
   }
 
-  /** Settles a send that was cut short, as by a reload, once the agent is known again. */
+  /** Checks whether a send that a reload interrupted reached the agent, and if so drops its draft. */
   async recover(subject: Subject): Promise<void> {
     const { key } = subject;
     const since = this.choices.draft('sending', subject);
@@ -58,10 +58,10 @@ export class Composer {
     this.withheld.delete(key);
     this.sending.add(key);
     await this.choices.keepDraft('sending', subject, String(startedAt));
-    let handedOver: Promise<void> | undefined;
+    let unlocked: Promise<void> | undefined;
     const show = async (outcome: Outcome): Promise<void> => {
-      // The box is free again from the first news on, and may hold a new text by the last.
-      await (handedOver ??= this.unlock(subject, text, outcome));
+      // Unlock only on the first outcome, since the box may hold a new text when later ones come.
+      await (unlocked ??= this.unlock(subject, text, outcome));
       const withheld = outcome.kind === 'withheld';
       if (withheld) this.withheld.set(key, text);
       const sentence = outcome.sentence + (withheld ? ' Send again to insist.' : '');
@@ -73,7 +73,7 @@ export class Composer {
 
   private async unlock(subject: Subject, text: string, outcome: Outcome): Promise<void> {
     if (wasTaken(outcome)) await this.drop(subject.key, text);
-    // A window that is closing ends up here too, and leaves the rest to `recover`.
+    // Delivery is unknown when the window is closing, so the marker stays for `recover`.
     if (outcome.delivery !== 'unknown') await this.choices.keepDraft('sending', subject, '');
     this.sending.delete(subject.key);
     this.post({ type: 'unlock', key: subject.key });

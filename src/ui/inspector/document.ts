@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
 
-/** Only our own script and style sheet load: no image, frame, font or connection of any kind. */
+/** Returns the page's HTML. Its policy allows our own script and style sheet, and nothing else. */
 export function documentFor(webview: vscode.Webview, dist: vscode.Uri): string {
   const nonce = randomBytes(16).toString('hex');
   const asset = (name: string): string =>
@@ -17,7 +17,7 @@ export function documentFor(webview: vscode.Webview, dist: vscode.Uri): string {
 </head>
 <body>
 <aside>
-  <header><div id="title"></div><div id="trouble" role="alert"></div><div id="verdict"></div><div id="actions"></div></header>
+  <header><div id="title"></div><div id="problem" role="alert"></div><div id="verdict"></div><div id="actions"></div></header>
   <section aria-label="Context"><h2>Context</h2><div id="context"></div><div id="chart"></div><dl id="totals"></dl></section>
   <section aria-label="Evidence"><h2>Evidence</h2><dl id="evidence"></dl><div id="notes"></div></section>
 </aside>

@@ -29,7 +29,7 @@ const ACTIONS = [
   ['agent', 'Open Driver Log', 'openDriverLog'],
   ['request-history', 'Request History', 'showRequestHistory'],
   ['stoppable', 'Stop…', 'stopAgent'],
-  ['needy', 'Dismiss', 'dismissAlarm'],
+  ['alarm', 'Dismiss', 'dismissAlarm'],
 ] as const;
 
 export function headingOf(

@@ -10,7 +10,7 @@ import { relativeWithin } from '../../system/paths';
 import type { FleetClient } from '../../worker/client';
 import type { Choices } from '../choices';
 import { viewOptions } from '../configuration';
-import { Throttle, tickOf } from '../throttle';
+import { Throttle, redrawIntervalOf } from '../throttle';
 import { Composer } from './composer';
 import { documentFor } from './document';
 import { chartOf, describeDriver, headingOf } from './heading';
@@ -18,24 +18,24 @@ import type { FromPage, Subject, ToPage } from './protocol';
 
 const VIEW_TYPE = 'foundling.inspector';
 const REFRESH_GAP_MS = 300;
-/** A process that ends changes no record, so those on show are checked this often. */
-const STRAYS_RECHECK_MS = 5000;
-/** Where the subject is kept across a reload. The page's own state is saved late, and can be the one before. */
+/** How often the listed leftover processes are rechecked, since their exit changes no file. */
+const LEFTOVERS_RECHECK_MS = 5000;
+/** Stores the inspected agent across a reload. The page's own state is saved late, so it can be stale. */
 const SUBJECT_STATE = 'inspector.subject';
 
 /** The one webview that shows whichever agent is selected. */
 export class Inspector implements vscode.Disposable {
   private panel: vscode.WebviewPanel | null = null;
   private subject: Subject | null = null;
-  /** The agent as it was when the page was last filled. */
+  /** The agent as it was when its transcript was last loaded. */
   private shown: Agent | undefined;
-  private charted = '';
+  private chartRevision = '';
   private leftovers: readonly LeftoverProcess[] = [];
   /** The keys of the agents with a read under way. */
-  private readonly filling = new Set<string>();
-  private filledAt = 0;
+  private readonly loading = new Set<string>();
+  private loadedAt = 0;
   private readonly composer: Composer;
-  private charting = Promise.resolve();
+  private chartQueue = Promise.resolve();
   private readonly refreshes = new Throttle(REFRESH_GAP_MS, () => void this.refresh());
   private readonly dist: vscode.Uri;
   private readonly disposable: vscode.Disposable;
@@ -68,10 +68,10 @@ export class Inspector implements vscode.Disposable {
     }
     if (this.panel) {
       this.panel.reveal(undefined, true);
-      if (changed) this.begin();
+      if (changed) this.resetPage();
     } else {
       const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus: true };
-      this.adopt(
+      this.attach(
         vscode.window.createWebviewPanel(VIEW_TYPE, nameOf(agent), place, {
           enableFindWidget: true,
           retainContextWhenHidden: true,
@@ -93,10 +93,10 @@ export class Inspector implements vscode.Disposable {
       return;
     }
     this.subject = { key, source, id };
-    this.adopt(panel);
+    this.attach(panel);
   }
 
-  private adopt(panel: vscode.WebviewPanel): void {
+  private attach(panel: vscode.WebviewPanel): void {
     this.panel = panel;
     panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, 'media', 'icon.png');
     panel.webview.options = {
@@ -106,16 +106,16 @@ export class Inspector implements vscode.Disposable {
     };
     panel.webview.html = documentFor(panel.webview, this.dist);
     panel.webview.onDidReceiveMessage((message: FromPage) =>
-      this.receive(message).catch((error: unknown) => this.trouble(this.subject, error)),
+      this.receive(message).catch((error: unknown) => this.showProblem(this.subject, error)),
     );
     panel.onDidChangeViewState(() => this.refreshes.request());
     panel.onDidDispose(() => (this.panel = this.subject = null));
   }
 
-  private begin(): void {
+  private resetPage(): void {
     const { subject } = this;
     if (!subject) return;
-    [this.shown, this.charted, this.leftovers] = [undefined, '', []];
+    [this.shown, this.chartRevision, this.leftovers] = [undefined, '', []];
     this.post({
       type: 'subject',
       key: subject.key,
@@ -143,19 +143,20 @@ export class Inspector implements vscode.Disposable {
       key: agent.key,
       heading: headingOf(family, this.leftovers, viewOptions()),
     });
-    const tick = tickOf(countsSeconds(agent, viewOptions()));
-    const hasStrays = this.leftovers.length > 0;
-    this.refreshes.requestIn(hasStrays ? Math.min(tick, STRAYS_RECHECK_MS) : tick);
+    const tick = redrawIntervalOf(countsSeconds(agent, viewOptions()));
+    const hasLeftovers = this.leftovers.length > 0;
+    this.refreshes.requestIn(hasLeftovers ? Math.min(tick, LEFTOVERS_RECHECK_MS) : tick);
     const outdated =
-      agent !== this.shown || (hasStrays && performance.now() - this.filledAt >= STRAYS_RECHECK_MS);
-    if (outdated && !this.filling.has(subject.key)) await this.fill(subject, agent);
-    this.chart(subject, family);
+      agent !== this.shown ||
+      (hasLeftovers && performance.now() - this.loadedAt >= LEFTOVERS_RECHECK_MS);
+    if (outdated && !this.loading.has(subject.key)) await this.loadTranscript(subject, agent);
+    this.loadChart(subject, family);
   }
 
-  private async fill(subject: Subject, agent: Agent): Promise<void> {
+  private async loadTranscript(subject: Subject, agent: Agent): Promise<void> {
     const { key, source } = subject;
-    this.filling.add(key);
-    this.filledAt = performance.now();
+    this.loading.add(key);
+    this.loadedAt = performance.now();
     try {
       const { calls } = this.client;
       const inspection = await calls.inspect(subject);
@@ -169,28 +170,28 @@ export class Inspector implements vscode.Disposable {
         key,
         inspection: { ...inspection, evidence: [...evidence, ['Source', oneLine(source, 1000)]] },
       });
-      this.post({ type: 'sender', key, notice: await calls.replyTargetNote(subject) });
+      this.post({ type: 'sender', key, note: await calls.replyTargetNote(subject) });
       await this.composer.recover(subject);
       const [leftovers = []] = await calls.leftovers([subject]);
       if (subject === this.subject) [this.shown, this.leftovers] = [agent, leftovers];
       this.refreshes.request();
     } catch (error) {
-      this.trouble(subject, error);
+      this.showProblem(subject, error);
     } finally {
-      this.filling.delete(key);
+      this.loading.delete(key);
     }
   }
 
-  /** It needs whole records, so the transcript does not wait for it, and only the latest request is served. */
-  private chart(subject: Subject, family: Family): void {
+  /** Loads the chart in the background, since it reads whole records. A newer request replaces a queued one. */
+  private loadChart(subject: Subject, family: Family): void {
     const wanted = [...membersOf([family])]
       .map((member) => member.family.agent.revision)
       .join(subject.key);
-    if (subject !== this.subject || wanted === this.charted) return;
-    this.charted = wanted;
-    this.charting = this.charting
+    if (subject !== this.subject || wanted === this.chartRevision) return;
+    this.chartRevision = wanted;
+    this.chartQueue = this.chartQueue
       .then(async () => {
-        if (wanted !== this.charted || subject !== this.subject) return;
+        if (wanted !== this.chartRevision || subject !== this.subject) return;
         this.post({
           type: 'chart',
           key: subject.key,
@@ -198,8 +199,8 @@ export class Inspector implements vscode.Disposable {
         });
       })
       .catch((error: unknown) => {
-        this.charted = '';
-        this.trouble(subject, error);
+        this.chartRevision = '';
+        this.showProblem(subject, error);
       });
   }
 
@@ -208,11 +209,11 @@ export class Inspector implements vscode.Disposable {
     if (!subject) return;
     const { key } = subject;
     const family = client.mirror.family(subject);
-    // A click can cross a change of subject, and must not act on the new one.
+    // A click on the previous agent's page can arrive late, and must not act on this agent.
     if (message.key !== key && message.type !== 'ready' && message.type !== 'draft') return;
     switch (message.type) {
       case 'ready':
-        this.begin();
+        this.resetPage();
         break;
       case 'older':
         this.post({
@@ -241,10 +242,10 @@ export class Inspector implements vscode.Disposable {
     }
   }
 
-  private trouble(subject: Subject | null, error: unknown): void {
+  private showProblem(subject: Subject | null, error: unknown): void {
     if (subject)
       this.post({
-        type: 'trouble',
+        type: 'problem',
         key: subject.key,
         sentence: oneLine(errorMessage(error), 1000),
       });

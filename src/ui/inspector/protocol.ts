@@ -3,6 +3,7 @@
 import type { ChartPoint } from '../../core/history/usage';
 import type { Inspection, TranscriptPage } from '../../core/model/inspection';
 
+/** The agent that the inspector shows. */
 export interface Subject {
   key: string;
   source: string;
@@ -28,26 +29,26 @@ export interface Heading {
 
 export interface Chart {
   points: ChartPoint[];
-  /** For points that recorded none. */
+  /** The context window, for points that recorded none. */
   window: number | null;
   compactAt: number | null;
   totals: [label: string, value: string][];
 }
 
-/** Each names its subject, since an answer can arrive after the person has moved on. */
+/** Each message has its agent's key, since an answer can arrive after the person has moved on. */
 export type ToPage = { key: string } & (
   | { type: 'subject'; subject: Subject; draft: string; sending: boolean }
   | { type: 'heading'; heading: Heading }
   | { type: 'newest'; inspection: Inspection }
   | { type: 'older'; page: TranscriptPage }
   | { type: 'chart'; chart: Chart }
-  | { type: 'trouble'; sentence: string }
+  | { type: 'problem'; sentence: string }
   /** The agent is no longer there to act on. */
   | { type: 'gone'; sentence: string }
   /** Under whose name the composer's text would go, if not the person's. */
-  | { type: 'sender'; notice: string | null }
+  | { type: 'sender'; note: string | null }
   | { type: 'outcome'; sentence: string }
-  /** The harness has this text, so the composer lets go of it. */
+  /** The harness accepted this text, so the box is emptied if it still holds it. */
   | { type: 'taken'; text: string }
   | { type: 'unlock' }
 );

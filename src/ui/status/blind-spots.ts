@@ -6,7 +6,7 @@ import { withoutIcons } from '../escape';
 
 const NAME_LENGTH = 24;
 
-/** With the view closed, silence reads as health. So the status bar says when agents go unwatched. */
+/** Shows a status bar item while some agents cannot be watched, since their alarms would be missed. */
 export function showBlindSpots(mirror: FleetMirror): vscode.Disposable {
   const item = vscode.window.createStatusBarItem('blind', vscode.StatusBarAlignment.Right, 101);
   item.name = 'Foundling: Unwatched Agents';

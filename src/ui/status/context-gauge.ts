@@ -19,7 +19,7 @@ const BACKGROUNDS: Record<Pressure, vscode.ThemeColor | undefined> = {
   over: new vscode.ThemeColor('statusBarItem.errorBackground'),
 };
 
-/** How full one agent's context window is. */
+/** Shows in the status bar how full one agent's context window is. */
 export function showContextGauge(mirror: FleetMirror, view: AgentsView): vscode.Disposable {
   const item = vscode.window.createStatusBarItem('context', vscode.StatusBarAlignment.Right, 100);
   item.name = 'Foundling: Context Window';

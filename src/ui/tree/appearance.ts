@@ -21,16 +21,16 @@ import type { Row } from './outline';
 export interface Appearance {
   label: string;
   description?: string;
-  /** For a screen reader, which hears neither icon nor badge. */
-  spoken: string;
+  /** What a screen reader says, since it reads neither icon nor badge. */
+  ariaLabel: string;
   icon: string;
   iconColour?: string;
   badge?: string;
   /** Tints the label and the badge. */
   colour?: string;
-  /** Absent for a row with nothing under it. */
+  /** Whether it starts expanded. Absent for a row with no children. */
   open?: boolean;
-  /** Words that menus test for. */
+  /** The words that the manifest's menus match on. */
   tags: string[];
 }
 
@@ -56,24 +56,24 @@ export function appearanceOf(row: Row, time: TimeContext): Appearance {
       return sourceAppearance(row);
     case 'project': {
       const label = oneLine(basename(row.path)) || 'no folder';
-      const needy = alarmsAmong(row.families);
-      const description = needy > 0 ? needYou(needy) : undefined;
+      const alarms = alarmsAmong(row.families);
+      const description = alarms > 0 ? needYou(alarms) : undefined;
       return {
         label,
         description,
-        spoken: joinParts([label, description]),
+        ariaLabel: joinParts([label, description]),
         icon: 'folder-opened',
-        open: row.lively || row.current,
+        open: row.hasUnfolded || row.isOpenFolder,
         tags: [],
       };
     }
     case 'project-banner':
-      return { ...notice(row.text), icon: 'warning', iconColour: WAITING, colour: WAITING };
+      return { ...plainRow(row.text), icon: 'warning', iconColour: WAITING, colour: WAITING };
     case 'project-detail':
-      return { label: '', description: row.text, spoken: row.text, icon: 'blank', tags: [] };
+      return { label: '', description: row.text, ariaLabel: row.text, icon: 'blank', tags: [] };
     case 'host':
       return {
-        ...notice(row.text),
+        ...plainRow(row.text),
         icon: 'server-process',
         iconColour: DRIVEN,
         tags: ['host', 'page'],
@@ -82,10 +82,10 @@ export function appearanceOf(row: Row, time: TimeContext): Appearance {
       return agentAppearance(row.family, time);
     case 'banner': {
       const colour = attentionColour(row.agent);
-      const spoken = `${nameOf(row.agent)}: ${row.text}`;
+      const ariaLabel = `${nameOf(row.agent)}: ${row.text}`;
       return {
         label: row.text,
-        spoken,
+        ariaLabel,
         icon: 'warning',
         iconColour: colour,
         colour,
@@ -96,16 +96,16 @@ export function appearanceOf(row: Row, time: TimeContext): Appearance {
       return {
         label: '',
         description: row.text,
-        spoken: row.text,
+        ariaLabel: row.text,
         icon: 'blank',
         tags: tagsOf(row.agent),
       };
     case 'problem':
-      return { ...notice(row.text), icon: 'error', iconColour: ALARM };
+      return { ...plainRow(row.text), icon: 'error', iconColour: ALARM };
     case 'gap':
-      return { ...notice(row.text), icon: 'eye-closed', iconColour: ALARM };
+      return { ...plainRow(row.text), icon: 'eye-closed', iconColour: ALARM };
     case 'note':
-      return { ...notice(row.text), icon: 'info' };
+      return { ...plainRow(row.text), icon: 'info' };
     case 'fold': {
       const count = row.families.length;
       const label = {
@@ -116,7 +116,7 @@ export function appearanceOf(row: Row, time: TimeContext): Appearance {
       }[row.of];
       return {
         label,
-        spoken: label,
+        ariaLabel: label,
         icon: row.of === 'housekeeping' ? 'tools' : 'history',
         open: false,
         tags: [],
@@ -125,34 +125,35 @@ export function appearanceOf(row: Row, time: TimeContext): Appearance {
   }
 }
 
-function notice(text: string): Pick<Appearance, 'label' | 'spoken' | 'tags'> {
+/** Returns a row that is only a sentence, capitalised unless it starts with a name or a path. */
+function plainRow(text: string): Pick<Appearance, 'label' | 'ariaLabel' | 'tags'> {
   const label = oneLine(text).replace(
     /^[a-z]+ (?<!git )/,
     (word) => word.charAt(0).toUpperCase() + word.slice(1),
   );
-  return { label, spoken: label, tags: [] };
+  return { label, ariaLabel: label, tags: [] };
 }
 
 function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>): Appearance {
-  const needy = alarmsAmong(families);
+  const alarms = alarmsAmong(families);
   const label = oneLine(source.label);
   const failed = source.problem !== null || source.gap !== null;
   const empty = families.length === 0 && !failed;
   const description = joinParts([
     source.demo ? `${source.harness ?? ''} demo` : source.harness,
     problemLabel(source),
-    needy > 0 && needYou(needy),
+    alarms > 0 && needYou(alarms),
     source.problem === null && source.gap !== null && 'partly unseen',
     source.reading ? 'reading…' : empty && 'no agents yet',
   ]);
   return {
     label,
     description,
-    spoken: `${label}, ${description}`,
+    ariaLabel: `${label}, ${description}`,
     icon: source.demo ? 'beaker' : source.remote ? 'cloud' : 'repo',
-    badge: failed ? '!' : needy > 0 ? String(Math.min(needy, 99)) : undefined,
+    badge: failed ? '!' : alarms > 0 ? String(Math.min(alarms, 99)) : undefined,
     colour: failed ? ALARM : undefined,
-    // Even while empty, since a row that first shows with no children stays folded.
+    // Expanded even while empty, since a row that first shows with no children stays collapsed.
     open: true,
     tags: [
       ...(source.demo ? ['demo'] : source.remote ? ['deployment'] : []),
@@ -168,14 +169,16 @@ function agentAppearance(family: Family, time: TimeContext): Appearance {
     alarmsBelow > 0
       ? childrenNeedYou(alarmsBelow)
       : drivenBelow > 0 && `${countOf(drivenBelow, 'child', 'children')} working`;
-  const ownNews = agent.attention || agent.uncertain || isDriven(agent);
-  const description = below && !ownNews ? below : joinParts([summaryOf(agent, time), below]);
+  const hasOwnStatus = agent.attention || agent.uncertain || isDriven(agent);
+  const description = below && !hasOwnStatus ? below : joinParts([summaryOf(agent, time), below]);
   const colour = agent.attention ? attentionColour(agent) : undefined;
   const state = description.startsWith(agent.state) ? null : agent.state;
   return {
     label,
     description,
-    spoken: [label, state, description, agent.attention && 'needs you'].filter(Boolean).join(', '),
+    ariaLabel: [label, state, description, agent.attention && 'needs you']
+      .filter(Boolean)
+      .join(', '),
     icon: iconOf(agent),
     iconColour: colour ?? (isDriven(agent) ? DRIVEN : undefined),
     badge: badgeOf(agent),
@@ -201,7 +204,7 @@ export function tagsOf(agent: Agent, active = false): string[] {
     answerable: wait !== null && page !== null,
     page: page !== null,
     worktree: worktree !== null,
-    needy: attention,
+    alarm: attention,
     stoppable: active && hasAction(agent, STOP),
   };
   return [

@@ -11,7 +11,7 @@ export interface TreeNode {
   parent: TreeNode | undefined;
   /** Null until the editor asks for them. */
   children: TreeNode[] | null;
-  /** The editor heeds `appearance.open` only for a row that is new to it. */
+  /** Whether it is expanded on screen. The editor follows `appearance.open` only for a new row. */
   expanded: boolean;
 }
 
@@ -63,7 +63,7 @@ export class TreeNodes {
   }
 
   /**
-   * Makes foldable each childless row that `reconcile` would now remove, so that the editor can
+   * Makes collapsible each childless row that `reconcile` would now remove, so that the editor can
    * draw it safely while removing it (see `TreeWidget`). Null if there is no such row.
    */
   markLeavingRows(): Refresh | null {
@@ -85,6 +85,7 @@ export class TreeNodes {
     return marked.length > 0 ? asOneRefresh(marked) : null;
   }
 
+  /** Brings the nodes up to date with the mirror, and returns what the editor must redraw. */
   reconcile(): Redraw {
     const redraw: Redraw = { all: false, nodes: [], restyled: [] };
     if (!this.top) return redraw;
@@ -93,7 +94,10 @@ export class TreeNodes {
     this.byId = new Map();
     let shrunkLists = 0;
 
-    const update = (parent: TreeNode | undefined, covered: boolean): [TreeNode[], boolean] => {
+    const update = (
+      parent: TreeNode | undefined,
+      ancestorRedrawn: boolean,
+    ): [TreeNode[], boolean] => {
       const rows = this.rowsUnder(parent, options);
       const shown = (parent ? parent.children : this.top) ?? [];
       const reordered =
@@ -111,10 +115,10 @@ export class TreeNodes {
         this.byId.set(row.id, node);
         if (restyled) redraw.restyled.push(row.id);
         const [children, moved] = node.children
-          ? update(node, covered || reordered || differs)
+          ? update(node, ancestorRedrawn || reordered || differs)
           : [null, false];
         node.children = children;
-        if ((differs || moved) && !covered && !reordered) redraw.nodes.push(node);
+        if ((differs || moved) && !ancestorRedrawn && !reordered) redraw.nodes.push(node);
         return node;
       });
       return [nodes, reordered];
@@ -139,18 +143,18 @@ function hasLostRows(shown: readonly TreeNode[], rows: readonly Row[]): boolean 
   return shown.some(({ row }) => !kept.has(row.id));
 }
 
-/** The lowest node that is, or is above, each of them; failing that, the whole tree. */
+/** Returns a refresh of the nodes' lowest common ancestor, or of the whole tree if they have none. */
 function asOneRefresh(nodes: readonly TreeNode[]): Refresh {
-  const [first = [], ...others] = nodes.map(lineageOf);
-  const ancestor = first.find((node) => others.every((lineage) => lineage.includes(node)));
+  const [first = [], ...others] = nodes.map(ancestryOf);
+  const ancestor = first.find((node) => others.every((ancestry) => ancestry.includes(node)));
   return ancestor ? { all: false, nodes: [ancestor] } : { all: true, nodes: [] };
 }
 
-function lineageOf(node: TreeNode | undefined): TreeNode[] {
-  return node ? [node, ...lineageOf(node.parent)] : [];
+function ancestryOf(node: TreeNode | undefined): TreeNode[] {
+  return node ? [node, ...ancestryOf(node.parent)] : [];
 }
 
-/** The editor asks for a tooltip once per redraw, so a change to it needs one too. */
+/** Whether the row's tooltip has changed. The editor caches it until the row is redrawn. */
 function tooltipDiffers(before: Row, after: Row): boolean {
   if ('source' in before && 'source' in after)
     return (['problem', 'gap', 'note'] as const).some(

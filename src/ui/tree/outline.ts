@@ -1,6 +1,6 @@
 /** Which rows the tree has, and in what order. */
 
-import { isOldAlarm } from '../../core/alarms/incidents';
+import { byUrgency, isOldAlarm } from '../../core/alarms/incidents';
 import { isActive, alarmsIn, type Family } from '../../core/model/family';
 import type { Agent, ProjectBanner, SourceStatus } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
@@ -8,12 +8,13 @@ import { bannerOf, type TimeContext } from '../../core/wording/sentences';
 import { isWithin } from '../../system/paths';
 
 /** In a list longer than this, old resting agents fold away. */
-const CROWDED = 50;
+const LONG_LIST = 50;
 const OLD_MS = 24 * 60 * 60_000;
-/** The editor builds every child of an open row at once, so a long fold is paged. */
-const PAGE = 200;
+/** The most agents under one row. The editor builds all of a row's children at once. */
+const PAGE_SIZE = 200;
 
 const FOLDS = ['alarms', 'housekeeping', 'older'] as const;
+/** A collapsed row that gathers agents of little present interest. */
 type Fold = (typeof FOLDS)[number];
 
 export interface ViewOptions extends TimeContext {
@@ -31,9 +32,12 @@ export type Row =
       path: string;
       families: readonly Family[];
       banner: ProjectBanner | undefined;
-      crowded: boolean;
-      current: boolean;
-      lively: boolean;
+      /** Its source has more than `LONG_LIST` top-level agents. */
+      isLong: boolean;
+      /** It is, or is inside, a folder that is open in the editor. */
+      isOpenFolder: boolean;
+      /** Some of its agents are outside every fold. */
+      hasUnfolded: boolean;
     }
   | { kind: 'agent'; id: string; agent: Agent; family: Family }
   | { kind: 'banner' | 'detail'; id: string; agent: Agent; text: string }
@@ -71,17 +75,17 @@ function needsAttention({ source, families: [first] }: SourceRow): boolean {
 export function childRows(row: Row, options: ViewOptions): Row[] {
   switch (row.kind) {
     case 'source':
-      return [...sourceNotices(row.source), ...topRows(row, options)];
+      return [...sourceStatusRows(row.source), ...topRows(row, options)];
     case 'project':
       return [
         ...projectBannerRows(row.id, row.banner),
-        ...familyRows(row.id, row.families, row.crowded, options),
+        ...familyRows(row.id, row.families, row.isLong, options),
       ];
     case 'agent': {
       const { children } = row.family;
       return [
         ...bannerRows(row.agent),
-        ...familyRows(row.id, children, children.length > CROWDED, options),
+        ...familyRows(row.id, children, children.length > LONG_LIST, options),
       ];
     }
     case 'fold':
@@ -91,7 +95,7 @@ export function childRows(row: Row, options: ViewOptions): Row[] {
   }
 }
 
-function sourceNotices(source: SourceStatus): Row[] {
+function sourceStatusRows(source: SourceStatus): Row[] {
   const texts = {
     problem: source.problem,
     gap: source.gap,
@@ -104,32 +108,36 @@ function sourceNotices(source: SourceStatus): Row[] {
   });
 }
 
-/** A source that spans projects is grouped by them: the open one first, then as their agents rank. */
+/** Returns a source's agents, or its projects if it has any: the open one first, then by their agents' order. */
 function topRows({ id: sourceId, source, families }: SourceRow, options: ViewOptions): Row[] {
-  const crowded = families.length > CROWDED;
-  if (families[0]?.agent.project == null) return familyRows(sourceId, families, crowded, options);
+  const isLong = families.length > LONG_LIST;
+  if (families[0]?.agent.project == null) return familyRows(sourceId, families, isLong, options);
   const projects = new Map<string, Family[]>();
-  for (const family of wanted(families, options)) {
+  for (const family of filtered(families, options)) {
     const path = family.agent.project ?? '';
     if (!projects.has(path)) projects.set(path, []);
     projects.get(path)?.push(family);
   }
   return [...projects]
     .map(([path, members]) => {
-      const current = options.folders.some((folder) => isWithin(path, folder));
-      const lively = members.some((family) => foldOf(family, crowded, options) === null);
+      const isOpenFolder = options.folders.some((folder) => isWithin(path, folder));
+      const hasUnfolded = members.some((family) => foldOf(family, isLong, options) === null);
       return {
         kind: 'project' as const,
         id: `project:${sourceId}:${path}`,
         path,
         families: members,
         banner: source.banners.find(({ project }) => project === path),
-        crowded,
-        current,
-        lively,
+        isLong,
+        isOpenFolder,
+        hasUnfolded,
       };
     })
-    .sort((a, b) => Number(b.current) - Number(a.current) || Number(b.lively) - Number(a.lively));
+    .sort(
+      (a, b) =>
+        Number(b.isOpenFolder) - Number(a.isOpenFolder) ||
+        Number(b.hasUnfolded) - Number(a.hasUnfolded),
+    );
 }
 
 function projectBannerRows(projectId: string, banner: ProjectBanner | undefined): Row[] {
@@ -159,31 +167,31 @@ function bannerRows(agent: Agent): Row[] {
   ];
 }
 
-function wanted(families: readonly Family[], { onlyAlarms }: ViewOptions): readonly Family[] {
+function filtered(families: readonly Family[], { onlyAlarms }: ViewOptions): readonly Family[] {
   return onlyAlarms ? families.filter((family) => alarmsIn(family) > 0) : families;
 }
 
 /** The fold that a family belongs in, if any. */
-function foldOf(family: Family, crowded: boolean, options: ViewOptions): Fold | null {
+function foldOf(family: Family, isLong: boolean, options: ViewOptions): Fold | null {
   if (isActive(family)) return null;
-  if (alarmsIn(family) > 0) return crowded && isOldAlarm(family, options) ? 'alarms' : null;
+  if (alarmsIn(family) > 0) return isLong && isOldAlarm(family, options) ? 'alarms' : null;
   if (family.agent.housekeeping) return 'housekeeping';
-  return crowded && options.now - family.changedAt > OLD_MS ? 'older' : null;
+  return isLong && options.now - family.changedAt > OLD_MS ? 'older' : null;
 }
 
 function familyRows(
   parentId: string,
   families: readonly Family[],
-  crowded: boolean,
+  isLong: boolean,
   options: ViewOptions,
 ): Row[] {
-  const candidates = wanted(families, options);
+  const candidates = filtered(families, options);
   const shown: Family[] = [];
   const folds: Record<Fold, Family[]> = { alarms: [], housekeeping: [], older: [] };
   for (const [index, family] of candidates.entries()) {
-    const surplus = shown.length >= CROWDED && alarmsIn(family) === 0 && !isActive(family);
-    const fold = surplus ? 'older' : foldOf(family, crowded, options);
-    // They are in order, so all the rest are older still, and thousands need not be looked at.
+    const overflows = shown.length >= LONG_LIST && alarmsIn(family) === 0 && !isActive(family);
+    const fold = overflows ? 'older' : foldOf(family, isLong, options);
+    // They are in order, so all the rest are older still, and need not be examined.
     if (fold === 'older') {
       folds.older = candidates.slice(index);
       break;
@@ -200,13 +208,13 @@ function familyRows(
 }
 
 function paged(parentId: string, families: readonly Family[]): Row[] {
-  const rows = families.slice(0, PAGE).map((family): Row => ({
+  const rows = families.slice(0, PAGE_SIZE).map((family): Row => ({
     kind: 'agent',
     id: `agent:${family.agent.key}`,
     agent: family.agent,
     family,
   }));
-  const rest = families.slice(PAGE);
+  const rest = families.slice(PAGE_SIZE);
   return rest.length === 0
     ? rows
     : [...rows, { kind: 'fold', id: `more:${parentId}`, of: 'more', families: rest }];
@@ -228,4 +236,14 @@ export function pathTo(agent: Agent, mirror: FleetMirror, options: ViewOptions):
   )
     path.push(row);
   return path;
+}
+
+/** Returns the alarm after `current`, wrapping round at the end. `current` may no longer be an alarm. */
+export function nextAlarm(
+  { alarming }: FleetMirror,
+  current: Agent | undefined,
+): Agent | undefined {
+  const queue = [...alarming.values()].sort(byUrgency);
+  const place = current && (alarming.get(current.key) ?? current);
+  return (place && queue.find((agent) => byUrgency(place, agent) < 0)) ?? queue[0];
 }

@@ -1,13 +1,18 @@
 import * as vscode from 'vscode';
 import { oneLine } from '../../core/wording/text';
 import { viewOptions } from '../configuration';
-import { agentTooltip, sourceTooltip } from '../tooltip';
-import { rowUri } from './decorations';
+import type { Appearance } from './appearance';
 import type { Refresh, TreeNode, TreeNodes } from './nodes';
+import { agentTooltip, sourceTooltip } from './tooltip';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
-/** It takes no argument, since the editor loses a click whose arguments a redraw has just released. */
+/** A scheme of our own keeps the rows' decorations out of the Explorer. */
+const SCHEME = 'foundling-row';
+/** The most addresses that the editor reads from one change event. */
+const EVENT_LIMIT = 250;
+
+/** The command for a click on a row. It takes no argument, since a redraw invalidates arguments. */
 export const OPEN_ROW = '_foundling.openRow';
 
 /** Stands for a row that is not in the tree. Revealing it fails, and moves nothing. */
@@ -17,7 +22,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   private readonly changed = new vscode.EventEmitter<TreeNode[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
 
-  /** `onShown` hears that the editor has taken rows, which may have a countdown to keep up. */
+  /** `onShown` is called when the editor first fetches some rows, which may show a countdown. */
   constructor(
     private readonly nodes: TreeNodes,
     private readonly onShown: () => void,
@@ -35,7 +40,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   getTreeItem(node: TreeNode): vscode.TreeItem {
     if (node === NO_ROW) throw new Error('There is no such row.');
     const { row, appearance } = node;
-    const { label, description, spoken, icon, iconColour, open, tags } = appearance;
+    const { label, description, ariaLabel, icon, iconColour, open, tags } = appearance;
     const item = new vscode.TreeItem(
       label,
       open === undefined ? None : open ? Expanded : Collapsed,
@@ -48,8 +53,8 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
       iconColour === undefined ? undefined : new vscode.ThemeColor(iconColour),
     );
     item.contextValue = tags.join(' ');
-    item.accessibilityInformation = { label: spoken };
-    if (clickOf(node) !== null) item.command = { command: OPEN_ROW, title: 'Open' };
+    item.accessibilityInformation = { label: ariaLabel };
+    if (commandOf(node) !== null) item.command = { command: OPEN_ROW, title: 'Open' };
     return item;
   }
 
@@ -71,11 +76,44 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
 }
 
 /** The command that a click on the row stands for. */
-export function clickOf({ row, appearance }: TreeNode): string | null {
+export function commandOf({ row, appearance }: TreeNode): string | null {
   if (row.kind === 'agent') return 'foundling.inspectAgent';
   if (row.kind === 'host') return 'foundling.openHostPage';
   if (row.kind !== 'banner' && row.kind !== 'detail') return null;
   return appearance.tags.includes('answerable')
     ? 'foundling.openHostPage'
     : 'foundling.openDriverLog';
+}
+
+function rowUri(id: string): vscode.Uri {
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${encodeURIComponent(id)}` });
+}
+
+/** Badges and colours for the tree's rows. */
+export class RowDecorations implements vscode.FileDecorationProvider, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<vscode.Uri[] | undefined>();
+  readonly onDidChangeFileDecorations = this.changed.event;
+  private readonly registration = vscode.window.registerFileDecorationProvider(this);
+
+  constructor(private readonly appearanceOf: (id: string) => Appearance | undefined) {}
+
+  provideFileDecoration({ scheme, path }: vscode.Uri): vscode.FileDecoration | undefined {
+    const { badge, colour } =
+      (scheme === SCHEME && this.appearanceOf(decodeURIComponent(path.slice(1)))) || {};
+    if (badge === undefined && colour === undefined) return undefined;
+    return new vscode.FileDecoration(
+      badge,
+      undefined,
+      colour === undefined ? undefined : new vscode.ThemeColor(colour),
+    );
+  }
+
+  redraw(ids: readonly string[]): void {
+    if (ids.length > 0) this.changed.fire(ids.length > EVENT_LIMIT ? undefined : ids.map(rowUri));
+  }
+
+  dispose(): void {
+    this.registration.dispose();
+    this.changed.dispose();
+  }
 }

@@ -3,18 +3,17 @@ import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { needYou } from '../../core/wording/sentences';
 import { onSettingsChange, showsHidden, viewOptions } from '../configuration';
-import { Throttle, tickOf } from '../throttle';
-import { RowDecorations } from './decorations';
-import { nextNeedy } from './next-needy';
+import { Throttle, redrawIntervalOf } from '../throttle';
 import { TreeNodes, type TreeNode } from './nodes';
-import { pathTo, type ViewOptions } from './outline';
-import { OPEN_ROW, TreeProvider, clickOf } from './provider';
+import { nextAlarm, pathTo, type ViewOptions } from './outline';
+import { OPEN_ROW, RowDecorations, TreeProvider, commandOf } from './provider';
 import { TreeWidget } from './widget';
 
-/** Above the editor's own debounce of 200 ms, which would delay a steadier stream. */
+/** The least time between redraws. Within 200 ms, the editor's own debounce would hold them back. */
 const REDRAW_GAP_MS = 250;
+/** The most new alarms whose rows one redraw expands. */
 const REVEAL_LIMIT = 100;
-/** More rows can leave during each round, and a steady stream must not hold up the drawing. */
+/** The most rounds of `prepareRemovals`, so that a steady stream of removals cannot block a redraw. */
 const PREPARE_ROUNDS = 3;
 
 /** The Agents view: its rows, its count, its filter and its selection. */
@@ -27,12 +26,12 @@ export class AgentsView implements vscode.Disposable {
   private readonly selected = new vscode.EventEmitter<void>();
   readonly onDidSelect = this.selected.event;
   private selectedKey: string | undefined;
-  /** The agent last selected, as it was when it last needed attention. It outlasts its row. */
+  /** Where the next alarm is counted from: the agent last selected, as it was while it alarmed. */
   private lastVisited: Agent | undefined;
-  /** The agents whose banner has been opened once; after that the row is the person's to fold. */
-  private opened = new Set<string>();
+  /** The alarms whose rows have been expanded once. If the person collapses one, it stays so. */
+  private expandedAlarms = new Set<string>();
   private ready = false;
-  private onlyNeedy = false;
+  private onlyAlarms = false;
   private drawPending = false;
   private readonly disposable: vscode.Disposable;
 
@@ -63,28 +62,28 @@ export class AgentsView implements vscode.Disposable {
 
   /** The agent of the row that the keyboard is on. */
   async focusedAgent(): Promise<Agent | undefined> {
-    return this.agentOf(await this.widget.inTurn(() => this.widget.focusedNode()));
+    return this.agentOf(await this.widget.enqueue(() => this.widget.focusedNode()));
   }
 
   toggleFilter(): void {
-    this.setFilter(!this.onlyNeedy);
+    this.setFilter(!this.onlyAlarms);
   }
 
-  setFilter(onlyNeedy: boolean): void {
-    this.onlyNeedy = onlyNeedy;
-    // Not the description, which is left out while the view is alone in its container.
-    this.view.title = onlyNeedy ? 'Filtered' : 'Agents';
-    void vscode.commands.executeCommand('setContext', 'foundling.filtered', onlyNeedy);
+  setFilter(onlyAlarms: boolean): void {
+    this.onlyAlarms = onlyAlarms;
+    // The title says so, since the editor hides the description of a view that is alone in its container.
+    this.view.title = onlyAlarms ? 'Filtered' : 'Agents';
+    void vscode.commands.executeCommand('setContext', 'foundling.filtered', onlyAlarms);
     this.redraws.request();
   }
 
   select(agent: Agent): Promise<void> {
-    return this.widget.inTurn(() => this.reveal(agent));
+    return this.widget.enqueue(() => this.reveal(agent));
   }
 
-  selectNextNeedy(): Promise<Agent | undefined> {
-    return this.widget.inTurn(async () => {
-      const agent = nextNeedy(this.mirror, this.lastVisited);
+  selectNextAlarm(): Promise<Agent | undefined> {
+    return this.widget.enqueue(async () => {
+      const agent = nextAlarm(this.mirror, this.lastVisited);
       if (agent) await this.reveal(agent);
       return agent;
     });
@@ -95,7 +94,7 @@ export class AgentsView implements vscode.Disposable {
   }
 
   private async reveal(agent: Agent): Promise<void> {
-    if (this.onlyNeedy && !agent.attention) this.setFilter(false);
+    if (this.onlyAlarms && !agent.attention) this.setFilter(false);
     if (!this.view.visible) await vscode.commands.executeCommand('foundling.agents.focus');
     await this.draw();
     const node = this.nodeOf(agent);
@@ -111,13 +110,13 @@ export class AgentsView implements vscode.Disposable {
   }
 
   private async openSelectedRow(): Promise<void> {
-    const node = await this.widget.inTurn(() => this.view.selection[0]);
-    const command = node && clickOf(node);
+    const node = await this.widget.enqueue(() => this.view.selection[0]);
+    const command = node && commandOf(node);
     if (command) await vscode.commands.executeCommand(command, node);
   }
 
   private options(): ViewOptions {
-    return { ...viewOptions(), onlyAlarms: this.onlyNeedy };
+    return { ...viewOptions(), onlyAlarms: this.onlyAlarms };
   }
 
   private agentOf(node: TreeNode | undefined): Agent | undefined {
@@ -142,12 +141,12 @@ export class AgentsView implements vscode.Disposable {
 
     if (this.drawPending) return;
     this.drawPending = true;
-    void this.widget.inTurn(async () => {
+    void this.widget.enqueue(async () => {
       this.drawPending = false;
       // A closed view saves up its refreshes, and would run them all at once on opening.
       if (!this.view.visible) return;
       await this.draw();
-      this.redraws.requestIn(tickOf(this.nodes.showsCountdown()));
+      this.redraws.requestIn(redrawIntervalOf(this.nodes.showsCountdown()));
     });
   }
 
@@ -178,10 +177,12 @@ export class AgentsView implements vscode.Disposable {
     }
   }
 
-  /** The rows of new alarms that need opening: a row keeps its fold, and a childless one counts as folded. */
+  /** Returns the new alarms' rows that are collapsed, as a row that had no children always is. */
   private takeNewAlarms(): TreeNode[] {
-    const fresh = [...this.mirror.alarming.values()].filter(({ key }) => !this.opened.has(key));
-    this.opened = new Set(this.mirror.alarming.keys());
+    const fresh = [...this.mirror.alarming.values()].filter(
+      ({ key }) => !this.expandedAlarms.has(key),
+    );
+    this.expandedAlarms = new Set(this.mirror.alarming.keys());
     // The newest is on top and goes last, so that the view ends up scrolled to it.
     return fresh
       .sort((a, b) => a.changedAt - b.changedAt)

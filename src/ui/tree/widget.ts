@@ -4,7 +4,7 @@ import type { Refresh, TreeNode } from './nodes';
 import { NO_ROW, type TreeProvider } from './provider';
 
 /** How long one turn may hold up the next, should the editor never answer it. */
-const TURN_TIMEOUT_MS = 10_000;
+const JOB_TIMEOUT_MS = 10_000;
 
 /**
  * The editor's tree, used one step at a time, because it is fragile in the middle of a refresh.
@@ -20,7 +20,7 @@ export class TreeWidget {
 
   constructor(
     private readonly provider: TreeProvider,
-    private readonly afterTurn: () => void,
+    private readonly afterJob: () => void,
   ) {
     this.view = vscode.window.createTreeView('foundling.agents', { treeDataProvider: provider });
   }
@@ -30,14 +30,14 @@ export class TreeWidget {
   }
 
   /** Runs `job` after all earlier ones. Every refresh, reveal and read of the selection is one. */
-  inTurn<T>(job: () => T | Promise<T>): Promise<T> {
+  enqueue<T>(job: () => T | Promise<T>): Promise<T> {
     const previous = this.lastTurn;
     const result = previous.then(job);
     this.turns++;
     this.lastTurn = previous.then(async () => {
-      await Promise.race([Promise.allSettled([result]), systemClock.sleep(TURN_TIMEOUT_MS)]);
+      await Promise.race([Promise.allSettled([result]), systemClock.sleep(JOB_TIMEOUT_MS)]);
       this.turns--;
-      this.afterTurn();
+      this.afterJob();
     });
     return result;
   }

@@ -15,7 +15,7 @@ function colour(name: string): string {
   return getComputedStyle(document.body).getPropertyValue(`--vscode-${name}`);
 }
 
-/** Context over the agent's model calls. A canvas does not follow the theme, so it is redrawn. */
+/** Plots context size over the agent's model calls. A canvas does not follow the theme, so it is redrawn. */
 export class ContextChart {
   private readonly holder = byId('chart', HTMLElement);
   private plot: UPlot | null = null;
@@ -48,25 +48,25 @@ export class ContextChart {
     const lines = [
       {
         label: 'prompt',
-        shade: 'charts-blue',
+        colourId: 'charts-blue',
         values: points.map(({ tokens }) => tokens),
         style: { width: 2, spanGaps: true, points: { show: points.length < 40 } },
       },
       {
         label: 'window',
-        shade: 'descriptionForeground',
+        colourId: 'descriptionForeground',
         values: windows,
         style: { points: { show: points.length === 1 } },
       },
       {
         label: 'compacts',
-        shade: 'charts-red',
+        colourId: 'charts-red',
         values: windows.map((window) => window && compactAt && (window * compactAt) / 100),
         style: { dash: [5, 4], points: { show: false } },
       },
-      ...Object.entries(MARK_COLOURS).map(([label, shade], rank) => ({
+      ...Object.entries(MARK_COLOURS).map(([label, colourId], rank) => ({
         label,
-        shade,
+        colourId,
         values: points.map(({ tokens }, index) =>
           marks[index]?.includes(label) ? (tokens ?? 0) : null,
         ),
@@ -100,7 +100,7 @@ export class ContextChart {
         },
         { ...axis, size: 44, values: (_, ticks) => ticks.map((tick) => COMPACT.format(tick)) },
       ],
-      series: [{}, ...lines.map(({ shade, style }) => ({ stroke: colour(shade), ...style }))],
+      series: [{}, ...lines.map(({ colourId, style }) => ({ stroke: colour(colourId), ...style }))],
     };
     this.plot = new UPlot(
       options,
@@ -108,13 +108,13 @@ export class ContextChart {
       this.holder,
     );
     this.holder.append(
-      element('p', 'legend', ...lines.map(({ label, shade }) => legendItem(label, shade))),
+      element('p', 'legend', ...lines.map(({ label, colourId }) => legendItem(label, colourId))),
     );
   }
 }
 
-function legendItem(label: string, shade: string): HTMLElement {
+function legendItem(label: string, colourId: string): HTMLElement {
   const swatch = element('i', label in MARK_COLOURS ? 'ring' : 'line');
-  swatch.style.borderColor = colour(shade);
+  swatch.style.borderColor = colour(colourId);
   return element('span', '', swatch, label);
 }

@@ -1,6 +1,6 @@
 type Child = Node | string | null | false;
 
-/** Strings become text nodes, so nothing passed here is ever read as HTML. */
+/** Creates an element. Strings become text nodes, so nothing passed here is ever read as HTML. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   className: string,

@@ -6,7 +6,7 @@ import { renderMarkdown } from './markdown';
 export type Result = Extract<Block, { kind: 'result' }>;
 
 export interface Pairing {
-  /** By the call that each answers. */
+  /** The result of each call, keyed by the call. */
   results: ReadonlyMap<Block, Result>;
   unanswered: Heading['unanswered'];
 }
@@ -29,20 +29,20 @@ function renderBlock(block: Block, { results, unanswered }: Pairing): HTMLElemen
       return fold('call', ['Result of an earlier call'], element('pre', '', block.text));
     case 'call': {
       const result = results.get(block);
-      const owed = !result && unanswered.ids.includes(block.id);
-      const status = owed ? unanswered.label : result?.failed && 'failed';
+      const isUnanswered = !result && unanswered.ids.includes(block.id);
+      const status = isUnanswered ? unanswered.label : result?.failed && 'failed';
       const summary = [
         element('span', 'tool', block.tool),
         !!status && element('span', 'status', status),
         element('span', 'gist', block.gist),
       ];
       const call = fold(
-        owed ? 'call unanswered' : 'call',
+        isUnanswered ? 'call unanswered' : 'call',
         summary,
         element('pre', '', block.text),
         !!result && element('pre', 'result', result.text),
       );
-      call.open = owed;
+      call.open = isUnanswered;
       return call;
     }
   }

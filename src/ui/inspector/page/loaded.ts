@@ -1,6 +1,6 @@
 import type { Entry, TranscriptPage } from '../../../core/model/inspection';
 
-/** The stretch of a transcript that the page holds, joined from its pages. */
+/** The part of a transcript that has been loaded, joined from its pages. */
 export class LoadedEntries {
   entries: Entry[] = [];
   /** Where each of those pages begins, and what to ask for to get the one before it. */
@@ -24,7 +24,7 @@ export class LoadedEntries {
     this.starts.unshift({ position: this.entries[0]?.position ?? -Infinity, older });
   }
 
-  /** Lets go of whole pages from the start, as long as `count` entries remain. */
+  /** Drops the oldest whole pages, as long as `count` entries remain. */
   keepNewest(count: number): void {
     const oldestWanted = this.entries.at(-count)?.position ?? -Infinity;
     const index = this.starts.findLastIndex(({ position }) => position <= oldestWanted);

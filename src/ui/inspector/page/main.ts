@@ -91,16 +91,16 @@ function receive(message: ToPage): void {
     transcript.reset();
     chart.show(null);
     for (const id of ['evidence', 'totals']) drawPairs(id, []);
-    drawParagraphs('trouble', []);
+    drawParagraphs('problem', []);
   }
   if (message.key !== key) return;
   if (message.type === 'heading') drawHeading(message.heading);
   if (message.type === 'older') transcript.addOlder(message.page);
-  if (message.type === 'trouble') drawParagraphs('trouble', [message.sentence]);
+  if (message.type === 'problem') drawParagraphs('problem', [message.sentence]);
   if (message.type === 'newest') {
     transcript.setNewest(message.inspection);
     drawPairs('evidence', message.inspection.evidence);
-    drawParagraphs('trouble', []);
+    drawParagraphs('problem', []);
   }
   if (message.type === 'chart') {
     chart.show(message.chart);
@@ -110,9 +110,9 @@ function receive(message: ToPage): void {
     setGone(true);
     document.body.dataset.tone = 'plain';
     for (const id of ['verdict', 'actions']) drawParagraphs(id, []);
-    drawParagraphs('trouble', [message.sentence]);
+    drawParagraphs('problem', [message.sentence]);
   }
-  if (message.type === 'sender') sender.textContent = message.notice;
+  if (message.type === 'sender') sender.textContent = message.note;
   if (message.type === 'outcome') outcome.textContent = message.sentence;
   if (message.type === 'taken' && draft.value === message.text) draft.value = '';
   if (message.type === 'unlock') setSending(false);

@@ -7,9 +7,9 @@ markdown.validateLink = (address) => /^https?:\/\//i.test(address);
 
 export function renderMarkdown(text: string): HTMLElement {
   const node = element('div', 'markdown');
-  // An entity can spell a mark that reorders the text around it.
+  // Strip bidirectional control characters after rendering, since an HTML entity can produce one.
   node.innerHTML = markdown.render(text).replace(/[\u202a-\u202e\u2066-\u2069]/g, '');
-  // The words of a link are the agent's to choose, so its real target shows on hover.
+  // The agent chooses a link's text, so show the real address on hover.
   for (const link of node.querySelectorAll('a')) link.title = link.href;
   return node;
 }

@@ -4,9 +4,9 @@ import { byId, draw, element } from './dom';
 import { renderEntry, type Pairing, type Result } from './entry';
 import { LoadedEntries } from './loaded';
 
-/** Within this of the end, the view follows new entries. */
+/** The view scrolls with new entries while it is within this distance of the end. */
 const FOLLOW_PIXELS = 40;
-/** While it follows, older entries are let go, or a busy agent would fill the page's memory. */
+/** How many entries are kept while it scrolls along, so that a busy agent cannot fill memory. */
 const KEPT_ENTRIES = 500;
 
 /** The entries loaded so far, of which only those that have changed are redrawn. */
@@ -122,7 +122,7 @@ export class Transcript {
   }
 }
 
-/** Some providers reuse ids, so a result answers the latest call before it that has its id. */
+/** Pairs each result with the latest earlier call that has its id, since some providers reuse ids. */
 function pairCalls(entries: readonly Entry[]): Map<Block, Result> {
   const open = new Map<string, Block>();
   const results = new Map<Block, Result>();

@@ -3,9 +3,8 @@ import type { SourceStatus } from '../../../../src/core/model/vocabulary';
 import { FleetMirror } from '../../../../src/core/monitor/mirror';
 import { followedAgent } from '../../../../src/ui/status/followed-agent';
 import { tagsOf } from '../../../../src/ui/tree/appearance';
-import { nextNeedy } from '../../../../src/ui/tree/next-needy';
 import { TreeNodes, type TreeNode } from '../../../../src/ui/tree/nodes';
-import { pathTo } from '../../../../src/ui/tree/outline';
+import { nextAlarm, pathTo } from '../../../../src/ui/tree/outline';
 import { NOW, agent, sourceStatus } from '../../../support/agents';
 import { HOUR } from '../../../support/world';
 
@@ -164,7 +163,7 @@ test('the next alarm follows the last one visited, even if that has ended, and g
   );
   const { mirror, update } = tree(ash, birch, cedar);
   update(agent('birch', driven));
-  const after = [undefined, ash, birch, cedar].map((last) => nextNeedy(mirror, last)?.name);
+  const after = [undefined, ash, birch, cedar].map((last) => nextAlarm(mirror, last)?.name);
   expect(after).toEqual(['ash', 'cedar', 'cedar', 'ash']);
 });
 

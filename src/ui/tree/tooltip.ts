@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Agent, SourceStatus } from '../core/model/vocabulary';
-import { describeContext } from '../core/wording/context';
+import type { Agent, SourceStatus } from '../../core/model/vocabulary';
+import { describeContext } from '../../core/wording/context';
 import {
   ageOf,
   nameOf,
@@ -9,9 +9,9 @@ import {
   silenceOf,
   verdictOf,
   type TimeContext,
-} from '../core/wording/sentences';
-import { abbreviateHome, relativeWithin } from '../system/paths';
-import { withoutMarkdown as text } from './escape';
+} from '../../core/wording/sentences';
+import { abbreviateHome, relativeWithin } from '../../system/paths';
+import { withoutMarkdown as text } from '../escape';
 
 function paragraphs(parts: readonly (string | null | false)[]): vscode.MarkdownString {
   return new vscode.MarkdownString(parts.filter(Boolean).join('\n\n'));

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import type { Remote } from '../core/model/settings';
-import { asArray, asObject, asString } from '../system/json';
+import type { Remote } from '../../core/model/settings';
+import { asArray, asObject, asString } from '../../system/json';
 
 const HARNESS = 'iterate';
 const SETTING = 'iterate.deployments';
@@ -15,7 +15,7 @@ function secretName(address: string): string {
   return `iterate-token:${address.trim().replace(/\/+$/, '')}`;
 }
 
-/** The user's own list only, whatever a workspace's settings may say. */
+/** Reads the deployments from the user's settings. A workspace's settings are ignored. */
 function entries(): Entry[] {
   const list = vscode.workspace.getConfiguration('foundling').inspect(SETTING)?.globalValue;
   return asArray(list)
@@ -50,7 +50,7 @@ export class Deployments implements vscode.Disposable {
     this.reload();
   }
 
-  /** Replaces any entry for the same address. */
+  /** Saves a deployment, replacing any with the same address. */
   async add({ address, token, login, projects }: Remote): Promise<void> {
     if (token === null) await this.secrets.delete(secretName(address));
     else await this.secrets.store(secretName(address), token);
