@@ -9,7 +9,7 @@ import { installStandIn } from './install';
 import { requireLocks } from './litany/lock';
 import { endStandIns, jobArguments } from './litany/processes';
 
-/** Marks a demo that is whole. */
+/** A file that is written last, so a demo that has it is complete. */
 const BUILT = 'built';
 const DSH_HOME = 'workbench';
 
@@ -43,7 +43,7 @@ export function findDemo(options: DemoOptions): DemoSettings | null {
   return existsSync(resolve(options.directory, BUILT)) ? settingsOf(options) : null;
 }
 
-/** Writes the launcher afresh, since an update moves the stand-in that it names. */
+/** Returns the demo's settings. It rewrites the launchers, because an update moves their bundles. */
 function settingsOf({ directory, standIn }: DemoOptions): DemoSettings {
   const install = (name: string): string =>
     installStandIn(resolve(directory, 'bin'), standIn(name), name);

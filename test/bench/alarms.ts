@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { installStandIn } from '../../src/demo/install';
 import { endStandIns } from '../../src/demo/litany/processes';
-import { Workspace, type Agent } from '../../src/demo/litany/workspace';
 import { launchEditor } from '../editor/support/editor';
 import type { EditorWindow } from '../editor/support/window';
 import { standInBundle } from '../support/bundle';
 import { driverOf, killDriver, longTool, message } from '../support/drivers';
 import { answered } from '../support/litany';
+import { Workspace, type Agent } from '../support/stand-ins/litany/workspace';
 import { recordAppearances, report, spread, until } from './measure';
 
 const KILLS = 10;

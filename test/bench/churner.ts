@@ -3,11 +3,11 @@
 import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SessionWriter } from '../../src/demo/dsh/writer';
-import { SimulatedDeployment } from '../../src/demo/iterate/server';
-import { Workspace, type Agent } from '../../src/demo/litany/workspace';
 import { rawFrame } from '../support/frames';
 import { answered, inToolCall } from '../support/litany';
+import { SessionWriter } from '../support/stand-ins/dsh/writer';
+import { SimulatedDeployment } from '../support/stand-ins/iterate/server';
+import { Workspace, type Agent } from '../support/stand-ins/litany/workspace';
 import { lockHolder } from './measure';
 
 const KEPT = 30;

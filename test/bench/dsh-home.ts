@@ -3,7 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { utimesSync } from 'node:fs';
 import * as zlib from 'node:zlib';
-import { SessionWriter } from '../../src/demo/dsh/writer';
+import { SessionWriter } from '../support/stand-ins/dsh/writer';
 
 const STEPS_PER_MEGABYTE = 23;
 const [home, megabytes] = process.argv.slice(2);

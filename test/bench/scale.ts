@@ -2,8 +2,8 @@
 
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { usageOf } from '../../src/demo/litany/workspace';
 import { launchEditor } from '../editor/support/editor';
+import { usageOf } from '../support/stand-ins/litany/workspace';
 import { bigWorkspace } from './big-workspace';
 import { lockHolder, median, recordAppearances, report, spread, until } from './measure';
 

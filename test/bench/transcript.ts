@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { SessionWriter } from '../../src/demo/dsh/writer';
-import { Workspace } from '../../src/demo/litany/workspace';
 import { launchEditor } from '../editor/support/editor';
 import { answered } from '../support/litany';
+import { SessionWriter } from '../support/stand-ins/dsh/writer';
+import { Workspace } from '../support/stand-ins/litany/workspace';
 import { report, spread } from './measure';
 
 const SIZES = [100, 10_000];

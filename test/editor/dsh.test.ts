@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { SessionWriter } from '../../src/demo/dsh/writer';
 import { installStandIn } from '../../src/demo/install';
 import { standInBundle } from '../support/bundle';
 import { ENDLESS_TOOL, realDsh } from '../support/real-dsh';
+import { SessionWriter } from '../support/stand-ins/dsh/writer';
 import { scratch } from '../support/world';
 import { launchEditor } from './support/editor';
 

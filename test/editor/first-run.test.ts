@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Workspace } from '../../src/demo/litany/workspace';
 import { inToolCall } from '../support/litany';
 import { RECORDINGS, expectedOf, unpackRecording } from '../support/recordings';
+import { Workspace } from '../support/stand-ins/litany/workspace';
 import { scratch } from '../support/world';
 import { launchEditor } from './support/editor';
 

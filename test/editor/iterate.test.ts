@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { dirname } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { SimulatedDeployment } from '../../src/demo/iterate/server';
+import { SimulatedDeployment } from '../support/stand-ins/iterate/server';
 import { launchEditor } from './support/editor';
 
 const TOKEN = 'token-51d0c7e9';

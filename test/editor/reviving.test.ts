@@ -14,11 +14,11 @@ import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vi
 import { installStandIn } from '../../src/demo/install';
 import { returnResult } from '../../src/demo/litany/endings';
 import { endStandIns } from '../../src/demo/litany/processes';
-import { passHeldCall, setScript } from '../../src/demo/litany/script';
-import { Workspace } from '../../src/demo/litany/workspace';
 import { standInBundle } from '../support/bundle';
 import { killDriver, longTool, mailOf, sendersOf } from '../support/drivers';
 import { answered, asked, inToolCall } from '../support/litany';
+import { passHeldCall, setScript } from '../support/stand-ins/litany/script';
+import { Workspace } from '../support/stand-ins/litany/workspace';
 import { holdLock } from '../support/world';
 import { launchEditor } from './support/editor';
 import type { EditorWindow } from './support/window';

@@ -1,10 +1,10 @@
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { SessionWriter } from '../../src/demo/dsh/writer';
-import { Workspace, usageOf } from '../../src/demo/litany/workspace';
 import { rawFrame } from '../support/frames';
 import { answered, asked, inToolCall } from '../support/litany';
+import { SessionWriter } from '../support/stand-ins/dsh/writer';
+import { Workspace, usageOf } from '../support/stand-ins/litany/workspace';
 import { HOUR, scratch } from '../support/world';
 import { launchEditor } from './support/editor';
 import type { EditorWindow } from './support/window';

@@ -4,10 +4,10 @@ import { text as readAll } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { standInProcesses } from '../../src/demo/litany/processes';
-import { setScript } from '../../src/demo/litany/script';
 import { bundleOf } from '../support/bundle';
 import { copiesOf, withEngine } from '../support/engine';
 import { asked, inToolCall } from '../support/litany';
+import { setScript } from '../support/stand-ins/litany/script';
 
 const SEED = 20_261_001;
 /** How many scenarios start every sender at the same moment. */

@@ -12,7 +12,15 @@ export function bundleOf(entry: string): string {
   return (bundles[entry] ??= build(entry));
 }
 
+/** The program that stands in for a harness in tests. For litany it does more than the demo's. */
 export function standInBundle(harness = 'litany'): string {
+  return harness === 'litany'
+    ? bundleOf('test/support/stand-ins/litany/main.ts')
+    : demoBundle(harness);
+}
+
+/** The program that stands in for a harness in the demo. */
+export function demoBundle(harness: string): string {
   return bundleOf(`src/demo/${harness}/main.ts`);
 }
 

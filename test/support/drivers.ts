@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { setScript, type ScriptStep } from '../../src/demo/litany/script';
-import { usageOf, type Agent } from '../../src/demo/litany/workspace';
+import { setScript, type ScriptStep } from './stand-ins/litany/script';
+import { usageOf, type Agent } from './stand-ins/litany/workspace';
 
 /** A tool call that outlasts any test. */
 export function longTool(tokens = 84_000): ScriptStep {

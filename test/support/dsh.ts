@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Fleet } from '../../src/core/monitor/fleet';
 import { runAction } from '../../src/core/revive/actions';
-import { SessionWriter, type SessionOptions } from '../../src/demo/dsh/writer';
 import { rawFrame } from './frames';
+import { SessionWriter, type SessionOptions } from './stand-ins/dsh/writer';
 import { HOUR, type World } from './world';
 
 export function dshHome(world: World) {

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { installStandIn } from '../../src/demo/install';
 import { endStandIns } from '../../src/demo/litany/processes';
-import type { Agent } from '../../src/demo/litany/workspace';
 import { standInBundle } from './bundle';
 import { mailOf } from './drivers';
+import type { Agent } from './stand-ins/litany/workspace';
 import { World } from './world';
 
 /** A workspace with the stand-in engine on PATH, in real time. */

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import type { Generation } from '../../src/demo/iterate/agent';
-import { SimulatedDeployment } from '../../src/demo/iterate/server';
+import type { Generation } from './stand-ins/iterate/agent';
+import { SimulatedDeployment } from './stand-ins/iterate/server';
 import { TestClock, World } from './world';
 
 export const TOKEN = 'token-8c1f2a';

@@ -1,4 +1,4 @@
-import type { Agent, Dispatch, Workspace } from '../../src/demo/litany/workspace';
+import type { Agent, Dispatch, Workspace } from './stand-ins/litany/workspace';
 import type { World } from './world';
 
 export const DRIVER_START = 'litany: notice: setpgid: Operation not permitted (os error 1)';

@@ -7,13 +7,13 @@ import { onTestFinished } from 'vitest';
 import { runCommand } from '../../src/cli/run';
 import { DEFAULT_SETTINGS, type Settings } from '../../src/core/model/settings';
 import { Fleet, type FleetListener } from '../../src/core/monitor/fleet';
-import { Workspace, type WorkspaceOptions } from '../../src/demo/litany/workspace';
 import { allHarnesses } from '../../src/harnesses';
 import { systemClock, type Clock } from '../../src/system/clock';
 import { lockProbeFor } from '../../src/system/locks';
 import { logTo } from '../../src/system/log';
 import type { Machine } from '../../src/system/machine';
 import { processTableFor } from '../../src/system/processes';
+import { Workspace, type WorkspaceOptions } from './stand-ins/litany/workspace';
 
 export const HOUR = 3_600_000;
 

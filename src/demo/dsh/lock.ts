@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { RequestError } from '@agentclientprotocol/sdk';
 
-/** Node cannot lock a file, so a child holds the lock for as long as its input stays open. */
+/** Locks a file until this process ends. Node cannot call flock, so a child holds the lock. */
 export async function lock(path: string): Promise<void> {
   const script =
     'open(my $f, "<", $ARGV[0]) or exit 1; flock($f, 6) or exit 1; $| = 1; print "held"; <STDIN>';

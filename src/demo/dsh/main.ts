@@ -12,7 +12,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import { parseObject } from '../../system/json';
 import { lock } from './lock';
-import { Resumed } from './resumed';
+import { ResumedSession } from './resumed';
 import { SessionWriter } from './writer';
 
 const HOME = process.env.DSH_HOME ?? '';
@@ -26,7 +26,7 @@ function findLog(id: string): string {
 }
 
 function serve(): void {
-  let session: Resumed | undefined;
+  let session: ResumedSession | undefined;
   const { closed } = agent({ name: 'stand-in' })
     .onRequest(methods.agent.initialize, () => ({ protocolVersion: PROTOCOL_VERSION }))
     .onRequest(methods.agent.session.resume, async ({ params: { sessionId, cwd }, client }) => {
@@ -37,7 +37,7 @@ function serve(): void {
       const log = SessionWriter.resume(path);
       await lock(log.lockPath);
       if (log.turnOpen) log.end('interrupted');
-      session = new Resumed(log.event('session/end-seed'), HOME, cwd, client);
+      session = new ResumedSession(log.event('session/end-seed'), HOME, cwd, client);
       return {};
     })
     .onRequest(methods.agent.session.prompt, async ({ params: { prompt } }) => {

@@ -6,8 +6,8 @@ import { SessionWriter } from './writer';
 const THINKING_MS = 1200;
 const CHILD_WORK_MS = 3000;
 
-/** A session of the stand-in. It has the profile's own tools, whatever preset it was created with. */
-export class Resumed {
+/** A session that the stand-in has resumed. As in dsh, it has the profile's tools, not its preset's. */
+export class ResumedSession {
   private readonly children: SessionWriter[] = [];
   private readonly closing = new AbortController();
 
@@ -18,7 +18,7 @@ export class Resumed {
     private readonly client: AgentContext,
   ) {}
 
-  /** Returns once the session is idle. A prompt that speaks of a subagent leaves one in the background. */
+  /** Runs a turn. A prompt that mentions a subagent leaves one running in the background. */
   async prompt(text: string): Promise<void> {
     const { log } = this;
     log.prompt(text).header('resume');
@@ -28,7 +28,7 @@ export class Resumed {
     log.reply({ text: answer, tokens: 24_100 }).end();
   }
 
-  /** Cancels its turn in the name of the user, and disposes of its children. */
+  /** Ends its turn as cancelled by the user, and its children's as disposed. */
   close(): void {
     this.closing.abort();
     if (this.log.turnOpen) this.log.end('aborted', { reason: { kind: 'user' } });
@@ -70,7 +70,7 @@ export class Resumed {
       .event('subagent/descriptor', { label: input.description, mode: 'continuable' })
       .prompt(input.prompt);
     this.children.push(child);
-    // It fails only by being closed, which has then ended its turn.
+    // This rejects only on `close`, which has already ended the child's turn.
     this.runChild(child).catch(() => undefined);
     log.result(id, `started subagent ${child.id}`).nextStep();
     return 'It is at work in the background.';

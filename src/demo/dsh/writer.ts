@@ -4,9 +4,8 @@ import { dirname, join } from 'node:path';
 
 export interface SessionOptions {
   cwd: string;
-  version?: number;
-  /** Wraps each batch of lines in a zstd frame. */
-  frame?: (bytes: Buffer) => Buffer;
+  /** The log's format version. */
+  version: number;
   /** More fields for the header line, such as `parentSession`. */
   header?: object;
   ageMs?: number;
@@ -19,51 +18,39 @@ export interface Reply {
   tokens?: number;
 }
 
-type Target = 'next-turn' | 'next-step';
-
 const MODEL = 'demo-chat-4';
 
-/** Appends to a dsh session log, in the shapes of its format version. */
+/** Appends to an uncompressed dsh session log of format version 2 or 3. */
 export class SessionWriter {
-  private readonly waiting: Record<Target, number> = { 'next-turn': 0, 'next-step': 0 };
-
+  /** How many messages wait for the next turn. */
+  protected queued = 0;
   turnOpen = false;
 
-  private constructor(
+  protected constructor(
     readonly id: string,
     readonly path: string,
-    private readonly options: Omit<SessionOptions, 'cwd'>,
+    protected ageMs = 0,
     public seq = 0,
     private turn = 0,
     private step = 0,
   ) {}
 
   static create(home: string, options: SessionOptions): SessionWriter {
-    const { cwd, version = 0, frame, header, ageMs = 0 } = options;
-    const id = `session-${randomUUID()}`;
-    const name = `session${version > 0 ? `.v${version}` : ''}.jsonl${frame ? '.zstd' : ''}`;
-    const path = join(home, 'sessions', `--${cwd.slice(1).replaceAll('/', '-')}--`, id, name);
-    mkdirSync(dirname(path), { recursive: true });
-    const writer = new SessionWriter(id, path, { ...options });
-    if (version >= 2) writeFileSync(writer.lockPath, '');
-    return writer.row({
-      type: 'session',
-      version,
-      id,
-      createdAt: Date.now() - ageMs,
-      cwd,
-      ...header,
-    });
+    const { id, folder } = makeSessionFolder(home, options.cwd);
+    const path = join(folder, `session.v${options.version}.jsonl`);
+    const writer = new SessionWriter(id, path, options.ageMs);
+    writeFileSync(writer.lockPath, '');
+    return writer.writeHeaderLine(options);
   }
 
-  /** Takes up an uncompressed log where it ends. */
+  /** Continues an uncompressed log from its end. */
   static resume(path: string): SessionWriter {
     const lines = readFileSync(path, 'utf8').trimEnd().split('\n');
-    const { id, version } = JSON.parse(lines[0] ?? '') as { id: string; version: number };
+    const { id } = JSON.parse(lines[0] ?? '') as { id: string };
     const count = (type: string): number =>
       lines.filter((line) => line.startsWith(`{"type":"${type}"`)).length;
     const turns = count('turn/start');
-    const writer = new SessionWriter(id, path, { version }, lines.length - 1, turns);
+    const writer = new SessionWriter(id, path, 0, lines.length - 1, turns);
     writer.turnOpen = turns > count('turn/end');
     return writer;
   }
@@ -72,15 +59,8 @@ export class SessionWriter {
     return join(dirname(this.path), 'session.lock');
   }
 
-  /** Dates the events that follow this long ago. */
-  aged(ageMs: number): this {
-    this.options.ageMs = ageMs;
-    return this;
-  }
-
   row(row: object): this {
-    const bytes = Buffer.from(`${JSON.stringify(row)}\n`);
-    appendFileSync(this.path, this.options.frame?.(bytes) ?? bytes);
+    appendFileSync(this.path, `${JSON.stringify(row)}\n`);
     return this;
   }
 
@@ -88,7 +68,7 @@ export class SessionWriter {
     return this.row({
       type,
       seq: this.seq++,
-      time: Date.now() - (this.options.ageMs ?? 0),
+      time: Date.now() - this.ageMs,
       data,
       surfaceOp,
     });
@@ -98,9 +78,14 @@ export class SessionWriter {
     return this.event('session/title', { title });
   }
 
-  queue(text: string, source: object = { kind: 'user' }, target: Target = 'next-turn'): this {
-    const start = this.waiting[target]++;
-    return this.event('agent/inbox/spliced', { target, start, inserted: [mail(text, source)] });
+  /** Leaves a message in the inbox for the next turn. */
+  queue(text: string, source: object = { kind: 'user' }): this {
+    const inserted = [userMessage(text, source)];
+    return this.event('agent/inbox/spliced', {
+      target: 'next-turn',
+      start: this.queued++,
+      inserted,
+    });
   }
 
   /** Opens a turn and its first step. */
@@ -111,18 +96,19 @@ export class SessionWriter {
     return this.event('turn/start', { turn: ++this.turn })
       .event('agent/inbox/spliced', {
         target: 'next-turn',
-        start: --this.waiting['next-turn'],
+        start: --this.queued,
         removedCount: 1,
         inserted: [],
       })
       .nextStep()
-      .event('user/message', mail(text, source), 'append');
+      .event('user/message', userMessage(text, source), 'append');
   }
 
   nextStep(): this {
     return this.event('step/start', { turn: this.turn, step: ++this.step });
   }
 
+  /** Records a request's header and context window. */
   header(
     reason: string,
     { model = MODEL, window = 128_000, system = 'You are a coding agent.', tools = ['bash'] } = {},
@@ -167,15 +153,8 @@ export class SessionWriter {
 
   result(callId: string, text: string, isError = false): this {
     const result = { toolCallId: callId, content: [{ type: 'text', text }], isError };
-    const shape =
-      (this.options.version ?? 0) >= 4
-        ? { role: 'tool', ...result }
-        : { role: 'user', content: [{ type: 'tool-result', ...result }] };
-    return this.event(
-      'tool/result',
-      { message: { source: { kind: 'tool', callId }, ...shape } },
-      'append',
-    );
+    const message = { source: { kind: 'tool', callId }, ...this.resultMessage(result) };
+    return this.event('tool/result', { message }, 'append');
   }
 
   end(kind = 'completed', details: object = {}): this {
@@ -185,8 +164,25 @@ export class SessionWriter {
       reason: { kind, ...details },
     });
   }
+
+  protected writeHeaderLine({ version, cwd, header }: SessionOptions): this {
+    const createdAt = Date.now() - this.ageMs;
+    return this.row({ type: 'session', version, id: this.id, createdAt, cwd, ...header });
+  }
+
+  protected resultMessage(result: object): object {
+    return { role: 'user', content: [{ type: 'tool-result', ...result }] };
+  }
 }
 
-function mail(text: string, source: object): object {
+/** Makes the folder of a new session, where dsh would put it. */
+export function makeSessionFolder(home: string, cwd: string): { id: string; folder: string } {
+  const id = `session-${randomUUID()}`;
+  const folder = join(home, 'sessions', `--${cwd.slice(1).replaceAll('/', '-')}--`, id);
+  mkdirSync(folder, { recursive: true });
+  return { id, folder };
+}
+
+export function userMessage(text: string, source: object): object {
   return { role: 'user', content: [{ type: 'text', text }], source };
 }

@@ -1,14 +1,6 @@
 import { randomUUID } from 'node:crypto';
 
-const PREFIX = 'events.iterate.com/';
-const SPELLINGS_IN_B: Readonly<Record<string, string>> = {
-  'agents/context-added': 'agent/context-added',
-  'agents/web-message-sent': 'agent/web-message-sent',
-  'capability-host/script-run-requested': 'itx/run-requested',
-  'capability-host/script-run-settled': 'itx/run-settled',
-};
-
-export type Generation = 'A' | 'B';
+export const PREFIX = 'events.iterate.com/';
 
 export interface SimulatedEvent {
   type: string;
@@ -25,48 +17,36 @@ export interface AgentOptions {
   workerMs?: number;
   modelMs?: number;
   reply?: string;
-  /** The project's gate, in B: whether another agent's words wake this one. */
-  gate?: (content: string) => boolean;
 }
 
-/** An agent's stream, and a turn loop that acts on it whenever the clock is ticked. */
+/** An agent's stream in generation A, and a turn loop that acts on it at each `tick`. */
 export class SimulatedAgent {
   events: SimulatedEvent[] = [];
   streamId = randomUUID();
-  /** A processor that is not alive does nothing, until a message wakes it. */
-  alive = true;
   readonly listeners = new Set<(event: SimulatedEvent) => void>();
   private debounceMs = 250;
   private releaseAt = Infinity;
-  private trigger: { offset: number; at: number } | null = null;
-  /** The messages that the gate has yet to decide on, while nothing else asks for a turn. */
-  private gated: SimulatedEvent[] = [];
+  /** The message that is waiting for a turn. */
+  protected trigger: { offset: number; at: number } | null = null;
+  /** The model request that has not been settled. */
   private open: { offset: number; at: number } | null = null;
 
   constructor(
-    readonly generation: Generation,
     readonly path: string,
     private readonly now: () => number,
     readonly options: AgentOptions = {},
-  ) {
+  ) {}
+
+  /** Writes the first events of its stream. */
+  create(): this {
     this.append('agent/created');
-    if (options.title !== undefined) this.append('agent/summary-updated', { title: options.title });
-    if (generation === 'B') return;
-    this.append(
-      'agent/configured',
-      { config: { interpretResponses: true, llmRequestDebounceMs: 60_000 } },
-      'agent/birth-config:1',
-    );
-    this.append('agents/context-added', {
-      role: 'system',
-      key: 'agent/system-prompt',
-      content: 'You are a platform agent.',
-    });
-    this.releaseAt = now() + (options.workerMs ?? 0);
-    this.tick();
+    if (this.options.title !== undefined)
+      this.append('agent/summary-updated', { title: this.options.title });
+    this.holdUntilReleased();
+    return this;
   }
 
-  /** `type` may have its prefix or not, and is respelled for B. A repeated key appends nothing. */
+  /** Appends an event, whose `type` may have its prefix or not. A repeated key appends nothing. */
   append(
     type: string,
     payload: Record<string, unknown> = {},
@@ -78,12 +58,11 @@ export class SimulatedAgent {
         : this.events.find((event) => event.idempotencyKey === idempotencyKey);
     if (earlier) return earlier;
     const name = type.replace(PREFIX, '');
-    const spelled = this.generation === 'B' ? (SPELLINGS_IN_B[name] ?? name) : name;
     // Ephemeral events use up offsets too, so real streams have gaps.
     const offset =
       (this.events.at(-1)?.offset ?? 0) + (name === 'agent/llm-request-settled' ? 3 : 1);
     const event = {
-      type: PREFIX + spelled,
+      type: PREFIX + name,
       offset,
       createdAt: new Date(this.now()).toISOString(),
       path: this.path,
@@ -94,16 +73,12 @@ export class SimulatedAgent {
     const config = (payload.config ?? {}) as { llmRequestDebounceMs?: number; driver?: unknown };
     if (config.driver === undefined)
       this.debounceMs = config.llmRequestDebounceMs ?? this.debounceMs;
-    if (payload.role === 'user') {
-      const waits = this.options.gate && payload.from && (!this.trigger || this.gated.length > 0);
-      this.gated = waits ? [...this.gated, event] : [];
-      this.trigger = { offset, at: this.now() };
-    }
+    if (payload.role === 'user') this.askForTurn(event);
     for (const listener of this.listeners) listener(event);
     return event;
   }
 
-  /** `from` is the path of the agent that sent it, if one did. */
+  /** Appends a user's message. `from` is the path of the agent that sent it, if one did. */
   message(content: string, from?: string): SimulatedEvent {
     return this.append('agents/context-added', {
       role: 'user',
@@ -113,7 +88,7 @@ export class SimulatedAgent {
     });
   }
 
-  /** Returns the request's offset. */
+  /** Opens a model request, and returns its offset. */
   request(triggerOffset = this.trigger?.offset): number {
     const expiresAt = (this.trigger?.at ?? this.now()) + 600_000;
     const { offset } = this.append('agent/llm-request-requested', {
@@ -149,23 +124,8 @@ export class SimulatedAgent {
     return offset;
   }
 
-  /** Asks for the model's code to be run as B does, inside a generated wrapper. */
-  runWrapped(code: string): SimulatedEvent {
-    const wrapper = [
-      'async (itx) => {',
-      '  const results = earlierResults(itx);',
-      '  return serialise(await (',
-      '//#region your script',
-      code,
-      '//#endregion your script',
-      '  )(itx));',
-      '}',
-    ];
-    return this.append('itx/run-requested', { code: wrapper.join('\n') });
-  }
-
+  /** Does whatever has become due. */
   tick(): void {
-    const { modelMs = 1000, reply = 'Done.' } = this.options;
     if (this.now() >= this.releaseAt) {
       this.releaseAt = Infinity;
       this.append('agents/context-added', {
@@ -175,8 +135,31 @@ export class SimulatedAgent {
       });
       this.append('agent/configured', { config: { llmRequestDebounceMs: 250 } });
     }
-    if (!this.alive) return;
-    this.askGate();
+    this.runTurnLoop();
+  }
+
+  /** Gives a newborn a long debounce, which the project's worker shortens when it releases it. */
+  protected holdUntilReleased(): void {
+    this.append(
+      'agent/configured',
+      { config: { interpretResponses: true, llmRequestDebounceMs: 60_000 } },
+      'agent/birth-config:1',
+    );
+    this.append('agents/context-added', {
+      role: 'system',
+      key: 'agent/system-prompt',
+      content: 'You are a platform agent.',
+    });
+    this.releaseAt = this.now() + (this.options.workerMs ?? 0);
+    this.tick();
+  }
+
+  protected askForTurn({ offset }: SimulatedEvent): void {
+    this.trigger = { offset, at: this.now() };
+  }
+
+  protected runTurnLoop(): void {
+    const { modelMs = 1000, reply = 'Done.' } = this.options;
     if (this.open && this.now() >= this.open.at + modelMs) {
       const llmRequestOffset = this.open.offset;
       this.answer(reply);
@@ -184,15 +167,5 @@ export class SimulatedAgent {
     }
     if (this.trigger && !this.open && this.now() >= this.trigger.at + this.debounceMs)
       this.request();
-  }
-
-  private askGate(): void {
-    const inputs = this.gated.splice(0);
-    const decisions = inputs.map(({ offset, payload }) => {
-      const wake = this.options.gate?.(String(payload.content));
-      this.append('agent/input-gated', { inputOffset: offset, wake });
-      return wake;
-    });
-    if (inputs.length > 0 && !decisions.includes(true)) this.trigger = null;
   }
 }

@@ -7,7 +7,7 @@ export interface DemoServer {
   stop(): void;
 }
 
-/** The server keeps nothing on disk, so each window has its own, which ends with the window. */
+/** Starts the demo's server. It keeps nothing on disk, so each window has one, which ends with it. */
 export async function launchServer(bundle: string): Promise<DemoServer> {
   const child = spawn(process.execPath, [bundle], {
     env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },

@@ -2,14 +2,18 @@
 
 import { randomUUID } from 'node:crypto';
 import { minutes } from '../minutes';
+import { SimulatedAgent, type AgentOptions } from './agent';
 import { SimulatedDeployment } from './server';
 
 async function serve(): Promise<void> {
   const token = randomUUID();
   let ago = minutes(25);
-  const deployment = await SimulatedDeployment.start('A', token, () => Date.now() - ago);
+  const now = (): number => Date.now() - ago;
+  const deployment = await new SimulatedDeployment(now).listen(token);
+  const addAgent = (name: string, options: AgentOptions): SimulatedAgent =>
+    deployment.add('helpdesk', new SimulatedAgent(`/agents/${name}`, now, options).create());
 
-  const faq = deployment.spawn('helpdesk', 'faq', {
+  const faq = addAgent('faq', {
     title: 'FAQ',
     workerMs: 1500,
     reply: 'I added **four** entries, all about delivery times.',
@@ -19,9 +23,9 @@ async function serve(): Promise<void> {
 
   ago = 0;
   const reply = 'Two refunds are overdue:\n\n- order 1182\n- order 1207';
-  deployment
-    .spawn('helpdesk', 'refunds', { title: 'Refunds', workerMs: Infinity, modelMs: 3000, reply })
-    .message('List the overdue refunds.');
+  addAgent('refunds', { title: 'Refunds', workerMs: Infinity, modelMs: 3000, reply }).message(
+    'List the overdue refunds.',
+  );
 
   setInterval(() => deployment.tick(), 100);
   process.stdin.on('end', () => process.exit(0)).resume();

@@ -2,45 +2,39 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { RpcTarget, newWebSocketRpcSession } from 'capnweb';
 import { WebSocket, WebSocketServer } from 'ws';
-import { SimulatedAgent, type AgentOptions, type Generation } from './agent';
+import type { SimulatedAgent } from './agent';
 import { ProjectTarget } from './targets';
 
-/** A stand-in for an iterate deployment of either generation, on loopback. */
+/** A project's agents by their paths. */
+export type Project = Map<string, SimulatedAgent>;
+
+/** A stand-in for an iterate deployment of generation A, on loopback. */
 export class SimulatedDeployment {
-  readonly projects = new Map<string, Map<string, SimulatedAgent>>();
+  /** By slug. */
+  readonly projects = new Map<string, Project>();
   readonly tokens = new Set<string>();
   address = '';
-  private readonly server = new WebSocketServer({ host: '127.0.0.1', port: 0, path: '/api' });
+  protected readonly server = new WebSocketServer({ host: '127.0.0.1', port: 0, path: '/api' });
 
-  private constructor(
-    readonly generation: Generation,
-    private readonly now: () => number,
-  ) {}
+  constructor(protected readonly now: () => number) {}
 
-  static async start(
-    generation: Generation,
-    token: string,
-    now: () => number,
-  ): Promise<SimulatedDeployment> {
+  /** Starts to serve clients that have this token, and sets `address`. */
+  async listen(token: string): Promise<this> {
     Object.assign(globalThis, 'WebSocket' in globalThis ? {} : { WebSocket });
-    const deployment = new SimulatedDeployment(generation, now);
-    const { server } = deployment;
-    deployment.tokens.add(token);
-    server.on('headers', (headers) => headers.push(`Date: ${new Date(now()).toUTCString()}`));
+    const { server } = this;
+    this.tokens.add(token);
+    server.on('headers', (headers) => headers.push(`Date: ${new Date(this.now()).toUTCString()}`));
     server.on('connection', (socket) =>
-      newWebSocketRpcSession(socket as never, new RootTarget(deployment)),
+      newWebSocketRpcSession(socket as never, new RootTarget(this)),
     );
     await once(server, 'listening');
-    deployment.address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-    return deployment;
+    this.address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    return this;
   }
 
-  spawn(slug: string, name: string, options?: AgentOptions): SimulatedAgent {
-    const agent = new SimulatedAgent(this.generation, `/agents/${name}`, this.now, options);
-    this.projects.set(
-      slug,
-      (this.projects.get(slug) ?? new Map<string, SimulatedAgent>()).set(agent.path, agent),
-    );
+  add<Agent extends SimulatedAgent>(slug: string, agent: Agent): Agent {
+    const project: Project = this.projects.get(slug) ?? new Map<string, SimulatedAgent>();
+    this.projects.set(slug, project.set(agent.path, agent));
     return agent;
   }
 
@@ -48,22 +42,13 @@ export class SimulatedDeployment {
     for (const agents of this.projects.values()) for (const agent of agents.values()) agent.tick();
   }
 
-  dropConnections(): void {
-    for (const socket of this.server.clients) socket.terminate();
-  }
-
-  close(): void {
-    this.dropConnections();
-    this.server.close();
-  }
-
-  /** What a client is told of a project, which is how it tells the generations apart. */
+  /** A project as it is listed. A client tells the generations apart by its fields. */
   rowOf(slug: string): object {
-    return {
-      id: `prj_${slug}`,
-      slug,
-      ...(this.generation === 'A' ? { deploymentStatus: 'ready' } : { orgId: 'org_demo' }),
-    };
+    return { id: `prj_${slug}`, slug, deploymentStatus: 'ready' };
+  }
+
+  targetOf(project: Project): RpcTarget {
+    return new ProjectTarget(project);
   }
 }
 
@@ -83,7 +68,7 @@ class RootTarget extends RpcTarget {
       projects: {
         list: () => [...signedIn().keys()].map((slug) => deployment.rowOf(slug)),
         get: (id: string) =>
-          new ProjectTarget(
+          deployment.targetOf(
             signedIn().get(id.replace(/^prj_/, '')) ?? new Map<string, SimulatedAgent>(),
           ),
       },

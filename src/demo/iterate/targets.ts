@@ -4,10 +4,8 @@ import { RpcTarget } from 'capnweb';
 import type { SimulatedAgent, SimulatedEvent } from './agent';
 
 const PAGE_LIMIT = 500;
-/** B cuts its pages by size, so they can be short without being the last. */
-const PAGE_CUT_IN_B = 300;
 
-interface Callback {
+export interface Callback {
   (batch: unknown): Promise<unknown>;
   dup(): Callback;
   [Symbol.dispose](): void;
@@ -29,38 +27,27 @@ export class ProjectTarget extends RpcTarget {
     };
   }
 
-  cd(path: string): RpcTarget {
-    return this.open(path);
-  }
-
-  private open(path: string): RpcTarget {
+  protected open(path: string): RpcTarget {
     const agent = this.members.get(path);
     if (!agent) throw new Error(`${path} was not listed, and reading it would create it`);
-    return agent.generation === 'A' ? new AgentTargetA(agent) : new AgentTargetB(agent);
+    return this.targetOf(agent);
+  }
+
+  protected targetOf(agent: SimulatedAgent): RpcTarget {
+    return new AgentTarget(agent);
   }
 }
 
-/** A write wakes the agent's processor, unless the stream is paused and refuses it. */
-function admit(agent: SimulatedAgent): void {
-  const newest = agent.events.findLast(({ type }) => /stream\/(paused|resumed)$/.test(type));
-  if (newest?.type.endsWith('paused')) throw new Error('the stream is paused');
-  agent.alive = true;
-}
-
-class AgentTarget extends RpcTarget {
+export class AgentTarget extends RpcTarget {
   constructor(protected readonly agent: SimulatedAgent) {
     super();
   }
 
   message(text: string): SimulatedEvent {
-    admit(this.agent);
     return this.agent.message(text);
   }
-}
 
-class AgentTargetA extends AgentTarget {
   append({ type, payload, idempotencyKey }: SimulatedEvent): SimulatedEvent {
-    admit(this.agent);
     return this.agent.append(type, payload, idempotencyKey);
   }
 
@@ -89,23 +76,8 @@ class AgentTargetA extends AgentTarget {
   }
 }
 
-class AgentTargetB extends AgentTarget {
-  readEvents(afterOffset: number, limit: number): object {
-    const rest = this.agent.events.filter(({ offset }) => offset > afterOffset);
-    const events = rest.slice(0, Math.min(limit, PAGE_CUT_IN_B));
-    return {
-      events,
-      scannedThroughOffset: (events.at(-1) ?? this.agent.events.at(-1))?.offset,
-      atHead: events.length === rest.length,
-    };
-  }
-
-  subscribe({ consumes, target }: { consumes: string[]; target: Callback }): Connection {
-    return new Connection(this.agent, target, consumes, (event) => [event]);
-  }
-}
-
-class Connection extends RpcTarget {
+/** A client's subscription to some types of an agent's events. */
+export class Connection extends RpcTarget {
   private readonly callback: Callback;
   private readonly listener: (event: SimulatedEvent) => void;
 

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { Disk, namesIn, nextCounter } from './disk';
 import type { ProviderError, Reply, ToolUse } from './response';
 import { Step } from './step';
-import { Transcript, terminalRefOf } from './transcript';
-import { transferWork } from './transfer';
+import { Transcript } from './transcript';
 import type { Workspace } from './workspace';
 
-export type Mark = 'abandoned' | 'notify' | 'budget-exhausted' | 'returned' | 'conflicted';
-type RefKind = Mark | 'held' | 'workflow' | 'retarget';
+/** The kinds of ref that the engine keeps about an agent, under `refs/litany/`. */
+export type Mark = 'abandoned' | 'notify' | 'returned' | 'held';
+/** The engine's word for how an agent ended. */
 export type Epitaph = 'final-response' | 'stopped' | 'budget-exhausted' | 'died';
 
 export interface Envelope {
@@ -34,10 +34,8 @@ export class Agent {
   readonly inbox: string;
   readonly steps: string;
   readonly logPath: string;
-  /** What a git that is killed in the middle of a commit leaves behind. */
-  readonly indexLock: string;
   readonly transcript: Transcript;
-  private readonly disk: Disk;
+  protected readonly disk: Disk;
 
   constructor(
     readonly workspace: Workspace,
@@ -49,7 +47,6 @@ export class Agent {
     this.inbox = join(workspace.path, 'inbox', id);
     this.steps = join(workspace.path, 'steps', id);
     this.logPath = join(this.steps, 'driver.log');
-    this.indexLock = join(workspace.repository.path, 'worktrees', id, 'index.lock');
     this.transcript = new Transcript(join(this.worktree, 'messages'));
     this.disk = new Disk(workspace.path, ageMs);
   }
@@ -70,7 +67,9 @@ export class Agent {
   }
 
   tip(): string {
-    return this.workspace.repository.git(['rev-parse', `refs/heads/${this.branch}`]).trim();
+    const tip = this.workspace.repository.resolve(`refs/heads/${this.branch}`);
+    if (tip === null) throw new Error(`${this.id} has no branch`);
+    return tip;
   }
 
   /** Leaves a message in the inbox, undelivered. */
@@ -98,43 +97,32 @@ export class Agent {
       .map(({ file }) => file);
   }
 
+  /** Moves the waiting mail into the transcript. */
   deliver(): this {
-    for (const file of this.waitingMail()) {
-      const sender = file.replace(WAITING_MAIL, '$1');
-      const terminalRef = terminalRefOf(join(this.inbox, file));
-      const child = this.workspace.agent(sender, this.disk.ageMs);
-      if (terminalRef && child.parent()?.id === this.id) transferWork(child, terminalRef, this);
-      const counter = this.nextEntry();
-      const entry = `messages/${counter}-${sender}.md`;
-      this.disk.makeFolder(this.transcript.path);
-      renameSync(join(this.inbox, file), join(this.worktree, entry));
-      this.disk.date(this.inbox);
-      this.disk.date(this.transcript.path);
-      this.record(`transcript ${counter}: ${sender} [${this.id}]`, {
-        [entry]: readFileSync(join(this.worktree, entry), 'utf8'),
-      });
-    }
+    for (const file of this.waitingMail()) this.deliverOne(file, file.replace(WAITING_MAIL, '$1'));
     return this;
   }
 
   /** Commits the entries that a driver wrote and died before committing. */
-  recoverStrays(): this {
+  commitLeftoverEntries(): this {
     const listing = ['ls-tree', '--name-only', `refs/heads/${this.branch}`, 'messages/'];
     const committed = new Set(this.workspace.repository.git(listing).split('\n'));
-    const strays = this.transcript
+    const leftovers = this.transcript
       .entries()
       .map(({ file }) => `messages/${file}`)
       .filter((path) => !committed.has(path))
       .map((path): [string, string] => [path, readFileSync(join(this.worktree, path), 'utf8')]);
-    if (strays.length > 0) this.record(`recover strays [${this.id}]`, Object.fromEntries(strays));
+    if (leftovers.length > 0)
+      this.commitToBranch(`recover strays [${this.id}]`, Object.fromEntries(leftovers));
     return this;
   }
 
+  /** Deposits a message and delivers it. */
   mail(text: string, envelope?: Envelope): this {
     return this.deposit(text, envelope).deliver();
   }
 
-  /** Starts a model call that has had no byte yet; the step's methods take it further. */
+  /** Starts a model call whose response is still empty. The step's methods write the rest. */
   step(reply: Reply = {}): Step {
     const path = join(this.steps, nextCounter(namesIn(this.steps)));
     return new Step(this.disk, path, this.tip(), reply);
@@ -145,7 +133,7 @@ export class Agent {
     return join(this.steps, String(newest).padStart(3, '0'));
   }
 
-  /** A whole model call and its entry. Returns the ids of the tool calls it made. */
+  /** Writes a whole model call and its entry. Returns the ids of the tool calls it made. */
   reply(reply: Reply = { text: 'Done.' }): string[] {
     return this.commitReply(this.step(reply).stream().finish());
   }
@@ -155,7 +143,7 @@ export class Agent {
     return blocks.flatMap((block) => (block.type === 'tool_use' ? [block.id] : []));
   }
 
-  /** A model call that the provider rejected. */
+  /** Writes a model call that the provider rejected. */
   fail(error: ProviderError): this {
     this.step().fail(error);
     return this;
@@ -202,46 +190,24 @@ export class Agent {
     for (const [path, content] of Object.entries(files)) {
       this.disk.write(join(this.worktree, path), content);
     }
-    this.record(message, files, remove);
+    this.commitToBranch(message, files, remove);
     return this;
   }
 
-  mark(kind: Mark, commit = this.tip()): this {
-    return this.point(kind, commit);
-  }
-
-  /** Until `indexLock` is removed, every commit fails, and leaves its files in the worktree. */
-  leaveIndexLock(): this {
-    this.disk.write(this.indexLock, '');
+  /** Points a mark at an object, by default the branch's tip. */
+  mark(kind: Mark, id = this.tip()): this {
+    this.workspace.repository.setRef(this.markRef(kind), id);
+    this.disk.date(join(this.workspace.repository.path, this.markRef(kind)));
     return this;
   }
 
-  /** Pins this agent and its descendants to the workflow that `config/<name>` has now. */
-  pinWorkflow(name: string): this {
-    return this.point('workflow', `refs/heads/config/${name}`);
+  /** Marks a tool call as held for a person's decision. */
+  hold(hold: Hold): this {
+    return this.mark('held', this.workspace.repository.storeBlob(JSON.stringify(hold)));
   }
 
-  /** Asks its next driver to move it to the tip of `config/default`. */
-  retarget(): this {
-    return this.point('retarget', 'refs/heads/config/default');
-  }
-
-  /** Removes a mark, and returns whether it was there. */
-  unmark(kind: RefKind): boolean {
-    const { repository } = this.workspace;
-    if (!repository.resolve(this.markRef(kind))) return false;
-    repository.git(['update-ref', '-d', this.markRef(kind)]);
-    return true;
-  }
-
-  /** A string is stored as it is, which makes a hold that cannot be read. */
-  hold(hold: Hold | string): this {
-    const blob = typeof hold === 'string' ? hold : JSON.stringify(hold);
-    return this.point('held', this.workspace.repository.storeBlob(blob));
-  }
-
-  markRef(kind: RefKind): string {
-    return `refs/${this.workspace.namespace}/${kind}/${this.id}`;
+  markRef(kind: Mark): string {
+    return `refs/litany/${kind}/${this.id}`;
   }
 
   /** Appends a line to `driver.log`. */
@@ -262,25 +228,33 @@ export class Agent {
     return this;
   }
 
-  private nextEntry(): string {
-    this.restoreWorktree();
-    return nextCounter(this.transcript.entries().map(({ file }) => file));
+  protected deliverOne(file: string, sender: string): void {
+    const counter = this.nextEntry();
+    const entry = `messages/${counter}-${sender}.md`;
+    this.disk.makeFolder(this.transcript.path);
+    renameSync(join(this.inbox, file), join(this.worktree, entry));
+    this.disk.date(this.inbox);
+    this.disk.date(this.transcript.path);
+    this.commitToBranch(`transcript ${counter}: ${sender} [${this.id}]`, {
+      [entry]: readFileSync(join(this.worktree, entry), 'utf8'),
+    });
   }
 
-  private record(message: string, files: Record<string, string>, remove?: readonly string[]): void {
-    const { branch, indexLock } = this;
-    if (existsSync(indexLock))
-      throw new Error(`git add: fatal: Unable to create '${indexLock}': File exists.`);
+  protected commitToBranch(
+    message: string,
+    files: Record<string, string>,
+    remove?: readonly string[],
+  ): void {
+    const { branch } = this;
     const parent = `refs/heads/${branch}`;
     const date = this.disk.now();
     this.workspace.repository.commit({ branch, parent, message, date, files, remove });
     this.disk.date(join(this.workspace.repository.path, parent));
   }
 
-  private point(kind: RefKind, target: string): this {
-    this.workspace.repository.git(['update-ref', this.markRef(kind), target]);
-    this.disk.date(join(this.workspace.repository.path, this.markRef(kind)));
-    return this;
+  private nextEntry(): string {
+    this.restoreWorktree();
+    return nextCounter(this.transcript.entries().map(({ file }) => file));
   }
 
   private unanswered(callId: string): ToolUse {

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Agent } from './agent';
 import { namesIn, nextCounter } from './disk';
-import { usageOf, type Agent } from './workspace';
+import { usageOf } from './response';
 
 /** Replaces all but the opening message and the latest model turn with a compactor's summary. */
 export function compact(agent: Agent, summary: string): void {

@@ -20,7 +20,7 @@ export class Disk {
     return new Date(Date.now() - this.ageMs);
   }
 
-  /** The present as the engine spells it: UTC, whole seconds. */
+  /** `now()` as the engine writes it: UTC, in whole seconds. */
   timestamp(): string {
     return this.now().toISOString().replace(/\.\d+/, '');
   }
@@ -30,7 +30,7 @@ export class Disk {
     this.date(path);
   }
 
-  /** Goes through a temporary name, so that no reader sees half a file. */
+  /** Writes through a temporary name, so that no reader sees half a file. */
   write(path: string, content: string): void {
     const temporary = join(dirname(path), `.${basename(path)}.tmp`);
     mkdirSync(dirname(path), { recursive: true });
@@ -45,7 +45,7 @@ export class Disk {
     this.date(path);
   }
 
-  /** Folders are dated too, or an old agent would look as if it had just moved. */
+  /** Backdates a path and its folders, or else an old agent would seem to have just changed. */
   date(path: string): void {
     if (this.ageMs === 0) return;
     const now = this.now();

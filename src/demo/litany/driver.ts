@@ -2,37 +2,39 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { exhaustBudget, followConfig, isOverBudget } from './budget';
+import type { Agent } from './agent';
 import { compact } from './compaction';
 import { recordStop, returnResult } from './endings';
 import { launchDriver } from './launch';
 import { claimLock } from './lock';
-import { SETPGID, notice } from './notices';
 import { jobCommand } from './processes';
-import { isRetryable } from './response';
-import { takeRuling, takeStep, type CallStep, type FailStep, type ToolStep } from './script';
+import { usageOf, type Usage } from './response';
+import { takeStep, type CallStep, type ScriptStep, type ToolStep } from './script';
 import type { Step } from './step';
-import { usageOf, type Agent, type Hold, type Usage } from './workspace';
 
-type Ending = 'idle' | 'answered' | 'held' | 'stopped' | 'spent';
+/** Why a driver ends. It is `blocked` when there is work that it may not do. */
+export type Ending = 'idle' | 'answered' | 'blocked' | 'stopped';
 
-const TERMINATED = 143;
-const MAX_ATTEMPTS = 3;
-const TOKEN_BUDGET = 50_000;
+/** Every detached driver on Linux logs this as it starts, and again after each tool step. */
+export const SETPGID = 'setpgid: Operation not permitted (os error 1)';
+/** How the engine begins a log line that reports nothing fatal. */
+export const NOTE_PREFIX = 'litany: notice:';
+
+const SIGTERM_EXIT_CODE = 143;
 
 /** Steps one agent while holding its lock. A fatal error is thrown, and leaves it undriven. */
 export class Driver {
   private readonly stopping = new AbortController();
 
   constructor(
-    private readonly agent: Agent,
+    protected readonly agent: Agent,
     private readonly isDetached: boolean,
   ) {}
 
   async run(): Promise<void> {
     const { agent } = this;
     process.on('SIGTERM', () => this.stopping.abort());
-    this.announce();
+    this.noteSetpgid();
     const lock = claimLock(agent.inbox);
     if (lock === null) return;
     const ending = await this.drive().catch((error: unknown): Ending => {
@@ -41,36 +43,42 @@ export class Driver {
     });
     if (ending === 'stopped') recordStop(agent);
     closeSync(lock);
-    // Mail that came as the lock was let go launched nobody, so a successor looks for it.
+    // Mail that came while the lock was still held started no driver, so a new one checks for it.
     if (ending === 'answered' || (ending === 'idle' && agent.waitingMail().length > 0)) {
       await launchDriver(agent);
     }
   }
 
-  private async drive(): Promise<Ending> {
+  protected async drive(): Promise<Ending> {
     const { agent } = this;
-    const parked = await this.askAboutHeldCall();
-    if (parked) return parked;
+    if (this.isHeld()) return 'blocked';
     if (agent.waitingMail().length > 0) agent.restoreWorktree();
-    this.settleCrashedCalls();
-    agent.recoverStrays();
+    this.failInterruptedCalls();
+    agent.commitLeftoverEntries();
     for (;;) {
       this.stopping.signal.throwIfAborted();
-      const newest = agent.deliver().transcript.entries().at(-1);
-      followConfig(agent);
-      if (!newest || newest.kind === 'model') return 'idle';
-      if (isOverBudget(agent)) return this.spendBudget();
+      agent.deliver();
       const ending = await this.takeTurn();
       if (ending) return ending;
     }
   }
 
-  /** Acts on the script's next step. Null means that there is more to do. */
-  private async takeTurn(): Promise<Ending | null> {
+  protected isHeld(): boolean {
+    return this.agent.workspace.repository.resolve(this.agent.markRef('held')) !== null;
+  }
+
+  protected isOwedAnswer(): boolean {
+    const newest = this.agent.transcript.entries().at(-1);
+    return newest !== undefined && newest.kind !== 'model';
+  }
+
+  /** Performs the script's next step if one is due. Returns null if there is more to do. */
+  protected async takeTurn(): Promise<Ending | null> {
+    return this.isOwedAnswer() ? this.perform(takeStep(this.agent)) : 'idle';
+  }
+
+  protected async perform(next: ScriptStep): Promise<Ending | null> {
     const { agent } = this;
-    const next = takeStep(agent);
-    if (next.kind === 'crash') throw new Error(next.words);
-    if (next.kind === 'spend-budget') return this.spendBudget();
     if (next.kind === 'compact') {
       compact(agent, next.summary);
       return null;
@@ -83,70 +91,68 @@ export class Driver {
     return 'answered';
   }
 
-  private async callModel(call: CallStep): Promise<Step> {
-    const { text, thinking, model, usage = this.grownUsage(), ms = 0 } = call;
-    const step = this.agent.step(
-      call.kind === 'tool'
-        ? { text, thinking, model, usage, calls: [{ name: call.name, input: call.input }] }
-        : { text: call.kind === 'refuse' ? text : (text ?? 'Done.'), thinking, model, usage },
-    );
-    // An open response.json is how an onlooker tells a model call from a tool call.
-    const response = openSync(step.responsePath, 'a');
-    try {
-      if (call.kind !== 'fail') step.stream();
-      await sleep(ms, undefined, { signal: this.stopping.signal });
-      if (call.kind === 'die') die();
-      if (call.kind === 'fail') await this.failEveryAttempt(step, call);
-      if (call.kind === 'refuse') return step.finish('refusal');
-      if (call.kind !== 'truncate') return step.finish();
-      step.finish('length');
-      // lernie commits a reply that was cut short; litany does not.
-      if (this.agent.workspace.namespace === 'lernie') return step;
-      throw new Error('the reply reached max_output_tokens and was not committed');
-    } finally {
-      closeSync(response);
-    }
+  /** Writes the model's response, taking as long as the script says. */
+  protected async respond(step: Step, call: CallStep): Promise<void> {
+    step.stream();
+    await this.pause(call.ms);
+    step.finish();
   }
 
-  private async failEveryAttempt(step: Step, call: FailStep): Promise<never> {
-    const { error, attempts = isRetryable(error) ? MAX_ATTEMPTS : 1, retryMs = 100 } = call;
-    const waitMs = Math.max(retryMs, (error.retryAfterSeconds ?? 0) * 1000);
-    step.fail(error);
-    for (let attempt = 1; attempt < attempts; attempt++) {
-      await sleep(waitMs, undefined, { signal: this.stopping.signal });
-      step.fail(error);
-    }
-    throw new Error(`provider error (${error.kind}): ${error.message}`);
-  }
-
-  private async runTool(call: ToolStep, callId: string): Promise<Ending | null> {
+  protected async runTool(call: ToolStep, callId: string): Promise<Ending | null> {
     const { agent } = this;
-    const { name = 'bash', runMs = 0, output = '', exitCode = 0, dieAfterMs, hold } = call;
-    if (hold !== undefined) {
-      agent.hold({ tool_use_id: callId, tool: name, reason: hold });
-      return 'held';
-    }
+    const { runMs = 0, dieAfterMs } = call;
     agent.startTool(callId);
     const started = Date.now();
     const [program, ...args] = jobCommand('tool', agent.workspace.path, String(runMs));
     const tool = spawn(program, args, { stdio: 'ignore', cwd: agent.worktree });
     const { signal } = this.stopping;
     try {
-      if (dieAfterMs !== undefined) await sleep(dieAfterMs, undefined, { signal }).then(die);
+      if (dieAfterMs !== undefined) await this.pause(dieAfterMs).then(() => this.die());
       await once(tool, 'exit', { signal });
     } catch (error) {
       if (!signal.aborted) throw error;
       tool.kill();
-      agent.finishTool(callId, '', TERMINATED, Date.now() - started);
+      agent.finishTool(callId, '', SIGTERM_EXIT_CODE, Date.now() - started);
       return 'stopped';
     }
-    if (call.writes) agent.commit(`tool ${name} [${agent.id}]`, call.writes);
-    agent.finishTool(callId, output, exitCode, Date.now() - started);
-    this.announce();
+    this.finishTool(call, callId, Date.now() - started);
+    this.noteSetpgid();
     return null;
   }
 
-  private settleCrashedCalls(): void {
+  protected finishTool({ output = '', exitCode }: ToolStep, callId: string, ranMs: number): void {
+    this.agent.finishTool(callId, output, exitCode, ranMs);
+  }
+
+  /** Sleeps, and rejects if the driver is stopped meanwhile. */
+  protected pause(milliseconds = 0): Promise<void> {
+    return sleep(milliseconds, undefined, { signal: this.stopping.signal });
+  }
+
+  protected note(text: string): void {
+    console.error(`${NOTE_PREFIX} ${text}`);
+  }
+
+  protected die(): void {
+    process.kill(process.pid, 'SIGKILL');
+  }
+
+  private async callModel(call: CallStep): Promise<Step> {
+    const { text, thinking, model, usage = this.nextUsage() } = call;
+    const calls = call.kind === 'tool' ? [{ name: call.name, input: call.input }] : [];
+    const step = this.agent.step({ text, thinking, model, usage, calls });
+    // An open response.json is how Foundling tells a model call from a tool call.
+    const response = openSync(step.responsePath, 'a');
+    try {
+      await this.respond(step, call);
+      return step;
+    } finally {
+      closeSync(response);
+    }
+  }
+
+  /** Gives an error result to each call that an earlier driver died in. */
+  private failInterruptedCalls(): void {
     const { agent } = this;
     const calls = agent.transcript.unansweredCalls();
     if (calls.length === 0) return;
@@ -159,50 +165,14 @@ export class Driver {
     }
   }
 
-  /** Every driver asks the tool control again. Null means that nothing is held any more. */
-  private async askAboutHeldCall(): Promise<Ending | null> {
-    const { agent } = this;
-    const heldId = this.heldCallId();
-    if (heldId === undefined) return null;
-    const call = agent.transcript.unansweredCalls().find(({ id }) => id === heldId);
-    if (call && !takeRuling(agent)) return 'held';
-    agent.unmark('held');
-    return call ? this.runTool({ kind: 'tool', name: call.name }, call.id) : null;
-  }
-
-  private heldCallId(): string | undefined {
-    const blob = this.agent.workspace.repository.read(this.agent.markRef('held'));
-    try {
-      return (JSON.parse(blob ?? '{}') as Partial<Hold>).tool_use_id;
-    } catch {
-      return undefined;
-    }
-  }
-
-  private spendBudget(): Ending {
-    const { agent } = this;
-    const spent = `max_total_tokens exhausted (${TOKEN_BUDGET + 1200}/${TOKEN_BUDGET})`;
-    this.note(`budget ${spent} on ${agent.branch}; stopping (ARCH §6)`);
-    exhaustBudget(agent);
-    returnResult(agent, '', 'budget-exhausted');
-    return 'spent';
-  }
-
-  private grownUsage(): Usage {
+  /** The usage of a prompt a little larger than the last. */
+  private nextUsage(): Usage {
     const last = this.agent.transcript.newestUsage();
     const tokens = last?.input_total_tokens ?? last?.input_tokens ?? 6000;
     return usageOf(tokens + 2000, last?.context_window ?? undefined);
   }
 
-  private announce(): void {
+  private noteSetpgid(): void {
     if (this.isDetached) this.note(SETPGID);
   }
-
-  private note(text: string): void {
-    console.error(notice(this.agent.workspace.namespace, text));
-  }
-}
-
-function die(): void {
-  process.kill(process.pid, 'SIGKILL');
 }

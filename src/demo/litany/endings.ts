@@ -1,13 +1,12 @@
-import type { Epitaph } from './agent';
-import type { Agent } from './workspace';
+import type { Agent, Epitaph } from './agent';
 
-/** What the default workflow does with a stopped branch. Nobody is launched for its parent. */
+/** Records a stop as the default workflow does. No driver is started for the parent. */
 export function recordStop(agent: Agent): void {
   returnResult(agent, '', 'stopped');
   agent.mark('abandoned').mark('notify');
 }
 
-/** Leaves an agent's result in the inbox that it is due in, and returns the agent to wake for it. */
+/** Leaves an agent's result in its recipient's inbox, and returns the agent to wake, if any. */
 export function returnResult(
   agent: Agent,
   text: string,

@@ -1,9 +1,9 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import type { Agent } from './agent';
 import { isLockFree, underLock } from './lock';
 import { jobCommand } from './processes';
-import type { Agent } from './workspace';
 
 /** Starts a detached driver unless the lock is busy, in which case its holder takes the mail. */
 export async function launchDriver(agent: Agent): Promise<void> {
@@ -25,7 +25,7 @@ export function driveInForeground(agent: Agent): number {
   return status ?? 1;
 }
 
-/** As it does when its caller has detached it, which is what makes the engine's setpgid fail. */
+/** Whether this process leads its session, as a detached one does. The engine's setpgid then fails. */
 function leadsSession(): boolean {
   if (process.platform !== 'linux') return false;
   const [, , , session] = readFileSync('/proc/self/stat', 'utf8')

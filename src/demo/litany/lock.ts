@@ -42,7 +42,7 @@ export function claimLock(folder: string): number | null {
   }
 }
 
-/** Takes the lock for an instant, as the engine does before it launches a driver. */
+/** Tests the lock by taking it for an instant, as the engine does before it starts a driver. */
 export function isLockFree(folder: string): boolean {
   if (process.platform !== 'linux') {
     const descriptor = claimLock(folder);
@@ -73,7 +73,7 @@ function lockedDescriptor(pid: number, folder: string): number | null {
   return found === undefined ? null : Number(found);
 }
 
-/** Processes and descriptors vanish from /proc between one read and the next. */
+/** Returns undefined if `read` throws, since entries of /proc can vanish at any moment. */
 function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -33,14 +33,14 @@ export async function standInProcesses(workspace: string): Promise<StandInProces
   });
 }
 
-/** Kills them all, and returns once they are gone. */
+/** Kills the stand-in's processes in one workspace, and returns once they are gone. */
 export async function endStandIns(workspace: string): Promise<void> {
-  // A process has no command line for an instant while it starts, so one empty look is not proof.
-  let emptyLooks = 0;
-  while (emptyLooks < 2) {
+  // A process has no command line for an instant while it starts, so one empty scan is not proof.
+  let emptyScans = 0;
+  while (emptyScans < 2) {
     const found = await standInProcesses(workspace);
     for (const { pid } of found) signal(pid, 'SIGKILL');
-    emptyLooks = found.length === 0 ? emptyLooks + 1 : 0;
+    emptyScans = found.length === 0 ? emptyScans + 1 : 0;
     await sleep(20);
   }
 }
@@ -54,12 +54,12 @@ export function signal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
-/** A hash, because `ps` rewrites unusual characters in a path. */
+/** Names a workspace by a hash, because `ps` rewrites unusual characters in a path. */
 function fingerprint(workspace: string): string {
   return createHash('sha256').update(realPath(workspace)).digest('hex').slice(0, 16);
 }
 
-/** Gives the same answer before a folder is made and after it is removed. */
+/** Resolves links in a path, even one whose last parts do not exist. */
 function realPath(path: string): string {
   if (existsSync(path)) return realpathSync(path);
   return join(realPath(dirname(resolve(path))), basename(path));

@@ -37,7 +37,7 @@ export class Repository {
     this.git(['fast-import', '--quiet', '--done'], stream.join('\n'));
   }
 
-  /** The object a full ref name points at, or null. */
+  /** The id of the object that a full ref name points at, or null. */
   resolve(ref: string): string | null {
     return this.git(['for-each-ref', '--format=%(objectname)', ref]).trim() || null;
   }
@@ -54,6 +54,11 @@ export class Repository {
     return /^\w+ blob \d+\n(.*)\n$/s.exec(answer)?.[1] ?? null;
   }
 
+  setRef(ref: string, id: string): void {
+    this.git(['update-ref', ref, id]);
+  }
+
+  /** Returns the new blob's id. */
   storeBlob(content: string): string {
     return this.git(['hash-object', '-w', '--stdin'], content).trim();
   }

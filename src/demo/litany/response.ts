@@ -65,7 +65,7 @@ export function blocksOf({ thinking, text, calls = [] }: Reply): Block[] {
   return blocks;
 }
 
-/** What has arrived of a response while the model is still speaking. */
+/** The events of a response up to, but without, its ending. */
 export function openingEvents(model: string, blocks: readonly Block[], usage?: Usage): object[] {
   return [
     { type: 'message_start', v: 1, id: `msg_${token()}`, model, role: 'assistant' },
@@ -75,21 +75,16 @@ export function openingEvents(model: string, blocks: readonly Block[], usage?: U
 }
 
 export function finishEvents(reason: string): object[] {
-  const details = reason === 'refusal' ? { category: '', explanation: null } : {};
-  return [{ type: 'finish', reason, ...details }, { type: 'end' }];
+  return [{ type: 'finish', reason }, { type: 'end' }];
 }
 
-/** The adapter puts a status inside the kind, except that 401 and 403 become `auth`. */
+/** The events of a failed attempt. The adapter puts a status inside the kind, except that 401 and 403 become `auth`. */
 export function errorEvents({ kind, status, message, retryAfterSeconds }: ProviderError): object[] {
   const recorded = status === undefined || kind === 'auth' ? kind : { provider: { status } };
   return [
     { type: 'error', kind: recorded, message, retry_after_seconds: retryAfterSeconds },
     { type: 'end' },
   ];
-}
-
-export function isRetryable({ kind, status = 0 }: ProviderError): boolean {
-  return kind === 'transport' || status === 429 || status >= 500;
 }
 
 function blockEvents(block: Block, index: number): object[] {

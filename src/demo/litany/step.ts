@@ -12,7 +12,7 @@ import {
   type Reply,
 } from './response';
 
-/** One model call's folder, `steps/<id>/NNN`. Left alone, it is a call killed before any byte. */
+/** One model call's folder, `steps/<id>/NNN`. As created, it is a call killed before any response. */
 export class Step {
   readonly responsePath: string;
   readonly model: string;
@@ -40,9 +40,14 @@ export class Step {
     return this.events(openingEvents(this.model, this.blocks, this.reply.usage));
   }
 
+  /** Ends the response, by default as the reply's content implies. */
   finish(reason?: string): this {
     const callsTools = this.blocks.some((block) => block.type === 'tool_use');
-    this.events(finishEvents(reason ?? (callsTools ? 'tool_use' : 'stop')));
+    return this.events(finishEvents(reason ?? (callsTools ? 'tool_use' : 'stop'))).close();
+  }
+
+  /** Records that the call has returned. */
+  close(): this {
     rmSync(join(this.path, 'staging.json'), { force: true });
     this.write('meta.json', {
       commit: this.commit,

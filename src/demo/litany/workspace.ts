@@ -1,23 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Agent } from './agent';
 import { Disk } from './disk';
 import { Repository } from './repository';
-
-export { Agent, type Envelope, type Hold, type Mark } from './agent';
-export { usageOf, type ProviderError, type Reply, type Usage } from './response';
-
-/** The engine's name, which prefixes its marks and its log lines. It used to be lernie. */
-export type Namespace = 'litany' | 'lernie';
-
-export interface WorkspaceOptions {
-  /** The text of `workflow.yaml` on `config/default`. */
-  workflow?: string;
-  namespace?: Namespace;
-  /** How far in the past to date the config, and every agent that gives no age of its own. */
-  ageMs?: number;
-}
 
 export interface Dispatch {
   name: string;
@@ -27,12 +12,7 @@ export interface Dispatch {
   role?: string;
   /** The event behind a housekeeping child, which inherits its parent's transcript. */
   procedure?: string;
-  /** The lineage a root forks from. */
-  config?: string;
-  /** The commit a child forks from, if not its parent's tip. A verifier forks from a worker's. */
-  forkPoint?: string;
-  /** The whole id, its parent's included. */
-  id?: string;
+  /** How far in the past to date the agent. */
   ageMs?: number;
 }
 
@@ -41,70 +21,45 @@ export function compactingAt(percent: number): string {
   return `compaction:\n  intermediate:\n    trigger: window_percent\n    n: ${percent}\n`;
 }
 
-const DEFAULT_WORKFLOW = 'compaction:\n  intermediate:\n    trigger: every_n_commits\n    n: 60\n';
-
 /** Writes a litany workspace as the engine lays it out. Everything is synchronous. */
 export class Workspace {
+  readonly path: string;
   readonly repository: Repository;
   /** The stand-in's own files, kept apart from the engine's folders. */
   readonly standInFolder: string;
-  readonly namespace: Namespace;
 
-  private constructor(
-    readonly path: string,
-    private readonly ageMs = 0,
-    namespace?: Namespace,
-  ) {
-    this.repository = new Repository(join(path, 'repo.git'));
-    this.standInFolder = join(path, 'stand-in');
-    this.namespace = namespace ?? this.findNamespace();
+  constructor(path: string) {
+    this.path = resolve(path);
+    this.repository = new Repository(join(this.path, 'repo.git'));
+    this.standInFolder = join(this.path, 'stand-in');
   }
 
-  static create(path: string, options: WorkspaceOptions = {}): Workspace {
-    const { workflow = DEFAULT_WORKFLOW, namespace = 'litany', ageMs = 0 } = options;
-    const workspace = new Workspace(resolve(path), ageMs, namespace);
-    new Disk(workspace.path, ageMs).write(join(workspace.standInFolder, 'namespace'), namespace);
-    workspace.repository.init();
-    workspace.config('default', workflow);
-    return workspace;
-  }
-
-  static open(path: string): Workspace {
-    if (!existsSync(join(path, 'repo.git'))) {
-      throw new Error(`${path} is not a workspace (no repo.git)`);
-    }
-    return new Workspace(resolve(path));
-  }
-
-  /** Commits a workflow on `config/<name>`. A new lineage forks `from`, or else `default`. */
-  config(name: string, workflow: string, { from = 'default' }: { from?: string } = {}): void {
-    const branch = `config/${name}`;
-    const tip = this.repository.resolve(`refs/heads/${branch}`);
-    const isFirst = tip === null && from === name;
-    const action = tip ? 'edit' : isFirst ? 'init' : `fork config/${from}`;
+  /** Creates the repository, with this `workflow.yaml` on `config/default`. */
+  init(workflow: string, ageMs: number): this {
+    const disk = new Disk(this.path, ageMs);
+    disk.makeFolder(this.standInFolder);
+    this.repository.init();
     this.repository.commit({
-      branch,
-      parent: isFirst ? null : (tip ?? `refs/heads/config/${from}`),
-      message: `config: ${action} [${branch}]`,
-      date: new Date(Date.now() - this.ageMs),
+      branch: 'config/default',
+      parent: null,
+      message: 'config: init [config/default]',
+      date: disk.now(),
       files: { 'workflow.yaml': workflow, version: '1\n' },
     });
+    return this;
   }
 
   /** Creates an agent that has had no mail yet, not even its goal. */
   dispatch(options: Dispatch): Agent {
-    const { name, goal, procedure, config = 'default', ageMs = this.ageMs } = options;
+    const { name, goal, parent, procedure, ageMs = 0 } = options;
     const disk = new Disk(this.path, ageMs);
-    const parent = typeof options.parent === 'object' ? options.parent.id : options.parent;
-    const segment = `${disk.timestamp().replace(/[-:]/g, '')}-${randomBytes(4).toString('hex')}`;
-    const agent = this.agent(options.id ?? (parent ? `${parent}-${segment}` : segment), ageMs);
+    const { id, forkPoint } = this.newBranch(options, disk);
+    const agent = this.agent(id, ageMs);
     const role = options.role ?? (parent ? 'worker' : undefined);
-    const subject = `${role ? `dispatch: ${role}` : 'step 001: dispatch'} [${agent.id}]`;
+    const subject = `${role ? `dispatch: ${role}` : 'step 001: dispatch'} [${id}]`;
     this.repository.commit({
       branch: agent.branch,
-      parent:
-        options.forkPoint ??
-        (parent ? `refs/heads/agents/${parent}` : `refs/heads/config/${config}`),
+      parent: forkPoint,
       message: procedure ? `${subject}\n\nProcedure: ${procedure}` : subject,
       date: disk.now(),
       remove: ['workflow.yaml', 'version', 'title', ...(procedure ? [] : ['messages', 'summary'])],
@@ -116,7 +71,7 @@ export class Workspace {
   }
 
   /** A writer for an agent that exists. */
-  agent(id: string, ageMs = this.ageMs): Agent {
+  agent(id: string, ageMs = 0): Agent {
     return new Agent(this, id, ageMs);
   }
 
@@ -124,11 +79,12 @@ export class Workspace {
     return this.repository.list('refs/heads/agents/');
   }
 
-  private findNamespace(): Namespace {
-    const file = join(this.standInFolder, 'namespace');
-    const isLernie = existsSync(file)
-      ? readFileSync(file, 'utf8') === 'lernie'
-      : this.repository.list('refs/lernie/').length > 0;
-    return isLernie ? 'lernie' : 'litany';
+  /** Chooses a new agent's id, and the revision that its branch starts from. */
+  protected newBranch({ parent }: Dispatch, disk: Disk): { id: string; forkPoint: string } {
+    const parentId = typeof parent === 'object' ? parent.id : parent;
+    const segment = `${disk.timestamp().replace(/[-:]/g, '')}-${randomBytes(4).toString('hex')}`;
+    return parentId
+      ? { id: `${parentId}-${segment}`, forkPoint: `refs/heads/agents/${parentId}` }
+      : { id: segment, forkPoint: 'refs/heads/config/default' };
   }
 }

@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compactingAt, usageOf } from '../../../src/demo/litany/workspace';
 import { answered, asked } from '../../support/litany';
+import { compactingAt, usageOf } from '../../support/stand-ins/litany/workspace';
 import { HOUR, World } from '../../support/world';
 
 test('--json has the documented shape', async () => {

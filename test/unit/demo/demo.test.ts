@@ -5,14 +5,14 @@ import { expect, onTestFinished, test } from 'vitest';
 import type { DemoSettings } from '../../../src/core/model/settings';
 import { startDemo, stopDemo } from '../../../src/demo/demo';
 import { standInProcesses } from '../../../src/demo/litany/processes';
-import { Workspace, type Agent } from '../../../src/demo/litany/workspace';
-import { standInBundle } from '../../support/bundle';
+import { demoBundle } from '../../support/bundle';
+import { Workspace, type Agent } from '../../support/stand-ins/litany/workspace';
 import { isMarked, lockHolder, outline } from './observe';
 import { scratch } from './scratch';
 
-function start(directory: string): Promise<Demo> {
+function start(directory: string): Promise<DemoSettings> {
   onTestFinished(() => stopDemo(directory));
-  return startDemo({ directory, standIn: standInBundle });
+  return startDemo({ directory, standIn: demoBundle });
 }
 
 function agentsOf({ roots }: DemoSettings): Record<string, Agent> {

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import type { Agent } from '../../../src/demo/litany/workspace';
+import type { Agent } from '../../support/stand-ins/litany/workspace';
 
 /** The pid that the kernel names as holder of the agent's lock. */
 export function lockHolder({ inbox }: Agent): number | null {

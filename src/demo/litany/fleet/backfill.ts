@@ -1,20 +1,22 @@
 import { minutes } from '../../minutes';
+import type { Agent } from '../agent';
+import { usageOf } from '../response';
 import { setScript } from '../script';
-import { usageOf, type Agent, type Workspace } from '../workspace';
-import { begin, ran } from './history';
+import type { Workspace } from '../workspace';
+import { addTurn, startAgent } from './history';
 
-/** Loses its driver to SIGKILL in the middle of a tool call, 20 seconds in. */
+/** Adds an agent that loses its driver to SIGKILL in the middle of a tool call, 20 seconds in. */
 export function addBackfill(workspace: Workspace): Agent {
   const goal =
     'Backfill `orders.currency` on staging.\n\n- Work in batches.\n- Never lock the table.';
-  const agent = begin(workspace, { name: 'backfill', goal, ageMs: minutes(34) });
-  ran(agent, 33, {
+  const agent = startAgent(workspace, { name: 'backfill', goal, ageMs: minutes(34) });
+  addTurn(agent, 33, {
     thinking: 'The batch size depends on how many rows are empty, so count them first.',
     command: 'psql -tc "select count(*) from orders where currency is null"',
     output: '1284410\n',
     tokens: 21_300,
   });
-  ran(agent, 0, {
+  addTurn(agent, 0, {
     text: 'About **1.3 million** rows are empty. I will go one year at a time, oldest first.',
     command: 'bin/backfill-currency --year 2023',
     output: 'updated 402,118 rows in 81 batches\n',

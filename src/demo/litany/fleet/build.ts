@@ -9,12 +9,11 @@ import { addRelease } from './release';
 
 /** Writes a software team's overnight jobs, and starts the two that are still at work. */
 export async function buildFleet(path: string): Promise<void> {
-  const workspace = Workspace.create(path, { workflow: compactingAt(75), ageMs: minutes(180) });
-  const present = Workspace.open(workspace.path);
-  addRelease(present);
-  addCleanup(present);
-  addDepsAudit(present);
+  const workspace = new Workspace(path).init(compactingAt(75), minutes(180));
+  addRelease(workspace);
+  addCleanup(workspace);
+  addDepsAudit(workspace);
   // Written last, so that they wait for their drivers as briefly as can be.
-  const working = [addFlakyTests(present), addBackfill(present)];
+  const working = [addFlakyTests(workspace), addBackfill(workspace)];
   for (const agent of working) await launchDriver(agent);
 }

@@ -1,18 +1,19 @@
 import { minutes } from '../../minutes';
-import { usageOf, type Workspace } from '../workspace';
-import { begin, ran } from './history';
+import { usageOf } from '../response';
+import type { Workspace } from '../workspace';
+import { addTurn, startAgent } from './history';
 
-/** Held: its next command needs a person's ruling. */
+/** Adds an agent whose next command is held for a person's decision. */
 export function addCleanup(workspace: Workspace): void {
   const goal = 'Free some space on the build cache volume. Keep whatever `main` still uses.';
-  const agent = begin(workspace, { name: 'cleanup', goal, ageMs: minutes(52) });
-  ran(agent, 51, {
+  const agent = startAgent(workspace, { name: 'cleanup', goal, ageMs: minutes(52) });
+  addTurn(agent, 51, {
     thinking: 'Measure before deleting anything.',
     command: 'du -sh /var/cache/builds/*',
     output: '38G\t/var/cache/builds/main\n212G\t/var/cache/builds/merged\n',
     tokens: 12_700,
   });
-  ran(agent, 49, {
+  addTurn(agent, 49, {
     text: 'Most of it belongs to merged branches. I will check that nothing reads those.',
     command: 'find /var/cache/builds/merged -atime -30 | wc -l',
     output: '0\n',

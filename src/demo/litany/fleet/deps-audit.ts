@@ -1,13 +1,14 @@
 import { minutes } from '../../minutes';
+import { usageOf } from '../response';
 import { setScript } from '../script';
-import { usageOf, type Workspace } from '../workspace';
-import { begin, ran } from './history';
+import type { Workspace } from '../workspace';
+import { addTurn, startAgent } from './history';
 
-/** Refused by the provider a few minutes ago. A second try gets through. */
+/** Adds an agent that the provider refused a few minutes ago. A second try gets through. */
 export function addDepsAudit(workspace: Workspace): void {
   const goal = 'Audit our dependencies and list the upgrades that are safe to take.';
-  const agent = begin(workspace, { name: 'deps-audit', goal, ageMs: minutes(26) });
-  ran(agent, 25, {
+  const agent = startAgent(workspace, { name: 'deps-audit', goal, ageMs: minutes(26) });
+  addTurn(agent, 25, {
     thinking: 'Patch releases are the safe ones. Anything else needs its changelog read.',
     command: 'npm outdated --parseable | cut -d: -f3,4',
     output: 'csv-reader@4.1.0:csv-reader@4.1.3\nqueue-client@2.8.2:queue-client@3.0.0\n',

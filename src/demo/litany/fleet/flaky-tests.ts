@@ -1,25 +1,27 @@
 import { minutes } from '../../minutes';
+import type { Agent } from '../agent';
+import { usageOf } from '../response';
 import { setScript, type ScriptStep } from '../script';
-import { usageOf, type Agent, type Workspace } from '../workspace';
-import { begin, ran } from './history';
+import type { Workspace } from '../workspace';
+import { addTurn, startAgent } from './history';
 
 const SUITES = ['cart', 'checkout', 'invoices', 'search', 'sessions', 'uploads', 'webhooks'];
 const TURN = { ms: 2500, runMs: 4000 };
 const TURNS = Math.round(minutes(20) / (TURN.ms + TURN.runMs));
 const TOKENS = { first: 82_000, perTurn: 5400, due: 150_000, compacted: 36_000 };
 
-/** Fills its window, is compacted and goes on, until it answers some 20 minutes in. */
+/** Adds an agent that keeps filling its window and being compacted, for about 20 minutes. */
 export function addFlakyTests(workspace: Workspace): Agent {
   const goal = 'Find the flaky tests. Run each suite under many seeds and report what fails.';
-  const agent = begin(workspace, { name: 'flaky-tests', goal, ageMs: minutes(41) });
-  ran(agent, 40, {
+  const agent = startAgent(workspace, { name: 'flaky-tests', goal, ageMs: minutes(41) });
+  addTurn(agent, 40, {
     thinking: 'A test that depends on order fails only under some seeds, so vary the seed.',
     text: 'First, which suites there are.',
     command: 'ls test',
     output: `${SUITES.join('\n')}\n`,
     tokens: 14_200,
   });
-  ran(agent, 0, {
+  addTurn(agent, 0, {
     text: 'My plan:\n\n1. Shuffle each suite.\n2. Note every seed that fails.\n3. Find the cause.',
     command: 'npm test -- test/sessions --seed 7',
     output: 'FAIL sessions > expires at midnight\n  expected 0 sessions, found 1\n',

@@ -1,6 +1,10 @@
 import { minutes } from '../../minutes';
-import { SETPGID, notice } from '../notices';
-import { usageOf, type Agent, type Dispatch, type Workspace } from '../workspace';
+import type { Agent } from '../agent';
+import { NOTE_PREFIX, SETPGID } from '../driver';
+import { usageOf } from '../response';
+import type { Dispatch, Workspace } from '../workspace';
+
+const SETPGID_LINE = `${NOTE_PREFIX} ${SETPGID}`;
 
 /** A shell command that an agent ran, with what it thought and said first. */
 export interface Turn {
@@ -14,18 +18,18 @@ export interface Turn {
 }
 
 /** Dispatches an agent and delivers its goal. */
-export function begin(workspace: Workspace, dispatch: Dispatch & { parent?: Agent }): Agent {
-  const agent = workspace.dispatch(dispatch).log(notice('litany', SETPGID));
+export function startAgent(workspace: Workspace, dispatch: Dispatch & { parent?: Agent }): Agent {
+  const agent = workspace.dispatch(dispatch).log(SETPGID_LINE);
   return agent.mail(dispatch.goal, { from: dispatch.parent?.id });
 }
 
 /** Writes a turn that happened `minutesAgo`. */
-export function ran(agent: Agent, minutesAgo: number, turn: Turn): void {
+export function addTurn(agent: Agent, minutesAgo: number, turn: Turn): void {
   const { thinking, text, command, output, exitCode, tokens } = turn;
   agent.backdate(minutes(minutesAgo));
   const calls = [{ input: { command } }];
   for (const id of agent.reply({ thinking, text, calls, usage: usageOf(tokens) })) {
     agent.startTool(id).finishTool(id, output, exitCode);
   }
-  agent.log(notice('litany', SETPGID));
+  agent.log(SETPGID_LINE);
 }

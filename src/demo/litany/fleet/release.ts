@@ -1,7 +1,9 @@
 import { minutes } from '../../minutes';
+import type { Agent } from '../agent';
 import { returnResult } from '../endings';
-import { usageOf, type Agent, type Workspace } from '../workspace';
-import { begin, ran } from './history';
+import { usageOf } from '../response';
+import type { Workspace } from '../workspace';
+import { addTurn, startAgent } from './history';
 
 const CHANGES = [
   '## 4.12.0',
@@ -11,19 +13,19 @@ const CHANGES = [
   '- **Fixed:** a retried webhook was delivered twice.',
 ].join('\n');
 
-/** Finished two hours ago, as did its worker child and its titler. */
+/** Adds an agent that finished two hours ago, as did its worker child and its titler. */
 export function addRelease(workspace: Workspace): void {
   const goal = 'Get release 4.12.0 ready for the morning: a green build and a changelog.';
-  const agent = begin(workspace, { name: 'release', goal, ageMs: minutes(140) });
+  const agent = startAgent(workspace, { name: 'release', goal, ageMs: minutes(140) });
   addTitler(agent);
-  ran(agent, 138, {
+  addTurn(agent, 138, {
     thinking: 'A changelog is wasted on a broken build, so the build comes first.',
     command: 'npm run build && npm test',
     output: 'built in 48 s\n412 passed\n',
     tokens: 16_400,
   });
   const child = delegateChangelog(agent);
-  ran(child, 130, {
+  addTurn(child, 130, {
     command: 'git log --format=%s v4.11.0..',
     output: 'Export invoices as CSV\nFold accents in search\nSend a retried webhook once\n',
     tokens: 11_900,
@@ -38,7 +40,7 @@ export function addRelease(workspace: Workspace): void {
 
 function addTitler(parent: Agent): void {
   const title = 'Prepare release 4.12.0';
-  const titler = begin(parent.workspace, {
+  const titler = startAgent(parent.workspace, {
     name: 'headline',
     goal: 'Give this conversation a short title.',
     parent,
@@ -58,7 +60,7 @@ function delegateChangelog(parent: Agent): Agent {
     calls: [{ name: 'dispatch', input: task }],
     usage: usageOf(22_100),
   });
-  const child = begin(parent.workspace, { ...task, parent, ageMs });
+  const child = startAgent(parent.workspace, { ...task, parent, ageMs });
   for (const id of calls) parent.startTool(id).finishTool(id, JSON.stringify({ handle: child.id }));
   parent.reply({ text: 'Waiting for the changelog.', usage: usageOf(23_000) });
   return child;

@@ -3,11 +3,11 @@ import { expect, test } from 'vitest';
 import { usageHistory } from '../../../../src/core/history/usage';
 import type { Source } from '../../../../src/core/model/harness';
 import { diagnose } from '../../../../src/core/monitor/diagnostics';
-import { usageOf } from '../../../../src/demo/litany/workspace';
 import { allHarnesses } from '../../../../src/harnesses';
 import { dshHome, prompted } from '../../../support/dsh';
 import { TOKEN, deployed } from '../../../support/iterate';
 import { asked } from '../../../support/litany';
+import { usageOf } from '../../../support/stand-ins/litany/workspace';
 import { World, byName } from '../../../support/world';
 
 const REPLIES = Array.from({ length: 230 }, (_, index) => `Reply ${index}.`);

@@ -15,11 +15,11 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compactingAt, usageOf } from '../../../../src/demo/litany/workspace';
 import { unreadable } from '../../../support/agents';
 import { bundleOf } from '../../../support/bundle';
 import { dshHome, prompted } from '../../../support/dsh';
 import { answered, asked, inToolCall } from '../../../support/litany';
+import { compactingAt, usageOf } from '../../../support/stand-ins/litany/workspace';
 import { World, byName, holdLock } from '../../../support/world';
 
 /** `status --json` while `paths` are closed, as a user to whom they can be: nothing is closed to root. */

@@ -13,12 +13,12 @@ import fs, {
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Workspace, compactingAt } from '../../../../src/demo/litany/workspace';
 import { Git } from '../../../../src/system/git';
 import { bundleOf } from '../../../support/bundle';
 import { calling } from '../../../support/dsh';
 import { answered, asked, inToolCall } from '../../../support/litany';
 import { openFleet } from '../../../support/open-fleet';
+import { Workspace, compactingAt } from '../../../support/stand-ins/litany/workspace';
 import { HOUR, World, byName, holdLock } from '../../../support/world';
 
 function watching(world: World) {

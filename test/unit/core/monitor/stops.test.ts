@@ -5,11 +5,11 @@ import type { Agent } from '../../../../src/core/model/vocabulary';
 import { runAction } from '../../../../src/core/revive/actions';
 import { digestOf } from '../../../../src/core/revive/journal';
 import { bannerOf, factOf } from '../../../../src/core/wording/sentences';
-import type { Dispatch, Workspace } from '../../../../src/demo/litany/workspace';
 import { driverOf, longTool, message } from '../../../support/drivers';
 import { calling, prompted } from '../../../support/dsh';
 import { withEngine } from '../../../support/engine';
 import { answered, inToolCall } from '../../../support/litany';
+import type { Dispatch, Workspace } from '../../../support/stand-ins/litany/workspace';
 import { HOUR, World, byName } from '../../../support/world';
 
 const MINUTE = 60_000;

@@ -14,12 +14,12 @@ import { planFor } from '../../../../src/core/revive/plan';
 import { deliveryOf } from '../../../../src/core/revive/preview';
 import { revive } from '../../../../src/core/revive/send';
 import { suggestedMessage } from '../../../../src/core/wording/sentences';
-import { setScript } from '../../../../src/demo/litany/script';
 import { fileNameFor } from '../../../../src/system/claim';
 import { mailOf } from '../../../support/drivers';
 import { calling } from '../../../support/dsh';
 import { copiesOf, withEngine } from '../../../support/engine';
 import { answered, asked, inToolCall } from '../../../support/litany';
+import { setScript } from '../../../support/stand-ins/litany/script';
 import { HOUR, NO_PROMPTS, World, holdLock } from '../../../support/world';
 
 const attempt = (text: string, at = Date.now(), reply: string | null = null) => ({

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import type { Outcome } from '../../../../src/core/revive/outcome';
 import { revive } from '../../../../src/core/revive/send';
-import { passHeldCall, setScript } from '../../../../src/demo/litany/script';
 import { allUnknown } from '../../../../src/system/locks/probe';
 import { mailOf } from '../../../support/drivers';
 import { withEngine } from '../../../support/engine';
 import { asked, inToolCall } from '../../../support/litany';
+import { passHeldCall, setScript } from '../../../support/stand-ins/litany/script';
 import { NO_PROMPTS, World, holdLock } from '../../../support/world';
 
 const THROTTLED = { kind: 'provider', status: 429, message: 'Rate limit reached.' };

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { revive } from '../../../../src/core/revive/send';
-import { setScript } from '../../../../src/demo/litany/script';
 import { driverOf, longTool, mailOf } from '../../../support/drivers';
 import { withEngine } from '../../../support/engine';
 import { answered, asked, inToolCall } from '../../../support/litany';
+import { setScript } from '../../../support/stand-ins/litany/script';
 import { NO_PROMPTS, World, holdLock } from '../../../support/world';
 
 test('a message revives an orphan, by name', async () => {

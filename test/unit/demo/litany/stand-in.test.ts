@@ -3,11 +3,11 @@ import { readFileSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { installStandIn } from '../../../../src/demo/install';
-import { raiseBudget } from '../../../../src/demo/litany/budget';
 import { endStandIns, standInProcesses } from '../../../../src/demo/litany/processes';
-import { passHeldCall, setScript } from '../../../../src/demo/litany/script';
-import { Workspace, type Agent } from '../../../../src/demo/litany/workspace';
 import { standInBundle } from '../../../support/bundle';
+import { raiseBudget } from '../../../support/stand-ins/litany/budget';
+import { passHeldCall, setScript } from '../../../support/stand-ins/litany/script';
+import { Workspace, type Agent } from '../../../support/stand-ins/litany/workspace';
 import { isMarked, lockHolder, outline } from '../observe';
 import { scratch } from '../scratch';
 

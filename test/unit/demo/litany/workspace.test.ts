@@ -6,7 +6,7 @@ import {
   compactingAt,
   usageOf,
   type Agent,
-} from '../../../../src/demo/litany/workspace';
+} from '../../../support/stand-ins/litany/workspace';
 import { scratch } from '../scratch';
 
 const HOUR = 3_600_000;

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import type { SessionWriter } from '../../../../src/demo/dsh/writer';
 import { calling, childOf, dshHome, prompted } from '../../../support/dsh';
 import { rawFrame } from '../../../support/frames';
+import type { SessionWriter } from '../../../support/stand-ins/dsh/writer';
 import { HOUR, World, byName, holdLock } from '../../../support/world';
 
 const by = (kind: string) => ({ reason: { kind } });
@@ -196,7 +196,9 @@ test('all-zero usage is no figure, in the verdict or the chart', async () => {
     a: { context: { tokens: 8000, percent: 6 } },
     never: { context: { tokens: null, percent: null } },
   });
-  expect(await fleet.source(dshHome(world)).history.usage(log.id)).toMatchObject([{ tokens: 8000 }]);
+  expect(await fleet.source(dshHome(world)).history.usage(log.id)).toMatchObject([
+    { tokens: 8000 },
+  ]);
 });
 
 describe("a child's debt", () => {

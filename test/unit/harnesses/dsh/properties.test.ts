@@ -3,12 +3,12 @@ import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import type { Observation } from '../../../../src/core/model/vocabulary';
-import type { SessionWriter } from '../../../../src/demo/dsh/writer';
 import { observe as observeSession } from '../../../../src/harnesses/dsh/observe';
 import { Session } from '../../../../src/harnesses/dsh/session';
 import { loadZstd } from '../../../../src/system/zstd';
 import { blank } from '../../../support/dsh';
 import { rawFrame } from '../../../support/frames';
+import type { SessionWriter } from '../../../support/stand-ins/dsh/writer';
 import { World } from '../../../support/world';
 
 import { STATES, cutsOf, fractions, history, verdictOf } from '../../../support/properties';

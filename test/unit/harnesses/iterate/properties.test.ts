@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { SimulatedAgent } from '../../../../src/demo/iterate/agent';
 import { parseEvent } from '../../../../src/harnesses/iterate/events';
 import { AgentFold } from '../../../../src/harnesses/iterate/fold';
 import { observe as observeStream } from '../../../../src/harnesses/iterate/observe';
 import { deployed } from '../../../support/iterate';
+import { SimulatedAgent } from '../../../support/stand-ins/iterate/agent';
 
 import { STATES, history, verdictOf } from '../../../support/properties';
 

@@ -1,9 +1,9 @@
 /** One bad stream hides no other agent of its iterate deployment. */
 
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ProjectTarget } from '../../../../src/demo/iterate/targets';
 import { unreadable } from '../../../support/agents';
 import { deployed } from '../../../support/iterate';
+import { ProjectTarget } from '../../../support/stand-ins/iterate/targets';
 import { byName } from '../../../support/world';
 
 async function withBadStream() {

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { whyMessageWontHelp } from '../../../../src/core/revive/eligibility';
 import { summaryOf } from '../../../../src/core/wording/sentences';
-import type { SimulatedAgent } from '../../../../src/demo/iterate/agent';
 import { deployed } from '../../../support/iterate';
+import type { SimulatedAgent } from '../../../support/stand-ins/iterate/agent';
 import { NO_LAUNCH } from '../../../support/world';
 
 const QUIET = { orphan: null, cause: null, attention: false };

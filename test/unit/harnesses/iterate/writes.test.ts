@@ -2,8 +2,8 @@
 
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Prompter } from '../../../../src/core/model/harness';
-import type { Generation } from '../../../../src/demo/iterate/agent';
 import { deployed } from '../../../support/iterate';
+import type { Generation } from '../../../support/stand-ins/iterate/agent';
 import { NO_LAUNCH } from '../../../support/world';
 
 const ID = 'shop/agents/a';

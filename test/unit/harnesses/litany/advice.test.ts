@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { remedyOf } from '../../../../src/core/wording/sentences';
-import { SETPGID, notice } from '../../../../src/demo/litany/notices';
-import { usageOf } from '../../../../src/demo/litany/workspace';
+import { SETPGID } from '../../../../src/demo/litany/driver';
 import { answered, asked, inToolCall } from '../../../support/litany';
+import { noteLine } from '../../../support/stand-ins/litany/driver';
+import { usageOf } from '../../../support/stand-ins/litany/workspace';
 import { World } from '../../../support/world';
 
 test('context_windows is not offered to an adapter that is known to reject it', async () => {
@@ -20,11 +21,11 @@ test.each(['litany', 'lernie'] as const)(
   async (namespace) => {
     const world = new World();
     const agent = asked(world.workspace({ namespace }), 'birch').mark('budget-exhausted');
-    const line = notice(
+    const line = noteLine(
       namespace,
       `budget max_total_tokens exhausted (3400/3000) on ${agent.branch}; stopping (ARCH §6)`,
     );
-    agent.log(line).log(notice(namespace, SETPGID));
+    agent.log(line).log(noteLine(namespace, SETPGID));
     const { birch } = await world.verdicts();
     expect(birch.words?.text).toBe(line);
     expect(remedyOf(birch)?.includes('lernie retarget')).toBe(namespace === 'lernie');

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { compact } from '../../../../src/demo/litany/compaction';
 import { recordStop, returnResult } from '../../../../src/demo/litany/endings';
-import type { Agent } from '../../../../src/demo/litany/workspace';
 import { answered, asked, inToolCall } from '../../../support/litany';
+import type { Agent } from '../../../support/stand-ins/litany/workspace';
 import { HOUR, World, byName, holdLock } from '../../../support/world';
 
 const QUIET = { orphan: null, cause: null, attention: false };

@@ -1,14 +1,14 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parseThreshold } from '../../../../src/harnesses/litany/workflows';
+import { answered, asked, inToolCall } from '../../../support/litany';
 import {
   compactingAt,
   usageOf,
   type Usage,
   type Workspace,
-} from '../../../../src/demo/litany/workspace';
-import { parseThreshold } from '../../../../src/harnesses/litany/workflows';
-import { answered, asked, inToolCall } from '../../../support/litany';
+} from '../../../support/stand-ins/litany/workspace';
 import { World, byName } from '../../../support/world';
 
 function using(ws: Workspace, name: string, usage: Usage | undefined) {

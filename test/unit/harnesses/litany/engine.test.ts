@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Settings } from '../../../../src/core/model/settings';
 import { revive } from '../../../../src/core/revive/send';
-import type { Agent } from '../../../../src/demo/litany/workspace';
 import { inToolCall } from '../../../support/litany';
+import type { Agent } from '../../../support/stand-ins/litany/workspace';
 import { NO_PROMPTS, World } from '../../../support/world';
 
 const RECORD = `printf '%s\\0' "$0" "$@" > "$HOME/argv"; env > "$HOME/env"`;

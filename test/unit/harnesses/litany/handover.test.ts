@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { recordStop, returnResult } from '../../../../src/demo/litany/endings';
 import { standInProcesses } from '../../../../src/demo/litany/processes';
-import { setScript } from '../../../../src/demo/litany/script';
-import type { Agent } from '../../../../src/demo/litany/workspace';
 import { withEngine } from '../../../support/engine';
 import { answered, asked, reach } from '../../../support/litany';
+import { setScript } from '../../../support/stand-ins/litany/script';
+import type { Agent } from '../../../support/stand-ins/litany/workspace';
 import { World } from '../../../support/world';
 
 test.each(['with', 'without'])(

@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { Agent } from '../../../../src/demo/litany/workspace';
 import { DRIVER_START, asked } from '../../../support/litany';
+import type { Agent } from '../../../support/stand-ins/litany/workspace';
 import { World } from '../../../support/world';
 
 async function logOf(prepare: (agent: Agent) => unknown) {

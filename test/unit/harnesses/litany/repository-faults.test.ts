@@ -4,9 +4,9 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compactingAt, type Agent } from '../../../../src/demo/litany/workspace';
 import { unreadable } from '../../../support/agents';
 import { answered, asked, inToolCall } from '../../../support/litany';
+import { compactingAt, type Agent } from '../../../support/stand-ins/litany/workspace';
 import { World, byName } from '../../../support/world';
 
 function emptyObject({ workspace: { repository }, branch }: Agent, suffix: string) {

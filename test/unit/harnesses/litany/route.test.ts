@@ -3,14 +3,14 @@ import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { installStandIn } from '../../../../src/demo/install';
-import { raiseBudget } from '../../../../src/demo/litany/budget';
 import { returnResult } from '../../../../src/demo/litany/endings';
 import { endStandIns, standInProcesses } from '../../../../src/demo/litany/processes';
-import { passHeldCall, setScript } from '../../../../src/demo/litany/script';
-import type { Namespace } from '../../../../src/demo/litany/workspace';
 import { standInBundle } from '../../../support/bundle';
 import { driverOf, longTool, mailOf, message, sendersOf } from '../../../support/drivers';
 import { answered, asked, inToolCall, reach } from '../../../support/litany';
+import { raiseBudget } from '../../../support/stand-ins/litany/budget';
+import { passHeldCall, setScript } from '../../../support/stand-ins/litany/script';
+import type { Namespace } from '../../../support/stand-ins/litany/workspace';
 import { NO_PROMPTS, World, byName } from '../../../support/world';
 
 function withEngine(namespace: Namespace = 'litany') {

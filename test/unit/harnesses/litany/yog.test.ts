@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { installStandIn } from '../../../../src/demo/install';
 import { endStandIns } from '../../../../src/demo/litany/processes';
-import type { Agent, Workspace } from '../../../../src/demo/litany/workspace';
 import { bundleOf, standInBundle } from '../../../support/bundle';
 import { mailOf, sendersOf } from '../../../support/drivers';
 import { answered, asked, inToolCall, reach } from '../../../support/litany';
+import type { Agent, Workspace } from '../../../support/stand-ins/litany/workspace';
 import { NO_PROMPTS, World } from '../../../support/world';
 
 const CONFINED = '# policy\nconfinement: required # for now\n';

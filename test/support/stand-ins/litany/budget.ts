@@ -2,15 +2,15 @@
 
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Disk } from './disk';
+import { Disk } from '../../../../src/demo/litany/disk';
 import type { Agent } from './workspace';
 
-/** As if `workflow.yaml` had been given enough for this agent. */
+/** Acts as if `workflow.yaml` had been given enough budget for this agent. */
 export function raiseBudget(agent: Agent): void {
   new Disk(agent.workspace.path, 0).write(flagPath(agent, 'raised'), '');
 }
 
-/** litany follows the config's tip, and lernie moves to it only on a retarget. */
+/** Applies a raised budget. litany follows the config's tip, and lernie only on a retarget. */
 export function followConfig(agent: Agent): void {
   const follows = agent.unmark('retarget') || agent.workspace.namespace === 'litany';
   if (follows && existsSync(flagPath(agent, 'raised')))

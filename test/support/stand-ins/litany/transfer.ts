@@ -7,7 +7,7 @@ const CONTEXT = ['goal.md', 'soul.md', 'name', 'messages', 'summary', 'skills', 
 /**
  * Commits a returning child's files on its parent's branch. If the parent has changed one of them
  * too, as by taking an earlier result, or its index is locked, all are dropped and the child is
- * marked. The engine compares lines, and this whole files.
+ * marked. The engine compares lines, whereas this compares whole files.
  */
 export function transferWork(child: Agent, terminalRef: string, parent: Agent): void {
   const { repository } = parent.workspace;
