@@ -1,7 +1,7 @@
 /** Reads a workspace once. Prints its agents' debts, the heap kept, and the share of the work done in one stretch. */
 
-import { Workspace } from '../../../../src/harnesses/litany/workspace';
-import { thisMachine } from '../../../../src/system/machine';
+import { Workspace } from '../../src/harnesses/litany/workspace';
+import { thisMachine } from '../../src/system/machine';
 
 async function main() {
   const workspace = new Workspace(process.argv[2], thisMachine(), null);
