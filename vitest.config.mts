@@ -8,15 +8,37 @@ const TIMEOUTS = {
 
 export default defineConfig({
   test: {
+    globalSetup: ['test/support/bundle.ts'],
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], ...TIMEOUTS } },
-      { test: { name: 'stress', include: ['test/stress/**/*.test.ts'], ...TIMEOUTS } },
       {
         test: {
+          ...TIMEOUTS,
+          name: 'unit',
+          include: ['test/unit/**/*.test.ts'],
+          // Files share a worker's modules, because loading them anew costs more than most tests.
+          isolate: false,
+          restoreMocks: true,
+          // Most of a test's time is spent waiting for other processes.
+          maxWorkers: 8,
+          sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        test: {
+          ...TIMEOUTS,
+          name: 'stress',
+          include: ['test/stress/**/*.test.ts'],
+          fileParallelism: false,
+          sequence: { groupOrder: 2 },
+        },
+      },
+      {
+        test: {
+          ...TIMEOUTS,
           name: 'real',
           include: ['test/real/**/*.test.ts'],
           globalSetup: ['test/support/install-dsh.ts'],
-          ...TIMEOUTS,
+          sequence: { groupOrder: 3 },
         },
       },
       {
@@ -27,6 +49,7 @@ export default defineConfig({
           setupFiles: ['test/editor/support/hooks.ts'],
           // An editor and its browser keep two cores busy.
           fileParallelism: false,
+          sequence: { groupOrder: 4 },
           testTimeout: 240_000,
           hookTimeout: 240_000,
           expect: { poll: { timeout: 40_000, interval: 100 } },

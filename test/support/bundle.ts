@@ -1,46 +1,55 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { buildSync } from 'esbuild';
+import type { TestProject } from 'vitest/node';
 
 const PROJECT = resolve(__dirname, '../..');
 
-const bundles: Record<string, string> = {};
-
 /** The path of an entry point built from the current source, which `dist/` may not be. */
 export function bundleOf(entry: string): string {
-  return (bundles[entry] ??= build(entry));
-}
-
-/** The program that stands in for a harness in tests. For litany it does more than the demo's. */
-export function standInBundle(harness = 'litany'): string {
-  return harness === 'litany'
-    ? bundleOf('test/support/stand-ins/litany/main.ts')
-    : demoBundle(harness);
-}
-
-/** The program that stands in for a harness in the demo. */
-export function demoBundle(harness: string): string {
-  return bundleOf(`src/demo/${harness}/main.ts`);
-}
-
-function build(entry: string): string {
-  const { outputFiles } = buildSync({
+  // The hash keeps words such as "dsh" out of the command line, where Foundling looks for hosts.
+  const name = createHash('sha256').update(entry).digest('hex').slice(0, 16);
+  const path = join(bundleFolder(), `${name}.js`);
+  if (existsSync(path)) return path;
+  // It is renamed into place, because other workers may be building or running it too.
+  const outfile = `${path}.${randomUUID()}`;
+  buildSync({
     entryPoints: [join(PROJECT, entry)],
     bundle: true,
     platform: 'node',
     format: 'cjs',
     target: 'node20',
-    write: false,
+    outfile,
   });
-  const code = outputFiles[0]!.contents;
-  const folder = join(PROJECT, '.cache', 'bundles');
-  // Named by content and renamed into place, so test files that run in parallel can share it.
-  const path = join(folder, `${createHash('sha256').update(code).digest('hex').slice(0, 16)}.js`);
-  if (existsSync(path)) return path;
-  const temporary = join(folder, randomUUID());
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(temporary, code);
-  renameSync(temporary, path);
+  renameSync(outfile, path);
   return path;
+}
+
+/** The program that stands in for a harness in tests. For litany it does more than the demo's. */
+export function standInBundle(harness = 'litany'): string {
+  return bundleOf(
+    harness === 'litany' ? 'test/support/stand-ins/litany/main.ts' : `src/demo/${harness}/main.ts`,
+  );
+}
+
+/** Vitest's global setup. All workers inherit one folder, so a run builds each bundle once. */
+export function setup(project: TestProject) {
+  const folder = bundleFolder();
+  project.onTestsRerun(() => remove(folder));
+}
+
+/** The folder of this run's bundles. The process that makes it removes it as it ends. */
+function bundleFolder() {
+  if (!process.env.TEST_BUNDLES) {
+    mkdirSync(join(PROJECT, '.cache'), { recursive: true });
+    const folder = mkdtempSync(join(PROJECT, '.cache/bundles-'));
+    process.once('exit', () => remove(folder));
+    process.env.TEST_BUNDLES = folder;
+  }
+  return process.env.TEST_BUNDLES;
+}
+
+function remove(folder: string) {
+  rmSync(folder, { recursive: true, force: true });
 }

@@ -5,14 +5,18 @@ import { expect, onTestFinished, test } from 'vitest';
 import type { DemoSettings } from '../../../src/core/model/settings';
 import { startDemo, stopDemo } from '../../../src/demo/demo';
 import { standInProcesses } from '../../../src/demo/litany/processes';
-import { demoBundle } from '../../support/bundle';
+import { bundleOf, standInBundle } from '../../support/bundle';
 import { Workspace, type Agent } from '../../support/stand-ins/litany/workspace';
 import { isMarked, lockHolder, outline } from './observe';
 import { scratch } from './scratch';
 
 function start(directory: string): Promise<DemoSettings> {
   onTestFinished(() => stopDemo(directory));
-  return startDemo({ directory, standIn: demoBundle });
+  const standIn = (harness: string) =>
+    harness === 'litany'
+      ? bundleOf('test/support/stand-ins/quick-demo.ts')
+      : standInBundle(harness);
+  return startDemo({ directory, standIn });
 }
 
 function agentsOf({ roots }: DemoSettings): Record<string, Agent> {
@@ -58,6 +62,32 @@ test.runIf(process.platform === 'linux')(
     expect(worker!.transcript.newestUsage()!.input_total_tokens).toBeGreaterThan(firstTokens);
   },
 );
+
+test("the demo's engine stops an agent, keeps a hold, and sends a child's answer to its parent", async () => {
+  const { roots, executables } = await start(join(scratch(), 'demo'));
+  const { cleanup, release, changelog, 'flaky-tests': worker } = agentsOf({ roots, executables });
+  const engine = (verb: string, args: string[], env = {}) =>
+    execFileSync(executables.litany, [verb, '--', roots[0], ...args], {
+      env: { PATH: process.env.PATH, ...env },
+      stdio: 'pipe',
+    });
+
+  await expect.poll(() => lockHolder(worker)).not.toBeNull();
+  engine('stop', [worker.id]);
+  await expect.poll(() => lockHolder(worker)).toBeNull();
+  expect(isMarked(worker, 'abandoned')).toBe(true);
+
+  const held = outline(cleanup.deposit('Go on.'));
+  engine('advance', [cleanup.id]);
+  expect([outline(cleanup), isMarked(cleanup, 'held')]).toEqual([held, true]);
+
+  const finished = outline(release);
+  engine('message', [changelog.id, 'Once more.'], { LITANY_CONV_BRANCH: release.id });
+  await expect.poll(() => outline(release)).toBe(`${finished} mail model`);
+
+  expect(() => engine('stop', ['nobody'])).toThrow('no agent "nobody"');
+  expect(() => engine('fork', [])).toThrow('Usage: litany');
+});
 
 test('starting again replaces a demo, and stopping one spares another', async () => {
   const directory = join(scratch(), 'demo');
