@@ -10,8 +10,9 @@ export interface Family {
   drivenBelow: number;
   /** The latest change to it or any descendant. */
   changedAt: number;
-  /** Its place among its siblings. */
+  /** Orders siblings: 0 if any member needs attention, 1 if any is driven, and otherwise 2. */
   rank: number;
+  /** Orders siblings of one rank, highest first. */
   recency: number;
 }
 
@@ -22,95 +23,142 @@ export function familiesOf(agents: Iterable<Agent>): Family[] {
   return index.roots;
 }
 
-/** Keeps families in order as agents change. A change costs a pass over its siblings, and a birth a relinking. */
+/**
+ * Keeps families nested and in order as agents come, change and go. A change costs one pass over
+ * the siblings of the agent and of its ancestors. Nothing here recurses, so any depth is safe.
+ */
 export class FamilyIndex {
   private readonly members = new Map<string, Family>();
-  private readonly withParent = new Set<string>();
-  private readonly parents = new Set<Family>();
+  /** Members by the parent that they name, which may not be here yet. */
+  private readonly byParentId = new Map<string, Set<Family>>();
+  /** Members whose parent, totals or place may have changed, and those that have been removed. */
+  private readonly changed = new Set<Family>();
   private top: Family[] = [];
-  /** Members whose place in the order may have changed. */
-  private readonly moved = new Set<Family>();
-  private needsLinking = false;
 
   get roots(): Family[] {
-    if (!this.needsLinking && this.moved.size === 0) return this.top;
-    if (this.needsLinking) this.link();
-    for (const root of new Set([...this.moved].map((member) => this.rootOf(member)))) total(root);
-    this.moved.clear();
-    // The sort is near linear on a list that is nearly in order.
-    return (this.top = this.top.toSorted(byPlace));
+    this.update();
+    return this.top;
   }
 
   family(id: string): Family | undefined {
-    return this.roots.length > 0 ? this.members.get(id) : undefined;
+    this.update();
+    return this.members.get(id);
   }
 
-  /** A newcomer is totalled at once, which spreads that work over the pieces in which a fleet arrives. */
   put(agent: Agent): void {
     const known = this.members.get(agent.id);
-    if (known?.agent.parent !== agent.parent) this.needsLinking = true;
-    if (agent.parent === null) this.withParent.delete(agent.id);
-    else this.withParent.add(agent.id);
-    if (known) {
-      if (!keepsItsPlace(known.agent, agent)) this.moved.add(known);
-      known.agent = agent;
-    } else {
-      const family = {
-        agent,
-        children: [],
-        alarmsBelow: 0,
-        drivenBelow: 0,
-        changedAt: 0,
-        rank: 0,
-        recency: 0,
-      };
-      total(family);
-      this.members.set(agent.id, family);
-    }
+    if (!known) return this.add(agent);
+    const before = known.agent;
+    if (before.parent !== agent.parent) this.leaveParent(known);
+    known.agent = agent;
+    if (before.parent !== agent.parent) this.joinParent(known);
+    else if (!keepsItsPlace(before, agent)) this.changed.add(known);
   }
 
   remove(id: string): void {
-    this.withParent.delete(id);
-    if (this.members.delete(id)) this.needsLinking = true;
+    const family = this.members.get(id);
+    if (!family) return;
+    this.members.delete(id);
+    this.leaveParent(family);
+    this.markChildren(id);
+    this.changed.add(family);
+    // Removed members must not pile up in an index that nobody reads.
+    if (this.changed.size > 2 * this.members.size) this.update();
   }
 
-  private link(): void {
-    for (const parent of this.parents) {
-      parent.children = [];
-      this.moved.add(parent);
-    }
-    this.parents.clear();
-    const nested = new Set<Family>();
-    for (const id of this.withParent) {
-      const child = this.members.get(id);
-      const parent = child && this.parentOf(child);
-      if (!parent) continue;
-      parent.children.push(child);
-      nested.add(child);
-      this.parents.add(parent);
-      this.moved.add(parent);
-    }
-    this.top = Array.from(this.members.values()).filter((family) => !nested.has(family));
-    this.needsLinking = false;
+  private add(agent: Agent): void {
+    const family: Family = {
+      agent,
+      children: [],
+      alarmsBelow: 0,
+      drivenBelow: 0,
+      changedAt: 0,
+      rank: 0,
+      recency: 0,
+    };
+    this.members.set(agent.id, family);
+    this.joinParent(family);
+    this.markChildren(agent.id);
   }
 
-  private rootOf(family: Family): Family {
-    const parent = this.parentOf(family);
-    return parent ? this.rootOf(parent) : family;
+  private joinParent(family: Family): void {
+    const { parent } = family.agent;
+    this.changed.add(family);
+    if (parent === null) return;
+    this.byParentId.set(parent, (this.byParentId.get(parent) ?? new Set<Family>()).add(family));
   }
 
-  /** A loop of parents would hide every agent in it, so its members have none. */
+  private leaveParent(family: Family): void {
+    const id = family.agent.parent;
+    if (id === null) return;
+    const siblings = this.byParentId.get(id);
+    siblings?.delete(family);
+    if (siblings?.size === 0) this.byParentId.delete(id);
+    const parent = this.members.get(id);
+    if (parent) this.changed.add(parent);
+  }
+
+  private markChildren(id: string): void {
+    for (const child of this.byParentId.get(id) ?? []) this.changed.add(child);
+  }
+
   private parentOf({ agent }: Family): Family | undefined {
-    if (agent.parent === null) return undefined;
-    let ancestor: string | null = agent.parent;
-    for (let steps = 0; ancestor !== null && steps < this.members.size; steps++) {
-      if (ancestor === agent.id) return undefined;
-      ancestor = this.members.get(ancestor)?.agent.parent ?? null;
+    return agent.parent === null ? undefined : this.members.get(agent.parent);
+  }
+
+  /** Takes each changed member out of its old place, totals it, and puts it under its parent. */
+  private update(): void {
+    if (this.changed.size === 0) return;
+    const { childrenFirst, inLoops } = this.markAncestors();
+    /** The changed children of each parent. The roots are under `undefined`. */
+    const arrivals = new Map<Family | undefined, Family[]>();
+    const regroup = (siblings: Family[], parent?: Family): Family[] =>
+      siblings
+        .filter((sibling) => !this.changed.has(sibling))
+        .concat(arrivals.get(parent) ?? [])
+        // The sort is close to linear, since most of the list is in order.
+        .sort(byPlace);
+    for (const family of childrenFirst) {
+      if (family.children.length > 0 || arrivals.has(family))
+        family.children = regroup(family.children, family);
+      total(family);
+      // A loop of parents would hide every agent in it, so its members count as roots.
+      const parent = inLoops.has(family) ? undefined : this.parentOf(family);
+      append(arrivals, parent, family);
     }
-    return this.members.get(agent.parent);
+    this.top = regroup(this.top);
+    this.changed.clear();
+  }
+
+  /** Marks the ancestors of changed members as changed. Returns them all, and any that form loops. */
+  private markAncestors(): { childrenFirst: Family[]; inLoops: Set<Family> } {
+    const parentsFirst: Family[] = [];
+    const visited = new Set<Family>();
+    const inLoops = new Set<Family>();
+    for (const start of this.changed) {
+      if (this.members.get(start.agent.id) !== start) continue;
+      const path: Family[] = [];
+      let next: Family | undefined = start;
+      for (; next && !visited.has(next); next = this.parentOf(next)) {
+        visited.add(next);
+        this.changed.add(next);
+        path.push(next);
+      }
+      if (next && path.includes(next))
+        for (const member of path.slice(path.indexOf(next))) inLoops.add(member);
+      for (const member of path.reverse()) parentsFirst.push(member);
+    }
+    return { childrenFirst: parentsFirst.reverse(), inLoops };
   }
 }
 
+function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): void {
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
+}
+
+/** Whether a change to an agent leaves its order and its ancestors' counts as they were. */
 function keepsItsPlace(before: Agent, after: Agent): boolean {
   return (
     before.attention === after.attention &&
@@ -119,17 +167,16 @@ function keepsItsPlace(before: Agent, after: Agent): boolean {
   );
 }
 
+/** Works out a family's counts and order from its children's, which must be up to date. */
 function total(family: Family): void {
   const { agent, children } = family;
   family.alarmsBelow = family.drivenBelow = 0;
   family.changedAt = agent.changedAt;
   for (const child of children) {
-    total(child);
     family.alarmsBelow += alarmsIn(child);
     family.drivenBelow += child.drivenBelow + Number(isDriven(child.agent));
     family.changedAt = Math.max(family.changedAt, child.changedAt);
   }
-  children.sort(byPlace);
   family.rank = alarmsIn(family) > 0 ? 0 : isActive(family) ? 1 : 2;
   // Driven agents all count alike, or their rows would trade places with every entry.
   family.recency = agent.attention ? agent.changedAt : family.rank === 1 ? 0 : family.changedAt;
@@ -143,7 +190,7 @@ export function alarmsIn({ agent, alarmsBelow }: Family): number {
   return alarmsBelow + Number(agent.attention);
 }
 
-/** The families must be in order, since only those at the front are counted. */
+/** Counts the alarms in sorted families. It stops at the first family that has none. */
 export function alarmsAmong(families: readonly Family[]): number {
   let count = 0;
   for (const family of families) {
@@ -153,17 +200,20 @@ export function alarmsAmong(families: readonly Family[]): number {
   return count;
 }
 
+/** Whether the agent or any descendant is driven. */
 export function isActive({ agent, drivenBelow }: Family): boolean {
   return drivenBelow > 0 || isDriven(agent);
 }
 
+/** Every member with its depth, each followed by its descendants. */
 export function* membersOf(
   families: readonly Family[],
-  depth = 0,
 ): Iterable<{ family: Family; depth: number }> {
-  for (const family of families) {
-    yield { family, depth };
-    yield* membersOf(family.children, depth + 1);
+  const stack = families.map((family) => ({ family, depth: 0 })).reverse();
+  for (let member = stack.pop(); member; member = stack.pop()) {
+    yield member;
+    const depth = member.depth + 1;
+    for (const family of member.family.children.toReversed()) stack.push({ family, depth });
   }
 }
 
@@ -172,8 +222,9 @@ export function descendantsOf(
   id: string,
   agents: readonly Pick<Agent, 'id' | 'parent'>[],
 ): string[] {
-  const line = new Set([id]);
-  for (const member of line)
-    for (const agent of agents) if (agent.parent === member) line.add(agent.id);
-  return [...line].slice(1);
+  const childIds = new Map<string | null, string[]>();
+  for (const agent of agents) append(childIds, agent.parent, agent.id);
+  const found = new Set([id]);
+  for (const member of found) for (const child of childIds.get(member) ?? []) found.add(child);
+  return [...found].slice(1);
 }
