@@ -23,22 +23,26 @@ export function asCount(value: unknown): number | null {
   return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : null;
 }
 
-/** For a size, where 0 means that none is known. */
+/** A positive integer, for a size that is recorded as 0 when it is not known. */
 export function asPositive(value: unknown): number | null {
   return value === 0 ? null : asCount(value);
 }
 
+/** `JSON.parse` takes any depth, but comparing or cloning a value overflows the stack from about 1,500. */
 const DEPTH_LIMIT = 500;
 
-/** Throws a short reason that quotes none of the text. */
+/** Parses `text`, or throws a short reason that quotes none of it. */
 export function parseJson(text: string): unknown {
-  if (text.trim() === '') throw new Error('it is empty');
-  if (nestsTooDeep(text)) throw new Error(`it nests deeper than ${DEPTH_LIMIT} levels`);
+  let value: unknown;
   try {
-    return JSON.parse(text);
+    value = JSON.parse(text);
   } catch {
-    throw new Error('it is not valid JSON');
+    throw new Error(text.trim() === '' ? 'it is empty' : 'it is not valid JSON');
   }
+  // Each level takes two brackets, so a short text cannot be too deep.
+  if (text.length > 2 * DEPTH_LIMIT && nestsDeeperThan(DEPTH_LIMIT, value))
+    throw new Error(`it nests deeper than ${DEPTH_LIMIT} levels`);
+  return value;
 }
 
 /** The object that `text` holds, or an empty one. */
@@ -50,24 +54,7 @@ export function parseObject(text: string): JsonObject {
   }
 }
 
-/** `JSON.parse` accepts any depth, but everything that walks its result would overflow the stack. */
-function nestsTooDeep(text: string): boolean {
-  if (text.length <= 2 * DEPTH_LIMIT) return false;
-  let depth = 0;
-  for (let at = 0; at < text.length; at++) {
-    const char = text[at];
-    if (char === '"') at = closingQuote(text, at);
-    else if (char === ']' || char === '}') depth--;
-    else if ((char === '[' || char === '{') && ++depth > DEPTH_LIMIT) return true;
-  }
-  return false;
-}
-
-function closingQuote(text: string, opening: number): number {
-  for (let at = text.indexOf('"', opening + 1); at !== -1; at = text.indexOf('"', at + 1)) {
-    let slashes = 0;
-    while (text[at - 1 - slashes] === '\\') slashes++;
-    if (slashes % 2 === 0) return at;
-  }
-  return text.length;
+function nestsDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => nestsDeeperThan(levels - 1, item));
 }
