@@ -1,42 +1,39 @@
+/** Limits on how many tasks run at once. */
+
 import { setImmediate } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
 
 /**
  * Lets many callers share one run of `read`, but never one that began before they called. Runs do
  * not overlap.
  */
 export function sharedFresh<T>(read: () => T | Promise<T>): () => Promise<T> {
+  const oneAtATime = pLimit(1);
   let next: Promise<T> | null = null;
-  let last: Promise<unknown> = Promise.resolve();
-  const start = async (): Promise<T> => {
-    await last;
-    // Gathers the callers of this turn of the event loop.
-    await setImmediate();
-    next = null;
-    return read();
-  };
-  return () => {
-    if (!next) {
-      next = start();
-      last = next.catch(() => undefined);
-    }
-    return next;
-  };
+  return () =>
+    (next ??= oneAtATime(async () => {
+      // Waits for the other callers of this turn of the event loop.
+      await setImmediate();
+      next = null;
+      return read();
+    }));
 }
 
-/** Runs `act` on each item, a few at a time. A failure is thrown once nothing is still running. */
+/**
+ * Runs `act` on each item, `atOnce` at a time. After an error it starts no more, and throws once
+ * nothing is still running.
+ */
 export async function inParallel<T>(
   items: readonly T[],
   atOnce: number,
   act: (item: T) => Promise<void>,
 ): Promise<void> {
-  const queue = items.values();
-  const lane = async (): Promise<void> => {
-    for (let next = queue.next(); !next.done; next = queue.next()) await act(next.value);
-  };
-  const failed = (
-    await Promise.allSettled(Array.from({ length: Math.min(atOnce, items.length) }, lane))
-  ).find((result) => result.status === 'rejected');
-  if (failed) throw failed.reason;
+  if (items.length === 0) return;
+  const errors: unknown[] = [];
+  await pLimit(atOnce).map(items, async (item) => {
+    if (errors.length === 0) await act(item).catch((error: unknown) => errors.push(error));
+  });
+  if (errors.length > 0) throw errors[0];
 }
 
 export interface Limits {
@@ -50,38 +47,28 @@ export interface Limits {
 
 /** Admits tasks a few at a time, in order. A slow one makes room, so that a hang starves no other. */
 export class Limiter {
-  private readonly waiting: (() => void)[] = [];
-  private readonly running = new Set<object>();
-  private readonly recent = new Set<object>();
+  private readonly all: LimitFunction;
+  private readonly notYetSlow: LimitFunction;
 
-  constructor(private readonly limits: Limits) {}
+  constructor(private readonly limits: Limits) {
+    this.all = pLimit(limits.ceiling);
+    this.notYetSlow = pLimit(limits.atOnce);
+  }
 
   /** Waits for a turn, and returns the function that ends it. */
-  acquire(): Promise<() => void> {
-    return new Promise((resolve) => {
-      this.waiting.push(() => resolve(this.begin()));
-      this.admit();
-    });
-  }
-
-  private begin(): () => void {
-    const task = {};
-    const makeRoom = (): void => {
-      this.recent.delete(task);
-      this.admit();
-    };
+  async acquire(): Promise<() => void> {
+    const release = await takeSlot(this.all);
+    const makeRoom = await takeSlot(this.notYetSlow);
     const timer = setTimeout(makeRoom, this.limits.slowMs);
-    this.running.add(task);
-    this.recent.add(task);
     return () => {
       clearTimeout(timer);
-      this.running.delete(task);
       makeRoom();
+      release();
     };
   }
+}
 
-  private admit(): void {
-    const { atOnce, ceiling } = this.limits;
-    if (this.recent.size < atOnce && this.running.size < ceiling) this.waiting.shift()?.();
-  }
+/** Waits for one of the slots of `limit`, and returns the function that frees it. */
+function takeSlot(limit: LimitFunction): Promise<() => void> {
+  return new Promise((taken) => void limit(() => new Promise<void>((free) => taken(free))));
 }
