@@ -17,3 +17,12 @@ export function logTo(write: (level: LogLevel, line: string) => void): Log {
 }
 
 export const NO_LOG: Log = logTo(() => undefined);
+
+/** Passes each distinct line on to `log` only the first time, for code that runs at every poll. */
+export function eachLineOnce(log: Log): Log {
+  const written = new Set<string>();
+  return logTo((level, line) => {
+    if (!written.has(line)) log[level](line);
+    written.add(line);
+  });
+}

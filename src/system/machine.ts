@@ -19,7 +19,7 @@ export interface Machine {
   processes: ProcessTable;
   /** When the machine last started, in epoch milliseconds. */
   bootedAt(): number;
-  /** We run in a container, from which the processes outside and their locks cannot be seen. */
+  /** Whether this runs in a container, from which the processes outside and their locks cannot be seen. */
   inContainer: boolean;
 }
 
@@ -33,7 +33,7 @@ export function thisMachine(log: Log = NO_LOG): Machine {
     env,
     log,
     clock: systemClock,
-    locks: lockProbeFor(process.platform, env, systemClock),
+    locks: lockProbeFor(process.platform, env, systemClock, log),
     processes: processTableFor(process.platform, env),
     bootedAt: () => Date.now() - uptime() * 1000,
     inContainer: namespace !== null && namespace !== INITIAL_PID_NAMESPACE,

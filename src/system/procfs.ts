@@ -1,6 +1,7 @@
-/** What Linux tells about other processes. Each answer is null or empty where it will not say. */
+/** What Linux tells about other processes. Each result is null or empty where access is denied. */
 
 import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
 import { ifReadable } from './files';
 
 export interface Descriptor {
@@ -23,17 +24,26 @@ export function readProcessLink(pid: number, name: string): string | null {
   return ifReadable(() => readlinkSync(`/proc/${pid}/${name}`));
 }
 
-/** Null for a process that is gone or belongs to another user. */
+/** A process's open descriptors. Null if it is gone or belongs to another user. */
 export function descriptorsOf(pid: number): Descriptor[] | null {
-  return (
-    ifReadable(() => readdirSync(`/proc/${pid}/fd`))?.flatMap((fd) => {
-      const target = readProcessLink(pid, `fd/${fd}`);
-      return target === null ? [] : [{ pid, fd, target }];
-    }) ?? null
-  );
+  const fds = ifReadable(() => readdirSync(`/proc/${pid}/fd`));
+  return fds && [...describe(pid, fds)];
 }
 
-/** A mere reader has the same link in `fd/`, but no lock line. */
+/** Like `descriptorsOf`, but reads each descriptor only when it is reached, so that a caller can pause. */
+export async function iterateDescriptors(pid: number): Promise<Iterable<Descriptor> | null> {
+  const fds = await readdir(`/proc/${pid}/fd`).catch(() => null);
+  return fds && describe(pid, fds);
+}
+
+function* describe(pid: number, fds: readonly string[]): Iterable<Descriptor> {
+  for (const fd of fds) {
+    const target = readProcessLink(pid, `fd/${fd}`);
+    if (target !== null) yield { pid, fd, target };
+  }
+}
+
+/** Whether the descriptor is still open on its target and holds a `flock` on it. */
 export function holdsLock({ pid, fd, target }: Descriptor): boolean {
   return (
     readProcessLink(pid, `fd/${fd}`) === target &&
@@ -41,7 +51,7 @@ export function holdsLock({ pid, fd, target }: Descriptor): boolean {
   );
 }
 
-/** Null if the process cannot be inspected. */
+/** Whether a process has `path` open for writing. Null if it cannot be inspected. */
 export function isWriting(pid: number, path: string): boolean | null {
   return (
     descriptorsOf(pid)?.some(

@@ -101,6 +101,7 @@ export class SourceTracker {
       const result = await this.source.poller.poll({
         pollId,
         confirm: new Set([...due, ...recheck]),
+        recheckOnly: due.size === 0,
       });
       return result.problem === undefined
         ? this.apply(result, due)

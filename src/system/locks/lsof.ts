@@ -2,6 +2,7 @@ import type { Clock } from '../clock';
 import { sharedFresh } from '../concurrency';
 import { errorMessage } from '../errors';
 import { statOf } from '../files';
+import type { Log } from '../log';
 import { isWithin, type Environment } from '../paths';
 import { runSystemTool } from '../programs';
 import {
@@ -15,13 +16,13 @@ import {
   type LockState,
 } from './probe';
 
-/** lsof walks every process, so routine looks share an answer for this long. No alarm rests on one. */
+/** lsof walks every process, so routine polls share a reading for this long. No alarm rests on a shared one. */
 const FRESH_MS = 2000;
 /** Keeps one command line well under macOS's limit of 1 MB. */
 const PATHS_PER_CALL = 4000;
 const TIMEOUT_MS = 15_000;
 
-/** The process that has each path open, and null for a path that was asked about and is not open. */
+/** The process that has each path open, or null for a path that was checked and is not open. */
 type Openers = Map<string, number | null>;
 
 /** macOS has no lock table, so whoever has the locked file open counts as its holder. */
@@ -35,6 +36,7 @@ export class LsofLocks implements LockProbe {
   constructor(
     private readonly env: Environment,
     private readonly clock: Clock,
+    private readonly log: Log,
   ) {}
 
   track(folder: string): LockTargets {
@@ -59,7 +61,9 @@ export class LsofLocks implements LockProbe {
       const mounts = await (this.mounts ??= this.output('mount', []).catch(() => ''));
       return { known, otherwise: isRemote(targets.folder, mounts) ? REMOTE : FREE };
     } catch (error) {
-      return allUnknown(`lsof gave no answer (${errorMessage(error)})`);
+      const why = `lsof gave no answer (${errorMessage(error)})`;
+      this.log.warn(`No lock can be checked: ${why}.`);
+      return allUnknown(why);
     }
   }
 
@@ -94,7 +98,7 @@ export class LsofLocks implements LockProbe {
     return openers;
   }
 
-  /** lsof exits with 1 whenever some path is not open, so only its stderr marks a failure. */
+  /** Runs a tool and returns its output. lsof exits with 1 whenever some path is not open, so that is no error. */
   private async output(name: string, args: readonly string[]): Promise<string> {
     const { code, stdout, stderr } = await runSystemTool(name, args, {
       env: this.env,
@@ -106,7 +110,7 @@ export class LsofLocks implements LockProbe {
   }
 }
 
-/** macOS lists a mount as `device on /path (type, flags…)`, with `local` among the flags. */
+/** Whether `folder` is on a network volume. macOS lists a mount as `device on /path (type, flags…)`, with `local` among the flags. */
 function isRemote(folder: string, mounts: string): boolean {
   const [nearest] = [...mounts.matchAll(/^.+ on (\/.*) \((\w+(?:, .*)?)\)$/gm)]
     .map(([, path = '', flags = '']) => ({ path, flags: flags.split(', ') }))

@@ -4,35 +4,47 @@ import { isDeepStrictEqual } from 'node:util';
 export type LockState =
   { kind: 'held'; pid: number } | { kind: 'free' } | { kind: 'unknown'; why: string };
 
-/** The files or directories whose locks one source cares about, by the id of their owner. */
+export interface LockTarget {
+  id: string;
+  path: string;
+  dev: number;
+}
+
+/** The files or directories whose locks one source follows, by the id of their agent. */
 export class LockTargets {
-  private readonly targets = new Map<string, { path: string; dev: number; ino: number }>();
-  private readonly idByInode = new Map<number, string>();
+  /** The ids that have been set since the probe last cleared this. A driver may just have taken one. */
+  readonly recentlySet = new Set<string>();
+  private readonly targets = new Map<string, LockTarget & { ino: number }>();
+  private readonly inodes = new Map<number, LockTarget>();
 
   /** `folder` holds them all, and tells which filesystem they are on. */
   constructor(readonly folder: string) {}
 
-  /** `path` must be a real path. With no `stats` it does not exist yet. */
+  get byInode(): ReadonlyMap<number, LockTarget> {
+    return this.inodes;
+  }
+
+  /**
+   * Adds or replaces a target. Call it whenever the agent's files have changed. `path` must be a
+   * real path, and `stats` is null if it does not exist yet.
+   */
   set(id: string, path: string, stats: Stats | null): void {
     this.delete(id);
-    this.targets.set(id, { path, dev: stats?.dev ?? 0, ino: stats?.ino ?? 0 });
-    if (stats) this.idByInode.set(stats.ino, id);
+    const target = { id, path, dev: stats?.dev ?? 0, ino: stats?.ino ?? 0 };
+    this.targets.set(id, target);
+    this.recentlySet.add(id);
+    if (stats) this.inodes.set(stats.ino, target);
   }
 
   delete(id: string): void {
     const inode = this.targets.get(id)?.ino ?? 0;
-    if (this.idByInode.get(inode) === id) this.idByInode.delete(inode);
+    if (this.inodes.get(inode)?.id === id) this.inodes.delete(inode);
     this.targets.delete(id);
+    this.recentlySet.delete(id);
   }
 
   pathOf(id: string): string | undefined {
     return this.targets.get(id)?.path;
-  }
-
-  withInode(inode: number): { id: string; path: string; dev: number } | undefined {
-    const id = this.idByInode.get(inode);
-    const target = id === undefined ? undefined : this.targets.get(id);
-    return id === undefined || !target ? undefined : { id, ...target };
   }
 
   *paths(): Iterable<[id: string, path: string]> {
@@ -41,13 +53,16 @@ export class LockTargets {
 }
 
 export interface PollRequest {
-  /** Names the round of looks, so that its routine questions can share one reading of the machine. */
+  /** The same for every source in one poll of the fleet, so that they can share a reading of the locks. */
   pollId: number;
-  /** Ids about to be alarmed on, which get the slower and surer check, begun after it was asked for. */
+  /** The agents to check the slower and surer way, from readings made after this request. */
   confirm: ReadonlySet<string>;
+  /** No alarm will rest on this poll, so a costly search that has just been made need not be repeated. */
+  recheckOnly?: boolean;
 }
 
 export interface LockStates {
+  /** By id. */
   known: ReadonlyMap<string, LockState>;
   /** The state of every target that `known` leaves out. */
   otherwise: LockState;
@@ -55,10 +70,12 @@ export interface LockStates {
 
 /** Tells who holds a `flock`, without ever opening the locked file. */
 export interface LockProbe {
+  /** How it tells, for the diagnostics page. */
   readonly method: string;
   track(folder: string): LockTargets;
   untrack(targets: LockTargets): void;
-  check(targets: LockTargets, question: PollRequest): Promise<LockStates>;
+  /** Never rejects: a lock that cannot be inspected is `unknown`. */
+  check(targets: LockTargets, request: PollRequest): Promise<LockStates>;
 }
 
 export const FREE: LockState = { kind: 'free' };
@@ -72,7 +89,7 @@ export function allUnknown(why: string): LockStates {
   return { known: new Map(), otherwise: { kind: 'unknown', why } };
 }
 
-/** The ids whose lock differs between two answers. `everyId` is walked only if they all may. */
+/** The ids whose lock differs between two checks. `everyId` is read only if all of them may. */
 export function changedLocks(
   before: LockStates,
   after: LockStates,

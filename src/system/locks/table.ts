@@ -13,16 +13,24 @@ const UNBROKEN_PASSES = 3;
 const MAX_PASSES = 60;
 const TIME_LIMIT_MS = 500;
 
+/** One `flock` that is held. */
+export interface TableRow {
+  pid: number;
+  dev: number;
+}
+
 export interface TableReading {
-  /** The rows of every pass, so one may appear many times. */
-  text: string;
-  /** Whether every lock that was held throughout is in `text`. */
+  /** The rows for each inode number. The same row may appear more than once. */
+  byInode: ReadonlyMap<number, readonly TableRow[]>;
+  /** How many locks of any kind the table listed, which is what reading it costs. */
+  size: number;
+  /** Whether every lock that was held throughout the reading is in it. */
   complete: boolean;
 }
 
-/** One opening of the table. */
+/** The table, opened once and read from its start. */
 export interface TableCursor {
-  /** Fewer than `bytes` near the end, and nothing at it. */
+  /** Returns the next window: fewer than `bytes` near the end, and an empty string at the end. */
   read(bytes: number): string;
   close(): void;
 }
@@ -36,13 +44,13 @@ export function openLockTable(): TableCursor {
   };
 }
 
-/** One plain pass, which is cheap and may skip rows. */
-export function readTable(open: () => TableCursor): string {
+/** Reads the table in one pass, which may skip rows. */
+export function readTable(open: () => TableCursor): TableReading {
   const cursor = open();
   try {
     const windows = [cursor.read(WINDOW_BYTES)];
     while (windows.at(-1) !== '') windows.push(cursor.read(WINDOW_BYTES));
-    return windows.join('');
+    return parse(windows.join(''), false);
   } finally {
     cursor.close();
   }
@@ -58,18 +66,36 @@ export function readWholeTable(open: () => TableCursor): TableReading {
     const textOf = (cursor: number): string =>
       windows.filter((_, at) => at % 2 === cursor).join('');
     const [first, second] = [textOf(0), textOf(1)];
-    // Their breaks differ, so they cannot both have skipped the same row.
-    if (first === second) return { text: text + first, complete: true };
+    // The two cursors pause at different rows, so they cannot both have skipped the same one.
+    if (first === second) return parse(text + first, true);
     text += first + second;
-    if (overlapThroughout(windows) && ++unbroken === UNBROKEN_PASSES)
-      return { text, complete: true };
+    if (overlapThroughout(windows) && ++unbroken === UNBROKEN_PASSES) return parse(text, true);
     const late = passes >= UNBROKEN_PASSES && performance.now() > deadline;
-    if (late || passes === MAX_PASSES) return { text, complete: false };
+    if (late || passes === MAX_PASSES) return parse(text, false);
   }
 }
 
+/** Indexes the `flock` rows. Rows that begin with `->` are processes waiting for a lock, and do not match. */
+function parse(text: string, complete: boolean): TableReading {
+  const byInode = new Map<number, TableRow[]>();
+  const rows = text.matchAll(/^\d+: FLOCK +\w+ +\w+ +(-?\d+) ([0-9a-f]+):([0-9a-f]+):(\d+) /gm);
+  for (const [, pid, major = '', minor = '', inode] of rows) {
+    const row = { pid: Number(pid), dev: deviceNumber(parseInt(major, 16), parseInt(minor, 16)) };
+    const others = byInode.get(Number(inode));
+    if (others) others.push(row);
+    else byInode.set(Number(inode), [row]);
+  }
+  // Rows are numbered from 1.
+  const lastRow = text.slice(text.lastIndexOf('\n', text.length - 2) + 1);
+  return { byInode, size: parseInt(lastRow) || 0, complete };
+}
+
+function deviceNumber(major: number, minor: number): number {
+  return (minor & 0xff) + major * 0x100 + (minor >>> 8) * 0x100000;
+}
+
 /**
- * Two cursors take turns, half a window apart, so that each reads across the other's breaks.
+ * Two cursors take turns, half a window apart, so that each reads across the other's pauses.
  * Returns the windows in the order in which they were read.
  */
 function readStaggered(open: () => TableCursor): string[] {
