@@ -8,11 +8,13 @@ import {
   realPath,
   whyUnreadable,
 } from '../../system/files';
+import type { Log } from '../../system/log';
 import type { Machine } from '../../system/machine';
 import { expandPath, isWithin } from '../../system/paths';
 import type { Harness, LocalHarness, RemoteHarness, Source } from '../model/harness';
 import type { Remote, Settings } from '../model/settings';
 import type { SourceStatus } from '../model/vocabulary';
+import { ListingCache } from './listing-cache';
 import {
   SEARCH_DEPTH,
   SEARCH_LIMIT,
@@ -28,18 +30,33 @@ export interface FoundSource {
   /** A source is opened afresh when this changes. */
   identity: string;
   open(wake: (() => void) | null): Source;
-  /** For a source that is kept if it vanishes: the place that led to it, and the folders above it. */
-  trail?: { place: string; ancestors: Ancestors };
+  /** Set for a source that is kept if it vanishes: the place that led to it, and the folders above it. */
+  foundIn?: { place: string; ancestors: Ancestors };
 }
 
 export interface Discovery {
   /** By location, so that a source reached through two roots counts once. */
   found: Map<string, FoundSource>;
-  /** What the person named that holds nothing or cannot be used, and folders that hide what they hold. */
+  /** Named places that hold nothing or cannot be used, and unreadable folders that may hold agents. */
   unusable: SourceStatus[];
   searched: string[];
-  /** By named root, for the next discovery to reuse. */
-  searches?: ReadonlyMap<string, DatedSearch>;
+  /** What the next discovery may reuse. */
+  cache?: {
+    /** By named root. */
+    searches: ReadonlyMap<string, DatedSearch>;
+    listings: ListingCache<Listing>['entries'];
+  };
+}
+
+/** The sources that one place leads to. */
+interface Listing {
+  byHarness: ReadonlyMap<LocalHarness, ReadonlySet<string>>;
+  locations: ReadonlySet<string>;
+  ancestors: Ancestors;
+  /** In a default root, the folders that cannot be entered. */
+  unreadable?: readonly string[];
+  /** In a default root, the links whose targets are gone. */
+  dangling?: readonly string[];
 }
 
 type Origin = Partial<Pick<SourceStatus, 'named' | 'root' | 'demo' | 'remote' | 'problem'>>;
@@ -50,85 +67,132 @@ export function remoteHarness(harnesses: readonly Harness[], name: string): Remo
   return harness;
 }
 
-/** A source of `earlier` that has vanished stays found, so that it shows as not watched until it is back. */
+/**
+ * Finds the sources in the demo, the named roots, the open folders and the default roots, and adds
+ * the servers. A source of `earlier` that has vanished stays found, so that it shows as not watched
+ * until it is back.
+ */
 export function discover(
   harnesses: readonly Harness[],
   settings: Settings,
-  { env, clock }: Machine,
+  { env, clock, log }: Machine,
   earlier: Discovery,
 ): Discovery {
   const locals = harnesses.filter((harness) => 'open' in harness);
   const sourcesIn = (folder: string): string[] =>
     locals.flatMap((harness) => harness.sourcesIn(folder));
   const results = new Results(harnesses, earlier.found);
+  const listings = new ListingCache(earlier.cache?.listings, clock.elapsed());
 
   for (const root of settings.demo?.roots ?? [])
-    results.addLocal(root, { demo: true }, locals, (harness) => harness.sourcesIn(root));
+    results.addLocal(root, { demo: true }, listFolders(locals, [root]));
   for (const remote of settings.demo?.remotes ?? [])
     results.addRemote(remote, { demo: true, remote: true });
 
   const searches = new Map<string, DatedSearch>();
   for (const root of new Set(settings.roots.map((root) => expandPath(root, env)))) {
-    const search = searchDeep(root, sourcesIn, clock.elapsed(), earlier.searches?.get(root));
+    const search = searchDeep(root, sourcesIn, clock.elapsed(), earlier.cache?.searches.get(root));
     searches.set(root, search);
-    const origin = { named: true, root };
-    const folders = [...new Set([root, ...search.holders])];
-    const count = results.addLocal(root, origin, locals, (harness) =>
-      folders.flatMap((folder) => harness.sourcesIn(folder)),
-    );
-    // What merely may hide agents is a blind spot, and no reason to refuse the sources that were found.
+    const folders = [...new Set([root, ...search.parents])];
+    const listing = listings.get(root, folders.join('\0'), () => listFolders(locals, folders));
+    const count = results.addLocal(root, { named: true, root }, listing);
+    // A search that was cut short is reported, but the sources that it found are still used.
     if (count === 0 || search.stoppedBy === 'limit')
       results.addProblem(root, { named: count === 0, root }, whyUnusable(root, search));
-    results.addClosed(search.closed, { root });
+    results.addUnreadable(search.unreadable, { root });
   }
   for (const remote of settings.remotes) results.addRemote(remote, { named: true, remote: true });
 
-  for (const folder of settings.folders)
-    results.addLocal(folder, {}, locals, (harness) => harness.sourcesNear(folder));
+  for (const folder of settings.folders) {
+    const listing = listSources(locals, (harness) => harness.sourcesNear(folder));
+    results.addLocal(folder, {}, listing);
+  }
 
   const defaults = (settings.defaultRoots ? locals : []).flatMap((harness) =>
     harness.defaultRoots().map((root) => ({ harness, root })),
   );
   for (const { harness, root } of defaults) {
-    const sources = harness.sourcesIn(root);
-    results.addLocal(root, {}, [harness], () => sources);
-    const inside = (folder: string): string[] =>
-      folder === root ? sources : harness.sourcesIn(folder);
-    results.addClosed(searchRoot(root, 1, inside).closed, {});
-    for (const link of [root, ...harness.sourceFolders(root)].filter(isDangling))
+    const listing = listings.get(root, `${harness.name}:${root}`, () =>
+      listDefaultRoot(harness, root),
+    );
+    results.addLocal(root, {}, listing);
+    results.addUnreadable(listing.unreadable ?? [], {});
+    for (const link of listing.dangling ?? [])
       if (![...results.found.keys()].some((location) => isWithin(link, location)))
         results.addProblem(link, {}, 'it is a link to nothing');
   }
 
+  const unusable = results.unusable();
+  logNewProblems(log, unusable, earlier.unusable);
   const places = [...searches.keys(), ...settings.folders, ...defaults.map(({ root }) => root)];
   return {
     found: results.found,
-    unusable: results.unusable(),
+    unusable,
     searched: [...new Set(places)],
-    searches,
+    cache: { searches, listings: listings.entries },
   };
 }
 
-/** What one discovery has come upon so far. The first place to lead to a location names its origin. */
+function listSources(
+  harnesses: readonly LocalHarness[],
+  find: (harness: LocalHarness) => string[],
+): Listing {
+  const byHarness = new Map(harnesses.map((harness) => [harness, new Set(find(harness))]));
+  const locations = new Set([...byHarness.values()].flatMap((found) => [...found]));
+  return { byHarness, locations, ancestors: ancestorsOf(locations) };
+}
+
+function listFolders(harnesses: readonly LocalHarness[], folders: readonly string[]): Listing {
+  return listSources(harnesses, (harness) =>
+    folders.flatMap((folder) => harness.sourcesIn(folder)),
+  );
+}
+
+function listDefaultRoot(harness: LocalHarness, root: string): Listing {
+  const sources = harness.sourcesIn(root);
+  const sourcesIn = (folder: string): string[] =>
+    folder === root ? sources : harness.sourcesIn(folder);
+  return {
+    ...listSources([harness], () => sources),
+    unreadable: searchRoot(root, 1, sourcesIn).unreadable,
+    dangling: [root, ...harness.sourceFolders(root)].filter(isDangling),
+  };
+}
+
+function logNewProblems(
+  log: Log,
+  unusable: readonly SourceStatus[],
+  earlier: readonly SourceStatus[],
+): void {
+  const logged = new Map(earlier.map(({ location, problem }) => [location, problem]));
+  for (const { location, problem } of unusable)
+    if (logged.get(location) !== problem) log.warn(`Not watching ${location}: ${problem}.`);
+}
+
+/** What one discovery has found so far. The first place to lead to a location gives its origin. */
 class Results {
   readonly found = new Map<string, FoundSource>();
   private readonly problems = new Map<string, SourceStatus>();
-  private readonly closed = new Set<string>();
+  private readonly unreadable = new Set<string>();
+  /** The sources of the last discovery, by the place that led to them. */
+  private readonly earlierByPlace = new Map<string, FoundSource[]>();
 
   constructor(
     private readonly harnesses: readonly Harness[],
-    private readonly earlier: ReadonlyMap<string, FoundSource>,
-  ) {}
+    earlier: ReadonlyMap<string, FoundSource>,
+  ) {
+    for (const source of earlier.values()) {
+      if (!source.foundIn) continue;
+      const others = this.earlierByPlace.get(source.foundIn.place);
+      if (others) others.push(source);
+      else this.earlierByPlace.set(source.foundIn.place, [source]);
+    }
+  }
 
   /** Adds the sources that `place` leads to, and those that have vanished from it. Returns how many. */
-  addLocal(
-    place: string,
-    origin: Origin,
-    harnesses: readonly LocalHarness[],
-    find: (harness: LocalHarness) => string[],
-  ): number {
+  addLocal(place: string, origin: Origin, listing: Listing): number {
     let count = 0;
-    for (const harness of harnesses) {
+    for (const [harness, locations] of listing.byHarness) {
       const add = (location: string, ancestors: Ancestors): void => {
         count++;
         if (hasNonUtf8Name(location)) this.addProblem(location, origin, NON_UTF8_NAME);
@@ -137,18 +201,17 @@ class Results {
             status: statusOf(harness.name, location, origin),
             identity: harness.name,
             open: (wake) => harness.open(location, wake),
-            ...(!origin.demo && { trail: { place, ancestors } }),
+            foundIn: origin.demo ? undefined : { place, ancestors },
           });
       };
-      const locations = new Set(find(harness));
-      const ancestors = ancestorsOf(locations);
-      for (const location of locations) add(location, ancestors);
+      for (const location of locations) add(location, listing.ancestors);
       const isSource = (location: string): boolean =>
         harness.sourcesIn(location).includes(location);
-      for (const [location, { identity, trail }] of this.earlier) {
-        if (trail?.place !== place || identity !== harness.name || locations.has(location))
-          continue;
-        if (hasVanished(location, place, trail.ancestors, isSource)) add(location, trail.ancestors);
+      for (const { status, foundIn } of this.earlierByPlace.get(place) ?? []) {
+        const { location } = status;
+        if (!foundIn || status.harness !== harness.name || locations.has(location)) continue;
+        if (hasVanished(location, place, foundIn.ancestors, isSource))
+          add(location, foundIn.ancestors);
       }
     }
     return count;
@@ -179,24 +242,24 @@ class Results {
       this.problems.set(location, statusOf(harness, location, { ...origin, problem }));
   }
 
-  /** A folder that cannot be entered may hold agents, which must not go unwatched without a word. */
-  addClosed(folders: readonly string[], origin: Origin): void {
+  /** Reports the folders that still cannot be entered, since they may hold agents. */
+  addUnreadable(folders: readonly string[], origin: Origin): void {
     for (const folder of folders) {
       const problem = whyUnreadable(folder);
       if (problem === null) continue;
-      this.closed.add(folder);
+      this.unreadable.add(folder);
       this.addProblem(folder, origin, problem);
     }
   }
 
-  /** Leaves out a closed folder that is a source itself, or lies behind another closed folder. */
+  /** The problems, less any unreadable folder that is a source itself or lies inside another. */
   unusable(): SourceStatus[] {
     const isCovered = (folder: string): boolean =>
       this.found.has(realPath(folder)) ||
-      [...this.closed].some((other) => isWithin(dirname(folder), other));
+      [...this.unreadable].some((other) => isWithin(dirname(folder), other));
     return [...this.problems.values()].filter(
       ({ location, root }) =>
-        location === root || !this.closed.has(location) || !isCovered(location),
+        location === root || !this.unreadable.has(location) || !isCovered(location),
     );
   }
 }
@@ -207,7 +270,7 @@ function statusOf<Name extends string | null>(
   origin: Origin,
 ): SourceStatus & { harness: Name } {
   const label = basename(location) || location;
-  const unread = {
+  const initial = {
     reading: origin.problem === undefined,
     problem: null,
     gap: null,
@@ -222,7 +285,7 @@ function statusOf<Name extends string | null>(
     named: false,
     demo: false,
     remote: false,
-    ...unread,
+    ...initial,
     ...origin,
   };
 }

@@ -4,10 +4,10 @@ import type { Fleet } from './fleet';
 const DRIVEN_POLL_MS = 500;
 const IDLE_POLL_MS = 1000;
 const DISCOVERY_MS = 3000;
-/** Gathers a burst of file events into one look. */
+/** Gathers a burst of file events into one poll. */
 const WAKE_MS = 50;
 
-/** Decides when an open fleet looks. */
+/** Decides when an open fleet is polled, and when it searches for sources. */
 export class PollScheduler {
   private timer: NodeJS.Timeout | undefined;
   private nextPollAt = Infinity;
@@ -16,11 +16,12 @@ export class PollScheduler {
 
   constructor(private readonly fleet: Fleet) {}
 
+  /** Polls soon, because a source has seen a change. */
   wake(): void {
     this.pollWithin(WAKE_MS);
   }
 
-  /** Searches for sources too, and at once. */
+  /** Searches for sources and polls them at once. */
   refresh(): void {
     this.discoveredAt = -Infinity;
     this.pollWithin(0);
@@ -37,7 +38,7 @@ export class PollScheduler {
       this.discoveredAt = performance.now();
       this.fleet.discover();
     }
-    // Planned before the look as well as after, so that one slow source holds up no other.
+    // Scheduled before the poll as well as after, so that one slow source holds up no other.
     this.scheduleNext();
     void this.fleet
       .poll()
@@ -53,7 +54,7 @@ export class PollScheduler {
     this.pollWithin(Math.max(wait, WAKE_MS));
   }
 
-  /** Only ever brings the next look forward, so that a busy writer cannot put it off. */
+  /** Brings the next poll forward but never delays it, so that a busy writer cannot put it off. */
   private pollWithin(milliseconds: number): void {
     const at = performance.now() + milliseconds;
     if (this.stopped || at >= this.nextPollAt) return;

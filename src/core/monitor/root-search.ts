@@ -20,9 +20,9 @@ export const SEARCH_DEPTH = 4;
 /** How many folders are entered under one root, not counting sources. */
 export const SEARCH_LIMIT = 2000;
 
-/** Checking a search for changes takes a `stat` for each folder, so the checks are spaced likewise. */
+/** Checking a search for changes takes a `stat` for each folder, so checks wait this long per folder. */
 const CHECK_MS_PER_FOLDER = 15;
-/** The safety net, for changes inside folders that the search did not enter. */
+/** A search is repeated this often regardless, for changes inside folders that it did not enter. */
 const REPEAT_MS = 10 * 60_000;
 
 const SKIPPED = new Set(['node_modules', '.git', 'lost+found']);
@@ -30,24 +30,32 @@ const SKIPPED = new Set(['node_modules', '.git', 'lost+found']);
 /** The real paths of every harness's sources at or just under a folder. */
 type SourcesIn = (folder: string) => string[];
 
+/** The change token of each of some folders. */
+export type Snapshot = ReadonlyMap<string, string>;
+
 export interface RootSearch {
   /** The folders that have sources at or just under them. */
-  holders: string[];
+  parents: string[];
   /** The folders that may hold agents and cannot be entered. */
-  closed: string[];
+  unreadable: string[];
   /** What ended the search before it had seen everything, if anything did. */
   stoppedBy: 'depth' | 'limit' | null;
-  /** The stamp of each folder that it came to. */
-  stamps: Map<string, string>;
+  /** Of every folder that it reached, other than the sources. */
+  snapshot: Map<string, string>;
 }
 
-/** With the elapsed times at which it was made and last checked. */
+/** A search, with the elapsed times at which it was made and last checked. */
 export interface DatedSearch extends RootSearch {
   madeAt: number;
   checkedAt: number;
 }
 
-/** The deep search of a named root, which is `last` again until a folder in it has changed. */
+export function isUnchanged(snapshot: Snapshot): boolean {
+  for (const [folder, token] of snapshot) if (changeTokenOfPaths([folder]) !== token) return false;
+  return true;
+}
+
+/** Searches a named root to its full depth, or returns `last` if no folder in it is seen to have changed. */
 export function searchDeep(
   root: string,
   sourcesIn: SourcesIn,
@@ -55,26 +63,25 @@ export function searchDeep(
   last: DatedSearch | undefined,
 ): DatedSearch {
   if (last && now - last.madeAt < REPEAT_MS) {
-    const spacing = Math.min(last.stamps.size, SEARCH_LIMIT) * CHECK_MS_PER_FOLDER;
+    const spacing = Math.min(last.snapshot.size, SEARCH_LIMIT) * CHECK_MS_PER_FOLDER;
     if (now - last.checkedAt < spacing) return last;
-    if ([...last.stamps].every(([folder, stamp]) => changeTokenOfPaths([folder]) === stamp))
-      return { ...last, checkedAt: now };
+    if (isUnchanged(last.snapshot)) return { ...last, checkedAt: now };
   }
   return { ...searchRoot(root, SEARCH_DEPTH, sourcesIn), madeAt: now, checkedAt: now };
 }
 
-/** Goes breadth first, so that the limit leaves out the deepest folders. Enters no source. */
+/** Searches down to `depth`, entering no source. It goes breadth first, so the limit cuts off the deepest. */
 export function searchRoot(root: string, depth: number, sourcesIn: SourcesIn): RootSearch {
-  const search: RootSearch = { holders: [], closed: [], stoppedBy: null, stamps: new Map() };
+  const search: RootSearch = { parents: [], unreadable: [], stoppedBy: null, snapshot: new Map() };
   const sources = new Set<string>();
   const entered = new Set<string>();
   const queue = [{ folder: root, level: 0 }];
   for (const { folder, level } of queue) {
     const real = realPath(folder);
     if (sources.has(real) || entered.has(real)) continue;
-    search.stamps.set(folder, changeTokenOfPaths([folder]));
+    search.snapshot.set(folder, changeTokenOfPaths([folder]));
     if (whyUnreadable(folder) !== null) {
-      if (!hasNonUtf8Name(folder)) search.closed.push(folder);
+      if (!hasNonUtf8Name(folder)) search.unreadable.push(folder);
       continue;
     }
     if (!isDirectory(folder)) continue;
@@ -85,27 +92,30 @@ export function searchRoot(root: string, depth: number, sourcesIn: SourcesIn): R
     if (entered.size === SEARCH_LIMIT) return { ...search, stoppedBy: 'limit' };
     entered.add(real);
     const here = sourcesIn(folder);
-    const fresh = here.filter((location) => !sources.has(location));
-    if (fresh.length > 0) search.holders.push(folder);
-    for (const location of fresh) sources.add(location);
+    const unseen = here.filter((location) => !sources.has(location));
+    if (unseen.length > 0) search.parents.push(folder);
+    for (const location of unseen) sources.add(location);
     if (here.some((location) => isWithin(real, location))) continue;
     const children = foldersIn(folder).filter((child) => !SKIPPED.has(basename(child)));
     for (const child of children) queue.push({ folder: child, level: level + 1 });
     if (children.some(hasNonUtf8Name))
-      search.closed.push(...misnamedWithAgents(folder, depth - level - 1, sourcesIn));
+      search.unreadable.push(...nonUtf8FoldersWithAgents(folder, depth - level - 1, sourcesIn));
   }
   return search;
 }
 
-/** Looks into each through an open descriptor, the only way to give it a path that is a string. */
-function misnamedWithAgents(folder: string, depth: number, sourcesIn: SourcesIn): string[] {
+/**
+ * The subfolders that may hold agents and whose names are not UTF-8. Each is searched through an
+ * open descriptor, the only way to give it a path that is a string.
+ */
+function nonUtf8FoldersWithAgents(folder: string, depth: number, sourcesIn: SourcesIn): string[] {
   const mayHoldAgents = (path: Buffer): boolean => {
     const fd = ifReadable(() => openSync(path, constants.O_DIRECTORY));
     if (fd === null) return true;
     try {
       const alias = `/dev/fd/${fd}`;
-      const { holders, closed, stoppedBy } = searchRoot(alias, Math.max(1, depth), sourcesIn);
-      return holders.length + closed.length > 0 || stoppedBy === 'limit';
+      const { parents, unreadable, stoppedBy } = searchRoot(alias, Math.max(1, depth), sourcesIn);
+      return parents.length + unreadable.length > 0 || stoppedBy === 'limit';
     } finally {
       closeSync(fd);
     }

@@ -16,7 +16,7 @@ export function ancestorsOf(locations: Iterable<string>): Map<string, string> {
   return ancestors;
 }
 
-/** For a source that `place` led to and no longer does. `ancestors` is from when it was last found. */
+/** Whether a source that is no longer found in `place` has vanished. `ancestors` is from when it last was. */
 export function hasVanished(
   location: string,
   place: string,
@@ -24,7 +24,7 @@ export function hasVanished(
   isSource: (location: string) => boolean,
 ): boolean {
   if (!statOf(place)) return true;
-  // A sound source elsewhere was reached through a link, which has been removed or repointed.
+  // An intact source outside `place` has not vanished: the link to it was removed or repointed.
   if (statOf(location)) return isWithin(location, realPath(place)) || !isSource(location);
   let nearest = dirname(location);
   while (!statOf(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);

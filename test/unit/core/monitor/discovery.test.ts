@@ -125,7 +125,7 @@ test('a search that runs into its limit says so, and keeps what it found', async
   });
 });
 
-test('the deep search is repeated only after a change, and folders with sources are read every time', async () => {
+test('the deep search is repeated only after a change, but a source beside a known one shows at once', async () => {
   const world = new World();
   world.workspace({}, 'root/a/first');
   mkdirSync(join(world.home, 'root/b'));
