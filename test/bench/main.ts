@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { activation } from './activation';
 import { alarms } from './alarms';
 import { churn } from './churn';
+import { descriptors, locks, workspaces } from './crowded';
 import { dsh } from './dsh';
 import { idle } from './idle';
 import { scale } from './scale';
@@ -18,6 +19,9 @@ const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   alarms,
   transcript,
   dsh,
+  workspaces,
+  locks,
+  descriptors,
   churn,
 };
 
