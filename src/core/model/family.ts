@@ -47,7 +47,10 @@ export class FamilyIndex {
 
   put(agent: Agent): void {
     const known = this.members.get(agent.id);
-    if (!known) return this.add(agent);
+    if (!known) {
+      this.add(agent);
+      return;
+    }
     const before = known.agent;
     if (before.parent !== agent.parent) this.leaveParent(known);
     known.agent = agent;

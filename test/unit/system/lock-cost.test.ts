@@ -27,7 +27,10 @@ function probeOf(table: () => string, overrides: Partial<LinuxKernel> = {}) {
   const targets = probe.track(home);
   const [a, b] = ['a', 'b'].map((id) => join(home, id));
   const touch = (path: string) => targets.set(path, path, statSync(path));
-  for (const path of [a, b]) (mkdirSync(path), touch(path));
+  for (const path of [a, b]) {
+    mkdirSync(path);
+    touch(path);
+  }
   let pollId = 0;
   const poll = async (request: Partial<PollRequest> = {}) => {
     clock.time += 500;

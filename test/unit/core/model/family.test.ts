@@ -67,8 +67,10 @@ test('after any births, moves and deaths each agent is under its parent, unless 
       const index = new FamilyIndex();
       const agents = new Map<string, Agent>();
       for (const { id, parent, attention, dies, reads } of steps) {
-        if (dies) (index.remove(id), agents.delete(id));
-        else index.put(agents.set(id, { ...MODEL, id, parent, attention }).get(id)!);
+        if (dies) agents.delete(id);
+        else agents.set(id, { ...MODEL, id, parent, attention });
+        if (dies) index.remove(id);
+        else index.put(agents.get(id)!);
         if (reads) void index.roots;
       }
       const all = [...agents.values()];
