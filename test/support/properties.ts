@@ -1,20 +1,15 @@
+/** Generators for property tests. Importing this fixes the seed, so that every run is the same. */
+
 import fc from 'fast-check';
-import { judge } from '../../src/core/model/verdict';
-import type { Observation } from '../../src/core/model/vocabulary';
 
-fc.configureGlobal({ seed: 20_261_001, numRuns: 150 });
+fc.configureGlobal({ seed: 20_261_001, numRuns: 150, defaultSizeToMaxWhenMaxSpecified: true });
 
-export const STATES = ['streaming', 'working', 'waiting', 'resting', 'stopped'];
 export const words = fc.string({ unit: 'binary', maxLength: 30 });
-export const fractions = fc.array(fc.double({ min: 0, max: 1, noNaN: true }), {
-  minLength: 1,
-  maxLength: 6,
-});
-export const cutsOf = (bytes: Buffer, at: number[]) =>
-  at.map((share) => Math.floor(share * bytes.length)).sort((a, b) => a - b);
-export const verdictOf = (observation: Observation) => judge(observation, { words: null }, {});
 
-/** A run of things that can happen to an agent, each with some text. */
+/** Spread evenly from 0 to 1. Those of `fc.double` are nearly all too small to tell from 0. */
+export const fraction = fc.noBias(fc.nat(1000)).map((thousandths) => thousandths / 1000);
+
+/** A function that plays a series of things that can happen to an agent, each with some text. */
 export function history<Subject>(
   acts: ((subject: Subject, text: string) => unknown)[],
   maxLength = 25,
