@@ -13,14 +13,15 @@ export interface Claim {
   release(): void;
 }
 
+/** A short name that is safe on any filesystem, the same for the same key. */
 export function fileNameFor(key: string): string {
   return createHash('sha256').update(key).digest('hex').slice(0, 32);
 }
 
 /**
- * Mutual exclusion between this user's processes. Null if another one has `key`.
+ * Claims `key` for this process, or returns null if another of this user's processes has it.
  * A claim is a folder that holds one file naming its owner. Renaming a folder onto it succeeds
- * only while it is empty, so of all who clear away a dead owner only one takes its place.
+ * only while it is empty, so if several processes remove a dead owner only one replaces it.
  */
 export function tryClaim(directory: string, key: string): Claim | null {
   const claim = join(directory, `${fileNameFor(key)}.claim`);
@@ -29,11 +30,11 @@ export function tryClaim(directory: string, key: string): Claim | null {
   mkdirSync(draft, { recursive: true, mode: 0o700 });
   writeFileSync(join(draft, owner), '');
   for (const earlier of listNames(claim) ?? []) {
-    if (isAbandoned(earlier)) vacate(claim, earlier);
+    if (isAbandoned(earlier)) removeOwner(claim, earlier);
   }
   try {
     renameSync(draft, claim);
-    return { release: () => vacate(claim, owner) };
+    return { release: () => removeOwner(claim, owner) };
   } catch (error) {
     rmSync(draft, { recursive: true });
     if (['ENOTEMPTY', 'EEXIST', 'EPERM'].includes(String(errorCode(error)))) return null;
@@ -41,15 +42,15 @@ export function tryClaim(directory: string, key: string): Claim | null {
   }
 }
 
-function vacate(claim: string, owner: string): void {
+function removeOwner(claim: string, owner: string): void {
   rmSync(join(claim, owner), { force: true });
-  // Fails, as it should, once the next owner has moved in.
+  // This fails harmlessly if the next owner has already taken the claim.
   ifReadable(() => rmdirSync(claim));
 }
 
 function isAbandoned(owner: string): boolean {
   const [pid = 0, since = 0, thread = 0] = owner.split('_').map(Number);
-  // A key is claimed by one thread of a process, so another's claim on it is a crashed worker's.
+  // Only one thread of a process claims a key, so a claim by another was left by a crashed worker.
   const crashed = pid === process.pid && thread !== threadId;
   return crashed || !isRunning(pid) || Math.abs(Date.now() - since) > ABANDONED_MS;
 }

@@ -1,4 +1,5 @@
 export interface Clock {
+  /** In epoch milliseconds. */
   now(): number;
   /** Milliseconds from some start, unmoved when the clock is set. */
   elapsed(): number;
@@ -28,12 +29,12 @@ export async function pollUntil<T>(
   return null;
 }
 
-/** A stall of any length uses up only one of these parts of the time. */
+/** A countdown runs in this many steps, and a stall of any length uses up only one. */
 const STEPS = 20;
 
 /**
  * A time-out that counts only time in which this thread was running. A plain timer fires as soon
- * as we are continued after a stop, before the answer that came meanwhile has been read.
+ * as a suspended process resumes, before it has read the output that arrived meanwhile.
  */
 export class Countdown {
   private timer: NodeJS.Timeout | undefined;
@@ -44,7 +45,7 @@ export class Countdown {
     private readonly expire: () => void,
   ) {}
 
-  /** Starts it, or gives it its whole time again. */
+  /** Starts it, or restarts it with the full time. */
   start(): void {
     this.stepsLeft = STEPS;
     this.timer ??= this.step();

@@ -1,3 +1,5 @@
+/** What is on disk: listings, metadata, and why a path cannot be reached. `read.ts` reads contents. */
+
 import { isUtf8 } from 'node:buffer';
 import {
   accessSync,
@@ -12,7 +14,7 @@ import {
 import { basename, dirname, join, sep } from 'node:path';
 import { errorCode, errorMessage } from './errors';
 
-/** What Node puts in a name for bytes that are not UTF-8, after which the name leads nowhere. */
+/** Node puts this in a file name for bytes that are not UTF-8, and the name then matches no file. */
 const REPLACEMENT = '\ufffd';
 
 export const NON_UTF8_NAME = 'a folder name in its path is not valid UTF-8; rename that folder';
@@ -25,7 +27,7 @@ export function hasNonUtf8Name(path: string): boolean {
   return nonUtf8FoldersIn(parent).some((name) => name.toString() === basename(path));
 }
 
-/** The names, as bytes, of the folders in `folder` that no string can name. */
+/** The names, as bytes, of the folders in `folder` whose names are not UTF-8. */
 export function nonUtf8FoldersIn(folder: string): Buffer[] {
   const names = ifReadable(() => readdirSync(folder, 'buffer')) ?? [];
   return names.filter(
@@ -37,7 +39,7 @@ export function bytePath(folder: string, name: Buffer): Buffer {
   return Buffer.concat([Buffer.from(folder + sep), name]);
 }
 
-/** Absence is an answer; any other failure is thrown. */
+/** The result of `read`, or null if `path` does not exist. Any other error is thrown. */
 export function unlessMissing<T>(path: string, read: () => T): T | null {
   try {
     return read();
@@ -48,16 +50,22 @@ export function unlessMissing<T>(path: string, read: () => T): T | null {
   }
 }
 
+/** Null if there is no such folder. Throws if it cannot be listed. */
 export function listNames(directory: string): string[] | null {
   return unlessMissing(directory, () => readdirSync(directory));
 }
 
-/** For a search, which passes over what it cannot list. */
+/** Like `listNames`, with the type of each entry. */
+export function listEntries(directory: string): Dirent[] | null {
+  return unlessMissing(directory, () => readdirSync(directory, { withFileTypes: true }));
+}
+
+/** The paths of the entries of `folder`, or none if it cannot be listed. */
 export function pathsIn(folder: string): string[] {
   return (ifReadable(() => listNames(folder)) ?? []).map((name) => join(folder, name));
 }
 
-/** The same, leaving out what is plainly a file. */
+/** Like `pathsIn`, without regular files. Links are kept, since they may lead to folders. */
 export function foldersIn(folder: string): string[] {
   const entries = ifReadable(() => listEntries(folder)) ?? [];
   return entries.filter((entry) => !entry.isFile()).map(({ name }) => join(folder, name));
@@ -70,7 +78,7 @@ export function requireReadable(path: string): void {
   );
 }
 
-/** Why what may be a folder cannot be looked into, if that is so. */
+/** Why the folder at `path` cannot be entered. Null if it can, or if a file or nothing is there. */
 export function whyUnreadable(path: string): string | null {
   try {
     if (statOf(path)?.isDirectory() !== false) requireReadable(path);
@@ -80,13 +88,13 @@ export function whyUnreadable(path: string): string | null {
   }
 }
 
-/** A link whose target is gone, as after an unmount. */
+/** Whether `path` is a link whose target is gone, as after an unmount. */
 export function isDangling(path: string): boolean {
   const link = ifReadable(() => lstatSync(path, { throwIfNoEntry: false }));
   return link?.isSymbolicLink() === true && !statOf(path);
 }
 
-/** Null for whatever cannot be reached. */
+/** The metadata of `path`, following links. Null if it is missing or cannot be reached. */
 export function statOf(path: string): Stats | null {
   try {
     return statSync(path, { throwIfNoEntry: false }) ?? null;
@@ -99,6 +107,7 @@ export function isDirectory(path: string): boolean {
   return statOf(path)?.isDirectory() ?? false;
 }
 
+/** `path` with its links resolved, or unchanged if it cannot be reached. */
 export function realPath(path: string): string {
   try {
     return realpathSync.native(path);
@@ -107,7 +116,7 @@ export function realPath(path: string): string {
   }
 }
 
-/** For evidence that is optional, where unreadable equals absent. */
+/** The result of `read`, or null if it throws. For what is optional, where unreadable counts as absent. */
 export function ifReadable<T>(read: () => T | null): T | null {
   try {
     return read();
@@ -122,16 +131,13 @@ export const CLOCK_TICK_MS = 20;
 /** A string that differs from the last one whenever the file may have changed in between. */
 export function changeToken(stats: Stats | null): string {
   if (!stats) return '-';
-  const stamp = `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
+  const token = `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
   return Math.abs(Date.now() - stats.ctimeMs) < CLOCK_TICK_MS
-    ? `${stamp}?${performance.now()}`
-    : stamp;
+    ? `${token}?${performance.now()}`
+    : token;
 }
 
+/** One `changeToken` for several paths, any of which may be missing. */
 export function changeTokenOfPaths(paths: readonly string[]): string {
   return paths.map((path) => changeToken(statOf(path))).join();
-}
-
-export function listEntries(directory: string): Dirent[] | null {
-  return unlessMissing(directory, () => readdirSync(directory, { withFileTypes: true }));
 }

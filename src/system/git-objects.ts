@@ -13,7 +13,7 @@ export interface GitObject {
 /** git itself failed, which says nothing about the object that was asked for. */
 export class GitError extends Error {}
 
-export function gitFailure(stderr: string): GitError {
+export function gitError(stderr: string): GitError {
   return new GitError(`git failed: ${stderr.trim().split('\n')[0] ?? ''}`);
 }
 
@@ -23,11 +23,13 @@ interface Request {
   reject(error: Error): void;
 }
 
-interface Arriving {
+/** The object that git is part of the way through sending. */
+interface PartialObject {
   id: string;
   type: string;
   /** Null once the object is known to be too large to keep. */
   chunks: Buffer[] | null;
+  /** How many bytes have yet to come, with the line break that follows the object. */
   missing: number;
 }
 
@@ -35,11 +37,11 @@ interface Arriving {
 export class GitObjects {
   private child: ChildProcessWithoutNullStreams | null = null;
   private launched = false;
-  private failure: GitError | null = null;
+  private error: GitError | null = null;
   private readonly countdown: Countdown;
   private readonly requests: Request[] = [];
   private header = '';
-  private arriving: Arriving | null = null;
+  private partial: PartialObject | null = null;
 
   /** `start` may wait for a turn, which does not count towards `timeoutMs`. */
   constructor(
@@ -47,26 +49,26 @@ export class GitObjects {
     timeoutMs: number,
   ) {
     this.countdown = new Countdown(timeoutMs, () => {
-      if (this.requests.length > 0) this.fail(gitFailure('it stopped answering'));
+      if (this.requests.length > 0) this.fail(gitError('it stopped answering'));
     });
   }
 
   /** `name` is anything `git rev-parse` accepts. Null if there is no such object. */
   read(name: string): Promise<GitObject | null> {
     return new Promise((resolve, reject) => {
-      if (this.failure) throw this.failure;
+      if (this.error) throw this.error;
       if (name.includes('\n')) throw new Error('its name holds a line break');
       this.requests.push({ name, resolve, reject });
-      if (this.child) this.ask(this.child, name);
+      if (this.child) this.send(this.child, name);
       else if (!this.launched) this.launch();
     });
   }
 
   close(): void {
-    if (this.launched) this.fail(gitFailure('its reader was closed'));
+    if (this.launched) this.fail(gitError('its reader was closed'));
   }
 
-  private ask(child: ChildProcessWithoutNullStreams, name: string): void {
+  private send(child: ChildProcessWithoutNullStreams, name: string): void {
     child.stdin.write(`${name}\n`);
     this.countdown.start();
   }
@@ -84,29 +86,29 @@ export class GitObjects {
     let stderr = '';
     child.stdout.on('data', (chunk: Buffer) => this.receive(chunk));
     child.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4096)));
-    child.on('error', (error) => this.fail(gitFailure(error.message)));
+    child.on('error', (error) => this.fail(gitError(error.message)));
     child.on('close', () => {
-      const metCorrupt = this.arriving !== null || /^fatal: .* is corrupt$/m.test(stderr);
-      if (metCorrupt && !this.failure) this.skipCorrupt();
-      else this.fail(gitFailure(stderr));
+      const metCorrupt = this.partial !== null || /^fatal: .* is corrupt$/m.test(stderr);
+      if (metCorrupt && !this.error) this.skipCorrupt();
+      else this.fail(gitError(stderr));
     });
-    if (this.failure) this.fail(this.failure);
-    for (const { name } of this.requests) this.ask(child, name);
+    if (this.error) this.fail(this.error);
+    for (const { name } of this.requests) this.send(child, name);
   }
 
-  /** git dies at a damaged object, which says nothing about the others. */
+  /** Rejects the read of a corrupt object, at which git exits, and restarts git for the other reads. */
   private skipCorrupt(): void {
-    this.arriving = this.child = null;
+    this.partial = this.child = null;
     this.countdown.cancel();
     this.requests.shift()?.reject(new Error('its git object is damaged'));
     this.launch();
   }
 
   /** Ends the process, and refuses every read from now on. */
-  private fail(failure: GitError): void {
-    this.failure ??= failure;
+  private fail(error: GitError): void {
+    this.error ??= error;
     this.countdown.cancel();
-    for (const request of this.requests.splice(0)) request.reject(this.failure);
+    for (const request of this.requests.splice(0)) request.reject(this.error);
     const { child } = this;
     this.child = null;
     child?.kill('SIGKILL');
@@ -116,7 +118,7 @@ export class GitObjects {
   private receive(chunk: Buffer): void {
     let rest = chunk;
     while (rest.length > 0) {
-      rest = this.arriving ? this.takeBody(rest, this.arriving) : this.takeHeader(rest);
+      rest = this.partial ? this.takeBody(rest, this.partial) : this.takeHeader(rest);
     }
   }
 
@@ -128,23 +130,23 @@ export class GitObjects {
     this.header = '';
     if (id && type) {
       const chunks = Number(size) > RECORD_LIMIT ? null : [];
-      this.arriving = { id, type, chunks, missing: Number(size) + 1 };
+      this.partial = { id, type, chunks, missing: Number(size) + 1 };
     } else {
       this.requests.shift()?.resolve(null);
     }
     return bytes.subarray(end + 1);
   }
 
-  private takeBody(bytes: Buffer, arriving: Arriving): Buffer {
-    const taken = bytes.subarray(0, arriving.missing);
-    arriving.chunks?.push(taken);
-    arriving.missing -= taken.length;
-    if (arriving.missing === 0) {
-      const { id, type, chunks } = arriving;
+  private takeBody(bytes: Buffer, partial: PartialObject): Buffer {
+    const taken = bytes.subarray(0, partial.missing);
+    partial.chunks?.push(taken);
+    partial.missing -= taken.length;
+    if (partial.missing === 0) {
+      const { id, type, chunks } = partial;
       const request = this.requests.shift();
       if (chunks) request?.resolve({ id, type, bytes: Buffer.concat(chunks).subarray(0, -1) });
       else request?.reject(tooLarge(RECORD_LIMIT));
-      this.arriving = null;
+      this.partial = null;
       if (this.requests.length > 0) this.countdown.start();
     }
     return bytes.subarray(taken.length);
@@ -164,6 +166,7 @@ export function treeFiles({ id, bytes }: GitObject): string[] {
   return names;
 }
 
+/** The committer's time, in epoch milliseconds. */
 export function commitTime({ bytes }: GitObject): number {
   return Number(/^committer .* (\d+) [+-]\d{4}$/m.exec(bytes.toString())?.[1] ?? 0) * 1000;
 }

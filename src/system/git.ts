@@ -1,6 +1,6 @@
 import { Limiter, type Limits } from './concurrency';
 import { statOf } from './files';
-import { GitError, GitObjects, gitFailure } from './git-objects';
+import { GitError, GitObjects, gitError } from './git-objects';
 import type { Environment } from './paths';
 import { findPrograms, run, searchPath, startProgram } from './programs';
 
@@ -8,11 +8,11 @@ const TIMEOUT_MS = 20_000;
 
 /** Each process takes three descriptors, of the 1,024 that many systems allow. */
 const LIMITS: Limits = { atOnce: 8, slowMs: 1000, ceiling: 48 };
-/** Shared by all repositories. Readers queue apart, since their users run commands meanwhile. */
+/** Shared by all repositories. Readers have their own queue, since whoever holds one may run commands. */
 const commands = new Limiter(LIMITS);
 const readers = new Limiter(LIMITS);
 
-/** A repository's own config can name programs to run; these outrank it. */
+/** A repository's own config can name programs to run; these settings override it. */
 const HARDENING = [
   'core.fsmonitor=false',
   'core.hooksPath=/dev/null',
@@ -20,7 +20,7 @@ const HARDENING = [
   'protocol.allow=never',
 ].flatMap((setting) => ['-c', setting]);
 
-/** Read-only plumbing on one repository. */
+/** Runs git's read-only commands on one repository. */
 export class Git {
   private readonly env: Environment;
 
@@ -54,7 +54,7 @@ export class Git {
         input: input?.map((line) => `${line}\n`).join(''),
       });
       if (code !== 0)
-        throw statOf(this.gitDir) ? gitFailure(stderr) : new GitError(`${this.gitDir} is missing`);
+        throw statOf(this.gitDir) ? gitError(stderr) : new GitError(`${this.gitDir} is missing`);
       return { lines: stdout.split('\n').filter((line) => line !== ''), warnings: stderr };
     } finally {
       endTurn();
@@ -62,7 +62,7 @@ export class Git {
   }
 
   /**
-   * Any number of object reads through one process, which starts on the first. `use` may run
+   * Gives `use` a reader of objects, whose process starts on the first read. `use` may run
    * commands, but must not wait for a second reader.
    */
   async withObjects<T>(use: (objects: GitObjects) => Promise<T>): Promise<T> {

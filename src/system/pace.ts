@@ -1,8 +1,13 @@
+/** Spreads long work over time, so that it holds up nothing else. */
+
 import { setImmediate } from 'node:timers/promises';
 
 const SLICE_MS = 30;
 
-/** Await the result throughout a long read: the same thread watches for deaths, and needs its turns. */
+/**
+ * Returns a function to await throughout a long read. It yields to the event loop every 30 ms,
+ * since the same thread watches for deaths.
+ */
 export function pacer(): () => Promise<void> {
   let sliceEnds = performance.now() + SLICE_MS;
   return async () => {
@@ -12,7 +17,7 @@ export function pacer(): () => Promise<void> {
   };
 }
 
-/** Visits the keys of a map or set a few at a time, round and round: the safety net under events. */
+/** Visits the keys of a map or set a few at a time, in a cycle, to catch changes that raised no event. */
 export class RoundRobin {
   private cursor: Iterator<string, undefined> | null = null;
 

@@ -3,7 +3,7 @@ import { join, resolve, sep } from 'node:path';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-/** An empty variable counts as unset. */
+/** The value of an environment variable. Null if it is unset or empty. */
 export function variable(env: Environment, name: string): string | null {
   const value = env[name];
   return value === undefined || value === '' ? null : value;
@@ -17,7 +17,7 @@ export function dataHome(env: Environment): string {
   return variable(env, 'XDG_DATA_HOME') ?? join(homeOf(env), '.local', 'share');
 }
 
-/** Shared by every window and command of this user. */
+/** Where Foundling keeps its state, which every window and command of this user shares. */
 export function stateDirectory(env: Environment): string {
   return join(variable(env, 'XDG_STATE_HOME') ?? join(homeOf(env), '.local', 'state'), 'foundling');
 }
@@ -32,12 +32,13 @@ export function abbreviateHome(path: string, env: Environment): string {
   return home !== sep && isWithin(path, home) ? `~${path.slice(home.length)}` : path;
 }
 
+/** Whether `path` is `folder` or is inside it. */
 export function isWithin(path: string, folder: string): boolean {
   if (!path.startsWith(folder)) return false;
   return path.length === folder.length || folder.endsWith(sep) || path[folder.length] === sep;
 }
 
-/** `path` from `folder`, if it lies there. */
+/** `path` relative to `folder` if it is inside it, and otherwise unchanged. */
 export function relativeWithin(folder: string, path: string): string {
   return path.startsWith(folder + sep) ? path.slice(folder.length + 1) : path;
 }

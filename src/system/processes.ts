@@ -13,9 +13,9 @@ export interface Process {
 }
 
 export interface ProcessTable {
-  /** Without `fresh`, a long-lived process is taken to run what it ran before. Throws if it cannot tell. */
+  /** Lists them, or throws. Without `fresh`, a long-lived process is taken to run what it ran before. */
   list(fresh: boolean): Promise<Process[]>;
-  /** Only the named variables are kept. Null if its environment cannot be read. */
+  /** The named variables of a process, and no others. Null if its environment cannot be read. */
   variables(pid: number, names: readonly string[]): Promise<Environment | null>;
   cwdOf(pid: number): string | null;
   /** In epoch milliseconds. */
@@ -39,9 +39,9 @@ export function processTableFor(platform: string, env: Environment): ProcessTabl
   return platform === 'linux' ? new ProcTable() : new PsTable(env);
 }
 
-/** A new process may be a fork that has yet to run its own program, so it is read again. */
+/** A new process is read this many times, since it may be a fork that has yet to run its own program. */
 const READINGS_TO_SETTLE = 3;
-/** Of `/proc/<pid>/stat`, counted from after the program's name. */
+/** The start time's place in `/proc/<pid>/stat`, counted from after the program's name. */
 const START_FIELD = 19;
 const MS_PER_TICK = 10;
 
@@ -106,7 +106,7 @@ class ProcTable implements ProcessTable {
   }
 }
 
-/** Where there is no `/proc`. `ps` joins words with spaces, so a path that holds one is split. */
+/** For systems with no `/proc`. `ps` joins words with spaces, so a path that holds one is split. */
 class PsTable implements ProcessTable {
   constructor(private readonly env: Environment) {}
 

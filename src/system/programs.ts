@@ -22,16 +22,16 @@ export interface RunOptions {
   cwd?: string;
 }
 
-/** It began and was cut short, so it may have done part of its work. */
+/** The program started and was then killed, so it may have done part of its work. */
 export class InterruptedError extends Error {}
 
-/** A program that detaches a child may leave it holding our pipes. */
+/** How long output is awaited after a program exits. A child that it detached may keep its pipes open. */
 const PIPE_DRAIN_MS = 250;
 
-/** Of standard output and standard error together. */
+/** The limit on standard output and standard error together. */
 const OUTPUT_LIMIT_MB = 64;
 
-/** Starts a program with no shell. Rejects if it cannot start, when it may have no pipes at all. */
+/** Starts a program with no shell. Rejects if it cannot start. */
 export async function startProgram(
   program: string,
   args: readonly string[],
@@ -110,17 +110,18 @@ export function isExecutable(path: string): boolean {
   }
 }
 
-/** Relative entries are left out: they would resolve inside whatever folder is open. */
+/** The folders of PATH, then `extra`. Relative ones are left out: they would resolve in the open folder. */
 export function searchPath(env: Environment, extra: readonly string[] = []): string[] {
   return [...new Set([...(env.PATH ?? '').split(delimiter), ...extra])].filter(isAbsolute);
 }
 
+/** Every executable of that name in `directories`, in their order. */
 export function findPrograms(name: string, directories: readonly string[]): string[] {
   const file = process.platform === 'win32' ? `${name}.exe` : name;
   return directories.map((directory) => join(directory, file)).filter(isExecutable);
 }
 
-/** For the system's own tools, which an editor's PATH may leave out. */
+/** Runs one of the system's own tools, even if the editor's PATH leaves out its folder. */
 export async function runSystemTool(
   name: string,
   args: readonly string[],

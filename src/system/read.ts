@@ -1,3 +1,5 @@
+/** Reads of file contents that are bounded in size and never block on a pipe. */
+
 import {
   closeSync,
   constants,
@@ -24,7 +26,7 @@ export interface FileTail extends FileText {
 
 const utf8 = new TextDecoder();
 
-/** Lossy UTF-8, without a byte-order mark. */
+/** Decodes UTF-8, replacing bad bytes and dropping a byte-order mark. */
 export function decode(bytes: Uint8Array): string {
   return utf8.decode(bytes);
 }
@@ -47,6 +49,7 @@ export function withFile<T>(path: string, use: (fd: number, stats: Stats) => T):
   }
 }
 
+/** Reads `length` bytes from `start`, or fewer at the end of the file. */
 export function readRange(fd: number, start: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(length);
   let filled = 0;
@@ -62,6 +65,7 @@ export function tooLarge(limit: number, subject = 'it'): Error {
   return new Error(`${subject} is larger than the limit of ${limit / 1024 / 1024} MB`);
 }
 
+/** The whole file, or null if there is none. Throws if it is larger than `limit` bytes. */
 export function readText(path: string, limit: number = RECORD_LIMIT): FileText | null {
   return withFile(path, (fd, { size, mtimeMs }) => {
     if (size > limit) throw tooLarge(limit);
@@ -69,6 +73,7 @@ export function readText(path: string, limit: number = RECORD_LIMIT): FileText |
   });
 }
 
+/** The first `bytes` of a file. */
 export function readHead(path: string, bytes: number): FileText | null {
   return withFile(path, (fd, { size, mtimeMs }) => ({
     text: decode(readRange(fd, 0, Math.min(size, bytes))),
