@@ -6,8 +6,10 @@ import { alarms } from './alarms';
 import { churn } from './churn';
 import { descriptors, locks, workspaces } from './crowded';
 import { dsh } from './dsh';
+import { families } from './families';
 import { idle } from './idle';
 import { scale } from './scale';
+import { sends } from './sends';
 import { status } from './status';
 import { transcript } from './transcript';
 
@@ -22,6 +24,8 @@ const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   workspaces,
   locks,
   descriptors,
+  families,
+  sends,
   churn,
 };
 

@@ -61,6 +61,14 @@ export function cpuMs() {
   return 10 * fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0);
 }
 
+/** The milliseconds of this process's CPU that `act` takes. */
+export async function cpuTimeOf(act: () => unknown) {
+  const before = process.cpuUsage();
+  await act();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 1000;
+}
+
 export function inotifyWatches() {
   return readdirSync('/proc/self/fdinfo').flatMap(
     (fd) =>
