@@ -3,12 +3,15 @@
 import { descendantsOf, membersOf } from '../../src/core/model/family';
 import type { Agent } from '../../src/core/model/vocabulary';
 import { FleetMirror } from '../../src/core/monitor/mirror';
+import { rawFrame } from '../support/frames';
 import { openFleet } from '../support/open-fleet';
+import { SessionWriter } from '../support/stand-ins/dsh/writer';
 import { bigWorkspace } from './big-workspace';
 import { cpuTimeOf, median, report, until } from './measure';
 
 const COUNT = 5000;
 const BIRTHS = 21;
+const DEPTH = 1000;
 
 /** The parent of the agent with each number, in families of each shape. */
 const SHAPES: Record<string, (index: number) => number | null> = {
@@ -46,4 +49,24 @@ export async function families(folder: string) {
       `all ${all.toFixed(0)}; one birth ${median(births).toFixed(1)}; descendants ${descendants.toFixed(1)}`,
     );
   }
+  await nestedSessions(`${folder}/home`);
+}
+
+/** Real dsh logs, each a child of the last, from opening their home until all are nested. */
+async function nestedSessions(home: string) {
+  let header = {};
+  for (let level = 0; level < DEPTH; level++) {
+    const options = { cwd: home, ageMs: 3_600_000, frame: rawFrame, header };
+    const session = SessionWriter.create(`${home}/.dsh`, options).prompt('Go.').header('initial');
+    session.end();
+    header = { parentSession: session.id, origin: 'subagent' };
+  }
+  const cost = await cpuTimeOf(async () => {
+    const { mirror, close } = openFleet(home);
+    await until(() => mirror.ready && [...mirror.agents()].length === DEPTH);
+    close();
+    const deepest = [...membersOf(mirror.families(`${home}/.dsh`))].at(-1);
+    if (deepest?.depth !== DEPTH - 1) throw new Error('They are not nested.');
+  });
+  report(`${DEPTH} dsh sessions, each the child of the last`, `${cost.toFixed(0)} ms of CPU`);
 }

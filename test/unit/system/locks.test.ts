@@ -33,8 +33,8 @@ function showing(table: () => string) {
   return { ...runningKernel, openTable };
 }
 
-/** Asks, always in the same round, about the lock on `path` alone. */
-function asker(probe: LockProbe, path: string) {
+/** Checks the lock on `path` alone, always within the same poll. */
+function checker(probe: LockProbe, path: string) {
   const targets = probe.track(path);
   targets.set('it', path, statSync(path));
   return async (...confirm: string[]) => {
@@ -48,21 +48,21 @@ function asker(probe: LockProbe, path: string) {
 
 const hasLsof = findPrograms('lsof', ['/usr/bin', '/usr/sbin']).length > 0;
 
-describe.each(hasLsof ? ['linux', 'darwin'] : ['linux'])('within one round on %s', (platform) => {
-  test('a confirming question is answered by a reading made after it', async () => {
+describe.each(hasLsof ? ['linux', 'darwin'] : ['linux'])('within one poll on %s', (platform) => {
+  test('a confirmation rests on a reading made after it was requested', async () => {
     const { world, held } = orchard();
-    const ask = asker(lockProbeFor(platform, world.env, world.clock), held);
-    expect(await ask('it')).toBe('free');
+    const check = checker(lockProbeFor(platform, world.env, world.clock), held);
+    expect(await check('it')).toBe('free');
     const driver = await holdLock(held);
-    expect(await ask('it')).toBe('held');
+    expect(await check('it')).toBe('held');
     await driver.kill();
-    expect(await ask('it')).toBe('free');
+    expect(await check('it')).toBe('free');
   });
 
-  test('a source that asks late gets no old reading', async () => {
+  test('a source that checks late gets no old reading', async () => {
     const { world, held, free } = orchard();
     const probe = lockProbeFor(platform, world.env, world.clock);
-    const [early, late] = [asker(probe, free), asker(probe, held)];
+    const [early, late] = [checker(probe, free), checker(probe, held)];
     await early();
     await holdLock(held);
     await world.clock.sleep(2000);
@@ -112,11 +112,11 @@ describe('on Linux', () => {
 
   test("another user's lock on a folder that was made again is found", async () => {
     const { held } = orchard();
-    const ask = asker(new LinuxLocks({ ...runningKernel, descriptorsOf: () => null }), held);
+    const check = checker(new LinuxLocks({ ...runningKernel, descriptorsOf: () => null }), held);
     renameSync(held, `${held}.old`);
     mkdirSync(held);
     await holdLock(held);
-    expect(await ask('it')).toBe('held');
+    expect(await check('it')).toBe('held');
   });
 
   test('on a network filesystem only a visible lock proves anything', async () => {
@@ -143,11 +143,11 @@ describe('by lsof', () => {
     },
   );
 
-  test.runIf(hasLsof)('a lock that the shared answer did not cover is asked about', async () => {
+  test.runIf(hasLsof)('a lock that the shared reading did not cover is checked', async () => {
     const { world, held, free } = onMac();
     await holdLock(held);
     const late = world.machine.locks.track(held);
-    await asker(world.machine.locks, free)();
+    await checker(world.machine.locks, free)();
     late.set('it', held, statSync(held));
     const { known } = await world.machine.locks.check(late, { pollId: 1, confirm: new Set() });
     expect(known.get('it')?.kind).toBe('held');
