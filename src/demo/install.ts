@@ -7,7 +7,7 @@ export function installStandIn(binDir: string, bundlePath: string, name = 'litan
   const script = [
     '#!/bin/sh',
     // Inside desktop VS Code, the only Node there is to count on is Electron.
-    `export ELECTRON_RUN_AS_NODE=1 STAND_IN_NAME=${quoted(name)}`,
+    'export ELECTRON_RUN_AS_NODE=1',
     `exec ${quoted(process.execPath)} ${quoted(resolve(bundlePath))} "$@"\n`,
   ];
   mkdirSync(binDir, { recursive: true });

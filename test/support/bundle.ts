@@ -26,11 +26,11 @@ export function bundleOf(entry: string): string {
   return path;
 }
 
-/** The program that stands in for a harness in tests. For litany it does more than the demo's. */
+/** The program that stands in for a harness in tests. litany's and lernie's extend the demo's. */
 export function standInBundle(harness = 'litany'): string {
-  return bundleOf(
-    harness === 'litany' ? 'test/support/stand-ins/litany/main.ts' : `src/demo/${harness}/main.ts`,
-  );
+  if (harness === 'litany') return bundleOf('test/support/stand-ins/litany/main.ts');
+  if (harness === 'lernie') return bundleOf('test/support/stand-ins/litany/lernie.ts');
+  return bundleOf(`src/demo/${harness}/main.ts`);
 }
 
 /** Vitest's global setup. All workers inherit one folder, so a run builds each bundle once. */

@@ -98,7 +98,7 @@ describe('arguments', () => {
 
   test('the version names the engine it was installed as', () => {
     expect(run(['--version']).stdout).toMatch(/^litany 0\.0\./);
-    engine = installStandIn(home, standInBundle(), 'lernie');
+    engine = installStandIn(home, standInBundle('lernie'), 'lernie');
     expect(run(['--version']).stdout).toBe('lernie 0.0.11\n');
   });
 });
@@ -330,7 +330,7 @@ describe.runIf(process.platform === 'linux')('the lock', () => {
   });
 
   test("lernie's stop leaves descendants running", async () => {
-    engine = installStandIn(join(home, 'bin'), standInBundle(), 'lernie');
+    engine = installStandIn(join(home, 'bin'), standInBundle('lernie'), 'lernie');
     const child = workspace.dispatch({ name: 'aide', goal: 'Help.', parent: agent });
     for (const each of [agent, child]) {
       setScript(each, [{ kind: 'answer', ms: FOREVER }]);

@@ -16,7 +16,7 @@ import { NO_PROMPTS, World, byName } from '../../../support/world';
 function withEngine(namespace: Namespace = 'litany') {
   const world = new World();
   const ws = world.workspace({ namespace });
-  installStandIn(world.bin, standInBundle(), namespace);
+  installStandIn(world.bin, standInBundle(namespace), namespace);
   onTestFinished(() => endStandIns(ws.path));
   const idle = () => expect.poll(() => standInProcesses(ws.path)).toEqual([]);
   return { world, ws, idle };
