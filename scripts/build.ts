@@ -35,11 +35,11 @@ const page = buildSync({
 
 writeFileSync(
   'dist/THIRD-PARTY-NOTICES.txt',
-  notices({ ...programs.metafile.inputs, ...page.metafile.inputs }),
+  licencesOf({ ...programs.metafile.inputs, ...page.metafile.inputs }),
 );
 
-/** Bundling copies libraries into ours, and their licences ask to travel with them. */
-function notices(inputs: Metafile['inputs']): string {
+/** The licences of the bundled libraries, which must be shipped with their code. */
+function licencesOf(inputs: Metafile['inputs']): string {
   const packages = new Set(
     Object.keys(inputs).flatMap(
       (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],

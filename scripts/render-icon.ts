@@ -1,4 +1,4 @@
-// The Marketplace takes no SVG. After editing media/icon.svg: npx tsx scripts/render-icon.ts
+// Renders media/icon.svg as a PNG, which the Marketplace requires: npx tsx scripts/render-icon.ts
 import { readFileSync } from 'node:fs';
 import { launchBrowser } from './editor/browser';
 

@@ -13,7 +13,7 @@ async function main(): Promise<void> {
   await run(['npm', 'run', 'package']);
   const desktop = process.env.FOUNDLING_CODE_SERVER ? undefined : await findDesktop();
 
-  const interrupted = interruption();
+  const interrupted = untilInterrupted();
   const profile = new Profile();
   try {
     const editor = desktop ? await openDesktop(desktop, profile) : await openServer(profile);
@@ -44,8 +44,8 @@ The demo is ready. Open it in a browser, and press Ctrl-C here to end it.
   return server.group;
 }
 
-/** The handlers stay, because npm and tsx each pass the same Ctrl-C on again. */
-function interruption(): Promise<void> {
+/** Resolves on Ctrl-C. The handlers stay, because npm and tsx each pass the signal on again. */
+function untilInterrupted(): Promise<void> {
   return new Promise((done) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => done());
   });

@@ -3,30 +3,30 @@ import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 
-/** Outside the repository, so that every clone shares one download. */
+/** The folder for downloads. It is outside the repository, so that all clones share them. */
 export function cacheFolder(): string {
   const base = process.env.XDG_CACHE_HOME;
   return join(base && isAbsolute(base) ? base : join(homedir(), '.cache'), 'foundling');
 }
 
-/** The folder gets its name only once `fill` has finished, so one that exists is whole. */
+/** Returns a cached folder, filling it on first use. It gets its name only once it is complete. */
 export async function cached(
   name: string,
   fill: (folder: string) => Promise<void>,
 ): Promise<string> {
-  const whole = join(cacheFolder(), name);
-  if (existsSync(whole)) return whole;
+  const complete = join(cacheFolder(), name);
+  if (existsSync(complete)) return complete;
 
   await mkdir(cacheFolder(), { recursive: true });
-  const partial = await mkdtemp(`${whole}.partial-`);
+  const partial = await mkdtemp(`${complete}.partial-`);
   try {
     await fill(partial);
-    await rename(partial, whole);
+    await rename(partial, complete);
   } catch (error) {
     // Another run may have finished the same install first.
-    if (!existsSync(whole)) throw error;
+    if (!existsSync(complete)) throw error;
   } finally {
     await rm(partial, { recursive: true, force: true });
   }
-  return whole;
+  return complete;
 }

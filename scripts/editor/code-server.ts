@@ -47,7 +47,7 @@ export async function startCodeServer(
     [...command, '--bind-addr=127.0.0.1:0', ...QUIET_ARGS, ...trust],
     env,
   );
-  const address = await announcedAddress(group);
+  const address = await waitForAddress(group);
   return {
     group,
     urlFor: (folder) => {
@@ -58,7 +58,7 @@ export async function startCodeServer(
   };
 }
 
-async function announcedAddress(group: ProcessGroup): Promise<string> {
+async function waitForAddress(group: ProcessGroup): Promise<string> {
   const deadline = Date.now() + START_TIMEOUT_MS;
   while (group.running && Date.now() < deadline) {
     const address = /listening on (http:\/\/127\.0\.0\.1:\d+\/)/.exec(group.output)?.[1];

@@ -16,7 +16,7 @@ const USUAL_EDITORS = [
   '/Applications/Visual Studio Code.app/Contents/Resources/app/bin/code',
 ];
 
-/** The command line of a desktop VS Code that can open a window here, if one can be had. */
+/** The command line of a desktop VS Code that can open a window here, if there is one or it downloads. */
 export async function findDesktop(): Promise<string | undefined> {
   if (!hasDisplay()) return undefined;
   const installed = findProgram(USUAL_EDITORS);
@@ -60,7 +60,7 @@ function hasDisplay(): boolean {
   return process.platform === 'darwin' ? !SSH_CONNECTION : !!DISPLAY || !!WAYLAND_DISPLAY;
 }
 
-/** What a window needs from the real session, and the scratch home would hide. */
+/** The variables that a window needs to reach the display from a scratch home. */
 function displayAccess(): NodeJS.ProcessEnv {
   const { XAUTHORITY = join(homedir(), '.Xauthority'), XDG_RUNTIME_DIR } = process.env;
   return { XAUTHORITY, XDG_RUNTIME_DIR, DONT_PROMPT_WSL_INSTALL: '1' };

@@ -17,16 +17,14 @@ export async function findBrowser(): Promise<string> {
   const present = programNamedBy('FOUNDLING_BROWSER') ?? installedBrowser();
   if (present) return present;
 
-  const failures: string[] = [];
+  const errors: string[] = [];
   for (const install of [installWithApt, downloadWithPlaywright]) {
-    await install().catch((error: unknown) => failures.push(String(error)));
+    await install().catch((error: unknown) => errors.push(String(error)));
     const installed = installedBrowser();
     if (installed) return installed;
   }
   const advice = 'Install Chromium or Chrome, or set FOUNDLING_BROWSER to its path.';
-  throw new Error(
-    [`No browser was found or could be installed. ${advice}`, ...failures].join('\n'),
-  );
+  throw new Error([`No browser was found or could be installed. ${advice}`, ...errors].join('\n'));
 }
 
 function installedBrowser(): string | undefined {

@@ -3,9 +3,9 @@ import { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from './programs';
 
-/** Descriptor 3 is a lifeline: should we die without a word, it closes and the group ends. */
-const WITH_LIFELINE = '(read -r _ <&3 || kill 0) >/dev/null 2>&1 & exec "$@" 3<&-';
-const STOP_PATIENCE_MS = 5000;
+/** Runs a command, and ends its group if the pipe on descriptor 3 closes, as when we are killed. */
+const WITH_WATCHDOG = '(read -r _ <&3 || kill 0) >/dev/null 2>&1 & exec "$@" 3<&-';
+const STOP_TIMEOUT_MS = 5000;
 
 /** A program and all its children, which never outlive this process. */
 export class ProcessGroup {
@@ -14,7 +14,7 @@ export class ProcessGroup {
   private printed = '';
 
   constructor(command: Command, env: NodeJS.ProcessEnv) {
-    this.leader = spawn('/bin/sh', ['-c', WITH_LIFELINE, 'sh', ...command], {
+    this.leader = spawn('/bin/sh', ['-c', WITH_WATCHDOG, 'sh', ...command], {
       env,
       detached: true,
       stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
@@ -25,7 +25,7 @@ export class ProcessGroup {
         this.printed = (this.printed + chunk.toString()).slice(-20_000);
       });
     }
-    // Writing to the lifeline fails once the group is gone, which is all that we wanted.
+    // Writing to the watchdog fails only if the group has already ended.
     this.leader.stdio[3]?.on('error', () => undefined);
   }
 
@@ -41,12 +41,12 @@ export class ProcessGroup {
     return !this.running && this.leader.exitCode !== 0;
   }
 
-  /** Asks only the leader, so that extension hosts get to deactivate; stragglers are killed. */
+  /** Signals only the leader, so that extension hosts can deactivate, and later kills what is left. */
   async stop(): Promise<void> {
-    const lifeline = this.leader.stdio[3];
-    if (lifeline instanceof Writable) lifeline.end('\n');
+    const watchdog = this.leader.stdio[3];
+    if (watchdog instanceof Writable) watchdog.end('\n');
     this.leader.kill();
-    const deadline = Date.now() + STOP_PATIENCE_MS;
+    const deadline = Date.now() + STOP_TIMEOUT_MS;
     while (this.signalAll(0)) {
       if (Date.now() > deadline) {
         this.signalAll('SIGKILL');

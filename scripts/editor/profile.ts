@@ -25,7 +25,7 @@ const QUIET_SETTINGS: Settings = {
 };
 
 /** Variables that would lead to the caller's own agents, or to the editor they are typing in. */
-const CALLERS_OWN =
+const NOT_INHERITED =
   /^(LITANY|LERNIE|YOG|DSH|ITERATE|FOUNDLING|XDG|VSCODE|ELECTRON|CODE_SERVER)_|^(HASHED_)?PASSWORD$/;
 
 /** A throw-away home, editor profile and folder to open. */
@@ -38,7 +38,7 @@ export class Profile {
     `--user-data-dir=${this.makeFolder('data')}`,
     `--extensions-dir=${this.makeFolder('extensions')}`,
   ];
-  // Only this file takes machine-scoped settings in a remote window, and is reread as it changes.
+  // A remote window takes machine-scoped settings only from this file, and rereads it on a change.
   private readonly remoteSettings = join(this.makeFolder('data/Machine'), 'settings.json');
 
   constructor(settings: Settings = {}) {
@@ -54,7 +54,7 @@ export class Profile {
   }
 
   environment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
-    const inherited = Object.entries(process.env).filter(([name]) => !CALLERS_OWN.test(name));
+    const inherited = Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name));
     return {
       ...Object.fromEntries(inherited),
       HOME: this.home,

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 
-/** A program with the arguments that always lead its command line. */
+/** A program and its first arguments. */
 export type Command = readonly [program: string, ...args: string[]];
 
 /** The first candidate that can be run. Bare names are looked up on PATH. */
@@ -25,7 +25,7 @@ export function programNamedBy(variable: string): string | undefined {
   return program;
 }
 
-/** Runs to the end in silence; a failure carries the end of what the program printed. */
+/** Runs a program without showing its output. If it fails, the error quotes the end of that. */
 export async function run(
   [program, ...args]: Command,
   options: { cwd?: string; env?: NodeJS.ProcessEnv } = {},

@@ -35,11 +35,11 @@ test('however sending is interrupted, and however many send at once, no message 
   await send(asked(ws, 'first').id, 'Go on.');
   const control = await send(asked(ws, 'control').id, 'Go on.');
   expect(control).toMatchObject({ reason: 'answered', delivery: 'delivered' });
-  const mishap = fc
+  const interruption = fc
     .tuple(fc.constantFrom('kill', 'full', 'none'), fc.integer({ min: 1, max: control.steps }))
     .map((parts) => parts.join(':'));
   const scenario = fc.record({
-    rivals: fc.array(mishap, { minLength: 1, maxLength: 2 }),
+    rivals: fc.array(interruption, { minLength: 1, maxLength: 2 }),
     sameText: fc.boolean(),
     inTool: fc.boolean(),
     answerMs: fc.constantFrom(0, 800),
@@ -58,9 +58,9 @@ test('however sending is interrupted, and however many send at once, no message 
     setScript(agent, [
       driverDies ? { kind: 'die', ms: 0 } : { kind: 'answer', ms: drawn.answerMs },
     ]);
-    const mishaps = [`kill:${(index % control.steps) + 1}`, ...drawn.rivals];
-    const texts = mishaps.map((_, sender) => `Message ${drawn.sameText ? 0 : sender}.`);
-    const first = send(agent.id, texts[0], mishaps[0]);
+    const interruptions = [`kill:${(index % control.steps) + 1}`, ...drawn.rivals];
+    const texts = interruptions.map((_, sender) => `Message ${drawn.sameText ? 0 : sender}.`);
+    const first = send(agent.id, texts[0], interruptions[0]);
     const early = index < sweeps ? await first : null;
     if (early) expect(early.steps, 'it was killed').toBeNaN();
     if (driverDies) {
@@ -79,7 +79,7 @@ test('however sending is interrupted, and however many send at once, no message 
     told.push(...(await Promise.all(again.map((text) => send(agent.id, text)))));
     await allEnded();
 
-    const story = JSON.stringify({ mishaps, drawn, told });
+    const story = JSON.stringify({ interruptions, drawn, told });
     for (const text of texts) expect(copiesOf(agent, text), story).toBeLessThanOrEqual(1);
     for (const text of arrived) expect(copiesOf(agent, text), story).toBe(1);
     // Only a sender that heard of its driver's death leaves the agent unanswered.

@@ -1,4 +1,4 @@
-/** Reads a workspace once. Prints its agents' debts, the heap kept, and the share of the work done in one stretch. */
+/** Reads a workspace once. Prints its agents' debts, the heap kept, and the share of the work done without yielding. */
 
 import { Workspace } from '../../src/harnesses/litany/workspace';
 import { thisMachine } from '../../src/system/machine';
@@ -11,8 +11,8 @@ async function main() {
   const { changed } = await workspace.poll({ pollId: 1, confirm: new Set() });
   clearInterval(otherSource);
   turns.push(work());
-  const stretches = turns.slice(1).map((turn, index) => turn - turns[index]);
-  const longestShare = stretches.reduce((a, b) => Math.max(a, b)) / (work() - turns[0]);
+  const slices = turns.slice(1).map((turn, index) => turn - turns[index]);
+  const longestShare = slices.reduce((a, b) => Math.max(a, b)) / (work() - turns[0]);
   globalThis.gc!();
   const debts = changed.map(({ debt, fault }) => fault?.cause ?? debt?.shape);
   const keptMb = process.memoryUsage().heapUsed / 2 ** 20;

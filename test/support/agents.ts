@@ -67,7 +67,7 @@ export function agent(name: string, facts: Partial<Observation> = {}): Agent {
   };
 }
 
-/** Matches an agent whose banner names a fault in these words. */
+/** Matches an unreadable agent whose quote contains this text. */
 export function unreadable(text: string) {
   return { cause: 'unreadable', attention: true, words: { text: expect.stringContaining(text) } };
 }

@@ -23,10 +23,12 @@ export function blank(world: World, options: Partial<SessionOptions> = {}) {
   });
 }
 
+/** A session whose first prompt has had no reply. */
 export function prompted(world: World, title: string, options: Partial<SessionOptions> = {}) {
   return blank(world, options).prompt(`Look after ${title}.`).title(title).header('initial');
 }
 
+/** A session whose tool call `c1` has no result. */
 export function calling(
   world: World,
   title: string,
@@ -39,6 +41,7 @@ export function calling(
   });
 }
 
+/** The options that make a session a subagent of this one. */
 export function childOf({ id }: SessionWriter) {
   return { header: { parentSession: id, origin: 'subagent' } };
 }

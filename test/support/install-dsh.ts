@@ -10,7 +10,7 @@ const PEERS = `anonymous-user-id atomic-write bash-local code-runtime compaction
   output-retention sandbox scope session-telemetry session-title-llm shell spill
   subagent-in-process-driver timeout workflow`.split(/\s+/);
 
-/** With newer ones the host prints its address and then crashes. */
+/** These are pinned, because with newer versions the host prints its address and then crashes. */
 const CORDIS = {
   cordis: '4.0.1',
   cosmokit: '1.8.2',

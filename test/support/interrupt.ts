@@ -6,18 +6,18 @@
 import childProcess from 'node:child_process';
 import fs from 'node:fs';
 
-const [mishap, chosen] = (process.env.INTERRUPT ?? '').split(':');
+const [interruption, chosen] = (process.env.INTERRUPT ?? '').split(':');
 let steps = 0;
 
 function step() {
-  if (++steps === Number(chosen) && mishap === 'kill') process.kill(process.pid, 'SIGKILL');
+  if (++steps === Number(chosen) && interruption === 'kill') process.kill(process.pid, 'SIGKILL');
 }
 
 for (const name of ['writeFileSync', 'appendFileSync', 'renameSync', 'rmSync'] as const) {
   const real = fs[name] as (...args: any[]) => void;
   (fs as any)[name] = (path: string, data: any, ...rest: unknown[]) => {
     step();
-    if (mishap !== 'full' || steps < Number(chosen) || !name.includes('File'))
+    if (interruption !== 'full' || steps < Number(chosen) || !name.includes('File'))
       return real(path, data, ...rest);
     // A full disk can take the start of a write.
     real(path, data.slice(0, data.length / 2), ...rest);

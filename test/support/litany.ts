@@ -1,6 +1,7 @@
 import type { Agent, Dispatch, Workspace } from './stand-ins/litany/workspace';
 import type { World } from './world';
 
+/** The line that a detached driver logs as it starts. */
 export const DRIVER_START = 'litany: notice: setpgid: Operation not permitted (os error 1)';
 
 /** An agent that has been given its goal, by its parent if it has one, and no answer yet. */

@@ -5,7 +5,7 @@ import { PollScheduler } from '../../src/core/monitor/poll-scheduler';
 import { allHarnesses } from '../../src/harnesses';
 import { thisMachine } from '../../src/system/machine';
 
-/** What the worker runs, but in this thread. */
+/** Opens a fleet that polls by itself and feeds a mirror, as the worker does, but in this thread. */
 export function openFleet(home: string, settings: Partial<Settings> = {}) {
   const machine = {
     ...thisMachine(),
@@ -14,7 +14,7 @@ export function openFleet(home: string, settings: Partial<Settings> = {}) {
   const mirror = new FleetMirror();
   const listener = {
     update: (update: FleetUpdate) => mirror.apply(structuredClone(update)),
-    wake: () => patrol.wake(),
+    wake: () => scheduler.wake(),
   };
   const fleet = new Fleet(
     allHarnesses(machine),
@@ -22,7 +22,7 @@ export function openFleet(home: string, settings: Partial<Settings> = {}) {
     { ...DEFAULT_SETTINGS, ...settings },
     listener,
   );
-  const patrol: PollScheduler = new PollScheduler(fleet);
-  patrol.refresh();
-  return { mirror, fleet, close: () => (patrol.stop(), fleet.close()) };
+  const scheduler: PollScheduler = new PollScheduler(fleet);
+  scheduler.refresh();
+  return { mirror, fleet, close: () => (scheduler.stop(), fleet.close()) };
 }

@@ -16,7 +16,7 @@ export function expectedOf(harness: string): any[] {
   return Object.values(file).filter(Array.isArray).flat();
 }
 
-/** A list means any of its values, and `words` is text that the quote must contain. */
+/** Checks an agent's fields. A list allows any of its values, and `words` is a part of the quote. */
 export function expectReport(agent: any, expected: Record<string, unknown>, label: string) {
   const actual = { ...agent, ...agent?.context };
   for (const [field, value] of Object.entries(expected)) {

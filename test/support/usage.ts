@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 
-/** By this process so far, from any file. */
+/** How many bytes this process has read so far, from any file. */
 export function bytesRead() {
   return Number(/rchar: (\d+)/.exec(readFileSync('/proc/self/io', 'utf8'))![1]);
 }

@@ -17,13 +17,14 @@ import { Workspace, type WorkspaceOptions } from './stand-ins/litany/workspace';
 
 export const HOUR = 3_600_000;
 
+/** A temporary folder that is removed when the test ends. */
 export function scratch() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'foundling-test-')));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
 }
 
-/** Stands still until it is moved, and sleeps by jumping. */
+/** A clock that stands still until a test moves it. Sleeping moves it at once. */
 export class TestClock implements Clock {
   constructor(public time = Date.now()) {}
   now() {
@@ -33,7 +34,7 @@ export class TestClock implements Clock {
   elapsed() {
     return this.time - this.setBy;
   }
-  /** As when the clock is set, or the machine wakes: no time has passed for the process. */
+  /** Moves the time of day but not `elapsed`, as when the clock is set or the machine wakes. */
   jump(milliseconds: number) {
     this.time += milliseconds;
     this.setBy += milliseconds;
@@ -66,19 +67,19 @@ export class World {
     inContainer: false,
   };
 
-  /** For tests that wait on real processes. */
+  /** Switches to the system's clock, for tests that wait on real processes. */
   inRealTime() {
     this.machine = { ...this.machine, clock: systemClock };
     return this;
   }
 
-  /** As when Foundling runs in a container, and drivers may run outside it. */
+  /** Makes Foundling believe that it is in a container, where drivers may be out of its sight. */
   inContainer() {
     this.machine = { ...this.machine, inContainer: true };
     return this;
   }
 
-  /** Its files are an hour old unless `ageMs` says otherwise. */
+  /** Creates a litany workspace and names it as a root. Its files are an hour old by default. */
   workspace(options: WorkspaceOptions = {}, path = 'orchard') {
     const workspace = Workspace.create(join(this.home, path), { ageMs: HOUR, ...options });
     this.roots.push(workspace.path);
@@ -104,19 +105,20 @@ export class World {
     return byName(fleet);
   }
 
-  /** Starts to watch, and returns a way to look again after some time, by name. */
+  /** Starts to watch. The function returned lets time pass, polls, and gives the agents by name. */
   async watch() {
     const fleet = this.fleet();
     fleet.discover();
     await fleet.poll();
-    const look = async (afterMs: number) => {
+    const poll = async (afterMs: number) => {
       this.clock.time += afterMs;
       await fleet.poll();
       return byName(fleet);
     };
-    return Object.assign(look, { fleet });
+    return Object.assign(poll, { fleet });
   }
 
+  /** Runs the command line in this process. */
   async cli(...argv: string[]) {
     const [out, err]: string[][] = [[], []];
     const code = await runCommand(argv, {
@@ -145,12 +147,12 @@ export function byName(fleet: Fleet) {
 
 /** A process that runs `setUp` in a shell and then stays, until it is killed or the test ends. */
 export async function linger(setUp: string, ...args: string[]) {
-  return stay('sh', ['-c', `${setUp}; echo ready; exec sleep 600`, 'sh', ...args]);
+  return startUntilReady('sh', ['-c', `${setUp}; echo ready; exec sleep 600`, 'sh', ...args]);
 }
 
 /** A process that holds the real lock on `path` as a driver does, and perhaps writes to a file. */
 export function holdLock(path: string, writing = '/dev/null') {
-  return stay('flock', [
+  return startUntilReady('flock', [
     '-n',
     '-F',
     path,
@@ -162,7 +164,8 @@ export function holdLock(path: string, writing = '/dev/null') {
   ]);
 }
 
-async function stay(program: string, args: string[]) {
+/** Starts a program that is killed when the test ends, and waits for its first output. */
+async function startUntilReady(program: string, args: string[]) {
   const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   const exited = once(child, 'exit');
   const kill = async () => {
