@@ -1,6 +1,6 @@
 import type { Agent, SourceStatus } from '../core/model/vocabulary';
 import type { LeftoverProcess } from '../core/revive/journal';
-import type { Outcome } from '../core/revive/outcome';
+import type { Outcome } from '../core/model/outcome';
 import { notesOf, remedyOf } from '../core/wording/sentences';
 
 /** Scripts depend on these shapes: fields may be added, never changed. */

@@ -2,7 +2,7 @@ import type { Agent } from '../core/model/vocabulary';
 import type { Fleet } from '../core/monitor/fleet';
 import { whyUnsendable } from '../core/revive/eligibility';
 import { findLeftovers, interruptionWarning } from '../core/revive/leftovers';
-import { outcomeOf, type Outcome } from '../core/revive/outcome';
+import { outcomeOf, type Outcome } from '../core/model/outcome';
 import { replyWarning, replyTargetNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
 import { nameOf, suggestedMessage } from '../core/wording/sentences';

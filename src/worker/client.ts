@@ -2,7 +2,7 @@ import { Worker } from 'node:worker_threads';
 import { createBirpc, type BirpcReturn } from 'birpc';
 import type { Settings } from '../core/model/settings';
 import { FleetMirror } from '../core/monitor/mirror';
-import { outcomeOf, type Outcome } from '../core/revive/outcome';
+import { outcomeOf, type Outcome } from '../core/model/outcome';
 import type { RevivalRequest } from '../core/revive/plan';
 import type { Progress } from '../core/revive/send';
 import { errorMessage } from '../system/errors';

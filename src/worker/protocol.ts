@@ -8,7 +8,7 @@ import type { Remote, Settings } from '../core/model/settings';
 import type { Agent } from '../core/model/vocabulary';
 import type { AgentRef, FleetUpdate } from '../core/monitor/fleet';
 import type { LeftoverProcess } from '../core/revive/journal';
-import type { Delivery, Outcome } from '../core/revive/outcome';
+import type { Delivery, Outcome } from '../core/model/outcome';
 import type { RevivalRequest } from '../core/revive/plan';
 
 export interface WorkerCalls {

@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import type { Agent, Failure } from '../model/vocabulary';
 import { nameOf } from '../wording/sentences';
-import { outcomeOf, type Outcome } from './outcome';
+import { outcomeOf, type Outcome } from '../model/outcome';
 import type { Progress } from './send';
 
 const AT_ONCE = 3;

@@ -10,7 +10,7 @@ import { parseObject } from '../../system/json';
 import { stateDirectory, type Environment } from '../../system/paths';
 import { readTail, readText } from '../../system/read';
 import { oneLine } from '../wording/text';
-import type { Delivery, Reason } from './outcome';
+import type { Delivery, Reason } from '../model/outcome';
 
 const FORMAT_VERSION = 1;
 const DAY_MS = 24 * 60 * 60_000;

@@ -6,7 +6,7 @@ import { isDriven, type Agent } from '../model/vocabulary';
 import { isStockMessage } from '../wording/sentences';
 import { canResume, whyMessageWontHelp } from './eligibility';
 import { digestOf, type Attempt } from './journal';
-import { wasTaken, type OutcomeFacts, type Reason, type Resumed } from './outcome';
+import { wasTaken, type OutcomeFacts, type Reason, type Resumed } from '../model/outcome';
 
 /** For this long, the text of an attempt that was cut short counts as said. */
 const REPEAT_MS = 24 * 60 * 60_000;

@@ -5,7 +5,7 @@ import { agentKey } from '../model/vocabulary';
 import type { AgentRef, Fleet } from '../monitor/fleet';
 import { oneLine } from '../wording/text';
 import { digestOf } from './journal';
-import type { Delivery } from './outcome';
+import type { Delivery } from '../model/outcome';
 
 /** Some harnesses date a message in whole seconds. */
 const ROUNDING_MS = 1000;

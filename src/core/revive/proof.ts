@@ -4,7 +4,7 @@ import { isDriven, type Agent } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
 import { NO_WORDS, remedyOf } from '../wording/sentences';
 import { oneLine } from '../wording/text';
-import { PROOF_TIMEOUT_MS, type OutcomeFacts } from './outcome';
+import { PROOF_TIMEOUT_MS, type OutcomeFacts } from '../model/outcome';
 
 /** How soon after the hand-over a driver must show itself. */
 const DRIVER_TIMEOUT_MS = 10_000;

@@ -11,7 +11,7 @@ import { oneLine } from '../wording/text';
 import { whyUnsendable } from './eligibility';
 import { JournalError, digestOf } from './journal';
 import { findLeftovers } from './leftovers';
-import { outcomeOf, type Delivery, type Outcome, type OutcomeFacts, type Resumed } from './outcome';
+import { outcomeOf, type Delivery, type Outcome, type OutcomeFacts, type Resumed } from '../model/outcome';
 import { planFor, type Plan, type RevivalRequest } from './plan';
 import { awaitProof, type Finding } from './proof';
 

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Agent } from '../../core/model/vocabulary';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
 import { interruptionWarning } from '../../core/revive/leftovers';
-import { wasTaken, type Outcome } from '../../core/revive/outcome';
+import { wasTaken, type Outcome } from '../../core/model/outcome';
 import type { RevivalRequest } from '../../core/revive/plan';
 import { nameOf, suggestedMessage } from '../../core/wording/sentences';
 import type { FleetClient } from '../../worker/client';

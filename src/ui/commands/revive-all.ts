@@ -4,7 +4,7 @@ import type { Agent } from '../../core/model/vocabulary';
 import { reviveAll } from '../../core/revive/batch';
 import { needsOnlyAMessage, whyMessageWontHelp } from '../../core/revive/eligibility';
 import { interruptionWarning } from '../../core/revive/leftovers';
-import { isMended, type Outcome } from '../../core/revive/outcome';
+import { isMended, type Outcome } from '../../core/model/outcome';
 import { STOCK_MESSAGES } from '../../core/wording/phrases';
 import { nameOf, remedyOf, summaryOf, verdictOf } from '../../core/wording/sentences';
 import { countOf, oneLine } from '../../core/wording/text';

@@ -1,4 +1,4 @@
-import { wasTaken, type Outcome } from '../../core/revive/outcome';
+import { wasTaken, type Outcome } from '../../core/model/outcome';
 import type { FleetClient } from '../../worker/client';
 import type { Choices } from '../choices';
 import type { Subject, ToPage } from './protocol';

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { Agent, Fault } from '../../../../src/core/model/vocabulary';
 import { reviveAll } from '../../../../src/core/revive/batch';
 import { needsOnlyAMessage } from '../../../../src/core/revive/eligibility';
-import { isMended, outcomeOf, type OutcomeFacts } from '../../../../src/core/revive/outcome';
+import { isMended, outcomeOf, type OutcomeFacts } from '../../../../src/core/model/outcome';
 import { agent } from '../../../support/agents';
 
 const THROTTLED: Fault = { cause: 'provider-error', failure: 'rate-limit' };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Outcome } from '../../../../src/core/revive/outcome';
+import type { Outcome } from '../../../../src/core/model/outcome';
 import { revive } from '../../../../src/core/revive/send';
 import { allUnknown } from '../../../../src/system/locks/probe';
 import { mailOf } from '../../../support/drivers';

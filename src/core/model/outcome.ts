@@ -1,7 +1,7 @@
 /** What came of trying to reach an agent: a reason for programs, and the sentence made from it. */
 
-import type { Redirect } from '../model/harness';
-import type { Failure } from '../model/vocabulary';
+import type { Redirect } from './harness';
+import type { Failure } from './vocabulary';
 
 /** How long an attempt is followed before the person is told how it stands. */
 export const PROOF_TIMEOUT_MS = 60_000;
