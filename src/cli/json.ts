@@ -1,14 +1,14 @@
-import type { Agent, SourceStatus } from '../core/model/vocabulary';
-import type { LeftoverProcess } from '../core/revive/journal';
 import type { Outcome } from '../core/model/outcome';
+import type { Agent, LeftoverProcess, SourceStatus } from '../core/model/vocabulary';
 import { notesOf, remedyOf } from '../core/wording/sentences';
+import { escapeCharacter } from '../core/wording/text';
 
 /** Scripts depend on these shapes: fields may be added, never changed. */
 function serialise(report: object): string {
   // JSON leaves these raw, and a terminal would act on them.
   return JSON.stringify({ version: 1, ...report }, null, 2).replace(
     /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    escapeCharacter,
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Prompter } from '../core/model/harness';
-import { attachedWarning } from '../core/wording/sentences';
+import { attachedWarning } from '../core/wording/reviving';
 import { oneLine } from '../core/wording/text';
 import { errorMessage } from '../system/errors';
 import type { Terminal } from './terminal';

@@ -1,11 +1,13 @@
+import type { Outcome } from '../core/model/outcome';
 import type { Agent } from '../core/model/vocabulary';
 import type { Fleet } from '../core/monitor/fleet';
 import { whyUnsendable } from '../core/revive/eligibility';
-import { findLeftovers, interruptionWarning } from '../core/revive/leftovers';
-import { outcomeOf, type Outcome } from '../core/model/outcome';
+import { findLeftovers } from '../core/revive/leftovers';
 import { replyWarning, replyTargetNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
-import { nameOf, suggestedMessage } from '../core/wording/sentences';
+import { outcomeOf } from '../core/wording/outcomes';
+import { interruptionWarning, suggestedMessage } from '../core/wording/reviving';
+import { nameOf } from '../core/wording/sentences';
 import { describeHost } from '../core/wording/sources';
 import { oneLine } from '../core/wording/text';
 import { outcomeJson } from './json';
@@ -47,7 +49,7 @@ export async function reviveCommand(
     tell(outcomeOf(nameOf(agent), { reason: 'owed-nothing', delivery: 'none' }));
     return EXIT.attention;
   }
-  const [leftovers = []] = await findLeftovers([agent], terminal.machine.processes, fleet.journal);
+  const [leftovers = []] = await findLeftovers([agent], terminal.machine);
   remark(interruptionWarning(agent, leftovers));
   remark(await (noMessage ? replyWarning : replyTargetNote)(fleet, agent));
   const prompter = new TerminalPrompter(terminal);

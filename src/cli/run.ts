@@ -2,6 +2,7 @@ import { parseArgs } from 'node:util';
 import { version } from '../../package.json';
 import { DEFAULT_SETTINGS } from '../core/model/settings';
 import { Fleet } from '../core/monitor/fleet';
+import { Journal } from '../core/revive/journal';
 import { oneLine } from '../core/wording/text';
 import { allHarnesses } from '../harnesses';
 import { errorCode, errorMessage } from '../system/errors';
@@ -126,7 +127,7 @@ async function withFleet(
     login: null,
     projects: [],
   }));
-  const fleet = new Fleet(allHarnesses(machine), machine, {
+  const fleet = new Fleet(allHarnesses(machine), machine, new Journal(machine.env), {
     ...DEFAULT_SETTINGS,
     roots,
     remotes,

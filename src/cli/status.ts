@@ -28,7 +28,7 @@ export async function statusCommand(
     .agents()
     .map((agent) => (agent.attention && isOld(agent) ? { ...agent, attention: false } : agent));
   const sources = fleet.sources();
-  const found = await findLeftovers(agents, terminal.machine.processes, fleet.journal);
+  const found = await findLeftovers(agents, terminal.machine);
   const leftovers = new Map(agents.map(({ key }, index) => [key, found[index] ?? []]));
   terminal.print(
     options.json

@@ -1,8 +1,7 @@
 import { familiesOf, membersOf, type Family } from '../core/model/family';
-import type { Agent, SourceStatus } from '../core/model/vocabulary';
-import type { LeftoverProcess } from '../core/revive/journal';
-import { leftoverWarning } from '../core/revive/leftovers';
+import type { Agent, LeftoverProcess, SourceStatus } from '../core/model/vocabulary';
 import { fullnessOf } from '../core/wording/context';
+import { leftoverWarning } from '../core/wording/reviving';
 import {
   ageOf,
   badgeOf,

@@ -1,10 +1,11 @@
 import { Worker } from 'node:worker_threads';
 import { createBirpc, type BirpcReturn } from 'birpc';
+import type { Outcome } from '../core/model/outcome';
 import type { Settings } from '../core/model/settings';
 import { FleetMirror } from '../core/monitor/mirror';
-import { outcomeOf, type Outcome } from '../core/model/outcome';
 import type { RevivalRequest } from '../core/revive/plan';
 import type { Progress } from '../core/revive/send';
+import { outcomeOf } from '../core/wording/outcomes';
 import { errorMessage } from '../system/errors';
 import type { EditorCalls, Prompts, WorkerCalls } from './protocol';
 

@@ -8,6 +8,7 @@ import { remoteHarness } from '../core/monitor/discovery';
 import { Fleet, type AgentRef, type FleetUpdate } from '../core/monitor/fleet';
 import { PollScheduler } from '../core/monitor/poll-scheduler';
 import { runAction } from '../core/revive/actions';
+import { Journal } from '../core/revive/journal';
 import { findLeftovers } from '../core/revive/leftovers';
 import { deliveryOf, missingProgram, replyWarning, replyTargetNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
@@ -23,7 +24,7 @@ const PAUSE_MS = 3;
 
 const machine = thisMachine();
 const harnesses = allHarnesses(machine);
-const fleet = new Fleet(harnesses, machine, workerData as Settings, {
+const fleet = new Fleet(harnesses, machine, new Journal(machine.env), workerData as Settings, {
   update: (update) => void (sending = sending.then(() => send(update))),
   wake: () => scheduler.wake(),
 });
@@ -46,8 +47,7 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
     leftovers: (agents) =>
       findLeftovers(
         agents.map((agent) => fleet.agent(agent)),
-        machine.processes,
-        fleet.journal,
+        machine,
       ),
     inspect: ({ source, id }) => fleet.source(source).history.inspect(id),
     olderEntries: ({ source, id }, before) => fleet.source(source).history.olderEntries(id, before),

@@ -4,11 +4,10 @@ import type { UsageHistory } from '../core/history/usage';
 import type { ActionRequest, ActionResult } from '../core/model/actions';
 import type { Login } from '../core/model/harness';
 import type { Inspection, LogView, TranscriptPage } from '../core/model/inspection';
-import type { Remote, Settings } from '../core/model/settings';
-import type { Agent } from '../core/model/vocabulary';
-import type { AgentRef, FleetUpdate } from '../core/monitor/fleet';
-import type { LeftoverProcess } from '../core/revive/journal';
 import type { Delivery, Outcome } from '../core/model/outcome';
+import type { Remote, Settings } from '../core/model/settings';
+import type { Agent, LeftoverProcess } from '../core/model/vocabulary';
+import type { AgentRef, FleetUpdate } from '../core/monitor/fleet';
 import type { RevivalRequest } from '../core/revive/plan';
 
 export interface WorkerCalls {

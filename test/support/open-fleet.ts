@@ -2,6 +2,7 @@ import { DEFAULT_SETTINGS, type Settings } from '../../src/core/model/settings';
 import { Fleet, type FleetUpdate } from '../../src/core/monitor/fleet';
 import { FleetMirror } from '../../src/core/monitor/mirror';
 import { PollScheduler } from '../../src/core/monitor/poll-scheduler';
+import { Journal } from '../../src/core/revive/journal';
 import { allHarnesses } from '../../src/harnesses';
 import { thisMachine } from '../../src/system/machine';
 
@@ -19,6 +20,7 @@ export function openFleet(home: string, settings: Partial<Settings> = {}) {
   const fleet = new Fleet(
     allHarnesses(machine),
     machine,
+    new Journal(machine.env),
     { ...DEFAULT_SETTINGS, ...settings },
     listener,
   );

@@ -7,6 +7,7 @@ import { onTestFinished } from 'vitest';
 import { runCommand } from '../../src/cli/run';
 import { DEFAULT_SETTINGS, type Settings } from '../../src/core/model/settings';
 import { Fleet, type FleetListener } from '../../src/core/monitor/fleet';
+import { Journal } from '../../src/core/revive/journal';
 import { allHarnesses } from '../../src/harnesses';
 import { systemClock, type Clock } from '../../src/system/clock';
 import { lockProbeFor } from '../../src/system/locks';
@@ -91,6 +92,7 @@ export class World {
     const fleet = new Fleet(
       allHarnesses(machine),
       machine,
+      new Journal(machine.env),
       { ...DEFAULT_SETTINGS, roots, ...settings },
       listener,
     );

@@ -243,10 +243,23 @@ export interface Host {
   log: string;
 }
 
+/** A process that an interrupted call may have left running. */
+export interface LeftoverProcess {
+  pid: number;
+  command: string;
+  /** In epoch milliseconds. It tells the process from a later one with the same id. */
+  startedAt: number | null;
+}
+
 export function agentKey(source: string, id: string): string {
   return `${source}#${id}`;
 }
 
 export function isDriven(agent: Agent): boolean {
   return agent.driver.kind === 'alive';
+}
+
+/** Whether its driver went away in the middle of a tool call. */
+export function isInterrupted(agent: Agent): boolean {
+  return agent.debt?.shape === 'tool-window' && !isDriven(agent) && !agent.wait;
 }

@@ -3,9 +3,9 @@ import type { Machine } from '../../system/machine';
 import { Refusal, type Harness, type Launch, type Source } from '../model/harness';
 import type { Settings } from '../model/settings';
 import type { Agent, SourceStatus } from '../model/vocabulary';
-import { Journal } from '../revive/journal';
 import { UNTRUSTED } from '../wording/sentences';
 import { discover, type Discovery } from './discovery';
+import type { OwnActions } from './own-actions';
 import { SourceTracker, type AgentChanges } from './source-tracker';
 import { Stops } from './stops';
 
@@ -40,17 +40,16 @@ export class Fleet {
   private readonly queues = new Map<SourceTracker, Promise<void>>();
   private discovery: Discovery = { found: new Map(), unusable: [], searched: [] };
   private announced = '';
-  readonly journal: Journal;
   private readonly stops: Stops;
 
   constructor(
     private readonly harnesses: readonly Harness[],
     readonly machine: Machine,
+    private readonly ownActions: OwnActions,
     private settings: Settings,
     private readonly listener: FleetListener | null = null,
   ) {
-    this.journal = new Journal(machine.env);
-    this.stops = new Stops(this.journal, () => machine.bootedAt());
+    this.stops = new Stops(ownActions, () => machine.bootedAt());
   }
 
   configure(settings: Settings): void {
@@ -83,14 +82,14 @@ export class Fleet {
         open.status = { ...open.status, named: place.status.named, root: place.status.root };
         continue;
       }
-      const { listener, machine, journal, stops } = this;
+      const { listener, machine, ownActions, stops } = this;
       const source = place.open(listener && (() => listener.wake()));
       const status = { ...place.status, label: source.label };
       this.trackers.set(
         location,
         new SourceTracker(source, status, {
           machine,
-          journal,
+          ownActions,
           stops,
           settings: () => this.settings,
         }),

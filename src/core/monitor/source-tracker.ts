@@ -1,6 +1,5 @@
 import type { Clock } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
-import { ifReadable } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import type { PollResult, Source } from '../model/harness';
 import type { Settings } from '../model/settings';
@@ -12,9 +11,9 @@ import {
   type Observation,
   type SourceStatus,
 } from '../model/vocabulary';
-import type { Journal } from '../revive/journal';
 import { countOf } from '../wording/text';
 import { HIDDEN_DRIVERS, HiddenDriverDetector, hasProgressed } from './hidden-drivers';
+import type { OwnActions } from './own-actions';
 import type { Stops } from './stops';
 
 /** Longer than the gap between two drivers, measured at 105 ms or less. */
@@ -27,7 +26,7 @@ const OUR_DOING_MS = 60_000;
 /** What the trackers of one fleet share. */
 export interface Shared {
   machine: Machine;
-  journal: Journal;
+  ownActions: OwnActions;
   stops: Stops;
   settings(): Settings;
 }
@@ -161,13 +160,13 @@ export class SourceTracker {
 
   /** Drivers can be hidden only from inside a container, so elsewhere there is nothing to guess. */
   private detectHiddenDrivers(changed: readonly Observation[], now: number): void {
-    const { machine, journal } = this.shared;
+    const { machine, ownActions } = this.shared;
     if (this.status.remote || !machine.inContainer) return;
     for (const after of changed) {
       const isOurDoing = (): boolean => {
         const key = agentKey(this.status.location, after.id);
-        const attempt = ifReadable(() => journal.attempts(key))?.at(-1);
-        return attempt !== undefined && this.clock.now() - attempt.at < OUR_DOING_MS;
+        const attempt = ownActions.lastAttempt(key);
+        return attempt !== null && this.clock.now() - attempt.at < OUR_DOING_MS;
       };
       this.hiddenDrivers.observe(this.tracked.get(after.id)?.observation, after, now, isOurDoing);
     }

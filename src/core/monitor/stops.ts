@@ -1,8 +1,7 @@
 /** A signal is not a decision: tells the stops that someone chose from those that a shutdown caused. */
 
-import { ifReadable } from '../../system/files';
 import { agentKey, type Observation, type Stop } from '../model/vocabulary';
-import type { Journal } from '../revive/journal';
+import type { OwnActions } from './own-actions';
 
 /** Unrelated agents that stop this close together were stopped by one event. */
 const TOGETHER_MS = 2000;
@@ -36,7 +35,7 @@ export class Stops {
   private changed = false;
 
   constructor(
-    private readonly journal: Journal,
+    private readonly ownActions: OwnActions,
     private readonly bootedAt: () => number,
   ) {}
 
@@ -89,20 +88,20 @@ export class Stops {
 
   /** Any earlier time counts too, since a stop whose own time is lost is dated by the work before it. */
   private isOurs(key: string, { at }: Stop): boolean {
-    const ours = this.journal.ownStop(key);
+    const ours = this.ownActions.ownStop(key);
     return ours !== null && at <= (ours.endedAt ?? ours.at + LONGEST_STOP_MS) + SLACK_MS;
   }
 
   /** A driver that we ended may leave what looks like a death: an open turn, or a shutdown. */
   private endedByUs(key: string, { debt, fault, newestRun, queued }: Observation): boolean {
     if (!debt || debt.shape === 'inbox' || (fault && fault.cause !== 'died')) return false;
-    const ours = this.journal.ownStop(key);
+    const ours = this.ownActions.ownStop(key);
     return ours !== null && ours.run === newestRun && queued <= ours.queued;
   }
 
   /** When a window of ours drives a turn and closes, the harness records a cancel by the person. */
   private lostItsWindow(key: string, { newestRun }: Observation, stop: Stop): boolean {
-    const attempt = ifReadable(() => this.journal.attempts(key))?.at(-1);
+    const attempt = this.ownActions.lastAttempt(key);
     if (!attempt?.attached || attempt.delivery === 'none' || stop.at < attempt.at) return false;
     return (attempt.run ?? newestRun) === newestRun && !this.isOurs(key, stop);
   }

@@ -6,6 +6,7 @@ import { Refusal } from '../model/harness';
 import type { Agent } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
 import { GONE, actionUnavailable } from '../wording/sentences';
+import { Journal } from './journal';
 
 export async function runAction(
   fleet: Fleet,
@@ -46,7 +47,8 @@ async function journalStop(
   agents: readonly Agent[],
   stop: () => Promise<ActionResult>,
 ): Promise<ActionResult> {
-  const { journal, machine } = fleet;
+  const { machine } = fleet;
+  const journal = new Journal(machine.env);
   const at = machine.clock.now();
   const record = ({ key, newestRun: run, queued }: Agent, endedAt: number | null): void =>
     journal.setOwnStop(key, { at, endedAt, run, queued });

@@ -1,9 +1,10 @@
 /** Revives many agents, a few at a time, without throwing them all at a provider that is failing. */
 
 import { once } from 'node:events';
+import type { Outcome } from '../model/outcome';
 import type { Agent, Failure } from '../model/vocabulary';
+import { outcomeOf } from '../wording/outcomes';
 import { nameOf } from '../wording/sentences';
-import { outcomeOf, type Outcome } from '../model/outcome';
 import type { Progress } from './send';
 
 const AT_ONCE = 3;

@@ -9,8 +9,10 @@ import { ifReadable, listNames, pathsIn, statOf } from '../../system/files';
 import { parseObject } from '../../system/json';
 import { stateDirectory, type Environment } from '../../system/paths';
 import { readTail, readText } from '../../system/read';
+import type { Reason } from '../model/outcome';
+import type { LeftoverProcess } from '../model/vocabulary';
+import type { OwnActions, OwnAttempt, OwnStop } from '../monitor/own-actions';
 import { oneLine } from '../wording/text';
-import type { Delivery, Reason } from '../model/outcome';
 
 const FORMAT_VERSION = 1;
 const DAY_MS = 24 * 60 * 60_000;
@@ -18,40 +20,16 @@ const KEPT_MS = 30 * DAY_MS;
 /** Several hundred attempts, of which only the newest matter. */
 const READ_BYTES = 256 * 1024;
 
-/** A process that an interrupted call may have left running. */
-export interface LeftoverProcess {
-  pid: number;
-  command: string;
-  /** In epoch milliseconds. It tells the process from a later one with the same id. */
-  startedAt: number | null;
-}
-
 /** One message, or one start of a driver without a message. */
-export interface Attempt {
+export interface Attempt extends OwnAttempt {
   id: string;
-  at: number;
   /** The `digestOf` its text. Null if it had none. */
   digest: string | null;
   /** The agent's newest reply beforehand. */
   reply: string | null;
   leftovers: LeftoverProcess[];
-  /** A window or command of ours is the driver, and its work has not been seen to end. */
-  attached: boolean;
-  /** The run that it started. */
-  run?: string | null;
-  /** Both are missing if it was cut short before anyone was told what came of it. */
+  /** Missing if the attempt was cut short before anyone was told what came of it. */
   reason?: Reason;
-  delivery?: Delivery;
-}
-
-/** The newest stop that a person asked of us. */
-export interface OwnStop {
-  at: number;
-  /** Null while it is under way, or if we were cut short. */
-  endedAt: number | null;
-  /** The agent's run, and how many messages it had waiting, at that moment. */
-  run: string | null;
-  queued: number;
 }
 
 /** The journal cannot be read or written, so nothing may be sent. */
@@ -66,7 +44,7 @@ export function digestOf(text: string): string {
  * Each agent has a file of JSON lines. An attempt is one line, and each thing learned about it later
  * is another with the same id, so writers only ever append.
  */
-export class Journal {
+export class Journal implements OwnActions {
   readonly directory: string;
 
   constructor(env: Environment) {
@@ -82,6 +60,10 @@ export class Journal {
       if (earlier || 'at' in line) attempts.set(line.id, { ...earlier, ...line });
     }
     return [...attempts.values()] as Attempt[];
+  }
+
+  lastAttempt(key: string): Attempt | null {
+    return ifReadable(() => this.attempts(key))?.at(-1) ?? null;
   }
 
   /** Returns a test for whether an agent has attempts, from one listing however many are asked about. */

@@ -1,17 +1,16 @@
 import { basename, isAbsolute } from 'node:path';
 import { ifReadable } from '../../system/files';
+import type { Machine } from '../../system/machine';
 import { isWithin } from '../../system/paths';
 import { isRunning, type Process, type ProcessTable } from '../../system/processes';
-import { isDriven, type Agent, type Call } from '../model/vocabulary';
-import { describeCall } from '../wording/sentences';
+import { isInterrupted, type Agent, type Call, type LeftoverProcess } from '../model/vocabulary';
 import { oneLine } from '../wording/text';
-import type { Journal, LeftoverProcess } from './journal';
+import { Journal } from './journal';
 
 /** A tool starts this soon after the entry that calls it, give or take the clocks' rounding. */
 const START_RANGE_MS = [-1500, 5000] as const;
 /** Two readings of one process's start differ by less than this. */
 const SAME_START_MS = 1500;
-const PROCESSES_NAMED = 3;
 
 type Located = Process & { folder: string };
 
@@ -21,10 +20,12 @@ type Located = Process & { folder: string };
  */
 export async function findLeftovers(
   agents: readonly (Agent | undefined)[],
-  processes: ProcessTable,
-  journal: Journal,
+  { processes, env }: Machine,
 ): Promise<LeftoverProcess[][]> {
-  const running = agents.some(isInterrupted) ? await processes.list(true).catch(() => []) : [];
+  const journal = new Journal(env);
+  const running = agents.some((agent) => agent && isInterrupted(agent))
+    ? await processes.list(true).catch(() => [])
+    : [];
   const located = running
     .filter(({ pid }) => pid !== process.pid)
     .map((found) => ({ ...found, folder: processes.cwdOf(found.pid) ?? '' }));
@@ -42,10 +43,6 @@ export async function findLeftovers(
     answers.push([...new Map(leftovers.map((leftover) => [leftover.pid, leftover])).values()]);
   }
   return answers;
-}
-
-function isInterrupted(agent: Agent | undefined): boolean {
-  return agent?.debt?.shape === 'tool-window' && !isDriven(agent) && !agent.wait;
 }
 
 function stillRuns({ pid, startedAt }: LeftoverProcess, processes: ProcessTable): boolean {
@@ -87,24 +84,4 @@ function runsCommand(argv: readonly string[], { input }: Call): boolean {
 function shortCommand(argv: readonly string[]): string {
   const isPath = (word: string): boolean => isAbsolute(word) && !/\s/.test(word);
   return oneLine(argv.map((word) => (isPath(word) ? basename(word) : word)).join(' '), 80);
-}
-
-/** What to know before reviving an agent whose call was cut off. */
-export function interruptionWarning(
-  agent: Agent,
-  leftovers: readonly LeftoverProcess[],
-): string | null {
-  const { debt } = agent;
-  if (debt?.shape !== 'tool-window' || !isInterrupted(agent)) return leftoverWarning(leftovers);
-  return `${leftoverWarning(leftovers) ?? ''} Interrupted: ${debt.calls.map(describeCall).join(', ')}.`.trim();
-}
-
-export function leftoverWarning(leftovers: readonly LeftoverProcess[]): string | null {
-  if (leftovers.length === 0) return null;
-  const named = leftovers
-    .slice(0, PROCESSES_NAMED)
-    .map(({ pid, command }) => `${pid} (${command})`);
-  const rest =
-    leftovers.length > named.length ? ` and ${leftovers.length - named.length} more` : '';
-  return `An interrupted call may still be running, and could run twice: ${leftovers.length === 1 ? 'process' : 'processes'} ${named.join(', ')}${rest}.`;
 }

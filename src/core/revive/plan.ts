@@ -2,11 +2,11 @@
 
 import { RESUME, hasAction } from '../model/actions';
 import type { QueuedMessage, ReplyTarget } from '../model/harness';
+import { wasTaken, type OutcomeFacts, type Reason, type Resumed } from '../model/outcome';
 import { isDriven, type Agent } from '../model/vocabulary';
-import { isStockMessage } from '../wording/sentences';
+import { isStockMessage } from '../wording/reviving';
 import { canResume, whyMessageWontHelp } from './eligibility';
 import { digestOf, type Attempt } from './journal';
-import { wasTaken, type OutcomeFacts, type Reason, type Resumed } from '../model/outcome';
 
 /** For this long, the text of an attempt that was cut short counts as said. */
 const REPEAT_MS = 24 * 60 * 60_000;

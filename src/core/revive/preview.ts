@@ -1,11 +1,11 @@
 /** What a box for a message needs to know before the person types, and after a reload. */
 
 import { Refusal } from '../model/harness';
+import type { Delivery } from '../model/outcome';
 import { agentKey } from '../model/vocabulary';
 import type { AgentRef, Fleet } from '../monitor/fleet';
 import { oneLine } from '../wording/text';
-import { digestOf } from './journal';
-import type { Delivery } from '../model/outcome';
+import { Journal, digestOf } from './journal';
 
 /** Some harnesses date a message in whole seconds. */
 const ROUNDING_MS = 1000;
@@ -49,7 +49,7 @@ export async function deliveryOf(
   since: number,
 ): Promise<Delivery> {
   const digest = digestOf(text);
-  const attempt = fleet.journal
+  const attempt = new Journal(fleet.machine.env)
     .attempts(agentKey(source, id))
     .findLast((one) => one.digest === digest && one.at >= since);
   if (!attempt) return 'none';

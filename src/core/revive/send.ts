@@ -4,14 +4,15 @@ import { tryClaim, type Claim } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
 import { Refusal, type Prompter, type QueuedMessage, type Route } from '../model/harness';
+import type { Delivery, Outcome, OutcomeFacts, Resumed } from '../model/outcome';
 import { agentKey, isDriven, type Agent } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
+import { outcomeOf } from '../wording/outcomes';
 import { GONE, nameOf } from '../wording/sentences';
 import { oneLine } from '../wording/text';
 import { whyUnsendable } from './eligibility';
-import { JournalError, digestOf } from './journal';
+import { Journal, JournalError, digestOf } from './journal';
 import { findLeftovers } from './leftovers';
-import { outcomeOf, type Delivery, type Outcome, type OutcomeFacts, type Resumed } from '../model/outcome';
 import { planFor, type Plan, type RevivalRequest } from './plan';
 import { awaitProof, type Finding } from './proof';
 
@@ -47,6 +48,7 @@ export async function revive(
 
 class Revival {
   private readonly key: string;
+  private readonly journal: Journal;
   private name: string;
   private claims: Claim[] = [];
   private attemptId: string | null = null;
@@ -59,6 +61,7 @@ class Revival {
     private readonly prompter: Prompter,
     private readonly listener: Listener,
   ) {
+    this.journal = new Journal(fleet.machine.env);
     this.key = agentKey(request.source, request.id);
     this.name = nameOf(fleet.agent(request) ?? { name: request.id });
   }
@@ -103,7 +106,7 @@ class Revival {
 
   /** One claim covers a whole revival. The other covers just the sending, so messages take turns. */
   private claim(name: string): Claim | null {
-    const { journal } = this.fleet;
+    const { journal } = this;
     const claim = journal.guard('written', () => tryClaim(journal.directory, name));
     if (claim) this.claims.push(claim);
     return claim;
@@ -115,8 +118,8 @@ class Revival {
     if (!agent) throw new Refusal(GONE);
     this.name = nameOf(agent);
     const plan = planFor(agent, request, {
-      attempts: fleet.journal.attempts(key),
-      receipt: fleet.journal.receipt(key),
+      attempts: this.journal.attempts(key),
+      receipt: this.journal.receipt(key),
       queue: this.queueOf(agent),
       replyTarget: (await fleet.source(agent.source).sender.replyTargetOf?.(agent.id)) ?? null,
       now: fleet.machine.clock.now(),
@@ -126,9 +129,9 @@ class Revival {
 
   private async handOver(agent: Agent, route: Route, plan: 'send' | Resumed): Promise<void> {
     const text = plan === 'send' ? this.request.text : null;
-    const { fleet, prompter, key } = this;
-    const { journal, machine } = fleet;
-    const [leftovers = []] = await findLeftovers([agent], machine.processes, journal);
+    const { fleet, journal, prompter, key } = this;
+    const { machine } = fleet;
+    const [leftovers = []] = await findLeftovers([agent], machine);
     const id = journal.begin(key, {
       at: machine.clock.now(),
       digest: text === null ? null : digestOf(text),
@@ -192,8 +195,7 @@ class Revival {
     const { delivery, resumed, attemptId } = this;
     const outcome = outcomeOf(this.name, { ...facts, delivery, resumed });
     this.listener.tell?.(outcome);
-    if (attemptId)
-      this.fleet.journal.amend(this.key, attemptId, { reason: facts.reason, delivery });
+    if (attemptId) this.journal.amend(this.key, attemptId, { reason: facts.reason, delivery });
     return outcome;
   }
 }

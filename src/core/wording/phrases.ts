@@ -190,20 +190,3 @@ export const WAITS: Record<Wait['kind'], { fact: string; title: string; sentence
     sentence: 'It has asked you a question',
   },
 };
-
-/** What a revival says unless the person words it. */
-export const STOCK_MESSAGES = {
-  truncated: 'Your last reply was cut off at the output limit. Continue, in smaller pieces.',
-  stopped: 'You were stopped. Continue where you left off.',
-  unreported: 'Your result has not reached me. Report it now, and do not redo the work.',
-  'tool-window':
-    'You were interrupted during a tool call. Check whether it took effect before repeating it, then continue.',
-  failed: 'The last model call failed. Try again and continue.',
-  inbox: 'Read the messages that were waiting, then continue.',
-  died: 'You were interrupted. Continue where you left off.',
-  /** For a death between turns, which leaves nothing owed but a standing goal. */
-  goal: 'You were interrupted. Resume your goal, and continue.',
-  resting: 'Continue.',
-  /** For many agents at once. */
-  any: 'You were interrupted. If a tool call was cut off, check whether it took effect before repeating it. Then continue.',
-};

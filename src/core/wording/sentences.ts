@@ -9,7 +9,6 @@ import {
   INTERRUPTED,
   ORPHANS,
   STATES,
-  STOCK_MESSAGES,
   WAITS,
   type CauseWords,
 } from './phrases';
@@ -198,25 +197,6 @@ export function needYou(count: number): string {
 
 export function childrenNeedYou(count: number): string {
   return `${countOf(count, 'child needs', 'children need')} you`;
-}
-
-/** The message that a revival starts from. */
-export function suggestedMessage({ orphan, cause }: Agent): string {
-  if (cause === 'truncated' || cause === 'stopped' || cause === 'unreported')
-    return STOCK_MESSAGES[cause];
-  if (orphan === 'tool-window') return STOCK_MESSAGES[orphan];
-  if (cause === 'refused' || cause === 'provider-error') return STOCK_MESSAGES.failed;
-  if (orphan === 'inbox') return STOCK_MESSAGES[orphan];
-  if (orphan) return STOCK_MESSAGES.died;
-  return cause === 'died' ? STOCK_MESSAGES.goal : STOCK_MESSAGES.resting;
-}
-
-export function isStockMessage(text: string): boolean {
-  return Object.values(STOCK_MESSAGES).includes(text);
-}
-
-export function attachedWarning(name: string, driver: 'window' | 'command'): string {
-  return `This ${driver} will be the driver of ${oneLine(name)}: the revival lasts only while the ${driver} runs.`;
 }
 
 export function notesOf({ notes, queued }: Agent): string[] {

@@ -90,3 +90,8 @@ export function formatTimeLeft(milliseconds: number): string {
   const minutes = Math.floor(Math.ceil(milliseconds / 1000) / 60) % 60;
   return whole.endsWith(' h') && minutes > 0 ? `${whole} ${minutes} min` : whole;
 }
+
+/** One character as the escape `\uXXXX`, for where it must be seen and not acted on. */
+export function escapeCharacter(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}

@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
+import { wasTaken, type Outcome } from '../../core/model/outcome';
 import type { Agent } from '../../core/model/vocabulary';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
-import { interruptionWarning } from '../../core/revive/leftovers';
-import { wasTaken, type Outcome } from '../../core/model/outcome';
 import type { RevivalRequest } from '../../core/revive/plan';
-import { nameOf, suggestedMessage } from '../../core/wording/sentences';
+import { interruptionWarning, suggestedMessage } from '../../core/wording/reviving';
+import { nameOf } from '../../core/wording/sentences';
 import type { FleetClient } from '../../worker/client';
 import type { Choices, DraftPlace } from '../choices';
 import { withoutLinks } from '../escape';

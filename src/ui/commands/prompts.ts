@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../core/model/vocabulary';
-import { UNTRUSTED, attachedWarning } from '../../core/wording/sentences';
+import { attachedWarning } from '../../core/wording/reviving';
+import { UNTRUSTED } from '../../core/wording/sentences';
 import { oneLine } from '../../core/wording/text';
 import type { Prompts } from '../../worker/protocol';
 import { withoutLinks } from '../escape';

@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
-import { byUrgency, deservesNotification, isOldAlarm } from '../../core/alarms/incidents';
+import { byUrgency, deservesNotification, isOldAlarm } from '../../core/alarms/urgency';
+import { isMended, type Outcome } from '../../core/model/outcome';
 import type { Agent } from '../../core/model/vocabulary';
 import { reviveAll } from '../../core/revive/batch';
 import { needsOnlyAMessage, whyMessageWontHelp } from '../../core/revive/eligibility';
-import { interruptionWarning } from '../../core/revive/leftovers';
-import { isMended, type Outcome } from '../../core/model/outcome';
-import { STOCK_MESSAGES } from '../../core/wording/phrases';
+import { STOCK_MESSAGES, interruptionWarning } from '../../core/wording/reviving';
 import { nameOf, remedyOf, summaryOf, verdictOf } from '../../core/wording/sentences';
 import { countOf, oneLine } from '../../core/wording/text';
 import { asArray, asObject } from '../../system/json';

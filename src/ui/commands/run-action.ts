@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { byUrgency } from '../../core/alarms/incidents';
+import { byUrgency } from '../../core/alarms/urgency';
 import { STOP, findAction, hasAction, type ActionResult } from '../../core/model/actions';
 import { membersOf } from '../../core/model/family';
 import type { Agent } from '../../core/model/vocabulary';

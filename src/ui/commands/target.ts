@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { byUrgency } from '../../core/alarms/incidents';
+import { byUrgency } from '../../core/alarms/urgency';
 import { agentKey, type Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { GONE, summaryOf } from '../../core/wording/sentences';

@@ -1,10 +1,9 @@
-import { onlyWaits } from '../../core/alarms/incidents';
+import { onlyWaits } from '../../core/alarms/urgency';
 import type { UsageHistory } from '../../core/history/usage';
 import { isActive, type Family } from '../../core/model/family';
-import { isDriven, type Agent } from '../../core/model/vocabulary';
-import type { LeftoverProcess } from '../../core/revive/journal';
-import { leftoverWarning } from '../../core/revive/leftovers';
+import { isDriven, type Agent, type LeftoverProcess } from '../../core/model/vocabulary';
 import { describeContext } from '../../core/wording/context';
+import { leftoverWarning } from '../../core/wording/reviving';
 import {
   badgeOf,
   nameOf,

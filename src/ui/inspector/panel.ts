@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { membersOf, type Family } from '../../core/model/family';
-import type { Agent } from '../../core/model/vocabulary';
-import type { LeftoverProcess } from '../../core/revive/journal';
+import type { Agent, LeftoverProcess } from '../../core/model/vocabulary';
 import { GONE, countsSeconds, nameOf } from '../../core/wording/sentences';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';

@@ -1,14 +1,10 @@
 import * as vscode from 'vscode';
-import {
-  notificationText,
-  byUrgency,
-  deservesNotification,
-  incidentOf,
-  isUntold,
-} from '../../core/alarms/incidents';
+import { incidentOf, isUntold } from '../../core/alarms/incidents';
+import { byUrgency, deservesNotification } from '../../core/alarms/urgency';
 import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
+import { notificationText } from '../../core/wording/notifications';
 import type { Choices } from '../choices';
 import { notifies } from '../configuration';
 import { withoutLinks } from '../escape';

@@ -1,7 +1,7 @@
 /** How each row looks, as plain data that can be compared with what is on screen. */
 
 import { basename } from 'node:path';
-import { onlyWaits } from '../../core/alarms/incidents';
+import { onlyWaits } from '../../core/alarms/urgency';
 import { STOP, hasAction } from '../../core/model/actions';
 import { isActive, alarmsAmong, type Family } from '../../core/model/family';
 import { isDriven, type Agent, type State } from '../../core/model/vocabulary';

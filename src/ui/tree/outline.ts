@@ -1,6 +1,6 @@
 /** Which rows the tree has, and in what order. */
 
-import { byUrgency, isOldAlarm } from '../../core/alarms/incidents';
+import { byUrgency, isOldAlarm } from '../../core/alarms/urgency';
 import { isActive, alarmsIn, type Family } from '../../core/model/family';
 import type { Agent, ProjectBanner, SourceStatus } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';

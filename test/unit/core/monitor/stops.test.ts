@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { Agent } from '../../../../src/core/model/vocabulary';
 import { runAction } from '../../../../src/core/revive/actions';
-import { digestOf } from '../../../../src/core/revive/journal';
+import { Journal, digestOf } from '../../../../src/core/revive/journal';
 import { bannerOf, factOf } from '../../../../src/core/wording/sentences';
 import { driverOf, longTool, message } from '../../../support/drivers';
 import { calling, prompted } from '../../../support/dsh';
@@ -131,7 +131,7 @@ test('a turn that our stop left open stays quiet through repair, and a later dea
   const log = calling(world, 'a');
   const { a } = await world.verdicts();
   const at = a.changedAt + 1000;
-  world.fleet().journal.setOwnStop(a.key, { at, endedAt: at, run: a.newestRun, queued: 0 });
+  new Journal(world.env).setOwnStop(a.key, { at, endedAt: at, run: a.newestRun, queued: 0 });
   expect((await world.verdicts()).a).toMatchObject({ cause: 'stopped', attention: false });
   log.result('c1', 'Outcome unknown.', true).end('interrupted');
   expect((await world.verdicts()).a.cause).toBe('stopped');

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { isMended, type OutcomeFacts } from '../../../../src/core/model/outcome';
 import type { Agent, Fault } from '../../../../src/core/model/vocabulary';
 import { reviveAll } from '../../../../src/core/revive/batch';
 import { needsOnlyAMessage } from '../../../../src/core/revive/eligibility';
-import { isMended, outcomeOf, type OutcomeFacts } from '../../../../src/core/model/outcome';
+import { outcomeOf } from '../../../../src/core/wording/outcomes';
 import { agent } from '../../../support/agents';
 
 const THROTTLED: Fault = { cause: 'provider-error', failure: 'rate-limit' };

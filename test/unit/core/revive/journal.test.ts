@@ -13,7 +13,7 @@ import { Journal, digestOf } from '../../../../src/core/revive/journal';
 import { planFor } from '../../../../src/core/revive/plan';
 import { deliveryOf } from '../../../../src/core/revive/preview';
 import { revive } from '../../../../src/core/revive/send';
-import { suggestedMessage } from '../../../../src/core/wording/sentences';
+import { suggestedMessage } from '../../../../src/core/wording/reviving';
 import { fileNameFor } from '../../../../src/system/claim';
 import { mailOf } from '../../../support/drivers';
 import { calling } from '../../../support/dsh';
@@ -207,7 +207,8 @@ test('after a reload, the journal and the transcript tell what became of a text'
   agent.mail('Arrived.');
   const { fleet } = await world.watch();
   const [{ key, source, id }] = fleet.agents();
-  for (const text of ['Arrived.', 'Lost sight of.']) fleet.journal.begin(key, attempt(text));
+  for (const text of ['Arrived.', 'Lost sight of.'])
+    new Journal(world.env).begin(key, attempt(text));
   const fates = ['Arrived.', 'Lost sight of.', 'Never begun.'].map((text) =>
     deliveryOf(fleet, { source, id }, text, since),
   );

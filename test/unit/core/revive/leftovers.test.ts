@@ -7,7 +7,7 @@ import { answered, asked, inToolCall } from '../../../support/litany';
 import { HOUR, NO_PROMPTS, World, linger } from '../../../support/world';
 
 async function pidsOf(world: World, ...agents: Agent[]) {
-  const leftovers = await findLeftovers(agents, world.machine.processes, world.fleet().journal);
+  const leftovers = await findLeftovers(agents, world.machine);
   return leftovers.map((found) => found.map(({ pid }) => pid));
 }
 

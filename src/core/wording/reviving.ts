@@ -1,0 +1,63 @@
+/** What is said to an agent to revive it, and to the person before that is sent. */
+
+import { isInterrupted, type Agent, type LeftoverProcess } from '../model/vocabulary';
+import { describeCall } from './sentences';
+import { oneLine } from './text';
+
+const PROCESSES_NAMED = 3;
+
+/** What a revival says unless the person words it. */
+export const STOCK_MESSAGES = {
+  truncated: 'Your last reply was cut off at the output limit. Continue, in smaller pieces.',
+  stopped: 'You were stopped. Continue where you left off.',
+  unreported: 'Your result has not reached me. Report it now, and do not redo the work.',
+  'tool-window':
+    'You were interrupted during a tool call. Check whether it took effect before repeating it, then continue.',
+  failed: 'The last model call failed. Try again and continue.',
+  inbox: 'Read the messages that were waiting, then continue.',
+  died: 'You were interrupted. Continue where you left off.',
+  /** For a death between turns, which leaves nothing owed but a standing goal. */
+  goal: 'You were interrupted. Resume your goal, and continue.',
+  resting: 'Continue.',
+  /** For many agents at once. */
+  any: 'You were interrupted. If a tool call was cut off, check whether it took effect before repeating it. Then continue.',
+};
+
+/** The message that a revival starts from. */
+export function suggestedMessage({ orphan, cause }: Agent): string {
+  if (cause === 'truncated' || cause === 'stopped' || cause === 'unreported')
+    return STOCK_MESSAGES[cause];
+  if (orphan === 'tool-window') return STOCK_MESSAGES[orphan];
+  if (cause === 'refused' || cause === 'provider-error') return STOCK_MESSAGES.failed;
+  if (orphan === 'inbox') return STOCK_MESSAGES[orphan];
+  if (orphan) return STOCK_MESSAGES.died;
+  return cause === 'died' ? STOCK_MESSAGES.goal : STOCK_MESSAGES.resting;
+}
+
+export function isStockMessage(text: string): boolean {
+  return Object.values(STOCK_MESSAGES).includes(text);
+}
+
+export function attachedWarning(name: string, driver: 'window' | 'command'): string {
+  return `This ${driver} will be the driver of ${oneLine(name)}: the revival lasts only while the ${driver} runs.`;
+}
+
+/** What to know before reviving an agent whose call was cut off. */
+export function interruptionWarning(
+  agent: Agent,
+  leftovers: readonly LeftoverProcess[],
+): string | null {
+  const { debt } = agent;
+  if (debt?.shape !== 'tool-window' || !isInterrupted(agent)) return leftoverWarning(leftovers);
+  return `${leftoverWarning(leftovers) ?? ''} Interrupted: ${debt.calls.map(describeCall).join(', ')}.`.trim();
+}
+
+export function leftoverWarning(leftovers: readonly LeftoverProcess[]): string | null {
+  if (leftovers.length === 0) return null;
+  const named = leftovers
+    .slice(0, PROCESSES_NAMED)
+    .map(({ pid, command }) => `${pid} (${command})`);
+  const rest =
+    leftovers.length > named.length ? ` and ${leftovers.length - named.length} more` : '';
+  return `An interrupted call may still be running, and could run twice: ${leftovers.length === 1 ? 'process' : 'processes'} ${named.join(', ')}${rest}.`;
+}
