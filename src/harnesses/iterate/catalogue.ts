@@ -1,6 +1,6 @@
 import { countOf } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
-import { LinkLost, lacks, type Link } from './link';
+import { ConnectionLost, isMissingMethod, type Connection } from './connection';
 import { ProjectApi } from './project-api';
 import { AgentStream } from './stream';
 
@@ -13,7 +13,7 @@ export class Catalogue {
   readonly streams = new Map<string, AgentStream>();
   /** Why a project's agents cannot be listed, by slug. */
   readonly problems = new Map<string, string>();
-  private link: Link | null = null;
+  private connection: Connection | null = null;
   private apis = new Map<string, ProjectApi>();
   private listedAt = -Infinity;
 
@@ -28,7 +28,7 @@ export class Catalogue {
   }
 
   /** Why nothing at all can be read, if that is so. */
-  get failure(): string | null {
+  get problem(): string | null {
     const readable = this.readable();
     if (readable.some(({ problem }) => problem === null)) return null;
     return (
@@ -52,15 +52,15 @@ export class Catalogue {
   invalidate(): void {
     this.listedAt = -Infinity;
     for (const stream of this.streams.values()) {
-      stream.overloads = 0;
-      stream.poke();
+      stream.oversizedReads = 0;
+      stream.markDirty();
     }
   }
 
-  async refresh(link: Link, now: number): Promise<void> {
-    if (link === this.link && Math.abs(now - this.listedAt) < LIST_MS) return;
-    if (link !== this.link) this.apis = new Map();
-    const rows = (await link.projects()).filter(
+  async refresh(connection: Connection, now: number): Promise<void> {
+    if (connection === this.connection && Math.abs(now - this.listedAt) < LIST_MS) return;
+    if (connection !== this.connection) this.apis = new Map();
+    const rows = (await connection.projects()).filter(
       ({ slug }) => this.chosen.length === 0 || this.chosen.includes(slug),
     );
     this.problems.clear();
@@ -70,7 +70,7 @@ export class Catalogue {
     }
     const listed = new Set<string>();
     for (const row of rows) {
-      const api = this.apis.get(row.id) ?? new ProjectApi(link, row);
+      const api = this.apis.get(row.id) ?? new ProjectApi(connection, row);
       this.apis.set(row.id, api);
       for (const id of await this.list(api)) listed.add(id);
     }
@@ -80,16 +80,16 @@ export class Catalogue {
         this.streams.delete(id);
       }
     }
-    this.link = link;
+    this.connection = connection;
     this.listedAt = now;
   }
 
   private async list(api: ProjectApi): Promise<string[]> {
     const { slug, generation } = api.row;
     const agents = await api.listAgents().catch((error: unknown) => {
-      if (error instanceof LinkLost) throw error;
+      if (error instanceof ConnectionLost) throw error;
       // In B agents are an app, which a project need not have.
-      if (generation === 'B' && lacks('list', error)) return [];
+      if (generation === 'B' && isMissingMethod('list', error)) return [];
       this.problems.set(slug, errorMessage(error));
       // A stub whose `get` failed fails for ever.
       this.apis.delete(api.row.id);

@@ -20,15 +20,15 @@ import type { PollRequest } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { unreadable } from '../kit/quote';
 import { Catalogue } from './catalogue';
-import { Dialler } from './dialler';
-import { LinkLost, Overloaded } from './link';
+import { ConnectionLost, AnswerTooLarge } from './connection';
+import { Connector } from './connector';
 import { logPage } from './log-page';
-import { observe, wordsOf } from './observe';
+import { observe, evidenceOf } from './observe';
 import { projectBanners } from './project-banners';
 import { Reader } from './reader';
 import { pageTooLarge, type AgentStream } from './stream';
 import { inspect, readPage } from './transcript';
-import { MESSAGE_WORDING, release, requireConnection, sendMessage } from './writes';
+import { MESSAGE_PREFIXES, release, requireConnection, sendMessage } from './writes';
 
 /** Every deadline falls within this of an agent's last event, unless its config says otherwise. */
 const SETTLED_MS = 15 * 60_000;
@@ -47,7 +47,7 @@ const TOO_LARGE: Partial<Observation> = {
 /** One iterate deployment, over one connection. */
 export class Deployment implements Poller, History, Sender, ActionRunner {
   readonly label: string;
-  private readonly dialler: Dialler;
+  private readonly connector: Connector;
   private readonly catalogue: Catalogue;
   private readonly reported = new Map<string, Observation>();
   private readonly reader: Reader;
@@ -61,7 +61,7 @@ export class Deployment implements Poller, History, Sender, ActionRunner {
     wake: (() => void) | null,
   ) {
     this.label = remote.label ?? new URL(remote.address).host;
-    this.dialler = new Dialler(remote, machine, () => wake?.());
+    this.connector = new Connector(remote, machine, () => wake?.());
     this.catalogue = new Catalogue(remote.projects, wake);
     this.reader = new Reader(() => this.now(), wake);
   }
@@ -69,12 +69,12 @@ export class Deployment implements Poller, History, Sender, ActionRunner {
   async poll({ confirm }: PollRequest): Promise<PollResult> {
     const { streams } = this.catalogue;
     // The second look reads the stream itself, in case its subscription has died unnoticed.
-    const insisted = [...confirm].flatMap((id) => streams.get(id) ?? []);
-    for (const stream of insisted) stream.poke();
+    const toConfirm = [...confirm].flatMap((id) => streams.get(id) ?? []);
+    for (const stream of toConfirm) stream.markDirty();
     try {
-      await this.sync(insisted);
-      const { failure } = this.catalogue;
-      if (failure !== null) throw new Error(failure);
+      await this.sync(toConfirm);
+      const { problem } = this.catalogue;
+      if (problem !== null) throw new Error(problem);
     } catch (error) {
       return { changed: [], removed: [], note: null, problem: errorMessage(error) };
     }
@@ -101,7 +101,7 @@ export class Deployment implements Poller, History, Sender, ActionRunner {
 
   explain(id: string): Quote | null {
     const { fold, isTooLarge } = this.stream(id);
-    return isTooLarge ? unreadable(id, pageTooLarge()) : wordsOf(fold, id, this.now());
+    return isTooLarge ? unreadable(id, pageTooLarge()) : evidenceOf(fold, id, this.now());
   }
 
   log(id: string): Promise<LogView> {
@@ -124,7 +124,7 @@ export class Deployment implements Poller, History, Sender, ActionRunner {
     const subscribed = [...this.catalogue.streams.values()].filter(
       (stream) => stream.isSubscribed,
     ).length;
-    return this.dialler.isOpen
+    return this.connector.isOpen
       ? `connected, with ${countOf(subscribed, 'subscription')}`
       : 'not connected';
   }
@@ -132,7 +132,7 @@ export class Deployment implements Poller, History, Sender, ActionRunner {
   route(id: string): Promise<Route> {
     // The executor turns what is thrown into a rejection.
     return new Promise((resolve) => {
-      requireConnection(this.stream(id), MESSAGE_WORDING);
+      requireConnection(this.stream(id), MESSAGE_PREFIXES);
       resolve({ send: async (text) => sendMessage(this.stream(id), text, () => this.reconnect()) });
     });
   }
@@ -152,7 +152,7 @@ export class Deployment implements Poller, History, Sender, ActionRunner {
   }
 
   close(): void {
-    this.dialler.close();
+    this.connector.close();
   }
 
   private reconnect(): Promise<void> {
@@ -161,29 +161,31 @@ export class Deployment implements Poller, History, Sender, ActionRunner {
   }
 
   /** One at a time, since a send may need one while a look is under way. */
-  private sync(insisted: readonly AgentStream[] = []): Promise<void> {
-    const done = this.syncing.then(() => this.readDue(insisted));
+  private sync(toConfirm: readonly AgentStream[] = []): Promise<void> {
+    const done = this.syncing.then(() => this.readDue(toConfirm));
     this.syncing = done.catch(() => undefined);
     return done;
   }
 
-  private async readDue(insisted: readonly AgentStream[]): Promise<void> {
+  private async readDue(toConfirm: readonly AgentStream[]): Promise<void> {
     const { urgent } = this;
     this.urgent = false;
-    const link = this.dialler.open(urgent);
+    const connection = this.connector.open(urgent);
     try {
-      await this.catalogue.refresh(link, this.machine.clock.now());
+      await this.catalogue.refresh(connection, this.machine.clock.now());
     } catch (error) {
-      link.close(error instanceof LinkLost ? error : undefined);
+      connection.close(error instanceof ConnectionLost ? error : undefined);
       throw error;
     }
-    this.skew = link.skew;
-    await this.reader.read(this.catalogue.readable(), insisted, link).catch((error: unknown) => {
-      if (!(error instanceof Overloaded)) throw error;
-      // Each such round comes nearer to the stream that is too large, which is then left alone.
-      this.urgent = true;
-      return this.readDue(insisted);
-    });
+    this.skew = connection.skew;
+    await this.reader
+      .read(this.catalogue.readable(), toConfirm, connection)
+      .catch((error: unknown) => {
+        if (!(error instanceof AnswerTooLarge)) throw error;
+        // Each such round comes nearer to the stream that is too large, which is then left alone.
+        this.urgent = true;
+        return this.readDue(toConfirm);
+      });
   }
 
   private report(id: string, stream: AgentStream): Observation | null {
@@ -195,16 +197,17 @@ export class Deployment implements Poller, History, Sender, ActionRunner {
     if (unfinished && earlier) return null;
     const parent = this.catalogue.parentOf(id);
     const problem = stream.problem ?? this.catalogue.problems.get(project.row.slug) ?? null;
-    const doubt: Driver | false =
+    const uncertain: Driver | false =
       problem === null
         ? unfinished && { kind: 'unknown', why: 'its stream is still being read', temporary: true }
         : { kind: 'unknown', why: `its stream cannot be read (${problem})` };
-    const timeless =
+    const settled =
       earlier?.driver.kind === 'gone' &&
       !earlier.wait &&
       now - fold.changedAt > SETTLED_MS &&
       earlier.parent === parent;
-    if (timeless && !doubt && !stream.isTooLarge && !this.reader.finished.has(stream)) return null;
+    if (settled && !uncertain && !stream.isTooLarge && !this.reader.finished.has(stream))
+      return null;
     const name = title ?? path.replace(/^\/agents\//, '');
     const seen = observe(fold, {
       id,
@@ -214,8 +217,8 @@ export class Deployment implements Poller, History, Sender, ActionRunner {
       now,
       skew: this.skew,
     });
-    const observation: Observation = doubt
-      ? { ...seen, fault: null, driver: doubt }
+    const observation: Observation = uncertain
+      ? { ...seen, fault: null, driver: uncertain }
       : { ...seen, ...(stream.isTooLarge && TOO_LARGE) };
     if (isDeepStrictEqual(observation, earlier)) return null;
     this.reported.set(id, observation);

@@ -10,7 +10,7 @@ const REPLY_TO_SCRIPT_MS = 10_000;
 const AGENT_SCRIPT = 'agent-output:';
 const PROMPT_KEY = 'agent/system-prompt';
 
-export interface Remark {
+export interface EventText {
   offset: number;
   text: string;
 }
@@ -31,7 +31,7 @@ export interface Birth {
   firstRequestAt: number | null;
 }
 
-export interface Report {
+export interface UsageReport {
   time: number;
   model: string | null;
   input: number | null;
@@ -59,14 +59,14 @@ export class AgentFold {
   /** When a script ended with something to say that has not been passed to the model. */
   unreportedAt: number | null = null;
   /** A reply made while parsing was off, that nothing has taken up. */
-  untaken: { offset: number; request: number; time: number } | null = null;
-  report: Report | null = null;
+  unhandledReply: { offset: number; request: number; time: number } | null = null;
+  report: UsageReport | null = null;
   readonly points: UsagePoint[] = [];
   private readonly marks: UsagePoint['marks'] = [];
   compactedAt: number | null = null;
-  skippedPatch: Remark | null = null;
-  error: Remark | null = null;
-  readonly halts = new Map<string, Remark>();
+  skippedPatch: EventText | null = null;
+  error: EventText | null = null;
+  readonly halts = new Map<string, EventText>();
   streamPaused = false;
   /** The last message came over a channel that takes its answer by other means than a web message. */
   private relayed = false;
@@ -88,17 +88,17 @@ export class AgentFold {
     return times.length > 0 ? Math.min(...times) : null;
   }
 
-  take(event: StreamEvent): void {
+  apply(event: StreamEvent): void {
     if (event.type === 'stream/processor-revived' && event.payload.processorSlug === 'agent')
       this.marks.push('restart');
     if (isNoise(event)) return;
     this.changedAt = Math.max(this.changedAt, event.time);
-    if (event.type.startsWith('stream/')) this.takeStreamEvent(event);
-    else if (event.type.startsWith('capability-host/')) this.takeScript(event);
-    else this.takeAgentEvent(event);
+    if (event.type.startsWith('stream/')) this.applyStreamEvent(event);
+    else if (event.type.startsWith('capability-host/')) this.applyScriptEvent(event);
+    else this.applyAgentEvent(event);
   }
 
-  private takeAgentEvent(event: StreamEvent): void {
+  private applyAgentEvent(event: StreamEvent): void {
     const { type, payload, offset, time } = event;
     switch (type) {
       case 'agent/created':
@@ -121,7 +121,7 @@ export class AgentFold {
         else this.putKeyed(asString(payload.key), time);
         break;
       case 'agents/web-message-sent':
-        if (payload.llmRequestOffset === this.untaken?.request) this.untaken = null;
+        if (payload.llmRequestOffset === this.unhandledReply?.request) this.unhandledReply = null;
         break;
       case 'agent/llm-request-requested':
         if (this.loop.request(event, this.config)) this.beginRequest(event);
@@ -179,13 +179,15 @@ export class AgentFold {
     const content = asString(payload.content) ?? '';
     if (role === 'assistant' && request !== null) {
       if (request !== this.loop.open?.offset) return;
-      const needsTaking = !this.config.interpretResponses && content.trim() !== '' && !this.relayed;
-      this.untaken = needsTaking ? { offset, request, time } : null;
+      const needsHandling =
+        !this.config.interpretResponses && content.trim() !== '' && !this.relayed;
+      this.unhandledReply = needsHandling ? { offset, request, time } : null;
       this.progress = offset;
       this.repliedAt = time;
     }
-    const taken = `@${this.untaken?.offset ?? 'nothing'}`;
-    if ([event.key, asString(payload.key)].some((key) => key?.endsWith(taken))) this.untaken = null;
+    const handledSuffix = `@${this.unhandledReply?.offset ?? 'nothing'}`;
+    if ([event.key, asString(payload.key)].some((key) => key?.endsWith(handledSuffix)))
+      this.unhandledReply = null;
     if (payload.compaction !== undefined) {
       this.compactedAt = time;
       this.marks.push('compaction');
@@ -218,7 +220,7 @@ export class AgentFold {
     for (const [id, { expiresAt }] of this.scripts) if (expiresAt < time) this.scripts.delete(id);
   }
 
-  private takeScript({ type, payload, offset, time, writer }: StreamEvent): void {
+  private applyScriptEvent({ type, payload, offset, time, writer }: StreamEvent): void {
     const inA = this.generation === 'A';
     const id = inA
       ? (asString(payload.executionId) ?? '')
@@ -237,7 +239,7 @@ export class AgentFold {
         expiresAt,
         started: !inA,
       });
-      if (id === `${AGENT_SCRIPT}${this.untaken?.offset ?? ''}`) this.untaken = null;
+      if (id === `${AGENT_SCRIPT}${this.unhandledReply?.offset ?? ''}`) this.unhandledReply = null;
     } else if (script && type.endsWith('started')) {
       script.started = true;
     } else if (script && type.endsWith('settled')) {
@@ -247,7 +249,7 @@ export class AgentFold {
     }
   }
 
-  private takeStreamEvent({ type, payload, offset }: StreamEvent): void {
+  private applyStreamEvent({ type, payload, offset }: StreamEvent): void {
     const name = asString(payload.name) ?? '';
     if (type === 'stream/error-occurred')
       this.error = { offset, text: asString(payload.message) ?? '' };

@@ -2,8 +2,8 @@ import type { Login, RemoteHarness, Source } from '../../core/model/harness';
 import type { Remote } from '../../core/model/settings';
 import type { Machine } from '../../system/machine';
 import { normaliseAddress } from './address';
+import { Connector } from './connector';
 import { Deployment } from './deployment';
-import { Dialler } from './dialler';
 import { savedLogins } from './logins';
 
 export class Iterate implements RemoteHarness {
@@ -20,11 +20,11 @@ export class Iterate implements RemoteHarness {
   }
 
   async projects(remote: Remote): Promise<string[]> {
-    const dialler = new Dialler(remote, this.machine, () => undefined);
+    const connector = new Connector(remote, this.machine, () => undefined);
     try {
-      return (await dialler.open(true).projects()).map(({ slug }) => slug);
+      return (await connector.open(true).projects()).map(({ slug }) => slug);
     } finally {
-      dialler.close();
+      connector.close();
     }
   }
 

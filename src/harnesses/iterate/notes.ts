@@ -11,23 +11,23 @@ import type { AgentFold } from './fold';
 import { LATE_AFTER_MS, isCompacting, type TurnPhase } from './turn-phase';
 
 /** Reported only once it has happened: whether later messages move the wait depends on the server. */
-export function putOffNote(
+export function delayNote(
   { loop, config }: AgentFold,
-  standing: TurnPhase,
+  phase: TurnPhase,
   now: number,
 ): string | null {
-  const { uncovered } = loop;
-  if (standing.kind !== 'held' || !uncovered || uncovered.count < 2) return null;
-  if (now <= uncovered.since + loop.waitMs(config) + LATE_AFTER_MS) return null;
-  return `Its reply has been put off for ${formatDuration(now - uncovered.since)}, since the first of ${countOf(uncovered.count, 'message')}. Send no more: each may delay it further.`;
+  const { queuedMail } = loop;
+  if (phase.kind !== 'held' || !queuedMail || queuedMail.count < 2) return null;
+  if (now <= queuedMail.since + loop.waitMs(config) + LATE_AFTER_MS) return null;
+  return `Its reply has been put off for ${formatDuration(now - queuedMail.since)}, since the first of ${countOf(queuedMail.count, 'message')}. Send no more: each may delay it further.`;
 }
 
-export function streamNotes(fold: AgentFold, standing: TurnPhase, now: number): string[] {
+export function streamNotes(fold: AgentFold, phase: TurnPhase, now: number): string[] {
   const unstarted =
-    standing.kind === 'late' && [...fold.scripts.values()].some(({ started }) => !started);
+    phase.kind === 'late' && [...fold.scripts.values()].some(({ started }) => !started);
   return [
-    putOffNote(fold, standing, now),
-    isCompacting(fold, now) && standing.kind !== 'streaming' ? 'It is probably compacting.' : null,
+    delayNote(fold, phase, now),
+    isCompacting(fold, now) && phase.kind !== 'streaming' ? 'It is probably compacting.' : null,
     unstarted ? 'Its script never started.' : null,
     defaultsNote(fold),
     fold.skippedPatch?.text ?? null,
@@ -58,12 +58,12 @@ function timeline({
   birth: { createdAt, heldAt, releasedAt, firstRequestAt },
 }: AgentFold): string | null {
   if (createdAt === null) return null;
-  const moments = Object.entries({ released: releasedAt, 'first request': firstRequestAt })
+  const milestones = Object.entries({ released: releasedAt, 'first request': firstRequestAt })
     .flatMap(([label, time]) => (time === null ? [] : [{ label, time }]))
     .sort((a, b) => a.time - b.time)
     .map(({ label, time }) => `${label} after ${formatSeconds(time - createdAt)}`);
   const hold = heldAt !== null && releasedAt === null ? ['not released'] : [];
-  return `${[`Born ${formatTime(createdAt)}`, ...moments, ...hold].join('; ')}.`;
+  return `${[`Born ${formatTime(createdAt)}`, ...milestones, ...hold].join('; ')}.`;
 }
 
 function configNote({ config, generation }: AgentFold): string {

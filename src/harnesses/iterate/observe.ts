@@ -4,8 +4,8 @@ import type { Action } from '../../core/model/actions';
 import type { Driver, Fault, Observation, Quote, Usage, Wait } from '../../core/model/vocabulary';
 import { faultOfFailedCall } from '../kit/provider-errors/classify';
 import { quoteStart } from '../kit/quote';
-import type { AgentFold, Remark } from './fold';
-import { streamNotes, putOffNote } from './notes';
+import type { AgentFold, EventText } from './fold';
+import { streamNotes, delayNote } from './notes';
 import {
   isCompactionDue,
   isNeverReleased,
@@ -32,7 +32,7 @@ const HALTED_REMEDY =
   'Its subscription has halted, so a message will not help until stream.resumeSubscription({ name: "agent" }) is called.';
 const STREAM_PAUSED_REMEDY = 'Its stream is paused and refuses messages. Resume the stream first.';
 
-export interface Surroundings {
+export interface ExternalState {
   id: string;
   project: string;
   parent: string | null;
@@ -46,27 +46,27 @@ export interface Surroundings {
 
 export function observe(
   fold: AgentFold,
-  { id, project, parent, name, now, skew }: Surroundings,
+  { id, project, parent, name, now, skew }: ExternalState,
 ): Observation {
-  const standing = turnPhaseOf(fold, now);
+  const phase = turnPhaseOf(fold, now);
   const { loop } = fold;
-  const fault = fold.deleted ? null : faultOf(fold, standing, now, skew);
+  const fault = fold.deleted ? null : faultOf(fold, phase, now, skew);
   return {
     id,
     name: fold.title?.trim() ? fold.title : name,
     parent,
     goal: fold.goal,
-    driver: driverOf(standing),
+    driver: driverOf(phase),
     endedCleanly: loop.settled?.status === 'succeeded' && loop.open === null,
-    debt: 'debt' in standing ? standing.debt : null,
-    wait: waitOf(fold, standing, now, skew),
+    debt: 'debt' in phase ? phase.debt : null,
+    wait: waitOf(fold, phase, now, skew),
     fault,
     changedAt: fold.changedAt && fold.changedAt - skew,
     revision: [
       fold.progress,
       loop.pending?.offset,
       loop.settled?.offset,
-      standing.kind,
+      phase.kind,
       fault?.cause,
     ].join(),
     newestEntry: fold.progress === null ? null : String(fold.progress),
@@ -82,7 +82,7 @@ export function observe(
     hidden: fold.deleted,
     housekeeping: false,
     actions: fold.unreleased ? [RELEASE] : [],
-    notes: streamNotes(fold, standing, now),
+    notes: streamNotes(fold, phase, now),
   };
 }
 
@@ -93,21 +93,20 @@ function driverOf({ kind }: TurnPhase): Driver {
   return { kind: 'gone' };
 }
 
-function waitOf(fold: AgentFold, standing: TurnPhase, now: number, skew: number): Wait | null {
-  if (standing.kind === 'held') {
-    const remedy =
-      putOffNote(fold, standing, now) ?? (fold.unreleased ? HELD_REMEDY : DEBOUNCE_REMEDY);
+function waitOf(fold: AgentFold, phase: TurnPhase, now: number, skew: number): Wait | null {
+  if (phase.kind === 'held') {
+    const remedy = delayNote(fold, phase, now) ?? (fold.unreleased ? HELD_REMEDY : DEBOUNCE_REMEDY);
     return {
       kind: 'debounce',
       call: null,
       reason: null,
       remedy,
-      until: standing.until - skew,
+      until: phase.until - skew,
       needsNoAttention: true,
     };
   }
   const { pause } = fold.loop;
-  if (standing.kind !== 'paused' || !pause) return null;
+  if (phase.kind !== 'paused' || !pause) return null;
   return {
     kind: 'pause',
     call: null,
@@ -118,7 +117,7 @@ function waitOf(fold: AgentFold, standing: TurnPhase, now: number, skew: number)
 }
 
 /** The failure that the turn in hand has not got past. */
-function standingFailure({ loop }: AgentFold): (Remark & { time: number }) | null {
+function unresolvedFailure({ loop }: AgentFold): (EventText & { time: number }) | null {
   const { settled, failures, open } = loop;
   return settled?.status === 'failed' && failures > 0 && !open
     ? { ...settled, text: settled.error ?? '' }
@@ -126,21 +125,21 @@ function standingFailure({ loop }: AgentFold): (Remark & { time: number }) | nul
 }
 
 /** Whatever the cause, a stream that cannot take or act on a message has to be mended first. */
-function faultOf(fold: AgentFold, standing: TurnPhase, now: number, skew: number): Fault | null {
-  const fault = causeOf(fold, standing, now, skew);
-  const blockage = fold.streamPaused
+function faultOf(fold: AgentFold, phase: TurnPhase, now: number, skew: number): Fault | null {
+  const fault = causeOf(fold, phase, now, skew);
+  const blockedRemedy = fold.streamPaused
     ? STREAM_PAUSED_REMEDY
     : fold.halts.has('agent')
       ? HALTED_REMEDY
       : null;
-  return standing.kind === 'late' && blockage !== null
-    ? { cause: 'died', ...fault, messageWontHelp: true, remedy: blockage }
+  return phase.kind === 'late' && blockedRemedy !== null
+    ? { cause: 'died', ...fault, messageWontHelp: true, remedy: blockedRemedy }
     : fault;
 }
 
-function causeOf(fold: AgentFold, standing: TurnPhase, now: number, skew: number): Fault | null {
-  const late = standing.kind === 'late';
-  const failure = late ? standingFailure(fold) : null;
+function causeOf(fold: AgentFold, phase: TurnPhase, now: number, skew: number): Fault | null {
+  const late = phase.kind === 'late';
+  const failure = late ? unresolvedFailure(fold) : null;
   if (failure)
     return faultOfFailedCall({
       message: failure.text,
@@ -149,13 +148,13 @@ function causeOf(fold: AgentFold, standing: TurnPhase, now: number, skew: number
       at: failure.time - skew,
     });
   if (isNeverReleased(fold, now)) {
-    const putOff = putOffNote(fold, standing, now);
-    const remedy = late ? LATE_UNRELEASED_REMEDY : putOff && `${putOff} ${HELD_REMEDY}`;
+    const delay = delayNote(fold, phase, now);
+    const remedy = late ? LATE_UNRELEASED_REMEDY : delay && `${delay} ${HELD_REMEDY}`;
     return {
       cause: 'unreleased',
       evenIfDriven: true,
       messageWontHelp: !late,
-      needsNoAttention: fold.loop.uncovered === null,
+      needsNoAttention: fold.loop.queuedMail === null,
       ...(remedy && { remedy }),
     };
   }
@@ -164,19 +163,19 @@ function causeOf(fold: AgentFold, standing: TurnPhase, now: number, skew: number
     : null;
 }
 
-export function wordsOf(fold: AgentFold, id: string, now: number): Quote | null {
+export function evidenceOf(fold: AgentFold, id: string, now: number): Quote | null {
   const { halts, loop, error } = fold;
   const late = turnPhaseOf(fold, now).kind === 'late';
   const aboutWorker = isNeverReleased(fold, now) || isUninterpreted(fold, now);
   const since = Math.max(fold.progress ?? 0, loop.pending?.offset ?? 0);
-  const remark = [
-    late && standingFailure(fold),
+  const event = [
+    late && unresolvedFailure(fold),
     aboutWorker && fold.unreleased && fold.skippedPatch,
     aboutWorker && halts.get('project-worker'),
     late && halts.get('agent'),
     error !== null && error.offset > since && error,
   ].find((candidate) => candidate);
-  return remark ? quoteStart(remark.text, `${id}, event ${remark.offset}`) : null;
+  return event ? quoteStart(event.text, `${id}, event ${event.offset}`) : null;
 }
 
 /** iterate counts the reply as well as the prompt, since the next prompt will hold both. */

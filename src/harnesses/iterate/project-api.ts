@@ -1,8 +1,8 @@
 /** A project's calls, in the dialect of each generation. */
 
 import { asArray, asCount, asObject, asString } from '../../system/json';
+import type { Connection, ProjectRow, Stub } from './connection';
 import { MEANINGFUL_TYPES, TYPE_PREFIX } from './events';
-import type { Link, ProjectRow, Stub } from './link';
 
 const PAGE_SIZE = 500;
 
@@ -49,14 +49,14 @@ export class ProjectApi {
   private readonly project: RemoteProject;
 
   constructor(
-    private readonly link: Link,
+    private readonly connection: Connection,
     readonly row: ProjectRow,
   ) {
-    this.project = link.project(row.id) as RemoteProject;
+    this.project = connection.project(row.id) as RemoteProject;
   }
 
   get isConnected(): boolean {
-    return this.link.lost === null;
+    return this.connection.lost === null;
   }
 
   dispose(): void {
@@ -64,7 +64,7 @@ export class ProjectApi {
   }
 
   async listAgents(): Promise<{ path: string; title: string | null }[]> {
-    return asArray(await this.link.call(() => this.project.agents.list()))
+    return asArray(await this.connection.call(() => this.project.agents.list()))
       .map(asObject)
       .flatMap(({ path, title }) =>
         typeof path === 'string' ? [{ path, title: asString(title) }] : [],
@@ -100,10 +100,10 @@ export class ProjectApi {
   }
 
   /** `poke` hears that there is something to read. Reading is what orders and de-duplicates. */
-  async subscribe(path: string, afterOffset: number, poke: () => void): Promise<Subscription> {
+  async subscribe(path: string, afterOffset: number, onEvent: () => void): Promise<Subscription> {
     const inA = this.row.generation === 'A';
     const options = {
-      processEventBatch: poke,
+      processEventBatch: onEvent,
       replayAfterOffset: afterOffset,
       eventTypes: MEANINGFUL_TYPES,
       state: false,
@@ -112,13 +112,14 @@ export class ProjectApi {
       ? await this.onAgent(path, (agent) => agent.stream.openConnection(options))
       : await this.using(
           () => this.project.cd(path),
-          (context) => context.subscribe({ consumes: MEANINGFUL_TYPES, target: poke }),
+          (context) => context.subscribe({ consumes: MEANINGFUL_TYPES, target: onEvent }),
         );
     return {
       ping: async () =>
-        !inA || (await this.link.call(async () => handle?.ping()).catch(() => false)) === true,
+        !inA ||
+        (await this.connection.call(async () => handle?.ping()).catch(() => false)) === true,
       close: () => {
-        const closing = inA ? this.link.call(async () => handle?.close()) : Promise.resolve();
+        const closing = inA ? this.connection.call(async () => handle?.close()) : Promise.resolve();
         closing.finally(() => handle?.[Symbol.dispose]()).catch(() => undefined);
       },
     };
@@ -142,7 +143,7 @@ export class ProjectApi {
 
   /** The server holds every stub that is not disposed, for as long as the connection lasts. */
   private using<S extends Stub, T>(open: () => S, use: (stub: S) => Promise<T>): Promise<T> {
-    return this.link.call(async () => {
+    return this.connection.call(async () => {
       const stub = open();
       try {
         return await use(stub);

@@ -1,15 +1,15 @@
 import { errorMessage } from '../../system/errors';
 import { RECORD_LIMIT, tooLarge } from '../../system/read';
+import { ConnectionLost, AnswerTooLarge } from './connection';
 import { parseEvent, type StreamEvent } from './events';
 import { AgentFold } from './fold';
-import { LinkLost, Overloaded } from './link';
 import type { ProjectApi, Subscription } from './project-api';
 import { turnPhaseOf } from './turn-phase';
 
 const PING_MS = 45_000;
 const RETRY_MS = 10_000;
 /** An agent keeps its subscription for this long after its last event. */
-const WARM_MS = 10 * 60_000;
+const STAY_SUBSCRIBED_MS = 10 * 60_000;
 /** Reading wakes a stream, so an unsubscribed one is read seldom: the longer it has rested, the more so. */
 const POLL_SHARE_OF_AGE = 0.1;
 const POLL_RANGE_MS = [60_000, 30 * 60_000] as const;
@@ -29,12 +29,12 @@ export class AgentStream {
   problem: string | null = null;
   title: string | null = null;
   /** How many reads in a row ended with the link overloaded. */
-  overloads = 0;
+  oversizedReads = 0;
   /** The offset through which it has been folded. */
   cursor = 0;
   private sinceCheckpoint = 0;
   private subscription: Subscription | null = null;
-  private poked = true;
+  private dirty = true;
   private checkedAt = 0;
 
   constructor(
@@ -51,7 +51,7 @@ export class AgentStream {
 
   /** The second of those reads was made alone. */
   get isTooLarge(): boolean {
-    return this.overloads > 1;
+    return this.oversizedReads > 1;
   }
 
   get project(): ProjectApi {
@@ -63,11 +63,11 @@ export class AgentStream {
     if (api.row.generation !== this.api.row.generation) this.restart(api);
     this.api = api;
     this.subscription = null;
-    this.poke();
+    this.markDirty();
   }
 
-  poke(): void {
-    this.poked = true;
+  markDirty(): void {
+    this.dirty = true;
   }
 
   isDue(now: number): boolean {
@@ -77,27 +77,27 @@ export class AgentStream {
       latest,
       Math.max(soonest, (now - this.fold.changedAt) * POLL_SHARE_OF_AGE),
     );
-    const patience = this.problem !== null ? RETRY_MS : this.subscription ? PING_MS : pollMs;
-    return this.poked || Math.abs(now - this.checkedAt) >= patience;
+    const intervalMs = this.problem !== null ? RETRY_MS : this.subscription ? PING_MS : pollMs;
+    return this.dirty || Math.abs(now - this.checkedAt) >= intervalMs;
   }
 
   /** Throws only if the connection is lost. */
   async catchUp(now: () => number): Promise<void> {
-    const routine = !this.poked;
+    const routine = !this.dirty;
     const { changedAt } = this.fold;
-    this.poked = false;
+    this.dirty = false;
     try {
       const alive = !routine || (await this.subscription?.ping());
       await this.readToEnd();
-      const lively = this.isLively(now());
+      const active = this.isActive(now());
       // Subscriptions die silently. One that let an event pass unannounced is dead, whatever it answers.
-      if (!alive || (routine && this.fold.changedAt > changedAt) || !lively) this.close();
-      if (this.wake && !this.subscription && lively) await this.subscribe(this.wake);
+      if (!alive || (routine && this.fold.changedAt > changedAt) || !active) this.close();
+      if (this.wake && !this.subscription && active) await this.subscribe(this.wake);
       this.problem = null;
-      this.overloads = 0;
+      this.oversizedReads = 0;
     } catch (error) {
-      if (error instanceof Overloaded) this.overloads++;
-      if (error instanceof LinkLost) throw error;
+      if (error instanceof AnswerTooLarge) this.oversizedReads++;
+      if (error instanceof ConnectionLost) throw error;
       this.problem = errorMessage(error);
     }
     this.checkedAt = now();
@@ -121,17 +121,17 @@ export class AgentStream {
     this.subscription = null;
   }
 
-  private isLively(now: number): boolean {
+  private isActive(now: number): boolean {
     const { kind } = turnPhaseOf(this.fold, now);
     return (
-      now - this.fold.changedAt < WARM_MS ||
+      now - this.fold.changedAt < STAY_SUBSCRIBED_MS ||
       (kind !== 'idle' && kind !== 'late' && kind !== 'paused')
     );
   }
 
   private async subscribe(wake: () => void): Promise<void> {
     this.subscription = await this.api.subscribe(this.path, this.cursor, () => {
-      this.poke();
+      this.markDirty();
       wake();
     });
     // Whatever was appended before the subscription began.
@@ -149,20 +149,20 @@ export class AgentStream {
         this.restart(this.api);
         continue;
       }
-      for (const event of page.events.flatMap((raw) => parseEvent(raw) ?? [])) this.take(event);
+      for (const event of page.events.flatMap((raw) => parseEvent(raw) ?? [])) this.apply(event);
       this.cursor = Math.max(this.cursor, page.through);
       if (page.atEnd) return;
     }
   }
 
-  private take(event: StreamEvent): void {
+  private apply(event: StreamEvent): void {
     if (event.offset <= this.cursor) return;
     if (event.type === 'agents/context-added' && ++this.sinceCheckpoint > ITEMS_PER_CHECKPOINT) {
       this.checkpoints.push(this.cursor);
       this.sinceCheckpoint = 0;
     }
     this.cursor = event.offset;
-    this.fold.take(event);
+    this.fold.apply(event);
   }
 
   private restart({ row }: ProjectApi): void {

@@ -62,7 +62,7 @@ function entryOf({ type, payload, offset: position, time }: StreamEvent): Entry 
 export async function inspect(stream: AgentStream, id: string): Promise<Inspection> {
   const { pending, open, settled, mail } = stream.fold.loop;
   const page = await readPage(stream, Infinity);
-  const isUncovered = ({ position }: Entry): boolean => mail.has(position);
+  const isQueued = ({ position }: Entry): boolean => mail.has(position);
   const evidence: Inspection['evidence'] = [['Stream', id]];
   if (pending)
     evidence.push(['Pending trigger', `offset ${pending.offset}, ${formatTime(pending.time)}`]);
@@ -75,8 +75,8 @@ export async function inspect(stream: AgentStream, id: string): Promise<Inspecti
     ]);
   return {
     ...page,
-    entries: page.entries.filter((entry) => !isUncovered(entry)),
-    queued: page.entries.filter(isUncovered),
+    entries: page.entries.filter((entry) => !isQueued(entry)),
+    queued: page.entries.filter(isQueued),
     streaming: null,
     evidence,
   };

@@ -49,7 +49,7 @@ export class TurnLoop {
 
   constructor(private readonly generation: Generation) {}
 
-  get uncovered(): { since: number; count: number } | null {
+  get queuedMail(): { since: number; count: number } | null {
     const [first] = this.mail.values();
     return first ? { since: first.time, count: this.mail.size } : null;
   }
@@ -79,7 +79,7 @@ export class TurnLoop {
     this.answers = external || actor === 'agent' ? 'mail' : 'reply';
     this.dropped = false;
     this.displaced = null;
-    if (this.answers === 'mail') this.mail.set(offset, { time, text: personsWords(payload) });
+    if (this.answers === 'mail') this.mail.set(offset, { time, text: textFromPerson(payload) });
     if (!external) return;
     this.failures = 0;
     this.newestExternal = offset;
@@ -182,7 +182,7 @@ export class TurnLoop {
 }
 
 /** In B another agent's words have the user's role too, and `from` names it. `/` is the people's. */
-function personsWords(item: JsonObject): string | null {
+function textFromPerson(item: JsonObject): string | null {
   if (roleOf(item) !== 'user' || (item.from ?? '/') !== '/') return null;
   // The copy frees the long string that a slice would keep alive.
   return structuredClone((asString(item.content) ?? '').slice(0, KEPT_CHARACTERS));

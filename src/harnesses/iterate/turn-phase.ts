@@ -21,7 +21,7 @@ export type TurnPhase =
 
 export function turnPhaseOf(fold: AgentFold, now: number): TurnPhase {
   const { loop, config, unreportedAt, compactedAt } = fold;
-  const { open, pending, pause, uncovered } = loop;
+  const { open, pending, pause, queuedMail } = loop;
   if (fold.deleted) return { kind: 'idle' };
   const scripts = [...fold.scripts.values()];
   const running = scripts.filter(({ expiresAt }) => now <= expiresAt + LATE_AFTER_MS);
@@ -46,10 +46,10 @@ export function turnPhaseOf(fold: AgentFold, now: number): TurnPhase {
       fold.debounceSetAt,
       ...heldUntil,
     );
-    const standing = lateAfter(due);
-    if (standing.kind !== 'working' || config.llmRequestDebounceMs < NOTICEABLE_MS) return standing;
+    const phase = lateAfter(due);
+    if (phase.kind !== 'working' || config.llmRequestDebounceMs < NOTICEABLE_MS) return phase;
     // In A the first message's timer survives later ones, unless a restart loses it.
-    const earliest = fold.generation === 'A' && uncovered ? uncovered.since + waitMs : due;
+    const earliest = fold.generation === 'A' && queuedMail ? queuedMail.since + waitMs : due;
     return { kind: 'held', until: now <= earliest ? earliest : due };
   }
   if (running.length > 0) return { kind: 'working', debt: scriptDebt(running) };
@@ -89,6 +89,8 @@ export function isNeverReleased({ unreleased, birth }: AgentFold, now: number): 
 
 export function isUninterpreted(fold: AgentFold, now: number): boolean {
   return (
-    fold.untaken !== null && now > fold.untaken.time + LATE_AFTER_MS && !isCompacting(fold, now)
+    fold.unhandledReply !== null &&
+    now > fold.unhandledReply.time + LATE_AFTER_MS &&
+    !isCompacting(fold, now)
   );
 }

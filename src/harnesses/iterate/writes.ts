@@ -4,8 +4,8 @@ import { randomUUID } from 'node:crypto';
 import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { RELEASED_DEBOUNCE_MS } from './config';
+import { CallUnauthorised, isUnanswered, isMissingMethod } from './connection';
 import { roleOf, type StreamEvent } from './events';
-import { CallUnauthorised, isUnanswered, lacks } from './link';
 import type { AgentStream } from './stream';
 
 type Reconnect = () => Promise<void>;
@@ -18,12 +18,12 @@ interface Write {
 }
 
 /** How a failure begins when the write certainly did not happen, and when it may have. */
-interface Wording {
+interface ErrorPrefixes {
   notDone: string;
   unconfirmed: string;
 }
 
-export const MESSAGE_WORDING: Wording = {
+export const MESSAGE_PREFIXES: ErrorPrefixes = {
   notDone: 'The message was not sent',
   unconfirmed: 'iterate did not confirm the message',
 };
@@ -39,18 +39,18 @@ export async function sendMessage(
     isItsEvent: ({ type, payload }) =>
       type === 'agents/context-added' && roleOf(payload) === 'user' && payload.content === text,
   };
-  if (stream.fold.generation === 'B') return writeOnce(stream, plain, MESSAGE_WORDING, reconnect);
+  if (stream.fold.generation === 'B') return writeOnce(stream, plain, MESSAGE_PREFIXES, reconnect);
   const item = { role: 'user', content: text, actor: { type: 'user', origin: 'web' } };
   try {
     await writeOnce(
       stream,
       keyedAppend(stream, 'agents/context-added', item),
-      MESSAGE_WORDING,
+      MESSAGE_PREFIXES,
       reconnect,
     );
   } catch (error) {
-    if (!lacks('append', error)) throw error;
-    await writeOnce(stream, plain, MESSAGE_WORDING, reconnect);
+    if (!isMissingMethod('append', error)) throw error;
+    await writeOnce(stream, plain, MESSAGE_PREFIXES, reconnect);
   }
 }
 
@@ -61,14 +61,14 @@ export async function release(
 ): Promise<void> {
   if (!stream.fold.unreleased) throw new Refusal(`${name} has been released already.`);
   const patch = { config: { llmRequestDebounceMs: RELEASED_DEBOUNCE_MS } };
-  const wording = {
+  const prefixes = {
     notDone: `${name} was not released`,
     unconfirmed: `${name} may or may not have been released, and it is safe to try again`,
   };
-  await writeOnce(stream, keyedAppend(stream, 'agent/configured', patch), wording, reconnect);
+  await writeOnce(stream, keyedAppend(stream, 'agent/configured', patch), prefixes, reconnect);
 }
 
-export function requireConnection({ project }: AgentStream, { notDone }: Wording): void {
+export function requireConnection({ project }: AgentStream, { notDone }: ErrorPrefixes): void {
   if (!project.isConnected)
     throw new Refusal(`${notDone}: Foundling is not connected to its deployment.`);
 }
@@ -86,27 +86,27 @@ function keyedAppend(stream: AgentStream, type: string, payload: object): Write 
 async function writeOnce(
   stream: AgentStream,
   write: Write,
-  wording: Wording,
+  prefixes: ErrorPrefixes,
   reconnect: Reconnect,
 ): Promise<void> {
-  requireConnection(stream, wording);
+  requireConnection(stream, prefixes);
   const { cursor } = stream;
   try {
     await write.perform();
   } catch (error) {
-    const written = await findOut(error).catch(() => 'unknown' as const);
+    const written = await wasWritten(error).catch(() => 'unknown' as const);
     if (written !== true) {
-      const outcome = written === false ? wording.notDone : wording.unconfirmed;
+      const outcome = written === false ? prefixes.notDone : prefixes.unconfirmed;
       throw new Refusal(`${outcome}: ${errorMessage(error).replace(/\.$/, '')}.`, {
         queued: written,
       });
     }
   } finally {
-    stream.poke();
+    stream.markDirty();
   }
 
   /** A server can fail after it has committed, so an error alone proves nothing. */
-  async function findOut(error: unknown): Promise<boolean | 'unknown'> {
+  async function wasWritten(error: unknown): Promise<boolean | 'unknown'> {
     if (error instanceof CallUnauthorised) return false;
     const isThere = async (): Promise<boolean> =>
       (await stream.read(cursor)).some((event) => write.isItsEvent(event));

@@ -4,13 +4,13 @@ const RETRY_MS = 10_000;
 const AGENTS_PER_RETRY = 100;
 
 /** The agents with a file that could not be read. That can pass, or be mended, where no witness shows it. */
-export class Damaged {
+export class UnreadableAgents {
   private readonly ids = new Set<string>();
   private readonly sweep = new RoundRobin(this.ids, AGENTS_PER_RETRY);
   private retriedAt = 0;
 
-  note(id: string, damaged: boolean): void {
-    if (damaged) this.ids.add(id);
+  set(id: string, unreadable: boolean): void {
+    if (unreadable) this.ids.add(id);
     else this.ids.delete(id);
   }
 

@@ -9,12 +9,14 @@ import { InterruptedError, run, searchPath } from '../../system/programs';
 import { locateProgram } from '../kit/programs';
 import { lastWords } from '../kit/quote';
 import type { AgentPaths } from './agent-paths';
-import { ERAS, yogEra, yogPathOf, type Era } from './places';
+import { ENGINE_NAMES, yogEngineName, yogPathOf, type EngineName } from './discovery';
 
 const COMMAND_TIMEOUT_MS = 30_000;
 const VERSION_TIMEOUT_MS = 5000;
 const SEARCHED = 'on PATH, in ~/.cargo/bin or in ~/.local/bin';
-const SENDER_VARIABLES = new Set(ERAS.map((era) => `${era.toUpperCase()}_CONV_BRANCH`));
+const SENDER_VARIABLES = new Set(
+  ENGINE_NAMES.map((engineName) => `${engineName.toUpperCase()}_CONV_BRANCH`),
+);
 
 /** How to run the engine's verbs on one workspace. */
 export interface Engine {
@@ -28,26 +30,26 @@ export interface Engine {
 /** `era` is the engine that left its marks in the workspace, if any did. */
 export async function findEngine(
   workspace: string,
-  era: Era | null,
+  engineName: EngineName | null,
   launch: Launch,
 ): Promise<Engine> {
   const yogPath = yogPathOf(workspace, launch.env);
   if (yogPath !== undefined) return yogEngine(yogPath, launch);
-  const chosen = ERAS.filter((name) => launch.executables[name]);
-  const names = (chosen.length > 0 ? chosen : ERAS).toSorted(
-    (a, b) => Number(b === era) - Number(a === era),
+  const chosen = ENGINE_NAMES.filter((name) => launch.executables[name]);
+  const names = (chosen.length > 0 ? chosen : ENGINE_NAMES).toSorted(
+    (a, b) => Number(b === engineName) - Number(a === engineName),
   );
-  let impostor = '';
+  let wrongProgram = '';
   for (const name of names) {
     for (const program of locateProgram(name, launch, installFolders(launch.env))) {
       const env = engineEnvironment(program, launch.env);
       if (name === 'litany' || (await isOldLernie(program, env)))
         return { program, prefix: [], workspace, env };
-      impostor = ` ${program} is not the engine, which lernie was only up to 0.0.x.`;
+      wrongProgram = ` ${program} is not the engine, which lernie was only up to 0.0.x.`;
     }
   }
   throw new Refusal(
-    `No litany engine was found ${SEARCHED}.${impostor} Install litany, or set foundling.executables.litany.`,
+    `No litany engine was found ${SEARCHED}.${wrongProgram} Install litany, or set foundling.executables.litany.`,
     { missingProgram: true },
   );
 }
@@ -62,7 +64,12 @@ function yogEngine(workspace: string, launch: Launch): Engine {
     );
   }
   const env = { ...engineEnvironment(program, launch.env), YOG_NAME: basename(workspace) };
-  return { program, prefix: ['exec', '--ws', workspace, yogEra(launch.env)], workspace, env };
+  return {
+    program,
+    prefix: ['exec', '--ws', workspace, yogEngineName(launch.env)],
+    workspace,
+    env,
+  };
 }
 
 /** Where the engines and yog install themselves, which an editor's PATH may leave out. */
@@ -91,12 +98,12 @@ async function isOldLernie(program: string, env: Environment): Promise<boolean> 
 }
 
 /** Without the `--`, text that starts with a dash is taken for a flag. */
-async function runVerb(
+async function runSubcommand(
   { program, prefix, workspace, env }: Engine,
-  verb: string,
+  subcommand: string,
   args: readonly string[],
 ): Promise<void> {
-  const { code, stderr } = await run(program, [...prefix, verb, '--', workspace, ...args], {
+  const { code, stderr } = await run(program, [...prefix, subcommand, '--', workspace, ...args], {
     env,
     cwd: workspace,
     timeoutMs: COMMAND_TIMEOUT_MS,
@@ -115,10 +122,11 @@ export function sendMessage(
 ): Promise<void> {
   // Both names, since a chosen executable or yog's embedded engine may be of either era.
   const named = sender === null ? [] : [...SENDER_VARIABLES].map((name) => [name, sender] as const);
-  return runVerb({ ...engine, env: { ...engine.env, ...Object.fromEntries(named) } }, 'message', [
-    id,
-    text,
-  ]);
+  return runSubcommand(
+    { ...engine, env: { ...engine.env, ...Object.fromEntries(named) } },
+    'message',
+    [id, text],
+  );
 }
 
 /** `advance` drives in the foreground, so it is detached as the engine detaches its own drivers. */
@@ -145,7 +153,7 @@ export async function startDriver(
 /** Older engines stop only the agent named, so each driven descendant is named too. Stopping twice is harmless. */
 export async function stopAgents(engine: Engine, ids: readonly string[]): Promise<void> {
   for (const id of ids) {
-    await runVerb(engine, 'stop', [id]).catch((error: unknown) => {
+    await runSubcommand(engine, 'stop', [id]).catch((error: unknown) => {
       throw new Refusal(`${basename(engine.program)} stop failed: ${errorMessage(error)}`);
     });
   }

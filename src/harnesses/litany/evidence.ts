@@ -10,8 +10,8 @@ import { ifReadable, statOf } from '../../system/files';
 import { readTail, type FileText } from '../../system/read';
 import { nothingToOpen } from '../kit/log-page';
 import { quoteEnd, quoteStart, unreadable } from '../kit/quote';
-import { damageOf, type AgentRecord } from './record';
-import { BLURRED_MS, isCurrent } from './step';
+import { firstUnreadable, type AgentRecord } from './record';
+import { MTIME_SLACK_MS, isCurrent } from './step';
 
 const QUOTE_BYTES = 4096;
 /** How much of a log's end is searched for a line to open it at. */
@@ -32,18 +32,18 @@ function isHarmless(line: string): boolean {
   return DRIVER_START.test(line) || line.startsWith('litany: notice:') || OLD_NOTICE.test(line);
 }
 
-function isTelling(line: string): boolean {
+function isInformative(line: string): boolean {
   return BUDGET_NOTICE.test(line) || !isHarmless(line);
 }
 
-export function wordsOf(record: AgentRecord): Quote | null {
+export function evidenceOf(record: AgentRecord): Quote | null {
   const log = newestLogOf(record);
-  const damage = damageOf(record);
-  if (damage) return damage;
-  const ofDriver = (record.marks.budgetSpent && budgetWords(log)) ?? driverWords(log, record);
+  const whyUnreadable = firstUnreadable(record);
+  if (whyUnreadable) return whyUnreadable;
+  const ofDriver = (record.marks.budgetSpent && budgetQuote(log)) ?? driverQuote(log, record);
   // A driver that came later, and died before it made a step, has the newer word.
-  const isNewer = (statOf(log)?.mtimeMs ?? 0) > (record.step?.writtenAt ?? 0) + BLURRED_MS;
-  return isNewer ? (ofDriver ?? stepWords(record)) : (stepWords(record) ?? ofDriver);
+  const isNewer = (statOf(log)?.mtimeMs ?? 0) > (record.step?.writtenAt ?? 0) + MTIME_SLACK_MS;
+  return isNewer ? (ofDriver ?? stepQuote(record)) : (stepQuote(record) ?? ofDriver);
 }
 
 /** The log of whichever driver wrote last: one that the engine launched, or one that we did. */
@@ -52,16 +52,16 @@ function newestLogOf({ paths: { driverLog, resumeLog } }: AgentRecord): string {
   return resumedAt > (statOf(driverLog)?.mtimeMs ?? 0) ? resumeLog : driverLog;
 }
 
-function stepWords({ step, tail }: AgentRecord): Quote | null {
+function stepQuote({ step, tail }: AgentRecord): Quote | null {
   if (!step || !isCurrent(step, tail.mail)) return null;
-  const error = step.ending.kind === 'failed' ? step.ending.call.message : step.cutShort?.words;
+  const error = step.ending.kind === 'failed' ? step.ending.call.message : step.cutShort?.message;
   return (
     quoteStart(error ?? '', join(step.folder, 'response.json')) ??
     quoteLog(join(step.folder, 'stderr.log'), ({ text }) => nonBlankLines(text))
   );
 }
 
-function budgetWords(log: string): Quote | null {
+function budgetQuote(log: string): Quote | null {
   return quoteLog(log, ({ text }) =>
     nonBlankLines(text)
       .filter((line) => BUDGET_NOTICE.test(line))
@@ -69,7 +69,7 @@ function budgetWords(log: string): Quote | null {
   );
 }
 
-function driverWords(log: string, { tail }: AgentRecord): Quote | null {
+function driverQuote(log: string, { tail }: AgentRecord): Quote | null {
   return quoteLog(log, ({ text, modifiedAt }) => {
     if (modifiedAt < tail.newestAt - STALE_LOG_MS) return [];
     const lines = nonBlankLines(text);
@@ -94,15 +94,15 @@ export function logOf(record: AgentRecord): LogView {
   const log = newestLogOf(record);
   const end = ifReadable(() => readTail(log, SEARCHED_BYTES));
   const lines = end && nonBlankLines(end.text);
-  const telling = lines?.some(isTelling) && fileView(log, isTelling);
-  if (telling) return telling;
-  const words = wordsOf(record);
-  const evidence = words && fileView(words.file, (line) => !/^\{"type": ?"end"\}$/.test(line));
-  if (evidence) return evidence;
+  const informative = lines?.some(isInformative) && fileView(log, isInformative);
+  if (informative) return informative;
+  const quote = evidenceOf(record);
+  const quotedFile = quote && fileView(quote.file, (line) => !/^\{"type": ?"end"\}$/.test(line));
+  if (quotedFile) return quotedFile;
   const inStep = step ? ['stderr.log', 'response.json'].map((name) => join(step.folder, name)) : [];
   return nothingToOpen(
     record.name,
-    [words?.text ?? NO_WORDS, '', ...describeSilentLog(lines)],
+    [quote?.text ?? NO_WORDS, '', ...describeSilentLog(lines)],
     [...new Set([log, paths.driverLog, ...inStep])].map(
       (path) => `${path} (${statOf(path) ? 'nothing to quote' : 'no such file'})`,
     ),

@@ -6,7 +6,7 @@ import { asString, type JsonObject } from '../../system/json';
 
 export interface CutShort {
   failure: Failure;
-  words: string;
+  message: string;
 }
 
 /** The adapter has its own word for `refusal` and `pause`, and passes the rest on as the provider spelt them. */
@@ -30,6 +30,6 @@ export function cutShortBy(finish: JsonObject): CutShort | null {
   const named = category === '' || category === reason ? reason : `${reason} (${category})`;
   return {
     failure,
-    words: `The provider ended the reply with ${named}${explanation ? `: ${explanation}` : '.'}`,
+    message: `The provider ended the reply with ${named}${explanation ? `: ${explanation}` : '.'}`,
   };
 }

@@ -22,7 +22,7 @@ export interface WaitingMail {
   /** The commit at which it ended. */
   terminalRef: string | null;
   at: number;
-  damage: Quote | null;
+  whyUnreadable: Quote | null;
 }
 
 /** Oldest first. A deposit in progress has a dotted name, and is not mail yet. */
@@ -56,7 +56,7 @@ function readMail(inbox: string, name: string, sender: string): WaitingMail | nu
       epitaph: header.get('epitaph') ?? null,
       terminalRef: header.get('terminal_ref') ?? null,
       at: file.modifiedAt,
-      damage: null,
+      whyUnreadable: null,
     };
   } catch (error) {
     const at = statOf(inbox)?.mtimeMs ?? 0;
@@ -67,7 +67,7 @@ function readMail(inbox: string, name: string, sender: string): WaitingMail | nu
       epitaph: null,
       terminalRef: null,
       at,
-      damage: unreadable(path, error),
+      whyUnreadable: unreadable(path, error),
     };
   }
 }

@@ -2,22 +2,22 @@ import type { Launch, LocalHarness, Source } from '../../core/model/harness';
 import { isDirectory, realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { locateProgram } from '../kit/programs';
-import { installFolders } from './engine';
 import {
-  ERAS,
+  ENGINE_NAMES,
   defaultRoots,
-  shelvedPaths,
+  sourceFoldersOf,
   workspacesAbove,
   workspacesIn,
   workspacesNestedIn,
-} from './places';
+} from './discovery';
+import { installFolders } from './engine';
 import { Workspace } from './workspace';
 
 const NESTED_SEARCH_MS = 30_000;
 
 export class Litany implements LocalHarness {
   readonly name = 'litany';
-  readonly programs = [...ERAS, 'yog'];
+  readonly programs = [...ENGINE_NAMES, 'yog'];
   private readonly nested = new Map<string, { at: number; found: string[] }>();
 
   constructor(private readonly machine: Machine) {}
@@ -27,7 +27,7 @@ export class Litany implements LocalHarness {
   }
 
   sourceFolders(root: string): string[] {
-    return shelvedPaths(root);
+    return sourceFoldersOf(root);
   }
 
   findProgram(name: string, launch: Launch): string[] {

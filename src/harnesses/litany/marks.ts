@@ -4,10 +4,10 @@ import { statOf } from '../../system/files';
 import { GitError, commitTime, type GitObject, type GitObjects } from '../../system/git-objects';
 import { asString, parseObject } from '../../system/json';
 import { decode } from '../../system/read';
-import type { Era } from './places';
+import type { EngineName } from './discovery';
 import type { AgentRecord } from './record';
 import { AGENT_REFS, type Branch, type Mark } from './refs';
-import { BLURRED_MS, startOf } from './step';
+import { MTIME_SLACK_MS, startOf } from './step';
 import { isFinished } from './tail';
 
 /** A mark's file that is this much newer than the work it marks has been copied since. */
@@ -19,7 +19,7 @@ export interface Marks {
   /** Its newest stop, which is `current` if nothing has run since. */
   stop: { at: number; current: boolean; commit: string; committedAt: number } | null;
   /** The engine that found its budget spent. */
-  budgetSpent: Era | null;
+  budgetSpent: EngineName | null;
   /** A change of config waits for its next driver, which removes the mark. */
   retargeting: boolean;
   conflicted: boolean;
@@ -36,7 +36,7 @@ export const NO_MARKS: Marks = {
   returned: 'never',
 };
 
-type Work = Pick<AgentRecord, 'paths' | 'worktree' | 'tail' | 'step'>;
+type AgentFiles = Pick<AgentRecord, 'paths' | 'worktree' | 'tail' | 'step'>;
 
 export interface MarkOptions {
   /** No mark is current for a driven agent, and asking would cost a git process at each step. */
@@ -46,19 +46,19 @@ export interface MarkOptions {
 }
 
 export async function readMarks(
-  work: Work,
+  files: AgentFiles,
   { marks }: Branch,
   objects: GitObjects,
   { driven, knownStop }: MarkOptions,
 ): Promise<Marks> {
   const { held, abandoned, conflicted, returned, 'budget-exhausted': budget } = marks;
   if (!(held ?? abandoned ?? conflicted ?? returned ?? budget ?? marks.retarget)) return NO_MARKS;
-  const endedWell = isFinished(work.tail) && !work.step?.cutShort;
+  const endedWell = isFinished(files.tail) && !files.step?.cutShort;
   const needsTip = abandoned ?? budget ?? conflicted ?? (endedWell ? undefined : returned);
-  const tip = needsTip && !driven ? await objects.read(AGENT_REFS + work.paths.id) : null;
+  const tip = needsTip && !driven ? await objects.read(AGENT_REFS + files.paths.id) : null;
   const isAtTip = (mark?: Mark): mark is Mark => tip !== null && mark?.target === tip.id;
   const isCurrent = (mark?: Mark): boolean =>
-    tip !== null && isAtTip(mark) && !hasRunSince(mark, commitTime(tip), work);
+    tip !== null && isAtTip(mark) && !hasRunSince(mark, commitTime(tip), files);
 
   let stop: Marks['stop'] = null;
   if (abandoned) {
@@ -66,13 +66,13 @@ export async function readMarks(
     const committedAt =
       knownStop?.commit === commit ? knownStop.committedAt : await readCommitTime(commit, objects);
     const current = isCurrent(abandoned);
-    const at = stopTime(abandoned, committedAt, current, work);
+    const at = stopTime(abandoned, committedAt, current, files);
     stop = at > 0 ? { at, current, commit, committedAt } : null;
   }
   return {
-    hold: held && !driven ? await readHold(held.target, work.tail.unanswered, objects) : null,
+    hold: held && !driven ? await readHold(held.target, files.tail.unanswered, objects) : null,
     stop,
-    budgetSpent: isAtTip(budget) ? budget.era : null,
+    budgetSpent: isAtTip(budget) ? budget.engine : null,
     retargeting: marks.retarget !== undefined,
     conflicted: isAtTip(conflicted),
     returned: isCurrent(returned) ? 'current' : returned ? 'earlier' : 'never',
@@ -80,35 +80,36 @@ export async function readMarks(
 }
 
 /** The time of the mark's own file. That of `packed-refs`, or of a copy, says nothing about the stop. */
-function stopTime(mark: Mark, committedAt: number, current: boolean, work: Work): number {
-  const stepAt = current && hasTrueTimes(work, committedAt) ? (work.step?.writtenAt ?? 0) : 0;
+function stopTime(mark: Mark, committedAt: number, current: boolean, files: AgentFiles): number {
+  const stepAt = current && hasOriginalTimes(files, committedAt) ? (files.step?.writtenAt ?? 0) : 0;
   const workedAt = Math.max(committedAt, stepAt);
-  const markedAt = statOf(fileOf(mark, work))?.mtimeMs ?? Infinity;
-  const isCopy = current && work.worktree !== null && !hasTrueTimes(work, committedAt);
+  const markedAt = statOf(fileOf(mark, files))?.mtimeMs ?? Infinity;
+  const isCopy = current && files.worktree !== null && !hasOriginalTimes(files, committedAt);
   if (isCopy || markedAt - workedAt > PLAUSIBLE_DELAY_MS) return workedAt;
   // A second stop at the same commit leaves the file as it is, so only its step dates it.
-  const isRepeat = work.step?.ending.kind === 'killed' && stepAt > markedAt;
+  const isRepeat = files.step?.ending.kind === 'killed' && stepAt > markedAt;
   return isRepeat ? stepAt : markedAt;
 }
 
 /** Whether a model call began after the mark was set. One that fails or is killed moves no tip. */
-function hasRunSince(mark: Mark, committedAt: number, work: Work): boolean {
-  const { step } = work;
-  if (!step || step.ending.kind === 'complete' || !hasTrueTimes(work, committedAt)) return false;
-  const file = fileOf(mark, work);
+function hasRunSince(mark: Mark, committedAt: number, files: AgentFiles): boolean {
+  const { step } = files;
+  if (!step || step.ending.kind === 'complete' || !hasOriginalTimes(files, committedAt))
+    return false;
+  const file = fileOf(mark, files);
   const markedAt = statOf(file)?.mtimeMs;
-  if (markedAt === undefined || markedAt < committedAt - BLURRED_MS) return false;
+  if (markedAt === undefined || markedAt < committedAt - MTIME_SLACK_MS) return false;
   // A second stop at the same commit leaves the file as it is, and changes only its folder.
   const markedAgainAt = step.ending.kind === 'killed' ? statOf(dirname(file))?.mtimeMs : 0;
   return startOf(step) > Math.max(markedAt, markedAgainAt ?? 0);
 }
 
 /** An entry is written just before its commit, so one that is newer has been copied. */
-function hasTrueTimes({ worktree, tail }: Work, committedAt: number): boolean {
-  return worktree !== null && tail.newestAt <= committedAt + BLURRED_MS;
+function hasOriginalTimes({ worktree, tail }: AgentFiles, committedAt: number): boolean {
+  return worktree !== null && tail.newestAt <= committedAt + MTIME_SLACK_MS;
 }
 
-function fileOf({ ref }: Mark, { paths }: Work): string {
+function fileOf({ ref }: Mark, { paths }: AgentFiles): string {
   return join(paths.workspace, 'repo.git', ref);
 }
 

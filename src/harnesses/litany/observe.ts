@@ -9,13 +9,13 @@ import { isWriting } from '../../system/procfs';
 import { faultOfFailedCall } from '../kit/provider-errors/classify';
 import { parentIdOf } from './agent-paths';
 import { PERSON } from './inbox';
-import { damageOf, type AgentRecord } from './record';
+import { firstUnreadable, type AgentRecord } from './record';
 import {
   EMPTY_REPLY_REMEDY,
-  LOST_ENDING_REMEDY,
+  UNREADABLE_RESPONSE_REMEDY,
   RETARGETED_REMEDY,
   TRUNCATED_REMEDY,
-  WEDGED_REMEDY,
+  MAIL_AFTER_CALL_REMEDY,
   budgetRemedy,
   conflictRemedy,
   holdRemedy,
@@ -29,11 +29,11 @@ import type { Threshold } from './workflows';
 
 const ACTIONS = [STOP, RESUME];
 
-const GATED_NOTE = "A child's result waits in its inbox until the verifier has returned.";
+const VERIFIER_NOTE = "A child's result waits in its inbox until the verifier has returned.";
 const RETARGET_NOTE =
   'A change of config could not be applied to it, so it keeps the config that it had.';
 
-export interface Surroundings {
+export interface ExternalState {
   lock: LockState;
   parent: string | null;
   threshold: Threshold;
@@ -41,20 +41,20 @@ export interface Surroundings {
   /** Undefined for an agent with no parent. */
   report: Report | undefined;
   /** Its inbox holds only results that a verifier is judging. */
-  gated: boolean;
+  awaitsVerifier: boolean;
   yogName(): string | null;
   nameOf(id: string): string | undefined;
 }
 
-export function observe(record: AgentRecord, around: Surroundings): Observation {
+export function observe(record: AgentRecord, external: ExternalState): Observation {
   const { paths, tail, step, inbox, marks } = record;
-  const driver = driverOf(around.lock, step);
-  const ownFault = driver.kind === 'alive' ? null : faultOf(record, around);
-  const lapsed = driver.kind !== 'alive' && hasLapsed(record, ownFault, around.report);
-  const debt = (lapsed ? null : turnDebtOf(record)) ?? inboxDebtOf(record, around);
-  const standing = lapsed && ownFault?.cause !== 'stopped' ? null : ownFault;
+  const driver = driverOf(external.lock, step);
+  const ownFault = driver.kind === 'alive' ? null : faultOf(record, external);
+  const leftToParent = driver.kind !== 'alive' && isLeftToParent(record, ownFault, external.report);
+  const debt = (leftToParent ? null : turnDebtOf(record)) ?? inboxDebtOf(record, external);
+  const remainingFault = leftToParent && ownFault?.cause !== 'stopped' ? null : ownFault;
   const fault =
-    standing ?? (driver.kind === 'alive' || debt ? null : handoverFaultOf(record, around));
+    remainingFault ?? (driver.kind === 'alive' || debt ? null : resultFaultOf(record, external));
   const changedAt = Math.max(
     tail.newestAt,
     step?.writtenAt ?? 0,
@@ -65,12 +65,12 @@ export function observe(record: AgentRecord, around: Surroundings): Observation 
   const wait: Wait | null = marks.hold && {
     kind: 'hold',
     ...marks.hold,
-    remedy: holdRemedy(paths.id, around.yogName()),
+    remedy: holdRemedy(paths.id, external.yogName()),
   };
   return {
     id: paths.id,
     name: record.name,
-    parent: around.parent,
+    parent: external.parent,
     goal: record.goal,
     driver,
     endedCleanly: step?.ending.kind === 'complete' && !step.cutShort,
@@ -93,19 +93,19 @@ export function observe(record: AgentRecord, around: Surroundings): Observation 
     stop: marks.stop && {
       at: marks.stop.at,
       by: 'signal',
-      current: fault?.cause === 'stopped' && !lapsed,
+      current: fault?.cause === 'stopped' && !leftToParent,
     },
     queued: inbox.length,
-    usage: usageOf(tail.model, tail.usage, around.threshold),
+    usage: usageOf(tail.model, tail.usage, external.threshold),
     log: record.hasLog ? paths.driverLog : null,
     worktree: record.worktree,
     project: null,
     page: null,
     hidden: false,
     actions: ACTIONS,
-    housekeeping: around.role?.housekeeping ?? false,
+    housekeeping: external.role?.housekeeping ?? false,
     notes: [
-      ...(around.gated ? [GATED_NOTE] : []),
+      ...(external.awaitsVerifier ? [VERIFIER_NOTE] : []),
       ...(marks.conflicted && parentIdOf(paths.id) === null ? [RETARGET_NOTE] : []),
     ],
   };
@@ -130,7 +130,7 @@ function driverOf(lock: LockState, step: Step | null): Driver {
 }
 
 /** A child owes nothing once its parent has its outcome, since the parent decides what follows. */
-function hasLapsed(
+function isLeftToParent(
   { marks }: AgentRecord,
   fault: Fault | null,
   report: Report | undefined,
@@ -142,17 +142,17 @@ function hasLapsed(
 }
 
 function turnDebtOf({ tail }: AgentRecord): Debt | null {
-  if (tail.damage) return null;
+  if (tail.whyUnreadable) return null;
   if (tail.unanswered.length > 0)
     return { shape: 'tool-window', calls: tail.unanswered, since: tail.newestAt };
   if (tail.newest?.kind === 'mail') return { shape: 'mail' };
   return tail.newest?.kind === 'result' ? { shape: 'reply' } : null;
 }
 
-function inboxDebtOf({ tail, inbox }: AgentRecord, around: Surroundings): Debt | null {
-  if (tail.damage || inbox.length === 0 || around.gated) return null;
+function inboxDebtOf({ tail, inbox }: AgentRecord, external: ExternalState): Debt | null {
+  if (tail.whyUnreadable || inbox.length === 0 || external.awaitsVerifier) return null;
   const senders = inbox.map(
-    ({ sender, senderName }) => senderName ?? around.nameOf(sender) ?? sender,
+    ({ sender, senderName }) => senderName ?? external.nameOf(sender) ?? sender,
   );
   return {
     shape: 'inbox',
@@ -161,13 +161,13 @@ function inboxDebtOf({ tail, inbox }: AgentRecord, around: Surroundings): Debt |
   };
 }
 
-function faultOf(record: AgentRecord, around: Surroundings): Fault | null {
+function faultOf(record: AgentRecord, external: ExternalState): Fault | null {
   const { tail, step, marks } = record;
-  const damage = damageOf(record);
-  if (step?.ending.kind === 'unreadable' && damage === step.ending.damage)
-    return { cause: 'unreadable', remedy: LOST_ENDING_REMEDY };
-  if (damage) return { cause: 'unreadable', messageWontHelp: true };
-  if (isStopped(record, around)) return { cause: 'stopped' };
+  const whyUnreadable = firstUnreadable(record);
+  if (step?.ending.kind === 'unreadable' && whyUnreadable === step.ending.whyUnreadable)
+    return { cause: 'unreadable', remedy: UNREADABLE_RESPONSE_REMEDY };
+  if (whyUnreadable) return { cause: 'unreadable', messageWontHelp: true };
+  if (isStopped(record, external)) return { cause: 'stopped' };
   // A driver changes the config before it checks the budget, and calls no model if that is spent too.
   if (marks.budgetSpent && marks.retargeting) return { cause: 'budget', remedy: RETARGETED_REMEDY };
   if (marks.budgetSpent)
@@ -180,17 +180,17 @@ function faultOf(record: AgentRecord, around: Surroundings): Fault | null {
   if (step?.cutShort && tail.unanswered.length === 0 && isCurrent(step, tail.mail))
     return { cause: 'provider-error', failure: step.cutShort.failure };
   // A child's empty answer is a result like any other, and its parent's to judge.
-  if (tail.ignoredPrompt && around.parent === null && record.inbox.length === 0)
+  if (tail.emptyAnswer && external.parent === null && record.inbox.length === 0)
     return { cause: 'provider-error', failure: 'other', remedy: EMPTY_REPLY_REMEDY };
   if (tail.mail && tail.unanswered.length > 0 && !marks.hold)
-    return { cause: 'died', remedy: WEDGED_REMEDY, messageWontHelp: true };
+    return { cause: 'died', remedy: MAIL_AFTER_CALL_REMEDY, messageWontHelp: true };
   return null;
 }
 
 /** What went wrong between a child that has ended and its parent. */
-function handoverFaultOf(
+function resultFaultOf(
   { paths, tail, marks }: AgentRecord,
-  { report, role }: Surroundings,
+  { report, role }: ExternalState,
 ): Fault | null {
   if (report === undefined) return null;
   if (marks.conflicted)
@@ -206,13 +206,13 @@ function handoverFaultOf(
  * Whoever has written since the stop wants it running again: the person, under their own name or
  * an agent's. A result asks for nothing. A tie errs towards the alarm.
  */
-function isStopped({ marks, inbox, step }: AgentRecord, around: Surroundings): boolean {
+function isStopped({ marks, inbox, step }: AgentRecord, external: ExternalState): boolean {
   if (!marks.stop?.current) return false;
   const stoppedAt = Math.max(marks.stop.at, step?.writtenAt ?? 0);
   return !inbox.some(
     ({ sender, epitaph, at }) =>
       at >= stoppedAt &&
       epitaph === null &&
-      (sender === PERSON || around.nameOf(sender) !== undefined),
+      (sender === PERSON || external.nameOf(sender) !== undefined),
   );
 }

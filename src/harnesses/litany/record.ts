@@ -50,11 +50,11 @@ export async function readRecord(
   try {
     const files = await openBranch(paths, objects);
     const tail = await readTranscriptTail(files, paths.id);
-    tail.damage = brokenRef ?? tail.damage;
-    const name = (await optional(files, 'name', NAME_BYTES))?.text.trim() ?? '';
+    tail.whyUnreadable = brokenRef ?? tail.whyUnreadable;
+    const name = (await readOptional(files, 'name', NAME_BYTES))?.text.trim() ?? '';
     const goal =
       options.withGoal || name === ''
-        ? ((await optional(files, 'goal.md', GOAL_BYTES))?.text ?? null)
+        ? ((await readOptional(files, 'goal.md', GOAL_BYTES))?.text ?? null)
         : null;
     const inSteps = listNames(paths.steps) ?? [];
     const newestStep = stepNames(inSteps).at(-1);
@@ -75,19 +75,23 @@ export async function readRecord(
     if (error instanceof GitError) throw error;
     const file = error instanceof Error && 'path' in error ? String(error.path) : paths.worktree;
     const name = await objects.read(`${AGENT_REFS}${paths.id}:name`).catch(() => null);
-    const damage = brokenRef ?? unreadable(file, error);
-    return damagedRecord(paths, name?.bytes.toString().trim() ?? '', damage);
+    const whyUnreadable = brokenRef ?? unreadable(file, error);
+    return unreadableRecord(paths, name?.bytes.toString().trim() ?? '', whyUnreadable);
   }
 }
 
 /** The first file that its verdict depends on and that cannot be read. */
-export function damageOf({ tail, inbox, step }: AgentRecord): Quote | null {
+export function firstUnreadable({ tail, inbox, step }: AgentRecord): Quote | null {
   const inStep =
-    step?.ending.kind === 'unreadable' && isCurrent(step, tail.mail) ? step.ending.damage : null;
-  return tail.damage ?? inbox.find(({ damage }) => damage)?.damage ?? inStep;
+    step?.ending.kind === 'unreadable' && isCurrent(step, tail.mail)
+      ? step.ending.whyUnreadable
+      : null;
+  return (
+    tail.whyUnreadable ?? inbox.find(({ whyUnreadable }) => whyUnreadable)?.whyUnreadable ?? inStep
+  );
 }
 
-function optional(files: BranchFiles, path: string, bytes: number): Promise<FileText | null> {
+function readOptional(files: BranchFiles, path: string, bytes: number): Promise<FileText | null> {
   return files.read(path, bytes).catch(() => null);
 }
 
@@ -96,7 +100,7 @@ async function labelOfUnnamed(
   goal: string | null,
   id: string,
 ): Promise<string> {
-  const title = (await optional(files, 'title', NAME_BYTES))?.text ?? '';
+  const title = (await readOptional(files, 'title', NAME_BYTES))?.text ?? '';
   const [line] = nonBlankLines(`${title}\n${goal ?? ''}`);
   return line === undefined ? lastSegment(id) : oneLine(line, LABEL_LENGTH);
 }
@@ -105,13 +109,13 @@ function lastSegment(id: string): string {
   return id.split('-').slice(-2).join('-');
 }
 
-function damagedRecord(paths: AgentPaths, name: string, damage: Quote): AgentRecord {
+function unreadableRecord(paths: AgentPaths, name: string, whyUnreadable: Quote): AgentRecord {
   return {
     paths,
     name: name === '' ? lastSegment(paths.id) : name,
     goal: null,
     worktree: null,
-    tail: { ...EMPTY_TAIL, damage },
+    tail: { ...EMPTY_TAIL, whyUnreadable },
     step: null,
     hasLog: false,
     inbox: [],

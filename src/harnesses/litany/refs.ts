@@ -10,7 +10,7 @@ import {
 } from '../../system/files';
 import type { Git } from '../../system/git';
 import { DirectoryWatch } from '../../system/watch';
-import { ERAS, type Era } from './places';
+import { ENGINE_NAMES, type EngineName } from './discovery';
 
 const MARK_KINDS = [
   'held',
@@ -24,7 +24,7 @@ const MARK_KINDS = [
 export type MarkKind = (typeof MARK_KINDS)[number];
 
 export interface Mark {
-  era: Era;
+  engine: EngineName;
   ref: string;
   target: string;
 }
@@ -37,8 +37,10 @@ export interface Branch {
 
 export const AGENT_REFS = 'refs/heads/agents/';
 const CONFIG_REFS = 'refs/heads/config/';
-const ERA_REFS = ERAS.map((era) => `refs/${era}/`);
-const MARK_REFS = ERAS.flatMap((era) => MARK_KINDS.map((kind) => `refs/${era}/${kind}/`));
+const ENGINE_REFS = ENGINE_NAMES.map((engine) => `refs/${engine}/`);
+const MARK_REFS = ENGINE_NAMES.flatMap((engine) =>
+  MARK_KINDS.map((kind) => `refs/${engine}/${kind}/`),
+);
 
 /** The safety net under the watch: a listing costs in proportion to the agents, so it is spaced likewise. */
 const RELIST_MS_PER_AGENT = 30;
@@ -62,11 +64,11 @@ export class Refs {
     private readonly git: Git,
     private readonly gitDir: string,
     private readonly clock: Clock,
-    private readonly touch: (id: string) => void,
+    private readonly onChange: (id: string) => void,
     wake: (() => void) | null,
   ) {
     this.agentsFolder = join(gitDir, AGENT_REFS);
-    this.otherPaths = ['packed-refs', 'reftable', CONFIG_REFS, ...ERA_REFS].map((path) =>
+    this.otherPaths = ['packed-refs', 'reftable', CONFIG_REFS, ...ENGINE_REFS].map((path) =>
       join(gitDir, path),
     );
     this.watch =
@@ -74,7 +76,7 @@ export class Refs {
       new DirectoryWatch(this.agentsFolder, (id, removed) => {
         // Every entry is a commit, so this names the agent that moved without asking git.
         if (removed || !this.branches.has(id)) this.mustList = true;
-        else touch(id);
+        else onChange(id);
         wake();
       });
   }
@@ -84,10 +86,10 @@ export class Refs {
     const at = this.clock.now();
     const agents = changeTokenOfPaths([this.agentsFolder]);
     const others = changeTokenOfPaths([...this.otherPaths, ...this.brokenPaths]);
-    const patience = this.watch?.listening
+    const delayMs = this.watch?.listening
       ? Math.max(RELIST_MIN_MS, this.branches.size * RELIST_MS_PER_AGENT)
       : 0;
-    const overdue = agents !== this.listed.agents && Math.abs(at - this.listed.at) >= patience;
+    const overdue = agents !== this.listed.agents && Math.abs(at - this.listed.at) >= delayMs;
     const unchanged =
       others === this.listed.others && changeTokenOfPaths(this.markFolders) === this.listed.marks;
     if (!this.mustList && !overdue && unchanged) return;
@@ -96,7 +98,7 @@ export class Refs {
     this.listed.others = '';
     this.markFolders = MARK_REFS.map((path) => join(this.gitDir, path)).filter(isDirectory);
     const marks = changeTokenOfPaths(this.markFolders);
-    const expected = this.vetFolders();
+    const expected = this.checkFolders();
     const { lines, warnings } = await this.git.output([
       'for-each-ref',
       '--format=%(objectname) %(refname)',
@@ -119,44 +121,44 @@ export class Refs {
     ].join();
     for (const [id, branch] of branches) {
       if (workflows !== this.listed.workflows || !isSame(branch, this.branches.get(id)))
-        this.touch(id);
+        this.onChange(id);
     }
-    for (const id of this.branches.keys()) if (!branches.has(id)) this.touch(id);
+    for (const id of this.branches.keys()) if (!branches.has(id)) this.onChange(id);
     this.branches = branches;
     this.configTips = configTips;
     this.listed = { at, agents, others, marks, workflows };
   }
 
   /** Which engine wrote here, as far as its marks tell. */
-  async era(): Promise<Era | null> {
+  async engine(): Promise<EngineName | null> {
     const [ref] = await this.git.lines([
       'for-each-ref',
       '--count=1',
       '--sort=-refname',
       '--format=%(refname)',
-      ...ERA_REFS,
+      ...ENGINE_REFS,
     ]);
-    return ERAS.find((era) => ref?.startsWith(`refs/${era}/`)) ?? null;
+    return ENGINE_NAMES.find((engine) => ref?.startsWith(`refs/${engine}/`)) ?? null;
   }
 
   /**
    * git lists nothing from a folder that it cannot read, and hangs on a pipe, so both are thrown.
    * Returns the agents that it may pass over without a warning.
    */
-  private vetFolders(): string[] {
+  private checkFolders(): string[] {
     const { gitDir, agentsFolder } = this;
     for (const path of [gitDir, agentsFolder, ...this.otherPaths, ...this.markFolders])
       requireReadable(path);
-    const odd = (listEntries(agentsFolder) ?? []).filter(
+    const special = (listEntries(agentsFolder) ?? []).filter(
       (entry) => !entry.isFile() && !entry.isDirectory(),
     );
-    const pipe = odd.find(({ name }) => statOf(join(agentsFolder, name))?.isFIFO());
+    const pipe = special.find(({ name }) => statOf(join(agentsFolder, name))?.isFIFO());
     if (pipe) throw new Error(`${join(agentsFolder, pipe.name)} is not a regular file`);
     // git always writes a header to `packed-refs`, and never removes `refs/heads`.
     const packed = statOf(join(gitDir, 'packed-refs'));
     const lost = packed ? packed.size === 0 : !statOf(join(gitDir, 'refs', 'heads'));
     const worktrees = lost ? listNames(join(gitDir, '..', 'agents')) : null;
-    return [...odd.map(({ name }) => name), ...(worktrees ?? [])];
+    return [...special.map(({ name }) => name), ...(worktrees ?? [])];
   }
 }
 
@@ -179,10 +181,10 @@ function parseRefs(lines: readonly string[]): Pick<Refs, 'branches' | 'configTip
       configTips.add(target);
     } else {
       const [, namespace, name, id = ''] = ref.split('/');
-      const era = ERAS.find((known) => known === namespace);
+      const engine = ENGINE_NAMES.find((known) => known === namespace);
       const kind = MARK_KINDS.find((known) => known === name);
       const branch = branches.get(id);
-      if (era && kind && branch) branch.marks[kind] = { era, ref, target };
+      if (engine && kind && branch) branch.marks[kind] = { engine, ref, target };
     }
   }
   return { branches, configTips: [...configTips] };

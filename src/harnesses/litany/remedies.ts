@@ -1,16 +1,16 @@
 /** The advice that is particular to litany. */
 
-import type { DropReason } from './handover';
-import type { Era } from './places';
+import type { EngineName } from './discovery';
+import type { DropReason } from './dropped-files';
 
 export const TRUNCATED_REMEDY =
   "Raise the role's max_output_tokens in providers.yaml, or ask for less.";
 export const EMPTY_REPLY_REMEDY = 'The model gave an empty reply. Revive it to retry.';
-export const LOST_ENDING_REMEDY =
+export const UNREADABLE_RESPONSE_REMEDY =
   'Mend the file named to learn how its last model call ended. A message still reaches it.';
 export const RETARGETED_REMEDY =
   'It has been retargeted. Revive it, and it goes on if the new config leaves it enough budget.';
-export const WEDGED_REMEDY =
+export const MAIL_AFTER_CALL_REMEDY =
   'Mail was delivered after an unanswered call, which every driver refuses. A message will not help: fork it from before that call with litany prompt --from.';
 
 /** `yogName` is what yog calls the workspace, if it is one of yog's. */
@@ -21,8 +21,8 @@ export function holdRemedy(id: string, yogName: string | null): string {
 }
 
 /** lernie keeps an agent on the config that it forked from, and litany follows the config's tip. */
-export function budgetRemedy(era: Era): string {
-  return era === 'lernie'
+export function budgetRemedy(engine: EngineName): string {
+  return engine === 'lernie'
     ? 'Raise the budget in workflow.yaml, then move the agent to that config with lernie retarget; until then a message will not help.'
     : 'Raise the budget in workflow.yaml, then send anyway; until it is raised a message will not help.';
 }

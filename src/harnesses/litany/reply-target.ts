@@ -3,17 +3,17 @@ import { parentIdOf, type AgentPaths } from './agent-paths';
 import { openBranch } from './branch-files';
 import { entryNames, type EntryName } from './entries';
 import { PERSON, readInbox } from './inbox';
-import { isFinished, readLastPrompter, readTranscriptTail } from './tail';
+import { isFinished, readLastSender, readTranscriptTail } from './tail';
 
 /** The engine gives an answer to whoever wrote last, which need not be who waits for it. Null is the person. */
-export interface Addressees {
+export interface Recipients {
   /** Who is owed the agent's next answer. */
   waiting: string | null;
   /** Who would get it as things stand. */
   last: string | null;
 }
 
-export async function findAddressees(paths: AgentPaths, objects: GitObjects): Promise<Addressees> {
+export async function findRecipients(paths: AgentPaths, objects: GitObjects): Promise<Recipients> {
   const { id } = paths;
   const parent = parentIdOf(id);
   // The inbox before the transcript, so that mail which moves in between is still seen.
@@ -22,8 +22,8 @@ export async function findAddressees(paths: AgentPaths, objects: GitObjects): Pr
   const finished = isFinished(await readTranscriptTail(files, id));
   if (finished && inbox.length === 0) return { waiting: null, last: null };
   const queued = inbox.flatMap(({ sender, epitaph }) => (sender === id || epitaph ? [] : sender));
-  const prompter = queued.at(-1) ?? (await readLastPrompter(files, id)) ?? parent;
-  const last = prompter === PERSON ? null : prompter;
+  const lastSender = queued.at(-1) ?? (await readLastSender(files, id)) ?? parent;
+  const last = lastSender === PERSON ? null : lastSender;
   const senders = [...(finished ? [] : sendersInLastTurn(entryNames(files.names))), ...queued];
   // A word from the person in the middle of a parent's job does not take the job over.
   return { waiting: last ?? (parent !== null && senders.includes(parent) ? parent : null), last };

@@ -7,7 +7,7 @@ import type { WaitingMail } from './inbox';
 import type { AgentRecord } from './record';
 import type { Refs } from './refs';
 import type { Role, Roles } from './roles';
-import { isFinished, readDeliveredMail, readLastPrompter } from './tail';
+import { isFinished, readDeliveredMail, readLastSender } from './tail';
 
 /** `deposited_at` is in whole seconds. */
 const ROUNDING_MS = 1000;
@@ -28,18 +28,18 @@ export class Reports {
   /** The report of each of `ids` that is a child. */
   async of(ids: Iterable<string>, objects: GitObjects): Promise<Map<string, Report>> {
     const reports = new Map<string, Report>();
-    const silent: [child: AgentRecord, parent: AgentRecord][] = [];
+    const unreported: [child: AgentRecord, parent: AgentRecord][] = [];
     for (const id of ids) {
       const [child, parent] = [this.recordOf(id), this.recordOf(parentIdOf(id) ?? '')];
       if (!child || !parent) continue;
       const report = await reportOf(child, parent, objects);
       reports.set(id, report);
       if (report === 'none' && (await hasAnswered(child, parent, objects)))
-        silent.push([child, parent]);
+        unreported.push([child, parent]);
     }
-    await this.roles.learn(silent.map(([child]) => child.paths.id));
-    const keepsMarks = silent.length > 0 && this.hasAnyReturnedMark();
-    for (const [{ paths }, parent] of silent) {
+    await this.roles.load(unreported.map(([child]) => child.paths.id));
+    const keepsMarks = unreported.length > 0 && this.hasAnyReturnedMark();
+    for (const [{ paths }, parent] of unreported) {
       // A replay has no marks, nor has an early engine's workspace, and these results leave no other trace.
       const leftNoTrace =
         this.roles.of(paths.id)?.housekeeping === true || (parent.tail.compacted && !keepsMarks);
@@ -52,7 +52,7 @@ export class Reports {
    * Those of `ids` whose whole inbox is results that wait for a verdict. The engine leaves a result
    * there, with no driver, until the child that it dispatched to judge it has returned.
    */
-  async gatedAmong(ids: Iterable<string>, objects: GitObjects): Promise<Set<string>> {
+  async awaitingVerifier(ids: Iterable<string>, objects: GitObjects): Promise<Set<string>> {
     const parents = new Set([...ids].filter((id) => holdsOnlyResults(this.recordOf(id))));
     if (parents.size === 0) return parents;
     const children = [...this.refs.branches.keys()].filter((id) =>
@@ -61,15 +61,15 @@ export class Reports {
     const outstanding = [...(await this.of(children, objects))].flatMap(([id, report]) =>
       report === 'none' ? id : [],
     );
-    await this.roles.learn(outstanding);
-    const judges = new Map([...parents].map((id): [string, Role[]] => [id, []]));
+    await this.roles.load(outstanding);
+    const verifiers = new Map([...parents].map((id): [string, Role[]] => [id, []]));
     for (const id of outstanding) {
       const role = this.roles.of(id);
-      if (role) judges.get(parentIdOf(id) ?? '')?.push(role);
+      if (role) verifiers.get(parentIdOf(id) ?? '')?.push(role);
     }
     return new Set(
       [...parents].filter((id) =>
-        areAllJudged(this.recordOf(id)?.inbox ?? [], judges.get(id) ?? []),
+        areAllBeingVerified(this.recordOf(id)?.inbox ?? [], verifiers.get(id) ?? []),
       ),
     );
   }
@@ -82,12 +82,15 @@ export class Reports {
 
 /** The children whose report may differ between two readings of their parent. */
 export function childrenAffected(before: AgentRecord | undefined, after: AgentRecord): string[] {
-  const [earlier, later] = [before ? tracesIn(before) : new Map<string, string>(), tracesIn(after)];
+  const [earlier, later] = [
+    before ? newestMessagesIn(before) : new Map<string, string>(),
+    newestMessagesIn(after),
+  ];
   return [...earlier.keys(), ...later.keys()].filter((id) => earlier.get(id) !== later.get(id));
 }
 
 /** Where the newest message from each descendant lies. */
-function tracesIn({ paths, tail, inbox }: AgentRecord): Map<string, string> {
+function newestMessagesIn({ paths, tail, inbox }: AgentRecord): Map<string, string> {
   const waiting = inbox.filter(({ sender }) => parentIdOf(sender) === paths.id);
   return new Map([
     ...tail.fromDescendants,
@@ -108,7 +111,8 @@ async function reportOf(
   if (marks.returned === 'current') return result ? 'waiting' : 'delivered';
   if (result) return result.at >= tail.newestAt ? 'waiting' : 'earlier';
   const file = parent.tail.fromDescendants.get(paths.id);
-  if (file === undefined) return waiting.length > 0 || parent.tail.damage ? 'earlier' : 'none';
+  if (file === undefined)
+    return waiting.length > 0 || parent.tail.whyUnreadable ? 'earlier' : 'none';
   if (isFinished(tail)) return 'earlier';
   const mail = await openBranch(parent.paths, objects)
     .then((files) => readDeliveredMail(files, file))
@@ -124,10 +128,10 @@ async function hasAnswered(
   objects: GitObjects,
 ): Promise<boolean> {
   if (!isFinished(child.tail) || child.inbox.length > 0) return false;
-  const prompter = await openBranch(child.paths, objects)
-    .then((files) => readLastPrompter(files, child.paths.id))
+  const lastSender = await openBranch(child.paths, objects)
+    .then((files) => readLastSender(files, child.paths.id))
     .catch(unlessDamaged);
-  return prompter === null || prompter === parent.paths.id;
+  return lastSender === null || lastSender === parent.paths.id;
 }
 
 /** A damaged file is no evidence here. It is for its own agent's verdict to name it. */
@@ -144,10 +148,10 @@ function holdsOnlyResults(record: AgentRecord | undefined): boolean {
 }
 
 /** A judge forks from the result that it judges. Later engines let it have any role. */
-function areAllJudged(results: readonly WaitingMail[], judges: readonly Role[]): boolean {
-  const forkPoints = new Set(judges.map(({ forkPoint }) => forkPoint));
+function areAllBeingVerified(results: readonly WaitingMail[], verifiers: readonly Role[]): boolean {
+  const forkPoints = new Set(verifiers.map(({ forkPoint }) => forkPoint));
   return (
     results.every(({ terminalRef }) => terminalRef !== null && forkPoints.has(terminalRef)) ||
-    judges.filter(({ name }) => name === 'verifier').length >= results.length
+    verifiers.filter(({ name }) => name === 'verifier').length >= results.length
   );
 }

@@ -23,7 +23,7 @@ export class Roles {
   }
 
   /** Looks up those that are not known yet, with one git process. */
-  async learn(ids: readonly string[]): Promise<void> {
+  async load(ids: readonly string[]): Promise<void> {
     const wanted = new Set(ids.filter((id) => !this.known.has(id)));
     if (wanted.size === 0) return;
     const format = '--format=%P%x09%s%x09%(trailers:key=Procedure,valueonly,separator=%x2C)';

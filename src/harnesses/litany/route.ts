@@ -6,13 +6,13 @@ import { errorMessage } from '../../system/errors';
 import { pathsIn } from '../../system/files';
 import { InterruptedError } from '../../system/programs';
 import type { AgentPaths } from './agent-paths';
+import { yogPathOf, type EngineName } from './discovery';
 import { findEngine, sendMessage, startDriver } from './engine';
-import { yogPathOf, type Era } from './places';
 import { messageByGesture, nudge, requireDeliverable } from './yog';
 
 export interface Destination {
   paths: AgentPaths;
-  era: Era | null;
+  engineName: EngineName | null;
   /** Asked when sending, since both can change while a person types. */
   confinement(): Promise<string | null>;
   sender(): Promise<string | null>;
@@ -29,7 +29,7 @@ export async function findRoute(to: Destination, launch: Launch): Promise<Route>
     );
   };
   await confinement();
-  const engine = await findEngine(paths.workspace, to.era, launch);
+  const engine = await findEngine(paths.workspace, to.engineName, launch);
   const program = basename(engine.program);
   return {
     send: async (text) => {

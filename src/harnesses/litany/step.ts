@@ -20,7 +20,7 @@ import type { DeliveredMail } from './tail';
 /** An attempt's closing events are nearly always within the first; a huge error needs the second. */
 const RESPONSE_TAIL_BYTES = [8 * 1024, 4 * 1024 * 1024];
 /** Archives and copies blur modification times by about this much. */
-export const BLURRED_MS = 2000;
+export const MTIME_SLACK_MS = 2000;
 const ERROR_LINES = 50;
 const ERROR_LINE_LENGTH = 2000;
 
@@ -28,7 +28,7 @@ export type Ending =
   | { kind: 'complete'; cutShort?: CutShort }
   | { kind: 'truncated' | 'killed' }
   | { kind: 'failed'; call: Omit<FailedCall, 'at'> }
-  | { kind: 'unreadable'; damage: Quote };
+  | { kind: 'unreadable'; whyUnreadable: Quote };
 
 /** An agent's newest model call. */
 export interface Step {
@@ -55,7 +55,7 @@ export function readStep(folder: string): Step {
       if (ending || !response?.cut) break;
     }
   } catch (error) {
-    ending = { kind: 'unreadable', damage: unreadable(path, error) };
+    ending = { kind: 'unreadable', whyUnreadable: unreadable(path, error) };
   }
   const cutShort = ending?.kind === 'complete' ? ending.cutShort : undefined;
   return {
@@ -113,7 +113,7 @@ export function isCurrent(step: Step, mail: DeliveredMail | null): boolean {
   if (!mail) return true;
   const request = join(step.folder, 'request.json');
   const lead = startOf(step) - mail.at;
-  return (Math.abs(lead) < BLURRED_MS ? includesMail(request, mail) : null) ?? lead >= 0;
+  return (Math.abs(lead) < MTIME_SLACK_MS ? includesMail(request, mail) : null) ?? lead >= 0;
 }
 
 /** Null unless the request is one that quotes its mail, header and all. */

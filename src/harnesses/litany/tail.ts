@@ -39,7 +39,7 @@ export interface Tail {
   /** The newest model entry's file, unless that entry is empty. */
   reply: string | null;
   /** The newest entry is empty, and is all that a person or another agent got for their message. */
-  ignoredPrompt: boolean;
+  emptyAnswer: boolean;
   usage: JsonObject | null;
   unanswered: Call[];
   /** The newest message that came after the model entry. */
@@ -47,7 +47,7 @@ export interface Tail {
   /** The file of the newest message from each descendant, anywhere in the transcript. */
   fromDescendants: ReadonlyMap<string, string>;
   compacted: boolean;
-  damage: Quote | null;
+  whyUnreadable: Quote | null;
 }
 
 export const EMPTY_TAIL: Readonly<Tail> = {
@@ -55,17 +55,17 @@ export const EMPTY_TAIL: Readonly<Tail> = {
   newestAt: 0,
   model: null,
   reply: null,
-  ignoredPrompt: false,
+  emptyAnswer: false,
   usage: null,
   unanswered: [],
   mail: null,
   fromDescendants: new Map(),
   compacted: false,
-  damage: null,
+  whyUnreadable: null,
 };
 
 /** The little that is kept of a model entry or a result, which may be many megabytes. */
-interface Digest {
+interface EntrySummary {
   at: number;
   answers: string[];
   calls: Call[];
@@ -90,7 +90,7 @@ export async function readTranscriptTail(files: BranchFiles, id: string): Promis
         tail.newestAt ||= tail.mail?.writtenAt ?? 0;
         continue;
       }
-      const entry = await readDigest(files, file);
+      const entry = await readEntrySummary(files, file);
       // A compaction may delete it between the listing and the read.
       if (!entry) continue;
       tail.newestAt ||= entry.at;
@@ -98,18 +98,18 @@ export async function readTranscriptTail(files: BranchFiles, id: string): Promis
         const unanswered = entry.calls.filter((call) => !answered.has(call.id));
         const reply = entry.hasContent ? file : null;
         const before = entries[age + 1];
-        const ignoredPrompt =
+        const emptyAnswer =
           age === 0 && !reply && before?.kind === 'mail' && !before.origin.startsWith(id);
         const usage = isAllZero(entry.usage)
           ? ((await readRealUsage(files, entries.slice(age + 1))) ?? entry.usage)
           : entry.usage;
-        return { ...tail, model: origin, reply, ignoredPrompt, usage, unanswered };
+        return { ...tail, model: origin, reply, emptyAnswer, usage, unanswered };
       }
       for (const answer of entry.answers) answered.add(answer);
       await pace();
     } catch (error) {
       if (error instanceof GitError) throw error;
-      return { ...tail, damage: unreadable(files.locate(`messages/${file}`), error) };
+      return { ...tail, whyUnreadable: unreadable(files.locate(`messages/${file}`), error) };
     }
   }
   return tail;
@@ -125,7 +125,7 @@ async function readRealUsage(
   older: readonly EntryName[],
 ): Promise<JsonObject | null> {
   for (const { file } of older.filter(({ kind }) => kind === 'model').slice(0, USAGE_LOOKBACK)) {
-    const usage = (await readDigest(files, file).catch(() => null))?.usage ?? null;
+    const usage = (await readEntrySummary(files, file).catch(() => null))?.usage ?? null;
     if (!isAllZero(usage)) return usage;
   }
   return null;
@@ -153,7 +153,7 @@ export async function readDeliveredMail(
   };
 }
 
-async function readDigest(files: BranchFiles, file: string): Promise<Digest | null> {
+async function readEntrySummary(files: BranchFiles, file: string): Promise<EntrySummary | null> {
   const entry = await files.read(`messages/${file}`);
   if (!entry) return null;
   const value = parseJson(entry.text);
@@ -173,7 +173,7 @@ function countersOf(usage: JsonObject): JsonObject {
 }
 
 /** Whom its next answer goes to: the sender of the newest message that is no result or note to self. */
-export async function readLastPrompter(files: BranchFiles, id: string): Promise<string | null> {
+export async function readLastSender(files: BranchFiles, id: string): Promise<string | null> {
   for (const { file, kind, origin } of entryNames(files.names).reverse()) {
     if (kind !== 'mail' || origin === id) continue;
     if ((await readDeliveredMail(files, file))?.terminalRef === null) return origin;
@@ -182,6 +182,6 @@ export async function readLastPrompter(files: BranchFiles, id: string): Promise<
 }
 
 /** The model has had the last word, and called nothing. */
-export function isFinished({ newest, unanswered, damage }: Tail): boolean {
-  return newest?.kind === 'model' && unanswered.length === 0 && !damage;
+export function isFinished({ newest, unanswered, whyUnreadable }: Tail): boolean {
+  return newest?.kind === 'model' && unanswered.length === 0 && !whyUnreadable;
 }

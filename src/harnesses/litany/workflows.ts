@@ -13,7 +13,7 @@ export interface Threshold {
   /** A sentence on why it is not known. */
   problem: string | null;
   /** The fault is git's, and may pass. */
-  passing?: true;
+  temporary?: true;
 }
 
 export const NO_THRESHOLD: Threshold = { compactAt: null, problem: null };
@@ -38,11 +38,11 @@ export function parseThreshold(yaml: string): Threshold {
   }
 }
 
-function unfound(error: unknown): Threshold {
+function lookupFailed(error: unknown): Threshold {
   return {
     compactAt: null,
     problem: `Its workflow cannot be looked up: ${errorMessage(error)}`,
-    passing: true,
+    temporary: true,
   };
 }
 
@@ -52,12 +52,12 @@ function mapping(value: unknown, name: string): JsonObject {
 }
 
 /** For each commit of the config lineages: how deep it is, and which commit's workflow it leads to. */
-type Lineages = Map<string, { depth: number; governor: string }>;
+type ConfigGraph = Map<string, { depth: number; config: string }>;
 
 /** Finds the `workflow.yaml` that governs each agent, in a fixed number of git calls. */
 export class Workflows {
   private readonly thresholds = new Map<string, Promise<Threshold>>();
-  private configs: { tips: string; lineages: Lineages } | null = null;
+  private configs: { tips: string; graph: ConfigGraph } | null = null;
   /** The config commit that each agent forked from, as of a tip of its branch. */
   private readonly bases = new Map<string, { tip: string; base: string | undefined }>();
 
@@ -71,16 +71,16 @@ export class Workflows {
   }
 
   async resolve(ids: readonly string[], objects: GitObjects): Promise<Map<string, Threshold>> {
-    let governorOf;
+    let configOf;
     try {
-      governorOf = await this.governors(ids, objects);
+      configOf = await this.configLookup(ids, objects);
     } catch (error) {
       // One damaged commit fails the whole walk, and no verdict depends on a threshold.
-      return new Map(ids.map((id) => [id, unfound(error)]));
+      return new Map(ids.map((id) => [id, lookupFailed(error)]));
     }
     const resolved = new Map<string, Threshold>();
     for (const id of ids) {
-      const commit = this.markedCommit(id) ?? governorOf(id);
+      const commit = this.markedCommit(id) ?? configOf(id);
       resolved.set(id, commit ? await this.thresholdAt(commit, objects) : NO_THRESHOLD);
     }
     return resolved;
@@ -92,7 +92,7 @@ export class Workflows {
   }
 
   /** Walks the agents' histories only when the answer depends on where each one forked. */
-  private async governors(
+  private async configLookup(
     ids: readonly string[],
     objects: GitObjects,
   ): Promise<(id: string) => string | undefined> {
@@ -101,22 +101,22 @@ export class Workflows {
     if (this.configs?.tips !== tips.join()) {
       this.configs = {
         tips: tips.join(),
-        lineages: readLineages(await this.parentsFirst(tips), tips),
+        graph: buildConfigGraph(await this.parentsFirst(tips), tips),
       };
       this.bases.clear();
     }
-    const { lineages } = this.configs;
-    const candidates = new Set([...lineages.values()].map(({ governor }) => governor));
+    const { graph } = this.configs;
+    const candidates = new Set([...graph.values()].map(({ config }) => config));
     const outcomes = await Promise.all(
       [...candidates].map((commit) => this.thresholdAt(commit, objects)),
     );
     if (new Set(outcomes.map((outcome) => JSON.stringify(outcome))).size === 1)
       return () => tips[0];
-    await this.findBases(ids, lineages);
-    return (id) => lineages.get(this.bases.get(id)?.base ?? '')?.governor;
+    await this.findBases(ids, graph);
+    return (id) => graph.get(this.bases.get(id)?.base ?? '')?.config;
   }
 
-  private async findBases(ids: readonly string[], lineages: Lineages): Promise<void> {
+  private async findBases(ids: readonly string[], graph: ConfigGraph): Promise<void> {
     const moved = ids.flatMap((id) => {
       const tip = this.refs.branches.get(id)?.tip;
       return !tip || tip === this.bases.get(id)?.tip ? [] : [{ id, tip }];
@@ -124,8 +124,8 @@ export class Workflows {
     if (moved.length === 0) return;
     const nearest = new Map<string, string | undefined>();
     const baseOf = (commit: string): string | undefined =>
-      lineages.has(commit) ? commit : nearest.get(commit);
-    const depthOf = (commit: string): number => lineages.get(commit)?.depth ?? 0;
+      graph.has(commit) ? commit : nearest.get(commit);
+    const depthOf = (commit: string): number => graph.get(commit)?.depth ?? 0;
     const range = [...moved.map(({ tip }) => tip), ...this.refs.configTips.map((tip) => `^${tip}`)];
     for (const [commit = '', ...parents] of await this.parentsFirst(range)) {
       const bases = parents.flatMap((parent) => baseOf(parent) ?? []);
@@ -154,7 +154,7 @@ export class Workflows {
         (blob) => (blob ? parseThreshold(decode(blob.bytes)) : NO_THRESHOLD),
         (error: unknown) => {
           this.thresholds.delete(commit);
-          return unfound(error);
+          return lookupFailed(error);
         },
       );
       this.thresholds.set(commit, threshold);
@@ -164,7 +164,7 @@ export class Workflows {
 }
 
 /** An agent follows the one config tip that contains its fork point, and stays there if several do. */
-function readLineages(rows: readonly string[][], tips: readonly string[]): Lineages {
+function buildConfigGraph(rows: readonly string[][], tips: readonly string[]): ConfigGraph {
   const containing = new Map(tips.map((tip) => [tip, new Set([tip])]));
   for (const [commit = '', ...parents] of rows.toReversed()) {
     for (const parent of parents) {
@@ -174,11 +174,11 @@ function readLineages(rows: readonly string[][], tips: readonly string[]): Linea
       );
     }
   }
-  const lineages: Lineages = new Map();
+  const graph: ConfigGraph = new Map();
   for (const [commit = '', ...parents] of rows) {
     const [only = commit, ...others] = containing.get(commit) ?? [];
-    const depth = 1 + Math.max(0, ...parents.map((parent) => lineages.get(parent)?.depth ?? 0));
-    lineages.set(commit, { depth, governor: others.length === 0 ? only : commit });
+    const depth = 1 + Math.max(0, ...parents.map((parent) => graph.get(parent)?.depth ?? 0));
+    graph.set(commit, { depth, config: others.length === 0 ? only : commit });
   }
-  return lineages;
+  return graph;
 }

@@ -34,23 +34,23 @@ import type { Machine } from '../../system/machine';
 import { RoundRobin, pacer } from '../../system/pace';
 import { AgentPaths, parentIdOf, resumeLogsOf } from './agent-paths';
 import { openBranch } from './branch-files';
-import { Damaged } from './damaged';
+import { UnreadableAgents } from './damaged';
+import { yogPathOf } from './discovery';
+import { whyFilesWillDrop, type MarkedRecord } from './dropped-files';
 import { findEngine, stopAgents } from './engine';
-import { logOf, wordsOf } from './evidence';
-import { whyFilesWillDrop, type Party } from './handover';
+import { logOf, evidenceOf } from './evidence';
+import { Freshness, CHECKS } from './freshness';
 import { readQueuedMessages } from './inbox';
-import { observe, type Surroundings } from './observe';
-import { yogPathOf } from './places';
-import { damageOf, readRecord, type AgentRecord } from './record';
+import { observe, type ExternalState } from './observe';
+import { firstUnreadable, readRecord, type AgentRecord } from './record';
 import { Refs } from './refs';
 import { droppedFilesWarning } from './remedies';
-import { findAddressees } from './reply-target';
+import { findRecipients } from './reply-target';
 import { Reports, childrenAffected } from './reports';
 import { Roles } from './roles';
 import { findRoute } from './route';
 import { inspect, readPage, type Transcript } from './transcript';
 import { UsageHistories } from './usage-history';
-import { Freshness, WITNESSES } from './witnesses';
 import { NO_THRESHOLD, Workflows, type Threshold } from './workflows';
 import { readConfinement } from './yog';
 
@@ -80,7 +80,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
   private readonly lockTargets: LockTargets;
   private readonly known = new Map<string, Known>();
   private readonly stale = new Set<string>();
-  private readonly damaged = new Damaged();
+  private readonly damaged = new UnreadableAgents();
   private readonly histories = new UsageHistories();
   private readonly nameOf = (id: string): string | undefined => this.known.get(id)?.record.name;
   private yogPath: string | null | undefined;
@@ -121,13 +121,13 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
     this.locks = locks;
     const probedAt = this.machine.clock.elapsed();
     for (const id of this.damaged.due(question.confirm, probedAt)) this.stale.add(id);
-    this.check(question.confirm, WITNESSES.everything);
-    this.check(parentsOf(question.confirm), WITNESSES.everything);
-    this.check(locks.known.keys(), WITNESSES.modelCall);
-    this.check(this.inboxSweep.next(), WITNESSES.mail);
-    this.check(this.fullSweep.next(), WITNESSES.everything);
+    this.check(question.confirm, CHECKS.everything);
+    this.check(parentsOf(question.confirm), CHECKS.everything);
+    this.check(locks.known.keys(), CHECKS.modelCall);
+    this.check(this.inboxSweep.next(), CHECKS.mail);
+    this.check(this.fullSweep.next(), CHECKS.everything);
     // A child that has ended leaves its result with its parent, and that moves no ref of the parent's.
-    this.check(parentsOf(this.stale), WITNESSES.mail);
+    this.check(parentsOf(this.stale), CHECKS.mail);
 
     const ids = new Set(this.stale);
     this.stale.clear();
@@ -150,7 +150,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
   }
 
   explain(id: string): Quote | null {
-    return wordsOf(this.recordOf(id));
+    return evidenceOf(this.recordOf(id));
   }
 
   log(id: string): Promise<LogView> {
@@ -160,7 +160,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
   async route(id: string, launch: Launch): Promise<Route> {
     const destination = {
       paths: this.recordOf(id).paths,
-      era: await this.refs.era(),
+      engineName: await this.refs.engine(),
       confinement: () => readConfinement(this.git),
       sender: async () => (await this.findSender(id))?.id ?? null,
     };
@@ -171,11 +171,11 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
     const sender = await this.findSender(id);
     // Only a result that goes to the parent carries files, and a compactor's carries a summary.
     if (!sender || sender.id !== parentIdOf(id)) return sender;
-    await this.roles.learn([id]);
+    await this.roles.load([id]);
     if (this.roles.of(id)?.name === 'compactor') return sender;
     const reason = await this.git
       .withObjects((objects) => {
-        const handover = { child: this.partyOf(id), parent: this.partyOf(sender.id) };
+        const handover = { child: this.markedRecordOf(id), parent: this.markedRecordOf(sender.id) };
         return whyFilesWillDrop(handover, this.git, objects);
       })
       // A history that cannot be read is no reason to hold a message back.
@@ -193,7 +193,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
     const descendants = [...this.locks.known.keys()]
       .filter((other) => other.startsWith(`${id}-`))
       .sort();
-    await stopAgents(await findEngine(this.location, await this.refs.era(), launch()), [
+    await stopAgents(await findEngine(this.location, await this.refs.engine(), launch()), [
       id,
       ...descendants,
     ]);
@@ -233,7 +233,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
   private findSender(id: string): Promise<ReplyTarget | null> {
     const { paths } = this.recordOf(id);
     return this.git.withObjects(async (objects) => {
-      const { waiting, last } = await findAddressees(paths, objects);
+      const { waiting, last } = await findRecipients(paths, objects);
       const hasReported = (await this.reports.of([id], objects)).get(id) !== 'none';
       const sender = hasReported ? waiting : parentIdOf(id);
       if (sender === null || !this.refs.branches.has(sender)) return null;
@@ -241,7 +241,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
     });
   }
 
-  private partyOf(id: string): Party {
+  private markedRecordOf(id: string): MarkedRecord {
     return { record: this.recordOf(id), marks: this.refs.branches.get(id)?.marks ?? {} };
   }
 
@@ -281,7 +281,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
     );
   }
 
-  private check(ids: Iterable<string>, witnesses: typeof WITNESSES.everything): void {
+  private check(ids: Iterable<string>, witnesses: typeof CHECKS.everything): void {
     for (const id of ids) if (this.known.get(id)?.freshness.isStale(witnesses)) this.stale.add(id);
   }
 
@@ -333,14 +333,17 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
   private async observeAll(ids: ReadonlySet<string>, objects: GitObjects): Promise<Observation[]> {
     const undriven = [...ids].filter((id) => this.locks.known.get(id)?.kind !== 'held');
     const reports = await this.reports.of(undriven, objects);
-    const gated = await this.reports.gatedAmong(undriven, objects);
-    await this.roles.learn(
+    const verifying = await this.reports.awaitingVerifier(undriven, objects);
+    await this.roles.load(
       undriven.filter((id) => reports.has(id) && this.known.get(id)?.record.marks.conflicted),
     );
     const pace = pacer();
     const changed: Observation[] = [];
     for (const id of ids) {
-      const observation = this.observeOne(id, { report: reports.get(id), gated: gated.has(id) });
+      const observation = this.observeOne(id, {
+        report: reports.get(id),
+        awaitsVerifier: verifying.has(id),
+      });
       if (observation) changed.push(observation);
       await pace();
     }
@@ -350,7 +353,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
   /** Null if there is nothing new to report. */
   private observeOne(
     id: string,
-    { report, gated }: Pick<Surroundings, 'report' | 'gated'>,
+    { report, awaitsVerifier }: Pick<ExternalState, 'report' | 'awaitsVerifier'>,
   ): Observation | null {
     const known = this.known.get(id);
     if (!known) return null;
@@ -358,7 +361,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
     const parent = parentIdOf(id);
     const observation = observe(record, {
       report,
-      gated,
+      awaitsVerifier,
       lock: this.locks.known.get(id) ?? this.locks.otherwise,
       parent: parent !== null && this.refs.branches.has(parent) ? parent : null,
       threshold,
@@ -366,7 +369,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
       yogName: this.yogName,
       nameOf: this.nameOf,
     });
-    this.damaged.note(id, damageOf(record) !== null || threshold.passing === true);
+    this.damaged.set(id, firstUnreadable(record) !== null || threshold.temporary === true);
     const { warning } = observation.usage;
     if (warning === undefined) this.warnings.delete(id);
     else this.warnings.set(id, `${oneLine(observation.name)}: ${warning}`);
@@ -386,7 +389,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
     const { wake, roles } = this;
     if (!wake) return;
     const children = ids.filter((id) => parentIdOf(id) !== null);
-    void roles.learn(children).then(() => {
+    void roles.load(children).then(() => {
       const unshown = children.filter(
         (id) =>
           roles.of(id)?.housekeeping && this.known.get(id)?.observation?.housekeeping === false,
@@ -400,7 +403,7 @@ export class Workspace implements Poller, History, Sender, ActionRunner {
     this.known.delete(id);
     this.roles.forget(id);
     this.warnings.delete(id);
-    this.damaged.note(id, false);
+    this.damaged.set(id, false);
     this.lockTargets.delete(id);
     this.workflows.forget(id);
   }

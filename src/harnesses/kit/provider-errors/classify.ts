@@ -21,10 +21,10 @@ const HEAD_CHARACTERS = 3000;
 const TAIL_CHARACTERS = 1000;
 
 /** The kinds that time can mend. A time given with any other would promise too much. */
-const PASSING: readonly Failure[] = ['rate-limit', 'usage-limit', 'outage', 'other'];
+const TEMPORARY_FAILURES: readonly Failure[] = ['rate-limit', 'usage-limit', 'outage', 'other'];
 
 /** A number is a status only where it is presented as one, so never a count, a port or an id. */
-const STATUS_IN_WORDS = new RegExp(
+const STATUS_IN_TEXT = new RegExp(
   [
     /(?:^|\b(?:http(?:\/[\d.]+)?|status(?: ?code)?|code|error|(?:failed|responded)(?: with)?|returned|got))[ :="'([]{0,4}([45]\d\d)(?![\w-]|[.,]\d| (?:ms|s|seconds|tokens|bytes)\b)/,
     /[([]([45]\d\d)[)\]](?::|$)/,
@@ -47,7 +47,7 @@ export function faultOfFailedCall(call: FailedCall): Fault {
   const row = FAILURE_TABLE.find(([, ...conditions]) => conditions.every((met) => met(evidence)));
   const failure = row?.[0] ?? 'other';
   if (failure === 'refused') return { cause: 'refused' };
-  return retryAt !== null && PASSING.includes(failure)
+  return retryAt !== null && TEMPORARY_FAILURES.includes(failure)
     ? { cause: 'provider-error', failure, retryAt }
     : { cause: 'provider-error', failure };
 }
@@ -71,7 +71,7 @@ function normalise(text: string): string {
 }
 
 function statusIn(text: string): number | null {
-  const digits = STATUS_IN_WORDS.exec(text)?.slice(1).find(Boolean);
+  const digits = STATUS_IN_TEXT.exec(text)?.slice(1).find(Boolean);
   return digits === undefined ? null : Number(digits);
 }
 

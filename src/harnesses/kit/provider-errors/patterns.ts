@@ -109,7 +109,7 @@ export const OUTAGE = [
 ];
 
 /** The provider expects the trouble to end by itself, so no hopeless kind should be read into it. */
-export const PASSING = [
+export const TEMPORARY = [
   /temporar|try again later|right now|at the moment/,
   /(service|currently) (is )?unavailable/,
   /timed? ?out/,

@@ -22,12 +22,12 @@ const TERM = new RegExp(`(${NUMBER}) ?${UNIT}`, 'g');
 /** "20s", "1m20.5s", "2 days, 3 hours and 5 minutes". */
 const DURATION = String.raw`(?<duration>(?:${NUMBER} ?${UNIT}(?:\(s\))?(?:, | and | )?){1,5})`;
 
-const COME_BACK =
+const RETRY_VERB =
   '(?:try(?:ing)?(?: again)?|retry(?:ing)?|reset(?:s|ting)?|refresh(?:es|ed)?|renews?|resumes?|regain access|available(?: again)?)';
 const ROUGHLY = '(?:about |approximately |around |at least |~ ?)?';
 
 const DURATIONS = [
-  `${COME_BACK}(?: your request)? (?:in|after):? ${ROUGHLY}${DURATION}`,
+  `${RETRY_VERB}(?: your request)? (?:in|after):? ${ROUGHLY}${DURATION}`,
   `wait(?: for)? ${ROUGHLY}${DURATION}`,
   `(?:retry[ -]?(?:delay|after)|reset ?delay)["': =]{1,5}${DURATION}`,
   `${DURATION}(?:之|以)?后[,， ]?(?:再|重试|重置|恢复|刷新)`,
@@ -51,8 +51,8 @@ const CLOCK = String.raw`(?<clock>midnight|\d\d?(?::\d\d){1,2}(?:\.\d{1,9})?(?: 
 /** Only what names one zone. An abbreviation such as CST or IST names several. */
 const ZONE = String.raw`(?<zone>(?:utc|gmt)? ?[+-]\d\d?(?::?\d\d)?(?!\d)|(?:utc|gmt|z)\b|北京时间|[a-z]{3,10}/[a-z\d /+-]{2,30}(?=\))|[a-z]{3,10}/[a-z]{3,20}(?![\w/+-]))`;
 const WHEN = `(?:(?<weekday>${WEEKDAYS.join('|')})[a-z]{0,6},? )?(?:(?:${DATE})(?:t|,? at |,? |日 ?))?${CLOCK}`;
-const MOMENTS = [
-  `(?:${COME_BACK}|until|retry-after|将[在于])(?: ?(?:at|on|after|time(?:stamp)?))?["': =]{0,5}${WHEN} ?[(（]?${ZONE}`,
+const DATE_TIMES = [
+  `(?:${RETRY_VERB}|until|retry-after|将[在于])(?: ?(?:at|on|after|time(?:stamp)?))?["': =]{0,5}${WHEN} ?[(（]?${ZONE}`,
   `(?<zone>北京时间) ?${WHEN} ?(?:后|重置|恢复|刷新)`,
 ].map((source) => new RegExp(source));
 
@@ -60,7 +60,7 @@ const MOMENTS = [
 export function retryTimeIn(text: string, at: number): number | null {
   const times = [
     epochIn(text),
-    ...MOMENTS.map((pattern) => momentOf(pattern.exec(text)?.groups, at)),
+    ...DATE_TIMES.map((pattern) => dateTimeOf(pattern.exec(text)?.groups, at)),
     ...DURATIONS.map((pattern) => at + durationOf(pattern.exec(text)?.groups?.duration)),
     at + waitFieldIn(text),
   ];
@@ -95,13 +95,13 @@ function durationOf(duration: string | undefined): number {
 type Parts = Partial<Record<string, string>>;
 
 /** What is left out, such as the date of "5pm (Europe/Kyiv)", is the next that fits. */
-function momentOf(parts: Parts | undefined, at: number): number {
+function dateTimeOf(parts: Parts | undefined, at: number): number {
   if (!parts?.clock || !parts.zone) return NaN;
   const { clock, zone } = parts;
   // Without seconds, "10:00-11:00" is a range of hours and not an offset.
   if (/^ ?[+-]/.test(zone) && !/:\d\d:/.test(clock)) return NaN;
   const localNow = at + offsetOf(zone, at);
-  const times = daysMeant(parts, Math.floor(localNow / DAY) * DAY).map((day) => {
+  const times = candidateDays(parts, Math.floor(localNow / DAY) * DAY).map((day) => {
     const local = day + timeOfDay(clock);
     // The second pass corrects for a change to or from summer time in between.
     return local - offsetOf(zone, local - offsetOf(zone, local));
@@ -112,7 +112,7 @@ function momentOf(parts: Parts | undefined, at: number): number {
 }
 
 /** The midnights, as if in UTC, of the days that could be meant, earliest first. */
-function daysMeant({ numeric, named, year, weekday }: Parts, today: number): number[] {
+function candidateDays({ numeric, named, year, weekday }: Parts, today: number): number[] {
   if (numeric) {
     const [fullYear = NaN, month = NaN, day = NaN] = numeric.split(/\D/).map(Number);
     return month <= 12 && day <= 31 ? [Date.UTC(fullYear, month - 1, day)] : [];

@@ -27,7 +27,7 @@ const isThrottle = either(status(429), says(...words.THROTTLE));
 /** The status, if there is one, does not say that the trouble will pass. */
 const blamesRequest = not(either(status(408, 429), isServerError));
 const hasVagueLabel = label('', 'other', 'unknown', 'error', 'provider', 'http', 'pi ai error');
-const soundsLasting = not(says(...words.PASSING));
+const soundsPermanent = not(says(...words.TEMPORARY));
 
 /** The first row that fits decides. A call that fits none is `other`. */
 export const FAILURE_TABLE: readonly Row[] = [
@@ -45,7 +45,7 @@ export const FAILURE_TABLE: readonly Row[] = [
   ['usage-limit', says(/quota ?id["': ]{1,5}[a-z]{0,60}perday/)],
   ['other', says(...words.MALFORMED_OUTPUT)],
   // A server that fails while it checks a balance or a filter has said nothing about either.
-  ['outage', isServerError, says(...words.PASSING, /internal error/), not(isThrottle)],
+  ['outage', isServerError, says(...words.TEMPORARY, /internal error/), not(isThrottle)],
 
   // 2. Limits, by how long they last. A throttle may also advertise billing, or a shorter prompt.
 
@@ -66,16 +66,16 @@ export const FAILURE_TABLE: readonly Row[] = [
 
   ['outage', says(...words.OUTAGE)],
   ['credit', says(...words.BILLING_ADVICE), not(says(...words.THROTTLE))],
-  ['overfull', says(...words.OVERFULL), not(isThrottle), soundsLasting],
-  ['declined', says(...words.DECLINED), not(isThrottle), soundsLasting],
-  ['history', says(...words.BAD_HISTORY), not(isThrottle), soundsLasting],
-  ['model', says(...words.WRONG_MODEL), blamesRequest, soundsLasting],
+  ['overfull', says(...words.OVERFULL), not(isThrottle), soundsPermanent],
+  ['declined', says(...words.DECLINED), not(isThrottle), soundsPermanent],
+  ['history', says(...words.BAD_HISTORY), not(isThrottle), soundsPermanent],
+  ['model', says(...words.WRONG_MODEL), blamesRequest, soundsPermanent],
   ['model', says(...words.WRONG_LOCAL_MODEL)],
-  ['history', says(...words.PLACE_IN_HISTORY), blamesRequest, soundsLasting],
+  ['history', says(...words.PLACE_IN_HISTORY), blamesRequest, soundsPermanent],
   ['rate-limit', says(...words.THROTTLE), not(status(401))],
   ['usage-limit', says(...words.USED_UP), either(status(403), label('auth'))],
-  ['refused', says(...words.BAD_KEY), soundsLasting],
-  ['refused', says(...words.BAD_LOGIN), not(isServerError), soundsLasting],
+  ['refused', says(...words.BAD_KEY), soundsPermanent],
+  ['refused', says(...words.BAD_LOGIN), not(isServerError), soundsPermanent],
 
   // 4. The status, and labels that say more than a status does.
 
@@ -103,11 +103,15 @@ export const FAILURE_TABLE: readonly Row[] = [
   // 6. Loose words, which count only where nothing above has spoken.
 
   ['rate-limit', says(/too many tokens.{0,20}wait/, /resource.{0,10}exhausted/)],
-  ['overfull', says(/too many (input )?tokens/, /token limit/, /tokens? exceeds?/), soundsLasting],
-  ['usage-limit', says(/quota (exceeded|exhausted|reached)/), soundsLasting],
+  [
+    'overfull',
+    says(/too many (input )?tokens/, /token limit/, /tokens? exceeds?/),
+    soundsPermanent,
+  ],
+  ['usage-limit', says(/quota (exceeded|exhausted|reached)/), soundsPermanent],
   ['outage', says(/timed? ?out/, /unavailable/, /internal server error/)],
   ['outage', says(...words.MAYBE_OUTAGE), hasNoStatus],
-  ['refused', says(...words.MAYBE_REFUSED), soundsLasting, hasVagueLabel],
+  ['refused', says(...words.MAYBE_REFUSED), soundsPermanent, hasVagueLabel],
 ];
 
 function says(...patterns: RegExp[]): Condition {

@@ -40,7 +40,7 @@ test('no prefix of any stream is an orphan within 30 s of its events, or while a
         let [hasExpired, failures] = [false, 0];
         const fold = new AgentFold(generation);
         for (const event of play(new SimulatedAgent(generation, '/agents/a', () => 1)).events) {
-          fold.take(parseEvent(event)!);
+          fold.apply(parseEvent(event)!);
           const { state, orphan } = verdictOf(
             observeStream(fold, { id: 'a', project: 'p', parent: null, name: 'a', now, skew: 0 }),
           );

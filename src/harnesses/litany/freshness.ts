@@ -2,25 +2,26 @@ import { CLOCK_TICK_MS, statOf } from '../../system/files';
 import type { AgentRecord } from './record';
 
 /** Where a change to a record shows: a path, and whether the record says that it exists. */
-type Witness = (record: AgentRecord) => [path: string, expected: boolean] | null;
+type CheckedPath = (record: AgentRecord) => [path: string, expected: boolean] | null;
 
-const inbox: Witness = ({ paths, inbox: mail }) => [paths.inbox, mail.length > 0];
-const steps: Witness = ({ paths, step }) => [paths.steps, step !== null];
-const step: Witness = ({ step: newest }) => newest && [newest.folder, true];
-const response: Witness = ({ step: newest }) => newest && [`${newest.folder}/response.json`, false];
-const log: Witness = ({ paths, hasLog }) => [paths.driverLog, hasLog];
-const resumeLog: Witness = ({ paths }) => [paths.resumeLog, false];
-const messages: Witness = ({ paths, worktree, tail }) => [
+const inbox: CheckedPath = ({ paths, inbox: mail }) => [paths.inbox, mail.length > 0];
+const steps: CheckedPath = ({ paths, step }) => [paths.steps, step !== null];
+const step: CheckedPath = ({ step: newest }) => newest && [newest.folder, true];
+const response: CheckedPath = ({ step: newest }) =>
+  newest && [`${newest.folder}/response.json`, false];
+const log: CheckedPath = ({ paths, hasLog }) => [paths.driverLog, hasLog];
+const resumeLog: CheckedPath = ({ paths }) => [paths.resumeLog, false];
+const messages: CheckedPath = ({ paths, worktree, tail }) => [
   `${paths.worktree}/messages`,
   worktree !== null && tail.newest !== null,
 ];
-const entry: Witness = ({ paths, worktree, tail }) =>
+const entry: CheckedPath = ({ paths, worktree, tail }) =>
   tail.newest && [`${paths.worktree}/messages/${tail.newest.file}`, worktree !== null];
 
 const EVERYTHING = [inbox, steps, step, response, log, resumeLog, messages, entry];
 
 /** Entries move a ref, which is watched. These are what changes without one, at a `stat` apiece. */
-export const WITNESSES = { everything: EVERYTHING, mail: [inbox], modelCall: [steps, response] };
+export const CHECKS = { everything: EVERYTHING, mail: [inbox], modelCall: [steps, response] };
 
 /** Tells whether a record is out of date, without reading it again. */
 export class Freshness {
@@ -32,11 +33,11 @@ export class Freshness {
     private readonly readAt: number,
   ) {}
 
-  isStale(witnesses: readonly Witness[]): boolean {
-    return witnesses.some((witness) => {
-      const [path, expected] = witness(this.record) ?? [];
+  isStale(paths: readonly CheckedPath[]): boolean {
+    return paths.some((pathOf) => {
+      const [path, expected] = pathOf(this.record) ?? [];
       if (path === undefined) return false;
-      const index = EVERYTHING.indexOf(witness);
+      const index = EVERYTHING.indexOf(pathOf);
       const changeTime = statOf(path)?.ctimeMs ?? 0;
       const earlier = this.changeTimes[index];
       if (earlier !== undefined) return changeTime !== earlier;

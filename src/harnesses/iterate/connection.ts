@@ -15,29 +15,29 @@ const REJECTED_TOKEN =
   /invalid auth|unauthori[sz]ed|unauthenticated|token (has )?expired|(invalid|expired) token/i;
 
 /** The connection is over, so nothing is known of a call that was in flight. */
-export class LinkLost extends Error {}
+export class ConnectionLost extends Error {}
 /** Trying again with the same token would be useless. */
-export class TokenRejected extends LinkLost {}
+export class TokenRejected extends ConnectionLost {}
 /** This very call was turned away for its token, so it did nothing. */
 export class CallUnauthorised extends TokenRejected {}
 
 /** The server sent more at once than is ever read. */
-export class Overloaded extends LinkLost {}
+export class AnswerTooLarge extends ConnectionLost {}
 
 /** Whether the server has no such method, and so did nothing. */
-export function lacks(method: string, error: unknown): boolean {
+export function isMissingMethod(method: string, error: unknown): boolean {
   const missing = new RegExp(
     `${method}'? is not a function|of undefined \\(reading '${method}'\\)`,
   );
-  return !(error instanceof LinkLost) && missing.test(errorMessage(error));
+  return !(error instanceof ConnectionLost) && missing.test(errorMessage(error));
 }
 
 /** No answer came, so the call may or may not have been carried out. */
-class Silence extends Error {}
+class NoAnswer extends Error {}
 
 /** Whether the server gave no answer to a call, which may therefore still take effect. */
 export function isUnanswered(error: unknown): boolean {
-  return error instanceof LinkLost || error instanceof Silence;
+  return error instanceof ConnectionLost || error instanceof NoAnswer;
 }
 
 export interface Stub {
@@ -59,10 +59,10 @@ export interface ProjectRow {
 }
 
 /** One authenticated Cap'n Web connection. It is never reopened: a new link takes its place. */
-export class Link {
+export class Connection {
   /** How far the server's clock is ahead of ours. */
   skew = 0;
-  lost: LinkLost | null = null;
+  lost: ConnectionLost | null = null;
   private readonly socket: WebSocket;
   private readonly session: Session & Promise<unknown>;
 
@@ -85,12 +85,12 @@ export class Link {
       .on('error', (error) =>
         this.close(
           errorCode(error) === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH'
-            ? new Overloaded(tooLarge(RECORD_LIMIT, 'an answer').message)
-            : new LinkLost(`the connection failed: ${explainConnectionError(error)}`),
+            ? new AnswerTooLarge(tooLarge(RECORD_LIMIT, 'an answer').message)
+            : new ConnectionLost(`the connection failed: ${explainConnectionError(error)}`),
         ),
       )
       .on('close', () => {
-        this.close(new LinkLost('the connection was closed'));
+        this.close(new ConnectionLost('the connection was closed'));
         onLost();
       });
     const root = newWebSocketRpcSession(this.socket as never, undefined, {
@@ -102,14 +102,14 @@ export class Link {
 
   /** Rows tell the generations apart. */
   async projects(): Promise<ProjectRow[]> {
-    const unsupported = new LinkLost('this generation of iterate is not supported');
+    const unsupported = new ConnectionLost('this generation of iterate is not supported');
     const rows = await this.callOrClose(async () => {
       await this.session;
       return this.session.projects.list();
     }).catch((error: unknown) => {
-      throw error instanceof LinkLost
+      throw error instanceof ConnectionLost
         ? error
-        : new LinkLost(`it is not supported, or refused the login (${errorMessage(error)})`);
+        : new ConnectionLost(`it is not supported, or refused the login (${errorMessage(error)})`);
     });
     if (!Array.isArray(rows)) throw unsupported;
     return asArray(rows)
@@ -132,7 +132,7 @@ export class Link {
       return await this.attempt(request);
     } catch (error) {
       if (this.lost) throw error;
-      if (error instanceof Silence) await this.projects();
+      if (error instanceof NoAnswer) await this.projects();
       else if (REJECTED_TOKEN.test(errorMessage(error)))
         await this.projects().catch((lost: unknown) => {
           throw lost instanceof TokenRejected ? new CallUnauthorised(lost.message) : lost;
@@ -146,7 +146,7 @@ export class Link {
       return await this.attempt(request);
     } catch (error) {
       const message = errorMessage(error);
-      if (error instanceof Silence) this.close(new LinkLost(message));
+      if (error instanceof NoAnswer) this.close(new ConnectionLost(message));
       if (REJECTED_TOKEN.test(message))
         this.close(new TokenRejected(`the token is wrong or has expired (${message})`));
       throw this.lost ?? error;
@@ -157,11 +157,11 @@ export class Link {
   private async attempt<T>(request: () => Promise<T>): Promise<T> {
     if (this.lost) throw this.lost;
     let timer: NodeJS.Timeout | undefined;
-    const silence = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => reject(new Silence('the server did not answer')), CALL_TIMEOUT_MS);
+    const timeout = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => reject(new NoAnswer('the server did not answer')), CALL_TIMEOUT_MS);
     });
     try {
-      return await Promise.race([request(), silence]);
+      return await Promise.race([request(), timeout]);
     } catch (error) {
       throw this.reasonFor(error);
     } finally {
@@ -170,7 +170,7 @@ export class Link {
   }
 
   /** Returns the first reason given. */
-  close(reason = new LinkLost('the connection was closed')): LinkLost {
+  close(reason = new ConnectionLost('the connection was closed')): ConnectionLost {
     if (!this.lost) {
       this.lost = reason;
       this.socket.terminate();
@@ -181,7 +181,7 @@ export class Link {
   private reasonFor(error: unknown): Error {
     return (
       this.lost ??
-      (error instanceof Silence
+      (error instanceof NoAnswer
         ? error
         : new Error(errorMessage(error).replaceAll(this.token, '<token>')))
     );

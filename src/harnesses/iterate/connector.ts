@@ -1,14 +1,19 @@
 import type { Remote } from '../../core/model/settings';
 import type { Machine } from '../../system/machine';
-import { Link, LinkLost, TokenRejected } from './link';
+import { Connection, ConnectionLost, TokenRejected } from './connection';
 import { tokenFor } from './logins';
 
 const JUMP_MS = 5000;
 const BACKOFF_RANGE_MS = [250, 30_000] as const;
 
 /** Keeps one link to a deployment, redialling with backoff. */
-export class Dialler {
-  private link: { current: Link; token: string; dialledAt: number; setting: number } | null = null;
+export class Connector {
+  private last: {
+    current: Connection;
+    token: string;
+    openedAt: number;
+    clockOffset: number;
+  } | null = null;
   private closed = false;
   private backoffMs: number = BACKOFF_RANGE_MS[0];
 
@@ -19,42 +24,42 @@ export class Dialler {
   ) {}
 
   get isOpen(): boolean {
-    return this.link?.current.lost === null;
+    return this.last?.current.lost === null;
   }
 
   /** Throws why there is none. `urgent` does not wait out the backoff. */
-  open(urgent: boolean): Link {
-    const { link, remote } = this;
+  open(urgent: boolean): Connection {
+    const { last, remote } = this;
     const { clock, env } = this.machine;
-    if (this.closed) throw new LinkLost('it is no longer being watched');
+    if (this.closed) throw new ConnectionLost('it is no longer being watched');
     const now = clock.now();
-    const setting = now - clock.elapsed();
+    const clockOffset = now - clock.elapsed();
     // After a sleep or a change of clock, the link's skew is wrong and every deadline would look missed.
-    const jumped = link !== null && Math.abs(setting - link.setting) > JUMP_MS;
-    if (jumped) link.current.close();
-    if (link && !link.current.lost) return link.current;
+    const jumped = last !== null && Math.abs(clockOffset - last.clockOffset) > JUMP_MS;
+    if (jumped) last.current.close();
+    if (last && !last.current.lost) return last.current;
     const token = tokenFor(remote, env, now);
-    if (link?.current.lost && token === link.token) {
-      const waited = Math.abs(now - link.dialledAt);
-      if (!urgent && (link.current.lost instanceof TokenRejected || waited < this.backoffMs))
-        throw link.current.lost;
+    if (last?.current.lost && token === last.token) {
+      const waited = Math.abs(now - last.openedAt);
+      if (!urgent && (last.current.lost instanceof TokenRejected || waited < this.backoffMs))
+        throw last.current.lost;
       // A link that lasted starts the backoff afresh; one that a server accepts and drops does not.
       this.backoffMs =
         waited > 2 * BACKOFF_RANGE_MS[1]
           ? BACKOFF_RANGE_MS[0]
           : Math.min(this.backoffMs * 2, BACKOFF_RANGE_MS[1]);
     }
-    this.link = {
-      current: new Link(remote.address, token, clock, this.onLost),
+    this.last = {
+      current: new Connection(remote.address, token, clock, this.onLost),
       token,
-      dialledAt: now,
-      setting,
+      openedAt: now,
+      clockOffset,
     };
-    return this.link.current;
+    return this.last.current;
   }
 
   close(): void {
     this.closed = true;
-    this.link?.current.close();
+    this.last?.current.close();
   }
 }

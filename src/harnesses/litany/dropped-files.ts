@@ -12,40 +12,48 @@ import { AGENT_REFS, type Branch } from './refs';
 import { readDeliveredMail } from './tail';
 
 /** An agent's own conversation, which the engine leaves out of the diff. */
-const CONTEXT = ['goal.md', 'soul.md', 'name', 'messages', 'summary', 'skills', 'descriptions'];
+const CONVERSATION_FILES = [
+  'goal.md',
+  'soul.md',
+  'name',
+  'messages',
+  'summary',
+  'skills',
+  'descriptions',
+];
 /** A file that every config has, and that the engine removes from an agent as it forks. */
 const CONFIG_FILE = 'workflow.yaml';
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 
-export interface Party {
+export interface MarkedRecord {
   record: AgentRecord;
   marks: Branch['marks'];
 }
 
-export interface Handover {
-  child: Party;
-  parent: Party;
+export interface ChildAndParent {
+  child: MarkedRecord;
+  parent: MarkedRecord;
 }
 
 export type DropReason = 'earlier-result' | 'retarget';
 
 /** Null if nothing says that they will be dropped. It runs git, so it is not for a look. */
 export async function whyFilesWillDrop(
-  handover: Handover,
+  pair: ChildAndParent,
   git: Git,
   objects: GitObjects,
 ): Promise<DropReason | null> {
-  if (await isRetargeted(handover, git, objects)) return 'retarget';
-  return (await hasReturnedFiles(handover, git, objects)) ? 'earlier-result' : null;
+  if (await isRetargeted(pair, git, objects)) return 'retarget';
+  return (await hasReturnedFiles(pair, git, objects)) ? 'earlier-result' : null;
 }
 
 /** A retarget of either leaves a config as the merge base, so the diff deletes files that the parent lacks. */
 async function isRetargeted(
-  { child, parent }: Handover,
+  { child, parent }: ChildAndParent,
   git: Git,
   objects: GitObjects,
 ): Promise<boolean> {
-  if ([child, parent].some(({ marks }) => marks.retarget?.era === 'lernie')) return true;
+  if ([child, parent].some(({ marks }) => marks.retarget?.engine === 'lernie')) return true;
   const hasConfig = async (commit: string): Promise<boolean> =>
     (await objects.read(`${commit}:${CONFIG_FILE}`)) !== null;
   const base = await mergeBase(tipOf(parent), tipOf(child), git);
@@ -54,31 +62,29 @@ async function isRetargeted(
 
 /** Whether an earlier result has files that the parent has taken, or is about to. */
 async function hasReturnedFiles(
-  handover: Handover,
+  pair: ChildAndParent,
   git: Git,
   objects: GitObjects,
 ): Promise<boolean> {
-  const { child, parent } = handover;
+  const { child, parent } = pair;
   const waiting = readInbox(parent.record.paths.inbox).findLast(
     ({ sender, terminalRef }) => sender === child.record.paths.id && terminalRef !== null,
   );
   // The mark before the message, which a compaction of the parent may have removed.
   const result =
-    waiting?.terminalRef ??
-    child.marks.returned?.target ??
-    (await deliveredResult(handover, objects));
+    waiting?.terminalRef ?? child.marks.returned?.target ?? (await deliveredResult(pair, objects));
   if (!result || !COMMIT_ID.test(result)) return false;
 
   const base = await mergeBase(tipOf(parent), result, git);
-  const carried = new Set(await workBetween(base, result, git));
+  const carried = new Set(await filesChanged(base, result, git));
   if (carried.size === 0) return false;
   if (waiting) return true;
   // The result may have gone to a sibling, or the parent may have undone it since.
-  return (await workBetween(base, tipOf(parent), git)).some((path) => carried.has(path));
+  return (await filesChanged(base, tipOf(parent), git)).some((path) => carried.has(path));
 }
 
 async function deliveredResult(
-  { child, parent }: Handover,
+  { child, parent }: ChildAndParent,
   objects: GitObjects,
 ): Promise<string | null> {
   const file = parent.record.tail.fromDescendants.get(child.record.paths.id);
@@ -87,7 +93,7 @@ async function deliveredResult(
   return mail?.terminalRef ?? null;
 }
 
-function tipOf({ record }: Party): string {
+function tipOf({ record }: MarkedRecord): string {
   return AGENT_REFS + record.paths.id;
 }
 
@@ -96,7 +102,7 @@ async function mergeBase(one: string, other: string, git: Git): Promise<string> 
   return base;
 }
 
-function workBetween(from: string, to: string, git: Git): Promise<string[]> {
-  const excluded = CONTEXT.map((path) => `:(exclude)${path}`);
+function filesChanged(from: string, to: string, git: Git): Promise<string[]> {
+  const excluded = CONVERSATION_FILES.map((path) => `:(exclude)${path}`);
   return git.lines(['diff-tree', '-r', '--name-only', from, to, '--', ...excluded]);
 }

@@ -12,28 +12,28 @@ import {
 import { dataHome, expandPath, variable, type Environment } from '../../system/paths';
 
 /** The engine's names: it was lernie before it was litany. */
-export const ERAS = ['litany', 'lernie'] as const;
-export type Era = (typeof ERAS)[number];
+export const ENGINE_NAMES = ['litany', 'lernie'] as const;
+export type EngineName = (typeof ENGINE_NAMES)[number];
 
 /** The folders in which a data root keeps its workspaces. */
-const SHELVES = ['workspaces', 'replays'];
+const WORKSPACE_FOLDERS = ['workspaces', 'replays'];
 /** What a workspace holds beside `repo.git`. */
-const PARTS = ['agents', 'steps', 'inbox'];
+const WORKSPACE_PARTS = ['agents', 'steps', 'inbox'];
 
 const NESTED_DEPTH = 3;
 const NESTED_FOLDER_LIMIT = 400;
 
 export function defaultRoots(env: Environment): string[] {
-  const engineRoots = ERAS.map((era) => {
-    const home = variable(env, `${era.toUpperCase()}_HOME`);
-    return home === null ? join(dataHome(env), era) : expandPath(home, env);
+  const engineRoots = ENGINE_NAMES.map((engine) => {
+    const home = variable(env, `${engine.toUpperCase()}_HOME`);
+    return home === null ? join(dataHome(env), engine) : expandPath(home, env);
   });
   return [...engineRoots, ...yogRoots(env)];
 }
 
 function yogRoots(env: Environment): string[] {
   const yog = join(dataHome(env), 'yog');
-  return [yog, ...ERAS.map((era) => join(yog, 'world', era))];
+  return [yog, ...ENGINE_NAMES.map((engine) => join(yog, 'world', engine))];
 }
 
 /** The path by which yog knows this workspace, if it is one of yog's. */
@@ -44,8 +44,11 @@ export function yogPathOf(location: string, env: Environment): string | undefine
 }
 
 /** The engine that the installed yog embeds, going by the folder it keeps for it. */
-export function yogEra(env: Environment): Era {
-  return ERAS.find((era) => isDirectory(join(dataHome(env), 'yog', 'world', era))) ?? 'litany';
+export function yogEngineName(env: Environment): EngineName {
+  return (
+    ENGINE_NAMES.find((engine) => isDirectory(join(dataHome(env), 'yog', 'world', engine))) ??
+    'litany'
+  );
 }
 
 function isWorkspace(path: string): boolean {
@@ -54,30 +57,30 @@ function isWorkspace(path: string): boolean {
 
 /** It goes by the other parts too, so that one which has lost `repo.git` is named as unreadable. */
 function isOrWasWorkspace(path: string): boolean {
-  return isWorkspace(path) || PARTS.every((part) => isDirectory(join(path, part)));
+  return isWorkspace(path) || WORKSPACE_PARTS.every((part) => isDirectory(join(path, part)));
 }
 
 /** `root` is a workspace, a folder of them, or a data root that has such folders. */
 export function workspacesIn(root: string): string[] {
   if (isOrWasWorkspace(root)) return [root];
-  if (SHELVES.includes(basename(root))) return workspacesOn(root);
-  const shelves = SHELVES.map((shelf) => join(root, shelf)).filter(isDirectory);
-  return [...foldersIn(root).filter(isOrWasWorkspace), ...shelves.flatMap(workspacesOn)];
+  if (WORKSPACE_FOLDERS.includes(basename(root))) return workspacesInFolder(root);
+  const folders = WORKSPACE_FOLDERS.map((folder) => join(root, folder)).filter(isDirectory);
+  return [...foldersIn(root).filter(isOrWasWorkspace), ...folders.flatMap(workspacesInFolder)];
 }
 
 /** The shelves of a data root, and whatever is on them. */
-export function shelvedPaths(root: string): string[] {
-  const shelves = SHELVES.map((shelf) => join(root, shelf));
-  return [...shelves, ...shelves.flatMap(pathsIn)];
+export function sourceFoldersOf(root: string): string[] {
+  const folders = WORKSPACE_FOLDERS.map((folder) => join(root, folder));
+  return [...folders, ...folders.flatMap(pathsIn)];
 }
 
 /** A data root keeps nothing else on a shelf, so any part will do, or a folder that cannot be entered. */
-function workspacesOn(shelf: string): string[] {
-  const inCheckout = statOf(join(shelf, '..', '.git')) !== null;
+function workspacesInFolder(folder: string): string[] {
+  const inCheckout = statOf(join(folder, '..', '.git')) !== null;
   const mayBeOne = (path: string): boolean =>
-    whyUnreadable(path) !== null || PARTS.some((part) => isDirectory(join(path, part)));
+    whyUnreadable(path) !== null || WORKSPACE_PARTS.some((part) => isDirectory(join(path, part)));
   // Many code repositories have a `workspaces` folder of their own.
-  return foldersIn(shelf).filter((path) => isWorkspace(path) || (!inCheckout && mayBeOne(path)));
+  return foldersIn(folder).filter((path) => isWorkspace(path) || (!inCheckout && mayBeOne(path)));
 }
 
 export function workspacesAbove(folder: string): string[] {
@@ -95,9 +98,9 @@ export function workspacesNestedIn(folder: string): string[] {
       found.push(path);
     } else if (depth < NESTED_DEPTH) {
       for (const entry of ifReadable(() => listEntries(path)) ?? []) {
-        const worthwhile =
+        const searchable =
           entry.isDirectory() && entry.name !== 'node_modules' && entry.name !== '.git';
-        if (worthwhile && queue.length < NESTED_FOLDER_LIMIT)
+        if (searchable && queue.length < NESTED_FOLDER_LIMIT)
           queue.push({ path: join(path, entry.name), depth: depth + 1 });
       }
     }
