@@ -1,55 +1,82 @@
 import * as vscode from 'vscode';
+import { Dismissals } from './core/alarms/dismissals';
+import { AlarmManager } from './core/alarms/manager';
 import type { Settings } from './core/model/settings';
 import { errorMessage } from './system/errors';
-import { Choices } from './ui/choices';
 import { DemoControl } from './ui/commands/demo';
 import { editorPrompts } from './ui/commands/prompts';
 import { registerCommands } from './ui/commands/register';
 import { Deployments } from './ui/commands/saved-deployments';
 import { onSettingsChange, readSettings } from './ui/configuration';
 import { Documents } from './ui/documents';
+import { Drafts } from './ui/drafts';
+import { reportEachOnce, showFailedActivation } from './ui/errors';
 import { Inspector } from './ui/inspector/panel';
-import { showError } from './ui/show-error';
 import { showBlindSpots } from './ui/status/blind-spots';
 import { showContextGauge } from './ui/status/context-gauge';
-import { Notifier } from './ui/status/notifications';
+import { editorNotifications } from './ui/status/notifications';
 import { AgentsView } from './ui/tree/view';
 import { FleetClient } from './worker/client';
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Foundling', { log: true });
+  const parts: vscode.Disposable[] = [];
+  const disposeParts = (): void => parts.splice(0).forEach((part) => void part.dispose());
+  context.subscriptions.push({ dispose: disposeParts }, log);
+  try {
+    start(context, log, (part) => (parts.unshift(part), part));
+  } catch (error) {
+    disposeParts();
+    void showFailedActivation(error, log);
+  }
+}
+
+/** Builds and connects the parts. Each is passed to `own`, which sees that it is disposed. */
+function start(
+  context: vscode.ExtensionContext,
+  log: vscode.LogOutputChannel,
+  own: <Part extends vscode.Disposable>(part: Part) => Part,
+): void {
+  const storage = context.globalStorageUri.fsPath;
   const logError = (message: string): void => log.error(message);
-  const demo = new DemoControl(context, logError);
-  const deployments = new Deployments(context.secrets, logError);
+  const reportProblem = reportEachOnce(log);
+  const demo = own(new DemoControl(context, logError));
+  const deployments = own(new Deployments(context.secrets, logError));
   const settings = (): Settings => readSettings(demo.settings, deployments.remotes);
-  const client = new FleetClient(
-    context.asAbsolutePath('dist/worker.js'),
-    settings(),
-    editorPrompts((agent) => void choices.markAsked(agent)),
-    logError,
+  const prompts = editorPrompts((agent) => alarms.markAsked(agent));
+  const client = own(
+    new FleetClient(context.asAbsolutePath('dist/worker.js'), settings(), prompts, log),
   );
+  const { mirror } = client;
+  const notifications = editorNotifications(storage, reportProblem);
+  const alarms: AlarmManager = own(
+    new AlarmManager(mirror, new Dismissals(process.env), notifications, log),
+  );
+  const drafts = new Drafts(storage, reportProblem);
+  const view = own(new AgentsView(mirror));
+  const documents = own(new Documents());
+  const inspector = own(new Inspector(context, client, drafts));
   const reconfigure = (): void => client.configure(settings());
-  const view = new AgentsView(client.mirror);
-  const documents = new Documents();
-  const choices: Choices = new Choices(context.globalStorageUri, client.mirror);
-  const inspector = new Inspector(context, client, choices);
-  context.subscriptions.push(
-    onSettingsChange(reconfigure),
-    demo.onDidChange(reconfigure),
-    deployments.onDidChange(reconfigure),
-    registerCommands({ client, view, inspector, documents, choices, demo, deployments, log }),
-    showContextGauge(client.mirror, view),
-    showBlindSpots(client.mirror),
-    new Notifier(client.mirror, choices),
-    inspector,
-    choices,
-    view,
-    documents,
-    client,
-    deployments,
-    demo,
-    log,
+  own(onSettingsChange(reconfigure));
+  own(demo.onDidChange(reconfigure));
+  own(deployments.onDidChange(reconfigure));
+  own(showContextGauge(mirror, view));
+  own(showBlindSpots(mirror));
+  own(
+    registerCommands({
+      client,
+      view,
+      inspector,
+      documents,
+      alarms,
+      drafts,
+      demo,
+      deployments,
+      log,
+    }),
   );
+
+  void alarms.migrateDismissals(storage);
   if (process.env.FOUNDLING_DEMO === '1')
-    demo.startOnce().catch((error: unknown) => showError(errorMessage(error)));
+    demo.startOnce().catch((error: unknown) => reportProblem(errorMessage(error)));
 }

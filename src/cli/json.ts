@@ -67,6 +67,7 @@ function agentJson(agent: Agent, leftovers: readonly LeftoverProcess[]): object 
     words: agent.words?.text ?? null,
     wordsFile: agent.words?.file ?? null,
     attention: agent.attention,
+    dismissed: agent.dismissed ?? false,
     log: agent.log,
     remedy: remedyOf(agent),
     notes: notesOf(agent),

@@ -2,17 +2,20 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { errorCode, systemReason } from '../system/errors';
+import { logTo } from '../system/log';
 import { thisMachine } from '../system/machine';
 import { runCommand } from './run';
 import { EXIT } from './terminal';
 
 let outputLost = false;
+let showsLog = false;
 process.stdout.on('error', loseOutput);
 // With nowhere left to complain, the exit code has to speak.
 process.stderr.on('error', () => undefined);
 
 void runCommand(process.argv.slice(2), {
-  machine: thisMachine(),
+  machine: thisMachine(logTo((level, line) => showsLog && warn(`${level}: ${line}`))),
+  showLog: () => (showsLog = true),
   startedAt: performance.timeOrigin,
   print,
   warn,

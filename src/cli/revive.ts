@@ -3,6 +3,7 @@ import type { Agent } from '../core/model/vocabulary';
 import type { Fleet } from '../core/monitor/fleet';
 import { whyUnsendable } from '../core/revive/eligibility';
 import { findLeftovers } from '../core/revive/leftovers';
+import { nextStepAfter } from '../core/revive/next-step';
 import { replyWarning, replyTargetNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
 import { outcomeOf } from '../core/wording/outcomes';
@@ -37,7 +38,7 @@ export async function reviveCommand(
   const agent = findAgent(fleet.agents(), target);
   const { source, id } = agent;
   /** With `--json`, standard output is the outcome's alone. */
-  const remark = (text: string | null): void => {
+  const note = (text: string | null): void => {
     if (text !== null) terminal[json ? 'warn' : 'print'](text);
   };
   const tell = (outcome: Outcome): void => {
@@ -50,8 +51,8 @@ export async function reviveCommand(
     return EXIT.attention;
   }
   const [leftovers = []] = await findLeftovers([agent], terminal.machine);
-  remark(interruptionWarning(agent, leftovers));
-  remark(await (noMessage ? replyWarning : replyTargetNote)(fleet, agent));
+  note(interruptionWarning(agent, leftovers));
+  note(await (noMessage ? replyWarning : replyTargetNote)(fleet, agent));
   const prompter = new TerminalPrompter(terminal);
   const request = {
     source,
@@ -63,7 +64,7 @@ export async function reviveCommand(
   };
   const outcome = await revive(fleet, request, prompter, { tell });
   const host = fleet.sources().find(({ location }) => location === source)?.host;
-  if (host) remark(describeHost(host));
+  if (host) note(describeHost(host));
   return (await prompter.released) && isSuccess(outcome) ? EXIT.ok : EXIT.attention;
 }
 
@@ -72,10 +73,11 @@ function isSuccess({ kind }: Outcome): boolean {
 }
 
 /** The next step, in the command line's own terms. */
-function adviceOn({ kind, reason, parent }: Outcome): string {
-  if (parent !== undefined) return ` Its parent is ${oneLine(parent)}.`;
-  if (reason === 'owed-nothing') return ' To write to it anyway, give --message.';
-  return kind === 'withheld' ? ' To go ahead anyway, add --force.' : '';
+function adviceOn(outcome: Outcome): string {
+  const next = nextStepAfter(outcome);
+  if (next.kind === 'revive-parent') return ` Its parent is ${oneLine(next.parent)}.`;
+  if (next.kind === 'insist') return ' To go ahead anyway, add --force.';
+  return outcome.reason === 'owed-nothing' ? ' To write to it anyway, give --message.' : '';
 }
 
 /** Names are not unique, so a name must match exactly one agent. */

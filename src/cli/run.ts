@@ -14,7 +14,8 @@ import { EXIT, UsageError, type Terminal } from './terminal';
 const HELP = `Finds AI agents whose driver has died, and revives them.
 
 Usage:
-  foundling status [--json] [--since DURATION] [--root DIR]... [--iterate URL]...
+  foundling status [--json] [--since DURATION] [--skip-dismissed]
+                   [--root DIR]... [--iterate URL]...
   foundling revive <id or name> [--message TEXT | --no-message] [--force] [--json]
                    [--root DIR]... [--iterate URL]...
 
@@ -23,9 +24,11 @@ Options:
   --iterate URL     Read only this iterate deployment, with the token in ITERATE_BEARER_TOKEN.
   --json            Print every agent, or the revival's outcome, as JSON.
   --since DURATION  Count only evidence this recent, such as 90m, 12h or 2d.
+  --skip-dismissed  Do not count alarms that were dismissed in the editor.
   --message TEXT    What to send. The default suits the case.
   --no-message      Start a driver and send nothing, where the harness can.
   --force           Send even if a message will not help, or may have been sent already.
+  --verbose         Print Foundling's own log on standard error.
   --help, --version
 
 Exit codes:
@@ -33,13 +36,20 @@ Exit codes:
   revive  0 the model answered, or a driver is still waiting for it after 60 s; 1 otherwise
   both    2 usage error, or a named source cannot be read`;
 
-const SOURCE_OPTIONS = {
+const COMMON_OPTIONS = {
   root: { type: 'string', multiple: true },
   iterate: { type: 'string', multiple: true },
+  verbose: { type: 'boolean' },
   help: { type: 'boolean', short: 'h' },
 } as const;
 
-/** Returns the exit code. */
+interface CommonOptions {
+  root?: string[];
+  iterate?: string[];
+  verbose?: boolean;
+}
+
+/** Runs one command line, and returns its exit code. */
 export async function runCommand(argv: readonly string[], terminal: Terminal): Promise<number> {
   try {
     return await dispatch(argv, terminal);
@@ -64,9 +74,10 @@ async function dispatch(
   switch (command) {
     case 'status': {
       const options = {
-        ...SOURCE_OPTIONS,
+        ...COMMON_OPTIONS,
         json: { type: 'boolean' },
         since: { type: 'string' },
+        'skip-dismissed': { type: 'boolean' },
       } as const;
       const { values } = parseArgs({ args, options });
       if (values.help) return say(HELP);
@@ -74,7 +85,7 @@ async function dispatch(
     }
     case 'revive': {
       const options = {
-        ...SOURCE_OPTIONS,
+        ...COMMON_OPTIONS,
         message: { type: 'string' },
         'no-message': { type: 'boolean' },
         json: { type: 'boolean' },
@@ -114,10 +125,12 @@ function attachMessage(args: string[]): string[] {
 }
 
 async function withFleet(
-  { root: roots = [], iterate = [] }: { root?: string[]; iterate?: string[] },
-  { machine }: Terminal,
+  { root: roots = [], iterate = [], verbose }: CommonOptions,
+  terminal: Terminal,
   use: (fleet: Fleet) => Promise<number>,
 ): Promise<number> {
+  const { machine } = terminal;
+  if (verbose) terminal.showLog();
   if (roots.includes('')) throw new UsageError('--root needs a folder.');
   const token = variable(machine.env, 'ITERATE_BEARER_TOKEN')?.trim() ?? null;
   const remotes = iterate.map((address) => ({

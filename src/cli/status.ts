@@ -1,8 +1,10 @@
+import { Dismissals, isDismissed, type Dismissed } from '../core/alarms/dismissals';
 import { DEFAULT_QUIET_MINUTES } from '../core/model/settings';
 import type { Agent } from '../core/model/vocabulary';
 import type { Fleet } from '../core/monitor/fleet';
 import { findLeftovers } from '../core/revive/leftovers';
 import { oneLine } from '../core/wording/text';
+import { errorMessage } from '../system/errors';
 import { statusJson } from './json';
 import { statusTable } from './table';
 import { EXIT, UsageError, type Terminal } from './terminal';
@@ -17,16 +19,20 @@ const UNIT_MS: Readonly<Record<string, number>> = {
 
 export async function statusCommand(
   fleet: Fleet,
-  options: { json?: boolean; since?: string },
+  options: { json?: boolean; since?: string; 'skip-dismissed'?: boolean },
   terminal: Terminal,
 ): Promise<number> {
   const window = options.since === undefined ? Infinity : parseDuration(options.since);
   await fleet.settle();
   const now = terminal.machine.clock.now();
   const isOld = ({ changedAt }: Agent): boolean => changedAt > 0 && now - changedAt > window;
-  const agents = fleet
-    .agents()
-    .map((agent) => (agent.attention && isOld(agent) ? { ...agent, attention: false } : agent));
+  const dismissals = readDismissals(terminal);
+  const agents = fleet.agents().map((agent) => {
+    if (!agent.attention) return agent;
+    const dismissed = isDismissed(agent, dismissals);
+    const skipped = isOld(agent) || (dismissed && options['skip-dismissed'] === true);
+    return { ...agent, dismissed, attention: !skipped };
+  });
   const sources = fleet.sources();
   const found = await findLeftovers(agents, terminal.machine);
   const leftovers = new Map(agents.map(({ key }, index) => [key, found[index] ?? []]));
@@ -41,6 +47,16 @@ export async function statusCommand(
   );
   const alarm = agents.some(({ attention }) => attention) ? EXIT.attention : EXIT.ok;
   return Math.max(reportBlindSpots(fleet, terminal), alarm);
+}
+
+/** A file that cannot be read is reported, and dismisses nothing. */
+function readDismissals(terminal: Terminal): Dismissed {
+  try {
+    return new Dismissals(terminal.machine.env).read();
+  } catch (error) {
+    terminal.warn(oneLine(`foundling: No alarm counts as dismissed: ${errorMessage(error)}`, 2000));
+    return new Map();
+  }
 }
 
 /** Says what is not being watched, and returns the exit code that it calls for. */

@@ -88,6 +88,7 @@ function cellsOf({ agent, alarmsBelow }: Family, depth: number, time: TableMomen
       factOf(agent),
       countdownOf(agent, time),
       quietNote(agent, time),
+      agent.dismissed && 'dismissed',
       alarmsBelow > 0 && childrenNeedYou(alarmsBelow),
     ]),
     ageOf(agent, time) ?? '',

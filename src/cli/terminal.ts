@@ -7,6 +7,8 @@ export interface Terminal {
   startedAt: number;
   print(text: string): void;
   warn(text: string): void;
+  /** From now on, writes the machine's log with the warnings. */
+  showLog(): void;
   /** Null where there is no terminal to answer at. */
   ask: ((prompt: string) => Promise<string>) | null;
 }

@@ -7,13 +7,13 @@ export type Log = Readonly<Record<LogLevel, (line: string) => void>>;
 /** `info` tells the story of alarms and revivals, `warn` what was passed over, and `debug` the rest. */
 export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
 
+/** A log that passes each line to `write`. Control characters become spaces, since ids can hold any. */
 export function logTo(write: (level: LogLevel, line: string) => void): Log {
-  return {
-    debug: (line) => write('debug', line),
-    info: (line) => write('info', line),
-    warn: (line) => write('warn', line),
-    error: (line) => write('error', line),
-  };
+  const at =
+    (level: LogLevel) =>
+    (line: string): void =>
+      write(level, line.replace(/[\p{Cc}\p{Bidi_Control}]+/gu, ' '));
+  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }
 
 export const NO_LOG: Log = logTo(() => undefined);

@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, unwatchFile, watchFile, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { tryClaim } from './claim';
 import { pollUntil, systemClock } from './clock';
@@ -7,15 +7,16 @@ import { asObject, isObject, parseJson, parseObject } from './json';
 import { readText } from './read';
 
 const FORMAT_VERSION = 1;
-/** The oldest go first, so that agents long since deleted do not pile up for ever. */
+/** Beyond this the oldest entries are dropped, so that those of deleted agents do not pile up. */
 const ENTRY_LIMIT = 20_000;
-const TURN_TIMEOUT_MS = 5000;
+const CLAIM_TIMEOUT_MS = 5000;
+const WATCH_INTERVAL_MS = 500;
 
 /** Strings by key, in one JSON file that several windows share. */
 export class Store {
   constructor(readonly path: string) {}
 
-  /** Throws rather than mistake a damaged file, or a later release's, for an empty one. */
+  /** A missing file reads as empty. A corrupt one, or a later release's, throws. */
   read(): Map<string, string> {
     try {
       const file = readText(this.path);
@@ -36,11 +37,11 @@ export class Store {
     }
   }
 
-  /** `change` sees every other window's changes, and none is made meanwhile. */
+  /** Reads, changes and writes the entries while no other process can. */
   async update<T>(change: (entries: Map<string, string>) => T): Promise<T> {
     const folder = dirname(this.path);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const claim = await pollUntil(systemClock, TURN_TIMEOUT_MS, () => tryClaim(folder, this.path));
+    const claim = await pollUntil(systemClock, CLAIM_TIMEOUT_MS, () => tryClaim(folder, this.path));
     if (!claim) throw new Error(`Another window is keeping ${this.path} busy.`);
     try {
       const entries = this.readOrSetAside();
@@ -58,7 +59,13 @@ export class Store {
     }
   }
 
-  /** A later release's file is never touched; a damaged one is kept under another name. */
+  /** Calls `listener` soon after any process has written the file. It need not exist yet. */
+  onChange(listener: () => void): { dispose(): void } {
+    watchFile(this.path, { interval: WATCH_INTERVAL_MS, persistent: false }, listener);
+    return { dispose: () => unwatchFile(this.path, listener) };
+  }
+
+  /** Reads the entries, and moves a corrupt file aside. A later release's file is never touched. */
   private readOrSetAside(): Map<string, string> {
     try {
       return this.read();

@@ -7,6 +7,7 @@ import type { RevivalRequest } from '../core/revive/plan';
 import type { Progress } from '../core/revive/send';
 import { outcomeOf } from '../core/wording/outcomes';
 import { errorMessage } from '../system/errors';
+import type { Log } from '../system/log';
 import type { EditorCalls, Prompts, WorkerCalls } from './protocol';
 
 const RESTARTING = 'The monitor is restarting. Try again in a time.';
@@ -30,7 +31,7 @@ export class FleetClient {
     private readonly script: string,
     private settings: Settings,
     private readonly prompts: Prompts,
-    private readonly logError: (message: string) => void,
+    private readonly log: Log,
   ) {
     this.restart = setTimeout(() => this.start(), 0);
   }
@@ -60,7 +61,7 @@ export class FleetClient {
     this.settings = settings;
     this.running?.calls
       .configure(settings)
-      .catch((error: unknown) => this.logError(errorMessage(error)));
+      .catch((error: unknown) => this.log.error(errorMessage(error)));
   }
 
   dispose(): void {
@@ -80,6 +81,7 @@ export class FleetClient {
       {
         ...this.prompts,
         update: (update) => this.mirror.apply(update),
+        writeLog: (level, line) => this.log[level](line),
         progress: (ticket, interim) => this.followers.get(ticket)?.(interim),
       },
       {
@@ -93,7 +95,7 @@ export class FleetClient {
     let reason = 'it exited';
     worker.on('error', (error) => {
       reason = error.message;
-      this.logError(`The monitor crashed: ${error.stack ?? reason}`);
+      this.log.error(`The monitor crashed: ${error.stack ?? reason}`);
     });
     worker.on('exit', () => {
       clearInterval(pulse);
@@ -101,6 +103,7 @@ export class FleetClient {
       if (!this.running) return;
       this.running = null;
       this.mirror.markStopped(reason);
+      this.log.warn(`The monitor stopped (${reason}), and will be restarted.`);
       if (performance.now() - startedAt > LAST_RESTART_MS) this.restartMs = FIRST_RESTART_MS;
       this.restart = setTimeout(() => this.start(), this.restartMs);
       this.restartMs = Math.min(this.restartMs * 2, LAST_RESTART_MS);
@@ -113,6 +116,7 @@ export class FleetClient {
     return setInterval(() => {
       // One missed beat may be this thread's own stall.
       if (++missed > 2) this.mirror.markSilent(true);
+      if (missed === 3) this.log.warn('The monitor is not answering.');
       if (missed > 1) return;
       calls.pulse().then(
         () => {

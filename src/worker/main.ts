@@ -1,5 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
+import pLimit from 'p-limit';
 import { usageHistory } from '../core/history/usage';
 import { Refusal, type Prompter } from '../core/model/harness';
 import type { Settings } from '../core/model/settings';
@@ -8,12 +9,14 @@ import { remoteHarness } from '../core/monitor/discovery';
 import { Fleet, type AgentRef, type FleetUpdate } from '../core/monitor/fleet';
 import { PollScheduler } from '../core/monitor/poll-scheduler';
 import { runAction } from '../core/revive/actions';
+import { findCandidates } from '../core/revive/candidates';
 import { Journal } from '../core/revive/journal';
 import { findLeftovers } from '../core/revive/leftovers';
-import { deliveryOf, missingProgram, replyWarning, replyTargetNote } from '../core/revive/preview';
+import { deliveryOf, replyWarning, replyTargetNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
 import { allHarnesses } from '../harnesses';
 import { errorMessage } from '../system/errors';
+import { logTo } from '../system/log';
 import { thisMachine } from '../system/machine';
 import type { EditorCalls, WorkerCalls } from './protocol';
 
@@ -22,14 +25,17 @@ const AGENTS_PER_MESSAGE = 100;
 /** Between pieces the editor does its other work, and collects its garbage. */
 const PAUSE_MS = 3;
 
-const machine = thisMachine();
+/** Each keeps its own order, and a long log delays no update. */
+const [updateQueue, logQueue] = [pLimit(1), pLimit(1)];
+const machine = thisMachine(
+  logTo((level, line) => void logQueue(() => editor.writeLog(level, line))),
+);
 const harnesses = allHarnesses(machine);
 const fleet = new Fleet(harnesses, machine, new Journal(machine.env), workerData as Settings, {
-  update: (update) => void (sending = sending.then(() => send(update))),
+  update: (update) => void updateQueue(send, update),
   wake: () => scheduler.wake(),
 });
 const scheduler: PollScheduler = new PollScheduler(fleet);
-let sending = Promise.resolve();
 
 const editor = createBirpc<EditorCalls, WorkerCalls>(
   {
@@ -63,7 +69,7 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
       }),
     replyTargetNote: (agent) => replyTargetNote(fleet, agent),
     replyWarning: (agent) => replyWarning(fleet, agent),
-    missingProgram: (agent) => missingProgram(fleet, agent),
+    findCandidates: (alarms, named, time) => findCandidates(fleet, alarms, named, time),
     delivery: (agent, text, since) => deliveryOf(fleet, agent, text, since),
   },
   {

@@ -8,7 +8,10 @@ import type { Delivery, Outcome } from '../core/model/outcome';
 import type { Remote, Settings } from '../core/model/settings';
 import type { Agent, LeftoverProcess } from '../core/model/vocabulary';
 import type { AgentRef, FleetUpdate } from '../core/monitor/fleet';
+import type { Candidate } from '../core/revive/candidates';
 import type { RevivalRequest } from '../core/revive/plan';
+import type { TimeContext } from '../core/wording/sentences';
+import type { LogLevel } from '../system/log';
 
 export interface WorkerCalls {
   configure(settings: Settings): void;
@@ -20,7 +23,11 @@ export interface WorkerCalls {
   revive(request: RevivalRequest, ticket: number): Promise<Outcome>;
   replyTargetNote(agent: AgentRef): Promise<string | null>;
   replyWarning(agent: AgentRef): Promise<string | null>;
-  missingProgram(agent: AgentRef): Promise<string | null>;
+  findCandidates(
+    alarms: readonly AgentRef[],
+    named: readonly string[],
+    time: TimeContext,
+  ): Promise<Candidate[]>;
   delivery(agent: AgentRef, text: string, since: number): Promise<Delivery>;
   runAction(source: string, request: ActionRequest): Promise<ActionResult>;
   leftovers(agents: readonly AgentRef[]): Promise<LeftoverProcess[][]>;
@@ -43,5 +50,6 @@ export interface Prompts {
 
 export interface EditorCalls extends Prompts {
   update(update: FleetUpdate): void;
+  writeLog(level: LogLevel, line: string): void;
   progress(ticket: number, interim: Outcome): void;
 }

@@ -129,6 +129,7 @@ export class World {
       print: (text) => out.push(text),
       warn: (text) => err.push(text),
       ask: this.ask,
+      showLog: () => undefined,
     });
     return { code, out: out.join('\n'), err: err.join('\n') };
   }

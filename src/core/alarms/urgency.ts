@@ -1,10 +1,10 @@
 /** How much each alarm matters. */
 
 import { isDriven, type Agent } from '../model/vocabulary';
-import type { TimeContext } from '../wording/sentences';
 
 const OLD_ALARM_MS = 7 * 24 * 60 * 60_000;
 
+/** Whether an alarm is worth interrupting for. The result of a child that was stopped on purpose is not. */
 export function deservesNotification({ attention, orphan, cause, debt }: Agent): boolean {
   return (
     attention &&
@@ -12,10 +12,15 @@ export function deservesNotification({ attention, orphan, cause, debt }: Agent):
   );
 }
 
-export function isOldAlarm({ changedAt }: { changedAt: number }, { now }: TimeContext): boolean {
+/** Whether an alarm has stood for over a week, so that the person has probably left it on purpose. */
+export function isOldAlarm(
+  { changedAt }: { changedAt: number },
+  { now }: { now: number },
+): boolean {
   return now - changedAt > OLD_ALARM_MS;
 }
 
+/** Sorts agents that need attention first, then driven ones, then by their last change. */
 export function byUrgency(a: Agent, b: Agent): number {
   return (
     Number(b.attention) - Number(a.attention) ||
@@ -25,7 +30,7 @@ export function byUrgency(a: Agent, b: Agent): number {
   );
 }
 
-/** It needs the person, but nothing has gone wrong. */
+/** Whether the agent waits for the person, with nothing having gone wrong. */
 export function onlyWaits({ wait, cause }: Agent): boolean {
   return wait !== null && cause === null;
 }

@@ -1,4 +1,3 @@
-import { fingerprintOf, isSameAlarm } from '../alarms/incidents';
 import { FamilyIndex, type Family } from '../model/family';
 import { isDriven, type Agent, type SourceStatus } from '../model/vocabulary';
 import { oneLine } from '../wording/text';
@@ -17,7 +16,7 @@ export class FleetMirror {
   /** Hidden agents, while they are not on show. */
   private readonly concealed = new Map<string, Agent>();
   private showsHidden = false;
-  private dismissals: ReadonlyMap<string, string> = new Map();
+  private isDismissed: (agent: Agent) => boolean = () => false;
   /** By source. */
   private readonly indexes = new Map<string, FamilyIndex>();
   /** Agents from before a restart that the new fleet has yet to vouch for. */
@@ -67,13 +66,11 @@ export class FleetMirror {
     this.notify();
   }
 
-  /** The evidence that each agent's alarm had when it was dismissed, by key. */
-  setDismissals(dismissals: ReadonlyMap<string, string>): void {
-    const keys = new Set([...this.dismissals.keys(), ...dismissals.keys()]);
-    const changed = [...keys].filter((key) => this.dismissals.get(key) !== dismissals.get(key));
-    this.dismissals = dismissals;
-    for (const agent of changed.flatMap((key) => this.all.get(key) ?? [])) this.put(agent);
-    if (changed.length > 0) this.notify();
+  /** Sets the test for a dismissed alarm, and applies it anew to the agents with these keys. */
+  applyDismissals(isDismissed: (agent: Agent) => boolean, changedKeys: readonly string[]): void {
+    this.isDismissed = isDismissed;
+    for (const agent of changedKeys.flatMap((key) => this.all.get(key) ?? [])) this.put(agent);
+    if (changedKeys.length > 0) this.notify();
   }
 
   markSilent(silent: boolean): void {
@@ -108,7 +105,7 @@ export class FleetMirror {
   private put(reported: Agent): void {
     const { key, source } = reported;
     const hasAlarm = reported.attention || reported.dismissed === true;
-    const dismissed = hasAlarm && isSameAlarm(this.dismissals.get(key), fingerprintOf(reported));
+    const dismissed = hasAlarm && this.isDismissed(reported);
     const agent = hasAlarm ? { ...reported, attention: !dismissed, dismissed } : reported;
     if (agent.hidden && !this.showsHidden) {
       this.remove(key);

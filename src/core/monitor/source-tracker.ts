@@ -12,6 +12,7 @@ import {
   type SourceStatus,
 } from '../model/vocabulary';
 import { countOf } from '../wording/text';
+import { logAlarmChange } from './alarm-log';
 import { HIDDEN_DRIVERS, HiddenDriverDetector, hasProgressed } from './hidden-drivers';
 import type { OwnActions } from './own-actions';
 import type { Stops } from './stops';
@@ -137,6 +138,7 @@ export class SourceTracker {
     this.isBehind = partial;
     const removedKeys = removed.map((id) => agentKey(this.status.location, id));
     for (const key of removedKeys) this.shared.stops.forget(key);
+    for (const id of removed) logAlarmChange(this.shared.machine.log, this.agent(id), undefined);
     for (const index of [this.tracked, this.suspects, this.driven, this.unjudged, this.limits])
       for (const id of removed) index.delete(id);
 
@@ -237,6 +239,7 @@ export class SourceTracker {
     const now = this.clock.now();
     const verdict = judge(shown, proof, this.shared.settings().contextWindows, now);
     const agent: Agent = { key, harness, source: location, ...shown, ...verdict };
+    logAlarmChange(this.shared.machine.log, this.agent(id), agent);
     this.tracked.set(id, { observation, agent, proof });
     if (isDriven(agent)) this.driven.add(id);
     else this.driven.delete(id);

@@ -3,7 +3,7 @@
 import { STOP, findAction, type ActionRequest, type ActionResult } from '../model/actions';
 import { descendantsOf } from '../model/family';
 import { Refusal } from '../model/harness';
-import type { Agent } from '../model/vocabulary';
+import { agentKey, type Agent } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
 import { GONE, actionUnavailable } from '../wording/sentences';
 import { Journal } from './journal';
@@ -15,7 +15,12 @@ export async function runAction(
 ): Promise<ActionResult> {
   const { actions } = fleet.source(source);
   if (!actions) throw new Refusal(actionUnavailable(request.action, source));
-  const run = (): Promise<ActionResult> => actions.run(request, () => fleet.launchFor(source));
+  const run = (): Promise<ActionResult> => {
+    const subject =
+      request.agent === null ? `the host of ${source}` : agentKey(source, request.agent);
+    fleet.machine.log.info(`Running the action ${request.action} on ${subject}.`);
+    return actions.run(request, () => fleet.launchFor(source));
+  };
   if (request.agent === null) return journalStop(fleet, await drivenByHost(fleet, source), run);
 
   const agent = await fleet.recheck({ source, id: request.agent });

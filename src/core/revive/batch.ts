@@ -5,6 +5,8 @@ import type { Outcome } from '../model/outcome';
 import type { Agent, Failure } from '../model/vocabulary';
 import { outcomeOf } from '../wording/outcomes';
 import { nameOf } from '../wording/sentences';
+import { whyMessageWontHelp } from './eligibility';
+import type { RevivalRequest } from './plan';
 import type { Progress } from './send';
 
 const AT_ONCE = 3;
@@ -17,6 +19,13 @@ export interface BatchOptions {
   cancelled: AbortSignal;
   /** Called once for each agent. */
   report(agent: Agent, outcome: Outcome): void;
+}
+
+/** The request for one agent of a batch. Choosing one that a message will not help counts as insisting. */
+export function batchRequest(agent: Agent, text: string, startedAt: number): RevivalRequest {
+  const { source, id, newestEntry: seenEntry } = agent;
+  const evenIfItWontHelp = whyMessageWontHelp(agent) !== null;
+  return { source, id, text, startedAt, seenEntry, evenIfItWontHelp };
 }
 
 /** Few records name the provider, so the model's family stands for it, or with no model the source. */

@@ -1,6 +1,5 @@
 /** What a box for a message needs to know before the person types, and after a reload. */
 
-import { Refusal } from '../model/harness';
 import type { Delivery } from '../model/outcome';
 import { agentKey } from '../model/vocabulary';
 import type { AgentRef, Fleet } from '../monitor/fleet';
@@ -26,19 +25,6 @@ export async function replyTargetNote(
 export async function replyWarning(fleet: Fleet, { source, id }: AgentRef): Promise<string | null> {
   const warning = (await fleet.source(source).sender.replyTargetOf?.(id))?.warning;
   return warning === undefined ? null : oneLine(warning, 600);
-}
-
-/** A sentence on the missing program without which the agent cannot be reached, if there is one. */
-export async function missingProgram(
-  fleet: Fleet,
-  { source, id }: AgentRef,
-): Promise<string | null> {
-  try {
-    await fleet.source(source).sender.route(id, fleet.launchFor(source));
-    return null;
-  } catch (error) {
-    return error instanceof Refusal && error.missingProgram ? error.message : null;
-  }
 }
 
 /** What became of a text whose sending began at `since` and was then lost sight of. */

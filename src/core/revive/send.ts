@@ -9,7 +9,7 @@ import { agentKey, isDriven, type Agent } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
 import { outcomeOf } from '../wording/outcomes';
 import { GONE, nameOf } from '../wording/sentences';
-import { oneLine } from '../wording/text';
+import { countOf, oneLine } from '../wording/text';
 import { whyUnsendable } from './eligibility';
 import { Journal, JournalError, digestOf } from './journal';
 import { findLeftovers } from './leftovers';
@@ -140,6 +140,13 @@ class Revival {
       attached: route.attached !== undefined,
     });
     this.attemptId = id;
+    const what =
+      text === null
+        ? `a driver with no message (${plan})`
+        : `a message of ${countOf(text.length, 'character')}`;
+    machine.log.info(
+      `Attempt ${id} on ${key}: ${what}${route.attached ? ', driven from here' : ''}.`,
+    );
     if (text === null) {
       if (!route.resume) throw new Refusal(`${this.name} cannot be resumed without a message.`);
       await route.resume();
@@ -195,7 +202,12 @@ class Revival {
     const { delivery, resumed, attemptId } = this;
     const outcome = outcomeOf(this.name, { ...facts, delivery, resumed });
     this.listener.tell?.(outcome);
-    if (attemptId) this.journal.amend(this.key, attemptId, { reason: facts.reason, delivery });
+    // The detail is left out, since an engine's or a provider's words may repeat the message.
+    const { reason, failure } = outcome;
+    this.fleet.machine.log.info(
+      `${attemptId ? `Attempt ${attemptId}` : 'No attempt'} on ${this.key}: ${reason}${failure ? ` (${failure})` : ''}, delivery ${delivery}.`,
+    );
+    if (attemptId) this.journal.amend(this.key, attemptId, { reason, delivery });
     return outcome;
   }
 }

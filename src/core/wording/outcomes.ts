@@ -3,12 +3,16 @@
 import {
   KIND_OF_REASON,
   PROOF_TIMEOUT_MS,
+  isMended,
   type Delivery,
   type Outcome,
   type OutcomeFacts,
   type OutcomeKind,
   type Reason,
 } from '../model/outcome';
+import type { Agent } from '../model/vocabulary';
+import { nameOf } from './sentences';
+import { countOf, oneLine } from './text';
 
 const PROOF_SECONDS = PROOF_TIMEOUT_MS / 1000;
 
@@ -67,4 +71,33 @@ function deliverySentence(kind: OutcomeKind, { delivery, resumed }: OutcomeFacts
   if (resumed === 'may-have-message')
     return 'It may have had the message from an attempt that was cut short, so none was sent.';
   return resumed || kind === 'revived' || kind === 'sent' ? null : DELIVERIES[delivery];
+}
+
+export interface BatchReport {
+  summary: string;
+  /** Each agent, with its outcome beneath. */
+  page: string;
+  allMended: boolean;
+}
+
+/** What the person is told after reviving many agents. */
+export function batchReport(outcomes: ReadonlyMap<Agent, Outcome>): BatchReport {
+  const all = [...outcomes.values()];
+  const revived = all.filter(({ kind }) => kind === 'revived').length;
+  const mended = all.filter(isMended).length;
+  const others = mended > revived ? ` ${mended - revived} more needed no reviving.` : '';
+  const lines = [...outcomes].map(
+    ([agent, outcome]) =>
+      `${markOf(outcome)} ${nameOf(agent)}\n    ${oneLine(outcome.sentence, 2000)}\n`,
+  );
+  return {
+    summary: `Revived ${revived} of ${countOf(all.length, 'agent')}.${others}`,
+    page: lines.join(''),
+    allMended: mended === all.length,
+  };
+}
+
+function markOf(outcome: Outcome): string {
+  if (isMended(outcome)) return '✓';
+  return outcome.kind === 'sent' || outcome.reason === 'being-revived' ? '…' : '✗';
 }

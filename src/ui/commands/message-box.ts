@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Agent } from '../../core/model/vocabulary';
 import { whyUnsendable } from '../../core/revive/eligibility';
-import type { Choices, DraftPlace } from '../choices';
+import type { Drafts, DraftPlace } from '../drafts';
 import { withoutLinks } from '../escape';
 
 interface MessageBox {
@@ -13,7 +13,7 @@ interface MessageBox {
 
 /** Asks for one line of text, and keeps it as a draft however the box is closed. Undefined on Escape. */
 export async function askForMessage(
-  choices: Choices,
+  drafts: Drafts,
   place: DraftPlace,
   owner: Pick<Agent, 'key'>,
   { title, prompt, suggestion }: MessageBox,
@@ -21,7 +21,7 @@ export async function askForMessage(
   const box = vscode.window.createInputBox();
   box.title = withoutLinks(title);
   box.prompt = withoutLinks(prompt);
-  box.value = choices.draft(place, owner) ?? suggestion;
+  box.value = drafts.get(place, owner) ?? suggestion;
   box.ignoreFocusOut = true;
   const accepted = await new Promise<boolean>((resolve) => {
     box.onDidChangeValue(() => (box.validationMessage = undefined));
@@ -34,6 +34,6 @@ export async function askForMessage(
   });
   const text = box.value;
   box.dispose();
-  await choices.keepDraft(place, owner, text === suggestion ? '' : text);
+  await drafts.set(place, owner, text === suggestion ? '' : text);
   return accepted ? text : undefined;
 }

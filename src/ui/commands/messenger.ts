@@ -2,13 +2,14 @@ import * as vscode from 'vscode';
 import { wasTaken, type Outcome } from '../../core/model/outcome';
 import type { Agent } from '../../core/model/vocabulary';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
+import { nextStepAfter } from '../../core/revive/next-step';
 import type { RevivalRequest } from '../../core/revive/plan';
 import { interruptionWarning, suggestedMessage } from '../../core/wording/reviving';
 import { nameOf } from '../../core/wording/sentences';
 import type { FleetClient } from '../../worker/client';
-import type { Choices, DraftPlace } from '../choices';
+import type { Drafts, DraftPlace } from '../drafts';
+import { showError } from '../errors';
 import { withoutLinks } from '../escape';
-import { showError } from '../show-error';
 import { openPage } from './hosts';
 import { askForMessage } from './message-box';
 import { requireTrust } from './prompts';
@@ -17,7 +18,7 @@ import { requireTrust } from './prompts';
 export class Messenger {
   constructor(
     private readonly client: FleetClient,
-    private readonly choices: Choices,
+    private readonly drafts: Drafts,
   ) {}
 
   /** With `ordinary` the text is sent whether or not the agent has a driver. */
@@ -26,15 +27,15 @@ export class Messenger {
     const { source, id, newestEntry: seenEntry } = agent;
     const { calls } = this.client;
     const startedAt = Date.now();
-    const [[leftovers = []], sender] = await Promise.all([
+    const [[leftovers = []], replyNote] = await Promise.all([
       calls.leftovers([{ source, id }]),
       calls.replyTargetNote({ source, id }),
     ]);
     const hint = ordinary ? 'For several lines, use the inspector.' : 'This message revives it.';
-    const notices = [sender, whyMessageWontHelp(agent) ?? interruptionWarning(agent, leftovers)];
-    const text = await askForMessage(this.choices, placeOf(ordinary), agent, {
+    const notes = [replyNote, whyMessageWontHelp(agent) ?? interruptionWarning(agent, leftovers)];
+    const text = await askForMessage(this.drafts, placeOf(ordinary), agent, {
       title: `${ordinary ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`,
-      prompt: notices.filter(Boolean).join(' ') || hint,
+      prompt: notes.filter(Boolean).join(' ') || hint,
       suggestion: ordinary ? '' : suggestedMessage(agent),
     });
     if (text !== undefined) this.send(agent, { source, id, text, startedAt, seenEntry, ordinary });
@@ -61,8 +62,8 @@ export class Messenger {
     const dropDraft = (outcome: Outcome): void => {
       const place = placeOf(request.ordinary);
       // The person may have typed something new by the time the model answers.
-      if (wasTaken(outcome) && this.choices.draft(place, agent) === request.text)
-        void this.choices.keepDraft(place, agent, '');
+      if (wasTaken(outcome) && this.drafts.get(place, agent) === request.text)
+        void this.drafts.set(place, agent, '');
     };
     const title = withoutLinks(`${request.ordinary ? 'Sending to' : 'Reviving'} ${nameOf(agent)}`);
     void vscode.window
@@ -82,31 +83,41 @@ export class Messenger {
   }
 
   private async report(agent: Agent, request: RevivalRequest, outcome: Outcome): Promise<void> {
-    const { kind, reason, delivery, resumed, page, parent } = outcome;
     const { text, ordinary } = request;
     const message = withoutLinks(outcome.sentence);
     const { showInformationMessage: inform, showWarningMessage: warn } = vscode.window;
     const run = (command: string, id = agent.id): Thenable<unknown> =>
       vscode.commands.executeCommand(`foundling.${command}`, { source: agent.source, id });
-    if (page !== undefined && text !== null) {
-      await vscode.env.clipboard.writeText(text);
-      if (await warn(`${message} Your message is on the clipboard.`, 'Open Host Page'))
-        await openPage(page);
-    } else if (parent !== undefined) {
-      if (await warn(message, 'Revive Parent…')) await run('reviveAgent', parent);
-    } else if (kind === 'withheld') {
-      const isCopy = reason === 'still-queued' || reason === 'may-have-been-sent';
-      const insist = isCopy ? { evenIfAlreadySent: true } : { evenIfItWontHelp: true };
-      if (await warn(message, text === null ? 'Resume Anyway' : 'Send Anyway'))
-        this.send(agent, { ...request, ...insist });
-    } else if (kind !== 'failed' && kind !== 'unconfirmed') {
-      await inform(message);
-    } else if (delivery !== 'none' || resumed) {
-      if (await showError(message, 'Open Driver Log')) await run('openDriverLog');
-    } else {
-      const kept = this.choices.draft(placeOf(ordinary), agent) === text;
-      if (await showError(kept ? `${message} Your text is kept.` : message, 'Try Again'))
-        await run(text === null ? 'resumeAgent' : ordinary ? 'sendMessage' : 'reviveAgent');
+    const next = nextStepAfter(outcome);
+    switch (next.kind) {
+      case 'none':
+        await inform(message);
+        break;
+      case 'open-page':
+        if (text !== null) await vscode.env.clipboard.writeText(text);
+        if (
+          await warn(
+            text === null ? message : `${message} Your message is on the clipboard.`,
+            'Open Host Page',
+          )
+        )
+          await openPage(next.page);
+        break;
+      case 'revive-parent':
+        if (await warn(message, 'Revive Parent…')) await run('reviveAgent', next.parent);
+        break;
+      case 'insist':
+        if (await warn(message, text === null ? 'Resume Anyway' : 'Send Anyway'))
+          this.send(agent, { ...request, ...next.override });
+        break;
+      case 'read-log':
+        if (await showError(message, 'Open Driver Log')) await run('openDriverLog');
+        break;
+      case 'try-again': {
+        const kept = this.drafts.get(placeOf(ordinary), agent) === text;
+        if (await showError(kept ? `${message} Your text is kept.` : message, 'Try Again'))
+          await run(text === null ? 'resumeAgent' : ordinary ? 'sendMessage' : 'reviveAgent');
+      }
     }
   }
 }

@@ -4,6 +4,7 @@ import { attachedWarning } from '../../core/wording/reviving';
 import { UNTRUSTED } from '../../core/wording/sentences';
 import { oneLine } from '../../core/wording/text';
 import type { Prompts } from '../../worker/protocol';
+import { showError } from '../errors';
 import { withoutLinks } from '../escape';
 
 /**
@@ -39,7 +40,7 @@ export function editorPrompts(onAsk: (agent: Agent) => void): Prompts {
     },
 
     reportFailure(sentence) {
-      void vscode.window.showErrorMessage(withoutLinks(sentence));
+      void showError(sentence);
     },
   };
 }

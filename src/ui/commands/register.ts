@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { AlarmManager } from '../../core/alarms/manager';
 import { STOP, findAction, hasAction } from '../../core/model/actions';
 import { isActive } from '../../core/model/family';
 import type { Agent } from '../../core/model/vocabulary';
@@ -6,10 +7,10 @@ import { canResume } from '../../core/revive/eligibility';
 import { countOf } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import type { FleetClient } from '../../worker/client';
-import type { Choices } from '../choices';
 import type { Documents } from '../documents';
+import type { Drafts } from '../drafts';
+import { showError } from '../errors';
 import type { Inspector } from '../inspector/panel';
-import { showError } from '../show-error';
 import type { AgentsView } from '../tree/view';
 import type { DemoControl } from './demo';
 import { addDeployment, removeDeployment } from './deployments';
@@ -27,7 +28,8 @@ export interface Parts {
   view: AgentsView;
   inspector: Inspector;
   documents: Documents;
-  choices: Choices;
+  alarms: AlarmManager;
+  drafts: Drafts;
   demo: DemoControl;
   deployments: Deployments;
   log: vscode.LogOutputChannel;
@@ -51,16 +53,17 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   );
 }
 
-/** Each takes a row, an id, or the keybindings' word for the focused row; given nothing, it asks. */
+/** The commands on one agent. Each takes a row, an id, or `@selection` from a key; given nothing, it asks. */
 function agentCommands({
   client,
   view,
   inspector,
   documents,
-  choices,
+  alarms,
+  drafts,
 }: Parts): Record<string, Command> {
   const { mirror } = client;
-  const messenger = new Messenger(client, choices);
+  const messenger = new Messenger(client, drafts);
   const on =
     (
       title: string,
@@ -109,7 +112,7 @@ function agentCommands({
     stopAgent: on('Stop Agent', (agent) => stopAgent(client, agent), stoppable),
     dismissAlarm: on(
       'Dismiss',
-      (agent) => choices.dismiss([agent]),
+      (agent) => alarms.dismiss([agent]),
       ({ attention }) => attention,
     ),
     openWorktree: on('Open Worktree', openWorktree, hasWorktree),
@@ -124,19 +127,21 @@ function fleetCommands({
   client,
   view,
   documents,
-  choices,
+  alarms,
+  drafts,
   demo,
   deployments,
+  log,
 }: Parts): Record<string, Command> {
   const { mirror } = client;
   return {
-    reviveAll: (target) => reviveAllCommand(target, client, choices, documents),
+    reviveAll: (target) => reviveAllCommand(target, client, drafts, documents),
     dismissAll: async () => {
       const agents = [...mirror.alarming.values()];
-      await choices.dismiss(agents);
+      await alarms.dismiss(agents);
       vscode.window.setStatusBarMessage(`Dismissed ${countOf(agents.length, 'alarm')}.`, 5000);
     },
-    restoreDismissed: () => choices.restoreDismissed(),
+    restoreDismissed: () => alarms.restoreDismissed(),
     toggleAttentionFilter: () => view.toggleFilter(),
     showAllAgents: () => view.setFilter(false),
     openHostPage: (target) => openHostPage(mirror, target),
@@ -154,6 +159,7 @@ function fleetCommands({
         text: await client.calls.diagnose(),
         line: 0,
       }),
+    showLog: () => log.show(),
     tryDemo: () => demo.start(),
     removeDemo: () => demo.remove(),
   };

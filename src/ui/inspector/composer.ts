@@ -1,6 +1,6 @@
 import { wasTaken, type Outcome } from '../../core/model/outcome';
 import type { FleetClient } from '../../worker/client';
-import type { Choices } from '../choices';
+import type { Drafts } from '../drafts';
 import type { Subject, ToPage } from './protocol';
 
 const MAYBE_SENT = 'Sending this text was cut short, so the agent may have it already.';
@@ -16,25 +16,25 @@ export class Composer {
 
   constructor(
     private readonly client: FleetClient,
-    private readonly choices: Choices,
+    private readonly drafts: Drafts,
     private readonly post: (message: ToPage) => void,
   ) {}
 
   /** Returns the box's initial state for an agent. */
   open({ key }: Subject): { draft: string; sending: boolean } {
-    this.shown = { key, text: this.choices.draft('composer', { key }) ?? '' };
+    this.shown = { key, text: this.drafts.get('composer', { key }) ?? '' };
     return { draft: this.shown.text, sending: this.sending.has(key) };
   }
 
   async keep(key: string, text: string): Promise<void> {
-    await this.choices.keepDraft('composer', { key }, text);
+    await this.drafts.set('composer', { key }, text);
     if (this.shown?.key === key) this.shown.text = text;
   }
 
   /** Empties the box if another window has sent the draft that it holds. */
   followOtherWindows(): void {
     const { shown } = this;
-    if (!shown?.text || this.choices.draft('composer', shown) !== undefined) return;
+    if (!shown?.text || this.drafts.get('composer', shown) !== undefined) return;
     this.post({ type: 'taken', ...shown });
     shown.text = '';
   }
@@ -42,13 +42,13 @@ export class Composer {
   /** Checks whether a send that a reload interrupted reached the agent, and if so drops its draft. */
   async recover(subject: Subject): Promise<void> {
     const { key } = subject;
-    const since = this.choices.draft('sending', subject);
+    const since = this.drafts.get('sending', subject);
     if (since === undefined || this.sending.has(key)) return;
-    const text = this.choices.draft('composer', subject) ?? '';
+    const text = this.drafts.get('composer', subject) ?? '';
     const delivery = await this.client.calls.delivery(subject, text, Number(since));
     if (wasTaken({ delivery })) await this.drop(key, text);
     else if (delivery === 'unknown') this.post({ type: 'outcome', key, sentence: MAYBE_SENT });
-    if (delivery !== 'unknown') await this.choices.keepDraft('sending', subject, '');
+    if (delivery !== 'unknown') await this.drafts.set('sending', subject, '');
   }
 
   async send(subject: Subject, text: string): Promise<void> {
@@ -57,7 +57,7 @@ export class Composer {
     const evenIfAlreadySent = this.withheld.get(key) === text;
     this.withheld.delete(key);
     this.sending.add(key);
-    await this.choices.keepDraft('sending', subject, String(startedAt));
+    await this.drafts.set('sending', subject, String(startedAt));
     let unlocked: Promise<void> | undefined;
     const show = async (outcome: Outcome): Promise<void> => {
       // Unlock only on the first outcome, since the box may hold a new text when later ones come.
@@ -74,7 +74,7 @@ export class Composer {
   private async unlock(subject: Subject, text: string, outcome: Outcome): Promise<void> {
     if (wasTaken(outcome)) await this.drop(subject.key, text);
     // Delivery is unknown when the window is closing, so the marker stays for `recover`.
-    if (outcome.delivery !== 'unknown') await this.choices.keepDraft('sending', subject, '');
+    if (outcome.delivery !== 'unknown') await this.drafts.set('sending', subject, '');
     this.sending.delete(subject.key);
     this.post({ type: 'unlock', key: subject.key });
   }

@@ -7,8 +7,8 @@ import { errorMessage } from '../../system/errors';
 import { asObject, asString } from '../../system/json';
 import { relativeWithin } from '../../system/paths';
 import type { FleetClient } from '../../worker/client';
-import type { Choices } from '../choices';
 import { viewOptions } from '../configuration';
+import type { Drafts } from '../drafts';
 import { Throttle, redrawIntervalOf } from '../throttle';
 import { Composer } from './composer';
 import { documentFor } from './document';
@@ -42,12 +42,12 @@ export class Inspector implements vscode.Disposable {
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly client: FleetClient,
-    choices: Choices,
+    drafts: Drafts,
   ) {
     this.dist = vscode.Uri.joinPath(context.extensionUri, 'dist');
-    this.composer = new Composer(client, choices, (message) => this.post(message));
+    this.composer = new Composer(client, drafts, (message) => this.post(message));
     this.disposable = vscode.Disposable.from(
-      choices.onDidChange(() => this.composer.followOtherWindows()),
+      drafts.onDidChange(() => this.composer.followOtherWindows()),
       client.mirror.onChange(() => {
         if (this.panel?.visible) this.refreshes.request();
       }),

@@ -3,6 +3,7 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { DEFAULT_SETTINGS } from '../../../src/core/model/settings';
+import { logTo } from '../../../src/system/log';
 import { FleetClient } from '../../../src/worker/client';
 import { bundleOf } from '../../support/bundle';
 import { asked } from '../../support/litany';
@@ -20,7 +21,12 @@ function workerWith(world: World, mishap: string) {
   );
   const errors: string[] = [];
   const settings = { ...DEFAULT_SETTINGS, roots: world.roots, defaultRoots: false };
-  const client = new FleetClient(script, settings, {} as never, (error) => errors.push(error));
+  const client = new FleetClient(
+    script,
+    settings,
+    {} as never,
+    logTo((level, line) => level === 'error' && errors.push(line)),
+  );
   onTestFinished(() => client.dispose());
   return { client, mirror: client.mirror, trigger, errors };
 }

@@ -1,25 +1,20 @@
 import { expect, test } from 'vitest';
+import { isDismissed as isAmong } from '../../../../src/core/alarms/dismissals';
 import {
-  askedMarkOf,
   fingerprintOf,
   hasRecovered,
   incidentOf,
-  isUntold,
+  isSameAlarm,
 } from '../../../../src/core/alarms/incidents';
 import type { Agent } from '../../../../src/core/model/vocabulary';
-import { FleetMirror } from '../../../../src/core/monitor/mirror';
 import { summaryOf } from '../../../../src/core/wording/sentences';
 import { agent } from '../../../support/agents';
 import { calling, prompted } from '../../../support/dsh';
 import { DRIVER_START, asked, inToolCall } from '../../../support/litany';
 import { HOUR, World } from '../../../support/world';
 
-function isDismissed(one: Agent, stored: string) {
-  const mirror = new FleetMirror();
-  mirror.setDismissals(new Map([[one.key, stored]]));
-  mirror.apply({ sources: [], changed: [one], removed: [], complete: false });
-  return mirror.agent(one.key)?.dismissed;
-}
+const isDismissed = (one: Agent, stored: string) => isAmong(one, new Map([[one.key, stored]]));
+const isUntold = (one: Agent, stored: string) => !isSameAlarm(stored, incidentOf(one));
 
 test('what release 0.1.0 stored as dismissed and told still holds', async () => {
   const world = new World();
@@ -81,17 +76,6 @@ test('a driver ends an alarm, unless the alarm is about a driven agent', () => {
     agent('d', { driver, fault: { cause: 'unreadable', evenIfDriven: true } }),
   ];
   expect(agents.map(hasRecovered)).toEqual([true, false, false, false]);
-});
-
-test('a permission request that a window is asking itself is not told again', () => {
-  const wait = { kind: 'approval', call: null, reason: null, remedy: '' } as const;
-  const mark = askedMarkOf(agent('a', { newestRun: '1' }));
-  const later = [
-    agent('a', { newestRun: '1', wait }),
-    agent('a', { newestRun: '2', wait }),
-    agent('a', { newestRun: '1', debt: { shape: 'mail' } }),
-  ];
-  expect(later.map((one) => isUntold(one, mark))).toEqual([false, true, true]);
 });
 
 test('a usage limit counts down, and the agent turns revivable when it lifts', async () => {

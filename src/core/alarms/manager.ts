@@ -1,0 +1,149 @@
+import { errorMessage } from '../../system/errors';
+import type { Log } from '../../system/log';
+import type { Agent } from '../model/vocabulary';
+import type { FleetMirror } from '../monitor/mirror';
+import { countOf } from '../wording/text';
+import { BurstDetector } from './bursts';
+import { isDismissed, type Dismissals, type Dismissed } from './dismissals';
+import { hasRecovered } from './incidents';
+import type { ToldAlarms } from './told';
+import { byUrgency, deservesNotification } from './urgency';
+
+/** Where alarms are told, such as the editor's notifications. */
+export interface Destination {
+  readonly told: ToldAlarms;
+  /** While it is off it claims no alarm, so another process that shares `told` can tell them. */
+  isOn(): boolean;
+  /** How long to hold back, to let another such process go first. */
+  delayMs(): number;
+  /** Gets one burst, the most urgent agent first. */
+  tell(agents: readonly [Agent, ...Agent[]], atStartUp: boolean): void;
+  /** Gets a sentence on a stored file that cannot be read or written. */
+  reportProblem(problem: string): void;
+}
+
+/** Follows a fleet's alarms: applies dismissals, tells each alarm once, and forgets those that are over. */
+export class AlarmManager {
+  private dismissed: Dismissed = new Map();
+  /** The keys of the agents that have alarmed, or been dismissed, and have had no driver since. */
+  private readonly unrecovered = new Set<string>();
+  private readonly bursts = new BurstDetector();
+  private timer: NodeJS.Timeout | undefined;
+  private readonly subscriptions: { dispose(): void }[];
+
+  constructor(
+    private readonly mirror: FleetMirror,
+    private readonly dismissals: Dismissals,
+    private readonly destination: Destination,
+    private readonly log: Log,
+  ) {
+    this.subscriptions = [
+      mirror.onChange(() => this.followFleet()),
+      dismissals.store.onChange(() => this.reloadDismissals()),
+    ];
+    this.reloadDismissals();
+  }
+
+  async dismiss(agents: readonly Agent[]): Promise<void> {
+    await this.dismissals.add(agents);
+    for (const { key } of agents) this.log.info(`Dismissed the alarm of ${key}.`);
+    this.reloadDismissals();
+  }
+
+  async restoreDismissed(): Promise<void> {
+    await this.dismissals.clear();
+    this.log.info('Restored every dismissed alarm.');
+    this.reloadDismissals();
+  }
+
+  /** Takes over what release 0.1.0 dismissed in this editor. After a failure, the next start tries again. */
+  async migrateDismissals(editorFolder: string): Promise<void> {
+    try {
+      const count = await this.dismissals.migrateFrom(editorFolder);
+      if (count === 0) return;
+      this.log.info(`Moved ${countOf(count, 'dismissal')} to ${this.dismissals.store.path}.`);
+      this.reloadDismissals();
+    } catch (error) {
+      this.destination.reportProblem(`Earlier dismissals were not moved: ${errorMessage(error)}`);
+    }
+  }
+
+  /** Notes that the person is being asked the agent's permission requests, which then need no telling. */
+  markAsked(agent: Agent): void {
+    this.destination.told.markAsked(agent).catch((error: unknown) => this.report(error));
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    for (const subscription of this.subscriptions) subscription.dispose();
+  }
+
+  private reloadDismissals(): void {
+    const before = this.dismissed;
+    try {
+      this.dismissed = this.dismissals.read();
+    } catch (error) {
+      this.report(error);
+      this.dismissed = new Map();
+    }
+    const after = this.dismissed;
+    for (const key of after.keys()) this.unrecovered.add(key);
+    const keys = new Set([...before.keys(), ...after.keys()]);
+    this.mirror.applyDismissals(
+      (agent) => isDismissed(agent, after),
+      [...keys].filter((key) => before.get(key) !== after.get(key)),
+    );
+  }
+
+  private followFleet(): void {
+    const { mirror } = this;
+    if (mirror.receiving) return;
+    this.forgetRecovered();
+    const now = performance.now();
+    const burst = this.bursts.update(this.alarmsToTell(), mirror.ready, now);
+    if (!burst) return;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(
+      () => void this.tell(burst.atStartUp),
+      Math.max(0, burst.dueAt - now) + this.destination.delayMs(),
+    );
+  }
+
+  private alarmsToTell(): Agent[] {
+    return [...this.mirror.alarming.values()].filter(deservesNotification);
+  }
+
+  private async tell(atStartUp: boolean): Promise<void> {
+    const { destination } = this;
+    this.bursts.end();
+    if (!destination.isOn()) return;
+    const alarms = this.alarmsToTell();
+    const untold = await destination.told.claim(alarms).catch((error: unknown) => {
+      // With no record of what was told, it is better to tell twice than never.
+      this.report(error);
+      return alarms;
+    });
+    const [first, ...rest] = untold.sort(byUrgency);
+    if (!first) return;
+    this.log.info(`Told of ${countOf(untold.length, 'alarm')}, first ${first.key}.`);
+    destination.tell([first, ...rest], atStartUp);
+  }
+
+  /** Once a driver has come, the next alarm is a new one, even if its evidence is the same. */
+  private forgetRecovered(): void {
+    const { alarming, driven } = this.mirror;
+    for (const key of alarming.keys()) this.unrecovered.add(key);
+    const agents = [...driven.values()].filter(
+      (agent) => hasRecovered(agent) && this.unrecovered.delete(agent.key),
+    );
+    if (agents.length === 0) return;
+    Promise.all([this.destination.told.forget(agents), this.dismissals.remove(agents)]).then(
+      () => this.reloadDismissals(),
+      (error: unknown) => this.report(error),
+    );
+  }
+
+  private report(error: unknown): void {
+    this.destination.reportProblem(errorMessage(error));
+  }
+}

@@ -1,0 +1,77 @@
+/** Decides whom Revive All offers, and whom it selects unless the person says otherwise. */
+
+import { byUrgency, deservesNotification, isOldAlarm } from '../alarms/urgency';
+import { Refusal } from '../model/harness';
+import type { Agent } from '../model/vocabulary';
+import type { AgentRef, Fleet } from '../monitor/fleet';
+import { interruptionWarning } from '../wording/reviving';
+import { remedyOf, verdictOf, type TimeContext } from '../wording/sentences';
+import { needsOnlyAMessage, whyMessageWontHelp } from './eligibility';
+import { findLeftovers } from './leftovers';
+import { replyWarning } from './preview';
+
+export interface Candidate {
+  agent: Agent;
+  /** A stock message would do: there is nothing to mend or install first. */
+  wouldHelp: boolean;
+  selected: boolean;
+  /** The most important thing to know before sending to it. */
+  detail: string | null;
+}
+
+/**
+ * Describes each alarm, the most urgent first. With `named`, only agents with those keys are
+ * selected; otherwise all but old alarms are. Throws if no source has the program it needs.
+ */
+export async function findCandidates(
+  fleet: Fleet,
+  alarms: readonly AgentRef[],
+  named: readonly string[],
+  time: TimeContext,
+): Promise<Candidate[]> {
+  const agents = alarms.flatMap((alarm) => fleet.agent(alarm) ?? []).sort(byUrgency);
+  const [leftovers, missing, warnings] = await Promise.all([
+    findLeftovers(agents, fleet.machine),
+    findMissingPrograms(fleet, agents),
+    Promise.all(
+      agents.map(async (agent) =>
+        agent.parent !== null && agent.revivable ? replyWarning(fleet, agent) : null,
+      ),
+    ),
+  ]);
+  const [problem] = missing.values();
+  if (problem !== undefined && agents.every(({ source }) => missing.has(source)))
+    throw new Refusal(problem, { missingProgram: true });
+
+  const keys = new Set(named);
+  return agents.map((agent, index) => {
+    const wouldHelp = needsOnlyAMessage(agent) && !missing.has(agent.source);
+    const isWanted = keys.size === 0 ? !isOldAlarm(agent, time) : keys.has(agent.key);
+    const detail =
+      missing.get(agent.source) ??
+      whyMessageWontHelp(agent) ??
+      warnings[index] ??
+      interruptionWarning(agent, leftovers[index] ?? []) ??
+      (agent.cause === 'died' ? verdictOf(agent, time) : remedyOf(agent));
+    const selected = wouldHelp && isWanted && deservesNotification(agent);
+    return { agent, wouldHelp, selected, detail };
+  });
+}
+
+/** A sentence on the program that each source lacks, by source, from asking for one route in each. */
+async function findMissingPrograms(
+  fleet: Fleet,
+  agents: readonly Agent[],
+): Promise<Map<string, string>> {
+  // A revivable agent is asked about if there is one, since another may be refused for its own reasons.
+  const revivableLast = agents.toSorted((a, b) => Number(a.revivable) - Number(b.revivable));
+  const missing = new Map<string, string>();
+  for (const [source, id] of new Map(revivableLast.map((agent) => [agent.source, agent.id]))) {
+    try {
+      await fleet.source(source).sender.route(id, fleet.launchFor(source));
+    } catch (error) {
+      if (error instanceof Refusal && error.missingProgram) missing.set(source, error.message);
+    }
+  }
+  return missing;
+}

@@ -1,0 +1,149 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { Dismissals } from '../../../../src/core/alarms/dismissals';
+import { AlarmManager } from '../../../../src/core/alarms/manager';
+import { ToldAlarms } from '../../../../src/core/alarms/told';
+import type { Agent, Observation } from '../../../../src/core/model/vocabulary';
+import { FleetMirror } from '../../../../src/core/monitor/mirror';
+import { NOW, agent, sourceStatus } from '../../../support/agents';
+import { World } from '../../../support/world';
+
+const DRIVER = { kind: 'alive', streaming: false, pid: 1 } as const;
+const APPROVAL = { kind: 'approval', call: null, reason: null, remedy: '' } as const;
+
+const dead = (name: string, facts: Partial<Observation> = {}) =>
+  agent(name, { debt: { shape: 'mail' }, ...facts });
+const pass = (milliseconds: number) => vi.advanceTimersByTimeAsync(milliseconds);
+
+beforeEach(() => void vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] }));
+afterEach(() => void vi.useRealTimers());
+
+/** One window. All those of a world share their stored files. */
+function openWindow(world: World, { isOn = true, delayMs = 0 } = {}) {
+  const mirror = new FleetMirror();
+  const told: string[] = [];
+  const problems: string[] = [];
+  const manager = new AlarmManager(
+    mirror,
+    new Dismissals(world.env),
+    {
+      told: new ToldAlarms(join(world.home, 'told.json')),
+      isOn: () => isOn,
+      delayMs: () => delayMs,
+      tell: (agents) => told.push(agents.map(({ name }) => name).join()),
+      reportProblem: (problem) => problems.push(problem),
+    },
+    world.machine.log,
+  );
+  onTestFinished(() => manager.dispose());
+  const see = (...changed: Agent[]) =>
+    mirror.apply({ sources: [sourceStatus()], changed, removed: [], complete: true });
+  return { mirror, manager, told, problems, see };
+}
+
+test('alarms close together are told as one, newest first, and not again after a restart', async () => {
+  const world = new World();
+  const first = openWindow(world);
+  const agents = [dead('a'), dead('b', { changedAt: NOW })];
+  first.see(agents[0]);
+  await pass(2000);
+  first.see(agents[1]);
+  await pass(2999);
+  expect(first.told).toEqual([]);
+  await pass(1);
+  expect(first.told).toEqual(['b,a']);
+
+  const second = openWindow(world);
+  second.see(...agents, dead('c'));
+  await pass(3000);
+  expect(second.told).toEqual(['c']);
+});
+
+test('of several windows the focused one tells, and one that is off leaves it to the others', async () => {
+  const world = new World();
+  const windows = [{ isOn: false }, { delayMs: 1500 }, { delayMs: 10 }].map((options) =>
+    openWindow(world, options),
+  );
+  for (const { see } of windows) see(dead('a'));
+  await pass(10_000);
+  expect(windows.map(({ told }) => told)).toEqual([[], [], ['a']]);
+});
+
+test('nothing is told of an alarm that has cleared or been dismissed, or of a stopped child’s result', async () => {
+  const { see, manager, told } = openWindow(new World());
+  const result = agent('parent', {
+    debt: { shape: 'inbox', senders: ['child'], fromStopped: true },
+  });
+  see(dead('cleared'), dead('dismissed'), dead('stands'), result);
+  await manager.dismiss([dead('dismissed')]);
+  see(agent('cleared'));
+  await pass(3000);
+  expect(told).toEqual(['stands']);
+});
+
+test('after a driver has come, the same evidence is a new alarm, though it was told and dismissed', async () => {
+  const { see, manager, mirror, told } = openWindow(new World());
+  see(dead('a'));
+  await pass(3000);
+  await manager.dismiss([dead('a')]);
+  expect(mirror.agent(dead('a').key)).toMatchObject({ attention: false, dismissed: true });
+  see(dead('a', { driver: DRIVER }));
+  await pass(0);
+  see(dead('a'));
+  await pass(3000);
+  expect(told).toEqual(['a', 'a']);
+});
+
+test('a dismissal, and restoring it, reach another window', async () => {
+  vi.useRealTimers();
+  const world = new World();
+  const [here, there] = [openWindow(world), openWindow(world)];
+  there.see(dead('a'));
+  await here.manager.dismiss([dead('a')]);
+  await expect.poll(() => there.mirror.alarming.size).toBe(0);
+  await here.manager.restoreDismissed();
+  await expect.poll(() => there.mirror.alarming.size).toBe(1);
+});
+
+test('a permission request that a window asks itself is not told, but one of a later run is', async () => {
+  const { see, manager, told } = openWindow(new World());
+  const asking = (newestRun: string) => agent('a', { driver: DRIVER, wait: APPROVAL, newestRun });
+  manager.markAsked(asking('1'));
+  see(asking('1'));
+  await pass(3000);
+  expect(told).toEqual([]);
+  see(agent('a', { driver: DRIVER, newestRun: '2' }));
+  see(asking('2'));
+  await pass(3000);
+  expect(told).toEqual(['a']);
+});
+
+test('an alarm is told even if that cannot be recorded', async () => {
+  const world = new World();
+  writeFileSync(join(world.home, 'told.json'), '{"version": 2}');
+  const { see, told, problems } = openWindow(world);
+  see(dead('a'));
+  await pass(3000);
+  expect({ told, problems }).toEqual({
+    told: ['a'],
+    problems: [expect.stringContaining('told.json')],
+  });
+});
+
+test('a migrated dismissal applies at once, and a failed migration is reported', async () => {
+  const world = new World();
+  const { see, manager, mirror, problems } = openWindow(world);
+  const old = join(world.home, 'editor');
+  mkdirSync(old);
+  see(dead('a'));
+  writeFileSync(join(old, 'dismissals.json'), '{');
+  await manager.migrateDismissals(old);
+  expect(problems).toEqual([expect.stringMatching(/not moved: .*editor\/dismissals\.json/)]);
+  writeFileSync(
+    join(old, 'dismissals.json'),
+    JSON.stringify({ version: 1, entries: { [dead('a').key]: 'died,,,,1' } }),
+  );
+  await manager.migrateDismissals(old);
+  expect(mirror.alarming.size).toBe(0);
+});
