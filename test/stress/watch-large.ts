@@ -1,14 +1,14 @@
 /** Reads a workspace once. Prints its agents' debts, the heap kept, and the share of the work done without yielding. */
 
-import { Workspace } from '../../src/harnesses/litany/workspace';
+import { Litany } from '../../src/harnesses/litany';
 import { thisMachine } from '../../src/system/machine';
 
 async function main() {
-  const workspace = new Workspace(process.argv[2], thisMachine(), null);
+  const workspace = new Litany(thisMachine()).open(process.argv[2], null);
   const work = () => process.cpuUsage().user;
   const turns = [work()];
   const otherSource = setInterval(() => turns.push(work()), 1);
-  const { changed } = await workspace.poll({ pollId: 1, confirm: new Set() });
+  const { changed } = await workspace.poller.poll({ pollId: 1, confirm: new Set() });
   clearInterval(otherSource);
   turns.push(work());
   const slices = turns.slice(1).map((turn, index) => turn - turns[index]);

@@ -1,10 +1,14 @@
 import type { Login, RemoteHarness, Source } from '../../core/model/harness';
 import type { Remote } from '../../core/model/settings';
 import type { Machine } from '../../system/machine';
+import { DeploymentActions } from './actions';
 import { normaliseAddress } from './address';
 import { Connector } from './connector';
 import { Deployment } from './deployment';
+import { DeploymentHistory } from './history';
 import { savedLogins } from './logins';
+import { DeploymentPoller } from './poller';
+import { DeploymentSender } from './sender';
 
 export class Iterate implements RemoteHarness {
   readonly name = 'iterate';
@@ -31,11 +35,11 @@ export class Iterate implements RemoteHarness {
   connect(remote: Remote, wake: (() => void) | null): Source {
     const deployment = new Deployment(remote, this.machine, wake);
     return {
-      label: deployment.label,
-      poller: deployment,
-      history: deployment,
-      sender: deployment,
-      actions: deployment,
+      label: remote.label ?? new URL(remote.address).host,
+      poller: new DeploymentPoller(deployment),
+      history: new DeploymentHistory(deployment),
+      sender: new DeploymentSender(deployment),
+      actions: new DeploymentActions(deployment),
       close: () => deployment.close(),
     };
   }

@@ -12,7 +12,7 @@ export class Reader {
   /** Emptied by whoever reports them. */
   readonly finished = new Set<AgentStream>();
   /** The reads that no look waited for. */
-  private background = Promise.resolve();
+  private readonly background = new Set<Promise<void>>();
 
   constructor(
     private readonly now: () => number,
@@ -25,7 +25,7 @@ export class Reader {
     toConfirm: readonly AgentStream[],
     connection: Connection,
   ): Promise<void> {
-    if (toConfirm.some((stream) => this.unfinished.has(stream))) await this.background;
+    if (toConfirm.some((stream) => this.unfinished.has(stream))) await Promise.all(this.background);
     const due = streams.filter(
       (stream) => !this.unfinished.has(stream) && stream.isDue(this.now()),
     );
@@ -36,10 +36,9 @@ export class Reader {
     const overdue = new Promise<true>(
       (resolve) => (timer = setTimeout(resolve, POLL_WAIT_MS, true)),
     );
-    if (await Promise.race([done, overdue]).finally(() => clearTimeout(timer)))
-      this.background = Promise.all([this.background, done.then(this.wake, this.wake)]).then(
-        () => undefined,
-      );
+    if (!(await Promise.race([done, overdue]).finally(() => clearTimeout(timer)))) return;
+    const reading = done.then(this.wake, this.wake).finally(() => this.background.delete(reading));
+    this.background.add(reading);
   }
 
   private async readAll(streams: readonly AgentStream[], connection: Connection): Promise<void> {

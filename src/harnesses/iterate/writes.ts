@@ -3,14 +3,13 @@
 import { randomUUID } from 'node:crypto';
 import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
-import { RELEASED_DEBOUNCE_MS } from './config';
-import { CallUnauthorised, isUnanswered, isMissingMethod } from './connection';
-import { roleOf, type StreamEvent } from './events';
+import { CallUnauthorised, isUnanswered } from './connection';
+import type { StreamEvent } from './events';
 import type { AgentStream } from './stream';
 
-type Reconnect = () => Promise<void>;
+export type Reconnect = () => Promise<void>;
 
-interface Write {
+export interface Write {
   perform(): Promise<void>;
   /** It carries a key, so performing it again adds nothing. */
   repeatable: boolean;
@@ -23,57 +22,12 @@ interface ErrorPrefixes {
   unconfirmed: string;
 }
 
-export const MESSAGE_PREFIXES: ErrorPrefixes = {
-  notDone: 'The message was not sent',
-  unconfirmed: 'iterate did not confirm the message',
-};
-
-export async function sendMessage(
-  stream: AgentStream,
-  text: string,
-  reconnect: Reconnect,
-): Promise<void> {
-  const plain: Write = {
-    perform: () => stream.project.message(stream.path, text),
-    repeatable: false,
-    isItsEvent: ({ type, payload }) =>
-      type === 'agents/context-added' && roleOf(payload) === 'user' && payload.content === text,
-  };
-  if (stream.fold.generation === 'B') return writeOnce(stream, plain, MESSAGE_PREFIXES, reconnect);
-  const item = { role: 'user', content: text, actor: { type: 'user', origin: 'web' } };
-  try {
-    await writeOnce(
-      stream,
-      keyedAppend(stream, 'agents/context-added', item),
-      MESSAGE_PREFIXES,
-      reconnect,
-    );
-  } catch (error) {
-    if (!isMissingMethod('append', error)) throw error;
-    await writeOnce(stream, plain, MESSAGE_PREFIXES, reconnect);
-  }
-}
-
-export async function release(
-  stream: AgentStream,
-  name: string,
-  reconnect: Reconnect,
-): Promise<void> {
-  if (!stream.fold.unreleased) throw new Refusal(`${name} has been released already.`);
-  const patch = { config: { llmRequestDebounceMs: RELEASED_DEBOUNCE_MS } };
-  const prefixes = {
-    notDone: `${name} was not released`,
-    unconfirmed: `${name} may or may not have been released, and it is safe to try again`,
-  };
-  await writeOnce(stream, keyedAppend(stream, 'agent/configured', patch), prefixes, reconnect);
-}
-
 export function requireConnection({ project }: AgentStream, { notDone }: ErrorPrefixes): void {
   if (!project.isConnected)
     throw new Refusal(`${notDone}: Foundling is not connected to its deployment.`);
 }
 
-function keyedAppend(stream: AgentStream, type: string, payload: object): Write {
+export function keyedAppend(stream: AgentStream, type: string, payload: object): Write {
   const key = `foundling:${randomUUID()}`;
   return {
     perform: () => stream.project.append(stream.path, type, payload, key),
@@ -83,7 +37,7 @@ function keyedAppend(stream: AgentStream, type: string, payload: object): Write 
 }
 
 /** Returns once the event is known to be in the stream. Otherwise the `Refusal` says whether it may be. */
-async function writeOnce(
+export async function writeOnce(
   stream: AgentStream,
   write: Write,
   prefixes: ErrorPrefixes,

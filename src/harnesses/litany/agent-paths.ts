@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { join, sep } from 'node:path';
+import { fileNameFor } from '../../system/claim';
 import { stateDirectory, type Environment } from '../../system/paths';
 
 /** Where one agent's files are. */
@@ -40,8 +40,7 @@ export class AgentPaths {
 
 /** Our own folder for a workspace's resume logs, since we write in none of the engine's. */
 export function resumeLogsOf(workspace: string, env: Environment): string {
-  const digest = createHash('sha256').update(workspace).digest('hex').slice(0, 16);
-  return join(stateDirectory(env), 'litany', digest);
+  return join(stateDirectory(env), 'litany', fileNameFor(workspace).slice(0, 16));
 }
 
 /** An id is its parent's with two more tokens. */

@@ -1,6 +1,12 @@
 import { join } from 'node:path';
 import { listEntries, listNames } from '../../system/files';
-import { commitTime, treeFiles, type GitObject, type GitObjects } from '../../system/git-objects';
+import {
+  GitError,
+  commitTime,
+  treeFiles,
+  type GitObject,
+  type GitObjects,
+} from '../../system/git-objects';
 import { decode, readHead, readText, type FileText } from '../../system/read';
 import type { AgentPaths } from './agent-paths';
 import { AGENT_REFS } from './refs';
@@ -63,4 +69,13 @@ export async function openBranch(paths: AgentPaths, objects: GitObjects): Promis
 
 function filesOf(tree: GitObject | null): string[] {
   return tree?.type === 'tree' ? treeFiles(tree) : [];
+}
+
+/**
+ * A `catch` handler that treats a corrupt file as absent, and rethrows if git itself failed. The
+ * verdict of the agent that owns the file is what names it.
+ */
+export function unlessCorrupt(error: unknown): null {
+  if (error instanceof GitError) throw error;
+  return null;
 }

@@ -1,7 +1,9 @@
+import { basename } from 'node:path';
 import type { Launch, LocalHarness, Source } from '../../core/model/harness';
 import { isDirectory, realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { locateProgram } from '../kit/programs';
+import { WorkspaceActions } from './actions';
 import {
   ENGINE_NAMES,
   defaultRoots,
@@ -11,6 +13,9 @@ import {
   workspacesNestedIn,
 } from './discovery';
 import { installFolders } from './engine';
+import { WorkspaceHistory } from './history';
+import { WorkspacePoller } from './poller';
+import { WorkspaceSender } from './sender';
 import { Workspace } from './workspace';
 
 const NESTED_SEARCH_MS = 30_000;
@@ -51,13 +56,14 @@ export class Litany implements LocalHarness {
 
   open(location: string, wake: (() => void) | null): Source {
     const workspace = new Workspace(location, this.machine, wake);
+    const poller = new WorkspacePoller(workspace, this.machine, wake);
     return {
-      label: workspace.label,
-      poller: workspace,
-      history: workspace,
-      sender: workspace,
-      actions: workspace,
-      close: () => workspace.close(),
+      label: basename(location),
+      poller,
+      history: new WorkspaceHistory(workspace),
+      sender: new WorkspaceSender(workspace),
+      actions: new WorkspaceActions(workspace),
+      close: () => poller.close(),
     };
   }
 }

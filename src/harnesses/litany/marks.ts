@@ -1,14 +1,15 @@
 import { dirname, join } from 'node:path';
 import type { Call } from '../../core/model/vocabulary';
 import { statOf } from '../../system/files';
-import { GitError, commitTime, type GitObject, type GitObjects } from '../../system/git-objects';
+import { commitTime, type GitObjects } from '../../system/git-objects';
 import { asString, parseObject } from '../../system/json';
 import { decode } from '../../system/read';
+import type { AgentPaths } from './agent-paths';
+import { unlessCorrupt } from './branch-files';
 import type { EngineName } from './discovery';
-import type { AgentRecord } from './record';
 import { AGENT_REFS, type Branch, type Mark } from './refs';
-import { MTIME_SLACK_MS, startOf } from './step';
-import { isFinished } from './tail';
+import { MTIME_SLACK_MS, startOf, type Step } from './step';
+import { isFinished, type Tail } from './tail';
 
 /** A mark's file that is this much newer than the work it marks has been copied since. */
 const PLAUSIBLE_DELAY_MS = 3_600_000;
@@ -36,7 +37,13 @@ export const NO_MARKS: Marks = {
   returned: 'never',
 };
 
-type AgentFiles = Pick<AgentRecord, 'paths' | 'worktree' | 'tail' | 'step'>;
+/** What has been read of an agent's files, against which its marks are dated. */
+interface AgentFiles {
+  paths: AgentPaths;
+  worktree: string | null;
+  tail: Tail;
+  step: Step | null;
+}
 
 export interface MarkOptions {
   /** No mark is current for a driven agent, and asking would cost a git process at each step. */
@@ -114,15 +121,8 @@ function fileOf({ ref }: Mark, { paths }: AgentFiles): string {
 }
 
 async function readCommitTime(commit: string, objects: GitObjects): Promise<number> {
-  const object = await readUnlessDamaged(commit, objects);
+  const object = await objects.read(commit).catch(unlessCorrupt);
   return object ? commitTime(object) : 0;
-}
-
-function readUnlessDamaged(name: string, objects: GitObjects): Promise<GitObject | null> {
-  return objects.read(name).catch((error: unknown) => {
-    if (error instanceof GitError) throw error;
-    return null;
-  });
 }
 
 /** As strict as the engine: a hold that it cannot read parks nothing. */
@@ -131,7 +131,7 @@ async function readHold(
   unanswered: readonly Call[],
   objects: GitObjects,
 ): Promise<Marks['hold']> {
-  const object = await readUnlessDamaged(blob, objects);
+  const object = await objects.read(blob).catch(unlessCorrupt);
   const hold = parseObject(object ? decode(object.bytes) : '');
   const call = unanswered.find(({ id }) => id === hold.tool_use_id);
   const reason = asString(hold.reason);

@@ -58,13 +58,13 @@ export class Refs {
   private brokenPaths: string[] = [];
   private listed = { at: 0, agents: '', others: '', marks: '', workflows: '' };
   private mustList = true;
+  /** The agents whose refs have changed since `refresh` last returned. */
+  private readonly changed = new Set<string>();
 
-  /** `touch` hears of each agent whose refs have changed. */
   constructor(
     private readonly git: Git,
     private readonly gitDir: string,
     private readonly clock: Clock,
-    private readonly onChange: (id: string) => void,
     wake: (() => void) | null,
   ) {
     this.agentsFolder = join(gitDir, AGENT_REFS);
@@ -76,12 +76,20 @@ export class Refs {
       new DirectoryWatch(this.agentsFolder, (id, removed) => {
         // Every entry is a commit, so this names the agent that moved without asking git.
         if (removed || !this.branches.has(id)) this.mustList = true;
-        else onChange(id);
+        else this.changed.add(id);
         wake();
       });
   }
 
-  async refresh(): Promise<void> {
+  /** Brings the branches up to date, and returns the agents whose refs have changed. */
+  async refresh(): Promise<string[]> {
+    await this.listIfChanged();
+    const changed = [...this.changed];
+    this.changed.clear();
+    return changed;
+  }
+
+  private async listIfChanged(): Promise<void> {
     this.watch?.ensureStarted(this.clock.elapsed());
     const at = this.clock.now();
     const agents = changeTokenOfPaths([this.agentsFolder]);
@@ -121,9 +129,9 @@ export class Refs {
     ].join();
     for (const [id, branch] of branches) {
       if (workflows !== this.listed.workflows || !isSame(branch, this.branches.get(id)))
-        this.onChange(id);
+        this.changed.add(id);
     }
-    for (const id of this.branches.keys()) if (!branches.has(id)) this.onChange(id);
+    for (const id of this.branches.keys()) if (!branches.has(id)) this.changed.add(id);
     this.branches = branches;
     this.configTips = configTips;
     this.listed = { at, agents, others, marks, workflows };

@@ -1,8 +1,8 @@
 /** What has passed between children and their parents. */
 
-import { GitError, type GitObjects } from '../../system/git-objects';
+import type { GitObjects } from '../../system/git-objects';
 import { parentIdOf } from './agent-paths';
-import { openBranch } from './branch-files';
+import { openBranch, unlessCorrupt } from './branch-files';
 import type { WaitingMail } from './inbox';
 import type { AgentRecord } from './record';
 import type { Refs } from './refs';
@@ -116,7 +116,7 @@ async function reportOf(
   if (isFinished(tail)) return 'earlier';
   const mail = await openBranch(parent.paths, objects)
     .then((files) => readDeliveredMail(files, file))
-    .catch(unlessDamaged);
+    .catch(unlessCorrupt);
   const slack = parent.worktree === null ? ROUNDING_MS : 0;
   return mail?.terminalRef && mail.at + slack >= tail.newestAt ? 'delivered' : 'earlier';
 }
@@ -130,14 +130,8 @@ async function hasAnswered(
   if (!isFinished(child.tail) || child.inbox.length > 0) return false;
   const lastSender = await openBranch(child.paths, objects)
     .then((files) => readLastSender(files, child.paths.id))
-    .catch(unlessDamaged);
+    .catch(unlessCorrupt);
   return lastSender === null || lastSender === parent.paths.id;
-}
-
-/** A damaged file is no evidence here. It is for its own agent's verdict to name it. */
-function unlessDamaged(error: unknown): null {
-  if (error instanceof GitError) throw error;
-  return null;
 }
 
 function holdsOnlyResults(record: AgentRecord | undefined): boolean {

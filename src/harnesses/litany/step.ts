@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import type { Quote } from '../../core/model/vocabulary';
+import type { Failure, Quote } from '../../core/model/vocabulary';
+import { oneLine } from '../../core/wording/text';
 import { ifReadable, statOf } from '../../system/files';
 import {
   asArray,
@@ -14,7 +15,6 @@ import { readTail, readText } from '../../system/read';
 import type { FailedCall } from '../kit/provider-errors/classify';
 import { unreadable } from '../kit/quote';
 import { blocksOf } from './entries';
-import { cutShortBy, type CutShort } from './finish-reasons';
 import type { DeliveredMail } from './tail';
 
 /** An attempt's closing events are nearly always within the first; a huge error needs the second. */
@@ -23,6 +23,23 @@ const RESPONSE_TAIL_BYTES = [8 * 1024, 4 * 1024 * 1024];
 export const MTIME_SLACK_MS = 2000;
 const ERROR_LINES = 50;
 const ERROR_LINE_LENGTH = 2000;
+
+/** The adapter has its own word for `refusal` and `pause`, and passes the rest on as the provider spelt them. */
+const REASONS: [RegExp, Failure][] = [
+  [
+    /refusal|filter|safety|prohibited|blocklist|recitation|guardrail|^(spii|sensitive|language)$/i,
+    'declined',
+  ],
+  [/context_window|^model_length$/i, 'overfull'],
+  [/^(network_)?error$|insufficient_system_resource/i, 'outage'],
+  [/^(pause|other)$|^malformed_|^unexpected_tool_call$/i, 'other'],
+];
+
+/** A model call that ended without an error, and yet without a whole answer. */
+interface CutShort {
+  failure: Failure;
+  message: string;
+}
 
 export type Ending =
   | { kind: 'complete'; cutShort?: CutShort }
@@ -89,6 +106,20 @@ function finishOf(event: JsonObject): Ending {
   if (event.reason === 'length') return { kind: 'truncated' };
   const cutShort = cutShortBy(event);
   return cutShort ? { kind: 'complete', cutShort } : { kind: 'complete' };
+}
+
+/** Null for a `finish` event that ends an answer, or whose reason is unknown. */
+function cutShortBy(finish: JsonObject): CutShort | null {
+  const reason = oneLine(asString(finish.reason) ?? '', 80);
+  const failure = REASONS.find(([pattern]) => pattern.test(reason))?.[1];
+  if (!failure) return null;
+  const category = oneLine(asString(finish.category) ?? '', 80);
+  const explanation = oneLine(asString(finish.explanation) ?? '', 1000);
+  const named = category === '' || category === reason ? reason : `${reason} (${category})`;
+  return {
+    failure,
+    message: `The provider ended the reply with ${named}${explanation ? `: ${explanation}` : '.'}`,
+  };
 }
 
 function failedCall(event: JsonObject, line: string): Omit<FailedCall, 'at'> {

@@ -1,14 +1,64 @@
-/** An agent's stream, a page at a time, for the inspector. */
-
-import type { Entry, Inspection, TranscriptPage } from '../../core/model/inspection';
+import type { History } from '../../core/model/harness';
+import type {
+  Entry,
+  Inspection,
+  LogView,
+  TranscriptPage,
+  UsagePoint,
+} from '../../core/model/inspection';
 import { formatTime, oneLine } from '../../core/wording/text';
 import { asCount, asObject, asString } from '../../system/json';
 import { blockText, callBlock, compactionEntry, stretchBefore, textBlocks } from '../kit/entries';
-import { roleOf, type StreamEvent } from './events';
+import { eventPage } from '../kit/log-page';
+import type { Deployment } from './deployment';
+import { isNoise, roleOf, type StreamEvent } from './events';
 import type { AgentStream } from './stream';
 
+/** Reads an agent's stream a page at a time, for the log page and the inspector. */
+export class DeploymentHistory implements History {
+  constructor(private readonly deployment: Deployment) {}
+
+  log(id: string): Promise<LogView> {
+    return logPage(this.deployment.stream(id), id, this.deployment.nameOf(id));
+  }
+
+  inspect(id: string): Promise<Inspection> {
+    return inspect(this.deployment.stream(id), id);
+  }
+
+  olderEntries(id: string, before: number): Promise<TranscriptPage> {
+    return readPage(this.deployment.stream(id), before);
+  }
+
+  usage(id: string): Promise<UsagePoint[]> {
+    return Promise.resolve(this.deployment.stream(id).fold.points);
+  }
+}
+
+/** The readable end of a stream, which stands in for driver.log. */
+async function logPage(stream: AgentStream, id: string, name: string): Promise<LogView> {
+  const events = (await stream.read(stretchBefore(stream.checkpoints).from))
+    .filter((event) => !isNoise(event))
+    .map((event) => ({
+      time: event.time,
+      kind: `${event.offset} ${event.type}`,
+      text: describe(event),
+    }));
+  return eventPage(name, `the stream ${id}`, events, null);
+}
+
+function describe({ type, payload }: StreamEvent): string {
+  if (type === 'agents/context-added')
+    return `${roleOf(payload)}: ${asString(payload.content) ?? ''}`;
+  return (
+    asString(payload.message) ??
+    asString(payload.code) ??
+    (Object.keys(payload).length > 0 ? JSON.stringify(payload) : '')
+  );
+}
+
 /** `before` counts the stream's checkpoints. */
-export async function readPage(stream: AgentStream, before: number): Promise<TranscriptPage> {
+async function readPage(stream: AgentStream, before: number): Promise<TranscriptPage> {
   const { from, to, older } = stretchBefore(stream.checkpoints, before);
   const events = await stream.read(from, to);
   return {
@@ -59,7 +109,7 @@ function entryOf({ type, payload, offset: position, time }: StreamEvent): Entry 
   };
 }
 
-export async function inspect(stream: AgentStream, id: string): Promise<Inspection> {
+async function inspect(stream: AgentStream, id: string): Promise<Inspection> {
   const { pending, open, settled, mail } = stream.fold.loop;
   const page = await readPage(stream, Infinity);
   const isQueued = ({ position }: Entry): boolean => mail.has(position);

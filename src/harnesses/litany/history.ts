@@ -1,0 +1,39 @@
+import type { History } from '../../core/model/harness';
+import type { Inspection, LogView, TranscriptPage, UsagePoint } from '../../core/model/inspection';
+import { openBranch } from './branch-files';
+import { logOf } from './evidence';
+import { inspect, readPage, type Transcript } from './transcript';
+import { UsageHistories } from './usage-history';
+import type { Workspace } from './workspace';
+
+/** Reads what a workspace's agents have done, for the log page and the inspector. */
+export class WorkspaceHistory implements History {
+  private readonly usageHistories = new UsageHistories();
+
+  constructor(private readonly workspace: Workspace) {}
+
+  log(id: string): Promise<LogView> {
+    return Promise.resolve(logOf(this.workspace.recordOf(id)));
+  }
+
+  inspect(id: string): Promise<Inspection> {
+    const record = this.workspace.recordOf(id);
+    return this.withTranscript(id, (transcript) => inspect(record, transcript));
+  }
+
+  olderEntries(id: string, before: number): Promise<TranscriptPage> {
+    return this.withTranscript(id, (transcript) => readPage(transcript, before));
+  }
+
+  usage(id: string): Promise<UsagePoint[]> {
+    return this.usageHistories.of(this.workspace.recordOf(id).paths);
+  }
+
+  private withTranscript<T>(id: string, use: (transcript: Transcript) => Promise<T>): Promise<T> {
+    const { git, nameOf } = this.workspace;
+    const { paths } = this.workspace.recordOf(id);
+    return git.withObjects(async (objects) =>
+      use({ id, files: await openBranch(paths, objects), git, nameOf }),
+    );
+  }
+}

@@ -1,0 +1,114 @@
+import { basename, join } from 'node:path';
+import {
+  Refusal,
+  type Launch,
+  type QueuedMessage,
+  type ReplyTarget,
+  type Route,
+  type Sender,
+} from '../../core/model/harness';
+import { errorMessage } from '../../system/errors';
+import { pathsIn } from '../../system/files';
+import { InterruptedError } from '../../system/programs';
+import { parentIdOf, type AgentPaths } from './agent-paths';
+import { yogPathOf } from './discovery';
+import { whyFilesWillDrop, type MarkedRecord } from './dropped-files';
+import { findEngine, sendMessage, startDriver } from './engine';
+import { readQueuedMessages } from './inbox';
+import { droppedFilesWarning } from './remedies';
+import { findRecipients } from './reply-target';
+import type { Workspace } from './workspace';
+import { messageByGesture, nudge, readConfinement, requireDeliverable } from './yog';
+
+/** Reaches an agent by the engine's subcommands, or by yog's gestures where a sandbox is required. */
+export class WorkspaceSender implements Sender {
+  constructor(private readonly workspace: Workspace) {}
+
+  async route(id: string, launch: Launch): Promise<Route> {
+    const { git, location, refs } = this.workspace;
+    const { paths } = this.workspace.recordOf(id);
+    const isYogs = yogPathOf(location, launch.env) !== undefined;
+    // The confinement and the sender are read again when sending: both can change while a person types.
+    const confinement = async (): Promise<string | null> => {
+      const reason = await readConfinement(git);
+      if (reason === null || isYogs) return reason;
+      throw new Refusal(
+        `${reason}. Only yog can start a driver in the sandbox, and this workspace is not in the data folder of the yog here. Use the yog that owns it.`,
+      );
+    };
+    await confinement();
+    const engine = await findEngine(location, await refs.engine(), launch);
+    const program = basename(engine.program);
+    return {
+      send: async (text) => {
+        const [confined, sender] = [await confinement(), (await this.findSender(id))?.id ?? null];
+        if (confined !== null) requireDeliverable(text, sender, confined);
+        const before = countMail(paths);
+        try {
+          await (confined === null
+            ? sendMessage(engine, id, text, sender)
+            : messageByGesture(engine, id, text));
+        } catch (error) {
+          // The deposit comes before the launch, so a failure can leave the message with the agent.
+          const queued =
+            countMail(paths) > before || (error instanceof InterruptedError && 'unknown');
+          throw new Refusal(`${program} message failed: ${errorMessage(error)}`, { queued });
+        }
+      },
+      resume: async () => {
+        const confined = await confinement();
+        try {
+          await (confined === null ? startDriver(engine, paths) : nudge(engine, id));
+        } catch (error) {
+          throw new Refusal(`${program} could not start a driver: ${errorMessage(error)}`, {
+            queued: error instanceof InterruptedError && 'unknown',
+          });
+        }
+      },
+    };
+  }
+
+  async replyTargetOf(id: string): Promise<ReplyTarget | null> {
+    const { git, roles } = this.workspace;
+    const sender = await this.findSender(id);
+    // Only a result that goes to the parent carries files, and a compactor's carries a summary.
+    if (!sender || sender.id !== parentIdOf(id)) return sender;
+    await roles.load([id]);
+    if (roles.of(id)?.name === 'compactor') return sender;
+    const reason = await git
+      .withObjects((objects) => {
+        const pair = { child: this.markedRecordOf(id), parent: this.markedRecordOf(sender.id) };
+        return whyFilesWillDrop(pair, git, objects);
+      })
+      // A history that cannot be read is no reason to hold a message back.
+      .catch(() => null);
+    return reason ? { ...sender, warning: droppedFilesWarning(id, reason) } : sender;
+  }
+
+  queuedMessages(id: string): QueuedMessage[] {
+    return readQueuedMessages(this.workspace.recordOf(id).paths.inbox);
+  }
+
+  /** Finds the agent under whose name a message must go. Null means the person's. */
+  private findSender(id: string): Promise<ReplyTarget | null> {
+    const { git, refs, reports } = this.workspace;
+    const { paths } = this.workspace.recordOf(id);
+    return git.withObjects(async (objects) => {
+      const { waiting, last } = await findRecipients(paths, objects);
+      const hasReported = (await reports.of([id], objects)).get(id) !== 'none';
+      const sender = hasReported ? waiting : parentIdOf(id);
+      if (sender === null || !refs.branches.has(sender)) return null;
+      return { id: sender, needsMessage: sender !== last };
+    });
+  }
+
+  private markedRecordOf(id: string): MarkedRecord {
+    const marks = this.workspace.refs.branches.get(id)?.marks ?? {};
+    return { record: this.workspace.recordOf(id), marks };
+  }
+}
+
+function countMail({ inbox, worktree }: AgentPaths): number {
+  return [inbox, join(worktree, 'messages')].flatMap(pathsIn).filter((path) => path.endsWith('.md'))
+    .length;
+}
