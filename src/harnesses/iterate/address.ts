@@ -19,7 +19,10 @@ export function normaliseAddress(typed: string): string {
   return `${protocol}//${host}${pathname.replace(/(\/api)?\/*$/, '')}`;
 }
 
-/** A server on this machine seldom has a certificate, and the token does not leave the machine. */
+/**
+ * Returns `http` for loopback, where a server seldom has a certificate and the token stays on this
+ * machine.
+ */
 function impliedScheme(text: string): string {
   if (!URL.canParse(`http://${text}`)) return 'https';
   const { hostname, port } = new URL(`http://${text}`);

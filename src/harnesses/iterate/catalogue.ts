@@ -4,7 +4,7 @@ import { ConnectionLost, isMissingMethod, type Connection } from './connection';
 import { ProjectApi } from './project-api';
 import { AgentStream } from './stream';
 
-/** Doubles as the connection's heartbeat. */
+/** How often agents are listed. The call also serves as the connection's heartbeat. */
 const LIST_MS = 10_000;
 
 /** The agents of a deployment's chosen projects, as the server lists them. */
@@ -22,7 +22,10 @@ export class Catalogue {
     private readonly wake: (() => void) | null,
   ) {}
 
-  /** The streams of a project that cannot be listed may belong to a link that is gone. */
+  /**
+   * Returns the streams of the projects that could be listed. The others may belong to a closed
+   * connection.
+   */
   readable(): AgentStream[] {
     return [...this.streams.values()].filter(({ project }) => !this.problems.has(project.row.slug));
   }
@@ -105,7 +108,7 @@ export class Catalogue {
     });
   }
 
-  /** A birth names no parent, so it is the nearest listed agent above the path. */
+  /** Returns the nearest listed agent above this one's path, since no event names a parent. */
   parentOf(id: string): string | null {
     const above = id.slice(0, Math.max(0, id.lastIndexOf('/')));
     if (above === '') return null;

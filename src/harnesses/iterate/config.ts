@@ -1,7 +1,7 @@
 import { asCount, asPositive, isObject, type JsonObject } from '../../system/json';
 import type { Generation } from './events';
 
-/** Flat, by dotted path, which makes a deep merge a plain one. */
+/** The default config, keyed by dotted path so that a patch needs no deep merge. */
 const DEFAULTS = {
   'llm.model': 'openai/gpt-5.6-terra',
   llmRequestDebounceMs: 250,
@@ -46,7 +46,9 @@ export function defaultConfig(generation: Generation): Config {
   };
 }
 
-/** The patch, or why iterate skips the whole event. Only A is strict about unknown keys. */
+/**
+ * Returns the patch, or why iterate skips the whole event. Only generation A rejects unknown keys.
+ */
 export function parsePatch(patch: unknown, generation: Generation): Partial<Config> | string {
   if (!isObject(patch)) return 'it has no config';
   const accepted: Record<string, unknown> = {};

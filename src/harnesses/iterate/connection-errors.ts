@@ -26,7 +26,10 @@ export function explainConnectionError(error: Error): string {
   return EXPLANATIONS.find(([pattern]) => pattern.test(text))?.[1] ?? text;
 }
 
-/** No credential is sent with the handshake, so a refusal here is not about the token. */
+/**
+ * Explains a failed handshake. No credential is sent with it, so a refusal is never about the
+ * token.
+ */
 function explainStatus(status: number): string {
   if (status >= 500 || status === 429) return 'the server is not available';
   if (status === 401 || status === 403) return 'the server, or a proxy before it, denies access';

@@ -9,19 +9,22 @@ import { explainConnectionError } from './connection-errors';
 import type { Generation } from './events';
 
 const CALL_TIMEOUT_MS = 15_000;
-/** A `Date` header counts whole seconds and takes a moment to arrive. */
+/**
+ * A smaller difference between the clocks is ignored, since a `Date` header counts whole seconds
+ * and arrives late.
+ */
 const NEGLIGIBLE_SKEW_MS = 3000;
 const REJECTED_TOKEN =
   /invalid auth|unauthori[sz]ed|unauthenticated|token (has )?expired|(invalid|expired) token/i;
 
 /** The connection is over, so nothing is known of a call that was in flight. */
 export class ConnectionLost extends Error {}
-/** Trying again with the same token would be useless. */
+/** The server rejected the token, so trying again with it would be useless. */
 export class TokenRejected extends ConnectionLost {}
-/** This very call was turned away for its token, so it did nothing. */
+/** This call was rejected for its token, so it had no effect. */
 export class CallUnauthorised extends TokenRejected {}
 
-/** The server sent more at once than is ever read. */
+/** The server sent a message over the size limit, which ends the connection. */
 export class AnswerTooLarge extends ConnectionLost {}
 
 /** Whether the server has no such method, and so did nothing. */
@@ -58,7 +61,7 @@ export interface ProjectRow {
   generation: Generation;
 }
 
-/** One authenticated Cap'n Web connection. It is never reopened: a new link takes its place. */
+/** One authenticated Cap'n Web connection. It is never reopened: a new one takes its place. */
 export class Connection {
   /** How far the server's clock is ahead of ours. */
   skew = 0;
@@ -100,7 +103,7 @@ export class Connection {
     this.session = root.authenticate({ type: 'bearer', token });
   }
 
-  /** Rows tell the generations apart. */
+  /** Lists the login's projects. The fields of each row tell its generation. */
   async projects(): Promise<ProjectRow[]> {
     const unsupported = new ConnectionLost('this generation of iterate is not supported');
     const rows = await this.callOrClose(async () => {
@@ -126,7 +129,10 @@ export class Connection {
     return this.session.projects.get(id);
   }
 
-  /** One project may refuse or hang by itself, so the link is blamed only if its own call fails too. */
+  /**
+   * Makes a call to one project. If it hangs or is unauthorised, listing the projects tests whether
+   * the whole connection is at fault.
+   */
   async call<T>(request: () => Promise<T>): Promise<T> {
     try {
       return await this.attempt(request);
@@ -153,7 +159,7 @@ export class Connection {
     }
   }
 
-  /** Errors never carry the token. */
+  /** Makes a call with a time limit, and removes the token from any error. */
   private async attempt<T>(request: () => Promise<T>): Promise<T> {
     if (this.lost) throw this.lost;
     let timer: NodeJS.Timeout | undefined;
@@ -169,7 +175,7 @@ export class Connection {
     }
   }
 
-  /** Returns the first reason given. */
+  /** Closes the connection, and returns the first reason that was given for closing it. */
   close(reason = new ConnectionLost('the connection was closed')): ConnectionLost {
     if (!this.lost) {
       this.lost = reason;

@@ -6,7 +6,7 @@ import { tokenFor } from './logins';
 const JUMP_MS = 5000;
 const BACKOFF_RANGE_MS = [250, 30_000] as const;
 
-/** Keeps one link to a deployment, redialling with backoff. */
+/** Keeps one connection to a deployment, and reconnects with backoff. */
 export class Connector {
   private last: {
     current: Connection;
@@ -27,14 +27,15 @@ export class Connector {
     return this.last?.current.lost === null;
   }
 
-  /** Throws why there is none. `urgent` does not wait out the backoff. */
+  /** Returns the connection, or throws why there is none. `urgent` skips the backoff. */
   open(urgent: boolean): Connection {
     const { last, remote } = this;
     const { clock, env } = this.machine;
     if (this.closed) throw new ConnectionLost('it is no longer being watched');
     const now = clock.now();
     const clockOffset = now - clock.elapsed();
-    // After a sleep or a change of clock, the link's skew is wrong and every deadline would look missed.
+    // After a sleep or a change of clock the connection's skew is wrong, and every deadline would
+    // look missed.
     const jumped = last !== null && Math.abs(clockOffset - last.clockOffset) > JUMP_MS;
     if (jumped) last.current.close();
     if (last && !last.current.lost) return last.current;
@@ -43,7 +44,8 @@ export class Connector {
       const waited = Math.abs(now - last.openedAt);
       if (!urgent && (last.current.lost instanceof TokenRejected || waited < this.backoffMs))
         throw last.current.lost;
-      // A link that lasted starts the backoff afresh; one that a server accepts and drops does not.
+      // Only a connection that lasted resets the backoff, since a server may accept each one and
+      // drop it.
       this.backoffMs =
         waited > 2 * BACKOFF_RANGE_MS[1]
           ? BACKOFF_RANGE_MS[0]

@@ -10,7 +10,10 @@ import { Connector } from './connector';
 import { Reader } from './reader';
 import type { AgentStream } from './stream';
 
-/** One iterate deployment, over one connection. */
+/**
+ * What is known of one deployment. Its poller, history, sender and actions share this and its
+ * connection.
+ */
 export class Deployment {
   readonly connector: Connector;
   readonly catalogue: Catalogue;
@@ -32,6 +35,7 @@ export class Deployment {
     this.reader = new Reader(() => this.now(), wake);
   }
 
+  /** Makes the next `sync` reconnect without backoff, list the agents and read every stream. */
   refresh(): void {
     this.urgent = true;
     this.catalogue.invalidate();
@@ -46,7 +50,7 @@ export class Deployment {
     return this.sync();
   }
 
-  /** One at a time, since a send may need one while a look is under way. */
+  /** Reads the streams that are due. Calls take turns, since a send may need one during a poll. */
   sync(toConfirm: readonly AgentStream[] = []): Promise<void> {
     return this.oneAtATime(() => this.readDue(toConfirm));
   }
@@ -66,7 +70,8 @@ export class Deployment {
       .read(this.catalogue.readable(), toConfirm, connection)
       .catch((error: unknown) => {
         if (!(error instanceof AnswerTooLarge)) throw error;
-        // Each such round comes nearer to the stream that is too large, which is then left alone.
+        // Each retry narrows down which stream is too large, and that stream is then no longer
+        // read.
         this.urgent = true;
         return this.readDue(toConfirm);
       });

@@ -2,7 +2,7 @@ import { asCount, asObject, asString, type JsonObject } from '../../system/json'
 
 export const TYPE_PREFIX = 'events.iterate.com/';
 
-/** A is the era of the birth debounce, and B the rewrite that followed it. */
+/** A is the version of iterate with a birth debounce, and B the rewrite that followed it. */
 export type Generation = 'A' | 'B';
 
 export interface StreamEvent {
@@ -27,7 +27,10 @@ const SPELLINGS_IN_B: Readonly<Record<string, string>> = {
 const SCRIPT_OPENS = '//#region your script\n';
 const SCRIPT_CLOSES = '\n//#endregion your script\n';
 
-/** The types that can change a verdict. Watching a stream appends others, which must not wake us in turn. */
+/**
+ * The event types that can change a verdict. Subscribing appends others, which must not trigger a
+ * poll.
+ */
 export const MEANINGFUL_TYPES = [
   ...[
     'created',
@@ -53,7 +56,7 @@ export const MEANINGFUL_TYPES = [
   ...Object.entries(SPELLINGS_IN_B).flat(),
 ].map((type) => TYPE_PREFIX + type);
 
-/** Null for what is not a durable event. */
+/** Parses an event. Null for an ephemeral one, or one with no offset. */
 export function parseEvent(value: unknown): StreamEvent | null {
   const { type, offset, createdAt, payload, idempotencyKey, ephemeral, source } = asObject(value);
   const position = asCount(offset);
@@ -69,7 +72,10 @@ export function parseEvent(value: unknown): StreamEvent | null {
   };
 }
 
-/** A script that a person ran has no wrapper, and stays as it is. */
+/**
+ * Removes the generated wrapper from a script. One that a person ran has none, and is left as it
+ * is.
+ */
 function unwrapScript(payload: JsonObject): JsonObject {
   const code = `${asString(payload.code) ?? ''}\n`;
   const [start, end] = [code.indexOf(SCRIPT_OPENS), code.lastIndexOf(SCRIPT_CLOSES)];
@@ -78,7 +84,10 @@ function unwrapScript(payload: JsonObject): JsonObject {
     : { ...payload, code: code.slice(start + SCRIPT_OPENS.length, end) };
 }
 
-/** Watching writes some events, and a leftover `agent-headless` subscription always fails: neither is news. */
+/**
+ * Whether an event can be ignored: one that watching wrote, or the constant failure of a leftover
+ * `agent-headless` subscription.
+ */
 export function isNoise({ type, payload, writer }: StreamEvent): boolean {
   if (!type.startsWith('stream/')) return false;
   return (
@@ -87,7 +96,7 @@ export function isNoise({ type, payload, writer }: StreamEvent): boolean {
   );
 }
 
-/** Some revisions leave `role` out. */
+/** Returns an item's role, or infers it, since some revisions leave `role` out. */
 export function roleOf({ role, actor, llmRequestOffset }: JsonObject): string {
   const fromUser = asObject(actor).type === 'user';
   return (

@@ -39,13 +39,13 @@ export interface UsageReport {
   window: number | null;
 }
 
-/** What an agent's stream comes to. Both generations are dialects of this one fold. */
+/** The state that an agent's events add up to, for both generations. */
 export class AgentFold {
   config: Config;
   readonly loop: TurnLoop;
   readonly birth: Birth = { createdAt: null, heldAt: null, releasedAt: null, firstRequestAt: null };
   changedAt = 0;
-  /** Lowering it can put a turn's due time in the past, which is not the processor's fault. */
+  /** When the debounce was last lowered. No turn is due before that, whenever its trigger came. */
   debounceSetAt = 0;
   /** The newest event that only a live processor could have written. */
   progress: number | null = null;
@@ -56,9 +56,9 @@ export class AgentFold {
   readonly keyed = new Map<string, { sent: boolean; supersededAt: number | null }>();
   /** The unsettled scripts of the newest reply. */
   readonly scripts = new Map<string, Script>();
-  /** When a script ended with something to say that has not been passed to the model. */
+  /** When a script ended with a result or an error that has not been passed to the model. */
   unreportedAt: number | null = null;
-  /** A reply made while parsing was off, that nothing has taken up. */
+  /** A reply that was made while response parsing was off, and that nothing has handled. */
   unhandledReply: { offset: number; request: number; time: number } | null = null;
   report: UsageReport | null = null;
   readonly points: UsagePoint[] = [];
@@ -132,7 +132,7 @@ export class AgentFold {
       case 'agent/token-usage-reported': {
         const [model, window] = [asString(payload.model), asPositive(payload.maxContextTokens)];
         const [input, output] = [asCount(payload.inputTokens), asCount(payload.outputTokens) ?? 0];
-        // No prompt is empty, so this is no figure, and the last one stands.
+        // A count of 0 is treated as missing, and the last report is kept.
         if (input === 0) break;
         this.report = { time, model, input, output, window };
         const spent = (input ?? 0) + output;
@@ -201,7 +201,7 @@ export class AgentFold {
     }
   }
 
-  /** An item that no request has included is simply overwritten. */
+  /** Records a keyed item. It supersedes the earlier one only if a request has included that. */
   private putKeyed(key: string | null, time: number): void {
     if (key === null) return;
     const earlier = this.keyed.get(key);
@@ -216,7 +216,7 @@ export class AgentFold {
     this.progress = offset;
     this.unreportedAt = null;
     for (const item of this.keyed.values()) item.sent = true;
-    // A script that had run out its time belongs to a turn that the agent has left behind.
+    // An expired script belongs to an earlier turn.
     for (const [id, { expiresAt }] of this.scripts) if (expiresAt < time) this.scripts.delete(id);
   }
 
@@ -227,7 +227,8 @@ export class AgentFold {
       : String(asCount(payload.requestOffset) ?? offset);
     const script = this.scripts.get(id);
     if (type.endsWith('requested')) {
-      // In B a person can run scripts in the same context; an unsigned one is the agent's only on the heels of its reply.
+      // In B a person can run scripts too. One with no writer counts as the agent's only just after
+      // its reply.
       const own = writer === null ? time - this.repliedAt < REPLY_TO_SCRIPT_MS : writer === 'agent';
       this.repliedAt = -Infinity;
       if (inA ? !id.startsWith(AGENT_SCRIPT) : !own) return;

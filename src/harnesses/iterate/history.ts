@@ -35,7 +35,7 @@ export class DeploymentHistory implements History {
   }
 }
 
-/** The readable end of a stream, which stands in for driver.log. */
+/** Returns the end of a stream as a page, which stands in for driver.log. */
 async function logPage(stream: AgentStream, id: string, name: string): Promise<LogView> {
   const events = (await stream.read(stretchBefore(stream.checkpoints).from))
     .filter((event) => !isNoise(event))
@@ -57,7 +57,7 @@ function describe({ type, payload }: StreamEvent): string {
   );
 }
 
-/** `before` counts the stream's checkpoints. */
+/** Reads one page of the transcript. `before` is an index into the stream's checkpoints. */
 async function readPage(stream: AgentStream, before: number): Promise<TranscriptPage> {
   const { from, to, older } = stretchBefore(stream.checkpoints, before);
   const events = await stream.read(from, to);

@@ -16,7 +16,7 @@ interface SavedLogin extends Login {
   expiresAt: number;
 }
 
-/** The command's default comes first. */
+/** Reads the saved logins, the command's default first. */
 export function savedLogins(env: Environment): SavedLogin[] {
   const path = join(
     variable(env, 'XDG_CONFIG_HOME') ?? join(homeOf(env), '.config'),
@@ -35,7 +35,10 @@ export function savedLogins(env: Environment): SavedLogin[] {
     .sort((a, b) => Number(b.name === file.default) - Number(a.name === file.default));
 }
 
-/** Read afresh each time, so that a login which the command has refreshed is picked up. */
+/**
+ * Returns a deployment's token. It is read each time, to pick up a login that the command has
+ * refreshed.
+ */
 export function tokenFor({ address, token, login }: Remote, env: Environment, now: number): string {
   if (login === null) {
     if (token) return token;

@@ -10,7 +10,10 @@ import {
 import type { AgentFold } from './fold';
 import { LATE_AFTER_MS, isCompacting, type TurnPhase } from './turn-phase';
 
-/** Reported only once it has happened: whether later messages move the wait depends on the server. */
+/**
+ * Says how long further messages have delayed a reply. It predicts nothing, since servers differ in
+ * this.
+ */
 export function delayNote(
   { loop, config }: AgentFold,
   phase: TurnPhase,

@@ -116,7 +116,7 @@ function waitOf(fold: AgentFold, phase: TurnPhase, now: number, skew: number): W
   };
 }
 
-/** The failure that the turn in hand has not got past. */
+/** Returns the last failed request, unless another has been opened or has succeeded since. */
 function unresolvedFailure({ loop }: AgentFold): (EventText & { time: number }) | null {
   const { settled, failures, open } = loop;
   return settled?.status === 'failed' && failures > 0 && !open
@@ -124,7 +124,7 @@ function unresolvedFailure({ loop }: AgentFold): (EventText & { time: number }) 
     : null;
 }
 
-/** Whatever the cause, a stream that cannot take or act on a message has to be mended first. */
+/** Returns the fault. If the stream is paused or halted, the remedy for that replaces any other. */
 function faultOf(fold: AgentFold, phase: TurnPhase, now: number, skew: number): Fault | null {
   const fault = causeOf(fold, phase, now, skew);
   const blockedRemedy = fold.streamPaused
@@ -178,7 +178,10 @@ export function evidenceOf(fold: AgentFold, id: string, now: number): Quote | nu
   return event ? quoteStart(event.text, `${id}, event ${event.offset}`) : null;
 }
 
-/** iterate counts the reply as well as the prompt, since the next prompt will hold both. */
+/**
+ * Returns the context figures. iterate's percent includes the reply, since the next prompt will
+ * hold it.
+ */
 function usageOf(fold: AgentFold): Usage {
   const { report, config, compactedAt } = fold;
   const compactAt = Math.round(config.compactionTriggerFraction * 100);

@@ -31,7 +31,8 @@ export class DeploymentPoller implements Poller {
   async poll({ confirm }: PollRequest): Promise<PollResult> {
     const { catalogue, reader, reported } = this.deployment;
     const { streams } = catalogue;
-    // The second look reads the stream itself, in case its subscription has died unnoticed.
+    // An alarm is confirmed by reading the stream itself, in case its subscription has died
+    // unnoticed.
     const toConfirm = [...confirm].flatMap((id) => streams.get(id) ?? []);
     for (const stream of toConfirm) stream.markDirty();
     try {
@@ -85,7 +86,7 @@ export class DeploymentPoller implements Poller {
     const now = this.deployment.now();
     const earlier = reported.get(id);
     const unfinished = reader.unfinished.has(stream);
-    // What was last said of it stands, since a fold that is part-way through says nothing true.
+    // The last observation is kept, since a half-read stream would give a wrong one.
     if (unfinished && earlier) return null;
     const parent = catalogue.parentOf(id);
     const problem = stream.problem ?? catalogue.problems.get(project.row.slug) ?? null;

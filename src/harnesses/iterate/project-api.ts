@@ -1,4 +1,4 @@
-/** A project's calls, in the dialect of each generation. */
+/** A project's calls, in the form that each generation takes. */
 
 import { asArray, asCount, asObject, asString } from '../../system/json';
 import type { Connection, ProjectRow, Stub } from './connection';
@@ -71,7 +71,10 @@ export class ProjectApi {
       );
   }
 
-  /** `path` must be a listed one: reading an unknown stream creates it. */
+  /**
+   * Reads one page of events. `path` must be a listed agent's, since reading an unknown stream
+   * creates it.
+   */
   async page(path: string, afterOffset: number): Promise<Page> {
     if (this.row.generation === 'B') {
       const page = asObject(
@@ -99,7 +102,10 @@ export class ProjectApi {
     return { events, streamId: asString(page.streamId), through, atEnd };
   }
 
-  /** `poke` hears that there is something to read. Reading is what orders and de-duplicates. */
+  /**
+   * Calls `onEvent` when there is something to read. It passes no events, since only a read gives
+   * them once and in order.
+   */
   async subscribe(path: string, afterOffset: number, onEvent: () => void): Promise<Subscription> {
     const inA = this.row.generation === 'A';
     const options = {
@@ -125,12 +131,14 @@ export class ProjectApi {
     };
   }
 
-  /** Takes no key, so it must never be repeated. */
+  /** Sends a message. The call has no idempotency key, so it must never be repeated. */
   async message(path: string, text: string): Promise<void> {
     await this.onAgent(path, (agent) => agent.message(text));
   }
 
-  /** Repeating it with the same key appends nothing more. A only. */
+  /**
+   * Appends an event, in generation A only. Repeating it with the same key appends nothing more.
+   */
   async append(path: string, type: string, payload: object, idempotencyKey: string): Promise<void> {
     await this.onAgent(path, (agent) =>
       agent.append({ type: TYPE_PREFIX + type, payload, idempotencyKey }),
@@ -141,7 +149,10 @@ export class ProjectApi {
     return this.using(() => this.project.agents.get(path), use);
   }
 
-  /** The server holds every stub that is not disposed, for as long as the connection lasts. */
+  /**
+   * Opens a stub for one call and disposes of it, or the server would hold it until the connection
+   * ends.
+   */
   private using<S extends Stub, T>(open: () => S, use: (stub: S) => Promise<T>): Promise<T> {
     return this.connection.call(async () => {
       const stub = open();

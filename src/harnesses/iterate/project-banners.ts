@@ -6,7 +6,10 @@ import { isNeverReleased } from './turn-phase';
 const RECENT_MS = 24 * 60 * 60_000;
 const NEWBORNS_CONSIDERED = 5;
 
-/** One unreleased agent may be chance; when all the recent ones are, the fault is the project's worker. */
+/**
+ * Returns a banner for each project whose recent agents are all unreleased, which points to its
+ * worker.
+ */
 export function projectBanners(streams: Iterable<AgentStream>, now: number): ProjectBanner[] {
   const newborns = [...streams]
     .filter(

@@ -3,15 +3,15 @@ import type { Connection } from './connection';
 import type { AgentStream } from './stream';
 
 const STREAMS_AT_ONCE = 6;
-/** While the view is open, a look waits this long for its streams, and the rest finish behind it. */
+/** How long a poll of an open view waits for its streams. The rest are read in the background. */
 const POLL_WAIT_MS = 3000;
 
 /** Brings streams up to date, so that one that is slow or huge holds up no other. */
 export class Reader {
   readonly unfinished = new Set<AgentStream>();
-  /** Emptied by whoever reports them. */
+  /** The streams that have been read since the poller last reported. The poller empties it. */
   readonly finished = new Set<AgentStream>();
-  /** The reads that no look waited for. */
+  /** The reads that outlasted their poll. */
   private readonly background = new Set<Promise<void>>();
 
   constructor(
@@ -19,7 +19,10 @@ export class Reader {
     private readonly wake: (() => void) | null,
   ) {}
 
-  /** An alarm hangs on those in `insisted`, so they are waited for. Throws if the link is lost meanwhile. */
+  /**
+   * Reads the streams that are due, and waits in full if an alarm depends on `toConfirm`. Throws if
+   * the connection is lost.
+   */
   async read(
     streams: readonly AgentStream[],
     toConfirm: readonly AgentStream[],
@@ -48,7 +51,8 @@ export class Reader {
       this.finished.add(stream);
     };
     for (const stream of streams) this.unfinished.add(stream);
-    // An answer that is too large ends the link for every call in flight. Alone, each shows whose it was.
+    // An oversized answer fails every call in flight, so those streams are retried singly to find
+    // the culprit.
     const oversized = streams.filter(({ oversizedReads }) => oversizedReads > 0);
     const others = streams.filter(({ oversizedReads }) => oversizedReads === 0);
     try {

@@ -10,7 +10,10 @@ const PING_MS = 45_000;
 const RETRY_MS = 10_000;
 /** An agent keeps its subscription for this long after its last event. */
 const STAY_SUBSCRIBED_MS = 10 * 60_000;
-/** Reading wakes a stream, so an unsubscribed one is read seldom: the longer it has rested, the more so. */
+/**
+ * An unsubscribed stream is read after this share of the time it has rested, since each read wakes
+ * it on the server.
+ */
 const POLL_SHARE_OF_AGE = 0.1;
 const POLL_RANGE_MS = [60_000, 30 * 60_000] as const;
 const ITEMS_PER_CHECKPOINT = 50;
@@ -28,7 +31,7 @@ export class AgentStream {
   /** Why its last read failed. */
   problem: string | null = null;
   title: string | null = null;
-  /** How many reads in a row ended with the link overloaded. */
+  /** How many reads in a row were in flight when an oversized answer ended the connection. */
   oversizedReads = 0;
   /** The offset through which it has been folded. */
   cursor = 0;
@@ -49,7 +52,9 @@ export class AgentStream {
     return this.subscription !== null;
   }
 
-  /** The second of those reads was made alone. */
+  /**
+   * Whether the oversized answer is this stream's. The second read was made alone, which proves it.
+   */
   get isTooLarge(): boolean {
     return this.oversizedReads > 1;
   }
@@ -58,7 +63,7 @@ export class AgentStream {
     return this.api;
   }
 
-  /** A new connection has none of the old one's subscriptions, and has missed events. */
+  /** Moves the stream to a new connection, which has no subscription and may have missed events. */
   reattach(api: ProjectApi): void {
     if (api.row.generation !== this.api.row.generation) this.restart(api);
     this.api = api;
@@ -81,7 +86,9 @@ export class AgentStream {
     return this.dirty || Math.abs(now - this.checkedAt) >= intervalMs;
   }
 
-  /** Throws only if the connection is lost. */
+  /**
+   * Reads new events, and opens or closes the subscription. Throws only if the connection is lost.
+   */
   async catchUp(now: () => number): Promise<void> {
     const routine = !this.dirty;
     const { changedAt } = this.fold;
@@ -90,7 +97,7 @@ export class AgentStream {
       const alive = !routine || (await this.subscription?.ping());
       await this.readToEnd();
       const active = this.isActive(now());
-      // Subscriptions die silently. One that let an event pass unannounced is dead, whatever it answers.
+      // A subscription that missed an event is dead, even if it answers the ping.
       if (!alive || (routine && this.fold.changedAt > changedAt) || !active) this.close();
       if (this.wake && !this.subscription && active) await this.subscribe(this.wake);
       this.problem = null;
@@ -134,7 +141,7 @@ export class AgentStream {
       this.markDirty();
       wake();
     });
-    // Whatever was appended before the subscription began.
+    // This picks up what was appended before the subscription began.
     await this.readToEnd();
   }
 

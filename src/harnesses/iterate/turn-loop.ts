@@ -16,7 +16,7 @@ export interface Trigger {
 
 export interface Message {
   time: number;
-  /** Its beginning, if a person sent it. */
+  /** The start of its text, if a person sent it. */
   text: string | null;
 }
 
@@ -27,7 +27,7 @@ export class TurnLoop {
   pause: { reason: string | null; byBreaker: boolean } | null = null;
   /** The messages that no accepted request has covered and no gate has declined, by offset. */
   readonly mail = new Map<number, Message>();
-  /** What the turn in hand answers: a message, or a script's result. */
+  /** What the current turn answers: a message, or a script's result. */
   answers: 'mail' | 'reply' = 'mail';
   settled: {
     offset: number;
@@ -44,7 +44,10 @@ export class TurnLoop {
   private newestExternal = 0;
   /** What to go back to if the gate declines all of `mail`. Null if a turn is owed whatever it decides. */
   private withoutMail: Pick<TurnLoop, 'answers' | 'dropped' | 'failures'> | null = null;
-  /** A trigger whose place a retry or a resumption took. A request that names it is taken as its own. */
+  /**
+   * The offset of a trigger that a retry or a resumption replaced. A request that names it is still
+   * accepted.
+   */
   private displaced: number | null = null;
 
   constructor(private readonly generation: Generation) {}
@@ -94,7 +97,10 @@ export class TurnLoop {
     ({ answers: this.answers, dropped: this.dropped, failures: this.failures } = this.withoutMail);
   }
 
-  /** Returns whether it was accepted. Old timers are never cancelled, so duplicates are normal. */
+  /**
+   * Opens a request, and returns whether it was accepted. Duplicates are normal, since iterate
+   * cancels no timer.
+   */
   request({ payload, offset }: StreamEvent, config: Config): boolean {
     const { pending } = this;
     if (!pending || this.open || this.pause) return false;
@@ -181,7 +187,10 @@ export class TurnLoop {
   }
 }
 
-/** In B another agent's words have the user's role too, and `from` names it. `/` is the people's. */
+/**
+ * Returns the start of a person's message. In B an agent's has the user role too, but a `from`
+ * other than `/`.
+ */
 function textFromPerson(item: JsonObject): string | null {
   if (roleOf(item) !== 'user' || (item.from ?? '/') !== '/') return null;
   // The copy frees the long string that a slice would keep alive.

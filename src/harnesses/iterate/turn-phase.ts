@@ -1,4 +1,7 @@
-/** Where an agent stands at a moment. There is no lock to see, so a driver is late or it is not. */
+/**
+ * The phase of an agent's turn at a given time. With no lock to see, a driver counts as gone once
+ * it is late.
+ */
 
 import type { Debt } from '../../core/model/vocabulary';
 import type { AgentFold, Script } from './fold';
@@ -72,7 +75,10 @@ export function isCompactionDue({ report, config, compactedAt }: AgentFold): boo
   return report.input + report.output >= config.compactionTriggerFraction * report.window;
 }
 
-/** In A the processor stops to summarise, and no event marks the start. */
+/**
+ * Whether the agent is probably compacting. In A the processor pauses to summarise, and no event
+ * marks the start.
+ */
 export function isCompacting(fold: AgentFold, now: number): boolean {
   return (
     fold.generation === 'A' &&

@@ -1,4 +1,4 @@
-/** The two things that Foundling writes to a stream, each at most once, and what is known if one fails. */
+/** Writes an event to a stream at most once, and finds out whether a failed write took effect. */
 
 import { randomUUID } from 'node:crypto';
 import { Refusal } from '../../core/model/harness';
@@ -16,7 +16,7 @@ export interface Write {
   isItsEvent(event: StreamEvent): boolean;
 }
 
-/** How a failure begins when the write certainly did not happen, and when it may have. */
+/** How the error message begins when the write certainly did not happen, and when it may have. */
 interface ErrorPrefixes {
   notDone: string;
   unconfirmed: string;
@@ -59,7 +59,7 @@ export async function writeOnce(
     stream.markDirty();
   }
 
-  /** A server can fail after it has committed, so an error alone proves nothing. */
+  /** Checks whether the write took effect, since a server can fail after it has committed. */
   async function wasWritten(error: unknown): Promise<boolean | 'unknown'> {
     if (error instanceof CallUnauthorised) return false;
     const isThere = async (): Promise<boolean> =>

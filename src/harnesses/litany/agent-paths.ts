@@ -32,18 +32,24 @@ export class AgentPaths {
     return `${this.resumeLogs}${sep}${this.id}.log`;
   }
 
-  /** Not `join`, whose normalising adds up over ten thousand agents. */
+  /** Builds the path without `join`, whose normalising is slow over ten thousand agents. */
   private under(folder: string): string {
     return `${this.workspace}${sep}${folder}${sep}${this.id}`;
   }
 }
 
-/** Our own folder for a workspace's resume logs, since we write in none of the engine's. */
+/**
+ * Returns the folder for a workspace's resume logs. It is Foundling's, which never writes in the
+ * engine's.
+ */
 export function resumeLogsOf(workspace: string, env: Environment): string {
   return join(stateDirectory(env), 'litany', fileNameFor(workspace).slice(0, 16));
 }
 
-/** An id is its parent's with two more tokens. */
+/**
+ * Returns the parent's id, or null for a root. A child's id is its parent's plus two dash-separated
+ * parts.
+ */
 export function parentIdOf(id: string): string | null {
   const tokens = id.split('-');
   return tokens.length > 2 ? tokens.slice(0, -2).join('-') : null;

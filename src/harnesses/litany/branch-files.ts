@@ -16,11 +16,11 @@ export interface BranchFiles {
   /** The names in `messages/`. */
   names: readonly string[];
   worktree: string | null;
-  /** How to name a file to the person. */
+  /** Returns a file's path as it is shown to the person. */
   locate(path: string): string;
   /** The files in another folder, such as `summary`. */
   list(folder: string): Promise<string[]>;
-  /** With `headBytes`, no more than that. */
+  /** Reads a file, or only its first `headBytes`. Null if it does not exist. */
   read(path: string, headBytes?: number): Promise<FileText | null>;
 }
 
@@ -48,7 +48,8 @@ export async function openBranch(paths: AgentPaths, objects: GitObjects): Promis
   const locate = (path: string): string => `agents/${paths.id}:${path}`;
   const tip = (await objects.read(AGENT_REFS + paths.id)) ?? lost(`agents/${paths.id}`);
   const tree = await objects.read(`${tip.id}:messages`);
-  // git answers alike for a path that the commit lacks, and for one whose object is gone.
+  // git says "missing" both for a path that the commit lacks and for a lost object, so the root
+  // tree decides.
   if (!tree) {
     const root = (await objects.read(`${tip.id}^{tree}`)) ?? lost(`agents/${paths.id}`);
     if (root.bytes.includes('40000 messages\0')) lost(locate('messages'));

@@ -1,3 +1,4 @@
+/** Where litany, lernie and yog keep their workspaces. */
 import { basename, dirname, join } from 'node:path';
 import {
   foldersIn,
@@ -55,12 +56,14 @@ function isWorkspace(path: string): boolean {
   return isDirectory(join(path, 'repo.git'));
 }
 
-/** It goes by the other parts too, so that one which has lost `repo.git` is named as unreadable. */
+/** Also accepts a workspace that has lost `repo.git`, so that it is reported as unreadable. */
 function isOrWasWorkspace(path: string): boolean {
   return isWorkspace(path) || WORKSPACE_PARTS.every((part) => isDirectory(join(path, part)));
 }
 
-/** `root` is a workspace, a folder of them, or a data root that has such folders. */
+/**
+ * Lists the workspaces of `root`: a workspace, a folder of them, or a data root with such folders.
+ */
 export function workspacesIn(root: string): string[] {
   if (isOrWasWorkspace(root)) return [root];
   if (WORKSPACE_FOLDERS.includes(basename(root))) return workspacesInFolder(root);
@@ -68,13 +71,16 @@ export function workspacesIn(root: string): string[] {
   return [...foldersIn(root).filter(isOrWasWorkspace), ...folders.flatMap(workspacesInFolder)];
 }
 
-/** The shelves of a data root, and whatever is on them. */
+/** Lists a data root's workspace folders and everything in them. */
 export function sourceFoldersOf(root: string): string[] {
   const folders = WORKSPACE_FOLDERS.map((folder) => join(root, folder));
   return [...folders, ...folders.flatMap(pathsIn)];
 }
 
-/** A data root keeps nothing else on a shelf, so any part will do, or a folder that cannot be entered. */
+/**
+ * Lists the workspaces in `workspaces/` or `replays/`. The engine keeps nothing else there, so a
+ * folder counts if it has any part of a workspace, or cannot be entered.
+ */
 function workspacesInFolder(folder: string): string[] {
   const inCheckout = statOf(join(folder, '..', '.git')) !== null;
   const mayBeOne = (path: string): boolean =>
@@ -89,7 +95,10 @@ export function workspacesAbove(folder: string): string[] {
   return [...(isWorkspace(parent) ? [parent] : []), ...workspacesAbove(parent)];
 }
 
-/** A bounded search, since an open folder may be a huge tree. */
+/**
+ * Searches an open folder for workspaces. The search is bounded, since the folder may be a huge
+ * tree.
+ */
 export function workspacesNestedIn(folder: string): string[] {
   const found: string[] = [];
   const queue = [{ path: folder, depth: 0 }];

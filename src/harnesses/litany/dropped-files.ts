@@ -37,7 +37,10 @@ export interface ChildAndParent {
 
 export type DropReason = 'earlier-result' | 'retarget';
 
-/** Null if nothing says that they will be dropped. It runs git, so it is not for a look. */
+/**
+ * Returns why the files will be dropped, or null. It runs several git commands, so polls never call
+ * it.
+ */
 export async function whyFilesWillDrop(
   pair: ChildAndParent,
   git: Git,
@@ -47,7 +50,10 @@ export async function whyFilesWillDrop(
   return (await hasReturnedFiles(pair, git, objects)) ? 'earlier-result' : null;
 }
 
-/** A retarget of either leaves a config as the merge base, so the diff deletes files that the parent lacks. */
+/**
+ * Whether the child or the parent was retargeted. Their merge base is then a config commit, so the
+ * diff deletes files that the parent lacks.
+ */
 async function isRetargeted(
   { child, parent }: ChildAndParent,
   git: Git,
@@ -70,7 +76,8 @@ async function hasReturnedFiles(
   const waiting = readInbox(parent.record.paths.inbox).findLast(
     ({ sender, terminalRef }) => sender === child.record.paths.id && terminalRef !== null,
   );
-  // The mark before the message, which a compaction of the parent may have removed.
+  // The mark is preferred to the delivered message, which a compaction of the parent may have
+  // removed.
   const result =
     waiting?.terminalRef ?? child.marks.returned?.target ?? (await deliveredResult(pair, objects));
   if (!result || !COMMIT_ID.test(result)) return false;

@@ -18,16 +18,16 @@ const SENDER_VARIABLES = new Set(
   ENGINE_NAMES.map((engineName) => `${engineName.toUpperCase()}_CONV_BRANCH`),
 );
 
-/** How to run the engine's verbs on one workspace. */
+/** How to run the engine's subcommands on one workspace. */
 export interface Engine {
   program: string;
-  /** What comes before the verb. */
+  /** The arguments that come before the subcommand. */
   prefix: string[];
   workspace: string;
   env: Environment;
 }
 
-/** `era` is the engine that left its marks in the workspace, if any did. */
+/** Finds the engine to run, preferring `engineName`, the one whose marks are in the workspace. */
 export async function findEngine(
   workspace: string,
   engineName: EngineName | null,
@@ -54,7 +54,10 @@ export async function findEngine(
   );
 }
 
-/** Without yog's environment the deposit succeeds and the driver dies at its first model call. */
+/**
+ * Returns the engine as run through `yog exec`. Without yog's environment a message is queued, but
+ * its driver dies at the first model call.
+ */
 function yogEngine(workspace: string, launch: Launch): Engine {
   const [program] = locateProgram('yog', launch, installFolders(launch.env));
   if (!program) {
@@ -81,7 +84,9 @@ function cargoBin(env: Environment): string {
   return join(variable(env, 'CARGO_HOME') ?? join(homeOf(env), '.cargo'), 'bin');
 }
 
-/** The driver inherits this, and needs the `bz` that was installed beside its engine. */
+/**
+ * Returns the driver's environment, whose PATH must lead to the `bz` installed beside the engine.
+ */
 function engineEnvironment(program: string, env: Environment): Environment {
   return {
     ...Object.fromEntries(Object.entries(env).filter(([name]) => !SENDER_VARIABLES.has(name))),
@@ -89,7 +94,7 @@ function engineEnvironment(program: string, env: Environment): Environment {
   };
 }
 
-/** From 0.1.0 the name belongs to yog's graphical client. */
+/** Whether a `lernie` is the engine. From 0.1.0 that name belongs to yog's graphical client. */
 async function isOldLernie(program: string, env: Environment): Promise<boolean> {
   const answer = await run(program, ['--version'], { env, timeoutMs: VERSION_TIMEOUT_MS }).catch(
     () => null,
@@ -97,7 +102,10 @@ async function isOldLernie(program: string, env: Environment): Promise<boolean> 
   return /(?<![\d.])0\.0\.\d+/.test(answer?.stdout ?? '');
 }
 
-/** Without the `--`, text that starts with a dash is taken for a flag. */
+/**
+ * Runs a subcommand to its end. The `--` keeps text that starts with a dash from being read as a
+ * flag.
+ */
 async function runSubcommand(
   { program, prefix, workspace, env }: Engine,
   subcommand: string,
@@ -113,14 +121,15 @@ async function runSubcommand(
   throw new Error(`it exited with ${code}: ${lastWords(stderr) || 'it printed nothing'}`);
 }
 
-/** `sender` is an agent's id, or null for the person. */
+/** Sends a message under the name of `sender`: an agent's id, or null for the person. */
 export function sendMessage(
   engine: Engine,
   id: string,
   text: string,
   sender: string | null,
 ): Promise<void> {
-  // Both names, since a chosen executable or yog's embedded engine may be of either era.
+  // Both variables are set, since a chosen executable or yog's embedded engine may be litany or
+  // lernie.
   const named = sender === null ? [] : [...SENDER_VARIABLES].map((name) => [name, sender] as const);
   return runSubcommand(
     { ...engine, env: { ...engine.env, ...Object.fromEntries(named) } },
@@ -129,7 +138,7 @@ export function sendMessage(
   );
 }
 
-/** `advance` drives in the foreground, so it is detached as the engine detaches its own drivers. */
+/** Starts a driver without a message. `advance` runs in the foreground, so it is detached here. */
 export async function startDriver(
   { program, prefix, workspace, env }: Engine,
   { id, resumeLog }: AgentPaths,
@@ -150,7 +159,9 @@ export async function startDriver(
   }
 }
 
-/** Older engines stop only the agent named, so each driven descendant is named too. Stopping twice is harmless. */
+/**
+ * Stops each agent in turn. Older engines do not stop descendants, and stopping twice is harmless.
+ */
 export async function stopAgents(engine: Engine, ids: readonly string[]): Promise<void> {
   for (const id of ids) {
     await runSubcommand(engine, 'stop', [id]).catch((error: unknown) => {

@@ -12,7 +12,9 @@ export interface EntryName {
   kind: 'mail' | 'model' | 'result';
 }
 
-/** Oldest first, by number: `1000-` sorts before `999-` as text. Stray files are left out. */
+/**
+ * Parses the entries' file names and sorts them by counter, oldest first. Other files are left out.
+ */
 export function entryNames(files: readonly string[]): EntryName[] {
   return files
     .flatMap((file): EntryName[] => {
@@ -24,7 +26,7 @@ export function entryNames(files: readonly string[]): EntryName[] {
     .sort((a, b) => a.counter - b.counter);
 }
 
-/** An entry is a bare array of blocks, or has them under `content`. */
+/** Returns an entry's blocks. An entry is a bare array of them, or has them under `content`. */
 export function blocksOf(entry: unknown): JsonObject[] {
   const content = Array.isArray(entry) ? entry : asObject(entry).content;
   return typeof content === 'string'
@@ -49,7 +51,7 @@ export function hasContent(entry: unknown): boolean {
   );
 }
 
-/** A compaction leaves a hole in the counters. */
+/** Whether the counters have a hole, which only a compaction leaves. */
 export function isCompacted(entries: readonly EntryName[]): boolean {
   return (entries.at(-1)?.counter ?? 0) > entries.length;
 }
@@ -60,7 +62,7 @@ export function answeredIds(entry: unknown): string[] {
   );
 }
 
-/** The front matter of a message. The first line of dashes after the opening one closes it. */
+/** Splits a message into its front matter and its body. */
 export function parseMail(text: string): { header: Map<string, string>; body: string } {
   const [whole = '', lines = ''] = /^---\r?\n([^]*?)\r?\n---(?:\r?\n|$)/.exec(text) ?? [];
   const fields = [...lines.matchAll(/^(\w+): *(.*)$/gm)];

@@ -1,4 +1,4 @@
-/** What is quoted for an alarm, and what opens on a click. */
+/** Chooses the quote for an alarm, and the file that Open Driver Log shows. */
 
 import { join } from 'node:path';
 import { fileView } from '../../core/history/log-file';
@@ -25,7 +25,9 @@ const DRIVER_START = /^(litany|lernie):( notice:)? setpgid\b/;
 const OLD_NOTICE =
   /^(lernie|litany): .*(; the branch continues|\(accepted crash class|settling a crashed tool window|; stopping \(arch )/i;
 
-/** A notice like the others, but the only record of the spend and the limit. */
+/**
+ * The engine prints this as a routine notice, but it is the only record of the spend and the limit.
+ */
 const BUDGET_NOTICE = /^(litany|lernie):( notice:)? budget \S+ exhausted \(/;
 
 function isHarmless(line: string): boolean {
@@ -36,12 +38,16 @@ function isInformative(line: string): boolean {
   return BUDGET_NOTICE.test(line) || !isHarmless(line);
 }
 
+/**
+ * Returns the quote that best explains an alarm: an unreadable file, the failed call, or the
+ * driver's log.
+ */
 export function evidenceOf(record: AgentRecord): Quote | null {
   const log = newestLogOf(record);
   const whyUnreadable = firstUnreadable(record);
   if (whyUnreadable) return whyUnreadable;
   const ofDriver = (record.marks.budgetSpent && budgetQuote(log)) ?? driverQuote(log, record);
-  // A driver that came later, and died before it made a step, has the newer word.
+  // A log that is newer than the step is from a later driver, which died before its first step.
   const isNewer = (statOf(log)?.mtimeMs ?? 0) > (record.step?.writtenAt ?? 0) + MTIME_SLACK_MS;
   return isNewer ? (ofDriver ?? stepQuote(record)) : (stepQuote(record) ?? ofDriver);
 }
@@ -78,7 +84,7 @@ function driverQuote(log: string, { tail }: AgentRecord): Quote | null {
   });
 }
 
-/** A log that cannot be read may well say why, so it must not pass for one that says nothing. */
+/** Quotes the end of a log. An unreadable log is reported as such, since it may hold the reason. */
 function quoteLog(path: string, linesOf: (log: FileText) => string[]): Quote | null {
   try {
     const log = readTail(path, QUOTE_BYTES);
@@ -88,7 +94,10 @@ function quoteLog(path: string, linesOf: (log: FileText) => string[]): Quote | n
   }
 }
 
-/** The newest log if it has a telling line, else the file that has the words, else a page that says there are none. */
+/**
+ * Returns the newest log if it has an informative line, else the quoted file, else a page that says
+ * there is nothing.
+ */
 export function logOf(record: AgentRecord): LogView {
   const { paths, step } = record;
   const log = newestLogOf(record);

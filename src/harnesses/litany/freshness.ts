@@ -1,8 +1,12 @@
+/** Decides when a record must be read again, although no ref has moved. */
 import { CLOCK_TICK_MS, statOf } from '../../system/files';
 import { RoundRobin } from '../../system/pace';
 import type { AgentRecord } from './record';
 
-/** Where a change to a record shows: a path, and whether the record says that it exists. */
+/**
+ * Gives a path whose change time shows a change to a record, and whether the record expects it to
+ * exist.
+ */
 type CheckedPath = (record: AgentRecord) => [path: string, expected: boolean] | null;
 
 const inbox: CheckedPath = ({ paths, inbox: mail }) => [paths.inbox, mail.length > 0];
@@ -21,7 +25,10 @@ const entry: CheckedPath = ({ paths, worktree, tail }) =>
 
 const EVERYTHING = [inbox, steps, step, response, log, resumeLog, messages, entry];
 
-/** Entries move a ref, which is watched. These are what changes without one, at a `stat` apiece. */
+/**
+ * The sets of paths to check, at one `stat` each. A new entry needs none, since it moves a watched
+ * ref.
+ */
 export const CHECKS = { everything: EVERYTHING, mail: [inbox], modelCall: [steps, response] };
 
 /** Tells whether a record is out of date, without reading it again. */
@@ -42,7 +49,8 @@ export class Freshness {
       const changeTime = statOf(path)?.ctimeMs ?? 0;
       const earlier = this.changeTimes[index];
       if (earlier !== undefined) return changeTime !== earlier;
-      // The first look compares with the read itself, which spares a first scan these calls.
+      // The first check compares with the time of the read, so that reading needs no `stat` of its
+      // own.
       if (changeTime === 0 ? expected : changeTime >= this.readAt - CLOCK_TICK_MS) return true;
       this.changeTimes[index] = changeTime;
       return false;
@@ -53,7 +61,7 @@ export class Freshness {
 const RETRY_MS = 10_000;
 const AGENTS_PER_RETRY = 100;
 
-/** The agents with a file that could not be read. That can pass, or be mended, where no witness shows it. */
+/** The agents with an unreadable file. They are retried, since a fix may change no checked path. */
 export class UnreadableAgents {
   private readonly ids = new Set<string>();
   private readonly sweep = new RoundRobin(this.ids, AGENTS_PER_RETRY);
@@ -64,7 +72,7 @@ export class UnreadableAgents {
     else this.ids.delete(id);
   }
 
-  /** Those to read again: any that is about to alarm, and now and then the rest. */
+  /** Returns the agents to read again: those about to alarm, and every 10 s some of the rest. */
   due(confirm: ReadonlySet<string>, elapsed: number): string[] {
     const alarming = [...confirm].filter((id) => this.ids.has(id));
     if (this.ids.size === 0) this.retriedAt = elapsed;

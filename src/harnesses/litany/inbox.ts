@@ -25,7 +25,7 @@ export interface WaitingMail {
   whyUnreadable: Quote | null;
 }
 
-/** Oldest first. A deposit in progress has a dotted name, and is not mail yet. */
+/** Reads the waiting mail, oldest first. It skips dot files, which are still being written. */
 export function readInbox(inbox: string): WaitingMail[] {
   return (listNames(inbox) ?? [])
     .flatMap((name) => {
@@ -42,7 +42,7 @@ export function readQueuedMessages(inbox: string): QueuedMessage[] {
   });
 }
 
-/** Null if it has been delivered since the listing. */
+/** Reads a message's header. Null if the message has been delivered since the listing. */
 function readMail(inbox: string, name: string, sender: string): WaitingMail | null {
   const path = join(inbox, name);
   try {

@@ -18,6 +18,7 @@ import { WorkspacePoller } from './poller';
 import { WorkspaceSender } from './sender';
 import { Workspace } from './workspace';
 
+/** How often an open folder is searched again for nested workspaces. */
 const NESTED_SEARCH_MS = 30_000;
 
 export class Litany implements LocalHarness {

@@ -14,7 +14,10 @@ import { isFinished, type Tail } from './tail';
 /** A mark's file that is this much newer than the work it marks has been copied since. */
 const PLAUSIBLE_DELAY_MS = 3_600_000;
 
-/** What an agent's marks say. The engine leaves old ones in place when an agent moves on. */
+/**
+ * What an agent's marks say. A mark is a ref that the engine sets, and often leaves when it is out
+ * of date.
+ */
 export interface Marks {
   hold: { call: Call; reason: string } | null;
   /** Its newest stop, which is `current` if nothing has run since. */
@@ -46,9 +49,12 @@ interface AgentFiles {
 }
 
 export interface MarkOptions {
-  /** No mark is current for a driven agent, and asking would cost a git process at each step. */
+  /**
+   * No mark is current for a driven agent, so reading its tip, a git process at each step, is
+   * skipped.
+   */
   driven: boolean;
-  /** The stop that was read last time, which spares git the same question. */
+  /** The stop that was read last time, whose commit need not be read again. */
   knownStop: Marks['stop'];
 }
 
@@ -86,7 +92,10 @@ export async function readMarks(
   };
 }
 
-/** The time of the mark's own file. That of `packed-refs`, or of a copy, says nothing about the stop. */
+/**
+ * Returns when the agent was stopped: the time of the mark's own file. If that was packed or
+ * copied, its time means nothing, and the time of the agent's last work is used.
+ */
 function stopTime(mark: Mark, committedAt: number, current: boolean, files: AgentFiles): number {
   const stepAt = current && hasOriginalTimes(files, committedAt) ? (files.step?.writtenAt ?? 0) : 0;
   const workedAt = Math.max(committedAt, stepAt);
@@ -111,7 +120,10 @@ function hasRunSince(mark: Mark, committedAt: number, files: AgentFiles): boolea
   return startOf(step) > Math.max(markedAt, markedAgainAt ?? 0);
 }
 
-/** An entry is written just before its commit, so one that is newer has been copied. */
+/**
+ * Whether the worktree has its original file times. An entry that is newer than its commit is a
+ * copy.
+ */
 function hasOriginalTimes({ worktree, tail }: AgentFiles, committedAt: number): boolean {
   return worktree !== null && tail.newestAt <= committedAt + MTIME_SLACK_MS;
 }
@@ -125,7 +137,7 @@ async function readCommitTime(commit: string, objects: GitObjects): Promise<numb
   return object ? commitTime(object) : 0;
 }
 
-/** As strict as the engine: a hold that it cannot read parks nothing. */
+/** Reads a hold as strictly as the engine, which ignores one that lacks a field. */
 async function readHold(
   blob: string,
   unanswered: readonly Call[],

@@ -33,6 +33,7 @@ const VERIFIER_NOTE = "A child's result waits in its inbox until the verifier ha
 const RETARGET_NOTE =
   'A change of config could not be applied to it, so it keeps the config that it had.';
 
+/** What an observation needs besides the agent's own record. */
 export interface ExternalState {
   lock: LockState;
   parent: string | null;
@@ -111,7 +112,10 @@ export function observe(record: AgentRecord, external: ExternalState): Observati
   };
 }
 
-/** Every detached driver writes to its log as it starts, even one that dies before its first step. */
+/**
+ * Returns a value that changes with each driver. It includes the logs' size, since every detached
+ * driver writes there as it starts, even one that dies before its first step.
+ */
 function runOf({ paths, step }: AgentRecord): string | null {
   const folder = step && basename(step.folder);
   const logged = (statOf(paths.driverLog)?.size ?? 0) + (statOf(paths.resumeLog)?.size ?? 0);
@@ -129,14 +133,16 @@ function driverOf(lock: LockState, step: Step | null): Driver {
   return { kind: 'alive', streaming, pid: lock.pid };
 }
 
-/** A child owes nothing once its parent has its outcome, since the parent decides what follows. */
+/**
+ * Whether a child is owed no driver because its parent has its outcome, and decides what follows.
+ */
 function isLeftToParent(
   { marks }: AgentRecord,
   fault: Fault | null,
   report: Report | undefined,
 ): boolean {
   if (marks.hold || (report !== 'waiting' && report !== 'delivered')) return false;
-  // Nobody wakes a parent for these, and a stop may have been a shutdown.
+  // These results start no driver for the parent, so they count only once they are delivered.
   if (fault?.cause === 'stopped' || fault?.cause === 'budget') return report === 'delivered';
   return fault === null || ['died', 'refused', 'provider-error'].includes(fault.cause);
 }
@@ -203,8 +209,8 @@ function resultFaultOf(
 }
 
 /**
- * Whoever has written since the stop wants it running again: the person, under their own name or
- * an agent's. A result asks for nothing. A tie errs towards the alarm.
+ * Whether a stop still holds. A message sent at or after the stop ends it, under the person's name
+ * or an agent's. A child's result does not.
  */
 function isStopped({ marks, inbox, step }: AgentRecord, external: ExternalState): boolean {
   if (!marks.stop?.current) return false;

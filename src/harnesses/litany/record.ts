@@ -80,7 +80,7 @@ export async function readRecord(
   }
 }
 
-/** The first file that its verdict depends on and that cannot be read. */
+/** Returns the first unreadable file that the agent's verdict depends on. */
 export function firstUnreadable({ tail, inbox, step }: AgentRecord): Quote | null {
   const inStep =
     step?.ending.kind === 'unreadable' && isCurrent(step, tail.mail)

@@ -5,7 +5,10 @@ import { entryNames, type EntryName } from './entries';
 import { PERSON, readInbox } from './inbox';
 import { isFinished, readLastSender, readTranscriptTail } from './tail';
 
-/** The engine gives an answer to whoever wrote last, which need not be who waits for it. Null is the person. */
+/**
+ * Who should get an agent's next answer, and who would. The engine gives it to whoever wrote last.
+ * Null stands for the person.
+ */
 export interface Recipients {
   /** Who is owed the agent's next answer. */
   waiting: string | null;
@@ -16,7 +19,7 @@ export interface Recipients {
 export async function findRecipients(paths: AgentPaths, objects: GitObjects): Promise<Recipients> {
   const { id } = paths;
   const parent = parentIdOf(id);
-  // The inbox before the transcript, so that mail which moves in between is still seen.
+  // The inbox is read before the transcript, so that mail which moves in between is still seen.
   const inbox = readInbox(paths.inbox);
   const files = await openBranch(paths, objects);
   const finished = isFinished(await readTranscriptTail(files, id));
@@ -25,11 +28,14 @@ export async function findRecipients(paths: AgentPaths, objects: GitObjects): Pr
   const lastSender = queued.at(-1) ?? (await readLastSender(files, id)) ?? parent;
   const last = lastSender === PERSON ? null : lastSender;
   const senders = [...(finished ? [] : sendersInLastTurn(entryNames(files.names))), ...queued];
-  // A word from the person in the middle of a parent's job does not take the job over.
+  // The parent still waits if the person has written in the middle of the parent's job.
   return { waiting: last ?? (parent !== null && senders.includes(parent) ? parent : null), last };
 }
 
-/** A turn begins with mail that directly follows a model entry, since a call is followed by its result. */
+/**
+ * Lists the senders of the last turn's mail. A turn begins with mail that directly follows a model
+ * entry.
+ */
 function sendersInLastTurn(entries: readonly EntryName[]): string[] {
   const start = entries.findLastIndex(
     ({ kind }, index) => kind === 'mail' && entries[index - 1]?.kind === 'model',

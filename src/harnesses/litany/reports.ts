@@ -1,4 +1,4 @@
-/** What has passed between children and their parents. */
+/** Works out which children have reported to their parents. */
 
 import type { GitObjects } from '../../system/git-objects';
 import { parentIdOf } from './agent-paths';
@@ -49,8 +49,8 @@ export class Reports {
   }
 
   /**
-   * Those of `ids` whose whole inbox is results that wait for a verdict. The engine leaves a result
-   * there, with no driver, until the child that it dispatched to judge it has returned.
+   * Returns those of `ids` whose inbox holds only results that are being verified. The engine
+   * leaves a result there, with no driver, until the verifier that it dispatched has returned.
    */
   async awaitingVerifier(ids: Iterable<string>, objects: GitObjects): Promise<Set<string>> {
     const parents = new Set([...ids].filter((id) => holdsOnlyResults(this.recordOf(id))));
@@ -89,7 +89,7 @@ export function childrenAffected(before: AgentRecord | undefined, after: AgentRe
   return [...earlier.keys(), ...later.keys()].filter((id) => earlier.get(id) !== later.get(id));
 }
 
-/** Where the newest message from each descendant lies. */
+/** Returns the file of the newest message from each descendant. */
 function newestMessagesIn({ paths, tail, inbox }: AgentRecord): Map<string, string> {
   const waiting = inbox.filter(({ sender }) => parentIdOf(sender) === paths.id);
   return new Map([
@@ -98,7 +98,10 @@ function newestMessagesIn({ paths, tail, inbox }: AgentRecord): Map<string, stri
   ]);
 }
 
-/** As the engine's `scan` has it, a child has reported if it has the mark, or its parent any message from it. */
+/**
+ * Follows the engine's `scan`: a child has reported if it has the mark, or its parent has a message
+ * from it.
+ */
 async function reportOf(
   child: AgentRecord,
   parent: AgentRecord,
@@ -141,7 +144,10 @@ function holdsOnlyResults(record: AgentRecord | undefined): boolean {
   );
 }
 
-/** A judge forks from the result that it judges. Later engines let it have any role. */
+/**
+ * Whether each result has a verifier. A verifier forks from the result, and in later engines has
+ * any role.
+ */
 function areAllBeingVerified(results: readonly WaitingMail[], verifiers: readonly Role[]): boolean {
   const forkPoints = new Set(verifiers.map(({ forkPoint }) => forkPoint));
   return (

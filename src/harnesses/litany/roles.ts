@@ -27,7 +27,8 @@ export class Roles {
     const wanted = new Set(ids.filter((id) => !this.known.has(id)));
     if (wanted.size === 0) return;
     const format = '--format=%P%x09%s%x09%(trailers:key=Procedure,valueonly,separator=%x2C)';
-    // One damaged commit fails the whole walk, and an agent with no known role is judged as a worker.
+    // One corrupt commit fails the whole walk. An agent with no known role is then judged as a
+    // worker.
     const lines = await this.git
       .lines(
         ['rev-list', '--grep=^dispatch: ', format, '--ignore-missing', '--stdin'],

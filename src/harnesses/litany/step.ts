@@ -17,14 +17,20 @@ import { unreadable } from '../kit/quote';
 import { blocksOf } from './entries';
 import type { DeliveredMail } from './tail';
 
-/** An attempt's closing events are nearly always within the first; a huge error needs the second. */
+/**
+ * How much of a response's end to read. The first size nearly always does; a huge error needs the
+ * second.
+ */
 const RESPONSE_TAIL_BYTES = [8 * 1024, 4 * 1024 * 1024];
-/** Archives and copies blur modification times by about this much. */
+/** Archives and copies can shift modification times by about this much. */
 export const MTIME_SLACK_MS = 2000;
 const ERROR_LINES = 50;
 const ERROR_LINE_LENGTH = 2000;
 
-/** The adapter has its own word for `refusal` and `pause`, and passes the rest on as the provider spelt them. */
+/**
+ * The finish reasons that cut a reply short. `refusal` and `pause` are the adapter's, the rest the
+ * providers'.
+ */
 const REASONS: [RegExp, Failure][] = [
   [
     /refusal|filter|safety|prohibited|blocklist|recitation|guardrail|^(spii|sensitive|language)$/i,
@@ -83,7 +89,10 @@ export function readStep(folder: string): Step {
   };
 }
 
-/** Judges the last attempt in a `response.json`. Null if it closes but this much of it does not say how. */
+/**
+ * Returns how the last attempt in a `response.json` ended. Null if more of the file is needed to
+ * tell.
+ */
 export function endingOf(response: string): Ending | null {
   const [last, ...earlier] = response
     .split('\n')
@@ -108,7 +117,9 @@ function finishOf(event: JsonObject): Ending {
   return cutShort ? { kind: 'complete', cutShort } : { kind: 'complete' };
 }
 
-/** Null for a `finish` event that ends an answer, or whose reason is unknown. */
+/**
+ * Returns why a `finish` event cut the reply short. Null for a whole answer or an unknown reason.
+ */
 function cutShortBy(finish: JsonObject): CutShort | null {
   const reason = oneLine(asString(finish.reason) ?? '', 80);
   const failure = REASONS.find(([pattern]) => pattern.test(reason))?.[1];
@@ -147,7 +158,9 @@ export function isCurrent(step: Step, mail: DeliveredMail | null): boolean {
   return (Math.abs(lead) < MTIME_SLACK_MS ? includesMail(request, mail) : null) ?? lead >= 0;
 }
 
-/** Null unless the request is one that quotes its mail, header and all. */
+/**
+ * Whether a request includes this message. Null if the request quotes no message headers to go by.
+ */
 function includesMail(request: string, mail: DeliveredMail): boolean | null {
   const { messages } = parseObject(ifReadable(() => readText(request))?.text ?? '');
   const quoted = asArray(messages)

@@ -38,7 +38,7 @@ export interface Tail {
   model: string | null;
   /** The newest model entry's file, unless that entry is empty. */
   reply: string | null;
-  /** The newest entry is empty, and is all that a person or another agent got for their message. */
+  /** The newest entry is an empty answer to a message from the person or another agent. */
   emptyAnswer: boolean;
   usage: JsonObject | null;
   unanswered: Call[];
@@ -64,7 +64,7 @@ export const EMPTY_TAIL: Readonly<Tail> = {
   whyUnreadable: null,
 };
 
-/** The little that is kept of a model entry or a result, which may be many megabytes. */
+/** What is kept of a model entry or a tool result, since the whole may be many megabytes. */
 interface EntrySummary {
   at: number;
   answers: string[];
@@ -119,7 +119,7 @@ function isAllZero(usage: JsonObject | null): boolean {
   return usage !== null && Object.values(usage).includes(0) && promptTokens(usage).tokens === null;
 }
 
-/** `older` is newest first. */
+/** Returns the newest usage that is not all zeros. `older` is sorted newest first. */
 async function readRealUsage(
   files: BranchFiles,
   older: readonly EntryName[],
@@ -172,7 +172,10 @@ function countersOf(usage: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(usage).filter(([, value]) => typeof value === 'number'));
 }
 
-/** Whom its next answer goes to: the sender of the newest message that is no result or note to self. */
+/**
+ * Returns who gets the next answer: the newest sender, leaving out results and the agent's own
+ * notes.
+ */
 export async function readLastSender(files: BranchFiles, id: string): Promise<string | null> {
   for (const { file, kind, origin } of entryNames(files.names).reverse()) {
     if (kind !== 'mail' || origin === id) continue;
@@ -181,7 +184,7 @@ export async function readLastSender(files: BranchFiles, id: string): Promise<st
   return null;
 }
 
-/** The model has had the last word, and called nothing. */
+/** Whether the newest entry is the model's, and calls no tool. */
 export function isFinished({ newest, unanswered, whyUnreadable }: Tail): boolean {
   return newest?.kind === 'model' && unanswered.length === 0 && !whyUnreadable;
 }

@@ -43,7 +43,7 @@ export async function readPage(transcript: Transcript, before: number): Promise<
     const missing = missingBefore(name, start + offset);
     if (missing > 0) {
       const gap = gapEntry(name.counter - 0.5, `${countOf(missing, 'entry', 'entries')} compacted`);
-      // Nothing ties a summary to a hole, so they all go with the newest.
+      // The record does not say which hole a summary belongs to, so all are shown at the newest.
       entries.push(
         start + offset === newestGap ? { ...gap, blocks: await readSummaries(files) } : gap,
       );
@@ -90,7 +90,9 @@ async function readEntryTimes(git: Git, id: string, count: number): Promise<Map<
   return times;
 }
 
-/** `times` outranks the files' own, where a compaction has rewritten those. */
+/**
+ * Reads one entry. `times` replaces the files' own times, where a compaction has rewritten those.
+ */
 async function readEntry(
   { files, nameOf }: Transcript,
   { file, counter, kind, origin }: EntryName,

@@ -9,11 +9,14 @@ import { stepNames } from './step';
 import { promptTokens, windowOf } from './usage';
 
 const AGENTS_REMEMBERED = 1000;
-/** No file records a compaction's step, but nothing else shrinks a prompt by this much. */
+/**
+ * A prompt that shrinks below this share of the last one counts as compacted, since no file records
+ * that.
+ */
 const COMPACTED_SHARE = 0.9;
 
 interface StepUsage extends Omit<UsagePoint, 'marks'> {
-  /** Its driver did not see it through, so the next step is a restart. */
+  /** Its driver ended during this step, so the next step is a restart. */
   cutOff: boolean;
 }
 
@@ -70,7 +73,7 @@ function readStepUsage(folder: string): StepUsage {
   )) {
     if (line.includes('"content_delta"')) continue;
     const event = parseObject(line);
-    // Some providers report in instalments, with null for what they have said already.
+    // Some providers report usage in several events, with null for the counts already given.
     if (event.type === 'usage')
       usage = {
         ...usage,

@@ -3,13 +3,15 @@ import { oneLine } from '../../core/wording/text';
 import { asCount, asPositive, type JsonObject } from '../../system/json';
 import type { Threshold } from './workflows';
 
-/** The record does not name the adapter's version, and one without this key fails every call over it. */
+/** Names the version, since an older adapter fails every call if it meets this key. */
 const WINDOW_HINT =
   'With bz 0.0.14 or later, litany records one once the provider row lists the model under context_windows.';
 const OVERSTATED =
   'The count may be overstated: it adds up three counters that some providers overlap.';
 
-/** No prompt is empty, so a count of 0 is no figure. */
+/**
+ * Returns the prompt's size, and whether it had to be added up. A count of 0 is treated as missing.
+ */
 export function promptTokens(usage: JsonObject): { tokens: number | null; summed: boolean } {
   const total = asPositive(usage.input_total_tokens);
   if (total !== null) return { tokens: total, summed: false };

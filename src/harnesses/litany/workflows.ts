@@ -12,7 +12,7 @@ export interface Threshold {
   compactAt: number | null;
   /** A sentence on why it is not known. */
   problem: string | null;
-  /** The fault is git's, and may pass. */
+  /** git failed, so another try may succeed. */
   temporary?: true;
 }
 
@@ -51,7 +51,10 @@ function mapping(value: unknown, name: string): JsonObject {
   throw new Error(`${name} is not a mapping`);
 }
 
-/** For each commit of the config lineages: how deep it is, and which commit's workflow it leads to. */
+/**
+ * For each commit on the config branches: its depth, and the commit whose workflow applies from
+ * there.
+ */
 type ConfigGraph = Map<string, { depth: number; config: string }>;
 
 /** Finds the `workflow.yaml` that governs each agent, in a fixed number of git calls. */
@@ -75,7 +78,8 @@ export class Workflows {
     try {
       configOf = await this.configLookup(ids, objects);
     } catch (error) {
-      // One damaged commit fails the whole walk, and no verdict depends on a threshold.
+      // One corrupt commit fails the whole walk. No verdict depends on a threshold, so the poll
+      // goes on.
       return new Map(ids.map((id) => [id, lookupFailed(error)]));
     }
     const resolved = new Map<string, Threshold>();
@@ -91,7 +95,10 @@ export class Workflows {
     return this.refs.branches.get(id)?.marks.workflow?.target ?? this.markedCommit(parentIdOf(id));
   }
 
-  /** Walks the agents' histories only when the answer depends on where each one forked. */
+  /**
+   * Returns a lookup of each agent's config commit. It walks histories only if the configs'
+   * thresholds differ.
+   */
   private async configLookup(
     ids: readonly string[],
     objects: GitObjects,
@@ -134,7 +141,7 @@ export class Workflows {
     for (const { id, tip } of moved) this.bases.set(id, { tip, base: baseOf(tip) });
   }
 
-  /** Each row is a commit and then its parents. */
+  /** Lists the commits in a range, oldest first. Each row is a commit followed by its parents. */
   private async parentsFirst(range: readonly string[]): Promise<string[][]> {
     const args = [
       'rev-list',
@@ -163,7 +170,10 @@ export class Workflows {
   }
 }
 
-/** An agent follows the one config tip that contains its fork point, and stays there if several do. */
+/**
+ * Builds the graph. An agent follows the one config tip that contains its fork point, or the fork
+ * point itself if several do.
+ */
 function buildConfigGraph(rows: readonly string[][], tips: readonly string[]): ConfigGraph {
   const containing = new Map(tips.map((tip) => [tip, new Set([tip])]));
   for (const [commit = '', ...parents] of rows.toReversed()) {

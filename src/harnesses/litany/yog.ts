@@ -34,7 +34,7 @@ export async function readConfinement(git: Git): Promise<string | null> {
 }
 
 export function messageByGesture(yog: Engine, id: string, text: string): Promise<void> {
-  // A typed line loses the white space at its ends, and the same gesture in JSON does not.
+  // `/message` trims white space from the text's ends, and the same gesture in JSON does not.
   if (!/^\p{White_Space}|\p{White_Space}$/u.test(text)) return gesture(yog, id, `/message ${text}`);
   const workspace = basename(yog.workspace);
   return gesture(yog, id, JSON.stringify({ op: 'message', workspace, agent: id, content: text }));

@@ -1,4 +1,4 @@
-/** Says what kind of trouble a failed model call is, for every harness. */
+/** Classifies a failed model call, for every harness. */
 
 import type { Failure, Fault } from '../../../core/model/vocabulary';
 import { retryTimeIn, isPlausibleRetry } from './retry-time';
@@ -20,10 +20,10 @@ export interface FailedCall {
 const HEAD_CHARACTERS = 3000;
 const TAIL_CHARACTERS = 1000;
 
-/** The kinds that time can mend. A time given with any other would promise too much. */
+/** The failures that waiting can end. Only these get a retry time. */
 const TEMPORARY_FAILURES: readonly Failure[] = ['rate-limit', 'usage-limit', 'outage', 'other'];
 
-/** A number is a status only where it is presented as one, so never a count, a port or an id. */
+/** Matches a number that is presented as an HTTP status, and not a count, a port or an id. */
 const STATUS_IN_TEXT = new RegExp(
   [
     /(?:^|\b(?:http(?:\/[\d.]+)?|status(?: ?code)?|code|error|(?:failed|responded)(?: with)?|returned|got))[ :="'([]{0,4}([45]\d\d)(?![\w-]|[.,]\d| (?:ms|s|seconds|tokens|bytes)\b)/,
@@ -52,14 +52,20 @@ export function faultOfFailedCall(call: FailedCall): Fault {
     : { cause: 'provider-error', failure };
 }
 
-/** As much of an error's message as is ever read, in a string of its own that keeps no more alive. */
+/**
+ * Shortens an error's message to the parts that are read, as a copy that lets the original be
+ * freed.
+ */
 export function abridgeError(text: string): string {
   return text.length > HEAD_CHARACTERS + TAIL_CHARACTERS
     ? structuredClone(`${text.slice(0, HEAD_CHARACTERS)} … ${text.slice(-TAIL_CHARACTERS)}`)
     : text;
 }
 
-/** Bounds the text, and gives codes, prose and nested JSON one spelling: lower case, single spaces. */
+/**
+ * Shortens the text, and gives codes, prose and nested JSON one spelling: lower case, single
+ * spaces.
+ */
 function normalise(text: string): string {
   return abridgeError(text)
     .replace(/\\[nrt]/g, ' ')

@@ -40,7 +40,7 @@ export const PLAN_SPENT = [
   /(今日|当日|每日|每周|每月|本周|本月).{0,12}(限额|上限|额度|用完)/,
 ];
 
-/** Said of allowances of any length, so the wait decides. */
+/** Used for limits of any length, so the stated wait decides the kind. */
 export const WILL_RESET = [
   /exhausted your capacity/,
   /(quota|(?<!rate )limit) will (be )?(reset|refresh)/,
@@ -77,7 +77,7 @@ export const NO_CREDIT = [
   /(余额|积分|额度|资源包)(不足|已?用[完尽]|已?耗尽|为 ?[0零])|欠费|套餐已[到过]期|无可用资源包/,
 ];
 
-/** Marks of a quota that is counted by the minute, though the message does not say so. */
+/** Signs that a quota is counted by the minute, though the message does not say so. */
 export const QUOTA_IS_THROTTLE = [
   /google|gemini|vertex|resource.{0,10}exhausted|for (quota )?metric/,
   /aliyun|alibabacloud|allocated quota|allocationquota/,
@@ -91,7 +91,7 @@ export const QUOTA_SPENT = [
   /quota (is )?(not enough|used up)|token quota is exhausted/,
 ];
 
-/** Said of an empty balance, and also as an advertisement in a throttle. */
+/** Advice to pay. It comes with an empty balance, but also as an advertisement in a throttle. */
 export const BILLING_ADVICE = [
   /payment (is )?required/,
   /\brecharge\b|\btop[ -]up\b|请充值/,
@@ -108,7 +108,7 @@ export const OUTAGE = [
   /访问量过大|负载(已饱和|[过较]高)/,
 ];
 
-/** The provider expects the trouble to end by itself, so no hopeless kind should be read into it. */
+/** The provider expects the failure to end by itself, so it must not be classed as permanent. */
 export const TEMPORARY = [
   /temporar|try again later|right now|at the moment/,
   /(service|currently) (is )?unavailable/,

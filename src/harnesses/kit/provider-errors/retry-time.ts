@@ -56,7 +56,10 @@ const DATE_TIMES = [
   `(?<zone>北京时间) ?${WHEN} ?(?:后|重置|恢复|刷新)`,
 ].map((source) => new RegExp(source));
 
-/** In epoch milliseconds, for a call that failed at `at`. Null unless the words leave no doubt. */
+/**
+ * Returns when to retry a call that failed at `at`, in epoch milliseconds. Null unless the text is
+ * unambiguous.
+ */
 export function retryTimeIn(text: string, at: number): number | null {
   const times = [
     epochIn(text),
@@ -68,7 +71,10 @@ export function retryTimeIn(text: string, at: number): number | null {
   return time === undefined ? null : Math.ceil(time);
 }
 
-/** False for NaN, which is how the readers below say that they found nothing. */
+/**
+ * Whether a time is near enough to the failure to be believed. The parsers below return NaN for no
+ * match, which is not.
+ */
 export function isPlausibleRetry(time: number, at: number): boolean {
   return time >= at - RECORDING_LAG_MS && time <= at + LONGEST_WAIT_MS;
 }
@@ -94,7 +100,10 @@ function durationOf(duration: string | undefined): number {
 
 type Parts = Partial<Record<string, string>>;
 
-/** What is left out, such as the date of "5pm (Europe/Kyiv)", is the next that fits. */
+/**
+ * Converts a matched date and time. A missing part, such as the date of "5pm (Europe/Kyiv)", is the
+ * next that fits.
+ */
 function dateTimeOf(parts: Parts | undefined, at: number): number {
   if (!parts?.clock || !parts.zone) return NaN;
   const { clock, zone } = parts;

@@ -24,7 +24,7 @@ const LONGEST_THROTTLE_MS = 3_600_000;
 const isAboutLimits = either(status(429), says(/limit|quota|exceed|exhaust|too many|限|额度/));
 const isAboutQuota = says(/quota|resource.{0,10}exhausted/);
 const isThrottle = either(status(429), says(...words.THROTTLE));
-/** The status, if there is one, does not say that the trouble will pass. */
+/** The status, if there is one, does not mark the failure as temporary. */
 const blamesRequest = not(either(status(408, 429), isServerError));
 const hasVagueLabel = label('', 'other', 'unknown', 'error', 'provider', 'http', 'pi ai error');
 const soundsPermanent = not(says(...words.TEMPORARY));
@@ -62,7 +62,7 @@ export const FAILURE_TABLE: readonly Row[] = [
   ['rate-limit', either(isAboutQuota, status(402)), waitsOver(0)],
   ['credit', says(...words.QUOTA_SPENT)],
 
-  // 3. Words that name the trouble, starting with trouble that passes.
+  // 3. Words that name the failure, starting with temporary ones.
 
   ['outage', says(...words.OUTAGE)],
   ['credit', says(...words.BILLING_ADVICE), not(says(...words.THROTTLE))],
@@ -100,7 +100,7 @@ export const FAILURE_TABLE: readonly Row[] = [
   ['outage', label('internal server error', 'server overloaded', 'http connection failed')],
   ['outage', label('response stream disconnected', 'response stream connection failed')],
 
-  // 6. Loose words, which count only where nothing above has spoken.
+  // 6. Vague words, which count only if no row above fits.
 
   ['rate-limit', says(/too many tokens.{0,20}wait/, /resource.{0,10}exhausted/)],
   [
