@@ -44,7 +44,7 @@ test('the real dsh, from a killed host to a revived session and its requests', a
   await window.quickPick.pick('Turn 2, step 1');
   await expect.poll(async () => (await window.activeEditor())?.text).toContain('"messages": [');
 
-  await window.clickInlineAction('Host started by Foundling', 'Open Host Log');
+  await window.clickInlineAction('Host started by Foundling', 'Open Host Log', 'editor');
   await expect
     .poll(async () => (await window.activeEditor())?.text)
     .toContain('dsh web: http://127.0.0.1');

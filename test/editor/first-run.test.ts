@@ -80,7 +80,7 @@ test('in Restricted Mode a workspace in the open folder is shown, and nothing is
   onTestFinished(() => editor.close());
   const window = await editor.openWindow();
   await window.openView();
-  await window.clickInlineAction('Tool call has no driver', 'Revive Agent…');
+  await window.clickInlineAction('Tool call has no driver', 'Revive Agent…', 'toast');
   await expect.poll(() => window.toasts()).toMatchObject([{ buttons: ['Manage Workspace Trust'] }]);
   expect(await window.inputBox.isOpen()).toBe(false);
 });

@@ -35,7 +35,7 @@ test('a deployment is added, and a held newborn is released and answers', async 
   expect(await window.row('refunds')).toMatchObject({ badge: '◆' });
   expect((await window.hover('refunds')).text).toMatch(/not released[^]*debounce 60 s/);
 
-  await window.clickInlineAction('refunds', 'Release Agent');
+  await window.clickInlineAction('refunds', 'Release Agent', 'dialog');
   await expect.poll(async () => (await window.dialog())?.detail).toContain('platform defaults');
   await window.clickDialogButton('Release');
   await expect.poll(() => window.row('refunds')).toMatchObject({ badge: '○' });

@@ -216,7 +216,7 @@ test('an added folder is removed from a row, which names all that it holds, or f
   for (const ws of [workspace('east', folder), workspace('west', folder), single])
     answered(ws, 'apple');
   await watch([folder, single.path], 0);
-  await window.contextMenu('west', 'Remove Folder');
+  await window.contextMenu('west', 'Remove Folder', 'dialog');
   await expect.poll(async () => (await window.dialog())?.detail).toContain('2 sources: east, west');
   await window.clickDialogButton('Remove Folder');
   await expect.poll(labels).toEqual(['single', 'apple']);

@@ -11,6 +11,7 @@ import type { Documents } from '../documents';
 import type { Drafts } from '../drafts';
 import { showError } from '../errors';
 import type { Inspector } from '../inspector/panel';
+import { FOCUSED_ROW, targetOf } from '../tree/menus';
 import type { AgentsView } from '../tree/view';
 import type { DemoControl } from './demo';
 import { addDeployment, removeDeployment } from './deployments';
@@ -41,9 +42,9 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   const commands = { ...agentCommands(parts), ...fleetCommands(parts) };
   return vscode.Disposable.from(
     ...Object.entries(commands).map(([name, command]) =>
-      vscode.commands.registerCommand(`foundling.${name}`, async (target: unknown) => {
+      vscode.commands.registerCommand(`foundling.${name}`, async (...args: unknown[]) => {
         try {
-          await command(target);
+          await command(targetOf(name, args));
         } catch (error) {
           parts.log.error(`foundling.${name} failed:`, error);
           void showError(errorMessage(error));
@@ -71,7 +72,7 @@ function agentCommands({
       suits?: (agent: Agent) => boolean,
     ): Command =>
     async (target) => {
-      const agent = await (target === '@selection'
+      const agent = await (target === FOCUSED_ROW
         ? view.focusedAgent()
         : resolveAgent(mirror, target, title, suits));
       if (agent) await act(agent, target);

@@ -1,5 +1,5 @@
 import type { Locator, Page } from 'playwright-core';
-import { BRIEFLY, labelled, retry, type Match } from './waiting';
+import { BRIEFLY, clickAtOnce, labelled, retry, type Match } from './waiting';
 
 export interface QuickPickItem {
   label: string;
@@ -72,9 +72,8 @@ export class QuickPick {
 
   private async click(match: Match): Promise<void> {
     const { index, label } = labelled(await this.items(), match);
-    await this.widget
-      .locator(`${ITEMS}[data-index="${index}"]`, { hasText: label })
-      .click({ ...BRIEFLY, position: { x: 20, y: 10 } });
+    const item = this.widget.locator(`${ITEMS}[data-index="${index}"]`, { hasText: label });
+    await clickAtOnce(item.locator('.label-name').first());
   }
 }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { inspect } from 'node:util';
 import type { Locator, Page } from 'playwright-core';
 import { readTooltip, type Tooltip } from './tooltip';
-import { BRIEFLY, matches, retry, type Match } from './waiting';
+import { BRIEFLY, clickAtOnce, matches, retry, type Match } from './waiting';
 
 export interface Row {
   label: string;
@@ -29,6 +29,17 @@ export type RowQuery = Match | { label: Match; under: Match };
 
 const LIST = '.part.sidebar .customview-tree .monaco-list-rows';
 const ROWS = '.part.sidebar .monaco-list-rows > .monaco-list-row';
+
+const PICKER = '.quick-input-list:visible';
+
+/** What a command can open. */
+const SURFACES = {
+  inputBox: '.quick-input-message:visible',
+  dialog: '.monaco-dialog-box',
+  toast: '.notifications-toasts .notification-list-item:visible',
+  editor: '.editor-instance .view-lines',
+};
+type Surface = keyof typeof SURFACES;
 
 /** The middle of a long label can be off screen, or under an inline action. */
 const AT_START = { ...BRIEFLY, position: { x: 3, y: 6 } };
@@ -122,27 +133,32 @@ export class Tree {
     return this.withRow(expanded ? 'expand' : 'collapse', query, async (row) => {
       const state = await row.getAttribute('aria-expanded', BRIEFLY);
       if (state === String(expanded)) return;
-      // The arrival of its first child reorders the rows, and a click could fold another.
       assert.ok(state !== null, 'it has no children');
-      await row.locator('.monaco-tl-twistie').click(BRIEFLY);
+      await clickAtOnce(row.locator('.monaco-tl-twistie'));
       await row.and(this.page.locator(`[aria-expanded=${expanded}]`)).waitFor(BRIEFLY);
     });
   }
 
-  clickInlineAction(query: RowQuery, title: string): Promise<void> {
+  /** Clicks one of a row's buttons, and waits for what it `opens`. */
+  clickInlineAction(query: RowQuery, title: string, opens: Surface = 'inputBox'): Promise<void> {
     return this.withRow(`click "${title}" on`, query, async (row) => {
       await row.hover(BRIEFLY);
       // The name ends with the command's keybinding, if it has one.
-      await row.getByRole('button', { name: title }).click(BRIEFLY);
+      await clickAtOnce(row.getByRole('button', { name: title }));
+      await this.waitForSurface(opens);
     });
   }
 
-  contextMenu(query: RowQuery, item: string): Promise<void> {
+  /** Chooses from a row's menu. Pass `opens` for a command that a row also has as a button. */
+  contextMenu(query: RowQuery, item: string, opens?: Surface): Promise<void> {
     return this.withRow(`choose "${item}" on`, query, async (row) => {
       const menu = await this.openMenu(row);
-      // A menu ignores a button released just after it opened.
-      await menu.getByText(item, { exact: true }).click({ ...BRIEFLY, delay: 250 });
+      // A menu ignores the mouse for its first 100 ms. The page's timers fire in order.
+      await this.page.evaluate(() => new Promise((done) => setTimeout(done, 150)));
+      // One event, since a menu that closes between a press and its release drops the choice.
+      await menu.getByText(item, { exact: true }).dispatchEvent('mouseup', {}, BRIEFLY);
       await menu.waitFor({ ...BRIEFLY, state: 'hidden' });
+      if (opens) await this.waitForSurface(opens);
     });
   }
 
@@ -156,9 +172,20 @@ export class Tree {
   }
 
   hover(query: RowQuery): Promise<Tooltip> {
-    return this.withRow('hover over', query, (row) =>
-      readTooltip(this.page, row.locator('.label-name')),
-    );
+    return this.withRow('hover over', query, async (row) => {
+      const tooltip = await readTooltip(this.page, row.locator('.label-name'));
+      assert.ok(await row.isVisible(), 'it moved away');
+      return tooltip;
+    });
+  }
+
+  /** Throws if a picker opens instead, as it does when a redraw cost the command its row. */
+  private async waitForSurface(surface: Surface): Promise<void> {
+    const picker = this.page.locator(PICKER);
+    await this.page.locator(SURFACES[surface]).or(picker).first().waitFor();
+    if (!(await picker.isVisible())) return;
+    await this.page.keyboard.press('Escape');
+    throw new Error('the command asked for its target');
   }
 
   private async openMenu(row: Locator): Promise<Locator> {
@@ -166,6 +193,8 @@ export class Tree {
     await row.locator('.label-name').click({ ...AT_START, button: 'right' });
     const menu = this.page.locator('.monaco-menu');
     await menu.waitFor(BRIEFLY);
+    // The rows can move as the click lands, and then the menu is another row's.
+    assert.ok(await row.and(this.page.locator('.focused')).isVisible(), 'the menu is not its own');
     return menu;
   }
 

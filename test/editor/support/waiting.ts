@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Locator } from 'playwright-core';
 
 /** How long anything on screen may take. Generous, since only a failing test waits it out. */
 export const PATIENCE_MS = 45_000;
@@ -29,6 +30,14 @@ export async function retry<T>(
       await sleep(100);
     }
   }
+}
+
+/**
+ * Finds an element and clicks it in one step. Lists reuse their elements, so by the time the mouse
+ * arrived the element could be showing another row.
+ */
+export function clickAtOnce(target: Locator): Promise<void> {
+  return target.dispatchEvent('click', {}, BRIEFLY);
 }
 
 /** The first labelled thing that matches; the error lists what there was instead. */
