@@ -1,5 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import type { DemoSettings } from '../../core/model/settings';
 import { findDemo, startDemo, stopDemo, type DemoOptions } from '../../demo/demo';
@@ -20,8 +21,8 @@ export class DemoControl implements vscode.Disposable {
   private readonly storage: string;
   private readonly options: DemoOptions;
   private server: DemoServer | null = null;
-  /** Starting and removing take turns. */
-  private busy: Promise<unknown> = Promise.resolve();
+  /** Runs starts and removals one at a time. */
+  private readonly queue = pLimit(1);
 
   constructor(context: vscode.ExtensionContext, logError: (message: string) => void) {
     this.storage = context.globalStorageUri.fsPath;
@@ -68,7 +69,7 @@ export class DemoControl implements vscode.Disposable {
   }
 
   private replace(build: () => Promise<DemoSettings | null>): Promise<void> {
-    const done = this.busy.then(async () => {
+    return this.queue(async () => {
       if (this.settings) this.publish(null);
       this.server?.stop();
       const settings = await build();
@@ -78,8 +79,6 @@ export class DemoControl implements vscode.Disposable {
           : null;
       if (settings) this.publish({ ...settings, remotes: this.server ? [this.server.remote] : [] });
     });
-    this.busy = done.catch(() => undefined);
-    return done;
   }
 
   private publish(settings: DemoSettings | null): void {

@@ -5,6 +5,7 @@ import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import type { FleetClient } from '../../worker/client';
 import { withoutIcons, withoutLinks } from '../escape';
+import { confirm } from './prompts';
 import type { Deployments } from './saved-deployments';
 import { rowOf } from './target';
 
@@ -150,12 +151,5 @@ export async function removeDeployment(deployments: Deployments, target: unknown
     known ?? (await vscode.window.showQuickPick(addresses, { title: 'Remove iterate Deployment' }));
   if (address === undefined) return;
   const detail = 'Foundling stops watching it and forgets its token. Its agents are not touched.';
-  if (
-    await vscode.window.showWarningMessage(
-      withoutLinks(`Remove ${address}?`),
-      { modal: true, detail },
-      'Remove',
-    )
-  )
-    await deployments.remove(address);
+  if (await confirm(`Remove ${address}?`, detail, 'Remove')) await deployments.remove(address);
 }

@@ -3,10 +3,11 @@ import { fileView } from '../../core/history/log-file';
 import { STOP } from '../../core/model/actions';
 import type { Host, SourceStatus } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
-import { countOf } from '../../core/wording/text';
+import { hostStopWarning } from '../../core/wording/drivers';
 import type { FleetClient } from '../../worker/client';
 import type { Documents } from '../documents';
 import { withoutIcons } from '../escape';
+import { confirm } from './prompts';
 import { rowOf } from './target';
 
 type SourceWithHost = SourceStatus & { host: Host };
@@ -38,21 +39,21 @@ async function resolveSourceWithHost(
 /** Opens the page of an agent's or a host's row. With no row it asks, if there are several pages. */
 export async function openHostPage(mirror: FleetMirror, target: unknown): Promise<void> {
   const row = rowOf(target);
-  const addresses = new Set(
-    row ? [] : [...mirror.driven.values()].flatMap(({ page }) => page ?? []),
-  );
-  if (!row) for (const { host } of mirror.sources) if (host?.page) addresses.add(host.page);
   let page: string | null | undefined;
-  if (row)
-    page =
-      'agent' in row ? row.agent.page : (await resolveSourceWithHost(mirror, target))?.host.page;
-  else
-    page =
-      addresses.size > 1
-        ? await vscode.window.showQuickPick([...addresses])
-        : ([...addresses][0] ?? null);
+  if (!row) page = await pickPage(mirror);
+  else if ('agent' in row) page = row.agent.page;
+  else page = (await resolveSourceWithHost(mirror, target))?.host.page;
   if (page === null) throw new Error('No host with a page is known to be running.');
   if (page) await openPage(page);
+}
+
+/** Returns the only page, or the one that the person picks. Null if there is none, undefined on cancel. */
+async function pickPage({ driven, sources }: FleetMirror): Promise<string | null | undefined> {
+  const pages = new Set([
+    ...[...driven.values()].flatMap(({ page }) => page ?? []),
+    ...sources.flatMap(({ host }) => host?.page ?? []),
+  ]);
+  return pages.size > 1 ? vscode.window.showQuickPick([...pages]) : ([...pages][0] ?? null);
 }
 
 export async function openHostLog(
@@ -73,17 +74,7 @@ export async function stopHost(client: FleetClient, target: unknown): Promise<vo
   const driven = [...client.mirror.driven.values()].filter(
     ({ page }) => page !== null && page === source.host.page,
   );
-  const detail =
-    driven.length === 0
-      ? 'It is driving no agent.'
-      : `${countOf(driven.length, 'agent')} will be left with no driver.`;
-  if (
-    await vscode.window.showWarningMessage(
-      'Stop the host that Foundling started?',
-      { modal: true, detail },
-      'Stop Host',
-    )
-  ) {
+  const question = 'Stop the host that Foundling started?';
+  if (await confirm(question, hostStopWarning(driven.length), 'Stop Host'))
     await client.calls.runAction(source.location, { action: STOP.id, agent: null });
-  }
 }

@@ -13,18 +13,12 @@ import { withoutLinks } from '../escape';
  */
 export function editorPrompts(onAsk: (agent: Agent) => void): Prompts {
   return {
-    async confirmAttached(name, warnings) {
-      const detail = withoutLinks(
-        [
-          'Closing or reloading the window interrupts the turn. Permission requests will come to you here.',
-          ...warnings,
-        ].join(' '),
-      );
-      const warning = withoutLinks(attachedWarning(name, 'window'));
-      return (
-        (await vscode.window.showWarningMessage(warning, { modal: true, detail }, 'Send')) !==
-        undefined
-      );
+    confirmAttached(name, warnings) {
+      const detail = [
+        'Closing or reloading the window interrupts the turn. Permission requests will come to you here.',
+        ...warnings,
+      ].join(' ');
+      return confirm(attachedWarning(name, 'window'), detail, 'Send');
     },
 
     /** Asks in a notification, since a modal dialog would take a stray Enter for its first button. */
@@ -52,4 +46,12 @@ export function requireTrust(): boolean {
     .showWarningMessage(UNTRUSTED, 'Manage Workspace Trust')
     .then((choice) => choice && vscode.commands.executeCommand('workbench.trust.manage'));
   return false;
+}
+
+/** Asks in a modal dialog, and returns whether the person pressed the button. */
+export async function confirm(question: string, detail: string, button: string): Promise<boolean> {
+  const options = { modal: true, detail: withoutLinks(detail) };
+  return (
+    (await vscode.window.showWarningMessage(withoutLinks(question), options, button)) === button
+  );
 }

@@ -19,7 +19,7 @@ import { openHostLog, openHostPage, stopHost } from './hosts';
 import { Messenger } from './messenger';
 import { reviveAllCommand } from './revive-all';
 import { addFolder, removeFolder } from './roots';
-import { runAction, stopAgent } from './run-action';
+import { actionsOf, chooseAction, runAction, stopAgent } from './run-action';
 import type { Deployments } from './saved-deployments';
 import { resolveAgent, rowOf } from './target';
 import { openTerminal, openWorktree } from './worktree';
@@ -121,6 +121,11 @@ function agentCommands({
     copyId: on('Copy Id', ({ id }) => vscode.env.clipboard.writeText(id)),
     showRequestHistory: onAction('Show Request History', 'request-history'),
     showRequest: onAction('Show Request', 'request'),
+    runAction: on(
+      'More Actions',
+      (agent, target) => chooseAction(client, documents, agent, target),
+      (agent) => actionsOf(mirror, agent).length > 0,
+    ),
   };
 }
 

@@ -3,7 +3,8 @@ import type { FleetMirror } from '../../core/monitor/mirror';
 import { countOf } from '../../core/wording/text';
 import { abbreviateHome } from '../../system/paths';
 import { addedRoots, editRoots, resolveRoot } from '../configuration';
-import { withoutIcons, withoutLinks } from '../escape';
+import { withoutIcons } from '../escape';
+import { confirm } from './prompts';
 import { rowOf } from './target';
 
 const SOURCES_NAMED = 20;
@@ -60,13 +61,12 @@ async function pickRoot(mirror: FleetMirror): Promise<string | undefined> {
   return picked?.root;
 }
 
-async function confirmRemoval(root: string, held: readonly string[]): Promise<boolean> {
-  const choice = await vscode.window.showWarningMessage(
-    withoutLinks(`Stop watching ${abbreviateHome(root, process.env)}?`),
-    { modal: true, detail: withoutLinks(`${describeSources(held)} Nothing on disk is deleted.`) },
+function confirmRemoval(root: string, held: readonly string[]): Promise<boolean> {
+  return confirm(
+    `Stop watching ${abbreviateHome(root, process.env)}?`,
+    `${describeSources(held)} Nothing on disk is deleted.`,
     'Remove Folder',
   );
-  return choice !== undefined;
 }
 
 function describeSources(labels: readonly string[]): string {

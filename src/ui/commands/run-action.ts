@@ -1,16 +1,53 @@
 import * as vscode from 'vscode';
 import { byUrgency } from '../../core/alarms/urgency';
-import { STOP, findAction, hasAction, type ActionResult } from '../../core/model/actions';
+import {
+  RESUME,
+  STOP,
+  findAction,
+  hasAction,
+  type Action,
+  type ActionResult,
+} from '../../core/model/actions';
 import { membersOf } from '../../core/model/family';
 import type { Agent } from '../../core/model/vocabulary';
+import type { FleetMirror } from '../../core/monitor/mirror';
+import { availableActions } from '../../core/revive/offers';
+import { stopWarning } from '../../core/wording/drivers';
 import { actionUnavailable, nameOf } from '../../core/wording/sentences';
-import { countOf } from '../../core/wording/text';
+import { asObject, asString } from '../../system/json';
 import type { FleetClient } from '../../worker/client';
 import type { Documents } from '../documents';
 import { withoutIcons, withoutLinks } from '../escape';
-import { requireTrust } from './prompts';
+import { confirm, requireTrust } from './prompts';
 
-const DESCENDANTS_NAMED = 20;
+/** Runs the action that `target.action` names, or else asks which of the agent's actions to run. */
+export async function chooseAction(
+  client: FleetClient,
+  documents: Documents,
+  agent: Agent,
+  target: unknown,
+): Promise<void> {
+  const id = asString(asObject(target).action) ?? (await pickAction(client.mirror, agent));
+  if (id === undefined) return;
+  const { source } = agent;
+  if (id === RESUME.id)
+    await vscode.commands.executeCommand('foundling.resumeAgent', { source, id: agent.id });
+  else if (id === STOP.id) await stopAgent(client, agent);
+  else await runAction(client, documents, agent, id);
+}
+
+/** Returns the actions that can be run on an agent now. */
+export function actionsOf(mirror: FleetMirror, agent: Agent): Action[] {
+  const family = mirror.family(agent);
+  return family ? availableActions(family) : [];
+}
+
+async function pickAction(mirror: FleetMirror, agent: Agent): Promise<string | undefined> {
+  const items = actionsOf(mirror, agent).map(({ id, title }) => ({ id, label: title }));
+  if (items.length === 0) throw new Error(`${nameOf(agent)} offers no action just now.`);
+  const picked = await vscode.window.showQuickPick(items, { title: withoutLinks(nameOf(agent)) });
+  return picked?.id;
+}
 
 /** Runs one of the actions that an agent lists: asks what it needs, and shows what it returns. */
 export async function runAction(
@@ -24,15 +61,13 @@ export async function runAction(
   if (!action.readOnly && !requireTrust()) return;
   if (action.confirmation) {
     const { verb, detail } = action.confirmation;
-    const question = withoutLinks(`${verb} ${nameOf(agent)}?`);
-    const options = { modal: true, detail: withoutLinks(detail) };
-    if (!(await vscode.window.showWarningMessage(question, options, verb))) return;
+    if (!(await confirm(`${verb} ${nameOf(agent)}?`, detail, verb))) return;
   }
   const run = (choice?: number): Promise<ActionResult> =>
     client.calls.runAction(agent.source, { action: id, agent: agent.id, choice });
   let result = await run();
   while (result.kind === 'choose') {
-    const choice = await choose(result);
+    const choice = await pickOption(result);
     if (choice === undefined) return;
     result = await run(choice);
   }
@@ -45,7 +80,7 @@ export async function runAction(
   }
 }
 
-async function choose({
+async function pickOption({
   title,
   hint,
   options,
@@ -70,20 +105,7 @@ export async function stopAgent(client: FleetClient, agent: Agent): Promise<void
   const descendants = [...membersOf(client.mirror.family(agent)?.children ?? [])]
     .map(({ family }) => family.agent)
     .sort(byUrgency);
-  const names = descendants.slice(0, DESCENDANTS_NAMED).map(nameOf).join(', ');
-  const rest = descendants.length > DESCENDANTS_NAMED ? ', and more' : '';
-  const detail =
-    descendants.length === 0
-      ? 'It has no descendants.'
-      : `This takes along its ${countOf(descendants.length, 'descendant')}: ${names}${rest}.`;
-  if (
-    !(await vscode.window.showWarningMessage(
-      withoutLinks(`Stop ${nameOf(agent)}?`),
-      { modal: true, detail: withoutLinks(detail) },
-      'Stop',
-    ))
-  )
-    return;
+  if (!(await confirm(`Stop ${nameOf(agent)}?`, stopWarning(descendants), 'Stop'))) return;
   await vscode.window.withProgress(
     {
       location: vscode.ProgressLocation.Notification,

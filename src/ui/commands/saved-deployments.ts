@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import type { Remote } from '../../core/model/settings';
 import { asArray, asObject, asString } from '../../system/json';
@@ -34,7 +35,7 @@ export class Deployments implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
   private readonly disposable: vscode.Disposable;
-  private loading = Promise.resolve();
+  private readonly reloads = pLimit(1);
 
   constructor(
     private readonly secrets: vscode.SecretStorage,
@@ -74,7 +75,7 @@ export class Deployments implements vscode.Disposable {
   }
 
   private reload(): void {
-    this.loading = this.loading.then(async () => {
+    void this.reloads(async () => {
       const before = this.remotes;
       this.remotes = await Promise.all(
         entries().map(async ({ address, projects, login = null }) => ({

@@ -1,7 +1,9 @@
 import { onlyWaits } from '../../core/alarms/urgency';
 import type { UsageHistory } from '../../core/history/usage';
-import { isActive, type Family } from '../../core/model/family';
+import { STOP, type Action } from '../../core/model/actions';
+import type { Family } from '../../core/model/family';
 import { isDriven, type Agent, type LeftoverProcess } from '../../core/model/vocabulary';
+import { availableActions, offersRevival } from '../../core/revive/offers';
 import { describeContext } from '../../core/wording/context';
 import { leftoverWarning } from '../../core/wording/reviving';
 import {
@@ -16,20 +18,7 @@ import {
 } from '../../core/wording/sentences';
 import { countOf, formatNumber, plain } from '../../core/wording/text';
 import { relativeWithin } from '../../system/paths';
-import { tagsOf } from '../tree/appearance';
-import type { Chart, Heading } from './protocol';
-
-/** By the tag that a row needs for the same action. */
-const ACTIONS = [
-  ['revivable', 'Revive…', 'reviveAgent'],
-  ['resumable', 'Resume Without a Message', 'resumeAgent'],
-  ['release', 'Release Agent', 'releaseAgent'],
-  ['page', 'Open Host Page', 'openHostPage'],
-  ['agent', 'Open Driver Log', 'openDriverLog'],
-  ['request-history', 'Request History', 'showRequestHistory'],
-  ['stoppable', 'Stop…', 'stopAgent'],
-  ['alarm', 'Dismiss', 'dismissAlarm'],
-] as const;
+import type { Button, Chart, Heading } from './protocol';
 
 export function headingOf(
   family: Family,
@@ -37,20 +26,13 @@ export function headingOf(
   time: TimeContext,
 ): Heading {
   const { agent } = family;
-  const { attention, wait, words, debt, goal } = agent;
-  const tags = tagsOf(agent, isActive(family));
+  const { wait, words, debt, goal } = agent;
   const calls = debt?.shape === 'tool-window' ? debt.calls : [];
   return {
     name: nameOf(agent),
     badge: badgeOf(agent),
     summary: `${summaryOf(agent, time)} · ${agent.harness}`,
-    tone: attention
-      ? onlyWaits(agent)
-        ? 'waiting'
-        : 'alarm'
-      : isDriven(agent)
-        ? 'driven'
-        : 'plain',
+    tone: toneOf(agent),
     verdict: [verdictOf(agent, time), silenceOf(agent), leftoverWarning(leftovers)]
       .filter(Boolean)
       .join(' '),
@@ -70,17 +52,36 @@ export function headingOf(
       label: wait ? 'awaits you' : isDriven(agent) ? 'running' : 'no result',
     },
     streaming: agent.state === 'streaming',
-    actions: ACTIONS.filter(([tag]) => tags.includes(tag)).map(([, title, command]) => ({
-      title,
-      command,
-    })),
+    buttons: buttonsOf(family),
   };
 }
 
-export function describeDriver({ driver }: Agent): string {
-  if (driver.kind === 'unknown') return `unknown: ${driver.why}`;
-  if (driver.kind === 'gone') return 'none';
-  return driver.pid === null ? 'on the server' : `process ${driver.pid}`;
+/** Returns the inspector's buttons: what could get the agent going, what to read, then what ends it. */
+export function buttonsOf(family: Family): Button[] {
+  const { agent } = family;
+  const actions = availableActions(family);
+  const buttonsFor = (matches: (action: Action) => boolean): Button[] =>
+    actions.filter(matches).map(({ id, title }) => ({ title, command: 'runAction', action: id }));
+  const buttonIf = (shown: boolean, title: string, command: string): Button[] =>
+    shown ? [{ title, command }] : [];
+  const remedies = [
+    ...buttonIf(offersRevival(agent), 'Revive…', 'reviveAgent'),
+    ...buttonsFor(({ id, readOnly }) => !readOnly && id !== STOP.id),
+    ...buttonIf(agent.page !== null, 'Open Host Page', 'openHostPage'),
+  ];
+  const highlighted = agent.attention || isDriven(agent);
+  return [
+    ...remedies.map((button, index) => ({ ...button, primary: highlighted && index === 0 })),
+    { title: 'Open Driver Log', command: 'openDriverLog' },
+    ...buttonsFor(({ readOnly }) => readOnly === true),
+    ...buttonsFor(({ id }) => id === STOP.id),
+    ...buttonIf(agent.attention, 'Dismiss', 'dismissAlarm'),
+  ];
+}
+
+function toneOf(agent: Agent): Heading['tone'] {
+  if (agent.attention) return onlyWaits(agent) ? 'waiting' : 'alarm';
+  return isDriven(agent) ? 'driven' : 'plain';
 }
 
 export function chartOf(

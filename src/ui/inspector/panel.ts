@@ -1,6 +1,8 @@
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import { membersOf, type Family } from '../../core/model/family';
 import type { Agent, LeftoverProcess } from '../../core/model/vocabulary';
+import { describeDriver } from '../../core/wording/drivers';
 import { GONE, countsSeconds, nameOf } from '../../core/wording/sentences';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
@@ -12,8 +14,8 @@ import type { Drafts } from '../drafts';
 import { Throttle, redrawIntervalOf } from '../throttle';
 import { Composer } from './composer';
 import { documentFor } from './document';
-import { chartOf, describeDriver, headingOf } from './heading';
-import type { FromPage, Subject, ToPage } from './protocol';
+import { buttonsOf, chartOf, headingOf } from './heading';
+import type { Button, FromPage, Subject, ToPage } from './protocol';
 
 const VIEW_TYPE = 'foundling.inspector';
 const REFRESH_GAP_MS = 300;
@@ -34,7 +36,7 @@ export class Inspector implements vscode.Disposable {
   private readonly loading = new Set<string>();
   private loadedAt = 0;
   private readonly composer: Composer;
-  private chartQueue = Promise.resolve();
+  private readonly chartQueue = pLimit(1);
   private readonly refreshes = new Throttle(REFRESH_GAP_MS, () => void this.refresh());
   private readonly dist: vscode.Uri;
   private readonly disposable: vscode.Disposable;
@@ -188,26 +190,23 @@ export class Inspector implements vscode.Disposable {
       .join(subject.key);
     if (subject !== this.subject || wanted === this.chartRevision) return;
     this.chartRevision = wanted;
-    this.chartQueue = this.chartQueue
-      .then(async () => {
-        if (wanted !== this.chartRevision || subject !== this.subject) return;
-        this.post({
-          type: 'chart',
-          key: subject.key,
-          chart: chartOf(family.agent, await this.client.calls.usageHistory(subject)),
-        });
-      })
-      .catch((error: unknown) => {
-        this.chartRevision = '';
-        this.showProblem(subject, error);
+    this.chartQueue(async () => {
+      if (wanted !== this.chartRevision || subject !== this.subject) return;
+      this.post({
+        type: 'chart',
+        key: subject.key,
+        chart: chartOf(family.agent, await this.client.calls.usageHistory(subject)),
       });
+    }).catch((error: unknown) => {
+      this.chartRevision = '';
+      this.showProblem(subject, error);
+    });
   }
 
   private async receive(message: FromPage): Promise<void> {
     const { subject, client } = this;
     if (!subject) return;
     const { key } = subject;
-    const family = client.mirror.family(subject);
     // A click on the previous agent's page can arrive late, and must not act on this agent.
     if (message.key !== key && message.type !== 'ready' && message.type !== 'draft') return;
     switch (message.type) {
@@ -227,18 +226,23 @@ export class Inspector implements vscode.Disposable {
       case 'send':
         await this.composer.send(subject, message.text);
         break;
-      case 'action':
-        if (
-          family &&
-          headingOf(family, [], viewOptions()).actions.some(
-            ({ command }) => command === message.command,
-          )
-        ) {
-          await vscode.commands.executeCommand(`foundling.${message.command}`, {
-            row: { kind: 'agent', agent: family.agent },
-          });
-        }
+      case 'button':
+        await this.pressButton(subject, message);
     }
+  }
+
+  /** Runs a button's command, if the agent still has that button. The page can run nothing else. */
+  private async pressButton(
+    subject: Subject,
+    { command, action }: Pick<Button, 'command' | 'action'>,
+  ): Promise<void> {
+    const family = this.client.mirror.family(subject);
+    const buttons = family ? buttonsOf(family) : [];
+    if (buttons.some((button) => button.command === command && button.action === action))
+      await vscode.commands.executeCommand(`foundling.${command}`, {
+        row: { kind: 'agent', agent: family?.agent },
+        action,
+      });
   }
 
   private showProblem(subject: Subject | null, error: unknown): void {

@@ -24,7 +24,16 @@ export interface Heading {
   unanswered: { ids: string[]; label: string };
   /** Whether a reply that is not in the transcript yet is still arriving. */
   streaming: boolean;
-  actions: { title: string; command: string }[];
+  buttons: Button[];
+}
+
+export interface Button {
+  title: string;
+  /** The command that it runs, without the `foundling.` prefix. */
+  command: string;
+  /** For `runAction`, the id of one of the agent's actions. */
+  action?: string;
+  primary?: boolean;
 }
 
 export interface Chart {
@@ -57,5 +66,5 @@ export type FromPage = { key: string } & (
   | { type: 'ready' }
   | { type: 'older'; before: number }
   | { type: 'draft' | 'send'; text: string }
-  | { type: 'action'; command: string }
+  | { type: 'button'; command: string; action?: string }
 );

@@ -2,10 +2,8 @@
 
 import { basename } from 'node:path';
 import { onlyWaits } from '../../core/alarms/urgency';
-import { STOP, hasAction } from '../../core/model/actions';
-import { isActive, alarmsAmong, type Family } from '../../core/model/family';
+import { alarmsAmong, type Family } from '../../core/model/family';
 import { isDriven, type Agent, type State } from '../../core/model/vocabulary';
-import { canResume } from '../../core/revive/eligibility';
 import {
   badgeOf,
   childrenNeedYou,
@@ -14,8 +12,9 @@ import {
   summaryOf,
   type TimeContext,
 } from '../../core/wording/sentences';
-import { problemLabel } from '../../core/wording/sources';
+import { blindSpotOf, problemLabel } from '../../core/wording/sources';
 import { countOf, formatNumber, joinParts, oneLine } from '../../core/wording/text';
+import { tagsOf } from './menus';
 import type { Row } from './outline';
 
 export interface Appearance {
@@ -89,7 +88,7 @@ export function appearanceOf(row: Row, time: TimeContext): Appearance {
         icon: 'warning',
         iconColour: colour,
         colour,
-        tags: tagsOf(row.agent),
+        tags: tagsOf(row.family),
       };
     }
     case 'detail':
@@ -98,7 +97,7 @@ export function appearanceOf(row: Row, time: TimeContext): Appearance {
         description: row.text,
         ariaLabel: row.text,
         icon: 'blank',
-        tags: tagsOf(row.agent),
+        tags: tagsOf(row.family),
       };
     case 'problem':
       return { ...plainRow(row.text), icon: 'error', iconColour: ALARM };
@@ -137,13 +136,13 @@ function plainRow(text: string): Pick<Appearance, 'label' | 'ariaLabel' | 'tags'
 function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>): Appearance {
   const alarms = alarmsAmong(families);
   const label = oneLine(source.label);
-  const failed = source.problem !== null || source.gap !== null;
+  const failed = blindSpotOf(source) !== null;
   const empty = families.length === 0 && !failed;
   const description = joinParts([
     source.demo ? `${source.harness ?? ''} demo` : source.harness,
     problemLabel(source),
     alarms > 0 && needYou(alarms),
-    source.problem === null && source.gap !== null && 'partly unseen',
+    failed && source.problem === null && 'partly unseen',
     source.reading ? 'reading…' : empty && 'no agents yet',
   ]);
   return {
@@ -184,32 +183,10 @@ function agentAppearance(family: Family, time: TimeContext): Appearance {
     badge: badgeOf(agent),
     colour,
     open: agent.attention || alarmsBelow > 0 ? true : children.length > 0 ? false : undefined,
-    tags: tagsOf(agent, isActive(family)),
+    tags: tagsOf(family),
   };
 }
 
 function attentionColour(agent: Agent): string {
   return onlyWaits(agent) ? WAITING : ALARM;
-}
-
-/** `active` if it or a descendant is driven. */
-export function tagsOf(agent: Agent, active = false): string[] {
-  const { orphan, cause, wait, fault, page, worktree, attention, actions } = agent;
-  const conditions = {
-    // Offered even where a message will not help yet, since it is the step after the remedy.
-    revivable:
-      cause !== 'conflict' &&
-      (orphan !== null || wait?.kind === 'pause' || (cause !== null && !fault?.evenIfDriven)),
-    resumable: canResume(agent),
-    answerable: wait !== null && page !== null,
-    page: page !== null,
-    worktree: worktree !== null,
-    alarm: attention,
-    stoppable: active && hasAction(agent, STOP),
-  };
-  return [
-    'agent',
-    ...actions.map(({ id }) => id),
-    ...Object.entries(conditions).flatMap(([tag, holds]) => (holds ? tag : [])),
-  ];
 }

@@ -1,5 +1,18 @@
 /** What the rows' menus in the manifest offer, and what that means for their commands. */
 
+import { RESUME, STOP } from '../../core/model/actions';
+import type { Family } from '../../core/model/family';
+import { availableActions, offersRevival } from '../../core/revive/offers';
+
+/** The tag of each action that has a menu entry of its own, by id. More Actions… offers the rest. */
+const ACTION_TAGS = new Map([
+  [RESUME.id, 'resumable'],
+  [STOP.id, 'stoppable'],
+  ['release', 'releasable'],
+  ['request', 'request'],
+  ['request-history', 'requestHistory'],
+]);
+
 /** The argument that stands for the row that the keyboard is on. The keybindings pass it. */
 export const FOCUSED_ROW = '@selection';
 
@@ -12,11 +25,29 @@ const CONTEXT_MENU_ONLY = new Set([
   'openTerminal',
   'openWorktree',
   'resumeAgent',
+  'runAction',
   'sendMessage',
   'showRequest',
   'showRequestHistory',
   'stopAgent',
 ]);
+
+/** Returns the words that the manifest's menus match on, for an agent's row and its banner. */
+export function tagsOf(family: Family): string[] {
+  const { agent } = family;
+  const conditions = {
+    revivable: offersRevival(agent),
+    answerable: agent.wait !== null && agent.page !== null,
+    page: agent.page !== null,
+    worktree: agent.worktree !== null,
+    alarm: agent.attention,
+  };
+  return [
+    'agent',
+    ...new Set(availableActions(family).map(({ id }) => ACTION_TAGS.get(id) ?? 'moreActions')),
+    ...Object.entries(conditions).flatMap(([tag, holds]) => (holds ? tag : [])),
+  ];
+}
 
 /**
  * Returns what a command should act on, given the arguments that the editor passed.

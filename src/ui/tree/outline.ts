@@ -5,6 +5,7 @@ import { isActive, alarmsIn, type Family } from '../../core/model/family';
 import type { Agent, ProjectBanner, SourceStatus } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { bannerOf, type TimeContext } from '../../core/wording/sentences';
+import { blindSpotOf } from '../../core/wording/sources';
 import { isWithin } from '../../system/paths';
 
 /** In a list longer than this, old resting agents fold away. */
@@ -40,7 +41,7 @@ export type Row =
       hasUnfolded: boolean;
     }
   | { kind: 'agent'; id: string; agent: Agent; family: Family }
-  | { kind: 'banner' | 'detail'; id: string; agent: Agent; text: string }
+  | { kind: 'banner' | 'detail'; id: string; agent: Agent; family: Family; text: string }
   | { kind: 'problem' | 'gap' | 'note' | 'host'; id: string; source: SourceStatus; text: string }
   | { kind: 'project-banner' | 'project-detail'; id: string; text: string; tooltip: string }
   | { kind: 'fold'; id: string; of: Fold | 'more'; families: readonly Family[] };
@@ -67,9 +68,7 @@ export function sourceRows(mirror: FleetMirror, { onlyAlarms }: ViewOptions): Ro
 }
 
 function needsAttention({ source, families: [first] }: SourceRow): boolean {
-  return (
-    source.problem !== null || source.gap !== null || (first !== undefined && alarmsIn(first) > 0)
-  );
+  return blindSpotOf(source) !== null || (first !== undefined && alarmsIn(first) > 0);
 }
 
 export function childRows(row: Row, options: ViewOptions): Row[] {
@@ -84,7 +83,7 @@ export function childRows(row: Row, options: ViewOptions): Row[] {
     case 'agent': {
       const { children } = row.family;
       return [
-        ...bannerRows(row.agent),
+        ...bannerRows(row.family),
         ...familyRows(row.id, children, children.length > LONG_LIST, options),
       ];
     }
@@ -158,12 +157,13 @@ function projectBannerRows(projectId: string, banner: ProjectBanner | undefined)
   ];
 }
 
-function bannerRows(agent: Agent): Row[] {
+function bannerRows(family: Family): Row[] {
+  const { agent } = family;
   const banner = bannerOf(agent);
   if (!banner) return [];
   return [
-    { kind: 'banner', id: `banner:${agent.key}`, agent, text: banner.title },
-    { kind: 'detail', id: `detail:${agent.key}`, agent, text: banner.detail },
+    { kind: 'banner', id: `banner:${agent.key}`, agent, family, text: banner.title },
+    { kind: 'detail', id: `detail:${agent.key}`, agent, family, text: banner.detail },
   ];
 }
 

@@ -10,6 +10,7 @@ import {
   verdictOf,
   type TimeContext,
 } from '../../core/wording/sentences';
+import { blindSpotOf } from '../../core/wording/sources';
 import { abbreviateHome, relativeWithin } from '../../system/paths';
 import { withoutMarkdown as text } from '../escape';
 
@@ -39,20 +40,12 @@ export function agentTooltip(agent: Agent, time: TimeContext): vscode.MarkdownSt
   ]);
 }
 
-export function sourceTooltip({
-  label,
-  harness,
-  location,
-  demo,
-  problem,
-  gap,
-  note,
-}: SourceStatus): vscode.MarkdownString {
+export function sourceTooltip(source: SourceStatus): vscode.MarkdownString {
+  const { label, harness, location, demo, note } = source;
   return paragraphs([
     `**${text(label)}**${harness === null ? '' : ` · ${harness}`}`,
     demo && 'A demo: a stand-in engine drives these agents, and no model is called.',
-    problem !== null && text(`It cannot be read: ${problem}`),
-    gap !== null && text(gap),
+    text(blindSpotOf(source) ?? ''),
     note !== null && text(note),
     place(location),
   ]);

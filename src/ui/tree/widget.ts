@@ -1,9 +1,10 @@
+import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import { systemClock } from '../../system/clock';
 import type { Refresh, TreeNode } from './nodes';
 import { NO_ROW, type TreeProvider } from './provider';
 
-/** How long one turn may hold up the next, should the editor never answer it. */
+/** How long one job may hold up the next, in case the editor never answers it. */
 const JOB_TIMEOUT_MS = 10_000;
 
 /**
@@ -15,8 +16,7 @@ const JOB_TIMEOUT_MS = 10_000;
  */
 export class TreeWidget {
   readonly view: vscode.TreeView<TreeNode>;
-  private lastTurn: Promise<unknown> = Promise.resolve();
-  private turns = 0;
+  private readonly queue = pLimit(1);
 
   constructor(
     private readonly provider: TreeProvider,
@@ -26,20 +26,19 @@ export class TreeWidget {
   }
 
   get idle(): boolean {
-    return this.turns === 0;
+    return this.queue.activeCount + this.queue.pendingCount === 0;
   }
 
-  /** Runs `job` after all earlier ones. Every refresh, reveal and read of the selection is one. */
+  /** Runs `job` after all earlier ones. Every refresh, reveal and read of the selection goes through here. */
   enqueue<T>(job: () => T | Promise<T>): Promise<T> {
-    const previous = this.lastTurn;
-    const result = previous.then(job);
-    this.turns++;
-    this.lastTurn = previous.then(async () => {
-      await Promise.race([Promise.allSettled([result]), systemClock.sleep(JOB_TIMEOUT_MS)]);
-      this.turns--;
-      this.afterJob();
+    return new Promise((resolve) => {
+      void this.queue(async () => {
+        const result = Promise.resolve().then(job);
+        resolve(result);
+        await Promise.race([Promise.allSettled([result]), systemClock.sleep(JOB_TIMEOUT_MS)]);
+        this.afterJob();
+      });
     });
-    return result;
   }
 
   /** Resolves once the editor has drawn the change. */

@@ -1,4 +1,4 @@
-import type { FromPage, Heading, ToPage } from '../protocol';
+import type { Button, FromPage, Heading, ToPage } from '../protocol';
 import { ContextChart } from './chart';
 import { byId, draw, drawPairs, drawParagraphs, element } from './dom';
 import './style.css';
@@ -47,18 +47,16 @@ function send(): void {
   editor.postMessage({ type: 'send', key, text: draft.value });
 }
 
+function renderButton({ title, command, action, primary }: Button): HTMLElement {
+  const button = element('button', primary ? '' : 'secondary', title);
+  button.addEventListener('click', () =>
+    editor.postMessage({ type: 'button', key, command, action }),
+  );
+  return button;
+}
+
 function drawHeading(heading: Heading): void {
-  const { name, badge, summary, tone, verdict, remedy, quote, actions } = heading;
-  const buttons = (): HTMLElement[] =>
-    actions.map(({ title, command }, index) => {
-      const button = element(
-        'button',
-        index === 0 && tone !== 'plain' && command !== 'openDriverLog' ? '' : 'secondary',
-        title,
-      );
-      button.addEventListener('click', () => editor.postMessage({ type: 'action', key, command }));
-      return button;
-    });
+  const { name, badge, summary, tone, verdict, remedy, quote, buttons } = heading;
   setGone(false);
   document.body.dataset.tone = tone;
   draft.placeholder = `Message ${name} (Ctrl+Enter sends)`;
@@ -72,7 +70,7 @@ function drawHeading(heading: Heading): void {
       element('figure', '', element('pre', '', quote.text), element('figcaption', '', quote.file)),
     remedy !== null && element('p', 'remedy', remedy),
   ]);
-  draw('actions', [actions, tone], buttons);
+  draw('actions', buttons, () => buttons.map(renderButton));
   drawParagraphs('context', heading.context);
   drawParagraphs('notes', heading.notes);
   transcript.setHeading(heading);

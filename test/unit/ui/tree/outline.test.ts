@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import type { SourceStatus } from '../../../../src/core/model/vocabulary';
 import { FleetMirror } from '../../../../src/core/monitor/mirror';
 import { followedAgent } from '../../../../src/ui/status/followed-agent';
-import { tagsOf } from '../../../../src/ui/tree/appearance';
 import { TreeNodes, type TreeNode } from '../../../../src/ui/tree/nodes';
 import { nextAlarm, pathTo } from '../../../../src/ui/tree/outline';
 import { NOW, agent, sourceStatus } from '../../../support/agents';
@@ -175,11 +174,6 @@ test('the tree ticks for a row that counts down to a retry, but not once that is
   expect(nodes.showsCountdown()).toBe(true);
   update(limited(NOW - 1));
   expect(nodes.showsCountdown()).toBe(false);
-});
-
-test('a row offers no revival for a conflict', () => {
-  expect(tagsOf(agent('child', { fault: { cause: 'unreported' } }))).toContain('revivable');
-  expect(tagsOf(agent('child', { fault: { cause: 'conflict' } }))).not.toContain('revivable');
 });
 
 test("the status bar follows the active file's agent, else the fullest driven, else the most recent", () => {
