@@ -11,7 +11,7 @@ import type { FamilyWatch } from './family-watch';
 import { parentIdOf } from './observe';
 import { Permissions } from './permission';
 import type { DshProgram } from './program';
-import type { Session } from './session';
+import type { Session } from '../kit/session';
 
 const HANDSHAKE_TIMEOUT_MS = 60_000;
 const EXIT_TIMEOUT_MS = 5000;
@@ -29,9 +29,9 @@ export interface AcpTurn {
 /** Throws for a session that dsh would decline to resume over ACP. */
 export function requireResumable(session: Session, { version }: DshProgram): void {
   const { header } = session.fold;
-  if (session.staleCopy) {
+  if (session.outdatedMigration) {
     throw new Refusal(
-      `An older dsh has gone on with this session, and dsh ${version} would resume ${basename(session.staleCopy.path)} without that work. Revive it with the older one.`,
+      `An older dsh has gone on with this session, and dsh ${version} would resume ${basename(session.outdatedMigration.path)} without that work. Revive it with the older one.`,
     );
   }
   if (header?.origin) {
@@ -91,7 +91,7 @@ export async function promptOverAcp(
     );
   const { agent } = connection;
 
-  const impatience = setTimeout(() => child.kill('SIGKILL'), HANDSHAKE_TIMEOUT_MS);
+  const handshakeTimer = setTimeout(() => child.kill('SIGKILL'), HANDSHAKE_TIMEOUT_MS);
   try {
     await agent.request(methods.agent.initialize, {
       protocolVersion: PROTOCOL_VERSION,
@@ -102,7 +102,7 @@ export async function promptOverAcp(
     await finish();
     throw new Refusal(`dsh would not resume the session: ${explain(error)}`);
   } finally {
-    clearTimeout(impatience);
+    clearTimeout(handshakeTimer);
   }
 
   const turn = async (): Promise<void> => {

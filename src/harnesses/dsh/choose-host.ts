@@ -2,8 +2,8 @@ import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { asCount, asObject } from '../../system/json';
 import { Declined, callHost } from './host-api';
-import { listSessions, pageOf, type Host } from './hosts';
-import type { Session } from './session';
+import { listSessions, pageOf, type WebHost } from './hosts';
+import type { Session } from '../kit/session';
 
 type Copy = 'none' | 'current' | 'stale';
 
@@ -18,9 +18,9 @@ export function unknownLiveness(why: string): Refusal {
  * the message, and one whose copy another host has since written past must not.
  */
 export async function chooseHost(
-  hosts: readonly Host[],
+  hosts: readonly WebHost[],
   written: readonly Session[],
-): Promise<Host> {
+): Promise<WebHost> {
   const copies = await Promise.all(
     hosts.map((host) => Promise.all(written.map((session) => copyAt(host, session)))),
   );
@@ -34,7 +34,7 @@ export async function chooseHost(
 }
 
 /** Neither call writes anything. */
-async function copyAt({ address }: Host, session: Session): Promise<Copy> {
+async function copyAt({ address }: WebHost, session: Session): Promise<Copy> {
   try {
     const { parentAvailable } = await callHost(address, 'subagent.list', {
       parentSessionId: session.id,

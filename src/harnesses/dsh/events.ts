@@ -9,8 +9,8 @@ import {
   parseJson,
   type JsonObject,
 } from '../../system/json';
-import { BatchReader } from './batches';
-import type { LogFile } from './places';
+import { BatchReader } from '../kit/lines';
+import type { LogFile } from './layout';
 
 export const NEWEST_FORMAT = 4;
 
@@ -59,7 +59,7 @@ export function* eventsOf(file: LogFile, start = 0, end = Infinity): Generator<S
       for (const line of lines) yield parseEvent(line);
     }
   } catch {
-    // The session's verdict names the damage; what comes before it is still worth showing.
+    // The session's verdict names the problem; what comes before it is still worth showing.
   }
 }
 

@@ -4,7 +4,7 @@ import { pathsIn } from '../../system/files';
 import { pacer } from '../../system/pace';
 import { hasOutcome } from './delegations';
 import { parentIdOf } from './observe';
-import { Session } from './session';
+import { Session } from '../kit/session';
 
 const POLL_MS = 250;
 /** Longer than dsh's log trails what it does, with the step from one turn to the next. */
@@ -20,7 +20,7 @@ const TIME_GRAIN_MS = 2000;
  */
 export class FamilyWatch {
   /** The sessions beside the root, where dsh puts its children, by folder. */
-  private readonly neighbours = new Map<string, Session>();
+  private readonly siblings = new Map<string, Session>();
   private readonly root: Session;
   /** Only what is written from here on counts: an open turn from before is a dead child's. */
   private readonly since = Date.now();
@@ -30,7 +30,7 @@ export class FamilyWatch {
     private readonly clock: Clock,
   ) {
     this.root = new Session(folder);
-    this.neighbours.set(folder, this.root);
+    this.siblings.set(folder, this.root);
   }
 
   /** Resolves once no member has a turn open or due. Rejects when `signal` is aborted. */
@@ -38,7 +38,7 @@ export class FamilyWatch {
     let family: Session[] = [];
     let [progress, quietSince] = ['', 0];
     for (;;) {
-      const working = family.filter(({ fold, damage }) => fold.turnOpen && !damage);
+      const working = family.filter(({ fold, problem }) => fold.turnOpen && !problem);
       // A project may have thousands of sessions, so they are searched only when the end seems near.
       await this.read(working.length > 0 ? working : this.list());
       signal.throwIfAborted();
@@ -53,12 +53,12 @@ export class FamilyWatch {
 
   private list(): Session[] {
     for (const folder of pathsIn(dirname(this.root.folder))) {
-      if (this.neighbours.has(folder)) continue;
+      if (this.siblings.has(folder)) continue;
       const session = new Session(folder);
       session.locate();
-      this.neighbours.set(folder, session);
+      this.siblings.set(folder, session);
     }
-    return [...this.neighbours.values()];
+    return [...this.siblings.values()];
   }
 
   private async read(sessions: readonly Session[]): Promise<void> {
@@ -72,7 +72,7 @@ export class FamilyWatch {
   }
 
   private members(): Session[] {
-    const active = [...this.neighbours.values()].filter(({ fold }) => fold.changedAt >= this.since);
+    const active = [...this.siblings.values()].filter(({ fold }) => fold.changedAt >= this.since);
     const family = new Set([this.root]);
     for (const { id } of family)
       for (const other of active) if (parentIdOf(other) === id) family.add(other);
@@ -86,6 +86,6 @@ function isTurnDue(family: readonly Session[]): boolean {
     const { id, fold } = session;
     const parent = family.find((other) => other.id === parentIdOf(session));
     const unreported = parent && fold.descriptor?.continuable && !hasOutcome(parent.fold, id, fold);
-    return fold.queued.length > 0 || fold.standingGoal.pursued || unreported;
+    return fold.queued.length > 0 || fold.goalState.pursued || unreported;
   });
 }

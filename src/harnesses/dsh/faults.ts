@@ -5,7 +5,7 @@ import { asCount, asString } from '../../system/json';
 import { faultOfFailedCall } from '../kit/provider-errors/classify';
 import { quoteStart } from '../kit/quote';
 import type { SessionFold, TurnEnd } from './fold';
-import type { Session } from './session';
+import type { Session } from '../kit/session';
 
 export const UNREADABLE: Fault = {
   cause: 'unreadable',
@@ -35,7 +35,7 @@ export function faultOfTurn(fold: SessionFold): Fault | null {
     case 'truncated':
       return { cause: 'truncated' };
     case 'stopped':
-      return fold.recalled ? null : { cause: 'stopped' };
+      return fold.promptedSinceEnd ? null : { cause: 'stopped' };
     case 'blocked':
       return fold.queued.length > 0 ? null : BLOCKED;
     default:
@@ -53,16 +53,16 @@ function faultOfError({ error, at }: TurnEnd): Fault {
   });
 }
 
-export function wordsOf({ fold, damage, file }: Session): Quote | null {
-  return damage ?? quoteStart(explanationIn(fold) ?? '', file?.path ?? '');
+export function wordsOf({ fold, problem, file }: Session): Quote | null {
+  return problem ?? quoteStart(explanationIn(fold) ?? '', file?.path ?? '');
 }
 
 function explanationIn(fold: SessionFold): string | null {
-  const { turnEnd, retrying, hookWords } = fold;
+  const { turnEnd, retrying, hookOutput } = fold;
   if (turnEnd?.ending === 'blocked')
-    return `A hook rejected the step${hookWords === null ? '.' : `: ${hookWords}`}`;
+    return `A hook rejected the step${hookOutput === null ? '.' : `: ${hookOutput}`}`;
   if (turnEnd?.ending === 'shutdown') return 'Its host was shut down during the turn.';
-  if (fold.clean && fold.queued.length === 0 && fold.standingGoal.phase === 'active')
+  if (fold.endedCleanly && fold.queued.length === 0 && fold.goalState.phase === 'active')
     return 'Its goal is still active, and no host is pursuing it.';
   return asString(turnEnd?.error.message) ?? retrying;
 }

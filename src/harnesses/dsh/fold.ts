@@ -20,11 +20,11 @@ import {
   textOf,
   type SessionEvent,
 } from './events';
-import { StandingGoal } from './goal';
-import { Inbox, type Queued } from './inbox';
-import { Meter } from './meter';
+import { GoalState } from './goal';
+import { Inbox, type InboxMessage } from './inbox';
+import { ContextMeter } from './meter';
 import { Replies } from './replies';
-import { objectionTo } from './unloadable';
+import { whyUnloadable } from './unloadable';
 
 const RECENT_PROMPTS = 20;
 
@@ -76,12 +76,12 @@ export class SessionFold {
   /** The newest turn that was aborted, with its number among `turns`. */
   abort: (Pick<Stop, 'at' | 'by'> & { turn: number }) | null = null;
   /** What the turn's newest hook printed. */
-  hookWords: string | null = null;
+  hookOutput: string | null = null;
   /** Why dsh would refuse to load this log. */
-  objection: string | null = null;
+  whyUnloadable: string | null = null;
   /** The message of a failed call that is waiting to be tried again. */
   retrying: string | null = null;
-  calling = false;
+  inStep = false;
   unanswered: Call[] = [];
   afterResult = false;
   readonly approvals = new Map<string, { callId: string | null; reason: string | null }>();
@@ -91,25 +91,25 @@ export class SessionFold {
   resumedAt = 0;
   /** How many messages people have sent it, and the request ids of the last few. */
   prompts = { count: 0, ids: [] as string[] };
-  readonly meter = new Meter();
+  readonly meter = new ContextMeter();
   readonly replies = new Replies();
-  readonly standingGoal = new StandingGoal();
+  readonly goalState = new GoalState();
   readonly delegations = new Delegations();
-  /** A dsh has resumed it in spite of an objection, so this person's dsh does not share that. */
-  private tolerated = false;
+  /** A dsh has resumed it in spite of an whyUnloadable, so this person's dsh does not share that. */
+  private resumedAnyway = false;
   private readonly inbox = new Inbox();
 
-  get queued(): Queued[] {
+  get queued(): InboxMessage[] {
     return this.inbox.mail;
   }
 
   /** Its newest turn, if it has had one, finished. */
-  get clean(): boolean {
+  get endedCleanly(): boolean {
     return !this.turnOpen && (this.turnEnd?.ending ?? 'finished') === 'finished';
   }
 
   /** A person has written to it since its newest turn ended. */
-  get recalled(): boolean {
+  get promptedSinceEnd(): boolean {
     const endedAt = this.turnEnd?.seq ?? Infinity;
     return this.queued.some(({ sender, seq }) => sender === 'user' && seq > endedAt);
   }
@@ -124,10 +124,10 @@ export class SessionFold {
     const seq = this.nextSeq;
     this.nextSeq += event.span;
     this.changedAt = Math.max(this.changedAt, event.time);
-    if (!this.tolerated) this.objection ??= objectionTo(event);
+    if (!this.resumedAnyway) this.whyUnloadable ??= whyUnloadable(event);
     this.meter.take(event);
     this.replies.take(event);
-    this.standingGoal.take(event);
+    this.goalState.take(event);
     this.delegations.take(event);
     if (event.surface === 'append') this.takeMessage(event, seq);
     else this.takeControl(event, seq);
@@ -139,7 +139,7 @@ export class SessionFold {
   /** A fork begins with a copy of its origin's events, but its origin's mail, goal and mishaps are not its own. */
   private dropInherited(): void {
     this.inbox.clear();
-    this.standingGoal.clear();
+    this.goalState.clear();
     this.descriptor = this.abort = null;
     const { turnEnd } = this;
     if (turnEnd?.ending === 'shutdown') turnEnd.ending = 'stopped';
@@ -165,7 +165,7 @@ export class SessionFold {
     const message = messageOf(event);
     this.newestMessage = seq;
     if (event.type === 'assistant/message') {
-      this.calling = this.afterResult = false;
+      this.inStep = this.afterResult = false;
       this.unanswered = callsOf(message).map(({ id, name, arguments: input }) => ({
         id,
         tool: name,
@@ -194,13 +194,13 @@ export class SessionFold {
         this.preset = asString(data.agentPreset);
         break;
       case 'hook/result':
-        this.hookWords = oneLine(asString(data.stderrSummary) ?? '', 1000) || null;
+        this.hookOutput = oneLine(asString(data.stderrSummary) ?? '', 1000) || null;
         break;
       case 'turn/start':
         this.turnOpen = true;
         this.turns++;
         this.turnStartedAt = time;
-        this.turnEnd = this.retrying = this.hookWords = null;
+        this.turnEnd = this.retrying = this.hookOutput = null;
         this.unanswered = [];
         this.afterResult = false;
         break;
@@ -209,7 +209,7 @@ export class SessionFold {
         break;
       case 'step/start':
       case 'step/end':
-        this.calling = type === 'step/start';
+        this.inStep = type === 'step/start';
         break;
       case 'llm/retry':
       case 'llm/retry-started':
@@ -220,7 +220,8 @@ export class SessionFold {
         this.resumes++;
         this.resumedAt = time;
         // A fork's first request is marked `resume` too, with no log loaded.
-        if (this.objection && !this.header?.origin) [this.tolerated, this.objection] = [true, null];
+        if (this.whyUnloadable && !this.header?.origin)
+          [this.resumedAnyway, this.whyUnloadable] = [true, null];
         break;
       case 'approval/asked':
         this.approvals.set(String(data.id), {
@@ -246,7 +247,7 @@ export class SessionFold {
     const words = typeof message === 'string' ? abridgeError(message) : undefined;
     const error = { message: words, code, status, providerRetryAfterMs };
     this.turnEnd = { seq, at, kind, ending, error };
-    this.turnOpen = this.calling = false;
+    this.turnOpen = this.inStep = false;
     this.approvals.clear();
   }
 
@@ -264,7 +265,7 @@ export class SessionFold {
         return this.replies.finishedAfterCut ? 'finished' : 'truncated';
       case 'blocked': {
         // dsh itself rejects a round that it had queued for a goal that was then paused or cleared.
-        const goalStands = ['active', 'blocked'].includes(this.standingGoal.phase ?? '');
+        const goalStands = ['active', 'blocked'].includes(this.goalState.phase ?? '');
         return this.inbox.claimed?.kind === 'goal' && !goalStands ? 'finished' : 'blocked';
       }
       case 'forked':

@@ -2,7 +2,7 @@ import { asObject, asString } from '../../system/json';
 import type { SessionEvent } from './events';
 
 /** A session's standing goal, towards which its host starts turn after turn. */
-export class StandingGoal {
+export class GoalState {
   /** `active`, `paused`, `blocked` or `complete`; null if there is no goal. */
   phase: string | null = null;
   /** Its host was starting those turns. A failed turn or a restart ends that, and leaves it `active`. */

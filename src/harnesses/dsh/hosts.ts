@@ -6,7 +6,7 @@ import type { Machine } from '../../system/machine';
 import { variable, type Environment } from '../../system/paths';
 import { isRunning, type Process } from '../../system/processes';
 import { callHost } from './host-api';
-import { SDK_SESSIONS, defaultHome, type Place } from './places';
+import { SDK_SESSIONS, defaultHome, type Layout } from './layout';
 
 const ASK_TIMEOUT_MS = 3000;
 
@@ -16,34 +16,34 @@ const DSH =
 const SDK_RUNTIME =
   /(^|[\\/])dsh-jsonrpc-agent[\w.-]*$|dsh-sdk-jsonrpc-demo[\\/]lib[\\/](packaged-)?bin\.js$/;
 
-/** A process that may write to a place. */
+/** A process that may write to a layout. */
 interface Writer extends Process {
-  /** Its environment names another place, but a profile can move its sessions anywhere. */
-  unlikely: boolean;
+  /** Its environment names another layout, but a profile can move its sessions anywhere. */
+  usesDefaultHome: boolean;
 }
 
 /** A web host that answered. It knows only the sessions that it drives itself. */
-export interface Host {
+export interface WebHost {
   pid: number;
   address: string;
   running: ReadonlySet<unknown>;
 }
 
 /** Something may be driving unseen. */
-export interface Doubt {
+export interface Uncertainty {
   why: string;
   /** Set for the Python SDK, or a headless run that names no session: each drives only those that it creates. */
-  creator: { since: number; cwd: string } | null;
+  createsOnly: { since: number; cwd: string } | null;
 }
 
-/** The dsh processes that this user runs on one place. */
-export interface Census {
-  hosts: Host[];
-  doubts: Doubt[];
+/** The dsh processes that this user runs on one layout. */
+export interface DshProcesses {
+  hosts: WebHost[];
+  uncertainties: Uncertainty[];
   pids: number[];
 }
 
-export const NOBODY: Census = { hosts: [], doubts: [], pids: [] };
+export const NO_PROCESSES: DshProcesses = { hosts: [], uncertainties: [], pids: [] };
 
 export function pageOf(address: string): string {
   return `http://${address}/`;
@@ -74,12 +74,12 @@ function runs(pattern: RegExp, [program = '', ...args]: readonly string[]): bool
 }
 
 export async function findProcesses(
-  place: Place,
+  layout: Layout,
   { processes, env: ownEnv }: Machine,
   fresh: boolean,
 ): Promise<Writer[]> {
   const found: Writer[] = [];
-  const sessions = realPath(place.sessions);
+  const sessions = realPath(layout.sessions);
   for (const { pid, argv } of await processes.list(fresh)) {
     const sdk = runs(SDK_RUNTIME, argv);
     if (!sdk && !isDsh(argv)) continue;
@@ -92,10 +92,10 @@ export async function findProcesses(
         : realPath(resolve(cwd ?? '', path)) === target;
     // One whose environment cannot be read could be writing anywhere.
     if (folder === null ? isRunning(pid) : leadsTo(folder, sessions))
-      found.push({ pid, argv, unlikely: false });
-    else if (folder !== null && place.home === null) {
+      found.push({ pid, argv, usesDefaultHome: false });
+    else if (folder !== null && layout.home === null) {
       const usual = realPath(join(defaultHome(ownEnv), 'sessions'));
-      if (leadsTo(folder, usual)) found.push({ pid, argv, unlikely: true });
+      if (leadsTo(folder, usual)) found.push({ pid, argv, usesDefaultHome: true });
     }
   }
   return found;
@@ -108,18 +108,18 @@ function sessionsOf(env: Environment, sdk: boolean): string {
   return join(given && !given.startsWith('~') ? given : defaultHome(env), 'sessions');
 }
 
-export async function takeCensus(place: Place, machine: Machine): Promise<Census> {
+export async function askProcesses(layout: Layout, machine: Machine): Promise<DshProcesses> {
   try {
-    const found = await findProcesses(place, machine, true);
+    const found = await findProcesses(layout, machine, true);
     const answers = (await Promise.all(found.map((process) => ask(process, machine)))).flat();
     return {
       hosts: answers.filter((answer) => 'address' in answer),
-      doubts: answers.filter((answer) => 'why' in answer),
+      uncertainties: answers.filter((answer) => 'why' in answer),
       pids: found.map(({ pid }) => pid),
     };
   } catch (error) {
     const why = `the processes on this machine cannot be listed (${errorMessage(error)})`;
-    return { ...NOBODY, doubts: [{ why, creator: null }] };
+    return { ...NO_PROCESSES, uncertainties: [{ why, createsOnly: null }] };
   }
 }
 
@@ -131,9 +131,9 @@ export async function listSessions(address: string): Promise<JsonObject[]> {
 
 /** Nothing if it gives no answer and has ended meanwhile, or is unlikely to write here. */
 async function ask(
-  { pid, argv, unlikely }: Writer,
+  { pid, argv, usesDefaultHome }: Writer,
   { processes }: Machine,
-): Promise<Host | Doubt | []> {
+): Promise<WebHost | Uncertainty | []> {
   let reason = 'it listens on no loopback port';
   for (const address of await processes.loopbackAddresses(pid)) {
     try {
@@ -149,7 +149,7 @@ async function ask(
       reason = errorMessage(error);
     }
   }
-  if (unlikely || !isRunning(pid)) return [];
+  if (usesDefaultHome || !isRunning(pid)) return [];
   const [start, cwd] = [processes.startTimeOf(pid), processes.cwdOf(pid)];
   const sdk = runs(SDK_RUNTIME, argv);
   const headless = /--profile[ =]headless/.test(argv.join(' '));
@@ -158,7 +158,7 @@ async function ask(
     why: sdk
       ? `process ${pid} of dsh's Python SDK uses this folder and cannot be asked`
       : `dsh process ${pid} uses this home and cannot be asked (${reason})`,
-    creator:
+    createsOnly:
       createsOnly && start !== null && cwd !== null
         ? { since: Math.floor(start / 1000) * 1000, cwd }
         : null,

@@ -4,7 +4,7 @@ import { isMail, senderKind, textOf, type SessionEvent } from './events';
 
 const SHOWN_CHARACTERS = 1000;
 
-export interface Queued {
+export interface InboxMessage {
   seq: number;
   at: number;
   /** The kind of its source, such as `user` or `subagent-settled`. */
@@ -18,16 +18,16 @@ export interface Queued {
   /** On one line, shortened. */
   text: string;
   /** The start of its text as it was written. */
-  opening: string;
+  rawText: string;
 }
 
 /** The messages that a session has yet to claim. */
 export class Inbox {
   /** The message that was last taken to begin a turn. */
-  claimed: Queued | null = null;
-  private lists: Record<string, Queued[]> = {};
+  claimed: InboxMessage | null = null;
+  private lists: Record<string, InboxMessage[]> = {};
 
-  get mail(): Queued[] {
+  get mail(): InboxMessage[] {
     return Object.values(this.lists)
       .flat()
       .filter(({ wakes }) => wakes);
@@ -39,7 +39,7 @@ export class Inbox {
     const steers = target === 'next-step';
     const added = asArray(inserted)
       .map(asObject)
-      .map((message): Queued => ({
+      .map((message): InboxMessage => ({
         seq: seq ?? 0,
         at: time,
         kind: senderKind(message),
@@ -48,7 +48,7 @@ export class Inbox {
         wakes: !steers || isMail(message),
         text: oneLine(textOf(message, 'text', ' '), SHOWN_CHARACTERS),
         // The copy frees the long string that a slice would keep alive.
-        opening: structuredClone(textOf(message).slice(0, 2 * SHOWN_CHARACTERS)),
+        rawText: structuredClone(textOf(message).slice(0, 2 * SHOWN_CHARACTERS)),
       }));
     const list = (this.lists[target] ??= []);
     const [removed] = list.splice(asCount(start) ?? 0, asCount(removedCount) ?? 0, ...added);

@@ -3,8 +3,8 @@ import type { Launch, LocalHarness, Source } from '../../core/model/harness';
 import { realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { locateProgram } from '../kit/programs';
-import { Home } from './home';
-import { defaultHome, placeAt, placesIn } from './places';
+import { Home } from '../kit/poller';
+import { defaultHome, layoutAt, findSources } from './layout';
 import { userBins } from './program';
 
 export class Dsh implements LocalHarness {
@@ -26,7 +26,7 @@ export class Dsh implements LocalHarness {
   }
 
   sourcesIn(root: string): string[] {
-    return placesIn(root, this.machine.env).map(realPath);
+    return findSources(root, this.machine.env).map(realPath);
   }
 
   /** Its sessions live in its home, not in the projects they work on. */
@@ -35,7 +35,7 @@ export class Dsh implements LocalHarness {
   }
 
   open(location: string, wake: (() => void) | null): Source {
-    const home = new Home(placeAt(location, this.machine.env), this.machine, wake !== null);
+    const home = new Home(layoutAt(location, this.machine.env), this.machine, wake !== null);
     return {
       label: home.label,
       poller: home,

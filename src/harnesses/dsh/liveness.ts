@@ -10,9 +10,16 @@ import {
 } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { isRunning } from '../../system/processes';
-import { NOBODY, findProcesses, pageOf, takeCensus, type Census, type Doubt } from './hosts';
-import type { Place } from './places';
-import type { Session } from './session';
+import {
+  NO_PROCESSES,
+  findProcesses,
+  pageOf,
+  askProcesses,
+  type DshProcesses,
+  type Uncertainty,
+} from './hosts';
+import type { Layout } from './layout';
+import type { Session } from '../kit/session';
 
 /** How often to look for new dsh processes, and how often to ask again those that drive or stay mute. */
 const SCAN_MS = 3000;
@@ -22,7 +29,7 @@ type UnknownDriver = Extract<Driver, { kind: 'unknown' }>;
 
 /** Who drives each session of a home: by `session.lock` where there is one, else by asking the hosts. */
 export class Liveness {
-  census: Census = NOBODY;
+  dshProcesses: DshProcesses = NO_PROCESSES;
   private readonly targets: LockTargets;
   private readonly lockable = new Set<string>();
   private locks: LockStates = { known: new Map(), otherwise: FREE };
@@ -31,11 +38,11 @@ export class Liveness {
   private askedAt = -Infinity;
 
   constructor(
-    private readonly place: Place,
+    private readonly layout: Layout,
     private readonly machine: Machine,
     private readonly sessions: ReadonlyMap<string, Session>,
   ) {
-    this.targets = machine.locks.track(place.location);
+    this.targets = machine.locks.track(layout.location);
   }
 
   track(id: string, { lockPath, ignoresLock }: Session): void {
@@ -52,20 +59,22 @@ export class Liveness {
   }
 
   /** Why something unseen may have a session that has no lock. */
-  doubtAbout(session: Session, { doubts }: Census): UnknownDriver | null {
+  uncertaintyAbout(session: Session, { uncertainties }: DshProcesses): UnknownDriver | null {
     const isNewer = ({ fold }: Session, since: number): boolean =>
       (fold.header?.createdAt ?? Infinity) >= since;
     // Until the session that a run created shows up, it might be at work on any.
-    const isUnbounded = ({ creator }: Doubt): boolean =>
-      !creator ||
+    const isUnbounded = ({ createsOnly }: Uncertainty): boolean =>
+      !createsOnly ||
       ![...this.sessions.values()].some(
-        (other) => isNewer(other, creator.since) && other.fold.header?.cwd === creator.cwd,
+        (other) => isNewer(other, createsOnly.since) && other.fold.header?.cwd === createsOnly.cwd,
       );
-    const unbounded = doubts.find(isUnbounded);
+    const unbounded = uncertainties.find(isUnbounded);
     if (unbounded) return { kind: 'unknown', why: unbounded.why };
     // Where locks cannot be seen, as on a network filesystem, neither can every host.
     if (this.locks.otherwise.kind === 'unknown') return this.locks.otherwise;
-    const run = doubts.find(({ creator }) => creator && isNewer(session, creator.since));
+    const run = uncertainties.find(
+      ({ createsOnly }) => createsOnly && isNewer(session, createsOnly.since),
+    );
     return run ? { kind: 'unknown', why: run.why, temporary: true } : null;
   }
 
@@ -99,54 +108,55 @@ export class Liveness {
 
   /** Asks only when the answer may have changed, since listing its sessions is work for a host. Returns whether it did. */
   async askHosts(urgent: boolean): Promise<boolean> {
-    const { census } = this;
+    const { dshProcesses } = this;
     const now = this.machine.clock.now();
     const unsettled =
-      census.doubts.length > 0 || census.hosts.some(({ running }) => running.size > 0);
+      dshProcesses.uncertainties.length > 0 ||
+      dshProcesses.hosts.some(({ running }) => running.size > 0);
     let due =
       urgent ||
-      !census.pids.every(isRunning) ||
+      !dshProcesses.pids.every(isRunning) ||
       (unsettled && Math.abs(now - this.askedAt) >= ASK_MS);
     if (!due && Math.abs(now - this.scannedAt) >= SCAN_MS) {
       this.scannedAt = now;
-      const found = await findProcesses(this.place, this.machine, false).catch(() => []);
+      const found = await findProcesses(this.layout, this.machine, false).catch(() => []);
       due = !isDeepStrictEqual(
         found.map(({ pid }) => pid),
-        census.pids,
+        dshProcesses.pids,
       );
     }
     if (!due) return false;
-    this.census = await takeCensus(this.place, this.machine);
+    this.dshProcesses = await askProcesses(this.layout, this.machine);
     this.askedAt = this.scannedAt = this.machine.clock.now();
-    return !isDeepStrictEqual(census, this.census);
+    return !isDeepStrictEqual(dshProcesses, this.dshProcesses);
   }
 
   isListedRunning(id: string): boolean {
-    return this.census.hosts.some(({ running }) => running.has(id));
+    return this.dshProcesses.hosts.some(({ running }) => running.has(id));
   }
 
   /** A lock is held for as long as a host has the session open, so driving also takes an open turn. */
   driverOf(id: string, session: Session, atRest: boolean): Driver {
     const { fold } = session;
     const alive = (pid: number): Driver =>
-      fold.turnOpen ? { kind: 'alive', streaming: fold.calling, pid } : { kind: 'gone' };
-    let doubt;
+      fold.turnOpen ? { kind: 'alive', streaming: fold.inStep, pid } : { kind: 'gone' };
+    let uncertainty;
     if (this.hasLock(id)) {
       const lock = this.locks.known.get(id) ?? this.locks.otherwise;
       if (lock.kind === 'held') return alive(lock.pid);
-      doubt = lock.kind === 'unknown' ? lock : null;
+      uncertainty = lock.kind === 'unknown' ? lock : null;
     } else {
-      const host = this.census.hosts.find(({ running }) => running.has(id));
+      const host = this.dshProcesses.hosts.find(({ running }) => running.has(id));
       // The host's word can be ahead of the log, which it writes a moment later.
-      if (host && !atRest) return { kind: 'alive', streaming: fold.calling, pid: host.pid };
-      doubt = atRest ? null : this.doubtAbout(session, this.census);
+      if (host && !atRest) return { kind: 'alive', streaming: fold.inStep, pid: host.pid };
+      uncertainty = atRest ? null : this.uncertaintyAbout(session, this.dshProcesses);
     }
-    return doubt === null || atRest ? { kind: 'gone' } : doubt;
+    return uncertainty === null || atRest ? { kind: 'gone' } : uncertainty;
   }
 
   /** The page of the host that has the session. */
   pageOf(id: string): string | null {
-    const host = this.census.hosts.find(({ running }) => running.has(id));
+    const host = this.dshProcesses.hosts.find(({ running }) => running.has(id));
     return this.holderPages.get(this.holderOf(id) ?? 0) ?? (host ? pageOf(host.address) : null);
   }
 

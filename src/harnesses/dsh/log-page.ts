@@ -17,14 +17,14 @@ import {
   type SessionEvent,
 } from './events';
 import { nameOf } from './observe';
-import type { Session } from './session';
+import type { Session } from '../kit/session';
 
 /** Bookkeeping, and copies of what another event shows. */
 const UNINTERESTING =
   /^(session$|step\/|tool\/call|request\/context|session\/title|system\/message|permission\/|sandbox\/|approval\/policy)/;
 
 export function logPage(session: Session): LogView {
-  const { file, checkpoints, damage } = session;
+  const { file, checkpoints, problem } = session;
   const events: LoggedEvent[] = [];
   let streamed: LoggedEvent | null = null;
   for (const event of file ? eventsOf(file, stretchBefore(checkpoints).from) : []) {
@@ -40,7 +40,7 @@ export function logPage(session: Session): LogView {
     if (text !== null) events.push({ time: event.time, kind: event.type, text });
   }
   if (streamed?.text) events.push(streamed);
-  return eventPage(nameOf(session), file?.path ?? session.folder, events, damage?.text ?? null);
+  return eventPage(nameOf(session), file?.path ?? session.folder, events, problem?.text ?? null);
 }
 
 function describe(event: SessionEvent): string | null {

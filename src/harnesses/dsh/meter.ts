@@ -26,11 +26,11 @@ export function reportedUsage(event: SessionEvent): JsonObject | undefined {
 }
 
 /** Works out the percent as dsh does: the last prompt count, plus an estimate of what changed since. */
-export class Meter {
+export class ContextMeter {
   private model: string | null = null;
   private window: number | null = null;
   private prompt: number | null = null;
-  private drift = 0;
+  private changeSincePrompt = 0;
   /** What the compaction just logged is about to replace. */
   private shadowed: number | null = null;
 
@@ -39,7 +39,7 @@ export class Meter {
     const usage = reportedUsage(event);
     if (usage) {
       this.prompt = promptTokens(usage);
-      this.drift = 0;
+      this.changeSincePrompt = 0;
     }
     if (type === 'request/header')
       this.model = asString(asObject(asObject(data.header).config).model) ?? this.model;
@@ -47,9 +47,9 @@ export class Meter {
       this.model = asString(data.model) ?? this.model;
       this.window = asPositive(data.contextWindow);
     }
-    if (surface === 'append') this.drift += costOfMessage(messageOf(event));
+    if (surface === 'append') this.changeSincePrompt += costOfMessage(messageOf(event));
     else if (surface && this.shadowed !== null)
-      this.drift += costOfMessage(messageOf(event)) - this.shadowed;
+      this.changeSincePrompt += costOfMessage(messageOf(event)) - this.shadowed;
     this.shadowed = type.startsWith('compaction/') ? asCount(data.shadowedTokenCount) : null;
   }
 
@@ -62,7 +62,7 @@ export class Meter {
         ...usage,
         windowHint: "dsh records one once the model's settings give a contextWindow.",
       };
-    const projected = Math.max(0, prompt + this.drift);
+    const projected = Math.max(0, prompt + this.changeSincePrompt);
     const percent = Math.round((projected / window) * 100);
     const differs = percent !== Math.round((prompt / window) * 100);
     return {

@@ -15,20 +15,20 @@ import { hasOutcome } from './delegations';
 import { STALLED_GOAL, UNREADABLE, faultOfTurn } from './faults';
 import type { SessionFold } from './fold';
 import { REQUEST_ACTIONS } from './request-actions';
-import type { Session } from './session';
+import type { Session } from '../kit/session';
 
 const QUESTION_TOOLS = new Set(['ask_user_question', 'exit_plan_mode']);
 const ANSWER_REMEDY = "Answer it on the host's page.";
 const ONE_SHOT_REMEDY = 'A one-shot child cannot be revived; revive its parent.';
 
-export interface Surroundings {
+export interface SessionContext {
   driver: Driver;
   page: string | null;
   parent: Session | undefined;
   /** A process holds its lock. */
   held: boolean;
   /** It has no lock, and a web host is running that may have it open. */
-  hostNearby: boolean;
+  hostMayHaveIt: boolean;
   /** Why no dsh that Foundling can reach would resume it. */
   unreachable: string | null;
   archived: boolean;
@@ -52,23 +52,29 @@ export function parentIdOf({ fold: { header } }: Session): string | null {
 }
 
 /** Nothing is owed and nothing is wrong, so no driver could be at work. */
-export function isAtRest({ fold, damage }: Session): boolean {
+export function isAtRest({ fold, problem }: Session): boolean {
   return (
-    damage === null &&
-    fold.clean &&
+    problem === null &&
+    fold.endedCleanly &&
     fold.queued.length === 0 &&
-    fold.standingGoal.phase !== 'active'
+    fold.goalState.phase !== 'active'
   );
 }
 
-export function observe(session: Session, around: Surroundings): Observation {
-  const { id, fold, damage } = session;
-  const { driver, parent } = around;
+export function observe(session: Session, context: SessionContext): Observation {
+  const { id, fold, problem } = session;
+  const { driver, parent } = context;
   const driven = driver.kind === 'alive';
-  const excused =
-    !driven && !fold.clean && parent !== undefined && hasOutcome(parent.fold, id, fold);
-  const debt = damage ? null : ((excused ? null : turnDebtOf(fold)) ?? inboxDebtOf(fold, around));
-  const fault = damage ? UNREADABLE : driven ? null : faultOf(fold, debt, excused, around);
+  const parentHasOutcome =
+    !driven && !fold.endedCleanly && parent !== undefined && hasOutcome(parent.fold, id, fold);
+  const debt = problem
+    ? null
+    : ((parentHasOutcome ? null : turnDebtOf(fold)) ?? inboxDebtOf(fold, context));
+  const fault = problem
+    ? UNREADABLE
+    : driven
+      ? null
+      : faultOf(fold, debt, parentHasOutcome, context);
   const blank = isAtRest(session) && fold.turnEnd === null;
   const newestEntry = fold.newestMessage === null ? null : String(fold.newestMessage);
   return {
@@ -77,31 +83,31 @@ export function observe(session: Session, around: Surroundings): Observation {
     parent: parent?.id ?? null,
     goal: fold.goal,
     driver,
-    endedCleanly: fold.clean && fault === null && !damage,
+    endedCleanly: fold.endedCleanly && fault === null && !problem,
     debt,
-    wait: driven && !damage ? waitOf(fold) : null,
+    wait: driven && !problem ? waitOf(fold) : null,
     fault,
-    unreachable: damage || driven || (!debt && !fault) ? undefined : whyUnreachable(fold, around),
+    unreachable: problem || driven || (!debt && !fault) ? undefined : whyUnreachable(fold, context),
     changedAt: fold.changedAt || session.modifiedAt,
-    revision: damage?.text ?? revisionOf(fold),
+    revision: problem?.text ?? revisionOf(fold),
     newestEntry,
     newestReply: fold.replies.newest,
     newestRun: fold.turns > 0 ? String(fold.turns) : null,
-    stop: damage ? null : stopOf(fold, excused),
+    stop: problem ? null : stopOf(fold, parentHasOutcome),
     queued: fold.queued.length,
     usage: fold.meter.usage(),
     log: session.file?.path ?? null,
     worktree: fold.header?.cwd ?? null,
     project: fold.header?.cwd ?? '',
-    page: around.page,
-    hidden: !driven && (around.archived || blank),
+    page: context.page,
+    hidden: !driven && (context.archived || blank),
     housekeeping: false,
-    actions: around.cancellable && !isOneShot(fold) ? [STOP, ...REQUEST_ACTIONS] : REQUEST_ACTIONS,
+    actions: context.cancellable && !isOneShot(fold) ? [STOP, ...REQUEST_ACTIONS] : REQUEST_ACTIONS,
     toolMarker: { name: 'DSH_SESSION_ID', value: id },
     notes: [
-      excused && 'It did not finish, and its parent has been told so.',
+      parentHasOutcome && 'It did not finish, and its parent has been told so.',
       fold.resumes > 0 && `Resumed ${countOf(fold.resumes, 'time')}, after a restart or a fork.`,
-      around.archived && 'It is archived.',
+      context.archived && 'It is archived.',
     ].filter((note) => note !== false),
   };
 }
@@ -113,14 +119,14 @@ export function observe(session: Session, around: Surroundings): Observation {
 function revisionOf(fold: SessionFold): string {
   const { newestMessage, turnOpen, turnEnd, queued, approvals } = fold;
   const counted = queued.filter(({ kind, steers }) => !(steers && kind.endsWith('-message')));
-  const newestMail = counted.at(-1) ?? (fold.clean ? queued.at(-1) : undefined);
+  const newestMail = counted.at(-1) ?? (fold.endedCleanly ? queued.at(-1) : undefined);
   return [newestMessage, turnOpen, turnEnd?.seq, newestMail?.seq, ...approvals.keys()].join();
 }
 
-function stopOf(fold: SessionFold, excused: boolean): Stop | null {
+function stopOf(fold: SessionFold, parentHasOutcome: boolean): Stop | null {
   if (!fold.abort) return null;
   const { at, by, turn } = fold.abort;
-  const current = turn === fold.turns && !fold.recalled && !excused;
+  const current = turn === fold.turns && !fold.promptedSinceEnd && !parentHasOutcome;
   return current && by !== 'shutdown'
     ? { at, by, current, owed: workCutOff(fold) }
     : { at, by, current };
@@ -132,7 +138,7 @@ function turnDebtOf(fold: SessionFold): Debt | null {
     fold.turnOpen ||
     ending === 'failed' ||
     ending === 'repaired' ||
-    (ending === 'shutdown' && !fold.recalled) ||
+    (ending === 'shutdown' && !fold.promptedSinceEnd) ||
     (ending === 'lost' && fold.queued.length === 0);
   return owed ? workCutOff(fold) : null;
 }
@@ -142,13 +148,13 @@ function workCutOff({ unanswered, afterResult, changedAt }: SessionFold): Debt {
   return { shape: afterResult ? 'reply' : 'mail' };
 }
 
-function inboxDebtOf(fold: SessionFold, around: Surroundings): Debt | null {
+function inboxDebtOf(fold: SessionFold, context: SessionContext): Debt | null {
   const senders = fold.queued.map(({ sender }) => {
-    const other = around.sessionOf(sender);
+    const other = context.sessionOf(sender);
     return other ? nameOf(other) : sender;
   });
   const fromStopped = fold.queued.every(
-    ({ sender }) => around.sessionOf(sender)?.fold.turnEnd?.ending === 'stopped',
+    ({ sender }) => context.sessionOf(sender)?.fold.turnEnd?.ending === 'stopped',
   );
   return senders.length > 0
     ? { shape: 'inbox', senders: [...new Set(senders)], fromStopped }
@@ -171,31 +177,34 @@ export function isOneShot({ header, descriptor }: SessionFold): boolean {
   return header?.subagent === true && descriptor?.continuable !== true;
 }
 
-/** `excused` is for a child whose parent has had its outcome. */
+/** `parentHasOutcome` is for a child whose parent has had its outcome. */
 function faultOf(
   fold: SessionFold,
   debt: Debt | null,
-  excused: boolean,
-  around: Surroundings,
+  parentHasOutcome: boolean,
+  context: SessionContext,
 ): Fault | null {
-  const fault = faultOfTurn(fold) ?? (!debt && hasStalledGoal(fold, around) ? STALLED_GOAL : null);
-  return fault && excused ? { ...fault, needsNoAttention: true } : fault;
+  const fault = faultOfTurn(fold) ?? (!debt && hasStalledGoal(fold, context) ? STALLED_GOAL : null);
+  return fault && parentHasOutcome ? { ...fault, needsNoAttention: true } : fault;
 }
 
 /** A host that pursues a goal is never idle, so one that is has been restarted and has not opened it. */
-function hasStalledGoal({ clean, standingGoal }: SessionFold, around: Surroundings): boolean {
-  const hosted = around.held || (around.hostNearby && !standingGoal.pursued);
-  return clean && standingGoal.phase === 'active' && !hosted;
+function hasStalledGoal(
+  { endedCleanly, goalState }: SessionFold,
+  context: SessionContext,
+): boolean {
+  const hosted = context.held || (context.hostMayHaveIt && !goalState.pursued);
+  return endedCleanly && goalState.phase === 'active' && !hosted;
 }
 
 /** What would keep a message from reaching it. */
-function whyUnreachable(fold: SessionFold, around: Surroundings): Unreachable | undefined {
-  if (around.unreachable !== null) return { remedy: around.unreachable };
+function whyUnreachable(fold: SessionFold, context: SessionContext): Unreachable | undefined {
+  if (context.unreachable !== null) return { remedy: context.unreachable };
   if (isOneShot(fold)) return { remedy: ONE_SHOT_REMEDY, throughParent: true };
   // A host that still has the session open need not load its log again.
-  const mayBeOpen = around.held || (around.hostNearby && fold.turnEnd?.ending === 'failed');
-  if (fold.objection === null || mayBeOpen) return undefined;
+  const mayBeOpen = context.held || (context.hostMayHaveIt && fold.turnEnd?.ending === 'failed');
+  if (fold.whyUnloadable === null || mayBeOpen) return undefined;
   return {
-    remedy: `dsh refuses to load its log, because ${fold.objection}; until then a message will not help.`,
+    remedy: `dsh refuses to load its log, because ${fold.whyUnloadable}; until then a message will not help.`,
   };
 }

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../../core/model/harness';
-import type { Host as OwnHost } from '../../core/model/vocabulary';
+import type { Host } from '../../core/model/vocabulary';
 import { nonBlankLines } from '../../core/wording/text';
 import { fileNameFor } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
@@ -14,8 +14,8 @@ import { homeOf, stateDirectory } from '../../system/paths';
 import { isRunning } from '../../system/processes';
 import { readTail, readText } from '../../system/read';
 import { lastWords } from '../kit/quote';
-import { findProcesses, pageOf, takeCensus, type Census, type Host } from './hosts';
-import type { Place } from './places';
+import { findProcesses, pageOf, askProcesses, type DshProcesses, type WebHost } from './hosts';
+import type { Layout } from './layout';
 import type { DshProgram } from './program';
 
 const START_TIMEOUT_MS = 60_000;
@@ -23,16 +23,16 @@ const STOP_TIMEOUT_MS = 15_000;
 const POLL_MS = 250;
 
 /** The web host that Foundling starts for a home that has none. It outlives the window. */
-export class OwnHostRecord {
+export class OwnHost {
   readonly log: string;
   private readonly record: string;
   private stamp = '-';
 
   constructor(
-    private readonly place: Place,
+    private readonly layout: Layout,
     private readonly machine: Machine,
   ) {
-    const base = join(stateDirectory(machine.env), 'dsh-hosts', fileNameFor(place.location));
+    const base = join(stateDirectory(machine.env), 'dsh-hosts', fileNameFor(layout.location));
     this.log = `${base}.log`;
     this.record = `${base}.json`;
   }
@@ -45,14 +45,14 @@ export class OwnHostRecord {
   }
 
   /** A process id proves nothing alone: it must still be a dsh on this home. */
-  status({ hosts, pids }: Census): OwnHost | null {
+  status({ hosts, pids }: DshProcesses): Host | null {
     const pid = pids.length > 0 ? this.recordedPid() : null;
     if (pid === null || !pids.includes(pid)) return null;
     const host = hosts.find((candidate) => candidate.pid === pid);
     return { pid, page: host ? pageOf(host.address) : null, log: this.log };
   }
 
-  async start({ path, env }: DshProgram): Promise<Host> {
+  async start({ path, env }: DshProgram): Promise<WebHost> {
     const { clock } = this.machine;
     mkdirSync(dirname(this.log), { recursive: true, mode: 0o700 });
     const output = openSync(this.log, 'a', 0o600);
@@ -66,21 +66,22 @@ export class OwnHostRecord {
     await once(child, 'spawn');
     child.unref();
     const deadline = clock.now() + START_TIMEOUT_MS;
-    let doubt;
+    let uncertainty;
     while (child.exitCode === null && child.signalCode === null && clock.now() < deadline) {
       await clock.sleep(POLL_MS);
       // A wrapper script may run the host as its child, so its own id would not do.
       const {
         hosts: [host],
-        doubts,
-      } = await takeCensus(this.place, this.machine);
-      [doubt] = doubts;
+        uncertainties,
+      } = await askProcesses(this.layout, this.machine);
+      [uncertainty] = uncertainties;
       if (!host) continue;
       writeFileSync(this.record, JSON.stringify({ version: 1, pid: host.pid }));
       return host;
     }
     child.kill();
-    if (doubt) throw new Refusal(`The dsh host started, but ${doubt.why}. Its log is ${this.log}.`);
+    if (uncertainty)
+      throw new Refusal(`The dsh host started, but ${uncertainty.why}. Its log is ${this.log}.`);
     const log = ifReadable(() => readTail(this.log, 8192))?.text ?? '';
     const words = nonBlankLines(log).findLast((line) => /^\w*Error\b/.test(line)) ?? lastWords(log);
     throw new Refusal(
@@ -93,7 +94,7 @@ export class OwnHostRecord {
     const pid = this.recordedPid();
     if (
       pid === null ||
-      !(await findProcesses(this.place, this.machine, true)).some((found) => found.pid === pid)
+      !(await findProcesses(this.layout, this.machine, true)).some((found) => found.pid === pid)
     ) {
       throw new Refusal('No host that Foundling started is running on this home.');
     }

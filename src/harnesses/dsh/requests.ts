@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { asArray, asCount, asObject, asString, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
 import { eventsOf, isChunk, messageOf, textOf, type SessionEvent } from './events';
-import type { LogFile } from './places';
+import type { LogFile } from './layout';
 import { requestBody } from './request-body';
 
 export interface RequestHistory {

@@ -11,44 +11,44 @@ import { acpWarnings, promptOverAcp, requireResumable } from './acp';
 import { chooseHost, unknownLiveness } from './choose-host';
 import { FamilyWatch } from './family-watch';
 import { Declined, callHost } from './host-api';
-import { takeCensus, type Host } from './hosts';
+import { askProcesses, type WebHost } from './hosts';
 import type { Liveness } from './liveness';
 import { isOneShot, nameOf, parentIdOf } from './observe';
-import type { OwnHostRecord } from './own-host';
-import type { Place } from './places';
+import type { OwnHost } from './own-host';
+import type { Layout } from './layout';
 import { findDsh, type DshProgram } from './program';
-import { SLICE_MS, type Session } from './session';
+import { SLICE_MS, type Session } from '../kit/session';
 
 const DELIVERY_TIMEOUT_MS = 10_000;
-const TURN_TO_CHOOSE_MS = 90_000;
+const CLAIM_TIMEOUT_MS = 90_000;
 
-export const HOMELESS =
+export const NO_HOME =
   'Its log is in no dsh home, so only the program that wrote it can go on with it. Run that again.';
 
 /** Through a running host, through a host to be started, or in an ACP process of our own. */
-type Way = { host: Host } | { start: DshProgram } | { acp: DshProgram };
+type Channel = { host: WebHost } | { start: DshProgram } | { acp: DshProgram };
 
 /** Gets a message to a session without ever being its second writer, which destroys a v0 log. */
 export class DshSender {
   private readonly closing = new AbortController();
 
   constructor(
-    private readonly place: Place,
+    private readonly layout: Layout,
     private readonly machine: Machine,
     private readonly liveness: Liveness,
-    private readonly ownHost: OwnHostRecord,
+    private readonly ownHost: OwnHost,
   ) {}
 
-  /** `above` is its parent. Changes nothing; the way is found afresh at the moment of sending. */
-  async route(session: Session, above: Session | undefined, launch: Launch): Promise<Route> {
-    const attached = 'acp' in (await this.findWay(session, above, launch));
+  /** `parent` is its parent. Changes nothing; the channel is found afresh at the moment of sending. */
+  async route(session: Session, parent: Session | undefined, launch: Launch): Promise<Route> {
+    const attached = 'acp' in (await this.findChannel(session, parent, launch));
     const send = async (text: string, prompter: Prompter): Promise<void> => {
-      const way = await this.exclusively(async () => {
-        const found = await this.findWay(session, above, launch);
+      const channel = await this.exclusively(async () => {
+        const found = await this.findChannel(session, parent, launch);
         return 'start' in found ? { host: await this.ownHost.start(found.start) } : found;
       });
-      if ('host' in way) return this.sendThroughHost(way.host, session, above, text);
-      if (attached) return this.sendOverAcp(way.acp, session, text, prompter);
+      if ('host' in channel) return this.sendThroughHost(channel.host, session, parent, text);
+      if (attached) return this.sendOverAcp(channel.acp, session, text, prompter);
       throw new Refusal(
         'Its host has gone meanwhile, so this window or command would have to be its driver. Try again.',
       );
@@ -63,22 +63,22 @@ export class DshSender {
   /** Two revivals that each found no host would start two. */
   private async exclusively<T>(act: () => Promise<T>): Promise<T> {
     const { env, clock } = this.machine;
-    const claim = await pollUntil(clock, TURN_TO_CHOOSE_MS, () =>
-      tryClaim(join(stateDirectory(env), 'dsh-hosts'), this.place.location),
+    const claim = await pollUntil(clock, CLAIM_TIMEOUT_MS, () =>
+      tryClaim(join(stateDirectory(env), 'dsh-hosts'), this.layout.location),
     );
     if (!claim) throw new Refusal('Another window is still starting a dsh host on this home.');
     return act().finally(() => claim.release());
   }
 
-  private async findWay(
+  private async findChannel(
     session: Session,
-    above: Session | undefined,
+    parent: Session | undefined,
     launch: Launch,
-  ): Promise<Way> {
-    const { id, fold, damage } = session;
-    const { home } = this.place;
-    if (home === null) throw new Refusal(HOMELESS);
-    if (damage) throw new Refusal(`${damage.text}.`);
+  ): Promise<Channel> {
+    const { id, fold, problem } = session;
+    const { home } = this.layout;
+    if (home === null) throw new Refusal(NO_HOME);
+    if (problem) throw new Refusal(`${problem.text}.`);
     if (isOneShot(fold))
       throw new Refusal('A one-shot child takes no messages; revive its parent instead.', {
         parent: parentIdOf(session) ?? undefined,
@@ -87,11 +87,13 @@ export class DshSender {
     const old = !locked && session.file?.version === 0;
     if (locked) this.requireFreeLock(session);
     else {
-      const census = await takeCensus(this.place, this.machine);
-      const doubt = this.liveness.doubtAbout(session, census);
-      if (doubt) throw unknownLiveness(doubt.why);
-      if (old && census.hosts.length > 0)
-        return { host: await chooseHost(census.hosts, above ? [session, above] : [session]) };
+      const dshProcesses = await askProcesses(this.layout, this.machine);
+      const uncertainty = this.liveness.uncertaintyAbout(session, dshProcesses);
+      if (uncertainty) throw unknownLiveness(uncertainty.why);
+      if (old && dshProcesses.hosts.length > 0)
+        return {
+          host: await chooseHost(dshProcesses.hosts, parent ? [session, parent] : [session]),
+        };
     }
     const program = await findDsh(home, launch);
     if (program.speaksAcp) {
@@ -119,16 +121,16 @@ export class DshSender {
   }
 
   private async sendThroughHost(
-    { address }: Host,
+    { address }: WebHost,
     session: Session,
-    above: Session | undefined,
+    parent: Session | undefined,
     text: string,
   ): Promise<void> {
     const rpcId = randomUUID();
     const content = [{ type: 'text', text }];
-    const parent = parentIdOf(session) ?? undefined;
+    const parentId = parentIdOf(session) ?? undefined;
     try {
-      if (parent === undefined) {
+      if (parentId === undefined) {
         await callHost(
           address,
           'session.prompt',
@@ -137,10 +139,10 @@ export class DshSender {
         );
       } else {
         // A child is reached only through a parent that the host has open, and this call opens a root.
-        if (!above?.fold.header?.subagent)
-          await callHost(address, 'session.models', { sessionId: parent });
+        if (!parent?.fold.header?.subagent)
+          await callHost(address, 'session.models', { sessionId: parentId });
         const payload = {
-          parentSessionId: parent,
+          parentSessionId: parentId,
           childSessionId: session.id,
           mode: 'continuable',
           content,
@@ -148,7 +150,8 @@ export class DshSender {
         await callHost(address, 'subagent.prompt', payload, { rpcId });
       }
     } catch (error) {
-      const fate = error instanceof Declined ? { parent } : { queued: 'unknown' as const };
+      const fate =
+        error instanceof Declined ? { parent: parentId } : { queued: 'unknown' as const };
       throw new Refusal(
         `The dsh host at ${address} did not take the message: ${errorMessage(error)}`,
         fate,

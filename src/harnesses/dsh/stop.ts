@@ -1,14 +1,14 @@
 import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { callHost } from './host-api';
-import type { Host } from './hosts';
+import type { WebHost } from './hosts';
 import { isOneShot, parentIdOf } from './observe';
-import type { Session } from './session';
+import type { Session } from '../kit/session';
 
 /** Cancels the turns of these sessions, parents first. A one-shot child ends with its parent's call. */
 export async function cancelTurns(
   sessions: readonly Session[],
-  hosts: readonly Host[],
+  hosts: readonly WebHost[],
 ): Promise<void> {
   for (const session of sessions) {
     const { id } = session;

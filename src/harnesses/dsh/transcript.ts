@@ -16,7 +16,7 @@ import {
   textOf,
   type SessionEvent,
 } from './events';
-import type { Session } from './session';
+import type { Session } from '../kit/session';
 
 /** `before` counts the session's checkpoints. */
 export function readPage(

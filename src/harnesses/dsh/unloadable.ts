@@ -18,7 +18,7 @@ export const MISFRAMED =
   'its first zstd frame is not the header line alone. Compress that line as a frame of its own';
 
 /** Why dsh would not load a log with this event, and what to do; null if it would. */
-export function objectionTo(event: SessionEvent): string | null {
+export function whyUnloadable(event: SessionEvent): string | null {
   const { type, data, row, seq } = event;
   if (type === 'agent/inbox/spliced' && !isMessageList(data.inserted))
     return `at seq ${seq ?? 0} its inbox was given something other than messages. Mend that event`;

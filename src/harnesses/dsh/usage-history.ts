@@ -1,11 +1,11 @@
 import type { UsagePoint } from '../../core/model/inspection';
 import { asCount } from '../../system/json';
 import { pacer } from '../../system/pace';
-import { BatchReader } from './batches';
+import { BatchReader } from '../kit/lines';
 import { parseEvent, type SessionEvent } from './events';
 import type { SessionFold } from './fold';
-import { Meter, promptTokens, reportedUsage } from './meter';
-import type { Session } from './session';
+import { ContextMeter, promptTokens, reportedUsage } from './meter';
+import type { Session } from '../kit/session';
 
 /** A fold is replaced when its log is rewritten, and its history goes with it. */
 const histories = new WeakMap<SessionFold, History>();
@@ -19,7 +19,7 @@ export function usageHistoryOf(session: Session): Promise<UsagePoint[]> {
 
 class History {
   private readonly points: UsagePoint[] = [];
-  private readonly meter = new Meter();
+  private readonly meter = new ContextMeter();
   private marks: UsagePoint['marks'] = [];
   private readonly reader: BatchReader | null;
   private reading = Promise.resolve();
@@ -29,7 +29,7 @@ class History {
   }
 
   async read(): Promise<UsagePoint[]> {
-    // What precedes any damage is still worth charting.
+    // What precedes any problem is still worth charting.
     await (this.reading = this.reading.then(() => this.readOn()).catch(() => undefined));
     return this.points;
   }

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { Session } from '../../../../src/harnesses/dsh/session';
+import { Session } from '../../../../src/harnesses/kit/session';
 import { loadZstd } from '../../../../src/system/zstd';
 import { calling, lookalike, prompted } from '../../../support/dsh';
 import { rawFrame } from '../../../support/frames';
@@ -70,7 +70,7 @@ test.each([
   expect(session.fold.unanswered).toHaveLength(1);
   const before = bytesRead();
   expect(session.read()).toBe(true);
-  expect([session.damage, session.fold.turnEnd?.kind]).toEqual([null, 'completed']);
+  expect([session.problem, session.fold.turnEnd?.kind]).toEqual([null, 'completed']);
   expect(bytesRead() - before).toBeLessThan(1.1 * size);
 });
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { logsIn } from '../../../../src/harnesses/dsh/places';
+import { logsIn } from '../../../../src/harnesses/dsh/layout';
 import { rebuildRequest, requestHistory } from '../../../../src/harnesses/dsh/requests';
 import { RECORDINGS, expectReport, expectedOf, unpackRecording } from '../../../support/recordings';
 import { World } from '../../../support/world';

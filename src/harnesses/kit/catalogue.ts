@@ -3,8 +3,8 @@ import { changeTokenOfPaths, ifReadable, listNames, statOf } from '../../system/
 import { asArray, asObject, parseObject } from '../../system/json';
 import { RoundRobin, pacer } from '../../system/pace';
 import { readText } from '../../system/read';
-import { unreadable } from '../kit/quote';
-import type { Place } from './places';
+import { unreadable } from './quote';
+import type { Layout } from '../dsh/layout';
 import { SLICE_MS, Session } from './session';
 
 /** A session that changed this lately is checked on every look, and the rest by the sweep. */
@@ -35,7 +35,7 @@ export class Catalogue {
 
   /** With `sliced`, the newest come first and a long log takes several looks. */
   constructor(
-    private readonly place: Place,
+    private readonly layout: Layout,
     private readonly sliced: boolean,
   ) {}
 
@@ -46,7 +46,7 @@ export class Catalogue {
 
   /** Returns whether the set of archived sessions may have changed. */
   readArchive(): boolean {
-    const path = join(this.place.location, 'storages', 'workspace.json');
+    const path = join(this.layout.location, 'storages', 'workspace.json');
     const stamp = changeTokenOfPaths([path]);
     if (stamp === this.archiveStamp) return false;
     this.archiveStamp = stamp;
@@ -106,7 +106,7 @@ export class Catalogue {
 
   /** Returns the sessions that are gone. */
   private list(): Session[] {
-    const root = this.place.sessions;
+    const root = this.layout.sessions;
     const names = listNames(root);
     if (!names) throw new Error(`its folder of sessions, ${root}, is gone`);
     const present = new Set(names.map((name) => join(root, name)));

@@ -1,6 +1,6 @@
 import { RECORD_LIMIT, decode, readRange, tooLarge, withFile } from '../../system/read';
 import { decodeFrame, firstFrame } from '../../system/zstd';
-import type { LogFile } from './places';
+import type { LogFile } from '../dsh/layout';
 
 const READ_BYTES = 256 * 1024;
 /** A page of the transcript cannot be smaller than a piece. */

@@ -3,12 +3,12 @@ import type { Quote } from '../../core/model/vocabulary';
 import { errorCode, errorMessage } from '../../system/errors';
 import { changeToken, statOf } from '../../system/files';
 import { readRange, withFile } from '../../system/read';
-import { unreadable } from '../kit/quote';
-import { BatchReader } from './batches';
-import { parseEvent } from './events';
-import { SessionFold, requireKnownFormat } from './fold';
-import type { LogFile } from './places';
-import { MISFRAMED } from './unloadable';
+import { unreadable } from './quote';
+import { BatchReader } from './lines';
+import { parseEvent } from '../dsh/events';
+import { SessionFold, requireKnownFormat } from '../dsh/fold';
+import type { LogFile } from '../dsh/layout';
+import { MISFRAMED } from '../dsh/unloadable';
 
 const SEAM_BYTES = 16;
 /** A checkpoint is kept about this often, so that the end of a log can be shown without the rest. */
@@ -17,8 +17,8 @@ const MESSAGES_PER_CHECKPOINT = 50;
 /** One log file, read on from the last whole frame. */
 export class Log {
   fold = new SessionFold();
-  damage: Quote | null = null;
-  /** The damage is the system's refusal, which may end with no change to the file. */
+  problem: Quote | null = null;
+  /** The problem is the system's refusal, which may end with no change to the file. */
   refused = false;
   /** Offsets of frames from which reading can begin. */
   checkpoints = [0];
@@ -36,15 +36,15 @@ export class Log {
   /** Returns false if it stopped at `deadline`, a `performance.now()`, with more to read. */
   read(deadline: number): boolean {
     try {
-      if (this.readSeam() !== this.seam || (this.damage && !this.isStillBroken())) this.restart();
-      if (this.damage) return true;
+      if (this.readSeam() !== this.seam || (this.problem && !this.isStillBroken())) this.restart();
+      if (this.problem) return true;
       // Its header is read first if it can be, so that even a newer format is filed under its project.
       const finished = this.readOn(deadline);
       requireKnownFormat(this.file.version);
       if (finished && !this.fold.header) throw new Error('it has no whole session header');
       return finished;
     } catch (error) {
-      this.damage = unreadable(this.file.path, error);
+      this.problem = unreadable(this.file.path, error);
       this.refused = errorCode(error) !== undefined;
       if (this.refused) this.whenBroken = null;
       return true;
@@ -69,7 +69,7 @@ export class Log {
       finished = performance.now() < deadline;
       if (!finished) break;
     }
-    if (reader.misframed) this.fold.objection = MISFRAMED;
+    if (reader.misframed) this.fold.whyUnloadable = MISFRAMED;
     this.seam = this.readSeam();
     return finished;
   }
@@ -114,7 +114,7 @@ export class Log {
   private restart(): void {
     this.fold = new SessionFold();
     this.reader = new BatchReader(this.file);
-    this.damage = this.whenBroken = null;
+    this.problem = this.whenBroken = null;
     this.refused = false;
     this.checkpoints = [0];
     this.sinceCheckpoint = 0;

@@ -21,18 +21,18 @@ import type { PollRequest } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { loadZstd } from '../../system/zstd';
 import { Catalogue } from './catalogue';
-import { wordsOf } from './faults';
-import { Liveness } from './liveness';
-import { logPage } from './log-page';
-import { isAtRest, observe, parentIdOf } from './observe';
-import { OwnHostRecord } from './own-host';
-import type { LogFile, Place } from './places';
-import { SHOW_REQUEST, showRequest, showRequestHistory } from './request-actions';
-import { DshSender, HOMELESS } from './sender';
+import { wordsOf } from '../dsh/faults';
+import { Liveness } from '../dsh/liveness';
+import { logPage } from '../dsh/log-page';
+import { isAtRest, observe, parentIdOf } from '../dsh/observe';
+import { OwnHost } from '../dsh/own-host';
+import type { LogFile, Layout } from '../dsh/layout';
+import { SHOW_REQUEST, showRequest, showRequestHistory } from '../dsh/request-actions';
+import { DshSender, NO_HOME } from '../dsh/sender';
 import type { Session } from './session';
-import { cancelTurns } from './stop';
-import { inspect, readPage } from './transcript';
-import { usageHistoryOf } from './usage-history';
+import { cancelTurns } from '../dsh/stop';
+import { inspect, readPage } from '../dsh/transcript';
+import { usageHistoryOf } from '../dsh/usage-history';
 
 /** One dsh home, or one folder of sessions that has no home around it. */
 export class Home implements Poller, History, Sender, ActionRunner {
@@ -41,21 +41,21 @@ export class Home implements Poller, History, Sender, ActionRunner {
   readonly lagMs = 500;
   private readonly catalogue: Catalogue;
   private readonly liveness: Liveness;
-  private readonly ownHost: OwnHostRecord;
+  private readonly ownHost: OwnHost;
   private readonly dshSender: DshSender;
   private readonly byId = new Map<string, Session>();
   private readonly reported = new Map<string, Observation>();
 
   constructor(
-    private readonly place: Place,
+    private readonly layout: Layout,
     machine: Machine,
     staysOpen: boolean,
   ) {
-    this.label = basename(place.location);
-    this.catalogue = new Catalogue(place, staysOpen);
-    this.liveness = new Liveness(place, machine, this.byId);
-    this.ownHost = new OwnHostRecord(place, machine);
-    this.dshSender = new DshSender(place, machine, this.liveness, this.ownHost);
+    this.label = basename(layout.location);
+    this.catalogue = new Catalogue(layout, staysOpen);
+    this.liveness = new Liveness(layout, machine, this.byId);
+    this.ownHost = new OwnHost(layout, machine);
+    this.dshSender = new DshSender(layout, machine, this.liveness, this.ownHost);
   }
 
   async poll(question: PollRequest): Promise<PollResult> {
@@ -96,7 +96,7 @@ export class Home implements Poller, History, Sender, ActionRunner {
       note: null,
       gap: catalogue.closed.join(' ') || null,
       partial: catalogue.isBehind,
-      host: this.ownHost.status(liveness.census),
+      host: this.ownHost.status(liveness.dshProcesses),
     };
   }
 
@@ -115,7 +115,7 @@ export class Home implements Poller, History, Sender, ActionRunner {
   }
 
   queuedMessages(id: string): QueuedMessage[] {
-    return this.session(id).fold.queued.map(({ opening, at }) => ({ text: opening, at }));
+    return this.session(id).fold.queued.map(({ rawText, at }) => ({ text: rawText, at }));
   }
 
   async run({ action, agent, choice }: ActionRequest): Promise<ActionResult> {
@@ -132,13 +132,13 @@ export class Home implements Poller, History, Sender, ActionRunner {
     const line = [id, ...descendantsOf(id, [...this.reported.values()])];
     return cancelTurns(
       line.map((member) => this.session(member)),
-      this.liveness.census.hosts,
+      this.liveness.dshProcesses.hosts,
     );
   }
 
   inspect(id: string): Promise<Inspection> {
     const session = this.session(id);
-    const asked = `none in this format; ${countOf(this.liveness.census.hosts.length, 'host')} answered`;
+    const asked = `none in this format; ${countOf(this.liveness.dshProcesses.hosts.length, 'host')} answered`;
     return Promise.resolve(inspect(session, this.liveness.hasLock(id) ? session.lockPath : asked));
   }
 
@@ -151,7 +151,7 @@ export class Home implements Poller, History, Sender, ActionRunner {
   }
 
   health(): string {
-    const { hosts, pids } = this.liveness.census;
+    const { hosts, pids } = this.liveness.dshProcesses;
     return `polling its logs; ${hosts.length} of ${countOf(pids.length, 'dsh process', 'dsh processes')} answered`;
   }
 
@@ -199,7 +199,7 @@ export class Home implements Poller, History, Sender, ActionRunner {
     if (sessions.length === 0) return [];
     const ids = new Set<string | null>(sessions.map(({ id }) => id));
     const children = [...this.byId.values()].filter(
-      (session) => !session.fold.clean && ids.has(parentIdOf(session)),
+      (session) => !session.fold.endedCleanly && ids.has(parentIdOf(session)),
     );
     return [...new Set([...sessions, ...children])];
   }
@@ -209,14 +209,15 @@ export class Home implements Poller, History, Sender, ActionRunner {
     if (this.byId.get(id) !== session || !this.catalogue.isCurrent(session)) return null;
     const parentId = parentIdOf(session);
     // It is reported again once its parent has been read, which may show that it owes nothing.
-    if (!session.fold.clean && parentId !== null && this.catalogue.isReading(parentId)) return null;
+    if (!session.fold.endedCleanly && parentId !== null && this.catalogue.isReading(parentId))
+      return null;
     const observation = observe(session, {
       driver: this.liveness.driverOf(id, session, isAtRest(session)),
       page: this.liveness.pageOf(id),
       parent: this.byId.get(parentId ?? ''),
       held: this.liveness.holderOf(id) !== null,
-      hostNearby: !this.liveness.hasLock(id) && this.liveness.census.hosts.length > 0,
-      unreachable: this.place.home === null ? HOMELESS : null,
+      hostMayHaveIt: !this.liveness.hasLock(id) && this.liveness.dshProcesses.hosts.length > 0,
+      unreachable: this.layout.home === null ? NO_HOME : null,
       archived: this.isArchived(session),
       cancellable: this.liveness.isListedRunning(id),
       sessionOf: (other) => this.byId.get(other),
@@ -240,12 +241,12 @@ export class Home implements Poller, History, Sender, ActionRunner {
   }
 
   private fileOf(id: string): LogFile {
-    const { file, damage } = this.session(id);
-    if (!file) throw new Refusal(damage?.text ?? GONE);
+    const { file, problem } = this.session(id);
+    if (!file) throw new Refusal(problem?.text ?? GONE);
     return file;
   }
 }
 
-function isSession({ file, damage }: Session): boolean {
-  return file !== null || damage !== null;
+function isSession({ file, problem }: Session): boolean {
+  return file !== null || problem !== null;
 }

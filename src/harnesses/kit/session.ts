@@ -2,10 +2,10 @@ import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Quote } from '../../core/model/vocabulary';
 import { ifReadable, changeToken, statOf } from '../../system/files';
-import { unreadable } from '../kit/quote';
-import { SessionFold } from './fold';
-import { Log } from './log';
-import { logsIn, type LogFile } from './places';
+import { unreadable } from './quote';
+import { SessionFold } from '../dsh/fold';
+import { Log } from './log-reader';
+import { logsIn, type LogFile } from '../dsh/layout';
 
 /** How long a read goes on before others get a turn. */
 export const SLICE_MS = 30;
@@ -40,8 +40,8 @@ export class Session {
     return this.live?.fold ?? UNWRITTEN;
   }
 
-  get damage(): Quote | null {
-    return this.closed ?? this.live?.damage ?? null;
+  get problem(): Quote | null {
+    return this.closed ?? this.live?.problem ?? null;
   }
 
   get checkpoints(): readonly number[] {
@@ -57,14 +57,14 @@ export class Session {
   }
 
   /** The log in a newer format that lacks its latest events, if there is one. */
-  get staleCopy(): LogFile | null {
+  get outdatedMigration(): LogFile | null {
     const [newest] = this.logs;
     return newest && newest !== this.live ? newest.file : null;
   }
 
   /** Any lock in its folder was left by a newer dsh than the one that writes it now. */
   get ignoresLock(): boolean {
-    return this.staleCopy !== null && (this.file?.version ?? 0) < LOCKING_FORMAT;
+    return this.outdatedMigration !== null && (this.file?.version ?? 0) < LOCKING_FORMAT;
   }
 
   /** Of two folders that hold one session, dsh writes in the one that it named, and a copy never grows. */
@@ -107,7 +107,7 @@ export class Session {
     this.behind = rivals.map((log) => log.read(deadline)).includes(false);
     const [newest] = rivals;
     if (newest && !this.behind)
-      this.live = newest.damage ? newest : rivals.reduce((a, b) => (isLater(b, a) ? b : a));
+      this.live = newest.problem ? newest : rivals.reduce((a, b) => (isLater(b, a) ? b : a));
     // What the system refused may be allowed next time.
     if (this.closed ?? this.live?.refused) this.stamp = '';
     return !this.behind;

@@ -17,7 +17,7 @@ const SAMPLE = 10;
 /** Where the Python SDK keeps its sessions unless told otherwise, in the folder that it runs in. */
 export const SDK_SESSIONS = '.sessions';
 /** What only dsh puts in a folder. */
-const TELLTALES = [
+const MARKER_FILES = [
   'cordis.patch.yml',
   '.anonymous-user-id',
   'profiles/node_modules/@deepseek-ai',
@@ -27,7 +27,7 @@ const TELLTALES = [
 const HOME_NAMES = /^(profiles|storages|attachments|settings\.yaml|\.credentials\.yaml|\.env)$/;
 
 /** A source of sessions. */
-export interface Place {
+export interface Layout {
   location: string;
   /** The folder of its project folders. */
   sessions: string;
@@ -47,7 +47,7 @@ export function defaultHome(env: Environment): string {
 }
 
 /** The locations of the sources at or just under `root`. */
-export function placesIn(root: string, env: Environment): string[] {
+export function findSources(root: string, env: Environment): string[] {
   const above = dirname(root);
   if (basename(root) === 'sessions' && isDirectory(root) && isHome(above, env)) return [above];
   const withSdk = (path: string): string[] => [
@@ -62,7 +62,7 @@ export function placesIn(root: string, env: Environment): string[] {
   });
 }
 
-export function placeAt(location: string, env: Environment): Place {
+export function layoutAt(location: string, env: Environment): Layout {
   const sessions = join(location, 'sessions');
   if (!isDirectory(sessions) && holdsProjects(location))
     return { location, sessions: location, home: null };
@@ -74,7 +74,7 @@ export function placeAt(location: string, env: Environment): Place {
 /** Whether anything but its `sessions` shows a folder to be a dsh home. */
 function isHome(path: string, env: Environment): boolean {
   if (realPath(path) === realPath(defaultHome(env))) return true;
-  if (TELLTALES.some((name) => statOf(join(path, name)))) return true;
+  if (MARKER_FILES.some((name) => statOf(join(path, name)))) return true;
   const names = namesBesideSessions(path);
   return names.length > 0 && names.every((name) => HOME_NAMES.test(name));
 }
