@@ -1,5 +1,7 @@
-import { Decompress } from 'fzstd';
+/** Splits zstd data into frames, and decodes them. */
+
 import { ZSTDDecoder } from 'zstddec';
+import { errorMessage } from './errors';
 import { RECORD_LIMIT } from './read';
 
 const MAGIC = 0xfd2fb528;
@@ -8,25 +10,26 @@ const BLOCK_LIMIT = 128 * 1024;
 const [REPEATED_BYTE, COMPRESSED] = [1, 2];
 const TOO_BIG = `expands past the limit of ${RECORD_LIMIT / 1024 / 1024} MB`;
 
-/** Returns nothing for a frame that is corrupt, or holds more than `limit` bytes. */
-type Decoder = (frame: Uint8Array, limit: number) => Uint8Array;
+/** The decoder could not load, so no compressed log can be read. The log is not at fault. */
+export class DecoderUnavailable extends Error {}
 
-let decoder: Decoder = decodeInJavaScript;
+const decoder = new ZSTDDecoder();
 let loading: Promise<void> | undefined;
+let whyUnavailable: string | null = 'it has not been loaded';
 
-/**
- * Switches to the reference decoder, which is three times as fast and verifies checksums.
- * It needs WebAssembly, which a limit on address space (`ulimit -v`) can rule out.
- */
+/** Loads the reference decoder, which is WebAssembly. A failure is thrown by `decodeFrame`, so plain logs still work. */
 export function loadZstd(): Promise<void> {
   return (loading ??= (async () => {
-    const reference = new ZSTDDecoder();
-    await withoutFetch(() => reference.init());
-    decoder = (frame, limit) => reference.decode(frame, limit);
-  })().catch(() => undefined));
+    try {
+      await withoutFetch(() => decoder.init());
+      whyUnavailable = null;
+    } catch (error) {
+      whyUnavailable = `it needs WebAssembly, which a limit on address space (ulimit -v) can rule out: ${errorMessage(error)}`;
+    }
+  })());
 }
 
-/** Given `fetch`, the decoder loads its own bytes through it, and with them Node's whole HTTP client. */
+/** Runs `act` with `fetch` hidden. Given it, the decoder would load Node's whole HTTP client to read its own bytes. */
 function withoutFetch<T>(act: () => T): T {
   const fetch = Object.getOwnPropertyDescriptor(globalThis, 'fetch');
   Reflect.deleteProperty(globalThis, 'fetch');
@@ -37,20 +40,6 @@ function withoutFetch<T>(act: () => T): T {
   }
 }
 
-function decodeInJavaScript(frame: Uint8Array, limit: number): Uint8Array {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  try {
-    new Decompress((chunk) => {
-      if ((size += chunk.length) > limit) throw new RangeError();
-      chunks.push(chunk);
-    }).push(frame, true);
-    return Buffer.concat(chunks);
-  } catch {
-    return new Uint8Array();
-  }
-}
-
 export interface Frame {
   bytes: Buffer;
   /** The most that it can expand to. */
@@ -58,7 +47,7 @@ export interface Frame {
 }
 
 /**
- * The frame that `bytes` begins with, or null if it is not all there.
+ * Returns the frame that `bytes` begins with, or null if it is not all there.
  * Frames must be split by their structure, since the magic can occur in data.
  */
 export function firstFrame(bytes: Buffer): Frame | null {
@@ -76,7 +65,6 @@ export function firstFrame(bytes: Buffer): Frame | null {
   let end = sizeAt + ([singleSegment ? 1 : 0, 2, 4, 8][descriptor >> 6] ?? 0);
   if (end > bytes.length) return null;
   const declared = bytes.subarray(sizeAt, end).reduceRight((size, byte) => size * 256 + byte, 0);
-  // The slower decoder allocates whatever window a frame asks for.
   if (!singleSegment && 2 ** (10 + (bytes.readUInt8(5) >> 3)) > 2 * RECORD_LIMIT)
     throw new Error(`a zstd frame ${TOO_BIG}`);
   let [certain, possible] = [0, 0];
@@ -95,7 +83,10 @@ export function firstFrame(bytes: Buffer): Frame | null {
 
 export function decodeFrame({ bytes, capacity }: Frame): Uint8Array {
   if (capacity === 0) return new Uint8Array();
-  const decoded = decoder(bytes, Math.min(capacity, RECORD_LIMIT));
+  if (whyUnavailable !== null)
+    throw new DecoderUnavailable(`the zstd decoder cannot run, since ${whyUnavailable}`);
+  // The decoder returns nothing for a frame that is corrupt, or larger than the size given.
+  const decoded = decoder.decode(bytes, Math.min(capacity, RECORD_LIMIT));
   if (decoded.length > 0) return decoded;
   throw new Error(`a zstd frame is corrupt${capacity > RECORD_LIMIT ? `, or ${TOO_BIG}` : ''}`);
 }

@@ -209,14 +209,19 @@ test("nothing that a repository's config or hooks name is run", async () => {
   expect(existsSync(join(world.home, 'ran')), 'an unguarded git springs the trap').toBe(true);
 });
 
-test('compressed logs are read under a limit on address space that rules out WebAssembly', () => {
+test('where WebAssembly is ruled out, plain logs are read and a compressed one gets a clear error', () => {
   const world = new World();
-  calling(world, 'a');
-  const limited = (...args: string[]) =>
-    spawnSync('sh', ['-c', 'ulimit -v 4000000; exec "$@"', 'sh', process.execPath, ...args], {
-      env: world.env,
-      encoding: 'utf8',
-    });
-  const { stdout, stderr, status } = limited(bundleOf('src/cli/main.ts'), 'status', '--json');
-  expect([status, stderr, JSON.parse(stdout).agents[0].orphan]).toEqual([1, '', 'tool-window']);
+  const limited = ['-c', 'ulimit -v 4000000; exec "$@"', 'sh', process.execPath];
+  const status = () => {
+    const args = [...limited, bundleOf('src/cli/main.ts'), 'status', '--json'];
+    const { stdout, status: code } = spawnSync('sh', args, { env: world.env, encoding: 'utf8' });
+    return { code, ...JSON.parse(stdout) };
+  };
+  calling(world, 'plain', { frame: undefined });
+  expect(status()).toMatchObject({ code: 1, agents: [{ orphan: 'tool-window' }] });
+  calling(world, 'compressed');
+  expect(status()).toMatchObject({
+    code: 1,
+    sources: [{ problem: expect.stringMatching(/zstd decoder cannot run.*ulimit -v/) }],
+  });
 });
