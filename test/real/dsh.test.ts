@@ -6,8 +6,10 @@ import { expect, test } from 'vitest';
 import type { Fleet } from '../../src/core/monitor/fleet';
 import { runAction } from '../../src/core/revive/actions';
 import { revive } from '../../src/core/revive/send';
-import { BatchReader } from '../../src/harnesses/kit/lines';
+import { FORMAT, type DshSession } from '../../src/harnesses/dsh/format';
+import { LineReader } from '../../src/harnesses/kit/lines';
 import { Session } from '../../src/harnesses/kit/session';
+import { NO_LOG } from '../../src/system/log';
 import { bundleOf } from '../support/bundle';
 import { requestsOf } from '../support/dsh';
 import { rawFrame } from '../support/frames';
@@ -202,11 +204,15 @@ test('the logs that are said to be beyond a message are the ones that dsh cannot
   for (const id of ids) await seen(fleet, id).toMatchObject(RUNNING_TOOL);
   await first.kill();
   const [plugin, ignorable, inbox] = ids.map((id) => {
-    const session = new Session(dirname(fleet.agents().find((agent) => agent.id === id)!.log!));
-    session.read();
+    const session = new Session(
+      dirname(fleet.agents().find((agent) => agent.id === id)!.log!),
+      FORMAT,
+      NO_LOG,
+    );
+    session.read(Infinity);
     return session;
   });
-  const append = ({ file, fold }: Session, event: object) => {
+  const append = ({ file, fold }: DshSession, event: object) => {
     const row = { data: {}, ...event, seq: fold.nextSeq, time: fold.changedAt };
     appendFileSync(file!.path, rawFrame(Buffer.from(`${JSON.stringify(row)}\n`)));
   };
@@ -224,7 +230,7 @@ test('the logs that are said to be beyond a message are the ones that dsh cannot
 
   // One misframed log makes dsh fail to list any session of its home.
   await fleet.source(dsh.home).actions!.run({ action: 'stop', agent: null }, NO_LAUNCH);
-  const lines = [...new BatchReader(plugin.file!).batches()].flat().slice(0, -1);
+  const lines = [...new LineReader(plugin.file!).batches()].flat().slice(0, -1);
   writeFileSync(plugin.file!.path, rawFrame(Buffer.from(`${lines.join('\n')}\n`)));
   await seen(fleet, plugin.id).toMatchObject({
     unreachable: { remedy: expect.stringContaining('first zstd frame') },

@@ -8,10 +8,9 @@ import { errorMessage } from '../../system/errors';
 import { isDirectory } from '../../system/files';
 import { lastWords } from '../kit/quote';
 import type { FamilyWatch } from './family-watch';
-import { parentIdOf } from './observe';
+import type { DshSession } from './format';
 import { Permissions } from './permission';
 import type { DshProgram } from './program';
-import type { Session } from '../kit/session';
 
 const HANDSHAKE_TIMEOUT_MS = 60_000;
 const EXIT_TIMEOUT_MS = 5000;
@@ -27,17 +26,17 @@ export interface AcpTurn {
 }
 
 /** Throws for a session that dsh would decline to resume over ACP. */
-export function requireResumable(session: Session, { version }: DshProgram): void {
+export function requireResumable(session: DshSession, { version }: DshProgram): void {
   const { header } = session.fold;
-  if (session.outdatedMigration) {
+  if (session.preferredFile && session.preferredFile !== session.file) {
     throw new Refusal(
-      `An older dsh has gone on with this session, and dsh ${version} would resume ${basename(session.outdatedMigration.path)} without that work. Revive it with the older one.`,
+      `An older dsh has gone on with this session, and dsh ${version} would resume ${basename(session.preferredFile.path)} without that work. Revive it with the older one.`,
     );
   }
   if (header?.origin) {
     throw new Refusal(
       `dsh ${version} resumes no child or fork from outside. Send the message from dsh's own page.`,
-      { parent: parentIdOf(session) ?? undefined },
+      { parent: session.fold.parentId ?? undefined },
     );
   }
   const cwd = header?.cwd ?? '';
@@ -45,8 +44,8 @@ export function requireResumable(session: Session, { version }: DshProgram): voi
     throw new Refusal(`dsh resumes a session only in its own folder, and ${cwd} is gone.`);
 }
 
-/** What the person should know before a session is resumed over ACP. */
-export function acpWarnings({ fold: { preset } }: Session): string[] {
+/** Returns what the person should know before a session is resumed over ACP. */
+export function acpWarnings({ fold: { preset } }: DshSession): string[] {
   if (preset === null) return [];
   return [
     `dsh will resume it without its preset “${oneLine(preset, 80)}”, so its tools and instructions may differ.`,
@@ -62,7 +61,7 @@ export async function promptOverAcp(
   { sessionId, name, cwd, text, family, signal }: AcpTurn,
   prompter: Prompter,
 ): Promise<{ ended: Promise<void> }> {
-  // Loaded only here, as it is large and few revivals take this route.
+  // The SDK is loaded only here, as it is large and few revivals take this route.
   const { client, methods, ndJsonStream, PROTOCOL_VERSION } =
     await import('@agentclientprotocol/sdk');
   const child = spawn(path, ['--profile', 'acp'], { env, cwd, signal });

@@ -1,9 +1,9 @@
 import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { asCount, asObject } from '../../system/json';
+import type { DshSession } from './format';
 import { Declined, callHost } from './host-api';
 import { listSessions, pageOf, type WebHost } from './hosts';
-import type { Session } from '../kit/session';
 
 type Copy = 'none' | 'current' | 'stale';
 
@@ -14,12 +14,12 @@ export function unknownLiveness(why: string): Refusal {
 }
 
 /**
- * A host that has a session open goes on from its own copy. So one with a current copy must get
+ * Returns the host to send through. One that has a session open goes on from its own copy. So one with a current copy must get
  * the message, and one whose copy another host has since written past must not.
  */
 export async function chooseHost(
   hosts: readonly WebHost[],
-  written: readonly Session[],
+  written: readonly DshSession[],
 ): Promise<WebHost> {
   const copies = await Promise.all(
     hosts.map((host) => Promise.all(written.map((session) => copyAt(host, session)))),
@@ -33,8 +33,8 @@ export async function chooseHost(
   );
 }
 
-/** Neither call writes anything. */
-async function copyAt({ address }: WebHost, session: Session): Promise<Copy> {
+/** Asks a host about its copy of a session, with calls that write nothing. */
+async function copyAt({ address }: WebHost, session: DshSession): Promise<Copy> {
   try {
     const { parentAvailable } = await callHost(address, 'subagent.list', {
       parentSessionId: session.id,

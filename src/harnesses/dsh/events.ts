@@ -1,16 +1,6 @@
 /** The lines of a session log, with the differences between formats v0 to v4 smoothed over. */
 
-import {
-  asArray,
-  asCount,
-  asObject,
-  asString,
-  isObject,
-  parseJson,
-  type JsonObject,
-} from '../../system/json';
-import { BatchReader } from '../kit/lines';
-import type { LogFile } from './layout';
+import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../../system/json';
 
 export const NEWEST_FORMAT = 4;
 
@@ -26,54 +16,43 @@ export interface SessionEvent {
   row: JsonObject;
 }
 
-export function parseEvent(line: string): SessionEvent {
-  const row = parseJson(line);
-  if (!isObject(row)) throw new Error('it is not an event');
+export function eventOf(row: JsonObject): SessionEvent {
   const data = asObject(row.data);
   const packed = row.seq === undefined && row.seq0 !== undefined;
-  const op = asObject(row.surfaceOp);
-  const start = asCount(op.start ?? op.startSeq);
-  const end = asCount(op.end ?? op.endSeq);
   return {
     type: asString(row.type) ?? '',
     seq: asCount(packed ? row.seq0 : row.seq),
     span: packed ? asArray(data.dt).length + 1 : 1,
     time: asCount(packed ? row.time0 : row.time) ?? 0,
     data,
-    surface:
-      row.surfaceOp === 'append'
-        ? 'append'
-        : start !== null && end !== null
-          ? { start, end }
-          : null,
+    surface: surfaceOf(row),
     row,
   };
 }
 
-/** The events from `start` up to `end`, or as far as the log can be read. */
-export function* eventsOf(file: LogFile, start = 0, end = Infinity): Generator<SessionEvent> {
-  try {
-    const reader = new BatchReader(file, start);
-    for (const lines of reader.batches()) {
-      if (reader.offset > end) return;
-      for (const line of lines) yield parseEvent(line);
-    }
-  } catch {
-    // The session's verdict names the problem; what comes before it is still worth showing.
-  }
+export function* eventsOf(rows: Iterable<{ row: JsonObject }>): Generator<SessionEvent> {
+  for (const { row } of rows) yield eventOf(row);
+}
+
+export function surfaceOf({ surfaceOp }: JsonObject): SessionEvent['surface'] {
+  if (surfaceOp === 'append') return 'append';
+  if (!isObject(surfaceOp)) return null;
+  const start = asCount(surfaceOp.start ?? surfaceOp.startSeq);
+  const end = asCount(surfaceOp.end ?? surfaceOp.endSeq);
+  return start !== null && end !== null ? { start, end } : null;
 }
 
 export function isChunk({ type }: SessionEvent): boolean {
   return type === 'assistant/chunk' || type.endsWith('-chunks');
 }
 
-/** The stream chunks of a model call: up to v1 each is an event, and later its last event has them all. */
+/** Returns the stream chunks of a model call. Up to v1 each is an event, and later its last event has them all. */
 export function chunksOf({ type, data }: SessionEvent): JsonObject[] {
   if (!type.startsWith('assistant/')) return [];
   return [data, ...asArray(data.stream)].map((holder) => asObject(holder).chunk).filter(isObject);
 }
 
-/** A `user/message` is its own data; every other message event wraps one. */
+/** Returns an event's message. A `user/message` is its own data, and every other message event wraps one. */
 export function messageOf({ type, data }: SessionEvent): JsonObject {
   return type === 'user/message' ? data : asObject(data.message);
 }
@@ -92,7 +71,7 @@ export function senderKind(message: JsonObject): string {
   return asString(asObject(message.source).kind) ?? '';
 }
 
-/** Mail is from a person or another agent; any other user message is context that dsh injects. */
+/** Whether a message is from a person or another agent. Any other user message is context that dsh injects. */
 export function isMail(message: JsonObject): boolean {
   return /^(user|coordinator|goal|subagent-.*|(agent|team)-message)$/.test(senderKind(message));
 }
@@ -119,7 +98,7 @@ export interface ToolResult {
   failed: boolean;
 }
 
-/** Up to v3 results are blocks of a user message; in v4 the message is the result. */
+/** Returns the tool results in a message. Up to v3 they are blocks of a user message; in v4 the message is the result. */
 export function resultsOf(message: JsonObject): ToolResult[] {
   const results =
     message.role === 'tool'

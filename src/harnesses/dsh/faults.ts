@@ -1,19 +1,12 @@
 /** What a session's record blames for its having stopped, and in which words. */
 
-import type { Fault, Quote } from '../../core/model/vocabulary';
+import type { Fault } from '../../core/model/vocabulary';
 import { asCount, asString } from '../../system/json';
 import { faultOfFailedCall } from '../kit/provider-errors/classify';
-import { quoteStart } from '../kit/quote';
 import type { SessionFold, TurnEnd } from './fold';
-import type { Session } from '../kit/session';
 
-export const UNREADABLE: Fault = {
-  cause: 'unreadable',
-  remedy:
-    'A message will not help. If the format is newer, update Foundling; a broken log dsh refuses too.',
-  messageWontHelp: true,
-  evenIfDriven: true,
-};
+export const UNREADABLE_REMEDY =
+  'A message will not help. If the format is newer, update Foundling; a broken log dsh refuses too.';
 
 export const STALLED_GOAL: Fault = {
   cause: 'died',
@@ -26,7 +19,7 @@ const BLOCKED: Fault = {
   remedy: "One of dsh's hooks rejected the step. Reword the message, or mend the hook.",
 };
 
-/** The fault that the newest turn ended in. A death has none: its debt speaks for it. */
+/** Returns the fault that the newest turn ended in. A death has none, and shows as a debt. */
 export function faultOfTurn(fold: SessionFold): Fault | null {
   const { turnEnd } = fold;
   switch (turnEnd?.ending) {
@@ -53,11 +46,8 @@ function faultOfError({ error, at }: TurnEnd): Fault {
   });
 }
 
-export function wordsOf({ fold, problem, file }: Session): Quote | null {
-  return problem ?? quoteStart(explanationIn(fold) ?? '', file?.path ?? '');
-}
-
-function explanationIn(fold: SessionFold): string | null {
+/** Returns the words in a log that explain its alarm. */
+export function explain(fold: SessionFold): string | null {
   const { turnEnd, retrying, hookOutput } = fold;
   if (turnEnd?.ending === 'blocked')
     return `A hook rejected the step${hookOutput === null ? '.' : `: ${hookOutput}`}`;

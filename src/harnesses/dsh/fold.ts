@@ -8,11 +8,13 @@ import {
   parseObject,
   type JsonObject,
 } from '../../system/json';
+import type { Fold } from '../kit/format';
 import { abridgeError } from '../kit/provider-errors/classify';
 import { Delegations } from './delegations';
 import {
   NEWEST_FORMAT,
   callsOf,
+  eventOf,
   isMail,
   messageOf,
   resultsOf,
@@ -24,7 +26,7 @@ import { GoalState } from './goal';
 import { Inbox, type InboxMessage } from './inbox';
 import { ContextMeter } from './meter';
 import { Replies } from './replies';
-import { whyUnloadable } from './unloadable';
+import { MISFRAMED, whyUnloadable } from './unloadable';
 
 const RECENT_PROMPTS = 20;
 
@@ -60,8 +62,8 @@ export interface TurnEnd {
   error: JsonObject;
 }
 
-/** What a log comes to. Its size grows with the session's children, and not with its log. */
-export class SessionFold {
+/** Sums up a session's log. Its size grows with the session's children, and not with its log. */
+export class SessionFold implements Fold {
   header: Header | null = null;
   nextSeq = 0;
   changedAt = 0;
@@ -81,8 +83,10 @@ export class SessionFold {
   whyUnloadable: string | null = null;
   /** The message of a failed call that is waiting to be tried again. */
   retrying: string | null = null;
+  /** A model call is under way. */
   inStep = false;
   unanswered: Call[] = [];
+  /** The turn's newest message is a tool result. */
   afterResult = false;
   readonly approvals = new Map<string, { callId: string | null; reason: string | null }>();
   newestMessage: number | null = null;
@@ -95,9 +99,25 @@ export class SessionFold {
   readonly replies = new Replies();
   readonly goalState = new GoalState();
   readonly delegations = new Delegations();
-  /** A dsh has resumed it in spite of an whyUnloadable, so this person's dsh does not share that. */
+  /** A dsh has resumed it in spite of `whyUnloadable`, so the person's release tolerates that. */
   private resumedAnyway = false;
   private readonly inbox = new Inbox();
+
+  /** `version` is the format that the log's name gives. */
+  constructor(private readonly version: number) {}
+
+  get id(): string | null {
+    return this.header?.id ?? null;
+  }
+
+  get parentId(): string | null {
+    return this.header?.subagent ? this.header.origin : null;
+  }
+
+  /** It is a subagent that takes no message after its first. */
+  get isOneShot(): boolean {
+    return this.header?.subagent === true && this.descriptor?.continuable !== true;
+  }
 
   get queued(): InboxMessage[] {
     return this.inbox.mail;
@@ -114,8 +134,8 @@ export class SessionFold {
     return this.queued.some(({ sender, seq }) => sender === 'user' && seq > endedAt);
   }
 
-  /** Throws if the log cannot be trusted from here on. */
-  take(event: SessionEvent): void {
+  take(row: JsonObject): void {
+    const event = eventOf(row);
     if (!this.header) {
       this.takeHeader(event);
       return;
@@ -136,7 +156,19 @@ export class SessionFold {
       this.dropInherited();
   }
 
-  /** A fork begins with a copy of its origin's events, but its origin's mail, goal and mishaps are not its own. */
+  reachedEnd({ firstFrameIsOneLine }: { firstFrameIsOneLine: boolean }): void {
+    if (!firstFrameIsOneLine) this.whyUnloadable = MISFRAMED;
+    requireKnownFormat(this.version);
+    if (!this.header) throw new Error('it has no whole session header');
+  }
+
+  /** Says where a bad line is. Throws for a newer format, which may not be made of such lines. */
+  describeBadLine(problem: string): string {
+    requireKnownFormat(this.version);
+    return `at the line where seq ${this.nextSeq} was due, ${problem}`;
+  }
+
+  /** Forgets the mail, goal and bad ending that a fork has only because it copied its origin's events. */
   private dropInherited(): void {
     this.inbox.clear();
     this.goalState.clear();
@@ -158,7 +190,9 @@ export class SessionFold {
       subagent: row.origin === 'subagent',
       seedLength: asCount(row.seedLength) ?? 0,
     };
+    // The header is kept first, so that even a newer format is filed under its project.
     requireKnownFormat(asCount(row.version) ?? 0);
+    requireKnownFormat(this.version);
   }
 
   private takeMessage(event: SessionEvent, seq: number): void {
@@ -284,14 +318,24 @@ export class SessionFold {
   }
 }
 
-/** The oldest logs give `disposed` as the turn's own reason, and name nobody for an abort. */
+/** Whether nothing is owed and nothing is wrong, so that no driver could be at work. */
+export function isAtRest({ fold, problem }: { fold: SessionFold; problem: unknown }): boolean {
+  return (
+    problem === null &&
+    fold.endedCleanly &&
+    fold.queued.length === 0 &&
+    fold.goalState.phase !== 'active'
+  );
+}
+
+/** Returns who aborted a turn. The oldest logs give `disposed` as the turn's own reason, and name nobody for an abort. */
 function abortedBy({ kind, reason }: JsonObject): Stop['by'] {
   const who = asString(asObject(reason).kind) ?? asString(kind) ?? '';
   if (who === 'disposed') return 'shutdown';
   return ['user', 'parent', 'hook'].includes(who) ? 'decision' : 'signal';
 }
 
-export function requireKnownFormat(version: number): void {
+function requireKnownFormat(version: number): void {
   if (version > NEWEST_FORMAT)
     throw new Error(`its format is v${version}, and Foundling reads up to v${NEWEST_FORMAT}`);
 }

@@ -13,7 +13,7 @@ export interface CallOptions {
   rpcId?: string;
 }
 
-/** One call to a 0.1.0 or 0.1.1 web host. `node:http` follows no redirect, and its own agent uses no proxy. */
+/** Makes one call to a 0.1.0 or 0.1.1 web host. `node:http` follows no redirect, and its own agent uses no proxy. */
 export function callHost(
   address: string,
   method: string,

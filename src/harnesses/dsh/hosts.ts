@@ -1,7 +1,7 @@
 import { basename, isAbsolute, join, resolve } from 'node:path';
 import { errorMessage } from '../../system/errors';
 import { realPath } from '../../system/files';
-import { asObject, type JsonObject } from '../../system/json';
+import { asObject, asString, type JsonObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
 import { variable, type Environment } from '../../system/paths';
 import { isRunning, type Process } from '../../system/processes';
@@ -16,9 +16,9 @@ const DSH =
 const SDK_RUNTIME =
   /(^|[\\/])dsh-jsonrpc-agent[\w.-]*$|dsh-sdk-jsonrpc-demo[\\/]lib[\\/](packaged-)?bin\.js$/;
 
-/** A process that may write to a layout. */
+/** A process that may write to a source's sessions. */
 interface Writer extends Process {
-  /** Its environment names another layout, but a profile can move its sessions anywhere. */
+  /** Its environment names the default home, but a profile can move its sessions anywhere. */
   usesDefaultHome: boolean;
 }
 
@@ -26,17 +26,17 @@ interface Writer extends Process {
 export interface WebHost {
   pid: number;
   address: string;
-  running: ReadonlySet<unknown>;
+  running: ReadonlySet<string>;
 }
 
-/** Something may be driving unseen. */
+/** A process that cannot be asked, and so may be driving unseen. */
 export interface Uncertainty {
   why: string;
   /** Set for the Python SDK, or a headless run that names no session: each drives only those that it creates. */
   createsOnly: { since: number; cwd: string } | null;
 }
 
-/** The dsh processes that this user runs on one layout. */
+/** The dsh processes that this user runs on one source. */
 export interface DshProcesses {
   hosts: WebHost[];
   uncertainties: Uncertainty[];
@@ -53,7 +53,7 @@ export function isDsh(argv: readonly string[]): boolean {
   return runs(DSH, argv);
 }
 
-/** By its own executable, or its script under some runtime; not an editor or grep that names it. */
+/** Whether a process runs a matching executable or script. An editor or grep that names one does not count. */
 function runs(pattern: RegExp, [program = '', ...args]: readonly string[]): boolean {
   const names = (path: string): boolean => pattern.test(path);
   if (names(program)) return true;
@@ -101,13 +101,14 @@ export async function findProcesses(
   return found;
 }
 
-/** Where a process keeps its sessions, perhaps relative to its working folder. */
+/** Returns where a process keeps its sessions, perhaps relative to its working folder. */
 function sessionsOf(env: Environment, sdk: boolean): string {
   if (sdk) return variable(env, 'DSH_SESSION_ROOT') ?? SDK_SESSIONS;
   const given = variable(env, 'DSH_HOME');
   return join(given && !given.startsWith('~') ? given : defaultHome(env), 'sessions');
 }
 
+/** Finds a source's dsh processes afresh, and asks each which sessions it runs. */
 export async function askProcesses(layout: Layout, machine: Machine): Promise<DshProcesses> {
   try {
     const found = await findProcesses(layout, machine, true);
@@ -129,7 +130,7 @@ export async function listSessions(address: string): Promise<JsonObject[]> {
   return items.map(asObject);
 }
 
-/** Nothing if it gives no answer and has ended meanwhile, or is unlikely to write here. */
+/** Asks a process which sessions it runs. One that gives no answer is left out if it has ended, or uses another home. */
 async function ask(
   { pid, argv, usesDefaultHome }: Writer,
   { processes }: Machine,
@@ -142,7 +143,9 @@ async function ask(
         pid,
         address,
         running: new Set(
-          rows.filter(({ running }) => running === true).map(({ sessionId }) => sessionId),
+          rows.flatMap(({ running, sessionId }) =>
+            running === true ? (asString(sessionId) ?? []) : [],
+          ),
         ),
       };
     } catch (error) {

@@ -1,11 +1,27 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Launch, LocalHarness, Source } from '../../core/model/harness';
 import { realPath } from '../../system/files';
+import { asArray, asObject, parseObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
+import { Catalogue } from '../kit/catalogue';
 import { locateProgram } from '../kit/programs';
-import { Home } from '../kit/poller';
-import { defaultHome, layoutAt, findSources } from './layout';
+import { SideFile } from '../kit/side-file';
+import { createSource } from '../kit/source';
+import { DshActions } from './actions';
+import { explain } from './faults';
+import { FORMAT } from './format';
+import { defaultHome, findSources, layoutAt } from './layout';
+import { DshLiveness } from './liveness';
+import { logEvents } from './log-page';
+import { observe } from './observe';
+import { OwnHost } from './own-host';
 import { userBins } from './program';
+import { DshSender } from './sender';
+import { detailsOf, entriesOf } from './transcript';
+import { UsageHistory } from './usage-history';
+
+/** dsh writes its log about 200 ms behind what it does. */
+const LAG_MS = 500;
 
 export class Dsh implements LocalHarness {
   readonly name = 'dsh';
@@ -29,20 +45,49 @@ export class Dsh implements LocalHarness {
     return findSources(root, this.machine.env).map(realPath);
   }
 
-  /** Its sessions live in its home, not in the projects they work on. */
+  /** Returns none, since its sessions live in its home, not in the projects they work on. */
   sourcesNear(): string[] {
     return [];
   }
 
   open(location: string, wake: (() => void) | null): Source {
-    const home = new Home(layoutAt(location, this.machine.env), this.machine, wake !== null);
-    return {
-      label: home.label,
-      poller: home,
-      history: home,
-      sender: home,
-      actions: home,
-      close: () => home.close(),
-    };
+    const { machine } = this;
+    const { log } = machine;
+    const layout = layoutAt(location, machine.env);
+    const staysOpen = wake !== null;
+    const catalogue = new Catalogue({ root: layout.sessions, format: FORMAT, log, staysOpen });
+    const archive = new SideFile(join(location, 'storages', 'workspace.json'), archivedIds, log);
+    const ownHost = new OwnHost(layout, machine);
+    const liveness = new DshLiveness(layout, machine, catalogue, ownHost);
+    return createSource({
+      label: basename(location),
+      catalogue,
+      liveness,
+      sideFiles: [archive],
+      lagMs: LAG_MS,
+      observe: (session, lookup) =>
+        observe(session, {
+          liveness,
+          lookup,
+          parent: catalogue.parentOf(session.id),
+          hasHome: layout.home !== null,
+          // Archiving a session takes its subagents with it.
+          archived: catalogue.descendsFrom(session.id, archive.values),
+        }),
+      explain,
+      transcript: {
+        entries: entriesOf,
+        logEvents,
+        details: (session) => detailsOf(session.fold, liveness.evidenceFor(session)),
+        createUsageFold: ({ header }) => new UsageHistory(header?.seedLength),
+      },
+      sender: new DshSender(layout, machine, catalogue, liveness, ownHost),
+      actions: new DshActions(catalogue, liveness, ownHost),
+    });
   }
+}
+
+function archivedIds(text: string): Map<string, true> {
+  const ids = asArray(asObject(parseObject(text).global).archivedSessionIds);
+  return new Map(ids.filter((id) => typeof id === 'string').map((id) => [id, true]));
 }

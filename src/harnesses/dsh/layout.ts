@@ -11,9 +11,11 @@ import {
   whyUnreadable,
 } from '../../system/files';
 import { expandPath, homeOf, variable, type Environment } from '../../system/paths';
+import type { LogFile } from '../kit/format';
 
-/** How much of a folder is looked at to tell dsh's from any other. */
+/** How many entries of a folder are examined to tell whether it is dsh's. */
 const SAMPLE = 10;
+const LOG_NAME = /^session(?:\.v(\d+))?\.jsonl(\.zstd)?$/;
 /** Where the Python SDK keeps its sessions unless told otherwise, in the folder that it runs in. */
 export const SDK_SESSIONS = '.sessions';
 /** What only dsh puts in a folder. */
@@ -26,7 +28,7 @@ const MARKER_FILES = [
 /** What dsh puts in its home, under names that anything might use. */
 const HOME_NAMES = /^(profiles|storages|attachments|settings\.yaml|\.credentials\.yaml|\.env)$/;
 
-/** A source of sessions. */
+/** The folders of one source. */
 export interface Layout {
   location: string;
   /** The folder of its project folders. */
@@ -35,18 +37,12 @@ export interface Layout {
   home: string | null;
 }
 
-export interface LogFile {
-  path: string;
-  version: number;
-  compressed: boolean;
-}
-
 export function defaultHome(env: Environment): string {
   const home = variable(env, 'DSH_HOME');
   return home === null ? join(homeOf(env), '.dsh') : expandPath(home, env);
 }
 
-/** The locations of the sources at or just under `root`. */
+/** Returns the locations of the sources at or just under `root`. */
 export function findSources(root: string, env: Environment): string[] {
   const above = dirname(root);
   if (basename(root) === 'sessions' && isDirectory(root) && isHome(above, env)) return [above];
@@ -109,16 +105,17 @@ function holdsLogs(project: string): boolean {
     .some((session) => ifReadable(() => logsIn(session))?.length);
 }
 
-/** A session's log in each format that it has, the newest format first. */
+/** Returns a session's log in each format that it has, the newest format first. */
 export function logsIn(sessionFolder: string): LogFile[] {
-  const logs = (listNames(sessionFolder) ?? []).flatMap((name): LogFile | [] => {
-    const match = /^session(?:\.v(\d+))?\.jsonl(\.zstd)?$/.exec(name);
-    if (!match) return [];
-    const [, version = 0, compressed] = match;
-    return { path: join(sessionFolder, name), version: Number(version), compressed: !!compressed };
-  });
+  const logs = (listNames(sessionFolder) ?? [])
+    .filter((name) => LOG_NAME.test(name))
+    .map((name) => ({ path: join(sessionFolder, name), compressed: name.endsWith('.zstd') }))
+    .sort((a, b) => versionOf(b) - versionOf(a) || Number(b.compressed) - Number(a.compressed));
   // A plain log beside a compressed one is a person's decoded copy.
-  return logs
-    .sort((a, b) => b.version - a.version || Number(b.compressed) - Number(a.compressed))
-    .filter(({ version }, at) => version !== logs[at - 1]?.version);
+  return logs.filter((log, at) => at === 0 || versionOf(log) !== versionOf(logs[at - 1] ?? null));
+}
+
+/** Returns the format that a log's name gives. */
+export function versionOf(file: LogFile | null): number {
+  return Number(LOG_NAME.exec(basename(file?.path ?? ''))?.[1] ?? 0);
 }

@@ -1,9 +1,8 @@
 /** dsh has no driver.log, so the end of the session's own log stands in for it. */
 
-import type { LogView } from '../../core/model/inspection';
 import { asArray, asObject, asString } from '../../system/json';
-import { stretchBefore } from '../kit/entries';
-import { eventPage, type LoggedEvent } from '../kit/log-page';
+import type { LoggedEvent } from '../kit/log-page';
+import type { PagedRow } from '../kit/pages';
 import {
   callsOf,
   eventsOf,
@@ -16,18 +15,15 @@ import {
   textOf,
   type SessionEvent,
 } from './events';
-import { nameOf } from './observe';
-import type { Session } from '../kit/session';
 
 /** Bookkeeping, and copies of what another event shows. */
 const UNINTERESTING =
   /^(session$|step\/|tool\/call|request\/context|session\/title|system\/message|permission\/|sandbox\/|approval\/policy)/;
 
-export function logPage(session: Session): LogView {
-  const { file, checkpoints, problem } = session;
+export function logEvents(rows: Iterable<PagedRow>): LoggedEvent[] {
   const events: LoggedEvent[] = [];
   let streamed: LoggedEvent | null = null;
-  for (const event of file ? eventsOf(file, stretchBefore(checkpoints).from) : []) {
+  for (const event of eventsOf(rows)) {
     if (isChunk(event)) {
       streamed ??= { time: event.time, kind: 'unfinished reply', text: '' };
       streamed.text += streamedText(event);
@@ -40,7 +36,7 @@ export function logPage(session: Session): LogView {
     if (text !== null) events.push({ time: event.time, kind: event.type, text });
   }
   if (streamed?.text) events.push(streamed);
-  return eventPage(nameOf(session), file?.path ?? session.folder, events, problem?.text ?? null);
+  return events;
 }
 
 function describe(event: SessionEvent): string | null {

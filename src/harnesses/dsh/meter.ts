@@ -6,7 +6,7 @@ const COMPACT_AT = 80;
 const OVERHEAD = 4;
 const CHARS_PER_TOKEN = 4;
 
-/** `inputTokens` leaves out whatever was cached. */
+/** Returns the size of the prompt. `inputTokens` leaves out whatever was cached. */
 export function promptTokens(usage: JsonObject): number {
   return [usage.inputTokens, usage.cacheReadTokens, usage.cacheWriteTokens].reduce<number>(
     (sum, count) => sum + (asCount(count) ?? 0),
@@ -15,7 +15,7 @@ export function promptTokens(usage: JsonObject): number {
 }
 
 /**
- * The agent's own usage. A compaction's summary has one too, which is the summariser's.
+ * Returns the agent's own usage in an event. A compaction's summary has one too, which is the summariser's.
  * A call that failed may log all zeros, which is no figure.
  */
 export function reportedUsage(event: SessionEvent): JsonObject | undefined {

@@ -1,44 +1,50 @@
-/** A session's fold, put into the common vocabulary. */
+/** Puts a session in the common vocabulary. */
 
 import { STOP } from '../../core/model/actions';
 import type {
   Debt,
-  Driver,
   Fault,
   Observation,
-  Unreachable,
   Stop,
+  Unreachable,
   Wait,
 } from '../../core/model/vocabulary';
 import { countOf, oneLine } from '../../core/wording/text';
-import { hasOutcome } from './delegations';
-import { STALLED_GOAL, UNREADABLE, faultOfTurn } from './faults';
-import type { SessionFold } from './fold';
+import { observationOf } from '../kit/observation';
+import type { Lookup } from '../kit/poller';
+import { STALLED_GOAL, UNREADABLE_REMEDY, faultOfTurn } from './faults';
+import { isAtRest, type SessionFold } from './fold';
+import type { DshSession } from './format';
+import type { DshLiveness } from './liveness';
 import { REQUEST_ACTIONS } from './request-actions';
-import type { Session } from '../kit/session';
+
+export const NO_HOME =
+  'Its log is in no dsh home, so only the program that wrote it can go on with it. Run that again.';
 
 const QUESTION_TOOLS = new Set(['ask_user_question', 'exit_plan_mode']);
 const ANSWER_REMEDY = "Answer it on the host's page.";
 const ONE_SHOT_REMEDY = 'A one-shot child cannot be revived; revive its parent.';
 
 export interface SessionContext {
-  driver: Driver;
-  page: string | null;
-  parent: Session | undefined;
-  /** A process holds its lock. */
-  held: boolean;
-  /** It has no lock, and a web host is running that may have it open. */
-  hostMayHaveIt: boolean;
-  /** Why no dsh that Foundling can reach would resume it. */
-  unreachable: string | null;
+  liveness: DshLiveness;
+  lookup: Lookup<SessionFold>;
+  /** Its parent's id, if that session exists. */
+  parent: string | null;
+  /** Its log is in a dsh home, where dsh can resume it. */
+  hasHome: boolean;
   archived: boolean;
-  /** A host that Foundling can ask is running it. */
-  cancellable: boolean;
-  sessionOf(id: string): Session | undefined;
 }
 
-/** A fork child inherits its parent's title, so a subagent goes by its label. */
-export function nameOf({ fold, id }: Session): string {
+/** Who may have a session open without driving it. */
+interface Holders {
+  /** A process holds its lock. */
+  locked: boolean;
+  /** It has no lock, and a web host is running. */
+  maybeHosted: boolean;
+}
+
+/** Returns a session's name. A subagent goes by its label, since it may inherit its parent's title. */
+export function nameOf({ fold, id }: DshSession): string {
   const names = [
     fold.header?.subagent ? fold.descriptor?.label : null,
     fold.title,
@@ -47,69 +53,64 @@ export function nameOf({ fold, id }: Session): string {
   return names.find((name) => name?.trim()) ?? id;
 }
 
-export function parentIdOf({ fold: { header } }: Session): string | null {
-  return header?.subagent ? header.origin : null;
-}
-
-/** Nothing is owed and nothing is wrong, so no driver could be at work. */
-export function isAtRest({ fold, problem }: Session): boolean {
-  return (
-    problem === null &&
-    fold.endedCleanly &&
-    fold.queued.length === 0 &&
-    fold.goalState.phase !== 'active'
-  );
-}
-
-export function observe(session: Session, context: SessionContext): Observation {
-  const { id, fold, problem } = session;
-  const { driver, parent } = context;
+export function observe(session: DshSession, context: SessionContext): Observation {
+  const { id, fold } = session;
+  const { liveness, lookup, archived } = context;
+  const { locks } = liveness;
+  const driver = liveness.driverOf(session);
   const driven = driver.kind === 'alive';
-  const parentHasOutcome =
-    !driven && !fold.endedCleanly && parent !== undefined && hasOutcome(parent.fold, id, fold);
-  const debt = problem
-    ? null
-    : ((parentHasOutcome ? null : turnDebtOf(fold)) ?? inboxDebtOf(fold, context));
-  const fault = problem
-    ? UNREADABLE
-    : driven
-      ? null
-      : faultOf(fold, debt, parentHasOutcome, context);
-  const blank = isAtRest(session) && fold.turnEnd === null;
-  const newestEntry = fold.newestMessage === null ? null : String(fold.newestMessage);
-  return {
-    id,
+  const holders = {
+    locked: locks.holderOf(id) !== null,
+    maybeHosted: !locks.has(id) && liveness.processes.hosts.length > 0,
+  };
+  const parent = driven || fold.endedCleanly || !fold.parentId ? undefined : lookup(fold.parentId);
+  const parentHasOutcome = parent !== undefined && hasOutcome(parent.fold, id, fold);
+  const debt = (parentHasOutcome ? null : turnDebtOf(fold)) ?? inboxDebtOf(fold, lookup);
+  const fault = driven ? null : faultOf(fold, debt, parentHasOutcome, holders);
+  const neverPrompted = isAtRest(session) && fold.turnEnd === null;
+  const canStop = liveness.hostRunning(id) !== undefined && !fold.isOneShot;
+  const facts = {
     name: nameOf(session),
-    parent: parent?.id ?? null,
+    parent: context.parent,
     goal: fold.goal,
     driver,
-    endedCleanly: fold.endedCleanly && fault === null && !problem,
+    endedCleanly: fold.endedCleanly && fault === null,
     debt,
-    wait: driven && !problem ? waitOf(fold) : null,
+    wait: driven ? waitOf(fold) : null,
     fault,
-    unreachable: problem || driven || (!debt && !fault) ? undefined : whyUnreachable(fold, context),
-    changedAt: fold.changedAt || session.modifiedAt,
-    revision: problem?.text ?? revisionOf(fold),
-    newestEntry,
+    unreachable: driven || (!debt && !fault) ? undefined : whyUnreachable(fold, context, holders),
+    revision: revisionOf(fold),
+    newestEntry: fold.newestMessage === null ? null : String(fold.newestMessage),
     newestReply: fold.replies.newest,
     newestRun: fold.turns > 0 ? String(fold.turns) : null,
-    stop: problem ? null : stopOf(fold, parentHasOutcome),
+    stop: stopOf(fold, parentHasOutcome),
     queued: fold.queued.length,
     usage: fold.meter.usage(),
-    log: session.file?.path ?? null,
     worktree: fold.header?.cwd ?? null,
     project: fold.header?.cwd ?? '',
-    page: context.page,
-    hidden: !driven && (context.archived || blank),
-    housekeeping: false,
-    actions: context.cancellable && !isOneShot(fold) ? [STOP, ...REQUEST_ACTIONS] : REQUEST_ACTIONS,
+    page: liveness.pageOf(id),
+    hidden: !driven && (archived || neverPrompted),
+    actions: canStop ? [STOP, ...REQUEST_ACTIONS] : REQUEST_ACTIONS,
     toolMarker: { name: 'DSH_SESSION_ID', value: id },
     notes: [
       parentHasOutcome && 'It did not finish, and its parent has been told so.',
       fold.resumes > 0 && `Resumed ${countOf(fold.resumes, 'time')}, after a restart or a fork.`,
-      context.archived && 'It is archived.',
+      archived && 'It is archived.',
     ].filter((note) => note !== false),
   };
+  return observationOf(session, facts, UNREADABLE_REMEDY);
+}
+
+/** Whether `parent` has been told how the newest turn of the child `id` came out. */
+export function hasOutcome(parent: SessionFold, id: string, child: SessionFold): boolean {
+  const { settledAt, inBackground, calledAt, hasResults } = parent.delegations;
+  if (child.descriptor?.continuable) return (settledAt.get(id) ?? -1) >= child.turnStartedAt;
+  // A background job that dies with its host tells nobody, so the parent must have been revived since.
+  if (inBackground.has(child.descriptor?.label ?? null))
+    return (child.turnOpen ? parent.resumedAt : parent.replies.newestAt) > child.changedAt;
+  // No event ties a call to its child, so any open call that is no newer than the child's work may be it.
+  const mayAwaitIt = parent.unanswered.length > 0 && calledAt <= child.changedAt;
+  return hasResults && !mayAwaitIt;
 }
 
 /**
@@ -148,13 +149,13 @@ function workCutOff({ unanswered, afterResult, changedAt }: SessionFold): Debt {
   return { shape: afterResult ? 'reply' : 'mail' };
 }
 
-function inboxDebtOf(fold: SessionFold, context: SessionContext): Debt | null {
+function inboxDebtOf(fold: SessionFold, lookup: Lookup<SessionFold>): Debt | null {
   const senders = fold.queued.map(({ sender }) => {
-    const other = context.sessionOf(sender);
+    const other = lookup(sender);
     return other ? nameOf(other) : sender;
   });
   const fromStopped = fold.queued.every(
-    ({ sender }) => context.sessionOf(sender)?.fold.turnEnd?.ending === 'stopped',
+    ({ sender }) => lookup(sender)?.fold.turnEnd?.ending === 'stopped',
   );
   return senders.length > 0
     ? { shape: 'inbox', senders: [...new Set(senders)], fromStopped }
@@ -173,36 +174,32 @@ function waitOf({ approvals, unanswered }: SessionFold): Wait | null {
     : null;
 }
 
-export function isOneShot({ header, descriptor }: SessionFold): boolean {
-  return header?.subagent === true && descriptor?.continuable !== true;
-}
-
-/** `parentHasOutcome` is for a child whose parent has had its outcome. */
 function faultOf(
   fold: SessionFold,
   debt: Debt | null,
   parentHasOutcome: boolean,
-  context: SessionContext,
+  holders: Holders,
 ): Fault | null {
-  const fault = faultOfTurn(fold) ?? (!debt && hasStalledGoal(fold, context) ? STALLED_GOAL : null);
+  const fault = faultOfTurn(fold) ?? (!debt && hasStalledGoal(fold, holders) ? STALLED_GOAL : null);
   return fault && parentHasOutcome ? { ...fault, needsNoAttention: true } : fault;
 }
 
-/** A host that pursues a goal is never idle, so one that is has been restarted and has not opened it. */
-function hasStalledGoal(
-  { endedCleanly, goalState }: SessionFold,
-  context: SessionContext,
-): boolean {
-  const hosted = context.held || (context.hostMayHaveIt && !goalState.pursued);
+/** Whether its goal is active with no host behind it. A host is never idle beside a goal that it pursues. */
+function hasStalledGoal({ endedCleanly, goalState }: SessionFold, holders: Holders): boolean {
+  const hosted = holders.locked || (holders.maybeHosted && !goalState.pursued);
   return endedCleanly && goalState.phase === 'active' && !hosted;
 }
 
-/** What would keep a message from reaching it. */
-function whyUnreachable(fold: SessionFold, context: SessionContext): Unreachable | undefined {
-  if (context.unreachable !== null) return { remedy: context.unreachable };
-  if (isOneShot(fold)) return { remedy: ONE_SHOT_REMEDY, throughParent: true };
+/** Returns what would keep a message from reaching it. */
+function whyUnreachable(
+  fold: SessionFold,
+  { hasHome }: SessionContext,
+  { locked, maybeHosted }: Holders,
+): Unreachable | undefined {
+  if (!hasHome) return { remedy: NO_HOME };
+  if (fold.isOneShot) return { remedy: ONE_SHOT_REMEDY, throughParent: true };
   // A host that still has the session open need not load its log again.
-  const mayBeOpen = context.held || (context.hostMayHaveIt && fold.turnEnd?.ending === 'failed');
+  const mayBeOpen = locked || (maybeHosted && fold.turnEnd?.ending === 'failed');
   if (fold.whyUnloadable === null || mayBeOpen) return undefined;
   return {
     remedy: `dsh refuses to load its log, because ${fold.whyUnloadable}; until then a message will not help.`,

@@ -1,7 +1,5 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { Refusal } from '../../core/model/harness';
 import type { Host } from '../../core/model/vocabulary';
 import { nonBlankLines } from '../../core/wording/text';
@@ -13,6 +11,7 @@ import type { Machine } from '../../system/machine';
 import { homeOf, stateDirectory } from '../../system/paths';
 import { isRunning } from '../../system/processes';
 import { readTail, readText } from '../../system/read';
+import { startDetached } from '../kit/programs';
 import { lastWords } from '../kit/quote';
 import { findProcesses, pageOf, askProcesses, type DshProcesses, type WebHost } from './hosts';
 import type { Layout } from './layout';
@@ -26,7 +25,7 @@ const POLL_MS = 250;
 export class OwnHost {
   readonly log: string;
   private readonly record: string;
-  private stamp = '-';
+  private token = '-';
 
   constructor(
     private readonly layout: Layout,
@@ -39,12 +38,12 @@ export class OwnHost {
 
   /** Whether any window or command has started or stopped a host since the last call. */
   hasChanged(): boolean {
-    const before = this.stamp;
-    this.stamp = changeTokenOfPaths([this.record]);
-    return this.stamp !== before;
+    const before = this.token;
+    this.token = changeTokenOfPaths([this.record]);
+    return this.token !== before;
   }
 
-  /** A process id proves nothing alone: it must still be a dsh on this home. */
+  /** Returns the recorded host, if its pid is still that of a dsh on this home. */
   status({ hosts, pids }: DshProcesses): Host | null {
     const pid = pids.length > 0 ? this.recordedPid() : null;
     if (pid === null || !pids.includes(pid)) return null;
@@ -54,17 +53,8 @@ export class OwnHost {
 
   async start({ path, env }: DshProgram): Promise<WebHost> {
     const { clock } = this.machine;
-    mkdirSync(dirname(this.log), { recursive: true, mode: 0o700 });
-    const output = openSync(this.log, 'a', 0o600);
-    const child = spawn(path, ['web', '--no-open', '--port', '0'], {
-      env,
-      cwd: homeOf(env),
-      detached: true,
-      stdio: ['ignore', output, output],
-    });
-    closeSync(output);
-    await once(child, 'spawn');
-    child.unref();
+    const args = ['web', '--no-open', '--port', '0'];
+    const child = await startDetached(path, args, { env, cwd: homeOf(env), log: this.log });
     const deadline = clock.now() + START_TIMEOUT_MS;
     let uncertainty;
     while (child.exitCode === null && child.signalCode === null && clock.now() < deadline) {
@@ -77,6 +67,7 @@ export class OwnHost {
       [uncertainty] = uncertainties;
       if (!host) continue;
       writeFileSync(this.record, JSON.stringify({ version: 1, pid: host.pid }));
+      this.machine.log.info(`Started a dsh host, process ${host.pid}, on ${this.layout.location}.`);
       return host;
     }
     child.kill();

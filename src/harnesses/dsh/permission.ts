@@ -7,7 +7,7 @@ import type {
   ToolCallUpdate,
 } from '@agentclientprotocol/sdk';
 import type { Prompter } from '../../core/model/harness';
-import { formatNumber, oneLine } from '../../core/wording/text';
+import { escapeCharacter, formatNumber, oneLine } from '../../core/wording/text';
 
 /** A question is shown up to its thousandth character, and the rest of it needs room too. */
 const ARGUMENTS_SHOWN = 700;
@@ -30,7 +30,7 @@ export class Permissions {
     else this.calls.set(update.toolCallId, this.fillIn(update));
   }
 
-  /** Only the person approves. With no answer from them, the call is declined this once. */
+  /** Puts a request to the person. With no answer from them, the call is declined this once. */
   async ask({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
     const choice = await this.prompter.choose(
       `${oneLine(this.name, 80)} asks for permission to ${describe(this.fillIn(toolCall))}`,
@@ -51,17 +51,15 @@ export class Permissions {
   }
 }
 
-/** Every argument is shown, since the one that needs approval is often not the command. */
+/** Describes a call with every argument, since the one that needs approval is often not the command. */
 function describe({ toolCallId, title, rawInput }: ToolCallUpdate): string {
   const tool = title ? oneLine(title, 80) : `an unknown tool (call ${oneLine(toolCallId, 60)})`;
   if (rawInput === undefined) return `use ${tool}. dsh did not say with which arguments.`;
-  const input = JSON.stringify(rawInput).replace(INVISIBLE, escapeCharacter);
+  const input = JSON.stringify(rawInput).replace(INVISIBLE, (character) =>
+    character.split('').map(escapeCharacter).join(''),
+  );
   if (input.length <= ARGUMENTS_SHOWN) return `use ${tool} with ${input}`;
   const half = ARGUMENTS_SHOWN / 2;
   const hidden = formatNumber(input.length - ARGUMENTS_SHOWN);
   return `use ${tool}. Its arguments are cut here, by ${hidden} characters; its transcript has more: ${input.slice(0, half)} […] ${input.slice(-half)}`;
-}
-
-function escapeCharacter(character: string): string {
-  return `\\u${(character.codePointAt(0) ?? 0).toString(16).padStart(4, '0')}`;
 }

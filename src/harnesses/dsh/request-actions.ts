@@ -3,7 +3,7 @@
 import type { Action, ActionResult, Page } from '../../core/model/actions';
 import { Refusal } from '../../core/model/harness';
 import { countOf, formatTime, joinParts, oneLine } from '../../core/wording/text';
-import type { LogFile } from './layout';
+import type { LogFile } from '../kit/format';
 import { rebuildRequest, requestHistory, type RequestStep } from './requests';
 
 export const SHOW_REQUEST: Action = { id: 'request', title: 'Show Request…', readOnly: true };

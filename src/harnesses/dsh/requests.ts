@@ -3,8 +3,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { asArray, asCount, asObject, asString, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
+import type { LogFile } from '../kit/format';
+import { rowsOf } from '../kit/pages';
 import { eventsOf, isChunk, messageOf, textOf, type SessionEvent } from './events';
-import type { LogFile } from './layout';
+import { FORMAT } from './format';
 import { requestBody } from './request-body';
 
 export interface RequestHistory {
@@ -46,7 +48,7 @@ type ReplayItem =
       surface: readonly SurfaceNode[];
     };
 
-/** A request is cut just before its attempt's first output: a step's messages follow its start. */
+/** Yields each header and each attempt. An attempt is yielded just before its first output, when all its messages are logged. */
 function* replay(file: LogFile, keep: (message: JsonObject) => boolean): Generator<ReplayItem> {
   const surface: SurfaceNode[] = [];
   let header: JsonObject | null = null;
@@ -60,7 +62,7 @@ function* replay(file: LogFile, keep: (message: JsonObject) => boolean): Generat
     surface,
   });
 
-  for (const event of eventsOf(file)) {
+  for (const event of eventsOf(rowsOf(file, FORMAT))) {
     const { type, data, time } = event;
     const output = isChunk(event) || type.startsWith('assistant/');
     // After an overfull context dsh compacts and tries again in the same step, with no event to say so.
@@ -96,7 +98,7 @@ function* replay(file: LogFile, keep: (message: JsonObject) => boolean): Generat
   if (open) yield attempt(open);
 }
 
-/** A replacement spans list positions: after one, the list is no longer in seq order. */
+/** Updates the messages that the model sees. A replacement goes by list position, since the list is not in seq order after one. */
 function applyToSurface(
   nodes: SurfaceNode[],
   event: SessionEvent,
@@ -118,7 +120,7 @@ function isSystem({ role }: JsonObject): boolean {
   return role === 'system';
 }
 
-/** From v3 the system prompt is a message, and no longer part of the header. */
+/** Returns the header with its system prompt. From v3 the system prompt is a message, and no longer part of the header. */
 function withSystem(header: JsonObject, surface: readonly SurfaceNode[]): JsonObject {
   const system = surface
     .filter(({ message }) => isSystem(message))
@@ -145,7 +147,7 @@ export async function requestHistory(file: LogFile): Promise<RequestHistory> {
   return { snapshots, steps };
 }
 
-/** The body of the request at `index` among the history's steps. Null if no header explains it. */
+/** Returns the body of the request at `index` among the history's steps, or null if no header explains it. */
 export async function rebuildRequest(file: LogFile, index: number): Promise<string | null> {
   const pace = pacer();
   let passed = 0;
@@ -165,7 +167,7 @@ export async function rebuildRequest(file: LogFile, index: number): Promise<stri
   return null;
 }
 
-/** `adapterDefaults` only says where a setting came from, so it is neither a change nor shown. */
+/** Describes a header. `adapterDefaults` is left out, since it only says where a setting came from. */
 function snapshot(
   reason: string,
   time: number,

@@ -1,46 +1,55 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { Refusal, type Launch, type Prompter, type Route } from '../../core/model/harness';
+import {
+  Refusal,
+  type Launch,
+  type Prompter,
+  type QueuedMessage,
+  type Route,
+  type Sender,
+} from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
 import { tryClaim } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
 import type { Machine } from '../../system/machine';
 import { stateDirectory } from '../../system/paths';
+import type { Catalogue } from '../kit/catalogue';
 import { acpWarnings, promptOverAcp, requireResumable } from './acp';
 import { chooseHost, unknownLiveness } from './choose-host';
 import { FamilyWatch } from './family-watch';
+import type { SessionFold } from './fold';
+import type { DshSession } from './format';
 import { Declined, callHost } from './host-api';
 import { askProcesses, type WebHost } from './hosts';
-import type { Liveness } from './liveness';
-import { isOneShot, nameOf, parentIdOf } from './observe';
+import { versionOf, type Layout } from './layout';
+import type { DshLiveness } from './liveness';
+import { NO_HOME, nameOf } from './observe';
 import type { OwnHost } from './own-host';
-import type { Layout } from './layout';
 import { findDsh, type DshProgram } from './program';
-import { SLICE_MS, type Session } from '../kit/session';
 
 const DELIVERY_TIMEOUT_MS = 10_000;
 const CLAIM_TIMEOUT_MS = 90_000;
 
-export const NO_HOME =
-  'Its log is in no dsh home, so only the program that wrote it can go on with it. Run that again.';
-
-/** Through a running host, through a host to be started, or in an ACP process of our own. */
+/** How a message can go: through a running host, a host to be started, or an ACP process of our own. */
 type Channel = { host: WebHost } | { start: DshProgram } | { acp: DshProgram };
 
 /** Gets a message to a session without ever being its second writer, which destroys a v0 log. */
-export class DshSender {
+export class DshSender implements Sender {
   private readonly closing = new AbortController();
 
   constructor(
     private readonly layout: Layout,
     private readonly machine: Machine,
-    private readonly liveness: Liveness,
+    private readonly catalogue: Catalogue<SessionFold>,
+    private readonly liveness: DshLiveness,
     private readonly ownHost: OwnHost,
   ) {}
 
-  /** `parent` is its parent. Changes nothing; the channel is found afresh at the moment of sending. */
-  async route(session: Session, parent: Session | undefined, launch: Launch): Promise<Route> {
+  /** The channel is found again at the moment of sending, since hosts come and go. */
+  async route(id: string, launch: Launch): Promise<Route> {
+    const session = this.catalogue.require(id);
+    const parent = this.catalogue.get(session.fold.parentId ?? '');
     const attached = 'acp' in (await this.findChannel(session, parent, launch));
     const send = async (text: string, prompter: Prompter): Promise<void> => {
       const channel = await this.exclusively(async () => {
@@ -56,11 +65,15 @@ export class DshSender {
     return attached ? { attached: { warnings: acpWarnings(session) }, send } : { send };
   }
 
+  queuedMessages(id: string): QueuedMessage[] {
+    return this.catalogue.require(id).fold.queued.map(({ rawText, at }) => ({ text: rawText, at }));
+  }
+
   close(): void {
     this.closing.abort();
   }
 
-  /** Two revivals that each found no host would start two. */
+  /** Runs `act` while no other revival on this home does, since two that found no host would start two. */
   private async exclusively<T>(act: () => Promise<T>): Promise<T> {
     const { env, clock } = this.machine;
     const claim = await pollUntil(clock, CLAIM_TIMEOUT_MS, () =>
@@ -71,21 +84,21 @@ export class DshSender {
   }
 
   private async findChannel(
-    session: Session,
-    parent: Session | undefined,
+    session: DshSession,
+    parent: DshSession | undefined,
     launch: Launch,
   ): Promise<Channel> {
     const { id, fold, problem } = session;
     const { home } = this.layout;
     if (home === null) throw new Refusal(NO_HOME);
     if (problem) throw new Refusal(`${problem.text}.`);
-    if (isOneShot(fold))
+    if (fold.isOneShot)
       throw new Refusal('A one-shot child takes no messages; revive its parent instead.', {
-        parent: parentIdOf(session) ?? undefined,
+        parent: session.fold.parentId ?? undefined,
       });
-    const locked = this.liveness.hasLock(id);
-    const old = !locked && session.file?.version === 0;
-    if (locked) this.requireFreeLock(session);
+    const locked = this.liveness.locks.has(id);
+    const old = !locked && versionOf(session.file) === 0;
+    if (locked) this.requireFreeLock(id);
     else {
       const dshProcesses = await askProcesses(this.layout, this.machine);
       const uncertainty = this.liveness.uncertaintyAbout(session, dshProcesses);
@@ -106,29 +119,28 @@ export class DshSender {
     );
   }
 
-  /** A lock taken since the last look is no danger: dsh takes it before it writes, and declines. */
-  private requireFreeLock(session: Session): void {
-    const { id } = session;
-    if (this.liveness.holderOf(id) !== null) {
+  /** Throws unless the lock was free at the last poll. If it has been taken since, dsh itself declines. */
+  private requireFreeLock(id: string): void {
+    if (this.liveness.locks.holderOf(id) !== null) {
       const page = this.liveness.pageOf(id) ?? undefined;
       throw new Refusal(
         `Another dsh process has this session open, and only it may write there. Send the message from ${page ?? 'that process'}.`,
         { page },
       );
     }
-    const driver = this.liveness.driverOf(id, session, false);
-    if (driver.kind === 'unknown') throw unknownLiveness(driver.why);
+    const lock = this.liveness.locks.stateOf(id);
+    if (lock.kind === 'unknown') throw unknownLiveness(lock.why);
   }
 
   private async sendThroughHost(
     { address }: WebHost,
-    session: Session,
-    parent: Session | undefined,
+    session: DshSession,
+    parent: DshSession | undefined,
     text: string,
   ): Promise<void> {
     const rpcId = randomUUID();
     const content = [{ type: 'text', text }];
-    const parentId = parentIdOf(session) ?? undefined;
+    const parentId = session.fold.parentId ?? undefined;
     try {
       if (parentId === undefined) {
         await callHost(
@@ -162,14 +174,14 @@ export class DshSender {
 
   private async sendOverAcp(
     program: DshProgram,
-    session: Session,
+    session: DshSession,
     text: string,
     prompter: Prompter,
   ): Promise<void> {
     const { header, prompts } = session.fold;
     const name = oneLine(nameOf(session));
     const cwd = header?.cwd ?? '';
-    const family = new FamilyWatch(session.folder, this.machine.clock);
+    const family = new FamilyWatch(session.path, this.machine);
     const { ended } = await promptOverAcp(
       program,
       { sessionId: session.id, name, cwd, text, family, signal: this.closing.signal },
@@ -180,16 +192,16 @@ export class DshSender {
     await Promise.race([delivered, ended.then(() => delivered)]);
   }
 
-  /** A host's "accepted" is not durable: a kill right after it loses the message. */
+  /** Waits until the message is in the log. A host that is killed right after accepting one loses it. */
   private async awaitDelivery(
-    session: Session,
-    arrived: (prompts: Session['fold']['prompts']) => boolean,
+    session: DshSession,
+    arrived: (prompts: SessionFold['prompts']) => boolean,
   ): Promise<void> {
     if (
       await pollUntil(
         this.machine.clock,
         DELIVERY_TIMEOUT_MS,
-        () => session.read(performance.now() + SLICE_MS) && arrived(session.fold.prompts),
+        () => session.read() && arrived(session.fold.prompts),
       )
     )
       return;

@@ -1,9 +1,10 @@
-/** A session's log, a page at a time, for the inspector. */
+/** Shows a session in the inspector. */
 
-import type { Block, Entry, Inspection, TranscriptPage } from '../../core/model/inspection';
+import type { Block, Entry, Inspection } from '../../core/model/inspection';
 import { formatTime, oneLine } from '../../core/wording/text';
 import { asObject, asString, parseObject } from '../../system/json';
-import { blockText, callBlock, compactionEntry, stretchBefore, textBlocks } from '../kit/entries';
+import { blockText, callBlock, compactionEntry, textBlocks } from '../kit/entries';
+import type { PagedRow } from '../kit/pages';
 import {
   callsOf,
   eventsOf,
@@ -16,23 +17,18 @@ import {
   textOf,
   type SessionEvent,
 } from './events';
-import type { Session } from '../kit/session';
+import type { SessionFold } from './fold';
 
-/** `before` counts the session's checkpoints. */
-export function readPage(
-  { file, checkpoints }: Session,
-  before: number,
-): TranscriptPage & { streaming: string } {
-  const { from, to, older } = stretchBefore(checkpoints, before);
+export function entriesOf(rows: Iterable<PagedRow>): { entries: Entry[]; streaming: string } {
   const entries: Entry[] = [];
   let streaming = '';
-  for (const event of file ? eventsOf(file, from, to) : []) {
+  for (const event of eventsOf(rows)) {
     if (isChunk(event)) streaming += streamedText(event);
     else if (/^(assistant|step|llm)\//.test(event.type)) streaming = '';
     const entry = entryOf(event);
     if (entry) entries.push(entry);
   }
-  return { entries, older, streaming };
+  return { entries, streaming };
 }
 
 function entryOf(event: SessionEvent): Entry | null {
@@ -76,15 +72,14 @@ function entryOf(event: SessionEvent): Entry | null {
   };
 }
 
-export function inspect(session: Session, liveness: string): Inspection {
-  const { fold, file } = session;
-  const { streaming, ...page } = readPage(session, Infinity);
+export function detailsOf(
+  fold: SessionFold,
+  lock: string,
+): Pick<Inspection, 'queued' | 'evidence'> {
   const turn = fold.turnOpen
     ? 'still open'
     : (fold.turnEnd?.kind ?? 'none yet') || 'no reason given';
   return {
-    ...page,
-    streaming: streaming === '' ? null : blockText(streaming),
     queued: fold.queued.map(({ seq, sender, text }) => ({
       position: seq,
       kind: 'mail',
@@ -95,8 +90,7 @@ export function inspect(session: Session, liveness: string): Inspection {
     evidence: [
       ['Newest event', `seq ${fold.nextSeq - 1}, ${formatTime(fold.changedAt)}`],
       ['Newest turn', turn],
-      ['Lock', liveness],
-      ['Log', file?.path ?? session.folder],
+      ['Lock', lock],
     ],
   };
 }

@@ -1,4 +1,4 @@
-/** The faults that Foundling can read past, but for which dsh refuses to load a log. */
+/** The flaws that Foundling can read past, but for which dsh refuses to load a log. */
 
 import { oneLine } from '../../core/wording/text';
 import { asObject } from '../../system/json';
@@ -17,7 +17,7 @@ const OWN_NAMESPACES = new Set(
 export const MISFRAMED =
   'its first zstd frame is not the header line alone. Compress that line as a frame of its own';
 
-/** Why dsh would not load a log with this event, and what to do; null if it would. */
+/** Returns why dsh would not load a log with this event, and what to do, or null if it would. */
 export function whyUnloadable(event: SessionEvent): string | null {
   const { type, data, row, seq } = event;
   if (type === 'agent/inbox/spliced' && !isMessageList(data.inserted))

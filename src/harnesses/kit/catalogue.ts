@@ -1,154 +1,254 @@
-import { join } from 'node:path';
-import { changeTokenOfPaths, ifReadable, listNames, statOf } from '../../system/files';
-import { asArray, asObject, parseObject } from '../../system/json';
-import { RoundRobin, pacer } from '../../system/pace';
-import { readText } from '../../system/read';
-import { unreadable } from './quote';
-import type { Layout } from '../dsh/layout';
-import { SLICE_MS, Session } from './session';
+/** The sessions of one source, by id, kept up to date with their logs. */
 
-/** A session that changed this lately is checked on every look, and the rest by the sweep. */
+import { dirname } from 'node:path';
+import { Refusal } from '../../core/model/harness';
+import { GONE } from '../../core/wording/sentences';
+import type { Log } from '../../system/log';
+import { RoundRobin, pacer } from '../../system/pace';
+import { FolderTree } from './folder-tree';
+import type { Fold, Format } from './format';
+import { MultiMap } from './multimap';
+import { Session } from './session';
+
+/** A session that was active this lately is checked on every poll, and the rest a few at a time. */
 const RECENT_MS = 10 * 60_000;
-const SESSIONS_PER_LOOK = 40;
-/** While the view is open, a look reads for this long at most. */
-const LOOK_MS = 200;
-/** One log may take this much of what is left of a look, so that a long one holds up no other. */
+const SESSIONS_IN_TURN = 40;
+/** The longest that one poll reads, for a source that stays open. */
+const POLL_MS = 200;
+/** One log may take this share of what is left of a poll, so that a long one holds up no other. */
 const SHARE = 0.9;
 
-export interface Reading {
-  read: Session[];
-  gone: Session[];
+export interface CatalogueChanges {
+  /** The ids whose log has been read, or that have lost it. */
+  updated: Set<string>;
+  /** Those of them that came, went or changed parents, which their descendants may show. */
+  relinked: Set<string>;
 }
 
-/** The sessions of one home, kept up to date with their logs. */
-export class Catalogue {
-  /** By folder. */
-  readonly sessions = new Map<string, Session>();
-  archived = new Set<unknown>();
-  /** A sentence for each project folder whose sessions cannot be listed. */
-  closed: string[] = [];
-  private readonly projects = new Map<string, { stamp: string; folders: Set<string> }>();
-  private readonly unread = new Set<Session>();
+export interface CatalogueOptions<F extends Fold> {
+  /** The folder below which the sessions lie. */
+  root: string;
+  format: Format<F>;
+  log: Log;
+  /** Reads the newest logs first and a long one over several polls, as suits a view that stays open. */
+  staysOpen: boolean;
+}
+
+export class Catalogue<F extends Fold> {
+  readonly log: Log;
+  private readonly tree: FolderTree;
+  private readonly byPath = new Map<string, Session<F>>();
+  private readonly byId = new Map<string, Session<F>>();
+  /** Several paths can hold one id, as after a copy. `byId` has the one that ranks highest. */
+  private readonly candidates = new MultiMap<string, Session<F>>();
+  private readonly filedUnder = new Map<Session<F>, string>();
+  private readonly parents = new Map<string, string>();
+  private readonly children = new MultiMap<string, string>();
+  private readonly unread = new Set<Session<F>>();
   private unreadIds = new Set<string>();
-  private readonly sweep = new RoundRobin(this.sessions, SESSIONS_PER_LOOK);
-  private archiveStamp = '';
+  /** When each recently active session was last active. */
+  private readonly recent = new Map<Session<F>, number>();
+  private readonly inTurn = new RoundRobin(this.byPath, SESSIONS_IN_TURN);
+  /** The last answer of `descendsFrom`, kept until a session is relinked. */
+  private markedFamily: { marked: unknown; ids: Set<string> } | null = null;
+  private changes: CatalogueChanges = { updated: new Set(), relinked: new Set() };
 
-  /** With `sliced`, the newest come first and a long log takes several looks. */
-  constructor(
-    private readonly layout: Layout,
-    private readonly sliced: boolean,
-  ) {}
+  constructor(private readonly options: CatalogueOptions<F>) {
+    const { root, format, log } = options;
+    this.log = log;
+    const listener = {
+      added: (path: string) => this.add(path),
+      removed: (path: string) => this.remove(path),
+    };
+    this.tree = new FolderTree(root, format, listener, log);
+  }
 
-  /** Some log has more to read than the last look had time for. */
+  /** Some log has more to read than the last poll had time for. */
   get isBehind(): boolean {
     return this.unread.size > 0;
   }
 
-  /** Returns whether the set of archived sessions may have changed. */
-  readArchive(): boolean {
-    const path = join(this.layout.location, 'storages', 'workspace.json');
-    const stamp = changeTokenOfPaths([path]);
-    if (stamp === this.archiveStamp) return false;
-    this.archiveStamp = stamp;
-    const { global } = parseObject(ifReadable(() => readText(path))?.text ?? '');
-    this.archived = new Set(asArray(asObject(global).archivedSessionIds));
-    return true;
+  /** Sentences on the folders that cannot be listed. */
+  get gap(): string | null {
+    return [...this.tree.problems.values()].join(' ') || null;
   }
 
-  /** Throws if the folder of its projects cannot be listed. */
-  async read(insist: Iterable<Session>): Promise<Reading> {
-    const gone = this.list();
-    const now = Date.now();
-    const lively = [...this.sessions.values()].filter(
-      ({ modifiedAt }) => now - modifiedAt < RECENT_MS,
-    );
-    const swept = this.sweep.next().flatMap((folder) => this.sessions.get(folder) ?? []);
-    for (const session of new Set([...lively, ...swept, ...insist])) {
-      if (this.sessions.has(session.folder) && session.poll()) this.unread.add(session);
+  get(id: string): Session<F> | undefined {
+    return this.byId.get(id);
+  }
+
+  /** Throws a `Refusal` if there is no such session. */
+  require(id: string): Session<F> {
+    const session = this.byId.get(id);
+    if (!session) throw new Refusal(GONE);
+    return session;
+  }
+
+  ids(): Iterable<string> {
+    return this.byId.keys();
+  }
+
+  sessions(): Iterable<Session<F>> {
+    return this.byId.values();
+  }
+
+  /** Returns the id of a session's parent, if that session exists. */
+  parentOf(id: string): string | null {
+    const parent = this.parents.get(id);
+    return parent !== undefined && this.byId.has(parent) ? parent : null;
+  }
+
+  /** Whether a session or one of its ancestors is a key of `marked`, which must never be changed in place. */
+  descendsFrom(id: string, marked: ReadonlyMap<string, unknown>): boolean {
+    if (this.markedFamily?.marked !== marked) {
+      const present = [...marked.keys()].filter((key) => this.byId.has(key));
+      this.markedFamily = { marked, ids: this.withDescendants(present) };
     }
-    const lookEnds = this.sliced ? performance.now() + LOOK_MS : Infinity;
+    return this.markedFamily.ids.has(id);
+  }
+
+  /** Returns these ids and those of all their descendants, parents first. */
+  withDescendants(ids: Iterable<string>): Set<string> {
+    const family = new Set(ids);
+    for (const id of family) for (const child of this.children.get(id)) family.add(child);
+    return family;
+  }
+
+  /** Whether the session's log has more to read, so that its fold must not be judged yet. */
+  isReading(id: string): boolean {
+    const session = this.byId.get(id);
+    return session ? session.isPartlyRead || this.unread.has(session) : this.unreadIds.has(id);
+  }
+
+  /**
+   * Finds new sessions, and reads the changes to the recent ones, to those in `ids` and to a few
+   * others. Throws if the root cannot be listed.
+   */
+  async refresh(ids: Iterable<string>): Promise<void> {
+    const now = Date.now();
+    for (const [session, activeAt] of this.recent)
+      if (now - activeAt > RECENT_MS) this.recent.delete(session);
+    const active = [...this.recent.keys(), ...this.candidatesFor(ids)];
+    const others = this.inTurn.next().flatMap((path) => this.byPath.get(path) ?? []);
+    const changed = this.queueChanged([...active, ...others]);
+    this.tree.refresh([
+      ...changed.map(({ path }) => dirname(path)),
+      ...active.flatMap(({ path, format }) => format.subagentFolders?.(path) ?? []),
+    ]);
+    await this.read([...this.unread].sort((a, b) => b.modifiedAt - a.modifiedAt));
+  }
+
+  /** Reads what these sessions have written since `refresh`, and searches every folder for any that is unknown. */
+  async catchUp(ids: readonly string[]): Promise<void> {
+    const known = this.candidatesFor(ids);
+    const changed = this.queueChanged(known);
+    if (changed.length > 0) this.tree.refresh(changed.map(({ path }) => dirname(path)));
+    if (ids.some((id) => !this.byId.has(id) && !this.unreadIds.has(id))) this.tree.refreshAll();
+    const wanted = new Set(ids);
+    await this.read([...this.unread].filter(({ id }) => wanted.has(id)));
+  }
+
+  /** Returns the changes since the last call. */
+  takeChanges(): CatalogueChanges {
+    const { changes } = this;
+    this.changes = { updated: new Set(), relinked: new Set() };
+    return changes;
+  }
+
+  private candidatesFor(ids: Iterable<string>): Session<F>[] {
+    return [...ids].flatMap((id) => [...this.candidates.get(id)]);
+  }
+
+  private queueChanged(sessions: readonly Session<F>[]): Session<F>[] {
+    const changed = [...new Set(sessions)].filter((session) => session.hasChanged());
+    for (const session of changed) this.unread.add(session);
+    return changed;
+  }
+
+  private async read(sessions: readonly Session<F>[]): Promise<void> {
+    const { staysOpen } = this.options;
+    const deadline = performance.now() + POLL_MS;
     const pace = pacer();
-    const read: Session[] = [];
-    const queue = [...this.unread].sort((a, b) => b.modifiedAt - a.modifiedAt);
-    for (const session of queue) {
-      const left = lookEnds - performance.now();
-      if (left < 0) break;
-      if (!(await this.readFor(session, left * SHARE))) continue;
+    for (const session of sessions) {
+      if (staysOpen) {
+        const left = deadline - performance.now();
+        if (left < 0) break;
+        if (!session.read(left * SHARE)) continue;
+      } else {
+        await session.readToEnd();
+        await pace();
+      }
       this.unread.delete(session);
-      read.push(session);
-      if (!this.sliced) await pace();
+      this.noteActivity(session);
+      this.file(session, session.file || session.problem ? session.id : undefined);
     }
     this.unreadIds = new Set([...this.unread].map(({ id }) => id));
-    return { read, gone };
   }
 
-  /** Reads what has been added to a log since this look began. */
-  async catchUp(session: Session): Promise<void> {
-    if (!(await this.readFor(session, SLICE_MS))) this.unread.add(session);
+  private noteActivity(session: Session<F>): void {
+    const { modifiedAt, fold } = session;
+    // A copy or a restore gives old logs new dates, so at first sight the newest row counts too.
+    const isFirstRead = !this.filedUnder.has(session);
+    const activeAt = isFirstRead ? Math.min(modifiedAt, fold.changedAt || Infinity) : modifiedAt;
+    if (Date.now() - activeAt < RECENT_MS) this.recent.set(session, activeAt);
   }
 
-  /** A fold that is part-way through its log says nothing true yet. */
-  isCurrent(session: Session): boolean {
-    return !this.unread.has(session) && !session.behind;
-  }
-
-  /** Whether the log of the session with this id has more to read. */
-  isReading(id: string): boolean {
-    return this.unreadIds.has(id);
-  }
-
-  /** Returns whether it got to the end. Unless `sliced` it always does, giving others their turns. */
-  private async readFor(session: Session, milliseconds: number): Promise<boolean> {
-    if (this.sliced) return session.read(performance.now() + milliseconds);
-    await session.readToEnd();
-    return true;
-  }
-
-  /** Returns the sessions that are gone. */
-  private list(): Session[] {
-    const root = this.layout.sessions;
-    const names = listNames(root);
-    if (!names) throw new Error(`its folder of sessions, ${root}, is gone`);
-    const present = new Set(names.map((name) => join(root, name)));
-    const gone: Session[] = [];
-    this.closed = [];
-    for (const project of new Set([...present, ...this.projects.keys()])) {
-      const stamp = changeTokenOfPaths([project]);
-      const earlier = this.projects.get(project);
-      if (stamp === earlier?.stamp) continue;
-      const folders = this.foldersIn(project);
-      if (!folders) continue;
-      for (const folder of earlier?.folders ?? []) {
-        const session = this.sessions.get(folder);
-        if (!session || folders.has(folder)) continue;
-        this.sessions.delete(folder);
-        this.unread.delete(session);
-        gone.push(session);
-      }
-      for (const folder of folders) if (!this.sessions.has(folder)) this.add(new Session(folder));
-      if (present.has(project)) this.projects.set(project, { stamp, folders });
-      else this.projects.delete(project);
-    }
-    return gone;
-  }
-
-  /** Whatever cannot be examined may be a session, and reading it will say what is wrong. */
-  private foldersIn(project: string): Set<string> | null {
-    try {
-      const paths = (listNames(project) ?? []).map((name) => join(project, name));
-      return new Set(
-        paths.filter((path) => this.sessions.has(path) || (statOf(path)?.isDirectory() ?? true)),
-      );
-    } catch (error) {
-      this.closed.push(`Sessions may be missing: ${unreadable(project, error).text}.`);
-      return null;
-    }
-  }
-
-  private add(session: Session): void {
-    session.locate();
-    session.poll();
-    this.sessions.set(session.folder, session);
+  private add(path: string): void {
+    const session = new Session(path, this.options.format, this.log);
+    session.hasChanged();
+    this.byPath.set(path, session);
     this.unread.add(session);
   }
+
+  private remove(path: string): void {
+    const session = this.byPath.get(path);
+    if (!session) return;
+    this.byPath.delete(path);
+    this.unread.delete(session);
+    this.recent.delete(session);
+    this.file(session, undefined);
+  }
+
+  /** Files a session under an id, or under none. */
+  private file(session: Session<F>, id: string | undefined): void {
+    const earlier = this.filedUnder.get(session);
+    if (earlier !== undefined && earlier !== id) {
+      this.filedUnder.delete(session);
+      this.candidates.delete(earlier, session);
+      this.choose(earlier);
+    }
+    if (id === undefined) return;
+    this.filedUnder.set(session, id);
+    this.candidates.add(id, session);
+    this.choose(id);
+  }
+
+  /** Gives an id to the highest ranking of the sessions that claim it. */
+  private choose(id: string): void {
+    const before = this.byId.get(id);
+    let best: Session<F> | undefined;
+    for (const session of this.candidates.get(id))
+      if (!best || outranks(session, best)) best = session;
+    if (best) this.byId.set(id, best);
+    else this.byId.delete(id);
+    this.changes.updated.add(id);
+
+    const [oldParent, parent] = [this.parents.get(id), best?.fold.parentId ?? undefined];
+    if (best === before && parent === oldParent) return;
+    this.changes.relinked.add(id);
+    this.markedFamily = null;
+    if (oldParent !== undefined) this.children.delete(oldParent, id);
+    this.parents.delete(id);
+    if (parent === undefined) return;
+    this.parents.set(id, parent);
+    this.children.add(parent, id);
+  }
+}
+
+/** Without a ranking from the format, the file that was written last wins. */
+function outranks<F extends Fold>(session: Session<F>, other: Session<F>): boolean {
+  const rankOf = (one: Session<F>): number[] => one.format.rank?.(one) ?? [one.modifiedAt];
+  const theirs = rankOf(other);
+  const differences = rankOf(session).map((rank, at) => rank - (theirs[at] ?? 0));
+  return (differences.find(Boolean) ?? 0) > 0;
 }

@@ -1,27 +1,41 @@
+/** Reads the lines of a log, forwards or backwards, in bounded memory. */
+
+import { errorMessage } from '../../system/errors';
+import { isObject, parseJson, type JsonObject } from '../../system/json';
 import { RECORD_LIMIT, decode, readRange, tooLarge, withFile } from '../../system/read';
 import { decodeFrame, firstFrame } from '../../system/zstd';
-import type { LogFile } from '../dsh/layout';
+import type { LogFile } from './format';
 
 const READ_BYTES = 256 * 1024;
-/** A page of the transcript cannot be smaller than a piece. */
-const PLAIN_PIECE_BYTES = 16 * 1024;
+/** A plain log is read in pieces of about this size, which is also the first read from either end. */
+const PIECE_BYTES = 16 * 1024;
 const NEWLINE = 0x0a;
-const NOTHING = Buffer.alloc(0);
+const EMPTY = Buffer.alloc(0);
+
+/** Returns the object on a line, or else the reason why there is none. */
+export function parseRow(line: string): JsonObject | string {
+  try {
+    const row = parseJson(line);
+    return isObject(row) ? row : 'it is not an event';
+  } catch (error) {
+    return errorMessage(error);
+  }
+}
 
 /**
- * Reads a log a little at a time, whatever the size of its frames and lines. It can be put aside
- * after any batch, and taken up again once the log has grown.
+ * Reads a log forwards a little at a time, whatever the size of its frames and lines. It can be
+ * paused after any batch, and goes on from there once the log has grown.
  */
-export class BatchReader {
-  /** Its first frame is not exactly one line. */
-  misframed = false;
+export class LineReader {
+  /** False once a compressed log's first frame has turned out to hold more or less than one line. */
+  firstFrameIsOneLine = true;
   /** What is left of the piece that ends at `offset`. */
-  private rest: Uint8Array = NOTHING;
-  /** Its first `openLength` bytes are the start of a line whose end is yet to come. */
-  private open = NOTHING;
-  private openLength = 0;
+  private rest: Uint8Array = EMPTY;
+  /** Its first `partialLength` bytes are the start of a line whose end has not been read. */
+  private partial = EMPTY;
+  private partialLength = 0;
 
-  /** `offset` is how far into the file it has got. */
+  /** `offset` is how far into the file it has read. */
   constructor(
     private readonly file: LogFile,
     public offset = 0,
@@ -29,15 +43,15 @@ export class BatchReader {
 
   /** Whether another reader could start at `offset`. */
   get isBetweenLines(): boolean {
-    return this.rest.length === 0 && this.openLength === 0;
+    return this.rest.length === 0 && this.partialLength === 0;
   }
 
-  /** The lines that each step completes, which may be none. A torn tail is left for a later read. */
+  /** Yields the lines that each step completes, which may be none. A torn tail is left for a later call. */
   *batches(): Generator<string[]> {
     while (this.rest.length > 0) yield this.step();
     for (const { bytes, end } of piecesOf(this.file, this.offset)) {
       if (this.offset === 0 && this.file.compressed)
-        this.misframed = bytes.length === 0 || bytes.indexOf(NEWLINE) !== bytes.length - 1;
+        this.firstFrameIsOneLine = bytes.length > 0 && bytes.indexOf(NEWLINE) === bytes.length - 1;
       this.rest = bytes;
       this.offset = end;
       do yield this.step();
@@ -47,65 +61,134 @@ export class BatchReader {
 
   private step(): string[] {
     const bytes = this.rest.subarray(0, READ_BYTES);
-    this.rest = this.rest.length > READ_BYTES ? this.rest.subarray(READ_BYTES) : NOTHING;
+    this.rest = this.rest.length > READ_BYTES ? this.rest.subarray(READ_BYTES) : EMPTY;
     const cut = bytes.lastIndexOf(NEWLINE) + 1;
-    const lines = cut > 0 ? this.close(bytes.subarray(0, cut)) : [];
-    this.extend(bytes.subarray(cut));
+    const lines = cut > 0 ? this.completeLines(bytes.subarray(0, cut)) : [];
+    this.extendPartial(bytes.subarray(cut));
     return lines;
   }
 
-  /** The open line with `ending`, and the other lines in that. */
-  private close(ending: Uint8Array): string[] {
-    if (this.openLength > 0) this.extend(ending);
-    const text = decode(this.openLength > 0 ? this.open.subarray(0, this.openLength) : ending);
-    this.open = NOTHING;
-    this.openLength = 0;
-    return text.split('\n').filter((line) => line.trim() !== '');
+  /** Returns the partial line joined to the start of `bytes`, and the other lines in `bytes`. */
+  private completeLines(bytes: Uint8Array): string[] {
+    if (this.partialLength > 0) this.extendPartial(bytes);
+    const whole = this.partialLength > 0 ? this.partial.subarray(0, this.partialLength) : bytes;
+    this.partial = EMPTY;
+    this.partialLength = 0;
+    return decode(whole)
+      .split('\n')
+      .filter((line) => line.trim() !== '');
   }
 
-  /** The room doubles, so that a line that comes in many pieces is copied in linear time. */
-  private extend(bytes: Uint8Array): void {
-    const length = this.openLength + bytes.length;
-    if (length > RECORD_LIMIT) throw tooLarge(RECORD_LIMIT, 'one record');
-    if (length > this.open.length) {
+  /** Doubles the buffer when it is full, so that a line in many pieces is copied in linear time. */
+  private extendPartial(bytes: Uint8Array): void {
+    const length = this.partialLength + bytes.length;
+    requireWithinLimit(length);
+    if (length > this.partial.length) {
       const larger = Buffer.allocUnsafe(Math.min(2 * length, RECORD_LIMIT));
-      this.open.copy(larger, 0, 0, this.openLength);
-      this.open = larger;
+      this.partial.copy(larger, 0, 0, this.partialLength);
+      this.partial = larger;
     }
-    this.open.set(bytes, this.openLength);
-    this.openLength = length;
+    this.partial.set(bytes, this.partialLength);
+    this.partialLength = length;
   }
 }
 
-/** Each whole frame from `start` on, decoded, or each stretch of a plain log, with the offset after it. */
+/** A whole line of a plain log, with the offsets of its first byte and of the next line's. */
+export interface Line {
+  text: string;
+  start: number;
+  end: number;
+}
+
+/** Yields the whole lines of a plain log from its first on, blank ones included. */
+export function* linesFromStart(path: string): Generator<Line> {
+  let start = 0;
+  let bytes = EMPTY as Buffer;
+  for (;;) {
+    const length = bytes.indexOf(NEWLINE) + 1;
+    if (length > 0) {
+      yield { text: decode(bytes.subarray(0, length)), start, end: (start += length) };
+      bytes = bytes.subarray(length);
+      continue;
+    }
+    requireWithinLimit(bytes.length);
+    const more = readBytes(path, start + bytes.length, Math.max(PIECE_BYTES, bytes.length));
+    if (more.length === 0) return;
+    bytes = Buffer.concat([bytes, more]);
+  }
+}
+
+/** Yields the whole lines between two offsets of a plain log, newest first. A line begins at `floor`. */
+export function* linesBefore(path: string, ceiling: number, floor = 0): Generator<Line> {
+  let position = ceiling;
+  let wanted = PIECE_BYTES;
+  /** The end of the line that is being gathered. It is null within a torn tail. */
+  let end: number | null = null;
+  let parts: Buffer[] = [];
+  const lineFrom = (start: number, lineEnd: number, head: Buffer): Line => ({
+    text: decode(parts.length === 0 ? head : Buffer.concat([head, ...parts])),
+    start,
+    end: lineEnd,
+  });
+  while (position > floor) {
+    requireWithinLimit((end ?? ceiling) - position);
+    const length = Math.min(wanted, position - floor);
+    let bytes = readBytes(path, (position -= length), length);
+    if (bytes.length < length) throw new FileShrank();
+    wanted = Math.min(2 * wanted, READ_BYTES);
+    for (let at = bytes.lastIndexOf(NEWLINE); at !== -1; at = bytes.lastIndexOf(NEWLINE)) {
+      if (end !== null) yield lineFrom(position + at + 1, end, bytes.subarray(at + 1));
+      end = position + at + 1;
+      parts = [];
+      bytes = bytes.subarray(0, at);
+    }
+    if (end !== null) parts.unshift(bytes);
+  }
+  if (end !== null) yield lineFrom(floor, end, EMPTY);
+}
+
+/** The file was cut short or removed while it was being read backwards. */
+export class FileShrank extends Error {
+  override message = 'it shrank while it was being read';
+}
+
+/** Yields each whole frame from `start` on, decoded, or each piece of a plain log, with the offset after it. */
 function* piecesOf(
   { path, compressed }: LogFile,
   start: number,
 ): Generator<{ bytes: Uint8Array; end: number }> {
   let offset = start;
-  let unread: Buffer = NOTHING;
+  let unread: Buffer = EMPTY;
   for (;;) {
     const frame = compressed ? firstFrame(unread) : null;
-    const length = compressed ? frame?.bytes.length : plainLength(unread);
+    const length = compressed ? frame?.bytes.length : plainPieceLength(unread);
     if (length) {
       offset += length;
       yield { bytes: frame ? decodeFrame(frame) : unread.subarray(0, length), end: offset };
       unread = unread.subarray(length);
       continue;
     }
-    if (unread.length > RECORD_LIMIT) throw tooLarge(RECORD_LIMIT, 'one record');
-    const from = offset + unread.length;
-    const wanted = Math.max(READ_BYTES, unread.length);
-    const more = withFile(path, (fd, { size }) =>
-      readRange(fd, from, Math.max(0, Math.min(wanted, size - from))),
-    );
-    if (!more?.length) return;
+    requireWithinLimit(unread.length);
+    const more = readBytes(path, offset + unread.length, Math.max(READ_BYTES, unread.length));
+    if (more.length === 0) return;
     unread = Buffer.concat([unread, more]);
   }
 }
 
-/** Whole lines up to the size of a piece, or that much of a longer line. Zero if there is neither. */
-function plainLength(bytes: Buffer): number {
-  const lines = bytes.lastIndexOf(NEWLINE, PLAIN_PIECE_BYTES) + 1;
-  return lines === 0 && bytes.length > PLAIN_PIECE_BYTES ? PLAIN_PIECE_BYTES : lines;
+/** Returns the length of the whole lines that fit in a piece, or of a piece of a longer line, or else 0. */
+function plainPieceLength(bytes: Buffer): number {
+  const lines = bytes.lastIndexOf(NEWLINE, PIECE_BYTES) + 1;
+  return lines === 0 && bytes.length > PIECE_BYTES ? PIECE_BYTES : lines;
+}
+
+/** Returns fewer bytes at the end of the file, and none if the file is missing. */
+function readBytes(path: string, start: number, length: number): Buffer {
+  const read = withFile(path, (fd, { size }) =>
+    readRange(fd, start, Math.max(0, Math.min(length, size - start))),
+  );
+  return read ?? EMPTY;
+}
+
+function requireWithinLimit(length: number): void {
+  if (length > RECORD_LIMIT) throw tooLarge(RECORD_LIMIT, 'one record');
 }

@@ -1,123 +1,193 @@
+/** Keeps the fold of one log file up to date. */
+
 import type { Stats } from 'node:fs';
 import type { Quote } from '../../core/model/vocabulary';
 import { errorCode, errorMessage } from '../../system/errors';
 import { changeToken, statOf } from '../../system/files';
+import type { JsonObject } from '../../system/json';
+import type { Log } from '../../system/log';
 import { readRange, withFile } from '../../system/read';
+import { DecoderUnavailable } from '../../system/zstd';
+import { ENTRIES_PER_PAGE } from './entries';
+import type { Fold, Format, LogFile, TailFirst } from './format';
+import { FileShrank, LineReader, linesBefore, linesFromStart, parseRow } from './lines';
 import { unreadable } from './quote';
-import { BatchReader } from './lines';
-import { parseEvent } from '../dsh/events';
-import { SessionFold, requireKnownFormat } from '../dsh/fold';
-import type { LogFile } from '../dsh/layout';
-import { MISFRAMED } from '../dsh/unloadable';
 
-const SEAM_BYTES = 16;
-/** A checkpoint is kept about this often, so that the end of a log can be shown without the rest. */
-const MESSAGES_PER_CHECKPOINT = 50;
+const FINGERPRINT_BYTES = 64;
+/** A tail-first read stops after the line that crosses one of these. */
+const HEAD_BYTES = 256 * 1024;
+const TAIL_BYTES = 1024 * 1024;
 
-/** One log file, read on from the last whole frame. */
-export class Log {
-  fold = new SessionFold();
+/** Where a page of the transcript begins: at line number `line`, which is `skip` lines past `offset`. */
+export interface PageStart {
+  offset: number;
+  skip: number;
+  line: number;
+}
+
+/** Reads what was added to a log since the last call, and starts again if the log was rewritten. */
+export class LogReader<F extends Fold> {
+  fold: F;
+  /** Why the log cannot be read. */
   problem: Quote | null = null;
-  /** The problem is the system's refusal, which may end with no change to the file. */
-  refused = false;
-  /** Offsets of frames from which reading can begin. */
-  checkpoints = [0];
-  private reader: BatchReader;
-  /** The last bytes that were read. If they differ, the file was rewritten and must be read afresh. */
-  private seam = '';
-  private sinceCheckpoint = 0;
-  /** The file as it was when an event that has been read was last known to be bad. */
-  private whenBroken: Stats | null = null;
+  /** The problem is the system's, such as a permission, and may end with no change to the file. */
+  mayRecover = false;
+  /** Unused for a log that is read tail first, whose pages are found from its end. */
+  pageStarts: PageStart[] = [{ offset: 0, skip: 0, line: 0 }];
+  private lines: LineReader;
+  /** The next line, as a page would start at it. */
+  private next: PageStart = { offset: 0, skip: 0, line: 0 };
+  private messagesOnPage = 0;
+  /** The inode and the last bytes that were read. If they differ, the file was rewritten. */
+  private fingerprint = '';
+  /** The file as it was when it last had a bad row. */
+  private whenCorrupt: Stats | null = null;
+  private readonly warned = new Set<string>();
 
-  constructor(readonly file: LogFile) {
-    this.reader = new BatchReader(file);
+  constructor(
+    readonly file: LogFile,
+    private readonly format: Format<F>,
+    private readonly log: Log,
+  ) {
+    this.fold = format.createFold(file);
+    this.lines = new LineReader(file);
   }
 
   /** Returns false if it stopped at `deadline`, a `performance.now()`, with more to read. */
   read(deadline: number): boolean {
     try {
-      if (this.readSeam() !== this.seam || (this.problem && !this.isStillBroken())) this.restart();
+      const rewritten = this.readFingerprint() !== this.fingerprint;
+      if (rewritten) this.log.debug(`${this.file.path} was rewritten, and is read afresh.`);
+      if (rewritten || (this.problem && !this.isStillCorrupt())) this.restart();
       if (this.problem) return true;
-      // Its header is read first if it can be, so that even a newer format is filed under its project.
-      const finished = this.readOn(deadline);
-      requireKnownFormat(this.file.version);
-      if (finished && !this.fold.header) throw new Error('it has no whole session header');
-      return finished;
+      const { tailFirst } = this.format;
+      if (tailFirst && !this.file.compressed && this.lines.offset === 0) this.readEnds(tailFirst);
+      if (!this.readForwards(deadline)) return false;
+      this.fold.reachedEnd?.(this.lines);
+      return true;
     } catch (error) {
+      if (error instanceof DecoderUnavailable) throw error;
+      if (error instanceof FileShrank) {
+        this.restart();
+        return false;
+      }
       this.problem = unreadable(this.file.path, error);
-      this.refused = errorCode(error) !== undefined;
-      if (this.refused) this.whenBroken = null;
+      this.mayRecover = errorCode(error) !== undefined;
+      if (this.mayRecover) this.whenCorrupt = null;
+      this.warnOnce(`${this.file.path} cannot be read: ${errorMessage(error)}.`);
       return true;
     }
   }
 
-  private readOn(deadline: number): boolean {
-    const { reader } = this;
+  /** Folds the first rows and the newest turn, and leaves the reader after the last whole line. */
+  private readEnds(tailFirst: TailFirst<F>): void {
+    const { path } = this.file;
+    let headEnd = 0;
+    for (const { text, end } of linesFromStart(path)) {
+      headEnd = end;
+      const row = this.parse(text);
+      if (row) this.fold.take(row);
+      if (end > HEAD_BYTES || (row && !tailFirst.needsMoreHead?.(this.fold))) break;
+    }
+    if (headEnd === 0) return;
+
+    const isStart = tailFirst.findStart();
+    const newestFirst: JsonObject[] = [];
+    let [tailStart, tailEnd] = [headEnd, headEnd];
+    let [foundStart, foundMessage] = [false, false];
+    for (const { text, start, end } of linesBefore(path, statOf(path)?.size ?? 0, headEnd)) {
+      [tailStart, tailEnd] = [start, Math.max(end, tailEnd)];
+      const row = this.parse(text);
+      if (row) {
+        newestFirst.push(row);
+        foundStart = isStart(row);
+        foundMessage ||= this.format.isMessage(row);
+      }
+      // No verdict can be given without a message, so the search for one goes further.
+      if (foundStart || tailEnd - start > (foundMessage ? 1 : 16) * TAIL_BYTES) break;
+    }
+    if (tailStart > headEnd) tailFirst.skipped?.(this.fold, !foundStart);
+    for (const row of newestFirst.reverse()) this.fold.take(row);
+    this.lines = new LineReader(this.file, tailEnd);
+    this.fingerprint = this.readFingerprint();
+  }
+
+  private readForwards(deadline: number): boolean {
+    const { lines } = this;
     let finished = true;
-    for (const lines of reader.batches()) {
+    for (const batch of lines.batches()) {
       try {
-        for (const line of lines) this.take(line);
+        for (const line of batch) this.take(line);
       } catch (error) {
-        this.seam = this.readSeam();
-        this.whenBroken = statOf(this.file.path);
+        this.fingerprint = this.readFingerprint();
+        this.whenCorrupt = statOf(this.file.path);
         throw error;
       }
-      if (this.sinceCheckpoint >= MESSAGES_PER_CHECKPOINT && reader.isBetweenLines) {
-        this.checkpoints.push(reader.offset);
-        this.sinceCheckpoint = 0;
-      }
+      if (lines.isBetweenLines) [this.next.offset, this.next.skip] = [lines.offset, 0];
       finished = performance.now() < deadline;
       if (!finished) break;
     }
-    if (reader.misframed) this.fold.whyUnloadable = MISFRAMED;
-    this.seam = this.readSeam();
+    this.fingerprint = this.readFingerprint();
     return finished;
   }
 
   private take(line: string): void {
-    const { version } = this.file;
-    let event;
-    try {
-      event = parseEvent(line);
-    } catch (error) {
-      requireKnownFormat(version);
-      throw new Error(
-        `at the line where seq ${this.fold.nextSeq} was due, ${errorMessage(error)}`,
-        { cause: error },
-      );
+    if (this.messagesOnPage >= ENTRIES_PER_PAGE) {
+      this.pageStarts.push({ ...this.next });
+      this.messagesOnPage = 0;
     }
-    this.fold.take(event);
-    requireKnownFormat(version);
-    if (event.surface) this.sinceCheckpoint++;
+    this.next.line++;
+    this.next.skip++;
+    const row = this.parse(line);
+    if (!row) return;
+    this.fold.take(row);
+    if (this.format.isMessage(row)) this.messagesOnPage++;
   }
 
-  /** No append mends a bad event, and the two writers that cause one go on appending. */
-  private isStillBroken(): boolean {
-    const before = this.whenBroken;
+  /** Returns null for a line that is skipped, and throws for one that is fatal. */
+  private parse(line: string): JsonObject | null {
+    const row = parseRow(line);
+    if (typeof row !== 'string') return row;
+    if (line.trim() === '') return null;
+    const { badLines } = this.format;
+    if (badLines !== 'skip') throw new Error(badLines.fatal(this.fold, row));
+    this.warnOnce(`Skipped a line of ${this.file.path}: ${row}.`);
+    return null;
+  }
+
+  /** Whether the file is unchanged or has only grown, which cannot mend a bad row. */
+  private isStillCorrupt(): boolean {
+    const before = this.whenCorrupt;
     const now = before && statOf(this.file.path);
-    this.whenBroken = now;
+    this.whenCorrupt = now;
     if (!before || !now) return false;
     return now.size > before.size || changeToken(now) === changeToken(before);
   }
 
-  private readSeam(): string {
-    const { offset } = this.reader;
-    const length = Math.min(offset, SEAM_BYTES);
+  private readFingerprint(): string {
+    const { offset } = this.lines;
+    const length = Math.min(offset, FINGERPRINT_BYTES);
     if (length === 0) return '';
-    const seam = withFile(
+    const fingerprint = withFile(
       this.file.path,
-      (fd, { ino }) => `${ino}:${readRange(fd, offset - length, length).toString('hex')}`,
+      (fd, { ino }) => `${ino}:${readRange(fd, offset - length, length).toString('latin1')}`,
     );
-    return seam ?? 'gone';
+    return fingerprint ?? 'gone';
   }
 
   private restart(): void {
-    this.fold = new SessionFold();
-    this.reader = new BatchReader(this.file);
-    this.problem = this.whenBroken = null;
-    this.refused = false;
-    this.checkpoints = [0];
-    this.sinceCheckpoint = 0;
-    this.seam = '';
+    this.fold = this.format.createFold(this.file);
+    this.lines = new LineReader(this.file);
+    this.problem = this.whenCorrupt = null;
+    this.mayRecover = false;
+    this.next = { offset: 0, skip: 0, line: 0 };
+    this.pageStarts = [{ ...this.next }];
+    this.messagesOnPage = 0;
+    this.fingerprint = '';
+  }
+
+  private warnOnce(line: string): void {
+    if (!this.warned.has(line)) this.log.warn(line);
+    this.warned.add(line);
   }
 }

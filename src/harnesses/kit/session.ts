@@ -1,138 +1,122 @@
-import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Quote } from '../../core/model/vocabulary';
-import { ifReadable, changeToken, statOf } from '../../system/files';
+import { changeToken, ifReadable, statOf } from '../../system/files';
+import type { Log } from '../../system/log';
+import type { Fold, Format, LogFile } from './format';
+import { LogReader, type PageStart } from './log-reader';
 import { unreadable } from './quote';
-import { SessionFold } from '../dsh/fold';
-import { Log } from './log-reader';
-import { logsIn, type LogFile } from '../dsh/layout';
 
-/** How long a read goes on before others get a turn. */
-export const SLICE_MS = 30;
+/** The longest that a read goes on before other work gets a turn. */
+const SLICE_MS = 30;
 /** Copying a folder dates its files within this of each other, in any order. */
 const COPY_MS = 60_000;
-/** The first format whose writers all take `session.lock`. */
-const LOCKING_FORMAT = 2;
 
-const UNWRITTEN = new SessionFold();
-
-/**
- * One session's folder. A migration leaves the old log beside the new one, and an older dsh may go
- * on writing to it, so the session is whichever of its logs has the newest event.
- */
-export class Session {
+/** One session: a log file, or a folder of logs of which the one with the newest row counts. */
+export class Session<F extends Fold> {
+  /** When its files last changed, as of the last `hasChanged`. */
   modifiedAt = 0;
-  /** Its last read stopped part-way, so its fold says nothing true yet. */
-  behind = false;
-  /** One for each format, the newest first. */
-  private logs: Log[] = [];
-  private live: Log | undefined;
-  private closed: Quote | null = null;
-  private stamp = '';
+  /** Its last read stopped part-way, so its fold must not be judged yet. */
+  isPartlyRead = false;
+  /** One for each log, the preferred one first. */
+  private readers: LogReader<F>[] = [];
+  private current: LogReader<F> | undefined;
+  private emptyFold: F | undefined;
+  private whyUnlisted: Quote | null = null;
+  private token = '';
 
-  constructor(readonly folder: string) {}
-
-  get file(): LogFile | null {
-    return this.live?.file ?? null;
-  }
-
-  get fold(): SessionFold {
-    return this.live?.fold ?? UNWRITTEN;
-  }
-
-  get problem(): Quote | null {
-    return this.closed ?? this.live?.problem ?? null;
-  }
-
-  get checkpoints(): readonly number[] {
-    return this.live?.checkpoints ?? [0];
+  /** Finds its logs, and reads none of them. */
+  constructor(
+    readonly path: string,
+    readonly format: Format<F>,
+    private readonly log: Log,
+  ) {
+    ifReadable(() => this.findLogs());
   }
 
   get id(): string {
-    return this.fold.header?.id ?? basename(this.folder);
+    return this.current?.fold.id ?? this.format.idOf(this.path);
   }
 
-  get lockPath(): string {
-    return join(this.folder, 'session.lock');
+  /** The log that counts. */
+  get file(): LogFile | null {
+    return this.current?.file ?? null;
   }
 
-  /** The log in a newer format that lacks its latest events, if there is one. */
-  get outdatedMigration(): LogFile | null {
-    const [newest] = this.logs;
-    return newest && newest !== this.live ? newest.file : null;
+  /** The log that the format prefers, which may have been overtaken by another. */
+  get preferredFile(): LogFile | null {
+    return this.readers[0]?.file ?? null;
   }
 
-  /** Any lock in its folder was left by a newer dsh than the one that writes it now. */
-  get ignoresLock(): boolean {
-    return this.outdatedMigration !== null && (this.file?.version ?? 0) < LOCKING_FORMAT;
+  get fold(): F {
+    return this.current?.fold ?? (this.emptyFold ??= this.format.createFold(null));
   }
 
-  /** Of two folders that hold one session, dsh writes in the one that it named, and a copy never grows. */
-  outranks(other: Session): boolean {
-    const [mine = [], theirs = []] = [this, other].map(({ folder, id, file, fold }) => [
-      Number(basename(folder) === id),
-      file?.version ?? 0,
-      fold.nextSeq,
-      -(statOf(folder)?.birthtimeMs ?? 0),
-    ]);
-    return (mine.map((rank, at) => rank - (theirs[at] ?? 0)).find(Boolean) ?? 0) > 0;
+  /** Why it cannot be read. */
+  get problem(): Quote | null {
+    return this.whyUnlisted ?? this.current?.problem ?? null;
   }
 
-  /** Finds its logs without reading them, which is enough to tell its age. */
-  locate(): void {
-    this.follow(ifReadable(() => logsIn(this.folder)) ?? []);
+  get pageStarts(): readonly PageStart[] {
+    return this.current?.pageStarts ?? [];
   }
 
-  /** Whether there may be more to read than at the last call. */
-  poll(): boolean {
-    const logs = this.logs.map(({ file }) => statOf(file.path));
-    const folder = statOf(this.folder);
-    const stamp = [folder, ...logs].map(changeToken).join();
-    if (stamp === this.stamp) return this.behind;
-    this.stamp = stamp;
+  /** Whether there may be more to read than at the last call. It opens no file. */
+  hasChanged(): boolean {
+    const logs = this.readers.map(({ file }) => statOf(file.path));
+    const folder = this.format.logsIn ? statOf(this.path) : null;
+    const token = [folder, ...logs].map(changeToken).join();
+    if (token === this.token) return this.isPartlyRead;
+    this.token = token;
     this.modifiedAt =
       Math.max(0, ...logs.map((log) => log?.mtimeMs ?? 0)) || (folder?.mtimeMs ?? 0);
     return true;
   }
 
-  /** Returns false if it stopped at `deadline`, a `performance.now()`, with more to read. */
-  read(deadline = Infinity): boolean {
+  /** Reads for up to `milliseconds`, and returns whether it reached the end. */
+  read(milliseconds = SLICE_MS): boolean {
+    const deadline = performance.now() + milliseconds;
     try {
-      this.follow(logsIn(this.folder));
-      this.closed = null;
+      this.findLogs();
+      this.whyUnlisted = null;
     } catch (error) {
-      this.closed = unreadable(this.file?.path ?? this.folder, error);
+      const problem = unreadable(this.file?.path ?? this.path, error);
+      if (!this.whyUnlisted) this.log.warn(`In ${this.path}, ${problem.text}.`);
+      this.whyUnlisted = problem;
     }
-    const rivals = this.closed ? [] : this.mayBeLive();
-    this.behind = rivals.map((log) => log.read(deadline)).includes(false);
-    const [newest] = rivals;
-    if (newest && !this.behind)
-      this.live = newest.problem ? newest : rivals.reduce((a, b) => (isLater(b, a) ? b : a));
-    // What the system refused may be allowed next time.
-    if (this.closed ?? this.live?.refused) this.stamp = '';
-    return !this.behind;
+    const candidates = this.whyUnlisted ? [] : this.recentlyWritten();
+    this.isPartlyRead = candidates.map((reader) => reader.read(deadline)).includes(false);
+    const [preferred] = candidates;
+    if (preferred && !this.isPartlyRead)
+      this.current = preferred.problem ? preferred : candidates.reduce(withNewerRow);
+    // Clearing the token has the next poll try again.
+    if (this.whyUnlisted ?? this.current?.mayRecover) this.token = '';
+    return !this.isPartlyRead;
   }
 
   async readToEnd(): Promise<void> {
-    while (!this.read(performance.now() + SLICE_MS)) await setImmediate();
+    while (!this.read()) await setImmediate();
   }
 
-  private follow(files: readonly LogFile[]): void {
-    this.logs = files.map(
-      (file) => this.logs.find((log) => log.file.path === file.path) ?? new Log(file),
+  private findLogs(): void {
+    const { path, format, log } = this;
+    const files = format.logsIn?.(path) ?? [{ path, compressed: /\.zstd?$/.test(path) }];
+    this.readers = files.map(
+      (file) =>
+        this.readers.find((reader) => reader.file.path === file.path) ??
+        new LogReader(file, format, log),
     );
-    this.live = this.logs.find((log) => log === this.live) ?? this.logs[0];
+    this.current = this.readers.find((reader) => reader === this.current) ?? this.readers[0];
   }
 
-  /** Leaves out the logs that were last written well before the newest format was. */
-  private mayBeLive(): Log[] {
-    const [newest, ...older] = this.logs;
-    if (!newest) return [];
-    const writtenAt = ({ file }: Log): number => statOf(file.path)?.mtimeMs ?? 0;
-    return [newest, ...older.filter((log) => writtenAt(log) > writtenAt(newest) - COPY_MS)];
+  /** Returns the preferred log, and the others unless they were last written well before it. */
+  private recentlyWritten(): LogReader<F>[] {
+    const [preferred, ...others] = this.readers;
+    if (!preferred) return [];
+    const writtenAt = ({ file }: LogReader<F>): number => statOf(file.path)?.mtimeMs ?? 0;
+    return [preferred, ...others.filter((one) => writtenAt(one) > writtenAt(preferred) - COPY_MS)];
   }
 }
 
-function isLater(log: Log, other: Log): boolean {
-  return log.fold.changedAt > other.fold.changedAt;
+function withNewerRow<F extends Fold>(a: LogReader<F>, b: LogReader<F>): LogReader<F> {
+  return b.fold.changedAt > a.fold.changedAt ? b : a;
 }

@@ -1,7 +1,9 @@
 import { appendFileSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { FORMAT } from '../../../../src/harnesses/dsh/format';
 import { Session } from '../../../../src/harnesses/kit/session';
+import { NO_LOG } from '../../../../src/system/log';
 import { loadZstd } from '../../../../src/system/zstd';
 import { calling, lookalike, prompted } from '../../../support/dsh';
 import { rawFrame } from '../../../support/frames';
@@ -65,11 +67,11 @@ test.each([
 ])('one long record in %s is read a part at a time, and once', (_, frame) => {
   const size = 32 * 2 ** 20;
   const log = calling(new World(), 'a', { frame }).result('c1', 'x'.repeat(size)).end();
-  const session = new Session(dirname(log.path));
+  const session = new Session(dirname(log.path), FORMAT, NO_LOG);
   for (let pause = 0; pause < 20; pause++) expect(session.read(0)).toBe(false);
   expect(session.fold.unanswered).toHaveLength(1);
   const before = bytesRead();
-  expect(session.read()).toBe(true);
+  expect(session.read(Infinity)).toBe(true);
   expect([session.problem, session.fold.turnEnd?.kind]).toEqual([null, 'completed']);
   expect(bytesRead() - before).toBeLessThan(1.1 * size);
 });

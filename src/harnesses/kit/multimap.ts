@@ -1,0 +1,17 @@
+/** A set of values for each key. A key goes with its last value. */
+export class MultiMap<K, V> {
+  private readonly sets = new Map<K, Set<V>>();
+
+  get(key: K): Iterable<V> {
+    return this.sets.get(key) ?? [];
+  }
+
+  add(key: K, value: V): void {
+    this.sets.set(key, (this.sets.get(key) ?? new Set<V>()).add(value));
+  }
+
+  delete(key: K, value: V): void {
+    const values = this.sets.get(key);
+    if (values?.delete(value) && values.size === 0) this.sets.delete(key);
+  }
+}

@@ -1,0 +1,78 @@
+/** Reads a log's rows again, whole or a page at a time. */
+
+import { statOf } from '../../system/files';
+import type { JsonObject } from '../../system/json';
+import { ENTRIES_PER_PAGE } from './entries';
+import type { Fold, Format, LogFile } from './format';
+import { LineReader, linesBefore, parseRow } from './lines';
+import type { PageStart } from './log-reader';
+import type { Session } from './session';
+
+/** A page that is read backwards ends after the line that crosses this. */
+const PAGE_BYTES = 8 * 1024 * 1024;
+
+export interface PagedRow {
+  row: JsonObject;
+  /** Grows through the log, and stays the same as the log is added to. */
+  position: number;
+}
+
+export interface RowPage {
+  rows: Iterable<PagedRow>;
+  /** What to ask for to get the page before; null at the beginning. */
+  older: number | null;
+}
+
+/** Returns the page before `before`, which is another page's `older`, or else the newest page. */
+export function readPage<F extends Fold>(session: Session<F>, before = Infinity): RowPage {
+  const { file, format, pageStarts } = session;
+  if (!file) return { rows: [], older: null };
+  if (format.tailFirst && !file.compressed) return pageFromEnd(file, format, before);
+  // The last page may have hardly begun, so the newest one starts a page earlier.
+  const index = Math.max(0, Math.min(before - 1, pageStarts.length - 2));
+  return {
+    rows: rowsOf(file, format, pageStarts[index], pageStarts[before]?.line),
+    older: index === 0 ? null : index,
+  };
+}
+
+/** Yields the rows from `start` up to the line numbered `end`, or as far as the log can be read. */
+export function* rowsOf<F extends Fold>(
+  file: LogFile,
+  { badLines }: Format<F>,
+  start: PageStart = { offset: 0, skip: 0, line: 0 },
+  end = Infinity,
+): Generator<PagedRow> {
+  let next = start.line - start.skip;
+  try {
+    for (const lines of new LineReader(file, start.offset).batches()) {
+      for (const line of lines) {
+        const position = next++;
+        if (position >= end) return;
+        if (position < start.line) continue;
+        const row = parseRow(line);
+        if (typeof row !== 'string') yield { row, position };
+        else if (badLines !== 'skip') return;
+      }
+    }
+  } catch {
+    // The session's verdict names the problem, and the rows before it are still worth showing.
+  }
+}
+
+/** For a plain log, `before` and the positions are byte offsets. */
+function pageFromEnd<F extends Fold>(file: LogFile, format: Format<F>, before: number): RowPage {
+  const end = Math.min(before, statOf(file.path)?.size ?? 0);
+  const rows: PagedRow[] = [];
+  let messages = 0;
+  for (const { text, start } of linesBefore(file.path, end)) {
+    const row = parseRow(text);
+    if (typeof row !== 'string') {
+      rows.push({ row, position: start });
+      if (format.isMessage(row)) messages++;
+    }
+    if (messages >= ENTRIES_PER_PAGE || end - start > PAGE_BYTES)
+      return { rows: rows.reverse(), older: start === 0 ? null : start };
+  }
+  return { rows: rows.reverse(), older: null };
+}
