@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type * as vscode from 'vscode';
 import type { Agent } from '../core/model/vocabulary';
 import { errorMessage } from '../system/errors';
 import { Store } from '../system/store';
@@ -36,7 +35,7 @@ export class Drafts {
   }
 
   /** Calls `listener` after any window has changed a draft. */
-  onDidChange(listener: () => void): vscode.Disposable {
+  onDidChange(listener: () => void): { dispose(): void } {
     return this.store.onChange(listener);
   }
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Machine } from '../../system/machine';
 import { Refusal, type Harness, type Launch, type Source } from '../model/harness';
 import type { Settings } from '../model/settings';
@@ -14,7 +15,7 @@ const UNDECIDED_POLL_MS = 500;
 const TIMER_SLACK_MS = 5;
 
 /** Shared by all fleets, since the lock probe keeps one reading for each round. */
-let lastRound = 0;
+let lastPollId = 0;
 
 export type AgentRef = Pick<Agent, 'source' | 'id'>;
 
@@ -36,8 +37,8 @@ export interface FleetListener {
 /** Every source and its agents. It looks when told to; `Patrol` does the telling. */
 export class Fleet {
   private readonly trackers = new Map<string, SourceTracker>();
-  /** The last look queued on each source, since looks at one source never overlap. */
-  private readonly queues = new Map<SourceTracker, Promise<void>>();
+  /** Polls of one source never overlap. */
+  private readonly queues = new WeakMap<SourceTracker, LimitFunction>();
   private discovery: Discovery = { found: new Map(), unusable: [], searched: [] };
   private announced = '';
   private readonly stops: Stops;
@@ -64,6 +65,7 @@ export class Fleet {
 
   /** Opens the sources that have appeared and closes those that are gone. */
   discover(): void {
+    const { log } = this.machine;
     const earlier = this.discovery.found;
     this.discovery = discover(this.harnesses, this.settings, this.machine, this.discovery);
     const { found } = this.discovery;
@@ -71,6 +73,7 @@ export class Fleet {
       ([location]) => found.get(location)?.identity !== earlier.get(location)?.identity,
     );
     for (const [location, tracker] of gone) {
+      log.info(`Stopped watching ${location}.`);
       tracker.source.close();
       for (const { key } of tracker.agents()) this.stops.forget(key);
       this.trackers.delete(location);
@@ -79,9 +82,10 @@ export class Fleet {
       const open = this.trackers.get(location);
       if (open) {
         // A root may have been added over it, or removed.
-        open.status = { ...open.status, named: place.status.named, root: place.status.root };
+        open.updateStatus({ named: place.status.named, root: place.status.root });
         continue;
       }
+      log.info(`Watching ${location} (${place.status.harness}).`);
       const { listener, machine, ownActions, stops } = this;
       const source = place.open(listener && (() => listener.wake()));
       const status = { ...place.status, label: source.label };
@@ -108,9 +112,11 @@ export class Fleet {
 
   /** One look at every source that is not still busy with the last. */
   async poll(): Promise<void> {
-    const round = ++lastRound;
-    const idle = [...this.trackers.values()].filter((tracker) => !this.queues.has(tracker));
-    await Promise.all(idle.map((tracker) => this.enqueue(tracker, () => tracker.poll(round))));
+    const pollId = ++lastPollId;
+    const idle = [...this.trackers.values()].filter(
+      (tracker) => !this.queues.get(tracker)?.activeCount,
+    );
+    await Promise.all(idle.map((tracker) => this.enqueue(tracker, () => tracker.poll(pollId))));
   }
 
   /** Looks, waits out any grace once for the whole fleet, and looks again. */
@@ -131,7 +137,7 @@ export class Fleet {
   /** A fresh and thorough look at one agent. */
   async recheck({ source, id }: AgentRef): Promise<Agent | undefined> {
     const tracker = this.trackers.get(source);
-    if (tracker) await this.enqueue(tracker, () => tracker.poll(++lastRound, [id]));
+    if (tracker) await this.enqueue(tracker, () => tracker.poll(++lastPollId, [id]));
     return tracker?.agent(id);
   }
 
@@ -209,18 +215,18 @@ export class Fleet {
     await this.poll();
   }
 
+  /** Runs `poll` once the source's earlier polls are over, and announces what it changed. */
   private enqueue(tracker: SourceTracker, poll: () => Promise<AgentChanges>): Promise<void> {
+    const queue = this.queues.get(tracker) ?? pLimit(1);
+    this.queues.set(tracker, queue);
     const isOpen = (): boolean => this.trackers.get(tracker.status.location) === tracker;
-    const done = (this.queues.get(tracker) ?? Promise.resolve()).then(async () => {
+    return queue(async () => {
+      if (!isOpen()) return;
       const { status } = tracker;
-      const changes = isOpen() ? await poll() : null;
-      if (this.queues.get(tracker) === done) this.queues.delete(tracker);
-      if (changes && isOpen() && (!isEmpty(changes) || !isDeepStrictEqual(status, tracker.status)))
-        this.announce(changes);
+      const changes = await poll();
+      if (isOpen() && (!isEmpty(changes) || status !== tracker.status)) this.announce(changes);
       this.reviewStops();
     });
-    this.queues.set(tracker, done);
-    return done;
   }
 
   /** A stop in one source can show a stop in another to have been a shutdown. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Clock } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
 import type { Machine } from '../../system/machine';
@@ -12,7 +13,7 @@ import {
   type SourceStatus,
 } from '../model/vocabulary';
 import { countOf } from '../wording/text';
-import { logAlarmChange } from './alarm-log';
+import { logAlarmChange, logSourceChange } from './change-log';
 import { HIDDEN_DRIVERS, HiddenDriverDetector, hasProgressed } from './hidden-drivers';
 import type { OwnActions } from './own-actions';
 import type { Stops } from './stops';
@@ -112,6 +113,15 @@ export class SourceTracker {
     }
   }
 
+  /** Replaces `status` only if a field differs, so that comparing the object tells of a change. */
+  updateStatus(fields: Partial<Omit<SourceStatus, 'harness'>>): void {
+    const before = this.status;
+    const names = Object.keys(fields) as (keyof typeof fields)[];
+    if (names.every((name) => isDeepStrictEqual(fields[name], before[name]))) return;
+    this.status = { ...before, ...fields };
+    logSourceChange(this.shared.machine.log, before, this.status);
+  }
+
   /** For when something outside the source that verdicts depend on has changed. */
   rejudge(ids: Iterable<string> = this.tracked.keys()): Agent[] {
     return [...ids].flatMap((id) => {
@@ -133,7 +143,7 @@ export class SourceTracker {
     const whyBefore = this.whyAllUncertain();
     this.detectHiddenDrivers(changed, now);
     const reading = this.status.reading && partial;
-    this.status = { ...this.status, reading, problem: null, note, host, banners };
+    this.updateStatus({ reading, problem: null, note, host, banners });
     this.retryAt = 0;
     this.isBehind = partial;
     const removedKeys = removed.map((id) => agentKey(this.status.location, id));
@@ -156,7 +166,7 @@ export class SourceTracker {
     const agents = [...seen.values()].map((observation) =>
       this.record(observation, this.prove(observation, due.has(observation.id), confirmAt)),
     );
-    this.status.gap = result.gap ?? this.uncertaintyGap();
+    this.updateStatus({ gap: result.gap ?? this.uncertaintyGap() });
     return { changed: agents, removed: removedKeys };
   }
 
@@ -209,7 +219,7 @@ export class SourceTracker {
   /** What was last seen stays on show, but none of it is vouched for. */
   private markUnreadable(problem: string): AgentChanges {
     const repeated = this.status.problem === problem;
-    this.status = { ...this.status, reading: false, problem, gap: null, banners: [] };
+    this.updateStatus({ reading: false, problem, gap: null, banners: [] });
     this.suspects.clear();
     for (const known of this.tracked.values()) known.proof = null;
     return { changed: repeated ? [] : this.rejudge(), removed: [] };

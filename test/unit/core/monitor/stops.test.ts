@@ -143,7 +143,7 @@ test('a cancel that was really our window closing is a death', async () => {
   const world = new World();
   aborted(world, 'a', 'user', Date.now() - HOUR);
   const { a } = await world.verdicts();
-  const { journal } = world.fleet();
+  const journal = new Journal(world.env);
   const attempt = { digest: digestOf('Go.'), reply: null, leftovers: [], attached: true };
   const id = journal.begin(a.key, { ...attempt, at: Date.now() - 2 * HOUR, run: a.newestRun });
   expect((await world.verdicts()).a).toMatchObject({ cause: 'died', orphan: 'mail' });

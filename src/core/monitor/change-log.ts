@@ -1,7 +1,7 @@
-/** Writes to the log why each alarm rose and cleared. It quotes nothing that an agent wrote. */
+/** Logs why each alarm rose and cleared, and when a source went out of sight. It quotes no agent. */
 
 import type { Log } from '../../system/log';
-import type { Agent } from '../model/vocabulary';
+import type { Agent, SourceStatus } from '../model/vocabulary';
 import { formatTime } from '../wording/text';
 
 /** `before` is missing for an agent that is new, and `after` for one that is gone. */
@@ -17,6 +17,13 @@ export function logAlarmChange(
   } else if (before?.attention) {
     log.info(`Alarm cleared for ${before.key}: ${whyCleared(after)}.`);
   }
+}
+
+export function logSourceChange(log: Log, before: SourceStatus, after: SourceStatus): void {
+  const [was, is] = [before.problem ?? before.gap, after.problem ?? after.gap];
+  if (is === was) return;
+  if (is === null) log.info(`Watching all of ${after.location} again.`);
+  else log.warn(`Not watching ${after.problem === null ? 'all of ' : ''}${after.location}: ${is}`);
 }
 
 function verdictOf({ cause, failure, orphan, wait }: Agent): string {
