@@ -3,12 +3,18 @@ import { join } from 'node:path';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import ts from 'typescript-eslint';
+import { noCycles } from './scripts/no-cycles.mjs';
 
 const HARNESSES = readdirSync(join(import.meta.dirname, 'src/harnesses')).filter(
   (name) => !name.endsWith('.ts') && name !== 'kit',
 );
 
-/** Data flows harness → core → ui or cli, so each folder names what it may not import. */
+/** The folders of core. Each may import only those before it. */
+const CORE = ['model', 'wording', 'monitor', 'alarms', 'history', 'revive'];
+const FRONT_ENDS = ['vscode', 'ui', 'cli', 'worker', 'demo'];
+const ABOVE_HARNESSES = [...FRONT_ENDS, 'core/monitor', 'core/alarms', 'core/revive'];
+
+/** Forbids imports from `src/<folder>` against the flow of data: harness → core → ui or cli. */
 function layer(folder, forbidden) {
   const patterns = forbidden.map((name) => ({
     regex: name === 'vscode' ? '^vscode$' : `^\\.\\./(.*/)?${name}(/|$)`,
@@ -19,8 +25,6 @@ function layer(folder, forbidden) {
     rules: { 'no-restricted-imports': ['error', { patterns }] },
   };
 }
-
-const FACES = ['vscode', 'ui', 'cli', 'worker', 'demo'];
 
 export default defineConfig(
   { ignores: ['dist', '.cache'] },
@@ -41,17 +45,26 @@ export default defineConfig(
     },
   },
   {
+    files: ['**/*.ts'],
+    plugins: { local: { rules: { 'no-cycles': noCycles } } },
+    rules: { 'local/no-cycles': 'error' },
+  },
+  {
     files: ['test/**'],
     rules: {
       '@typescript-eslint/no-explicit-any': 'off',
       '@typescript-eslint/no-non-null-assertion': 'off',
     },
   },
-  layer('system', [...FACES, 'core', 'harnesses']),
-  layer('core', [...FACES, 'harnesses']),
-  layer('harnesses/kit', [...FACES, ...HARNESSES]),
-  ...HARNESSES.map((name) =>
-    layer(`harnesses/${name}`, [...FACES, ...HARNESSES.filter((other) => other !== name)]),
+  layer('system', [...FRONT_ENDS, 'core', 'harnesses']),
+  ...CORE.map((name, index) =>
+    layer(`core/${name}`, [...FRONT_ENDS, 'harnesses', ...CORE.slice(index + 1)]),
+  ),
+  ...['kit', ...HARNESSES].map((name) =>
+    layer(`harnesses/${name}`, [
+      ...ABOVE_HARNESSES,
+      ...HARNESSES.filter((other) => other !== name),
+    ]),
   ),
   layer('worker', ['vscode', 'ui', 'cli', 'demo']),
   layer('cli', ['vscode', 'ui', 'worker', 'demo']),
