@@ -5,7 +5,7 @@ import { scratch } from './world';
 
 /** Folders to lock, and a probe that sees them as it would another user's. */
 export function foreignLocks(count: number, kernel: Partial<LinuxKernel> = {}) {
-  const probe = new LinuxLocks({ ...runningKernel, descriptorsOf: () => null, ...kernel });
+  const probe = new LinuxLocks({ ...runningKernel, descriptorsOf: async () => null, ...kernel });
   const targets = probe.track(scratch());
   const paths = Array.from({ length: count }, (_, n) => join(targets.folder, String(n)));
   for (const path of paths) {

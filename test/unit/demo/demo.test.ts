@@ -14,7 +14,7 @@ function start(directory: string): Promise<DemoSettings> {
   onTestFinished(() => stopDemo(directory));
   const standIn = (harness: string) =>
     harness === 'litany'
-      ? bundleOf('test/support/stand-ins/quick-demo.ts')
+      ? bundleOf('test/support/stand-ins/litany/quick.ts')
       : standInBundle(harness);
   return startDemo({ directory, standIn });
 }

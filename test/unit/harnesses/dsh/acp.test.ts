@@ -3,13 +3,14 @@ import { describe, expect, test } from 'vitest';
 import { revive } from '../../../../src/core/revive/send';
 import { installStandIn } from '../../../../src/demo/install';
 import { Permissions } from '../../../../src/harnesses/dsh/permission';
-import { standInBundle } from '../../../support/bundle';
+import { bundleOf, standInBundle } from '../../../support/bundle';
 import { calling, childOf, dshHome } from '../../../support/dsh';
 import { NO_PROMPTS, World, byName, holdLock } from '../../../support/world';
 
-function setUp() {
+/** Tests of background children need the stand-in's real pauses. The others can hurry it. */
+function setUp(bundle = bundleOf('test/support/stand-ins/dsh/quick.ts')) {
   const world = new World().inRealTime();
-  installStandIn(world.bin, standInBundle('dsh'), 'dsh');
+  installStandIn(world.bin, bundle, 'dsh');
   const log = calling(world, 'a', { version: 3, frame: undefined });
   return { world, log, written: () => readFileSync(log.path, 'utf8') };
 }
@@ -73,7 +74,7 @@ test('a dsh that fails to start is quoted', async () => {
 });
 
 test('the command stays for a background child and the turn that it starts, but not for a dead one', async () => {
-  const { world, log, written } = setUp();
+  const { world, log, written } = setUp(standInBundle('dsh'));
   calling(world, 'dead child', { ...childOf(log), version: 3 });
   expect((await world.cli('revive', 'a', '--message', 'Use a subagent.')).code).toBe(0);
   expect(written()).toMatch(/found nothing wrong[^]*"completed"/);
@@ -84,7 +85,7 @@ test('the command stays for a background child and the turn that it starts, but 
 });
 
 test('work that is cut off while only a child is running has not ended', async () => {
-  const { world, log } = setUp();
+  const { world, log } = setUp(standInBundle('dsh'));
   const fleet = world.fleet();
   await fleet.settle();
   const source = fleet.source(dshHome(world));

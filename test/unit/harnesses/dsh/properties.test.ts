@@ -34,6 +34,8 @@ const cuts = fc.array(fraction, { minLength: 1, maxLength: 4 });
 /** A fleet that stays open, and a way to ask it or a fresh one about a session. */
 function setUp() {
   const world = new World();
+  // No host runs here, and searching for one hundreds of times would be most of the cost.
+  world.machine.processes.list = async () => [];
   const ask = async (fleet: Fleet, { id }: SessionWriter) => {
     world.clock.time += 1000;
     fleet.refreshSources();
@@ -66,6 +68,8 @@ test('a log read in pieces comes to the same as one read whole, and only a torn 
   await fc.assert(
     fc.asyncProperty(dshHistory, dshFormat, cuts, async (play, format, at) => {
       const log = blank(world, format);
+      // Without a lock there is no lock table to read, which is slow on a busy machine.
+      rmSync(log.lockPath, { force: true });
       const headerLength = statSync(log.path).size;
       const whole = await readAfresh(play(log));
       for (const length of rewriteInPieces(log, at)) {

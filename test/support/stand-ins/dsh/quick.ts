@@ -1,0 +1,4 @@
+/** The demo's own stand-in, at four times its speed. */
+
+import '../short-pauses';
+import '../../../../src/demo/dsh/main';
