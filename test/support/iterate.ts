@@ -31,10 +31,10 @@ export async function deployed(generation: Generation, skewMs = 0) {
   }
 
   /** Every agent by its name, from streams that have just been read. */
-  async function look() {
+  async function poll() {
     fleet.refreshSources();
     await fleet.settle();
     return Object.fromEntries(fleet.agents().map((agent) => [agent.name, agent]));
   }
-  return { world, server, fleet, remote, pass, look };
+  return { world, server, fleet, remote, pass, poll };
 }

@@ -26,7 +26,7 @@ export function inToolCall(workspace: Workspace, name: string, options: Partial<
 }
 
 /** A settled fleet, the agent's source, and the harness's route to it. */
-export async function reach(world: World, { workspace, id }: Agent) {
+export async function openSource(world: World, { workspace, id }: Agent) {
   const fleet = world.fleet();
   await fleet.settle();
   const source = fleet.source(workspace.path);

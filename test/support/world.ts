@@ -149,7 +149,7 @@ export function byName(fleet: Fleet) {
 }
 
 /** A process that runs `setUp` in a shell and then stays, until it is killed or the test ends. */
-export async function linger(setUp: string, ...args: string[]) {
+export async function idleProcess(setUp: string, ...args: string[]) {
   return startUntilReady('sh', ['-c', `${setUp}; echo ready; exec sleep 600`, 'sh', ...args]);
 }
 

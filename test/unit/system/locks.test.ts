@@ -5,7 +5,7 @@ import { LinuxLocks, runningKernel } from '../../../src/system/locks/linux';
 import type { LockProbe } from '../../../src/system/locks/probe';
 import { findPrograms } from '../../../src/system/programs';
 import { inToolCall } from '../../support/litany';
-import { World, byName, holdLock, linger } from '../../support/world';
+import { World, byName, holdLock, idleProcess } from '../../support/world';
 
 const ORPHAN = { orphan: 'tool-window', uncertain: false };
 const DRIVEN = { state: 'working', orphan: null };
@@ -88,7 +88,7 @@ describe('on Linux', () => {
 
   test('a process that merely has the inbox open is no driver', async () => {
     const { world, free } = orchard();
-    await linger('exec 7<"$1"', free);
+    await idleProcess('exec 7<"$1"', free);
     expect((await world.verdicts()).free).toMatchObject(ORPHAN);
   });
 

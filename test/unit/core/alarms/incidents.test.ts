@@ -84,8 +84,8 @@ test('a usage limit counts down, and the agent turns revivable when it lifts', a
   const limit = (message: string) => ({ kind: 'provider', status: 429, message });
   asked(ws, 'dated').fail(limit('You have hit your usage limit. Try again in 3 hours.'));
   asked(ws, 'undated').fail(limit('You have hit your usage limit.'));
-  const look = await world.watch();
-  const { dated } = await look(200);
+  const poll = await world.watch();
+  const { dated } = await poll(200);
   expect(dated).toMatchObject({ failure: 'usage-limit', revivable: false });
   const rowAt = (left: number) =>
     summaryOf(dated, { now: dated.retryAt! - left, quietMinutes: 30 });
@@ -100,7 +100,7 @@ test('a usage limit counts down, and the agent turns revivable when it lifts', a
       .sort(),
   ).toEqual([new Date(dated.retryAt!).toISOString(), null]);
   expect((await world.cli('revive', 'dated', '--root', ws.path)).err).toContain('--force');
-  expect(await look(2 * HOUR)).toMatchObject({
+  expect(await poll(2 * HOUR)).toMatchObject({
     dated: { revivable: true },
     undated: { revivable: false },
   });

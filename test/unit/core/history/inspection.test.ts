@@ -72,14 +72,14 @@ test('a plain dsh log, which has no frames to break at, still comes in small pag
 });
 
 test('iterate pages hold every entry once, and diagnostics hold no token', async () => {
-  const { world, server, fleet, look } = await deployed('B');
+  const { world, server, fleet, poll } = await deployed('B');
   const agent = server.spawn('shop', 'a');
   for (const text of REPLIES) {
     agent.message('A secret plan.');
     agent.request();
     agent.answer(text);
   }
-  await look();
+  await poll();
   expect(await pageThrough(fleet.source(server.address), 'shop/agents/a')).toEqual(REPLIES);
   const report = await diagnose(fleet, allHarnesses(world.machine));
   expect(report).toContain('connected, with 1 subscription');

@@ -4,55 +4,55 @@ import { calling } from '../../../support/dsh';
 import { answered, asked, inToolCall } from '../../../support/litany';
 import { HOUR, World, holdLock } from '../../../support/world';
 
-test('a quiet agent needs only a second look after its driver is killed', async () => {
+test('a quiet agent needs only a second poll after its driver is killed', async () => {
   const world = new World();
   const driver = await holdLock(inToolCall(world.workspace(), 'birch').inbox);
-  const look = await world.watch();
-  expect((await look(HOUR)).birch).toMatchObject({
+  const poll = await world.watch();
+  expect((await poll(HOUR)).birch).toMatchObject({
     state: 'working',
     orphan: null,
     attention: false,
   });
   await driver.kill();
-  expect((await look(0)).birch).toMatchObject({ state: 'resting', orphan: null });
-  expect((await look(199)).birch.orphan).toBeNull();
-  expect((await look(1)).birch).toMatchObject({ orphan: 'tool-window', cause: 'died' });
+  expect((await poll(0)).birch).toMatchObject({ state: 'resting', orphan: null });
+  expect((await poll(199)).birch.orphan).toBeNull();
+  expect((await poll(1)).birch).toMatchObject({ orphan: 'tool-window', cause: 'died' });
 });
 
 test('fresh files wait out the grace', async () => {
   const world = new World();
   asked(world.workspace({ ageMs: 0 }), 'birch');
-  const look = await world.watch();
-  expect((await look(1999)).birch.orphan).toBeNull();
-  expect((await look(1)).birch.orphan).toBe('mail');
+  const poll = await world.watch();
+  expect((await poll(1999)).birch.orphan).toBeNull();
+  expect((await poll(1)).birch.orphan).toBe('mail');
 });
 
 test('a lock that flickers raises nothing, and each gap starts afresh', async () => {
   const world = new World();
   const { inbox } = inToolCall(world.workspace(), 'birch');
   let driver = await holdLock(inbox);
-  const look = await world.watch();
+  const poll = await world.watch();
   for (let gap = 0; gap < 3; gap++) {
     await driver.kill();
-    expect((await look(500)).birch).toMatchObject({ state: 'resting', attention: false });
+    expect((await poll(500)).birch).toMatchObject({ state: 'resting', attention: false });
     driver = await holdLock(inbox);
-    expect((await look(200)).birch).toMatchObject({ state: 'working', attention: false });
+    expect((await poll(200)).birch).toMatchObject({ state: 'working', attention: false });
   }
 });
 
-test('a driver that comes and finishes between two looks raises nothing', async () => {
+test('a driver that comes and finishes between two polls raises nothing', async () => {
   const world = new World();
   const agent = asked(world.workspace(), 'birch');
-  const look = await world.watch();
+  const poll = await world.watch();
   agent.reply();
-  expect((await look(200)).birch).toMatchObject({ state: 'resting', attention: false });
+  expect((await poll(200)).birch).toMatchObject({ state: 'resting', attention: false });
 });
 
 test('a file dated in the future, or a clock set back, does not put the alarm off', async () => {
   const world = new World();
   asked(world.workspace({ ageMs: -HOUR }), 'birch');
-  const look = await world.watch();
-  expect((await look(2000)).birch.orphan).toBe('mail');
+  const poll = await world.watch();
+  expect((await poll(2000)).birch.orphan).toBe('mail');
   const again = await world.watch();
   world.clock.jump(-HOUR);
   expect((await again(2000)).birch.orphan).toBe('mail');
@@ -61,10 +61,10 @@ test('a file dated in the future, or a clock set back, does not put the alarm of
 test('mail that no driver comes for is noticed, though no ref moves', async () => {
   const world = new World();
   const agent = answered(world.workspace(), 'birch');
-  const look = await world.watch();
+  const poll = await world.watch();
   agent.deposit('Hello?');
-  await look(0);
-  expect((await look(2000)).birch.orphan).toBe('inbox');
+  await poll(0);
+  expect((await poll(2000)).birch.orphan).toBe('inbox');
 });
 
 test('a live driver that waits to retry is healthy, and streams while it has the response open', async () => {
@@ -92,30 +92,30 @@ test('a driven agent with no output is quiet, not orphaned, and its call is name
 test('more mail for an orphan neither clears its alarm nor puts it off', async () => {
   const world = new World();
   const agent = inToolCall(world.workspace(), 'birch').backdate(0);
-  const look = await world.watch();
+  const poll = await world.watch();
   agent.deposit('One.');
-  expect((await look(200)).birch.orphan).toBe('tool-window');
+  expect((await poll(200)).birch.orphan).toBe('tool-window');
   agent.deposit('Two.');
-  expect((await look(0)).birch).toMatchObject({ orphan: 'tool-window', queued: 2 });
+  expect((await poll(0)).birch).toMatchObject({ orphan: 'tool-window', queued: 2 });
 });
 
 test('waking from sleep hurries no alarm', async () => {
   const world = new World();
   asked(world.workspace({ ageMs: 0 }), 'birch');
-  const look = await world.watch();
+  const poll = await world.watch();
   world.clock.jump(8 * HOUR);
-  expect((await look(500)).birch.orphan).toBeNull();
+  expect((await poll(500)).birch.orphan).toBeNull();
 });
 
 test('crashed dsh sessions that are repaired one by one keep their alarms', async () => {
   const world = new World().inContainer();
   const logs = ['a', 'b', 'c', 'd'].map((name) => calling(world, name));
-  const look = await world.watch();
+  const poll = await world.watch();
   for (const log of logs) {
     log.result('c1', 'Outcome unknown.', true).end('interrupted');
-    await look(6000);
+    await poll(6000);
   }
-  expect(Object.values(await look(6000)).map(({ orphan }) => orphan)).toEqual(
+  expect(Object.values(await poll(6000)).map(({ orphan }) => orphan)).toEqual(
     Array(4).fill('reply'),
   );
 });

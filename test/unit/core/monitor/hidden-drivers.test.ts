@@ -12,71 +12,71 @@ async function stirred(world: World) {
   const ws = world.workspace();
   const busy = answered(ws, 'busy');
   inToolCall(ws, 'parked');
-  const look = await world.watch();
+  const poll = await world.watch();
   const uncertain = [];
   for (let second = 0; second <= 10; second += 2) {
     busy.reply();
-    uncertain.push((await look(2000)).parked.uncertain);
+    uncertain.push((await poll(2000)).parked.uncertain);
   }
-  return { busy, look, uncertain };
+  return { busy, poll, uncertain };
 }
 
 test('in a container, a source that keeps changing with no lock in sight is not watched until one is seen', async () => {
-  const { busy, look, uncertain } = await stirred(new World().inContainer());
+  const { busy, poll, uncertain } = await stirred(new World().inContainer());
   expect(uncertain).toEqual([false, false, false, false, false, true]);
-  expect((await look(MINUTE)).parked).toMatchObject({ orphan: null, attention: false });
-  expect(blindSpotOf(look.fleet.sources()[0])).toContain('outside this container');
+  expect((await poll(MINUTE)).parked).toMatchObject({ orphan: null, attention: false });
+  expect(blindSpotOf(poll.fleet.sources()[0])).toContain('outside this container');
   await holdLock(busy.inbox);
-  await look(0);
-  expect((await look(200)).parked).toMatchObject({ uncertain: false, orphan: 'tool-window' });
-  expect(blindSpotOf(look.fleet.sources()[0])).toBeNull();
+  await poll(0);
+  expect((await poll(200)).parked).toMatchObject({ uncertain: false, orphan: 'tool-window' });
+  expect(blindSpotOf(poll.fleet.sources()[0])).toBeNull();
 });
 
 test('outside a container no driver can be hidden, so nothing is guessed', async () => {
-  const { look, uncertain } = await stirred(new World());
+  const { poll, uncertain } = await stirred(new World());
   expect(uncertain).not.toContain(true);
-  expect((await look(0)).parked.orphan).toBe('tool-window');
+  expect((await poll(0)).parked.orphan).toBe('tool-window');
 });
 
 test('the guess lasts while changes bear it out, and lapses when they end', async () => {
-  const { busy, look } = await stirred(new World().inContainer());
+  const { busy, poll } = await stirred(new World().inContainer());
   busy.reply();
-  await look(9 * MINUTE);
-  expect((await look(9 * MINUTE)).parked.uncertain).toBe(true);
-  await look(MINUTE);
-  expect((await look(200)).parked).toMatchObject({ uncertain: false, orphan: 'tool-window' });
+  await poll(9 * MINUTE);
+  expect((await poll(9 * MINUTE)).parked.uncertain).toBe(true);
+  await poll(MINUTE);
+  expect((await poll(200)).parked).toMatchObject({ uncertain: false, orphan: 'tool-window' });
 });
 
 test('changes far apart add up to nothing', async () => {
   const world = new World().inContainer();
   const busy = answered(world.workspace(), 'busy');
-  const look = await world.watch();
+  const poll = await world.watch();
   for (let burst = 0; burst < 6; burst++) {
     busy.reply();
-    expect((await look(5000)).busy.uncertain).toBe(false);
+    expect((await poll(5000)).busy.uncertain).toBe(false);
   }
 });
 
 test('slow steps within a turn tell of an unseen driver too', async () => {
   const world = new World().inContainer();
   const busy = asked(world.workspace(), 'busy');
-  const look = await world.watch();
+  const poll = await world.watch();
   busy.reply({ calls: [{ id: 't1' }] });
-  expect((await look(20_000)).busy.uncertain).toBe(false);
+  expect((await poll(20_000)).busy.uncertain).toBe(false);
   busy.toolResult('t1', 'ok');
-  expect((await look(20_000)).busy.uncertain).toBe(false);
+  expect((await poll(20_000)).busy.uncertain).toBe(false);
   busy.reply({ calls: [{ id: 't2' }] });
-  expect((await look(20_000)).busy).toMatchObject({ uncertain: true, attention: false });
+  expect((await poll(20_000)).busy).toMatchObject({ uncertain: true, attention: false });
 });
 
 test('an agent whose drivers keep dying at launch, or failing, switches no alarm off', async () => {
   const world = new World().inContainer();
   const flapping = asked(world.workspace(), 'flapping');
-  const look = await world.watch();
+  const poll = await world.watch();
   for (let second = 0; second < 24; second += 2) {
     flapping.mail('Go on.');
     if (second >= 12) flapping.fail({ kind: 'auth', message: 'bad key' });
-    expect((await look(2000)).flapping.uncertain).toBe(false);
+    expect((await poll(2000)).flapping.uncertain).toBe(false);
   }
 });
 
@@ -89,15 +89,15 @@ test('what follows our own sends is no sign of a hidden driver', async () => {
     'litany',
     `echo '[{"type":"tool_result","tool_use_id":"t1"}]' > "$3/agents/$4/messages/003-tool.json"`,
   );
-  const look = await world.watch();
+  const poll = await world.watch();
   for (const { id } of agents) {
     const request = { source: ws.path, id, text: 'Go on.', startedAt: world.clock.now() };
-    expect(await revive(look.fleet, request, NO_PROMPTS)).toMatchObject({
+    expect(await revive(poll.fleet, request, NO_PROMPTS)).toMatchObject({
       reason: 'driver-ended',
     });
-    await look(1000);
+    await poll(1000);
   }
-  expect(Object.values(await look(2000)).map(({ orphan }) => orphan)).toEqual(
+  expect(Object.values(await poll(2000)).map(({ orphan }) => orphan)).toEqual(
     agents.map(() => 'reply'),
   );
 });

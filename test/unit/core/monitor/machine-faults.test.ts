@@ -50,7 +50,7 @@ test('a workspace is followed when it is recreated, moved, linked and collected'
   await expect.poll(shown).toEqual(['second mail']);
 });
 
-test('a collection and a compaction in the middle of a look lose no agent and raise no alarm', async () => {
+test('a collection and a compaction in the middle of a poll lose no agent and raise no alarm', async () => {
   const world = new World();
   const ws = world.workspace();
   const [compacting, bare] = [answered(ws, 'compacting'), answered(ws, 'bare')];
@@ -114,7 +114,7 @@ test('a git that hangs is given up on and named, and holds up no other source me
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => void vi.useRealTimers());
   const fleet = world.fleet({ roots: [stuck.path] });
-  const looked = fleet.settle();
+  const polled = fleet.settle();
   const read = new Git(stuck.repository.path, world.env).withObjects((objects) =>
     objects.read('HEAD'),
   );
@@ -122,7 +122,7 @@ test('a git that hangs is given up on and named, and holds up no other source me
   await vi.advanceTimersByTimeAsync(19_999);
   expect(fleet.sources()).toMatchObject([{ reading: true, problem: null }]);
   await vi.advanceTimersByTimeAsync(1);
-  await Promise.all([looked, refused]);
+  await Promise.all([polled, refused]);
   expect(fleet.sources()[0].problem).toMatch(/git did not finish within 20 s$/);
 });
 

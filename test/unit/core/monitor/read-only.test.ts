@@ -26,10 +26,10 @@ const SPY = `
   const inodes = process.argv.slice(1);
   console.log();
   process.stdin.on('end', () => process.exit()).resume();
-  (function look() {
+  (function poll() {
     const table = require('fs').readFileSync('/proc/locks', 'utf8');
     for (const inode of inodes) if (table.includes(':' + inode + ' ')) console.log(inode);
-    setImmediate(look);
+    setImmediate(poll);
   })();`;
 
 test('watching and inspecting change nothing, take no lock, and keep no lock open', async () => {

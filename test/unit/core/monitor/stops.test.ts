@@ -78,10 +78,10 @@ test('a quiet stop turns into an alarm when its stranger is seen, and stays one 
   const [one, two] = [world.workspace(), world.workspace({}, 'meadow')];
   const then = Date.now() - HOUR;
   signalled(one, 'first', then);
-  const look = await world.watch();
-  expect((await look(200)).first.cause).toBe('stopped');
+  const poll = await world.watch();
+  expect((await poll(200)).first.cause).toBe('stopped');
   const second = signalled(two, 'second', then);
-  expect((await look(0)).first.cause).toBe('died');
+  expect((await poll(0)).first.cause).toBe('died');
   second.backdate(0).mail('Go on.').reply();
   expect((await world.verdicts()).first.cause).toBe('died');
 });

@@ -4,7 +4,7 @@ import { findLeftovers } from '../../../../src/core/revive/leftovers';
 import { revive } from '../../../../src/core/revive/send';
 import { calling } from '../../../support/dsh';
 import { answered, asked, inToolCall } from '../../../support/litany';
-import { HOUR, NO_PROMPTS, World, linger } from '../../../support/world';
+import { HOUR, NO_PROMPTS, World, idleProcess } from '../../../support/world';
 
 async function pidsOf(world: World, ...agents: Agent[]) {
   const leftovers = await findLeftovers(agents, world.machine);
@@ -21,9 +21,9 @@ function running(world: World, command: string, ageMs = HOUR) {
 test('a process that began with the call is found, and others are not', async () => {
   const world = new World();
   const ws = world.workspace();
-  const tool = await linger('cd "$1"', inToolCall(ws, 'fresh', { ageMs: 0 }).worktree);
-  await linger('cd "$1"', inToolCall(ws, 'old').worktree);
-  await linger('cd "$1"', answered(ws, 'done', { ageMs: 0 }).worktree);
+  const tool = await idleProcess('cd "$1"', inToolCall(ws, 'fresh', { ageMs: 0 }).worktree);
+  await idleProcess('cd "$1"', inToolCall(ws, 'old').worktree);
+  await idleProcess('cd "$1"', answered(ws, 'done', { ageMs: 0 }).worktree);
   const { old, done, fresh } = await world.verdicts();
   // The call's moment is taken from the tool itself, so that a slow machine cannot come between them.
   Object.assign(fresh.debt!, { since: world.machine.processes.startTimeOf(tool.pid)! - 100 });
@@ -38,7 +38,7 @@ test('a command matches by whole words, and only in a process that is no older t
     running(world, 'sleep 60'),
     running(world, 'sleep', -HOUR),
   ];
-  const tools = await Promise.all(agents.map(({ worktree }) => linger('cd "$1"', worktree)));
+  const tools = await Promise.all(agents.map(({ worktree }) => idleProcess('cd "$1"', worktree)));
   const verdicts = await world.verdicts();
   await expect
     .poll(() => pidsOf(world, ...agents.map((agent) => verdicts[agent.name()])))
@@ -48,7 +48,7 @@ test('a command matches by whole words, and only in a process that is no older t
 test("one dsh session's process is not blamed on another in the same folder", async () => {
   const world = new World();
   const [mine] = ['mine', 'other'].map((title) => calling(world, title));
-  const tool = await linger('cd "$1"; export DSH_SESSION_ID="$2"', world.home, mine.id);
+  const tool = await idleProcess('cd "$1"; export DSH_SESSION_ID="$2"', world.home, mine.id);
   const verdicts = await world.verdicts();
   for (const { debt } of Object.values(verdicts))
     Object.assign(debt!, { since: world.machine.processes.startTimeOf(tool.pid)! - 100 });
@@ -58,7 +58,7 @@ test("one dsh session's process is not blamed on another in the same folder", as
 test('status shows a leftover process, before a revival and after it, until it ends', async () => {
   const world = new World();
   const agent = running(world, 'sleep 600');
-  const tool = await linger('cd "$1"', agent.worktree);
+  const tool = await idleProcess('cd "$1"', agent.worktree);
   const status = (...flags: string[]) => world.cli('status', '--root', world.roots[0], ...flags);
   const leftovers = async () => JSON.parse((await status('--json')).out).agents[0].leftovers;
   await expect.poll(leftovers).toEqual([{ pid: tool.pid, command: 'sleep 600' }]);

@@ -179,7 +179,7 @@ test('a headless run casts doubt only on the sessions that it could have created
   });
 });
 
-test('a host that another command has just started shows at the next look', async () => {
+test('a host that another command has just started shows at the next poll', async () => {
   const world = new World();
   prompted(world, 'a').end();
   const fleet = world.fleet();

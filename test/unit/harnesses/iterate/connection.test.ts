@@ -16,8 +16,8 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     const made = await deployed(generation);
     const agent = made.server.spawn('shop', 'a');
     agent.alive = false;
-    await made.look();
-    /** Ordinary looks, which read only what the connection says has changed. */
+    await made.poll();
+    /** Ordinary polls, which read only what the connection says has changed. */
     const seen = (name = 'a') =>
       expect.poll(async () => (await made.fleet.poll(), byName(made.fleet)[name]));
     return { ...made, agent, seen };
@@ -76,7 +76,7 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
   });
 
   test('a 5,000-event stream is paged to its end, and its log shows that end', async () => {
-    const { world, server, fleet, look } = await deployed(generation);
+    const { world, server, fleet, poll } = await deployed(generation);
     const agent = server.spawn('shop', 'a');
     while (agent.events.length < 5000) {
       agent.message('Go.');
@@ -94,7 +94,7 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
       },
     ]);
     expect(agent.listeners.size).toBe(0);
-    await look();
+    await poll();
     expect(await fleet.source(server.address).history.log('shop/agents/a')).toMatchObject({
       text: expect.stringMatching(/user: The last word\.\n$/),
     });
@@ -168,13 +168,13 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
 });
 
 test('a new stream id is folded afresh', async () => {
-  const { server, look } = await deployed('A');
+  const { server, poll } = await deployed('A');
   const agent = server.spawn('shop', 'a', { title: 'Before' });
-  expect(Object.keys(await look())).toEqual(['Before']);
+  expect(Object.keys(await poll())).toEqual(['Before']);
   Object.assign(agent, { events: [], streamId: randomUUID() }).append('agent/summary-updated', {
     title: 'After',
   });
-  expect(Object.keys(await look())).toEqual(['After']);
+  expect(Object.keys(await poll())).toEqual(['After']);
 });
 
 test('another generation is not supported, and says so', async () => {
@@ -236,7 +236,7 @@ test.each([
 });
 
 test('a project or a stream that fails hides no other, and is soon tried again', async () => {
-  const { world, server, fleet, look } = await deployed('A');
+  const { world, server, fleet, poll } = await deployed('A');
   const flaky = server.spawn('shop', 'flaky');
   const { events } = flaky;
   Object.assign(flaky, { events: Object.assign([...events], { filter: null }) });
@@ -247,7 +247,7 @@ test('a project or a stream that fails hides no other, and is soon tried again',
   server.projects.get('private')!.values = () => {
     throw new Error('Unauthorized: no access');
   };
-  expect(await look()).toMatchObject({ fine: { uncertain: false }, flaky: { uncertain: true } });
+  expect(await poll()).toMatchObject({ fine: { uncertain: false }, flaky: { uncertain: true } });
   expect(fleet.sources()[0]).toMatchObject({
     problem: null,
     gap: expect.stringContaining('private cannot be read'),

@@ -59,7 +59,7 @@ test('no prefix of any stream is an orphan within 30 s of its events, or while a
 test.each(['A', 'B'] as const)(
   'in %s, a stream streams while a request is open, rests once answered, and is an orphan when left',
   async (generation) => {
-    const { world, server, look } = await deployed(generation);
+    const { world, server, poll } = await deployed(generation);
     const steps = fc.array(fc.constantFrom('message', 'next', 'next', 5, 100, 700), {
       maxLength: 12,
     });
@@ -67,7 +67,7 @@ test.each(['A', 'B'] as const)(
     await fc.assert(
       fc.asyncProperty(steps, async (steps) => {
         server.projects.get('shop')?.clear();
-        await look();
+        await poll();
         const agent = server.spawn('shop', 'a');
         // Only the steps move it, so the test knows its phase without asking the code under test.
         let [phase, askedAt] = ['new', 0];
@@ -84,7 +84,7 @@ test.each(['A', 'B'] as const)(
             agent.answer('Done.', 1000);
             phase = 'answered';
           }
-          const { a } = await look();
+          const { a } = await poll();
           const waited = (world.clock.time - askedAt) / 1000;
           const isLate = waited > (phase === 'open' ? 630 : 31);
           if (phase === 'new') expect(a.orphan).toBeNull();
@@ -105,15 +105,15 @@ test.each(['A', 'B'] as const)(
 );
 
 test('a stream followed as it grows comes to the same as one read whole', async () => {
-  const { world, server, remote, fleet, look } = await deployed('A');
+  const { world, server, remote, fleet, poll } = await deployed('A');
   await fc.assert(
     fc.asyncProperty(fc.array(iterateHistory, { minLength: 2, maxLength: 3 }), async (pieces) => {
       server.projects.get('shop')?.clear();
-      await look();
+      await poll();
       const agent = server.spawn('shop', 'a');
       for (const play of pieces) {
         play(agent);
-        await look();
+        await poll();
       }
       const fresh = world.fleet({ remotes: [remote] });
       await fresh.settle();

@@ -30,7 +30,7 @@ function holdReads(heldPath: string) {
 }
 
 test('a stream that the server cannot read is named, on the command line too', async () => {
-  const { world, server, fleet, bad, look } = await withBadStream();
+  const { world, server, fleet, bad, poll } = await withBadStream();
   Object.defineProperty(bad, 'streamId', {
     get() {
       throw new Error('storage is broken');
@@ -39,7 +39,7 @@ test('a stream that the server cannot read is named, on the command line too', a
   const { agents } = JSON.parse(
     (await world.cli('status', '--json', '--iterate', server.address)).out,
   );
-  await look();
+  await poll();
   expect(fleet.sources()[0].gap).toBe(
     'The stream shop/agents/bad cannot be read: storage is broken.',
   );
@@ -51,9 +51,9 @@ test('a stream that the server cannot read is named, on the command line too', a
 });
 
 test('a stream that hangs is uncertain, and the others report meanwhile', async () => {
-  const { fleet, bad, look } = await withBadStream();
+  const { fleet, bad, poll } = await withBadStream();
   const answer = holdReads(bad.path);
-  expect(await look()).toMatchObject({
+  expect(await poll()).toMatchObject({
     bad: { uncertain: true, driver: { why: 'its stream is still being read', temporary: true } },
     orphan: { orphan: 'mail' },
   });
@@ -68,25 +68,25 @@ test('a slow stream still gets its alarm, and keeps it', async () => {
   await world.clock.sleep(1000);
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => void vi.useRealTimers());
-  for (const look of ['confirming', 'routine']) {
+  for (const poll of ['confirming', 'routine']) {
     const answer = holdReads('/agents/orphan');
-    let looked = false;
-    const looking = fleet.poll().then(() => (looked = true));
+    let polled = false;
+    const polling = fleet.poll().then(() => (polled = true));
     // Each turn of the loop lets the socket work, and moves the clock on.
-    for (let passed = 0; passed < 10_000 && !looked; passed += 10)
+    for (let passed = 0; passed < 10_000 && !polled; passed += 10)
       await vi.advanceTimersByTimeAsync(10);
     answer();
-    await looking;
-    expect(byName(fleet).orphan, look).toMatchObject({ orphan: 'mail', uncertain: false });
+    await polling;
+    expect(byName(fleet).orphan, poll).toMatchObject({ orphan: 'mail', uncertain: false });
     await world.clock.sleep(60_000);
   }
 });
 
 test('a page of 32 to 64 MB is read like any other', async () => {
-  const { fleet, bad, look } = await withBadStream();
+  const { fleet, bad, poll } = await withBadStream();
   bad.append('app/dumped', { text: 'x'.repeat(40 * 2 ** 20) });
   bad.append('agent/summary-updated', { title: 'big' });
-  expect(await look()).toMatchObject({
+  expect(await poll()).toMatchObject({
     big: { uncertain: false, attention: false },
     orphan: { orphan: 'mail' },
   });
@@ -94,9 +94,9 @@ test('a page of 32 to 64 MB is read like any other', async () => {
 });
 
 test('a stream with an event over 64 MB is refused alone, even when it is inspected', async () => {
-  const { server, fleet, bad, look } = await withBadStream();
+  const { server, fleet, bad, poll } = await withBadStream();
   bad.append('app/dumped', { text: 'x'.repeat(65 * 2 ** 20) });
-  expect(await look()).toMatchObject({
+  expect(await poll()).toMatchObject({
     bad: unreadable('limit of 64 MB'),
     orphan: { orphan: 'mail' },
     fine: { uncertain: false },

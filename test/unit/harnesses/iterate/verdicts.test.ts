@@ -27,38 +27,38 @@ function requested(agent: SimulatedAgent) {
 
 describe('the birth debounce', () => {
   test('a healthy worker releases at once, a slow one holds with a countdown, and neither alarms', async () => {
-    const { world, server, pass, look } = await deployed('A');
+    const { world, server, pass, poll } = await deployed('A');
     server.spawn('shop', 'healthy', { workerMs: 500, modelMs: 20_000 }).message('Go.');
     server.spawn('shop', 'slow', { workerMs: 40_000 }).message('Go.');
     pass(18);
-    const { healthy, slow } = await look();
+    const { healthy, slow } = await poll();
     expect(healthy).toMatchObject({ ...QUIET, id: 'shop/agents/healthy', state: 'streaming' });
     expect(slow).toMatchObject({ ...QUIET, state: 'waiting', actions: [{ id: 'release' }] });
     expect(summaryOf(slow, { now: world.clock.now(), quietMinutes: 30 })).toBe(
       'waiting · 42 s left',
     );
     pass(30);
-    expect((await look()).slow).toMatchObject({
+    expect((await poll()).slow).toMatchObject({
       ...QUIET,
       state: 'resting',
       notes: noting('released after 40 s; first request after 40 s'),
     });
-    expect((await look()).slow.notes.join()).not.toContain('platform defaults');
+    expect((await poll()).slow.notes.join()).not.toContain('platform defaults');
   });
 
   test('a dead worker is the cause from 90 s, with attention only while a message waits', async () => {
-    const { server, fleet, pass, look } = await deployed('A');
+    const { server, fleet, pass, poll } = await deployed('A');
     const first = server.spawn('shop', 'first', { workerMs: Infinity });
     server.spawn('shop', 'second', { workerMs: Infinity }).message('Go.');
     server.spawn('other', 'lone', { workerMs: Infinity });
     pass(89);
-    expect(await look()).toMatchObject({
+    expect(await poll()).toMatchObject({
       first: QUIET,
       second: { ...QUIET, notes: noting('No overrides have healed it yet') },
     });
     expect(fleet.sources()[0].banners).toEqual([]);
     pass(1);
-    expect((await look()).first).toMatchObject({
+    expect((await poll()).first).toMatchObject({
       cause: 'unreleased',
       attention: false,
       orphan: null,
@@ -67,7 +67,7 @@ describe('the birth debounce', () => {
       { project: 'shop', detail: expect.stringContaining('config worker') },
     ]);
     first.message('Hello?');
-    const waiting = (await look()).first;
+    const waiting = (await poll()).first;
     expect(waiting).toMatchObject({ state: 'waiting', cause: 'unreleased', attention: true });
     expect(whyMessageWontHelp(waiting)).toContain('Release Agent');
 
@@ -75,35 +75,35 @@ describe('the birth debounce', () => {
       .source(server.address)
       .actions!.run({ action: 'release', agent: 'shop/agents/first' }, NO_LAUNCH);
     pass(2);
-    expect((await look()).first).toMatchObject({ ...QUIET, state: 'resting' });
+    expect((await poll()).first).toMatchObject({ ...QUIET, state: 'resting' });
     expect(fleet.sources()[0].banners).toEqual([]);
   });
 
   test("an outdated worker's patch is skipped whole, and a later one heals the defaults", async () => {
-    const { server, pass, look } = await deployed('A');
+    const { server, pass, poll } = await deployed('A');
     const agent = server.spawn('shop', 'a', { workerMs: 200_000 });
     configure(agent, { driver: 'agent-headless', llmRequestDebounceMs: 250 }).message('Go.');
     pass(100);
-    expect((await look()).a).toMatchObject({
+    expect((await poll()).a).toMatchObject({
       cause: 'unreleased',
       words: { text: expect.stringContaining('config.driver is not a known key') },
     });
     pass(101);
-    expect((await look()).a).toMatchObject({
+    expect((await poll()).a).toMatchObject({
       ...QUIET,
       notes: noting('Later overrides healed it, and replaced its system prompt'),
     });
   });
 
   test('a first reply that further messages put off says for how long, and how many', async () => {
-    const { server, pass, look } = await deployed('A');
+    const { server, pass, poll } = await deployed('A');
     const agent = server.spawn('shop', 'a', { workerMs: Infinity });
     for (const text of ['One.', 'Two.', 'Three.']) {
       agent.message(text);
-      expect((await look()).a.notes.join()).not.toContain('put off');
+      expect((await poll()).a.notes.join()).not.toContain('put off');
       pass(42);
     }
-    expect((await look()).a).toMatchObject({
+    expect((await poll()).a).toMatchObject({
       state: 'waiting',
       notes: noting('put off for 2 min, since the first of 3 messages. Send no more'),
     });
@@ -121,7 +121,7 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
   };
 
   test('a trigger, a request and a script are healthy until they are late', async () => {
-    const { server, pass, look } = await deployed(generation);
+    const { server, pass, poll } = await deployed(generation);
     dead(server.spawn('shop', 'trigger')).message('Go.');
     requested(server.spawn('shop', 'request'));
     runScript(requested(server.spawn('shop', 'script')));
@@ -136,21 +136,21 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
       settlement: { status: 'succeeded' },
     });
     pass(29);
-    expect(await look()).toMatchObject({
+    expect(await poll()).toMatchObject({
       trigger: QUIET,
       request: { ...QUIET, state: 'streaming' },
       script: { state: 'working' },
       unreported: QUIET,
     });
     pass(2);
-    expect(await look()).toMatchObject({
+    expect(await poll()).toMatchObject({
       trigger: { orphan: 'mail', cause: 'died' },
       unreported: { orphan: 'reply' },
       request: QUIET,
       script: QUIET,
     });
     pass(600);
-    expect(await look()).toMatchObject({
+    expect(await poll()).toMatchObject({
       request: { state: 'stopped', orphan: 'mail', cause: 'died' },
       script: { orphan: 'tool-window', debt: { calls: [{ input: 'deploy()' }] } },
       finished: { ...QUIET, state: 'resting' },
@@ -158,7 +158,7 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
   });
 
   test('retries are healthy, and a dropped turn has its cause', async () => {
-    const { server, pass, look } = await deployed(generation);
+    const { server, pass, poll } = await deployed(generation);
     const fail = (agent: SimulatedAgent, errorMessage: string, attempts: number) => {
       for (let attempt = 1; attempt <= attempts; attempt++) {
         const failed = agent.events.findLast(({ type }) =>
@@ -174,19 +174,19 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     fail(requested(server.spawn('shop', 'refused')), 'HTTP 401', 3);
     requested(server.spawn('shop', 'expired')).settle({ status: 'cancelled', reason: 'expired' });
     pass(31);
-    expect(await look()).toMatchObject({
+    expect(await poll()).toMatchObject({
       retrying: { ...QUIET, state: 'working' },
       refused: { state: 'stopped', orphan: 'mail', cause: 'refused', words: { text: 'HTTP 401' } },
       expired: { orphan: 'mail', cause: 'died' },
     });
     pass(20);
-    expect((await look()).retrying).toMatchObject({ orphan: 'mail', cause: 'provider-error' });
+    expect((await poll()).retrying).toMatchObject({ orphan: 'mail', cause: 'provider-error' });
   });
 
   test('the newest reply outlasts a failure, and each trigger and request is a new run', async () => {
-    const { server, look } = await deployed(generation);
+    const { server, poll } = await deployed(generation);
     const agent = requested(server.spawn('shop', 'a'));
-    expect((await look()).a.newestReply).toBeNull();
+    expect((await poll()).a.newestReply).toBeNull();
     const seen = [];
     for (const step of [
       () => agent.answer('One.'),
@@ -197,7 +197,7 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
       () => agent.answer('Two.'),
     ]) {
       step();
-      seen.push((await look()).a);
+      seen.push((await poll()).a);
     }
     const first = seen[0].newestReply;
     expect(first).not.toBeNull();
@@ -207,21 +207,21 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
   });
 
   test('the time to come back counts from the failure, by our own clock', async () => {
-    const { world, server, pass, look } = await deployed(generation, -3_600_000);
+    const { world, server, pass, poll } = await deployed(generation, -3_600_000);
     const agent = requested(server.spawn('shop', 'a'));
     const failedAt = world.clock.now();
     agent.settle({ status: 'failed', errorMessage: '429 Rate limit reached. Try again in 5m.' });
     pass(10);
     agent.append('agent/summary-updated', { activity: 'waiting' });
     pass(60);
-    const { fault } = (await look()).a;
+    const { fault } = (await poll()).a;
     expect(fault).toMatchObject({ failure: 'rate-limit' });
     // The server's clock is known to a second.
     expect(Math.abs(fault!.retryAt! - failedAt - 300_000)).toBeLessThan(1000);
   });
 
   test('duplicate requests, silent items and the leftover headless subscription change nothing', async () => {
-    const { server, pass, look } = await deployed(generation);
+    const { server, pass, poll } = await deployed(generation);
     const agent = requested(server.spawn('shop', 'a'));
     agent.append('agent/llm-request-requested', { expiresAt: 1 });
     agent.answer('Done.', 31_000);
@@ -241,7 +241,7 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
       });
     }
     pass(700);
-    expect(await look()).toMatchObject({
+    expect(await poll()).toMatchObject({
       a: {
         ...QUIET,
         state: 'resting',
@@ -252,15 +252,15 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
   });
 
   test('a report of no tokens leaves the last figure standing', async () => {
-    const { server, look } = await deployed(generation);
+    const { server, poll } = await deployed(generation);
     const agent = server.spawn('shop', 'a');
     for (const inputTokens of [64_000, 0])
       agent.append('agent/token-usage-reported', { inputTokens, maxContextTokens: 128_000 });
-    expect((await look()).a.context).toMatchObject({ tokens: 64_000, percent: 50 });
+    expect((await poll()).a.context).toMatchObject({ tokens: 64_000, percent: 50 });
   });
 
   test("the loop's own pause waits on a person, and a message that it ignores is late", async () => {
-    const { server, pass, look } = await deployed(generation);
+    const { server, pass, poll } = await deployed(generation);
     const agent = requested(server.spawn('shop', 'a'));
     agent.answer('Next.');
     const { offset } = agent.append('agents/context-added', {
@@ -270,24 +270,24 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
     });
     agent.append('agent/paused', { triggerOffset: offset, reason: 'autonomous turn limit' });
     pass(100);
-    const paused = (await look()).a;
+    const paused = (await poll()).a;
     expect(paused).toMatchObject({ state: 'waiting', orphan: null, attention: true });
     expect(whyMessageWontHelp(paused)).toBeNull();
     agent.message('Go on.');
     pass(31);
-    expect((await look()).a.orphan).toBe('mail');
+    expect((await poll()).a.orphan).toBe('mail');
   });
 
   test('a child nests under the nearest listed agent above it', async () => {
-    const { server, look } = await deployed(generation);
+    const { server, poll } = await deployed(generation);
     server.spawn('shop', 'lead', { title: 'Lead' });
     server.spawn('shop', 'lead/jobs/one');
-    expect((await look())['lead/jobs/one'].parent).toBe('shop/agents/lead');
+    expect((await poll())['lead/jobs/one'].parent).toBe('shop/agents/lead');
   });
 });
 
 test('with parsing off, a reply that nobody takes is uninterpreted', async () => {
-  const { server, pass, look } = await deployed('A');
+  const { server, pass, poll } = await deployed('A');
   const unparsed = (name: string) =>
     configure(server.spawn('shop', name), { interpretResponses: false });
   unparsed('taken').message('Go.');
@@ -295,9 +295,9 @@ test('with parsing off, a reply that nobody takes is uninterpreted', async () =>
   const keyed = requested(unparsed('keyed'));
   keyed.append('agents/context-added', { role: 'system', key: `note@${keyed.answer('<run/>')}` });
   pass(29);
-  expect((await look()).dropped).toMatchObject(QUIET);
+  expect((await poll()).dropped).toMatchObject(QUIET);
   pass(5);
-  expect(await look()).toMatchObject({
+  expect(await poll()).toMatchObject({
     taken: QUIET,
     keyed: QUIET,
     dropped: { cause: 'uninterpreted', orphan: null, attention: true },
@@ -305,7 +305,7 @@ test('with parsing off, a reply that nobody takes is uninterpreted', async () =>
 });
 
 test('an agent that is probably compacting is not late until the expiry', async () => {
-  const { server, pass, look } = await deployed('A');
+  const { server, pass, poll } = await deployed('A');
   const agent = configure(server.spawn('shop', 'a'), {
     compactionTriggerFraction: 0.75,
     llmRequestRetryPolicy: { maxAttempts: 5 },
@@ -314,7 +314,7 @@ test('an agent that is probably compacting is not late until the expiry', async 
   requested(agent).answer('Done.', 95_000);
   agent.message('More.');
   pass(590);
-  const { a } = await look();
+  const { a } = await poll();
   expect(a).toMatchObject({
     ...QUIET,
     state: 'working',
@@ -323,39 +323,39 @@ test('an agent that is probably compacting is not late until the expiry', async 
   });
   expect(a.notes).toEqual(noting('5 attempts'));
   pass(20);
-  expect((await look()).a.orphan).toBe('mail');
+  expect((await poll()).a.orphan).toBe('mail');
 });
 
 test('B drops an unknown config key alone, and opens only the request for the newest trigger', async () => {
-  const { server, pass, look } = await deployed('B');
+  const { server, pass, poll } = await deployed('B');
   const agent = dead(configure(server.spawn('shop', 'a'), { driver: 'x', maxAutonomousTurns: 7 }));
   const { offset } = agent.message('One.');
   agent.message('Two.');
   agent.request(offset);
   pass(31);
-  expect((await look()).a).toMatchObject({ orphan: 'mail', notes: noting('7 autonomous turns') });
+  expect((await poll()).a).toMatchObject({ orphan: 'mail', notes: noting('7 autonomous turns') });
 });
 
 test("lateness goes by the server's clock", async () => {
-  const { server, pass, look } = await deployed('A', -3_600_000);
+  const { server, pass, poll } = await deployed('A', -3_600_000);
   dead(server.spawn('shop', 'a')).message('Go.');
   pass(20);
-  expect((await look()).a).toMatchObject(QUIET);
+  expect((await poll()).a).toMatchObject(QUIET);
   pass(15);
-  expect((await look()).a.orphan).toBe('mail');
+  expect((await poll()).a.orphan).toBe('mail');
 });
 
 test('a release gives the processor its full grace', async () => {
-  const { server, pass, look } = await deployed('A');
+  const { server, pass, poll } = await deployed('A');
   dead(server.spawn('shop', 'a', { workerMs: 47_000 })).message('Go.');
   pass(75);
-  expect((await look()).a).toMatchObject(QUIET);
+  expect((await poll()).a).toMatchObject(QUIET);
   pass(5);
-  expect((await look()).a.orphan).toBe('mail');
+  expect((await poll()).a.orphan).toBe('mail');
 });
 
 test("a parent's message waits like any other, and a halted subscription outranks other advice", async () => {
-  const { server, pass, look } = await deployed('A');
+  const { server, pass, poll } = await deployed('A');
   const child = dead(server.spawn('shop', 'a', { workerMs: Infinity }));
   pass(100);
   child.append('agents/context-added', {
@@ -363,15 +363,15 @@ test("a parent's message waits like any other, and a halted subscription outrank
     content: 'Go.',
     actor: { type: 'agent' },
   });
-  expect((await look()).a).toMatchObject({ cause: 'unreleased', attention: true });
+  expect((await poll()).a).toMatchObject({ cause: 'unreleased', attention: true });
   pass(100);
-  expect(whyMessageWontHelp((await look()).a)).toBeNull();
+  expect(whyMessageWontHelp((await poll()).a)).toBeNull();
   child.append('stream/subscription-delivery-halted', { name: 'agent', reason: 'failed' });
-  expect(whyMessageWontHelp((await look()).a)).toContain('resumeSubscription');
+  expect(whyMessageWontHelp((await poll()).a)).toContain('resumeSubscription');
 });
 
 test("in B a person's own script is not the agent's debt", async () => {
-  const { server, pass, look } = await deployed('B');
+  const { server, pass, poll } = await deployed('B');
   const agent = requested(server.spawn('shop', 'a'));
   agent.answer('Done.');
   pass(60);
@@ -381,13 +381,13 @@ test("in B a person's own script is not the agent's debt", async () => {
     settlement: { status: 'succeeded', result: 2 },
   });
   pass(60);
-  expect((await look()).a).toMatchObject(QUIET);
+  expect((await poll()).a).toMatchObject(QUIET);
 });
 
 test('a jump of our own clock makes nothing late', async () => {
-  const { world, server, fleet, look } = await deployed('A');
+  const { world, server, fleet, poll } = await deployed('A');
   requested(server.spawn('shop', 'a'));
-  await look();
+  await poll();
   world.clock.jump(5 * 3_600_000);
   await fleet.settle();
   expect(fleet.agents()).toMatchObject([{ ...QUIET, state: 'streaming' }]);
@@ -399,24 +399,24 @@ describe("B's gate on another agent's messages", () => {
     agent.append('agent/input-gated', { inputOffset: offset, wake: false });
 
   test('a declined message is owed nothing, and the decision arrives live', async () => {
-    const { server, fleet, pass, look } = await deployed('B');
+    const { server, fleet, pass, poll } = await deployed('B');
     const agent = server.spawn('shop', 'a', { gate });
     agent.message('Go.');
     pass(5);
     agent.message('For later.', '/agents/chief');
     agent.message('This too.', '/agents/chief');
-    expect((await look()).a.queued).toBe(2);
+    expect((await poll()).a.queued).toBe(2);
     pass(1);
     await expect.poll(async () => (await fleet.poll(), fleet.agents()[0].queued)).toBe(0);
     pass(700);
-    expect((await look()).a).toMatchObject({ ...QUIET, state: 'resting' });
+    expect((await poll()).a).toMatchObject({ ...QUIET, state: 'resting' });
     agent.message('Now, please.', '/agents/chief');
     pass(0.5);
-    expect((await look()).a.state).toBe('streaming');
+    expect((await poll()).a.state).toBe('streaming');
   });
 
   test('it hides nothing else that is owed', async () => {
-    const { server, pass, look } = await deployed('B');
+    const { server, pass, poll } = await deployed('B');
     const [person, undecided, woken] = ['person', 'undecided', 'woken'].map((name) =>
       dead(server.spawn('shop', name)),
     );
@@ -433,7 +433,7 @@ describe("B's gate on another agent's messages", () => {
       decline(agent, agent.message('For later.', '/agents/chief'));
     pass(60);
     const orphan = { orphan: 'mail' };
-    expect(await look()).toMatchObject({
+    expect(await poll()).toMatchObject({
       person: orphan,
       undecided: orphan,
       woken: orphan,
@@ -444,13 +444,13 @@ describe("B's gate on another agent's messages", () => {
 });
 
 test("in B a script shows as the model's own code, without its wrapper", async () => {
-  const { server, fleet, pass, look } = await deployed('B');
+  const { server, fleet, pass, poll } = await deployed('B');
   const agent = requested(server.spawn('shop', 'a'));
   const code = 'async (itx) => itx.deploy()';
   agent.answer('Deploying.');
   agent.runWrapped(code);
   pass(700);
-  expect((await look()).a.debt).toMatchObject({ calls: [{ input: code }] });
+  expect((await poll()).a.debt).toMatchObject({ calls: [{ input: code }] });
   const source = fleet.source(server.address);
   for (const view of [
     await source.history.inspect('shop/agents/a'),

@@ -12,7 +12,7 @@ async function withAgent(generation: Generation) {
   const made = await deployed(generation);
   const agent = made.server.spawn('shop', 'a', { workerMs: Infinity });
   agent.alive = false;
-  await made.look();
+  await made.poll();
   const source = made.fleet.source(made.server.address);
   const route = () => source.sender.route(ID, { executables: {}, env: {} });
   const ready = await route();
@@ -80,15 +80,15 @@ describe.each(['A', 'B'] as const)('generation %s', (generation) => {
   });
 
   test("a person's message is queued, however late, until a request covers it", async () => {
-    const { world, agent, source, pass, look } = await withAgent(generation);
+    const { world, agent, source, pass, poll } = await withAgent(generation);
     const at = world.clock.now();
     agent.message('Go.');
     if (generation === 'B') agent.message('For your information.', '/agents/chief');
     pass(700);
-    expect((await look()).a.orphan).toBe('mail');
+    expect((await poll()).a.orphan).toBe('mail');
     expect(source.sender.queuedMessages!(ID)).toEqual([{ text: 'Go.', at }]);
     agent.request();
-    await look();
+    await poll();
     expect(source.sender.queuedMessages!(ID)).toEqual([]);
   });
 });

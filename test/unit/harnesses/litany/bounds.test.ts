@@ -10,12 +10,12 @@ test('a workspace whose repo.git has gone says so, and does not report its agent
   const ws = world.workspace();
   asked(ws, 'birch');
   const source = new Litany(world.machine).open(ws.path, null);
-  const look = (pollId: number) => source.poller.poll({ pollId, confirm: new Set() });
-  await look(1);
+  const poll = (pollId: number) => source.poller.poll({ pollId, confirm: new Set() });
+  await poll(1);
   renameSync(ws.repository.path, join(world.home, 'moved'));
-  await expect(look(2)).rejects.toThrow(`${ws.repository.path} is missing`);
-  await expect(look(3)).rejects.toThrow('is missing');
+  await expect(poll(2)).rejects.toThrow(`${ws.repository.path} is missing`);
+  await expect(poll(3)).rejects.toThrow('is missing');
   renameSync(join(world.home, 'moved'), ws.repository.path);
-  expect((await look(4)).removed).toEqual([]);
+  expect((await poll(4)).removed).toEqual([]);
   source.close();
 });

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { recordStop, returnResult } from '../../../../src/demo/litany/endings';
 import { standInProcesses } from '../../../../src/demo/litany/processes';
 import { withEngine } from '../../../support/engine';
-import { answered, asked, reach } from '../../../support/litany';
+import { answered, asked, openSource } from '../../../support/litany';
 import { setScript } from '../../../support/stand-ins/litany/script';
 import type { Agent } from '../../../support/stand-ins/litany/workspace';
 import { World } from '../../../support/world';
@@ -42,7 +42,7 @@ test.each(['with', 'without'])(
     parent.deposit('', { ...lost, epitaph: 'died' });
     if (worktrees === 'without') rmSync(join(ws.path, 'agents'), { recursive: true });
 
-    const { fleet, source } = await reach(world, parent);
+    const { fleet, source } = await openSource(world, parent);
     const warned = [];
     for (const { id, name } of fleet.agents())
       if ((await source.sender.replyTargetOf!(id))?.warning) warned.push(name);
@@ -63,7 +63,7 @@ test('a warning is given where a retarget parts a child from its parent', async 
     asked(ws, 'untouched', { parent }),
     asked(ws, 'digest', { parent, role: 'compactor' }).retarget(),
   ];
-  const { source } = await reach(world, parent);
+  const { source } = await openSource(world, parent);
   const senders = await Promise.all(children.map(({ id }) => source.sender.replyTargetOf!(id)));
   const warned = senders.map((sender) => sender?.warning?.includes('retargeted'));
   expect(warned).toEqual([true, true, true, undefined, undefined]);

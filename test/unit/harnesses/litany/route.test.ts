@@ -7,7 +7,7 @@ import { returnResult } from '../../../../src/demo/litany/endings';
 import { endStandIns, standInProcesses } from '../../../../src/demo/litany/processes';
 import { standInBundle } from '../../../support/bundle';
 import { driverOf, longTool, mailOf, message, sendersOf } from '../../../support/drivers';
-import { answered, asked, inToolCall, reach } from '../../../support/litany';
+import { answered, asked, inToolCall, openSource } from '../../../support/litany';
 import { raiseBudget } from '../../../support/stand-ins/litany/budget';
 import { passHeldCall, setScript } from '../../../support/stand-ins/litany/script';
 import type { Namespace } from '../../../support/stand-ins/litany/workspace';
@@ -48,7 +48,7 @@ describe('the sender', () => {
       middle.deliver().mail('A note to self.', { from: middle.id });
       if (worktrees === 'without') rmSync(join(ws.path, 'agents'), { recursive: true });
 
-      const { fleet, source } = await reach(world, boss);
+      const { fleet, source } = await openSource(world, boss);
       const senders: Record<string, string | null> = {};
       for (const { id, name } of fleet.agents())
         senders[name] = (await source.sender.replyTargetOf!(id))?.id ?? null;
@@ -82,7 +82,7 @@ describe('the sender', () => {
         { kind: 'tool', writes: { 'notes.txt': 'work' } },
         { kind: 'answer', text: 'Mine.' },
       ]);
-      await (await (await reach(world, child)).route()).send('Go on.', NO_PROMPTS);
+      await (await (await openSource(world, child)).route()).send('Go on.', NO_PROMPTS);
       await expect.poll(() => mailOf(parent)).toContain('Mine.');
       await idle();
       expect(sendersOf(child)).toEqual([parent.id, parent.id]);
@@ -96,10 +96,10 @@ describe('the sender', () => {
     const child = asked(ws, 'aide', { parent });
     setScript(child, [longTool()]);
     await (
-      await (await reach(world, child)).route()
+      await (await openSource(world, child)).route()
     ).resume!();
     await expect.poll(() => child.transcript.unansweredCalls()).toHaveLength(1);
-    const { source, route } = await reach(world, child);
+    const { source, route } = await openSource(world, child);
     await (await route()).send('Mind the tests.', NO_PROMPTS);
     expect(child.waitingMail()).toEqual([`${parent.id}-001.md`]);
     expect(source.sender.queuedMessages!(child.id)).toEqual([
@@ -114,7 +114,7 @@ describe('resuming', () => {
     const agent = inToolCall(ws, 'birch');
     setScript(agent, [longTool()]);
     await (
-      await (await reach(world, agent)).route()
+      await (await openSource(world, agent)).route()
     ).resume!();
     await expect.poll(() => agent.transcript.entries()).toHaveLength(4);
     const sessionOf = (pid: number) =>
@@ -129,7 +129,7 @@ describe('resuming', () => {
     const agent = inToolCall(ws, 'ivy').hold({ tool_use_id: 't1', tool: 'bash', reason: 'risky' });
     passHeldCall(agent);
     await (
-      await (await reach(world, agent)).route()
+      await (await openSource(world, agent)).route()
     ).resume!();
     await expect.poll(() => agent.transcript.entries()).toHaveLength(4);
     await expect
@@ -141,7 +141,7 @@ describe('resuming', () => {
     const { world, ws, idle } = withEngine();
     const agent = asked(ws, 'birch').fail({ kind: 'transport', message: 'offline' });
     agent.log('litany advance: old trouble').deposit('Go on.').leaveIndexLock();
-    const { fleet, source, route } = await reach(world, agent);
+    const { fleet, source, route } = await openSource(world, agent);
     const runs = [byName(fleet).birch.newestRun];
     for (const attempt of [1, 2]) {
       await (
@@ -165,7 +165,7 @@ describe('resuming', () => {
     const agent = asked(ws, 'birch').mark('abandoned');
     setScript(agent, [{ kind: 'fail', error: { kind: 'auth', message: 'bad key' } }]);
     await (
-      await (await reach(world, agent)).route()
+      await (await openSource(world, agent)).route()
     ).resume!();
     await expect.poll(() => readdirSync(agent.steps)).toEqual(['001']);
     await idle();
@@ -177,7 +177,7 @@ describe('resuming', () => {
 
   test('an engine that cannot start is a refusal', async () => {
     const { world, ws } = withEngine();
-    const route = await (await reach(world, asked(ws, 'birch'))).route();
+    const route = await (await openSource(world, asked(ws, 'birch'))).route();
     rmSync(join(world.bin, 'litany'));
     await expect(route.resume!()).rejects.toMatchObject({
       message: expect.stringMatching(/could not start a driver.*ENOENT/),
@@ -188,7 +188,7 @@ describe('resuming', () => {
 
 test('finding a route changes nothing, and with no engine says that none can be reached', async () => {
   const { world, ws } = withEngine();
-  const { route } = await reach(world, asked(ws, 'birch'));
+  const { route } = await openSource(world, asked(ws, 'birch'));
   const listing = () =>
     execFileSync('find', [world.home, '-printf', '%p %T@\n'], { encoding: 'utf8' });
   const before = listing();
@@ -232,7 +232,7 @@ test('a stop reaches every descendant on lernie, which stops only the agent name
   for (const agent of family) await message(join(world.bin, 'lernie'), agent, [longTool()]);
   await expect.poll(() => standInProcesses(ws.path)).toHaveLength(6);
 
-  const { fleet, source } = await reach(world, parent);
+  const { fleet, source } = await openSource(world, parent);
   await source.actions!.run({ action: 'stop', agent: parent.id }, () => fleet.launchFor(ws.path));
   await idle();
   for (const agent of family)

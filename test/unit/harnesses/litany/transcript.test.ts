@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { compact } from '../../../../src/demo/litany/compaction';
-import { inToolCall, reach } from '../../../support/litany';
+import { inToolCall, openSource } from '../../../support/litany';
 import { HOUR, World } from '../../../support/world';
 
 test.each(['with', 'without'])(
@@ -16,7 +16,7 @@ test.each(['with', 'without'])(
       .commit('notes', { 'summary/001.md': 'Long ago.', 'summary/001.refs.md': 'Refs.' });
     compact(agent, 'So far.');
     if (worktree === 'without') rmSync(agent.worktree, { recursive: true });
-    const { entries } = await (await reach(world, agent)).source.history.inspect(agent.id);
+    const { entries } = await (await openSource(world, agent)).source.history.inspect(agent.id);
     expect(entries.map(({ time }) => time && Math.round((Date.now() - time) / HOUR))).toEqual([
       9,
       null,

@@ -5,7 +5,7 @@ import { installStandIn } from '../../../../src/demo/install';
 import { endStandIns } from '../../../../src/demo/litany/processes';
 import { bundleOf, standInBundle } from '../../../support/bundle';
 import { mailOf, sendersOf } from '../../../support/drivers';
-import { answered, asked, inToolCall, reach } from '../../../support/litany';
+import { answered, asked, inToolCall, openSource } from '../../../support/litany';
 import type { Agent, Workspace } from '../../../support/stand-ins/litany/workspace';
 import { NO_PROMPTS, World } from '../../../support/world';
 
@@ -41,7 +41,7 @@ function underYog(policy: string) {
   return {
     world,
     ws,
-    routeTo: async (agent: Agent) => (await reach(world, agent)).route(),
+    routeTo: async (agent: Agent) => (await openSource(world, agent)).route(),
     ran: () => (existsSync(record) ? readFileSync(record, 'utf8').trim() : ''),
     stopYog: () => rmSync(join(data, 'running')),
   };
@@ -117,7 +117,7 @@ describe('a confined workspace', () => {
     const ws = world.workspace();
     setPolicy(ws, CONFINED);
     installStandIn(world.bin, standInBundle());
-    await expect((await reach(world, asked(ws, 'birch'))).route()).rejects.toThrow(
+    await expect((await openSource(world, asked(ws, 'birch'))).route()).rejects.toThrow(
       'requires confinement',
     );
   });
