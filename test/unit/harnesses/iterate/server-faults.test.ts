@@ -29,6 +29,12 @@ function holdReads(heldPath: string) {
   return () => (restore(), answer());
 }
 
+/** Keeps timeouts from running out by themselves, however long a read takes on this machine. */
+function stopTimers() {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+}
+
 test('a stream that the server cannot read is named, on the command line too', async () => {
   const { world, server, fleet, bad, poll } = await withBadStream();
   Object.defineProperty(bad, 'streamId', {
@@ -66,8 +72,7 @@ test('a slow stream still gets its alarm, and keeps it', async () => {
   fleet.discover();
   await fleet.poll();
   await world.clock.sleep(1000);
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
-  onTestFinished(() => void vi.useRealTimers());
+  stopTimers();
   for (const poll of ['confirming', 'routine']) {
     const answer = holdReads('/agents/orphan');
     let polled = false;
@@ -84,6 +89,7 @@ test('a slow stream still gets its alarm, and keeps it', async () => {
 
 test('a page of 32 to 64 MB is read like any other', async () => {
   const { fleet, bad, poll } = await withBadStream();
+  stopTimers();
   bad.append('app/dumped', { text: 'x'.repeat(40 * 2 ** 20) });
   bad.append('agent/summary-updated', { title: 'big' });
   expect(await poll()).toMatchObject({
@@ -95,6 +101,7 @@ test('a page of 32 to 64 MB is read like any other', async () => {
 
 test('a stream with an event over 64 MB is refused alone, even when it is inspected', async () => {
   const { server, fleet, bad, poll } = await withBadStream();
+  stopTimers();
   bad.append('app/dumped', { text: 'x'.repeat(65 * 2 ** 20) });
   expect(await poll()).toMatchObject({
     bad: unreadable('limit of 64 MB'),
