@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Repository } from '../../../../src/demo/litany/repository';
+import { LooseRepository } from '../../../support/stand-ins/litany/repository';
 import {
   Workspace,
   compactingAt,
@@ -134,4 +136,26 @@ test("the person's git settings have no effect", () => {
   vi.stubEnv('HOME', home);
   vi.stubEnv('GIT_OBJECT_DIRECTORY', join(home, 'missing'));
   expect(history(newAgent(), '%cn')).toEqual(['Stand-in', 'Stand-in']);
+});
+
+test("the tests' own writer makes the very commits that git makes", () => {
+  const [byGit, byUs] = [Repository, LooseRepository].map((Writer) => {
+    const repository = new Writer(join(scratch(), 'repo.git'));
+    const commit = {
+      branch: 'a',
+      parent: 'refs/heads/a',
+      message: 'Gö\n\nOn.',
+      date: new Date(1e12),
+    };
+    repository.init();
+    const files = { 'a/b/c': '1', 'a.md': '雪', a0: '', 'd/e': '2', 'f "g"': '3' };
+    repository.commit({ ...commit, parent: null, files });
+    repository.commit({ ...commit, remove: ['d/e', 'a/b', 'absent'], files: { 'a/z': '4' } });
+    repository.git(['gc', '--quiet']);
+    repository.commit({ ...commit, files: { packed: '5' } });
+    repository.git(['fsck', '--strict']);
+    return repository.resolve('refs/heads/a');
+  });
+  expect(byGit).toMatch(/^\w{40}$/);
+  expect(byUs).toBe(byGit);
 });
