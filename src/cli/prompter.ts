@@ -7,7 +7,7 @@ import type { Terminal } from './terminal';
 /** The person at the terminal, if there is one. */
 export class TerminalPrompter implements Prompter {
   /** Settles when no turn depends on this command, with whether the turn finished. */
-  released = Promise.resolve(true);
+  turnFinished = Promise.resolve(true);
   private asking: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly terminal: Terminal) {}
@@ -24,7 +24,7 @@ export class TerminalPrompter implements Prompter {
   }
 
   waitFor(turn: Promise<void>): void {
-    this.released = turn.then(
+    this.turnFinished = turn.then(
       () => true,
       (error: unknown) => {
         this.terminal.warn(oneLine(errorMessage(error), 1000));
@@ -35,12 +35,12 @@ export class TerminalPrompter implements Prompter {
 
   /** One question at a time, or one answer would serve two. */
   choose(question: string, options: readonly string[]): Promise<number | null> {
-    const choice = this.asking.then(() => this.put(oneLine(question, 1000), options));
+    const choice = this.asking.then(() => this.ask(oneLine(question, 1000), options));
     this.asking = choice;
     return choice;
   }
 
-  private async put(question: string, options: readonly string[]): Promise<number | null> {
+  private async ask(question: string, options: readonly string[]): Promise<number | null> {
     if (!this.terminal.ask) {
       this.terminal.warn(`Declined, with no terminal to ask at: ${question}`);
       return null;

@@ -65,7 +65,7 @@ export async function reviveCommand(
   const outcome = await revive(fleet, request, prompter, { tell });
   const host = fleet.sources().find(({ location }) => location === source)?.host;
   if (host) note(describeHost(host));
-  return (await prompter.released) && isSuccess(outcome) ? EXIT.ok : EXIT.attention;
+  return (await prompter.turnFinished) && isSuccess(outcome) ? EXIT.ok : EXIT.attention;
 }
 
 function isSuccess({ kind }: Outcome): boolean {

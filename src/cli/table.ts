@@ -1,6 +1,6 @@
 import { familiesOf, membersOf, type Family } from '../core/model/family';
 import type { Agent, LeftoverProcess, SourceStatus } from '../core/model/vocabulary';
-import { fullnessOf } from '../core/wording/context';
+import { contextLabel } from '../core/wording/context';
 import { leftoverWarning } from '../core/wording/reviving';
 import {
   ageOf,
@@ -21,7 +21,7 @@ import { countOf, joinParts, nonBlankLines, oneLine } from '../core/wording/text
 const HEADINGS = ['', 'AGENT', 'STATUS', 'AGE', 'CONTEXT', 'ID'];
 const BANNER_INDENT = ' '.repeat(8);
 
-interface TableMoment extends TimeContext {
+interface TableContext extends TimeContext {
   /** By agent's key. */
   leftovers: ReadonlyMap<string, readonly LeftoverProcess[]>;
 }
@@ -30,7 +30,7 @@ export function statusTable(
   sources: readonly SourceStatus[],
   agents: readonly Agent[],
   searched: readonly string[],
-  time: TableMoment,
+  time: TableContext,
 ): string {
   if (sources.length === 0) {
     return [
@@ -51,21 +51,21 @@ export function statusTable(
     .join('\n\n');
 }
 
-function sourceTable(source: SourceStatus, agents: readonly Agent[], time: TableMoment): string {
-  const needy = agents.filter(({ attention }) => attention).length;
+function sourceTable(source: SourceStatus, agents: readonly Agent[], time: TableContext): string {
+  const alarms = agents.filter(({ attention }) => attention).length;
   const size = problemLabel(source) ?? countOf(agents.length, 'agent');
-  const heading = `${oneLine(source.location, 1000)}  ${joinParts([source.harness, size, needy > 0 && needYou(needy)])}`;
-  const notices = [
+  const heading = `${oneLine(source.location, 1000)}  ${joinParts([source.harness, size, alarms > 0 && needYou(alarms)])}`;
+  const notes = [
     source.gap ?? [],
     source.note ?? [],
     source.host ? describeHost(source.host) : [],
     source.banners.map(({ project, title, detail }) => `${project}: ${title}. ${detail}`),
   ].flat();
   const lines = agents.length === 0 ? [] : agentLines(agents, time);
-  return [heading, ...notices.map((notice) => `  ${oneLine(notice, 1000)}`), ...lines].join('\n');
+  return [heading, ...notes.map((note) => `  ${oneLine(note, 1000)}`), ...lines].join('\n');
 }
 
-function agentLines(agents: readonly Agent[], time: TableMoment): string[] {
+function agentLines(agents: readonly Agent[], time: TableContext): string[] {
   const members = [...membersOf(familiesOf(agents))];
   const rows = [HEADINGS, ...members.map(({ family, depth }) => cellsOf(family, depth, time))];
   const widths = HEADINGS.map((_, column) =>
@@ -80,7 +80,7 @@ function agentLines(agents: readonly Agent[], time: TableMoment): string[] {
   });
 }
 
-function cellsOf({ agent, alarmsBelow }: Family, depth: number, time: TableMoment): string[] {
+function cellsOf({ agent, alarmsBelow }: Family, depth: number, time: TableContext): string[] {
   return [
     badgeOf(agent).padStart(2),
     '  '.repeat(depth) + oneLine(agent.name, 40),
@@ -92,12 +92,12 @@ function cellsOf({ agent, alarmsBelow }: Family, depth: number, time: TableMomen
       alarmsBelow > 0 && childrenNeedYou(alarmsBelow),
     ]),
     ageOf(agent, time) ?? '',
-    fullnessOf(agent.context) ?? '',
+    contextLabel(agent.context) ?? '',
     oneLine(agent.id, 1000),
   ];
 }
 
-function linesUnder(agent: Agent, time: TableMoment): string[] {
+function linesUnder(agent: Agent, time: TableContext): string[] {
   const { words, context, driver, debt } = agent;
   const banner = bannerOf(agent);
   const remedy = remedyOf(agent);

@@ -15,7 +15,7 @@ const RESTARTING = 'The monitor is restarting. Try again in a time.';
 const YOUNG_GENERATION_MB = 6;
 const FIRST_RESTART_MS = 500;
 const LAST_RESTART_MS = 30_000;
-const PULSE_MS = 15_000;
+const PING_MS = 15_000;
 
 /** Runs the fleet in a worker thread, so that no scan stalls the editor, and restarts it if it dies. */
 export class FleetClient {
@@ -24,8 +24,8 @@ export class FleetClient {
   private restart: NodeJS.Timeout | undefined;
   private restartMs = FIRST_RESTART_MS;
   /** Who is following each revival, by its ticket. */
-  private readonly followers = new Map<number, Progress>();
-  private lastTicket = 0;
+  private readonly progressListeners = new Map<number, Progress>();
+  private lastRevivalId = 0;
 
   constructor(
     private readonly script: string,
@@ -45,15 +45,15 @@ export class FleetClient {
   async send(request: RevivalRequest, progress: Progress): Promise<Outcome> {
     if (!this.running)
       return outcomeOf('', { reason: 'not-accepted', delivery: 'none', detail: RESTARTING });
-    const ticket = ++this.lastTicket;
-    this.followers.set(ticket, progress);
+    const revivalId = ++this.lastRevivalId;
+    this.progressListeners.set(revivalId, progress);
     try {
-      return await this.running.calls.revive(request, ticket);
+      return await this.running.calls.revive(request, revivalId);
     } catch (error) {
       const delivery = request.text === null ? 'none' : 'unknown';
       return outcomeOf('', { reason: 'interrupted', delivery, detail: `${errorMessage(error)}.` });
     } finally {
-      this.followers.delete(ticket);
+      this.progressListeners.delete(revivalId);
     }
   }
 
@@ -82,7 +82,7 @@ export class FleetClient {
         ...this.prompts,
         update: (update) => this.mirror.apply(update),
         writeLog: (level, line) => this.log[level](line),
-        progress: (ticket, interim) => this.followers.get(ticket)?.(interim),
+        progress: (revivalId, interim) => this.progressListeners.get(revivalId)?.(interim),
       },
       {
         post: (data) => worker.postMessage(data),
@@ -91,14 +91,14 @@ export class FleetClient {
       },
     );
     this.running = { worker, calls };
-    const pulse = this.takePulse(calls);
+    const pinging = this.startPinging(calls);
     let reason = 'it exited';
     worker.on('error', (error) => {
       reason = error.message;
       this.log.error(`The monitor crashed: ${error.stack ?? reason}`);
     });
     worker.on('exit', () => {
-      clearInterval(pulse);
+      clearInterval(pinging);
       calls.$close(new Error(`The monitor stopped before it could answer: ${reason}`));
       if (!this.running) return;
       this.running = null;
@@ -111,20 +111,20 @@ export class FleetClient {
   }
 
   /** A thread that is stuck in a read, as on a dead mount, neither exits nor can be ended. */
-  private takePulse(calls: BirpcReturn<WorkerCalls, EditorCalls>): NodeJS.Timeout {
+  private startPinging(calls: BirpcReturn<WorkerCalls, EditorCalls>): NodeJS.Timeout {
     let missed = 0;
     return setInterval(() => {
       // One missed beat may be this thread's own stall.
-      if (++missed > 2) this.mirror.markSilent(true);
+      if (++missed > 2) this.mirror.markUnresponsive(true);
       if (missed === 3) this.log.warn('The monitor is not answering.');
       if (missed > 1) return;
-      calls.pulse().then(
+      calls.ping().then(
         () => {
           missed = 0;
-          this.mirror.markSilent(false);
+          this.mirror.markUnresponsive(false);
         },
         () => undefined,
       );
-    }, PULSE_MS).unref();
+    }, PING_MS).unref();
   }
 }

@@ -47,7 +47,7 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
       fleet.refreshSources();
       scheduler.refresh();
     },
-    pulse: () => undefined,
+    ping: () => undefined,
     runAction: (source, request) =>
       runAction(fleet, source, request).finally(() => scheduler.wake()),
     leftovers: (agents) =>
@@ -63,9 +63,9 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
     logins: (harness) => remoteHarness(harnesses, harness).logins(),
     projects: (remote) => remoteHarness(harnesses, remote.harness).projects(remote),
     log: ({ source, id }) => fleet.source(source).history.log(id),
-    revive: (request, ticket) =>
+    revive: (request, revivalId) =>
       revive(fleet, request, prompterFor(request), {
-        progress: (interim) => void editor.progress(ticket, interim),
+        progress: (interim) => void editor.progress(revivalId, interim),
       }),
     replyTargetNote: (agent) => replyTargetNote(fleet, agent),
     replyWarning: (agent) => replyWarning(fleet, agent),

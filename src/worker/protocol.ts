@@ -17,10 +17,10 @@ export interface WorkerCalls {
   configure(settings: Settings): void;
   refresh(): void;
   /** Answers, and does nothing else. */
-  pulse(): void;
+  ping(): void;
   log(agent: AgentRef): Promise<LogView>;
   /** `ticket` names it in calls to `progress`. */
-  revive(request: RevivalRequest, ticket: number): Promise<Outcome>;
+  revive(request: RevivalRequest, revivalId: number): Promise<Outcome>;
   replyTargetNote(agent: AgentRef): Promise<string | null>;
   replyWarning(agent: AgentRef): Promise<string | null>;
   findCandidates(
@@ -51,5 +51,5 @@ export interface Prompts {
 export interface EditorCalls extends Prompts {
   update(update: FleetUpdate): void;
   writeLog(level: LogLevel, line: string): void;
-  progress(ticket: number, interim: Outcome): void;
+  progress(revivalId: number, interim: Outcome): void;
 }

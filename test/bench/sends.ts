@@ -29,7 +29,12 @@ export async function sends(folder: string) {
   // They take turns, so that neither gains from the other having warmed the code up.
   for (let sent = 0; sent < SENDS; sent++)
     for (const { fleet, costs } of homes) {
-      const request = { source: ws.path, id: ids[0], text: `Message ${sent}.`, ordinary: true };
+      const request = {
+        source: ws.path,
+        id: ids[0],
+        text: `Message ${sent}.`,
+        isPlainMessage: true,
+      };
       const cost = await cpuTimeOf(async () => {
         const outcome = await revive(fleet, request, PROMPTER);
         if (outcome.reason !== 'sent') throw new Error(JSON.stringify(outcome));

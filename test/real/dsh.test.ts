@@ -159,7 +159,13 @@ test('a running session is stopped through its host, and takes a message meanwhi
     ...RUNNING_TOOL,
     actions: [{ id: 'stop' }, { id: 'request-history' }, { id: 'request' }],
   });
-  const request = { source: dsh.home, id, text: 'Later.', startedAt: Date.now(), ordinary: true };
+  const request = {
+    source: dsh.home,
+    id,
+    text: 'Later.',
+    startedAt: Date.now(),
+    isPlainMessage: true,
+  };
   expect(await revive(fleet, request, NO_PROMPTS)).toMatchObject({ kind: 'sent' });
   await fleet
     .source(dsh.home)

@@ -32,7 +32,7 @@ export async function usageHistory(fleet: Fleet, { source, id }: AgentRef): Prom
   }
   const points = await fleet.source(source).history.usage(id);
   return {
-    points: thin(points),
+    points: downsample(points),
     calls: points.length,
     spent: spentIn(points),
     descendants: below.length,
@@ -41,7 +41,7 @@ export async function usageHistory(fleet: Fleet, { source, id }: AgentRef): Prom
 }
 
 /** Keeps a sample, the newest, and both sides of anything marked. */
-function thin(points: readonly UsagePoint[]): ChartPoint[] {
+function downsample(points: readonly UsagePoint[]): ChartPoint[] {
   const stride = Math.ceil(points.length / CHART_POINTS);
   return points.flatMap((point, index) => {
     const [previous, next] = [points[index - 1], points[index + 1]];

@@ -18,7 +18,7 @@ export async function diagnose(fleet: Fleet, harnesses: readonly Harness[]): Pro
   const sections = {
     'Places searched': fleet.searched(),
     Sources: sources,
-    Engines: await describeEngines(fleet, harnesses),
+    Engines: await describePrograms(fleet, harnesses),
     Liveness: [fleet.machine.locks.method],
     Runtime: [`Node ${process.versions.node} on ${process.platform} ${process.arch}`],
   };
@@ -28,7 +28,7 @@ export async function diagnose(fleet: Fleet, harnesses: readonly Harness[]): Pro
   return plain(`${text.join('\n\n')}\n`);
 }
 
-async function describeEngines(fleet: Fleet, harnesses: readonly Harness[]): Promise<string[]> {
+async function describePrograms(fleet: Fleet, harnesses: readonly Harness[]): Promise<string[]> {
   let launch: Launch;
   try {
     launch = fleet.launchFor('');

@@ -8,7 +8,7 @@ import { UNTRUSTED } from '../wording/sentences';
 import { discover, type Discovery } from './discovery';
 import type { OwnActions } from './own-actions';
 import { SourceTracker, type AgentChanges } from './source-tracker';
-import { Stops } from './stops';
+import { StopClassifier } from './stops';
 
 const UNDECIDED_POLL_MS = 500;
 /** A timer can fire a little early. */
@@ -40,8 +40,8 @@ export class Fleet {
   /** Polls of one source never overlap. */
   private readonly queues = new WeakMap<SourceTracker, LimitFunction>();
   private discovery: Discovery = { found: new Map(), unusable: [], searched: [] };
-  private announced = '';
-  private readonly stops: Stops;
+  private published = '';
+  private readonly stops: StopClassifier;
 
   constructor(
     private readonly harnesses: readonly Harness[],
@@ -50,14 +50,14 @@ export class Fleet {
     private settings: Settings,
     private readonly listener: FleetListener | null = null,
   ) {
-    this.stops = new Stops(ownActions, () => machine.bootedAt());
+    this.stops = new StopClassifier(ownActions, () => machine.bootedAt());
   }
 
   configure(settings: Settings): void {
     const same = isDeepStrictEqual(settings.contextWindows, this.settings.contextWindows);
     this.settings = settings;
     if (same) return;
-    this.announce({
+    this.publish({
       changed: [...this.trackers.values()].flatMap((tracker) => tracker.rejudge()),
       removed: [],
     });
@@ -99,7 +99,7 @@ export class Fleet {
         }),
       );
     }
-    this.announce({
+    this.publish({
       changed: [],
       removed: gone.flatMap(([, tracker]) => tracker.agents().map(({ key }) => key)),
     });
@@ -224,14 +224,14 @@ export class Fleet {
       if (!isOpen()) return;
       const { status } = tracker;
       const changes = await poll();
-      if (isOpen() && (!isEmpty(changes) || status !== tracker.status)) this.announce(changes);
+      if (isOpen() && (!isEmpty(changes) || status !== tracker.status)) this.publish(changes);
       this.reviewStops();
     });
   }
 
   /** A stop in one source can show a stop in another to have been a shutdown. */
   private reviewStops(): void {
-    const changed = this.stops.review(({ source, id }) => {
+    const changed = this.stops.findCoincidences(({ source, id }) => {
       // The source is left out, so that a copy of a workspace is no stranger to its original.
       const root = this.trackers.get(source)?.rootOf(id);
       return `${root?.id ?? id} ${root?.name ?? ''}`;
@@ -239,16 +239,16 @@ export class Fleet {
     const agents = changed.flatMap(
       ({ source, id }) => this.trackers.get(source)?.rejudge([id]) ?? [],
     );
-    if (agents.length > 0) this.announce({ changed: agents, removed: [] });
+    if (agents.length > 0) this.publish({ changed: agents, removed: [] });
   }
 
-  private announce(changes: AgentChanges): void {
+  private publish(changes: AgentChanges): void {
     if (!this.listener) return;
     const complete = [...this.trackers.values()].every(({ status }) => !status.reading);
     const places = { sources: this.sources(), complete };
     const summary = JSON.stringify(places);
-    if (summary === this.announced && isEmpty(changes)) return;
-    this.announced = summary;
+    if (summary === this.published && isEmpty(changes)) return;
+    this.published = summary;
     this.listener.update({ ...changes, ...places });
   }
 }

@@ -58,13 +58,13 @@ export class HiddenDriverDetector {
     before: Observation | undefined,
     after: Observation,
     now: number,
-    isOurDoing: () => boolean,
+    isOwnChange: () => boolean,
   ): void {
     if (after.driver.kind === 'alive') {
       this.everSeen = true;
       this.suspectedUntil = -Infinity;
     }
-    if (this.everSeen || !before || !showsWork(before, after) || isOurDoing()) return;
+    if (this.everSeen || !before || !showsWork(before, after) || isOwnChange()) return;
     this.changes.add(now);
     const steps = isStepWithinTurn(before, after) ? this.addStep(after.id, now) : null;
     const suspected =

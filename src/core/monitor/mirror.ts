@@ -14,22 +14,22 @@ export class FleetMirror {
   readonly driven = new Map<string, Agent>();
   private readonly all = new Map<string, Agent>();
   /** Hidden agents, while they are not on show. */
-  private readonly concealed = new Map<string, Agent>();
+  private readonly hidden = new Map<string, Agent>();
   private showsHidden = false;
   private isDismissed: (agent: Agent) => boolean = () => false;
   /** By source. */
   private readonly indexes = new Map<string, FamilyIndex>();
   /** Agents from before a restart that the new fleet has yet to vouch for. */
-  private inherited = new Set<string>();
+  private fromBeforeRestart = new Set<string>();
   private stoppedBecause: string | null = null;
-  private silent = false;
+  private unresponsive = false;
   private readonly listeners = new Set<() => void>();
 
   /** A sentence on why what it shows may be out of date. */
   get stale(): string | null {
     if (this.stoppedBecause !== null)
       return `The monitor stopped (${oneLine(this.stoppedBecause)}) and is restarting.`;
-    return this.silent
+    return this.unresponsive
       ? 'The monitor is not answering; a disk that it reads may be hanging.'
       : null;
   }
@@ -52,7 +52,7 @@ export class FleetMirror {
     // Putting a big source in order and drawing it are each too long to share one turn.
     if (endsPieces) for (const { location } of sources) this.families(location);
     if (complete) {
-      for (const key of this.inherited) this.remove(key);
+      for (const key of this.fromBeforeRestart) this.remove(key);
       this.ready = true;
       this.stoppedBecause = null;
     }
@@ -62,7 +62,7 @@ export class FleetMirror {
   showHidden(show: boolean): void {
     if (show === this.showsHidden) return;
     this.showsHidden = show;
-    for (const agent of [...this.all.values(), ...this.concealed.values()]) this.put(agent);
+    for (const agent of [...this.all.values(), ...this.hidden.values()]) this.put(agent);
     this.notify();
   }
 
@@ -73,16 +73,16 @@ export class FleetMirror {
     if (changedKeys.length > 0) this.notify();
   }
 
-  markSilent(silent: boolean): void {
-    if (silent === this.silent) return;
-    this.silent = silent;
+  markUnresponsive(unresponsive: boolean): void {
+    if (unresponsive === this.unresponsive) return;
+    this.unresponsive = unresponsive;
     this.notify();
   }
 
   markStopped(reason: string): void {
     this.stoppedBecause = reason;
-    this.receiving = this.silent = false;
-    this.inherited = new Set([...this.all.keys(), ...this.concealed.keys()]);
+    this.receiving = this.unresponsive = false;
+    this.fromBeforeRestart = new Set([...this.all.keys(), ...this.hidden.keys()]);
     this.notify();
   }
 
@@ -109,15 +109,15 @@ export class FleetMirror {
     const agent = hasAlarm ? { ...reported, attention: !dismissed, dismissed } : reported;
     if (agent.hidden && !this.showsHidden) {
       this.remove(key);
-      this.concealed.set(key, agent);
+      this.hidden.set(key, agent);
       return;
     }
-    this.concealed.delete(key);
+    this.hidden.delete(key);
     const index = this.indexes.get(source) ?? new FamilyIndex();
     this.indexes.set(source, index);
     index.put(agent);
     this.all.set(key, agent);
-    this.inherited.delete(key);
+    this.fromBeforeRestart.delete(key);
     if (agent.attention) this.alarming.set(key, agent);
     else this.alarming.delete(key);
     if (isDriven(agent)) this.driven.set(key, agent);
@@ -127,7 +127,7 @@ export class FleetMirror {
   private remove(key: string): void {
     const agent = this.all.get(key);
     if (agent) this.indexes.get(agent.source)?.remove(agent.id);
-    for (const keyed of [this.all, this.concealed, this.alarming, this.driven, this.inherited])
+    for (const keyed of [this.all, this.hidden, this.alarming, this.driven, this.fromBeforeRestart])
       keyed.delete(key);
   }
 

@@ -16,20 +16,20 @@ import { countOf } from '../wording/text';
 import { logAlarmChange, logSourceChange } from './change-log';
 import { HIDDEN_DRIVERS, HiddenDriverDetector, hasProgressed } from './hidden-drivers';
 import type { OwnActions } from './own-actions';
-import type { Stops } from './stops';
+import type { StopClassifier } from './stops';
 
 /** Longer than the gap between two drivers, measured at 105 ms or less. */
 const CONFIRM_AFTER_MS = 200;
 /** A source that cannot be read is tried again this often. */
 const RETRY_MS = 5000;
 /** What changes in an agent's record this soon after we sent to it is our own doing. */
-const OUR_DOING_MS = 60_000;
+const OWN_CHANGE_MS = 60_000;
 
 /** What the trackers of one fleet share. */
-export interface Shared {
+export interface TrackerContext {
   machine: Machine;
   ownActions: OwnActions;
-  stops: Stops;
+  stops: StopClassifier;
   settings(): Settings;
 }
 
@@ -56,19 +56,19 @@ export class SourceTracker {
   private readonly driven = new Set<string>();
   private readonly hiddenDrivers = new HiddenDriverDetector();
   /** Agents that would alarm if their driver were known to be gone, with why it is not known. */
-  private readonly unjudged = new Map<string, string>();
+  private readonly uncertainSuspects = new Map<string, string>();
   /** When each provider's limit lifts, which changes the verdict though no file does. */
-  private readonly limits = new Map<string, number>();
+  private readonly retryTimes = new Map<string, number>();
   private readonly clock: Clock;
   private suspectsHiddenDrivers = false;
-  private retryAt = 0;
+  private nextReadAt = 0;
 
   constructor(
     readonly source: Source,
     public status: SourceStatus & { harness: string },
-    private readonly shared: Shared,
+    private readonly context: TrackerContext,
   ) {
-    this.clock = shared.machine.clock;
+    this.clock = context.machine.clock;
   }
 
   get hasDriven(): boolean {
@@ -96,7 +96,7 @@ export class SourceTracker {
   async poll(pollId: number, recheck: readonly string[] = []): Promise<AgentChanges> {
     const now = this.clock.elapsed();
     this.isBehind = false;
-    if (now < this.retryAt && recheck.length === 0) return { changed: [], removed: [] };
+    if (now < this.nextReadAt && recheck.length === 0) return { changed: [], removed: [] };
     const due = new Set([...this.suspects].flatMap(([id, dueAt]) => (dueAt <= now ? id : [])));
     try {
       const result = await this.source.poller.poll({
@@ -108,7 +108,7 @@ export class SourceTracker {
         ? this.apply(result, due)
         : this.markUnreadable(result.problem);
     } catch (error) {
-      this.retryAt = this.clock.elapsed() + RETRY_MS;
+      this.nextReadAt = this.clock.elapsed() + RETRY_MS;
       return this.markUnreadable(errorMessage(error));
     }
   }
@@ -119,14 +119,14 @@ export class SourceTracker {
     const names = Object.keys(fields) as (keyof typeof fields)[];
     if (names.every((name) => isDeepStrictEqual(fields[name], before[name]))) return;
     this.status = { ...before, ...fields };
-    logSourceChange(this.shared.machine.log, before, this.status);
+    logSourceChange(this.context.machine.log, before, this.status);
   }
 
   /** For when something outside the source that verdicts depend on has changed. */
   rejudge(ids: Iterable<string> = this.tracked.keys()): Agent[] {
     return [...ids].flatMap((id) => {
       const known = this.tracked.get(id);
-      return known ? this.record(known.observation, known.proof) : [];
+      return known ? this.judgeAndStore(known.observation, known.proof) : [];
     });
   }
 
@@ -144,15 +144,21 @@ export class SourceTracker {
     this.detectHiddenDrivers(changed, now);
     const reading = this.status.reading && partial;
     this.updateStatus({ reading, problem: null, note, host, banners });
-    this.retryAt = 0;
+    this.nextReadAt = 0;
     this.isBehind = partial;
     const removedKeys = removed.map((id) => agentKey(this.status.location, id));
-    for (const key of removedKeys) this.shared.stops.forget(key);
-    for (const id of removed) logAlarmChange(this.shared.machine.log, this.agent(id), undefined);
-    for (const index of [this.tracked, this.suspects, this.driven, this.unjudged, this.limits])
+    for (const key of removedKeys) this.context.stops.forget(key);
+    for (const id of removed) logAlarmChange(this.context.machine.log, this.agent(id), undefined);
+    for (const index of [
+      this.tracked,
+      this.suspects,
+      this.driven,
+      this.uncertainSuspects,
+      this.retryTimes,
+    ])
       for (const id of removed) index.delete(id);
 
-    const lifted = [...this.limits].flatMap(([id, at]) => (at <= this.clock.now() ? id : []));
+    const lifted = [...this.retryTimes].flatMap(([id, at]) => (at <= this.clock.now() ? id : []));
     const seen = new Map<string, Observation>();
     for (const id of this.whyAllUncertain() === whyBefore
       ? [...due, ...lifted]
@@ -164,7 +170,7 @@ export class SourceTracker {
     const confirmAt =
       (result.probedAt ?? now) + Math.max(CONFIRM_AFTER_MS, this.source.poller.lagMs ?? 0);
     const agents = [...seen.values()].map((observation) =>
-      this.record(observation, this.prove(observation, due.has(observation.id), confirmAt)),
+      this.judgeAndStore(observation, this.prove(observation, due.has(observation.id), confirmAt)),
     );
     this.updateStatus({ gap: result.gap ?? this.uncertaintyGap() });
     return { changed: agents, removed: removedKeys };
@@ -172,15 +178,15 @@ export class SourceTracker {
 
   /** Drivers can be hidden only from inside a container, so elsewhere there is nothing to guess. */
   private detectHiddenDrivers(changed: readonly Observation[], now: number): void {
-    const { machine, ownActions } = this.shared;
+    const { machine, ownActions } = this.context;
     if (this.status.remote || !machine.inContainer) return;
     for (const after of changed) {
-      const isOurDoing = (): boolean => {
+      const isOwnChange = (): boolean => {
         const key = agentKey(this.status.location, after.id);
         const attempt = ownActions.lastAttempt(key);
-        return attempt !== null && this.clock.now() - attempt.at < OUR_DOING_MS;
+        return attempt !== null && this.clock.now() - attempt.at < OWN_CHANGE_MS;
       };
-      this.hiddenDrivers.observe(this.tracked.get(after.id)?.observation, after, now, isOurDoing);
+      this.hiddenDrivers.observe(this.tracked.get(after.id)?.observation, after, now, isOwnChange);
     }
     this.suspectsHiddenDrivers = this.hiddenDrivers.isSuspected(now);
   }
@@ -188,10 +194,10 @@ export class SourceTracker {
   /** A sentence on the alarms that doubt about drivers is holding back, if any. */
   private uncertaintyGap(): string | null {
     if (this.suspectsHiddenDrivers) return `Nothing alarms here, because ${HIDDEN_DRIVERS}.`;
-    const [why] = this.unjudged.values();
+    const [why] = this.uncertainSuspects.values();
     return why === undefined
       ? null
-      : `${countOf(this.unjudged.size, 'agent')} may have no driver, and cannot alarm: ${why}.`;
+      : `${countOf(this.uncertainSuspects.size, 'agent')} may have no driver, and cannot alarm: ${why}.`;
   }
 
   private prove(observation: Observation, confirmed: boolean, confirmAt: number): Proof | null {
@@ -210,7 +216,7 @@ export class SourceTracker {
       // A file dated in the future must not put its alarm off until then.
       const stillFor = Math.max(0, this.clock.now() - changedAt);
       const graceEnds =
-        this.clock.elapsed() + this.shared.settings().graceSeconds * 1000 - stillFor;
+        this.clock.elapsed() + this.context.settings().graceSeconds * 1000 - stillFor;
       this.suspects.set(id, Math.max(graceEnds, confirmAt));
     }
     return null;
@@ -237,33 +243,33 @@ export class SourceTracker {
     return why === null ? observation : { ...observation, driver: { kind: 'unknown', why } };
   }
 
-  private record(observation: Observation, proof: Proof | null): Agent {
+  private judgeAndStore(observation: Observation, proof: Proof | null): Agent {
     const { harness, location } = this.status;
     const { id } = observation;
     const key = agentKey(location, id);
-    const shown = this.shared.stops.explain(
+    const shown = this.context.stops.classify(
       location,
       this.withUncertainty(observation),
       proof !== null,
     );
     const now = this.clock.now();
-    const verdict = judge(shown, proof, this.shared.settings().contextWindows, now);
+    const verdict = judge(shown, proof, this.context.settings().contextWindows, now);
     const agent: Agent = { key, harness, source: location, ...shown, ...verdict };
-    logAlarmChange(this.shared.machine.log, this.agent(id), agent);
+    logAlarmChange(this.context.machine.log, this.agent(id), agent);
     this.tracked.set(id, { observation, agent, proof });
     if (isDriven(agent)) this.driven.add(id);
     else this.driven.delete(id);
-    const why = whyUnjudged(observation);
-    if (why === null) this.unjudged.delete(id);
-    else this.unjudged.set(id, why);
-    if (agent.retryAt !== null && agent.retryAt > now) this.limits.set(id, agent.retryAt);
-    else this.limits.delete(id);
+    const why = whyUncertainSuspect(observation);
+    if (why === null) this.uncertainSuspects.delete(id);
+    else this.uncertainSuspects.set(id, why);
+    if (agent.retryAt !== null && agent.retryAt > now) this.retryTimes.set(id, agent.retryAt);
+    else this.retryTimes.delete(id);
     return agent;
   }
 }
 
 /** Why an agent that is owed a driver can be neither cleared nor alarmed on, if so. */
-function whyUnjudged(observation: Observation): string | null {
+function whyUncertainSuspect(observation: Observation): string | null {
   const { driver, fault, hidden } = observation;
   if (driver.kind !== 'unknown' || driver.temporary || hidden || fault?.cause === 'stopped')
     return null;

@@ -18,7 +18,7 @@ interface KnownStop {
   parent: string | null;
   at: number;
   /** Nobody is known to have chosen it, so it may have been a shutdown's. */
-  open: boolean;
+  unexplained: boolean;
   /** An unrelated agent was stopped at the same moment. */
   together: boolean;
 }
@@ -29,7 +29,7 @@ interface Signal {
 }
 
 /** The stops of every source's agents, since one shutdown reaches them all. */
-export class Stops {
+export class StopClassifier {
   /** Each agent's newest stop, by its key. */
   private readonly known = new Map<string, KnownStop>();
   private changed = false;
@@ -40,16 +40,18 @@ export class Stops {
   ) {}
 
   /** The observation with its stop explained. `proven` says that it is about to alarm. */
-  explain(source: string, observation: Observation, proven: boolean): Observation {
+  classify(source: string, observation: Observation, proven: boolean): Observation {
     const { id, driver, fault, stop } = observation;
     const key = agentKey(source, id);
-    const known = this.note(source, observation);
+    const known = this.remember(source, observation);
     if (driver.kind === 'alive') return observation;
     if (!known || !stop?.current || fault?.cause !== 'stopped')
       return proven && this.endedByUs(key, observation) ? asStopped(observation) : observation;
     if (stop.by === 'decision')
-      return this.lostItsWindow(key, observation, stop) ? asDeath(observation, stop) : observation;
-    if (!known.open) return asStopped(observation);
+      return this.wasCancelledByClosing(key, observation, stop)
+        ? asDeath(observation, stop)
+        : observation;
+    if (!known.unexplained) return asStopped(observation);
     const untilBoot = this.bootedAt() - stop.at;
     const isShutdown = (untilBoot >= 0 && untilBoot <= BEFORE_BOOT_MS) || known.together;
     return isShutdown ? asDeath(observation, stop) : observation;
@@ -60,18 +62,23 @@ export class Stops {
   }
 
   /** Works out which stops coincide, and returns the agents for which that has changed. */
-  review(familyOf: (stop: KnownStop) => string): KnownStop[] {
+  findCoincidences(familyOf: (stop: KnownStop) => string): KnownStop[] {
     if (!this.changed) return [];
     this.changed = false;
-    const open = [...this.known.values()].filter((stop) => stop.open).sort((a, b) => a.at - b.at);
+    const open = [...this.known.values()]
+      .filter((stop) => stop.unexplained)
+      .sort((a, b) => a.at - b.at);
     const signals = open.map((stop) => ({ stop, family: familyOf(stop) }));
-    const together = new Set([...nearAStranger(signals), ...nearAStranger(signals.toReversed())]);
+    const together = new Set([
+      ...nearAnotherFamily(signals),
+      ...nearAnotherFamily(signals.toReversed()),
+    ]);
     const changed = open.filter((stop) => stop.together !== together.has(stop));
     for (const stop of changed) stop.together = !stop.together;
     return changed;
   }
 
-  private note(source: string, { id, parent, stop }: Observation): KnownStop | null {
+  private remember(source: string, { id, parent, stop }: Observation): KnownStop | null {
     const key = agentKey(source, id);
     if (!stop) {
       this.forget(key);
@@ -79,8 +86,8 @@ export class Stops {
     }
     const earlier = this.known.get(key);
     if (earlier?.at === stop.at && earlier.parent === parent) return earlier;
-    const open = stop.by !== 'decision' && !this.isOurs(key, stop);
-    const known = { source, id, parent, at: stop.at, open, together: false };
+    const unexplained = stop.by !== 'decision' && !this.isOurs(key, stop);
+    const known = { source, id, parent, at: stop.at, unexplained, together: false };
     this.known.set(key, known);
     this.changed = true;
     return known;
@@ -100,7 +107,7 @@ export class Stops {
   }
 
   /** When a window of ours drives a turn and closes, the harness records a cancel by the person. */
-  private lostItsWindow(key: string, { newestRun }: Observation, stop: Stop): boolean {
+  private wasCancelledByClosing(key: string, { newestRun }: Observation, stop: Stop): boolean {
     const attempt = this.ownActions.lastAttempt(key);
     if (!attempt?.attached || attempt.delivery === 'none' || stop.at < attempt.at) return false;
     return (attempt.run ?? newestRun) === newestRun && !this.isOurs(key, stop);
@@ -108,12 +115,13 @@ export class Stops {
 }
 
 /** The stops that have one of another family just before them in the list. */
-function* nearAStranger(signals: readonly Signal[]): Iterable<KnownStop> {
+function* nearAnotherFamily(signals: readonly Signal[]): Iterable<KnownStop> {
   let previous: Signal | undefined;
-  let stranger: Signal | undefined;
+  let otherFamily: Signal | undefined;
   for (const signal of signals) {
-    if (previous?.family !== signal.family) stranger = previous;
-    if (stranger && Math.abs(signal.stop.at - stranger.stop.at) <= TOGETHER_MS) yield signal.stop;
+    if (previous?.family !== signal.family) otherFamily = previous;
+    if (otherFamily && Math.abs(signal.stop.at - otherFamily.stop.at) <= TOGETHER_MS)
+      yield signal.stop;
     previous = signal;
   }
 }

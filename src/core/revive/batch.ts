@@ -42,51 +42,51 @@ function blamesProvider(failure: Outcome['failure']): boolean {
  * Once a provider fails a revival, no more are sent to it.
  */
 export async function reviveAll(agents: readonly Agent[], options: BatchOptions): Promise<void> {
-  const providers = new Map<string, 'doubted' | 'on-trial' | 'failing'>(
+  const providers = new Map<string, 'suspect' | 'probing' | 'failing'>(
     agents
       .filter(({ fault }) => fault?.cause === 'refused' || blamesProvider(fault?.failure))
-      .map((agent) => [providerOf(agent), 'doubted']),
+      .map((agent) => [providerOf(agent), 'suspect']),
   );
   const cancellation = once(options.cancelled, 'abort');
   const waiting = [...agents];
-  const lanes = new Set<Promise<void>>();
+  const running = new Set<Promise<void>>();
   const revivals: Promise<void>[] = [];
 
   /** Resolves when the next agent may go: a slow answer gives up its lane, and is still followed. */
   const start = (agent: Agent): Promise<void> =>
-    new Promise((freeLane) => {
+    new Promise((freeSlot) => {
       const provider = providerOf(agent);
-      const goesFirst = providers.get(provider) === 'doubted';
-      if (goesFirst) providers.set(provider, 'on-trial');
+      const goesFirst = providers.get(provider) === 'suspect';
+      if (goesFirst) providers.set(provider, 'probing');
       let latest = outcomeOf(nameOf(agent), { reason: 'cancelled', delivery: 'unknown' });
       const progress: Progress = (interim) => {
         latest = interim;
-        if (interim.reason === 'no-answer-yet' && !goesFirst) freeLane();
+        if (interim.reason === 'no-answer-yet' && !goesFirst) freeSlot();
       };
       const finish = (outcome: Outcome): void => {
         if (blamesProvider(outcome.failure)) providers.set(provider, 'failing');
         else if (goesFirst && outcome.kind === 'revived') providers.delete(provider);
-        else if (goesFirst) providers.set(provider, 'doubted');
+        else if (goesFirst) providers.set(provider, 'suspect');
         options.report(agent, outcome);
       };
       const ended = Promise.race([
         options.revive(agent, progress),
         cancellation.then(() => latest),
       ]);
-      revivals.push(ended.then(finish).finally(freeLane));
+      revivals.push(ended.then(finish).finally(freeSlot));
     });
 
   while (waiting.length > 0) {
-    const next = waiting.findIndex((agent) => providers.get(providerOf(agent)) !== 'on-trial');
-    const [agent] = lanes.size < AT_ONCE && next !== -1 ? waiting.splice(next, 1) : [];
+    const next = waiting.findIndex((agent) => providers.get(providerOf(agent)) !== 'probing');
+    const [agent] = running.size < AT_ONCE && next !== -1 ? waiting.splice(next, 1) : [];
     if (!agent) {
-      await Promise.race(lanes);
+      await Promise.race(running);
     } else if (options.cancelled.aborted || providers.get(providerOf(agent)) === 'failing') {
       const reason = options.cancelled.aborted ? 'cancelled' : 'provider-failing';
       options.report(agent, outcomeOf(nameOf(agent), { reason, delivery: 'none' }));
     } else {
-      const lane: Promise<void> = start(agent).then(() => void lanes.delete(lane));
-      lanes.add(lane);
+      const slot: Promise<void> = start(agent).then(() => void running.delete(slot));
+      running.add(slot);
     }
   }
   await Promise.all(revivals);

@@ -62,8 +62,8 @@ async function leftoversOf(
     const startedAt = processes.startTimeOf(pid);
     const delay = (startedAt ?? NaN) - debt.since;
     const tooOld = delay < START_RANGE_MS[0];
-    const onCue = !tooOld && delay <= START_RANGE_MS[1];
-    if (!onCue && !debt.calls.some((call) => runsCommand(argv, call))) continue;
+    const startedWithCall = !tooOld && delay <= START_RANGE_MS[1];
+    if (!startedWithCall && !debt.calls.some((call) => runsCommand(argv, call))) continue;
     // Agents that share a folder are told apart by the variable that each one's tools are given.
     const isOwn = toolMarker
       ? (await processes.variables(pid, [toolMarker.name]))?.[toolMarker.name] === toolMarker.value

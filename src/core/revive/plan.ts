@@ -27,11 +27,11 @@ export interface RevivalRequest {
   /** Send although the agent may have an earlier copy. */
   evenIfAlreadySent?: boolean;
   /** An ordinary message: it is sent whatever state the agent is in. */
-  ordinary?: boolean;
+  isPlainMessage?: boolean;
 }
 
 /** What has been sent to the agent before, and by whom. */
-export interface History {
+export interface PriorMessages {
   attempts: readonly Attempt[];
   receipt: number | null;
   queue: readonly QueuedMessage[];
@@ -44,47 +44,47 @@ export type Plan = 'send' | Resumed | OutcomeFacts;
 const MISDIRECTED =
   'It was last written to by someone other than the agent that waits for its reply, so only a new message brings the reply back there.';
 
-export function planFor(agent: Agent, request: RevivalRequest, history: History): Plan {
-  const { text, ordinary, evenIfItWontHelp, evenIfAlreadySent } = request;
-  const refusal = ordinary ? null : reasonToLeave(agent, request, history);
+export function planFor(agent: Agent, request: RevivalRequest, prior: PriorMessages): Plan {
+  const { text, isPlainMessage, evenIfItWontHelp, evenIfAlreadySent } = request;
+  const refusal = isPlainMessage ? null : whyNotRevive(agent, request, prior);
   if (refusal) return refusal;
-  const detail = history.replyTarget?.needsMessage ? MISDIRECTED : undefined;
+  const detail = prior.replyTarget?.needsMessage ? MISDIRECTED : undefined;
   if (text === null) {
-    if (!hasAction(agent, RESUME)) return leave('cannot-resume');
-    if (detail && !evenIfItWontHelp) return { ...leave('needs-message'), detail };
-    return canResume(agent) ? 'as-asked' : leave('owed-nothing');
+    if (!hasAction(agent, RESUME)) return notSent('cannot-resume');
+    if (detail && !evenIfItWontHelp) return { ...notSent('needs-message'), detail };
+    return canResume(agent) ? 'as-asked' : notSent('owed-nothing');
   }
   if (evenIfAlreadySent) return 'send';
   const resumable = canResume(agent) && !detail;
-  const copy = earlierCopy(agent, text, request, history);
-  if (copy && !resumable) return { ...leave(copy), detail };
+  const copy = earlierCopy(agent, text, request, prior);
+  if (copy && !resumable) return { ...notSent(copy), detail };
   if (copy) return copy === 'still-queued' ? 'has-message' : 'may-have-message';
-  return !ordinary && resumable && isUnanswered(text, agent, history) ? 'has-message' : 'send';
+  return !isPlainMessage && resumable && isUnanswered(text, agent, prior) ? 'has-message' : 'send';
 }
 
-function leave(reason: Reason): OutcomeFacts {
+function notSent(reason: Reason): OutcomeFacts {
   return { reason, delivery: 'none' };
 }
 
 /** Why the agent should not be revived at all just now, if so. */
-function reasonToLeave(
+function whyNotRevive(
   agent: Agent,
   { text, startedAt, seenEntry, evenIfItWontHelp }: RevivalRequest,
-  { attempts, receipt, now }: History,
+  { attempts, receipt, now }: PriorMessages,
 ): OutcomeFacts | null {
   const isSince = (time: number | null): boolean =>
     time !== null && time > startedAt && time <= now;
   if (isSince(receipt) || attempts.some((one) => isSince(one.at) && wasTaken(one)))
-    return leave('sent-by-another');
+    return notSent('sent-by-another');
   if (seenEntry !== undefined && seenEntry !== agent.newestEntry) {
-    if (agent.fault?.cause === 'stopped') return leave('stopped-meanwhile');
-    if (!agent.debt && !agent.fault) return leave('recovered');
+    if (agent.fault?.cause === 'stopped') return notSent('stopped-meanwhile');
+    if (!agent.debt && !agent.fault) return notSent('recovered');
   }
   const asksAgain = text === null && agent.wait?.kind === 'hold';
   const detail = evenIfItWontHelp || asksAgain ? null : whyMessageWontHelp(agent);
   const parent = agent.unreachable?.throughParent ? (agent.parent ?? undefined) : undefined;
-  if (detail) return { ...leave('would-not-help'), detail, parent };
-  return isDriven(agent) ? leave('has-driver') : null;
+  if (detail) return { ...notSent('would-not-help'), detail, parent };
+  return isDriven(agent) ? notSent('has-driver') : null;
 }
 
 /**
@@ -94,10 +94,10 @@ function reasonToLeave(
 function earlierCopy(
   agent: Agent,
   text: string,
-  { ordinary }: RevivalRequest,
-  { attempts, receipt, queue, now }: History,
+  { isPlainMessage }: RevivalRequest,
+  { attempts, receipt, queue, now }: PriorMessages,
 ): Reason | null {
-  const isStock = !ordinary && isStockMessage(text);
+  const isStock = !isPlainMessage && isStockMessage(text);
   const digest = digestOf(text);
   const counts = (other: string | null): boolean => other !== null && (isStock || other === digest);
   const messages = attempts.filter((one) => counts(one.digest) && one.delivery !== 'none');
@@ -122,7 +122,7 @@ function isUnfinished({ delivery = 'unknown' }: Attempt): boolean {
 }
 
 /** An earlier message is in the transcript, and this one would add nothing while it lacks its answer. */
-function isUnanswered(text: string, agent: Agent, { attempts }: History): boolean {
+function isUnanswered(text: string, agent: Agent, { attempts }: PriorMessages): boolean {
   const newest = attempts.findLast(wasTaken);
   // The stock message for a reply that was cut off asks for something: a shorter one.
   const saysOnlyGoOn = isStockMessage(text) && agent.fault?.cause !== 'truncated';

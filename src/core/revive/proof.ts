@@ -1,10 +1,10 @@
 /** Follows an attempt to the model's answer, or to its failure. */
 
+import { PROOF_TIMEOUT_MS, type OutcomeFacts } from '../model/outcome';
 import { isDriven, type Agent } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
-import { NO_WORDS, remedyOf } from '../wording/sentences';
+import { NO_EVIDENCE, remedyOf } from '../wording/sentences';
 import { oneLine } from '../wording/text';
-import { PROOF_TIMEOUT_MS, type OutcomeFacts } from '../model/outcome';
 
 /** How soon after the hand-over a driver must show itself. */
 const DRIVER_TIMEOUT_MS = 10_000;
@@ -13,13 +13,13 @@ const POLL_MS = { first: 100, longest: 500 };
 /** A driver counts as ended once none has been seen for this long, which covers a log that trails it. */
 const ENDED_MS = 1000;
 
-export interface Finding extends Omit<OutcomeFacts, 'delivery'> {
+export interface ProofResult extends Omit<OutcomeFacts, 'delivery'> {
   /** The agent as it was last seen. */
   agent: Agent;
 }
 
 /** `before` is the agent just before the attempt. Gives up after `PROOF_TIMEOUT_MS`, and may be called again. */
-export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> {
+export async function awaitProof(fleet: Fleet, before: Agent): Promise<ProofResult> {
   const { clock } = fleet.machine;
   const beganAt = clock.elapsed();
   let startedAt: number | null = null;
@@ -34,7 +34,7 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> 
       repliedAt ??= now;
       // A last reply may be a refusal, which the record shows only once its driver has left.
       const isSettled = !isDriven(agent) || agent.debt !== null || now - repliedAt >= ENDED_MS;
-      if (agent.fault?.failure === 'declined') return failureOf(fleet, before, agent, true);
+      if (agent.fault?.failure === 'declined') return failedResult(fleet, before, agent, true);
       if (isSettled) return { reason: before.debt || before.fault ? 'answered' : 'replied', agent };
     }
     const { driver, wait, newestEntry, newestRun } = agent;
@@ -51,7 +51,7 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> 
         startedAt === null
           ? now - beganAt >= DRIVER_TIMEOUT_MS
           : now - Math.max(undrivenSince, startedAt) >= ENDED_MS;
-      if (over) return failureOf(fleet, before, agent, startedAt !== null && !onlyPresumed);
+      if (over) return failedResult(fleet, before, agent, startedAt !== null && !onlyPresumed);
     } else if (now - beganAt >= PROOF_TIMEOUT_MS && repliedAt === undefined) {
       // A driver that is waiting to try again has the provider's reason in its record.
       return { reason: seen ? 'no-answer-yet' : 'unproven', detail: quoteOf(fleet, agent), agent };
@@ -60,10 +60,10 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<Finding> 
   }
 }
 
-function failureOf(fleet: Fleet, before: Agent, agent: Agent, started: boolean): Finding {
+function failedResult(fleet: Fleet, before: Agent, agent: Agent, started: boolean): ProofResult {
   const { wait, fault } = agent;
   if (wait?.kind === 'hold') return { reason: 'still-held', detail: wait.remedy, agent };
-  const detail = quoteOf(fleet, agent) ?? NO_WORDS;
+  const detail = quoteOf(fleet, agent) ?? NO_EVIDENCE;
   const failure = fault?.cause === 'refused' ? fault.cause : fault?.failure;
   // A driver that ends before it calls the model leaves the earlier call's failure standing.
   if (!fault || !failure || agent.revision === before.revision)

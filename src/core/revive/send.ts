@@ -14,15 +14,15 @@ import { whyUnsendable } from './eligibility';
 import { Journal, JournalError, digestOf } from './journal';
 import { findLeftovers } from './leftovers';
 import { planFor, type Plan, type RevivalRequest } from './plan';
-import { awaitProof, type Finding } from './proof';
+import { awaitProof, type ProofResult } from './proof';
 
 /** Longer than a harness may take over one message. */
-const TURN_TIMEOUT_MS = 3 * 60_000;
+const CLAIM_TIMEOUT_MS = 3 * 60_000;
 
 /** Hears how an attempt stands: once the harness has it, and again if the answer is slow. */
 export type Progress = (interim: Outcome) => void;
 
-export interface Listener {
+export interface RevivalListener {
   /** For a caller that stays open. A live driver is then followed for as long as the answer takes. */
   progress?: Progress;
   /** Gets the outcome before the journal does, so that an attempt nobody heard of stays unfinished. */
@@ -34,7 +34,7 @@ export async function revive(
   fleet: Fleet,
   request: RevivalRequest,
   prompter: Prompter,
-  listener: Listener = {},
+  listener: RevivalListener = {},
 ): Promise<Outcome> {
   const revival = new Revival(fleet, request, prompter, listener);
   try {
@@ -59,7 +59,7 @@ class Revival {
     private readonly fleet: Fleet,
     private readonly request: RevivalRequest,
     private readonly prompter: Prompter,
-    private readonly listener: Listener,
+    private readonly listener: RevivalListener,
   ) {
     this.journal = new Journal(fleet.machine.env);
     this.key = agentKey(request.source, request.id);
@@ -69,35 +69,37 @@ class Revival {
   async run(): Promise<Outcome> {
     const { fleet, request } = this;
     const problem = request.text === null ? null : whyUnsendable(request.text);
-    if (problem) return this.conclude({ reason: 'bad-message', detail: problem });
+    if (problem) return this.finish({ reason: 'bad-message', detail: problem });
     const launch = fleet.launchFor(request.source);
     // The first look only spares the person a needless question. The second one decides.
-    const { plan: early } = await this.look();
-    if (typeof early === 'object') return this.conclude(early);
+    const { plan: early } = await this.decide();
+    if (typeof early === 'object') return this.finish(early);
     const route = await fleet.source(request.source).sender.route(request.id, launch);
     if (route.attached) await this.prompter.confirmAttached(this.name, route.attached.warnings);
 
-    if (!request.ordinary && !this.claim(`revival of ${this.key}`))
-      return this.conclude({ reason: 'being-revived' });
-    const turn = await pollUntil(fleet.machine.clock, TURN_TIMEOUT_MS, () => this.claim(this.key));
-    if (!turn) return this.conclude({ reason: 'being-revived' });
-    const { agent, plan } = await this.look();
-    if (typeof plan === 'object') return this.conclude(plan);
-    await this.handOver(agent, route, plan);
-    turn.release();
+    if (!request.isPlainMessage && !this.claim(`revival of ${this.key}`))
+      return this.finish({ reason: 'being-revived' });
+    const sending = await pollUntil(fleet.machine.clock, CLAIM_TIMEOUT_MS, () =>
+      this.claim(this.key),
+    );
+    if (!sending) return this.finish({ reason: 'being-revived' });
+    const { agent, plan } = await this.decide();
+    if (typeof plan === 'object') return this.finish(plan);
+    await this.deliver(agent, route, plan);
+    sending.release();
     return this.follow(agent);
   }
 
   fail(error: unknown): Outcome {
     const detail = oneLine(errorMessage(error), 700).replace(/(?<![.!?…])$/, '.');
-    if (error instanceof JournalError) return this.conclude({ reason: 'no-journal', detail });
+    if (error instanceof JournalError) return this.finish({ reason: 'no-journal', detail });
     const refusal = error instanceof Refusal ? error : null;
     if (this.delivery === 'unknown' && refusal && refusal.queued !== 'unknown')
       this.delivery = refusal.queued ? 'queued' : 'none';
-    if (this.delivery !== 'none') return this.conclude({ reason: 'interrupted', detail });
+    if (this.delivery !== 'none') return this.finish({ reason: 'interrupted', detail });
     this.resumed = undefined;
     const reason = refusal?.missingProgram ? 'no-program' : 'not-accepted';
-    return this.conclude({ reason, detail, ...refusal?.redirect });
+    return this.finish({ reason, detail, ...refusal?.redirect });
   }
 
   release(): void {
@@ -112,7 +114,7 @@ class Revival {
     return claim;
   }
 
-  private async look(): Promise<{ agent: Agent; plan: Plan }> {
+  private async decide(): Promise<{ agent: Agent; plan: Plan }> {
     const { fleet, request, key } = this;
     const agent = await fleet.recheck(request);
     if (!agent) throw new Refusal(GONE);
@@ -127,7 +129,7 @@ class Revival {
     return { agent, plan };
   }
 
-  private async handOver(agent: Agent, route: Route, plan: 'send' | Resumed): Promise<void> {
+  private async deliver(agent: Agent, route: Route, plan: 'send' | Resumed): Promise<void> {
     const text = plan === 'send' ? this.request.text : null;
     const { fleet, journal, prompter, key } = this;
     const { machine } = fleet;
@@ -168,11 +170,11 @@ class Revival {
     const { fleet, resumed } = this;
     const { progress } = this.listener;
     const parked = isDriven(before) || (before.wait !== null && before.wait.kind !== 'pause');
-    if (this.request.ordinary && parked && !resumed) {
+    if (this.request.isPlainMessage && parked && !resumed) {
       const detail = `It reads the message ${before.wait ? 'when its wait ends' : 'next'}.`;
-      return this.conclude({ reason: 'sent', detail });
+      return this.finish({ reason: 'sent', detail });
     }
-    progress?.(this.conclude({ reason: resumed ? 'resumed' : 'sent' }));
+    progress?.(this.finish({ reason: resumed ? 'resumed' : 'sent' }));
     let outcome = this.report(before, await awaitProof(fleet, before));
     if (!progress || outcome.reason !== 'no-answer-yet') return outcome;
     this.release();
@@ -182,7 +184,7 @@ class Revival {
     return outcome;
   }
 
-  private report(before: Agent, { agent, ...facts }: Finding): Outcome {
+  private report(before: Agent, { agent, ...facts }: ProofResult): Outcome {
     const { text } = this.request;
     if (text !== null && !this.resumed) {
       const digest = digestOf(text);
@@ -191,14 +193,14 @@ class Revival {
       const advanced = agent.newestEntry !== before.newestEntry;
       this.delivery = isQueued ? 'queued' : advanced ? 'delivered' : 'unknown';
     }
-    return this.conclude(facts);
+    return this.finish(facts);
   }
 
   private queueOf({ source, id }: Agent): QueuedMessage[] {
     return this.fleet.source(source).sender.queuedMessages?.(id) ?? [];
   }
 
-  private conclude(facts: Omit<OutcomeFacts, 'delivery'>): Outcome {
+  private finish(facts: Omit<OutcomeFacts, 'delivery'>): Outcome {
     const { delivery, resumed, attemptId } = this;
     const outcome = outcomeOf(this.name, { ...facts, delivery, resumed });
     this.listener.tell?.(outcome);

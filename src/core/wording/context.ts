@@ -2,15 +2,15 @@ import type { Context } from '../model/vocabulary';
 import { countOf, formatNumber, formatTokens, oneLine } from './text';
 
 /** "42%", or the tokens where there is no window to divide by. */
-export function fullnessOf({ percent, tokens, declared }: Context): string | null {
+export function contextLabel({ percent, tokens, declared }: Context): string | null {
   if (percent !== null) return declared ? `${percent}%*` : `${percent}%`;
   return tokens === null ? null : `${formatTokens(tokens)} tokens`;
 }
 
 /** The same for the status bar, which has room to say what is missing. */
-export function gaugeOf(context: Context): string {
+export function contextGaugeLabel(context: Context): string {
   if (context.tokens === null) return '· no token count';
-  return `${fullnessOf(context) ?? ''}${context.percent === null ? ' · window unknown' : ''}`;
+  return `${contextLabel(context) ?? ''}${context.percent === null ? ' · window unknown' : ''}`;
 }
 
 export function describeContext(context: Context): string[] {

@@ -1,7 +1,7 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
 import { isDriven, type Agent, type Call, type Cause, type Debt } from '../model/vocabulary';
-import { fullnessOf } from './context';
+import { contextLabel } from './context';
 import {
   CAUSES,
   FAILURES,
@@ -20,7 +20,7 @@ export interface TimeContext {
   quietMinutes: number;
 }
 
-export const NO_WORDS = 'Nothing on disk says why.';
+export const NO_EVIDENCE = 'Nothing on disk says why.';
 const SHUTDOWN = 'A shutdown cut it off; nobody is known to have stopped it.';
 export const GONE = 'That agent no longer exists.';
 export const UNTRUSTED = 'Foundling runs no engine until you trust this workspace.';
@@ -56,7 +56,9 @@ function isQuiet(agent: Agent, { now, quietMinutes }: TimeContext): boolean {
 /** The few words beside its name: the fact first. */
 export function summaryOf(agent: Agent, time: TimeContext): string {
   const busy = isDriven(agent) && !agent.wait;
-  const detail = busy ? (quietNote(agent, time) ?? fullnessOf(agent.context)) : ageOf(agent, time);
+  const detail = busy
+    ? (quietNote(agent, time) ?? contextLabel(agent.context))
+    : ageOf(agent, time);
   return joinParts([
     factOf(agent),
     countdownOf(agent, time) ?? detail,
@@ -75,7 +77,7 @@ export function countdownOf(
 }
 
 /** Whether its countdown shows seconds, or is about to. */
-export function countsSeconds({ wait, retryAt }: Agent, { now }: TimeContext): boolean {
+export function showsSeconds({ wait, retryAt }: Agent, { now }: TimeContext): boolean {
   const left = (retryAt ?? wait?.until ?? 0) - now;
   return left > 0 && left < 3 * 60_000;
 }
@@ -122,13 +124,16 @@ export function bannerOf(agent: Agent): Banner | null {
     const detail = `From ${listOf(debt.senders)}; a message delivers it.`;
     return { title, detail: words ? `${detail} ${words.gist}` : detail };
   }
-  return { title, detail: words?.gist ?? silenceOf(agent) ?? remedyOf(agent) ?? NO_WORDS };
+  return {
+    title,
+    detail: words?.gist ?? textWithoutQuote(agent) ?? remedyOf(agent) ?? NO_EVIDENCE,
+  };
 }
 
 /** What to say in place of a quote. Only a death leaves the reason open. */
-export function silenceOf({ words, cause, stop }: Agent): string | null {
+export function textWithoutQuote({ words, cause, stop }: Agent): string | null {
   if (words || cause !== 'died') return null;
-  return stop?.current && stop.by === 'shutdown' ? SHUTDOWN : NO_WORDS;
+  return stop?.current && stop.by === 'shutdown' ? SHUTDOWN : NO_EVIDENCE;
 }
 
 function listOf(names: readonly string[]): string {

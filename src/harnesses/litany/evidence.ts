@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { fileView } from '../../core/history/log-file';
 import type { LogView } from '../../core/model/inspection';
 import type { Quote } from '../../core/model/vocabulary';
-import { NO_WORDS } from '../../core/wording/sentences';
+import { NO_EVIDENCE } from '../../core/wording/sentences';
 import { nonBlankLines } from '../../core/wording/text';
 import { ifReadable, statOf } from '../../system/files';
 import { readTail, type FileText } from '../../system/read';
@@ -111,7 +111,7 @@ export function logOf(record: AgentRecord): LogView {
   const inStep = step ? ['stderr.log', 'response.json'].map((name) => join(step.folder, name)) : [];
   return nothingToOpen(
     record.name,
-    [quote?.text ?? NO_WORDS, '', ...describeSilentLog(lines)],
+    [quote?.text ?? NO_EVIDENCE, '', ...describeSilentLog(lines)],
     [...new Set([log, paths.driverLog, ...inStep])].map(
       (path) => `${path} (${statOf(path) ? 'nothing to quote' : 'no such file'})`,
     ),

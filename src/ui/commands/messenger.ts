@@ -22,7 +22,7 @@ export class Messenger {
   ) {}
 
   /** With `ordinary` the text is sent whether or not the agent has a driver. */
-  async ask(agent: Agent, ordinary: boolean): Promise<void> {
+  async ask(agent: Agent, isPlainMessage: boolean): Promise<void> {
     if (!requireTrust()) return;
     const { source, id, newestEntry: seenEntry } = agent;
     const { calls } = this.client;
@@ -31,14 +31,17 @@ export class Messenger {
       calls.leftovers([{ source, id }]),
       calls.replyTargetNote({ source, id }),
     ]);
-    const hint = ordinary ? 'For several lines, use the inspector.' : 'This message revives it.';
+    const hint = isPlainMessage
+      ? 'For several lines, use the inspector.'
+      : 'This message revives it.';
     const notes = [replyNote, whyMessageWontHelp(agent) ?? interruptionWarning(agent, leftovers)];
-    const text = await askForMessage(this.drafts, placeOf(ordinary), agent, {
-      title: `${ordinary ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`,
+    const text = await askForMessage(this.drafts, placeOf(isPlainMessage), agent, {
+      title: `${isPlainMessage ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`,
       prompt: notes.filter(Boolean).join(' ') || hint,
-      suggestion: ordinary ? '' : suggestedMessage(agent),
+      suggestion: isPlainMessage ? '' : suggestedMessage(agent),
     });
-    if (text !== undefined) this.send(agent, { source, id, text, startedAt, seenEntry, ordinary });
+    if (text !== undefined)
+      this.send(agent, { source, id, text, startedAt, seenEntry, isPlainMessage });
   }
 
   async resume(agent: Agent): Promise<void> {
@@ -60,12 +63,14 @@ export class Messenger {
   /** Returns at once: the attempt is followed in a notification, for as long as the model takes. */
   private send(agent: Agent, request: RevivalRequest): void {
     const dropDraft = (outcome: Outcome): void => {
-      const place = placeOf(request.ordinary);
+      const place = placeOf(request.isPlainMessage);
       // The person may have typed something new by the time the model answers.
       if (wasTaken(outcome) && this.drafts.get(place, agent) === request.text)
         void this.drafts.set(place, agent, '');
     };
-    const title = withoutLinks(`${request.ordinary ? 'Sending to' : 'Reviving'} ${nameOf(agent)}`);
+    const title = withoutLinks(
+      `${request.isPlainMessage ? 'Sending to' : 'Reviving'} ${nameOf(agent)}`,
+    );
     void vscode.window
       .withProgress({ location: vscode.ProgressLocation.Notification, title }, (progress) =>
         this.client.send(request, (interim) => {
@@ -83,7 +88,7 @@ export class Messenger {
   }
 
   private async report(agent: Agent, request: RevivalRequest, outcome: Outcome): Promise<void> {
-    const { text, ordinary } = request;
+    const { text, isPlainMessage } = request;
     const message = withoutLinks(outcome.sentence);
     const { showInformationMessage: inform, showWarningMessage: warn } = vscode.window;
     const run = (command: string, id = agent.id): Thenable<unknown> =>
@@ -114,14 +119,14 @@ export class Messenger {
         if (await showError(message, 'Open Driver Log')) await run('openDriverLog');
         break;
       case 'try-again': {
-        const kept = this.drafts.get(placeOf(ordinary), agent) === text;
+        const kept = this.drafts.get(placeOf(isPlainMessage), agent) === text;
         if (await showError(kept ? `${message} Your text is kept.` : message, 'Try Again'))
-          await run(text === null ? 'resumeAgent' : ordinary ? 'sendMessage' : 'reviveAgent');
+          await run(text === null ? 'resumeAgent' : isPlainMessage ? 'sendMessage' : 'reviveAgent');
       }
     }
   }
 }
 
-function placeOf(ordinary?: boolean): DraftPlace {
-  return ordinary ? 'message' : 'revive';
+function placeOf(isPlainMessage?: boolean): DraftPlace {
+  return isPlainMessage ? 'message' : 'revive';
 }

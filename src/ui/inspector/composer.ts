@@ -67,7 +67,7 @@ export class Composer {
       const sentence = outcome.sentence + (withheld ? ' Send again to insist.' : '');
       this.post({ type: 'outcome', key, sentence });
     };
-    const request = { source, id, text, startedAt, ordinary: true, evenIfAlreadySent };
+    const request = { source, id, text, startedAt, isPlainMessage: true, evenIfAlreadySent };
     await show(await this.client.send(request, (interim) => void show(interim)));
   }
 

@@ -11,7 +11,7 @@ import {
   nameOf,
   notesOf,
   remedyOf,
-  silenceOf,
+  textWithoutQuote,
   summaryOf,
   verdictOf,
   type TimeContext,
@@ -33,7 +33,7 @@ export function headingOf(
     badge: badgeOf(agent),
     summary: `${summaryOf(agent, time)} · ${agent.harness}`,
     tone: toneOf(agent),
-    verdict: [verdictOf(agent, time), silenceOf(agent), leftoverWarning(leftovers)]
+    verdict: [verdictOf(agent, time), textWithoutQuote(agent), leftoverWarning(leftovers)]
       .filter(Boolean)
       .join(' '),
     remedy: remedyOf(agent),

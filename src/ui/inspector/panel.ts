@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { membersOf, type Family } from '../../core/model/family';
 import type { Agent, LeftoverProcess } from '../../core/model/vocabulary';
 import { describeDriver } from '../../core/wording/drivers';
-import { GONE, countsSeconds, nameOf } from '../../core/wording/sentences';
+import { GONE, showsSeconds, nameOf } from '../../core/wording/sentences';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import { asObject, asString } from '../../system/json';
@@ -144,7 +144,7 @@ export class Inspector implements vscode.Disposable {
       key: agent.key,
       heading: headingOf(family, this.leftovers, viewOptions()),
     });
-    const tick = redrawIntervalOf(countsSeconds(agent, viewOptions()));
+    const tick = redrawIntervalOf(showsSeconds(agent, viewOptions()));
     const hasLeftovers = this.leftovers.length > 0;
     this.refreshes.requestIn(hasLeftovers ? Math.min(tick, LEFTOVERS_RECHECK_MS) : tick);
     const outdated =

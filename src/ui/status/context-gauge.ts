@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { pressureOf, type Pressure } from '../../core/model/context';
 import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
-import { describeContext, gaugeOf } from '../../core/wording/context';
+import { describeContext, contextGaugeLabel } from '../../core/wording/context';
 import { nameOf } from '../../core/wording/sentences';
 import { realPath } from '../../system/files';
 import { withoutIcons } from '../escape';
@@ -39,7 +39,7 @@ export function showContextGauge(mirror: FleetMirror, view: AgentsView): vscode.
       return;
     }
     const pressure = pressureOf(agent.context);
-    item.text = `$(${pressure === 'easy' ? 'dashboard' : 'warning'}) ${withoutIcons(agent.name, NAME_LENGTH)} ${gaugeOf(agent.context)}`;
+    item.text = `$(${pressure === 'easy' ? 'dashboard' : 'warning'}) ${withoutIcons(agent.name, NAME_LENGTH)} ${contextGaugeLabel(agent.context)}`;
     item.backgroundColor = BACKGROUNDS[pressure];
     const sentences = describeContext(agent.context);
     // Not Markdown, which the editor parses on every change, hovered or not.

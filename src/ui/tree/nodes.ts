@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { FleetMirror } from '../../core/monitor/mirror';
-import { countsSeconds } from '../../core/wording/sentences';
+import { showsSeconds } from '../../core/wording/sentences';
 import { appearanceOf, type Appearance } from './appearance';
 import { childRows, sourceRows, type ViewOptions, type Row } from './outline';
 
@@ -44,7 +44,7 @@ export class TreeNodes {
   showsCountdown(): boolean {
     const options = this.options();
     return [...this.byId.values()].some(
-      ({ row }) => row.kind === 'agent' && countsSeconds(row.agent, options),
+      ({ row }) => row.kind === 'agent' && showsSeconds(row.agent, options),
     );
   }
 

@@ -6,7 +6,7 @@ import {
   nameOf,
   notesOf,
   remedyOf,
-  silenceOf,
+  textWithoutQuote,
   verdictOf,
   type TimeContext,
 } from '../../core/wording/sentences';
@@ -31,7 +31,7 @@ export function agentTooltip(agent: Agent, time: TimeContext): vscode.MarkdownSt
     text(verdictOf(agent, time)),
     words &&
       `> ${text(words.text).replaceAll('\n', '\n> ')}\n\nFrom ${place(relativeWithin(agent.source, words.file))}`,
-    text(silenceOf(agent) ?? ''),
+    text(textWithoutQuote(agent) ?? ''),
     remedy !== null && `**${text(remedy)}**`,
     '---',
     text([...describeContext(agent.context), ...notesOf(agent)].join('\n')),

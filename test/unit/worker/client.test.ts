@@ -65,7 +65,7 @@ test('a worker that is stuck in a read makes the view stale until it answers aga
   await expect.poll(() => mirror.alarming.size).toBe(1);
   for (let beat = 0; beat < 5; beat++) {
     vi.advanceTimersByTime(15_000);
-    await client.calls.pulse();
+    await client.calls.ping();
   }
   expect(mirror.stale).toBeNull();
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { contextOf, pressureOf } from '../../../../src/core/model/context';
-import { gaugeOf } from '../../../../src/core/wording/context';
+import { contextGaugeLabel } from '../../../../src/core/wording/context';
 
 test.each([
   [64, 100, 75, 'easy', '64%'],
@@ -13,5 +13,5 @@ test.each([
   [null, 100, null, 'easy', '· no token count'],
 ])('%s tokens of %s, compacting at %s, are %s', (tokens, window, compactAt, pressure, gauge) => {
   const context = contextOf({ model: 'm', tokens, window, compactAt }, {});
-  expect([pressureOf(context), gaugeOf(context)]).toEqual([pressure, gauge]);
+  expect([pressureOf(context), contextGaugeLabel(context)]).toEqual([pressure, gauge]);
 });

@@ -165,7 +165,13 @@ test('an ordinary message is held back only by the same words', async () => {
   await fleet.settle();
   const reasons = [];
   for (const text of ['One.', 'Two.', 'One.']) {
-    const request = { source: ws.path, id: agent.id, text, startedAt: Date.now(), ordinary: true };
+    const request = {
+      source: ws.path,
+      id: agent.id,
+      text,
+      startedAt: Date.now(),
+      isPlainMessage: true,
+    };
     reasons.push((await revive(fleet, request, NO_PROMPTS)).reason);
   }
   expect(reasons).toEqual(['sent', 'sent', 'still-queued']);

@@ -16,7 +16,7 @@ test("a send reads none of the other agents' 2,000 receipts and journals", async
   const fleet = world.fleet();
   await fleet.settle();
   const before = bytesRead();
-  const request = { source: ws.path, id, text: 'Go on.', ordinary: true };
+  const request = { source: ws.path, id, text: 'Go on.', isPlainMessage: true };
   expect(await revive(fleet, request, NO_PROMPTS)).toMatchObject({ reason: 'sent' });
   expect(bytesRead() - before).toBeLessThan(10_000_000);
 });
