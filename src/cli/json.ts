@@ -3,9 +3,9 @@ import type { Agent, LeftoverProcess, SourceStatus } from '../core/model/vocabul
 import { notesOf, remedyOf } from '../core/wording/sentences';
 import { escapeCharacter } from '../core/wording/text';
 
-/** Scripts depend on these shapes: fields may be added, never changed. */
+/** Formats a report. Scripts depend on its shape, so fields may be added and never changed. */
 function serialise(report: object): string {
-  // JSON leaves these raw, and a terminal would act on them.
+  // JSON.stringify leaves these control characters as they are, and a terminal would act on them.
   return JSON.stringify({ version: 1, ...report }, null, 2).replace(
     /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g,
     escapeCharacter,
@@ -23,7 +23,7 @@ export function statusJson(
       location,
       problem,
       gap,
-      // Scripts that know only `note` must still hear of a gap.
+      // A gap is repeated here for scripts written before `gap` existed.
       note: [gap, note].filter(Boolean).join(' ') || null,
       host,
     })),

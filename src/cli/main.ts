@@ -10,7 +10,7 @@ import { EXIT } from './terminal';
 let outputLost = false;
 let showsLog = false;
 process.stdout.on('error', loseOutput);
-// With nowhere left to complain, the exit code has to speak.
+// An error on standard error cannot be reported anywhere, so it is ignored.
 process.stderr.on('error', () => undefined);
 
 void runCommand(process.argv.slice(2), {

@@ -1,14 +1,15 @@
+import pLimit from 'p-limit';
 import type { Prompter } from '../core/model/harness';
 import { attachedWarning } from '../core/wording/reviving';
 import { oneLine } from '../core/wording/text';
 import { errorMessage } from '../system/errors';
 import type { Terminal } from './terminal';
 
-/** The person at the terminal, if there is one. */
+/** Asks its questions at the terminal. With no terminal it declines them. */
 export class TerminalPrompter implements Prompter {
-  /** Settles when no turn depends on this command, with whether the turn finished. */
+  /** Resolves once no turn depends on this command, to whether that turn finished. */
   turnFinished = Promise.resolve(true);
-  private asking: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
 
   constructor(private readonly terminal: Terminal) {}
 
@@ -33,11 +34,9 @@ export class TerminalPrompter implements Prompter {
     );
   }
 
-  /** One question at a time, or one answer would serve two. */
+  /** Questions wait for each other, since one line of input would otherwise answer two. */
   choose(question: string, options: readonly string[]): Promise<number | null> {
-    const choice = this.asking.then(() => this.ask(oneLine(question, 1000), options));
-    this.asking = choice;
-    return choice;
+    return this.oneAtATime(() => this.ask(oneLine(question, 1000), options));
   }
 
   private async ask(question: string, options: readonly string[]): Promise<number | null> {

@@ -37,7 +37,7 @@ export async function reviveCommand(
   if (reportBlindSpots(fleet, terminal) === EXIT.error) return EXIT.error;
   const agent = findAgent(fleet.agents(), target);
   const { source, id } = agent;
-  /** With `--json`, standard output is the outcome's alone. */
+  /** Prints a note. With `--json` it goes to standard error, to keep the output parsable. */
   const note = (text: string | null): void => {
     if (text !== null) terminal[json ? 'warn' : 'print'](text);
   };
@@ -72,7 +72,7 @@ function isSuccess({ kind }: Outcome): boolean {
   return kind === 'revived' || kind === 'sent';
 }
 
-/** The next step, in the command line's own terms. */
+/** Words the next step in terms of the command's flags. */
 function adviceOn(outcome: Outcome): string {
   const next = nextStepAfter(outcome);
   if (next.kind === 'revive-parent') return ` Its parent is ${oneLine(next.parent)}.`;
@@ -80,7 +80,7 @@ function adviceOn(outcome: Outcome): string {
   return outcome.reason === 'owed-nothing' ? ' To write to it anyway, give --message.' : '';
 }
 
-/** Names are not unique, so a name must match exactly one agent. */
+/** Finds an agent by id, else by name. Names are not unique, so several matches are an error. */
 function findAgent(agents: readonly Agent[], target: string): Agent {
   const byId = agents.filter(({ id }) => id === target);
   const matches =

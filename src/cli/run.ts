@@ -117,7 +117,9 @@ async function dispatch(
   }
 }
 
-/** A message may well start with a dash, which `parseArgs` accepts only in the joined form. */
+/**
+ * Joins `--message` to its text, since `parseArgs` takes a value that starts with a dash only so.
+ */
 function attachMessage(args: string[]): string[] {
   const at = args.indexOf('--message');
   const text = at === -1 ? undefined : args[at + 1];

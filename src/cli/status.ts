@@ -49,7 +49,7 @@ export async function statusCommand(
   return Math.max(reportBlindSpots(fleet, terminal), alarm);
 }
 
-/** A file that cannot be read is reported, and dismisses nothing. */
+/** Reads the dismissals. If that fails it says so and returns none, so that no alarm is hidden. */
 function readDismissals(terminal: Terminal): Dismissed {
   try {
     return new Dismissals(terminal.machine.env).read();

@@ -1,15 +1,15 @@
 import type { Machine } from '../system/machine';
 
-/** What a command runs in. */
+/** The surroundings of a command: the machine, its output and its input. */
 export interface Terminal {
   machine: Machine;
-  /** When the person ran it. */
+  /** When the command was started, in epoch milliseconds. */
   startedAt: number;
   print(text: string): void;
   warn(text: string): void;
   /** From now on, writes the machine's log with the warnings. */
   showLog(): void;
-  /** Null where there is no terminal to answer at. */
+  /** Reads one line of input. Null where there is no terminal. */
   ask: ((prompt: string) => Promise<string>) | null;
 }
 

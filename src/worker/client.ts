@@ -11,7 +11,10 @@ import type { Log } from '../system/log';
 import type { EditorCalls, Prompts, WorkerCalls } from './protocol';
 
 const RESTARTING = 'The monitor is restarting. Try again in a time.';
-/** Scans make much garbage, for which the default would grow to 48 MB and keep it. */
+/**
+ * Caps the worker's heap for new objects. A scan would grow the default to 48 MB, which is never
+ * given back.
+ */
 const YOUNG_GENERATION_MB = 6;
 const FIRST_RESTART_MS = 500;
 const LAST_RESTART_MS = 30_000;
@@ -23,7 +26,7 @@ export class FleetClient {
   private running: { worker: Worker; calls: BirpcReturn<WorkerCalls, EditorCalls> } | null = null;
   private restart: NodeJS.Timeout | undefined;
   private restartMs = FIRST_RESTART_MS;
-  /** Who is following each revival, by its ticket. */
+  /** By the id that was passed to `revive`. */
   private readonly progressListeners = new Map<number, Progress>();
   private lastRevivalId = 0;
 
@@ -41,7 +44,10 @@ export class FleetClient {
     return this.running.calls;
   }
 
-  /** Never throws: a failure is an outcome, which says whether the message may have gone. */
+  /**
+   * Revives an agent. It never throws: an error is an outcome, which says whether the message may
+   * have gone.
+   */
   async send(request: RevivalRequest, progress: Progress): Promise<Outcome> {
     if (!this.running)
       return outcomeOf('', { reason: 'not-accepted', delivery: 'none', detail: RESTARTING });
@@ -110,11 +116,14 @@ export class FleetClient {
     });
   }
 
-  /** A thread that is stuck in a read, as on a dead mount, neither exits nor can be ended. */
+  /**
+   * Pings the worker, to notice one that is stuck in a read, as on a dead mount. Such a thread
+   * neither exits nor can be ended.
+   */
   private startPinging(calls: BirpcReturn<WorkerCalls, EditorCalls>): NodeJS.Timeout {
     let missed = 0;
     return setInterval(() => {
-      // One missed beat may be this thread's own stall.
+      // One missed ping is allowed, since this thread may have stalled itself.
       if (++missed > 2) this.mirror.markUnresponsive(true);
       if (missed === 3) this.log.warn('The monitor is not answering.');
       if (missed > 1) return;

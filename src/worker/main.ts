@@ -20,12 +20,14 @@ import { logTo } from '../system/log';
 import { thisMachine } from '../system/machine';
 import type { EditorCalls, WorkerCalls } from './protocol';
 
-/** The editor takes in each message at one go, so a big fleet travels in pieces. */
+/**
+ * A large update is sent in pieces of this size, since the editor is blocked while it takes one in.
+ */
 const AGENTS_PER_MESSAGE = 100;
-/** Between pieces the editor does its other work, and collects its garbage. */
+/** The pause between pieces, in which the editor does its other work. */
 const PAUSE_MS = 3;
 
-/** Each keeps its own order, and a long log delays no update. */
+/** Updates and log lines each stay in order, and a long log delays no update. */
 const [updateQueue, logQueue] = [pLimit(1), pLimit(1)];
 const machine = thisMachine(
   logTo((level, line) => void logQueue(() => editor.writeLog(level, line))),

@@ -19,7 +19,7 @@ export interface WorkerCalls {
   /** Answers, and does nothing else. */
   ping(): void;
   log(agent: AgentRef): Promise<LogView>;
-  /** `ticket` names it in calls to `progress`. */
+  /** `revivalId` identifies the revival in calls to `progress`. */
   revive(request: RevivalRequest, revivalId: number): Promise<Outcome>;
   replyTargetNote(agent: AgentRef): Promise<string | null>;
   replyWarning(agent: AgentRef): Promise<string | null>;

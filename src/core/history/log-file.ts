@@ -4,11 +4,14 @@ import { readTail } from '../../system/read';
 import type { LogView } from '../model/inspection';
 import { plain } from '../wording/text';
 
-/** A remote editor asks before it opens 10 MB, so a log opens whole only well under that. */
+/** The largest log that opens whole. A remote editor asks before it opens 10 MB. */
 const WHOLE_FILE_BYTES = 5 * 1024 * 1024;
 const TAIL_BYTES = 256 * 1024;
 
-/** A file at its last meaningful line, or its tail if the editor would balk. Null if it cannot be read. */
+/**
+ * A log opened at its last meaningful line; only its tail if it is large. Null if it cannot be
+ * read.
+ */
 export function fileView(path: string, isMeaningful: (line: string) => boolean): LogView | null {
   const log = ifReadable(() => readLog(path));
   if (!log) return null;
@@ -23,7 +26,7 @@ export function fileView(path: string, isMeaningful: (line: string) => boolean):
 export function readLog(path: string): { text: string; whole: boolean } | null {
   const log = readTail(path, WHOLE_FILE_BYTES);
   if (!log) return null;
-  // The editor takes a file with a NUL in it for binary.
+  // The editor refuses a file that holds a NUL as binary.
   if (!log.cut && !log.text.includes('\0')) return { text: log.text, whole: true };
   const tail = plain(readTail(path, TAIL_BYTES)?.text ?? '');
   return {

@@ -3,7 +3,7 @@ import { descendantsOf } from '../model/family';
 import type { UsagePoint } from '../model/inspection';
 import type { AgentRef, Fleet } from '../monitor/fleet';
 
-/** About as many as a chart is pixels wide. */
+/** Roughly how many points a chart gets, which is about its width in pixels. */
 const CHART_POINTS = 300;
 
 /** `call` counts from 1. */
@@ -40,7 +40,7 @@ export async function usageHistory(fleet: Fleet, { source, id }: AgentRef): Prom
   };
 }
 
-/** Keeps a sample, the newest, and both sides of anything marked. */
+/** Keeps an even sample, the newest point, and the points around each mark or change of model. */
 function downsample(points: readonly UsagePoint[]): ChartPoint[] {
   const stride = Math.ceil(points.length / CHART_POINTS);
   return points.flatMap((point, index) => {

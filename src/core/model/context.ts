@@ -2,10 +2,13 @@ import { asPositive } from '../../system/json';
 import type { Settings } from './settings';
 import type { Context, Usage } from './vocabulary';
 
-/** Stands in for `compactAt` where a harness has none. */
+/** The percent at which to warn, where the harness has no `compactAt`. */
 const DEFAULT_WARNING_PERCENT = 80;
 const NEARING_POINTS = 10;
 
+/**
+ * Adds the percent to a call's figures, using the person's declared window if none was recorded.
+ */
 export function contextOf(usage: Usage, windows: Settings['contextWindows']): Context {
   const { model, tokens } = usage;
   const window = usage.window ?? (model === null ? null : asPositive(windows[model]));
@@ -20,7 +23,10 @@ export function contextOf(usage: Usage, windows: Settings['contextWindows']): Co
   };
 }
 
-/** Only a recorded window counts, since the harness cannot see a declared one. */
+/**
+ * Whether compaction is due. Only a recorded window counts, since the harness cannot see a declared
+ * one.
+ */
 function isDue({ tokens, window, compactAt }: Usage): boolean | null {
   if (tokens === null || compactAt === null) return false;
   if (window === null) return null;
@@ -29,6 +35,7 @@ function isDue({ tokens, window, compactAt }: Usage): boolean | null {
 
 export type Pressure = 'easy' | 'nearing' | 'over';
 
+/** How close the context is to compaction or to its limit, for the colour of the gauge. */
 export function pressureOf({ percent, compactAt, due, warning }: Context): Pressure {
   if (due === true || (percent ?? 0) > 100) return 'over';
   const nearing =

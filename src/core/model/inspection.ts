@@ -6,7 +6,7 @@ export type Block =
   | { kind: 'result'; id: string; failed: boolean; text: string };
 
 export interface Entry {
-  /** Orders the entries of one transcript, and names each. */
+  /** Orders the entries of one transcript, and serves as the entry's id. */
   position: number;
   kind: 'mail' | 'model' | 'result' | 'context' | 'gap';
   from: string;
@@ -24,7 +24,7 @@ export interface TranscriptPage {
 export interface Inspection extends TranscriptPage {
   queued: Entry[];
   streaming: string | null;
-  /** What the verdict rests on. */
+  /** The facts that the verdict rests on. */
   evidence: [label: string, value: string][];
 }
 
@@ -35,7 +35,7 @@ export interface UsagePoint {
   model: string | null;
   /** Prompt and output tokens, over all its attempts. */
   spent: number;
-  /** What happened just before it. */
+  /** What happened just before this call. */
   marks: ('compaction' | 'restart')[];
 }
 

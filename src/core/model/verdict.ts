@@ -2,20 +2,21 @@ import { contextOf } from './context';
 import type { Settings } from './settings';
 import type { Cause, Failure, Fault, Observation, Quote, State, Verdict } from './vocabulary';
 
-/** An alarm that has outlasted its grace and a second look. */
+/** Marks a suspect as confirmed: its grace has passed, and a second poll has agreed. */
 export interface Proof {
   words: Quote | null;
 }
 
-/** The same call would fail again, however often it were tried. */
+/** The failures that would recur however often the call were tried. */
 const LASTING_FAILURES: readonly Failure[] = ['credit', 'overfull', 'history', 'model'];
 
-/** Whether there is anything here to prove. */
+/** Whether the agent will alarm if nothing changes before it is confirmed. */
 export function isSuspect({ driver, debt, wait, fault }: Observation): boolean {
   if (fault?.evenIfDriven) return true;
   return driver.kind === 'gone' && (fault !== null || (debt !== null && wait === null));
 }
 
+/** The verdict on one agent. Without `proof` it has no orphan and no cause, however it looks. */
 export function judge(
   observation: Observation,
   proof: Proof | null,
@@ -30,7 +31,7 @@ export function judge(
   const uncertain = driver.kind === 'unknown';
   const messageWontHelp =
     observation.unreachable !== undefined || (fault !== null && isBeyondAMessage(fault, now));
-  // Only the person can tell whether they have signed in, or reworded the request.
+  // These need the person to sign in or reword first, and only they can tell that they have.
   const mendFirst = cause === 'refused' || fault?.failure === 'declined';
   const wantsMessage = wait ? wait.kind === 'pause' : orphan !== null || cause !== null;
   return {
@@ -52,6 +53,7 @@ export function judge(
   };
 }
 
+/** Whether a message sent now would only meet the same fault again. */
 function isBeyondAMessage(
   { messageWontHelp, failure, retryAt = Infinity }: Fault,
   now: number,

@@ -1,4 +1,10 @@
-/** The words that every harness is described in. `docs/states.md` defines them. */
+/**
+ * The terms that every harness is described in. `docs/states.md` defines them for users.
+ *
+ * Three words say that something is wrong. A fault is what an agent's record blames, a failure is
+ * the kind of a failed model call, and a problem is a sentence on why something cannot be read or
+ * done. A note only informs, and a warning says what could go wrong.
+ */
 
 import type { Action } from './actions';
 
@@ -32,10 +38,10 @@ export type Failure =
   | 'other';
 
 export type Driver =
-  /** `presumed` where nothing has been seen of it, but nothing is late either. */
+  /** `presumed` means that no driver was seen, but one is assumed because nothing is overdue. */
   | { kind: 'alive'; streaming: boolean; pid: number | null; presumed?: true }
   | { kind: 'gone' }
-  /** `temporary` where the doubt ends with a process that is being watched, so it hides no death. */
+  /** `temporary` means that this ends when a process that we watch does, so it hides no death. */
   | { kind: 'unknown'; why: string; temporary?: true };
 
 export interface Call {
@@ -49,10 +55,12 @@ export interface Call {
 export type Debt =
   | { shape: 'tool-window'; calls: Call[]; since: number }
   | { shape: 'mail' | 'reply' }
-  /** `fromStopped` if it is all the last words of children that were stopped on purpose. */
+  /**
+   * `fromStopped` means that the inbox holds only results of children that were stopped on purpose.
+   */
   | { shape: 'inbox'; senders: string[]; fromStopped: boolean };
 
-/** Parked on purpose. */
+/** A pause that the harness intends, such as a call that awaits approval. */
 export interface Wait {
   kind: 'hold' | 'approval' | 'question' | 'debounce' | 'pause';
   call: Call | null;
@@ -61,7 +69,7 @@ export interface Wait {
   remedy: string;
   /** When it is expected to end by itself. */
   until?: number;
-  /** It waits on no person. */
+  /** The wait ends without a person, so it raises no alarm. */
   needsNoAttention?: boolean;
 }
 
@@ -76,16 +84,16 @@ export interface Fault {
   remedy?: string;
   /** A message would not help until the remedy is applied. */
   messageWontHelp?: boolean;
-  /** It holds whatever is driving. */
+  /** The fault counts even while the agent has a driver. */
   evenIfDriven?: boolean;
-  /** It calls for no attention by itself. */
+  /** The fault alone raises no alarm, though an orphan beside it still does. */
   needsNoAttention?: boolean;
 }
 
-/** What would keep any message from reaching an agent, whatever it is owed. */
+/** Says that no message can reach an agent, whatever it is owed. */
 export interface Unreachable {
   remedy: string;
-  /** It is the parent that needs reviving. */
+  /** Its parent must be revived instead. */
   throughParent?: boolean;
 }
 
@@ -97,15 +105,16 @@ export interface Stop {
   by: 'decision' | 'signal' | 'shutdown';
   /** Nothing has run since, so it explains the agent's present state. */
   current: boolean;
-  /** The work that it cut off, where the record closes the turn and so shows no debt. */
+  /** The work that the stop cut off. Set where the record closes the turn, and so shows no debt. */
   owed?: Debt;
 }
 
+/** Evidence in the harness's own words, such as the end of a log. */
 export interface Quote {
   text: string;
   /** The line to show where there is room for one. */
   gist: string;
-  /** Where the text stands. */
+  /** The file that the text is from. */
   file: string;
 }
 
@@ -121,7 +130,7 @@ export interface Usage {
   due?: boolean | null;
   /** A sentence on why the figures may be off. */
   note?: string;
-  /** A sentence on trouble ahead. */
+  /** A sentence on what is about to go wrong, such as a compaction that cannot run. */
   warning?: string;
   /** A sentence on how to make the harness record a window. */
   windowHint?: string;
@@ -130,7 +139,7 @@ export interface Usage {
 export interface Context extends Usage {
   percent: number | null;
   due: boolean | null;
-  /** The window is the person's own figure. */
+  /** The window comes from the person's settings, not from the record. */
   declared: boolean;
 }
 
@@ -151,11 +160,11 @@ export interface Observation {
   changedAt: number;
   /** Differs whenever the evidence does. Stored dismissals hold it, so its form must not change. */
   revision: string;
-  /** Names the newest entry, so that progress can be told from other change. */
+  /** The id of the newest entry, which tells progress from other changes. */
   newestEntry: string | null;
-  /** Names the newest entry in which the model said or called something. A new one proves a revival. */
+  /** The id of the model's newest entry. A new one proves a revival. */
   newestReply: string | null;
-  /** Differs whenever another driver has been at work, even one that added no entry. */
+  /** Changes with each driver that has run, even one that added no entry. */
   newestRun: string | null;
   stop: Stop | null;
   /** How many messages wait undelivered. */
@@ -170,14 +179,17 @@ export interface Observation {
   /** Archived or never used, and so left out of the tree unless asked for. */
   hidden: boolean;
   actions: readonly Action[];
-  /** Started by the harness for its own upkeep. */
+  /** The harness started it for its own upkeep, such as compaction. */
   housekeeping: boolean;
-  /** A variable that the harness gives this agent's tools, which tells them from another's. */
+  /**
+   * An environment variable of this agent's tool processes, which tells them from another agent's.
+   */
   toolMarker?: { name: string; value: string };
   /** Sentences for the tooltip. */
   notes: string[];
 }
 
+/** What core concludes from an observation. */
 export interface Verdict {
   state: State;
   uncertain: boolean;
@@ -199,7 +211,7 @@ export interface Agent extends Observation, Verdict {
   /** Unique across sources. */
   key: string;
   harness: string;
-  /** The person has quieted its alarm, so `attention` is false. */
+  /** The person has dismissed its alarm. */
   dismissed?: boolean;
   /** The location of its source. */
   source: string;
@@ -216,7 +228,7 @@ export interface SourceStatus {
   /** The named root that led to it, as `expandPath` gives it. */
   root?: string;
   demo: boolean;
-  /** Its first look is not over. */
+  /** Its agents are still being read for the first time. */
   reading: boolean;
   /** Why it cannot be read. */
   problem: string | null;

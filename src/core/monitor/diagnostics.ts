@@ -6,7 +6,9 @@ import type { Fleet } from './fleet';
 
 const VERSION_TIMEOUT_MS = 10_000;
 
-/** Places, programs and health. No tokens, environment or text from agents. */
+/**
+ * The text of the diagnostics page. It holds no token, environment variable or text from an agent.
+ */
 export async function diagnose(fleet: Fleet, harnesses: readonly Harness[]): Promise<string> {
   const sources = fleet
     .sources()

@@ -14,32 +14,33 @@ const UNDECIDED_POLL_MS = 500;
 /** A timer can fire a little early. */
 const TIMER_SLACK_MS = 5;
 
-/** Shared by all fleets, since the lock probe keeps one reading for each round. */
+/** Poll ids are unique across fleets, since the lock probe keeps one reading for each id. */
 let lastPollId = 0;
 
 export type AgentRef = Pick<Agent, 'source' | 'id'>;
 
 export interface FleetUpdate extends AgentChanges {
   sources: SourceStatus[];
-  /** Every source has been looked at once. */
+  /** Every source has been read once. */
   complete: boolean;
-  /** The rest of this update follows. */
+  /** This is one piece of a large update, and more follow. */
   more?: boolean;
 }
 
-/** Given to a fleet that stays open. */
+/** Hears from a fleet that stays open, as the editor's does. */
 export interface FleetListener {
   update(update: FleetUpdate): void;
-  /** A source thinks that another look is worthwhile. */
+  /** A source has seen a change, and asks for an early poll. */
   wake(): void;
 }
 
-/** Every source and its agents. It looks when told to; `Patrol` does the telling. */
+/** Every source and its agents. It polls only when told to, as by `PollScheduler`. */
 export class Fleet {
   private readonly trackers = new Map<string, SourceTracker>();
   /** Polls of one source never overlap. */
   private readonly queues = new WeakMap<SourceTracker, LimitFunction>();
   private discovery: Discovery = { found: new Map(), unusable: [], searched: [] };
+  /** Tells the listener, unless neither an agent nor a source has changed. */
   private published = '';
   private readonly stops: StopClassifier;
 
@@ -105,12 +106,12 @@ export class Fleet {
     });
   }
 
-  /** Has every source skip whatever wait it is in. */
+  /** Makes every source's next poll skip any back-off or cache. */
   refreshSources(): void {
     for (const { source } of this.trackers.values()) source.poller.refresh?.();
   }
 
-  /** One look at every source that is not still busy with the last. */
+  /** Polls every source that is not still busy with its last poll. */
   async poll(): Promise<void> {
     const pollId = ++lastPollId;
     const idle = [...this.trackers.values()].filter(
@@ -119,13 +120,14 @@ export class Fleet {
     await Promise.all(idle.map((tracker) => this.enqueue(tracker, () => tracker.poll(pollId))));
   }
 
-  /** Looks, waits out any grace once for the whole fleet, and looks again. */
+  /** Reaches final verdicts for a command: polls, waits out any grace, and polls again. */
   async settle(): Promise<void> {
     const { clock } = this.machine;
     this.discover();
     await this.poll();
     await this.waitOutGrace();
-    // Files that changed with no driver in sight: only watching on tells whether its verdicts mean anything.
+    // If files changed with no driver in sight, keep polling until it is clear whether drivers are
+    // hidden.
     if (!this.isUndecided()) return;
     while (this.isUndecided()) {
       await clock.sleep(UNDECIDED_POLL_MS);
@@ -134,13 +136,14 @@ export class Fleet {
     await this.waitOutGrace();
   }
 
-  /** A fresh and thorough look at one agent. */
+  /** Polls one agent's source now, checking its driver as thoroughly as before an alarm. */
   async recheck({ source, id }: AgentRef): Promise<Agent | undefined> {
     const tracker = this.trackers.get(source);
     if (tracker) await this.enqueue(tracker, () => tracker.poll(++lastPollId, [id]));
     return tracker?.agent(id);
   }
 
+  /** The elapsed times at which suspects can be confirmed. */
   dueTimes(): number[] {
     return [...this.trackers.values()].flatMap((tracker) => tracker.dueTimes);
   }
@@ -149,6 +152,7 @@ export class Fleet {
     return [...this.trackers.values()].some((tracker) => tracker.hasDriven);
   }
 
+  /** Whether a source has agents left to read, so that the next poll should follow at once. */
   isBehind(): boolean {
     return [...this.trackers.values()].some((tracker) => tracker.isBehind);
   }
@@ -187,7 +191,7 @@ export class Fleet {
     if (!this.settings.trusted) throw new Refusal(UNTRUSTED);
   }
 
-  /** The only way to a harness's programs, so that trust is checked in one place. */
+  /** How to run a source's programs. Throws in a workspace that is not trusted. */
   launchFor(location: string): Launch {
     const { executables, environment, demo } = this.settings;
     this.requireTrust();
@@ -229,10 +233,10 @@ export class Fleet {
     });
   }
 
-  /** A stop in one source can show a stop in another to have been a shutdown. */
+  /** Judges again the agents whose stop turns out to coincide with one in any source. */
   private reviewStops(): void {
     const changed = this.stops.findCoincidences(({ source, id }) => {
-      // The source is left out, so that a copy of a workspace is no stranger to its original.
+      // Families are compared without their source, so that a copied workspace is no coincidence.
       const root = this.trackers.get(source)?.rootOf(id);
       return `${root?.id ?? id} ${root?.name ?? ''}`;
     });

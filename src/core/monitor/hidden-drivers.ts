@@ -1,18 +1,19 @@
 import type { Observation } from '../model/vocabulary';
 
+/** How long files must keep changing before hidden drivers are suspected. */
 const SUSPECT_AFTER_MS = 10_000;
-/** A longer stillness ends a spell of change, so that brief drivers far apart add up to nothing. */
+/** The longest pause within one streak of changes. Short runs far apart then prove nothing. */
 const MAX_PAUSE_MS = 3000;
-/** A brief driver ends its turn. One that goes on within a turn is at work, however long its tools take. */
+/** The longest pause between two steps that still counts as one turn. */
 const MAX_PAUSE_IN_TURN_MS = 10 * 60_000;
 const MID_TURN_STEPS = 3;
-/** The guess lapses once nothing has borne it out for this long, or it would hide deaths for good. */
+/**
+ * How long a suspicion lasts without new evidence. If it never ended, it would hide deaths for
+ * good.
+ */
 const SUSPECT_FOR_MS = MAX_PAUSE_IN_TURN_MS;
 
-export const HIDDEN_DRIVERS =
-  'its files keep changing with no driver in sight, as when drivers run outside this container';
-
-/** Changes that follow one another with no long lull. */
+/** A run of changes with no long pause between them. */
 class Streak {
   count = 0;
   private began = 0;
@@ -35,12 +36,18 @@ class Streak {
   }
 }
 
-/** Notices a source that is plainly being driven although no driver has ever been seen there. */
+/**
+ * Detects a source whose files show work although no driver was ever seen there, as happens when
+ * the drivers run outside our container.
+ */
 export class HiddenDriverDetector {
   private suspectedUntil = -Infinity;
   private everSeen = false;
   private readonly changes = new Streak(MAX_PAUSE_MS);
-  /** By agent, since repairing a crashed turn looks like one such step, and many may be repaired. */
+  /**
+   * Steps within a turn, by agent. They are not summed, since repairing a crashed turn looks like
+   * one step, and many agents may be repaired at once.
+   */
   private readonly steps = new Map<string, Streak>();
 
   /** Whether the absence of a driver proves nothing just now. */
@@ -48,12 +55,15 @@ export class HiddenDriverDetector {
     return now < this.suspectedUntil;
   }
 
-  /** Whether a spell of change is under way that is not yet long enough to tell. */
+  /** Whether a streak of changes is under way that is not yet long enough to tell. */
   isUndecided(now: number): boolean {
     return !this.isSuspected(now) && !this.everSeen && this.changes.isUnderWay(now);
   }
 
-  /** `now` is a monotonic time. `isOurDoing` tells whether we have just sent to that agent. */
+  /**
+   * Takes one change of one agent. `now` is an elapsed time, and `isOwnChange` tells whether we
+   * have just sent to that agent.
+   */
   observe(
     before: Observation | undefined,
     after: Observation,
@@ -83,7 +93,10 @@ export class HiddenDriverDetector {
   }
 }
 
-/** A driver that dies at launch, or whose call fails, changes the record too, but gets no work done. */
+/**
+ * Whether a change shows work by an unseen driver. One that dies at launch, or whose call fails,
+ * changes the record too, and does not count.
+ */
 function showsWork(before: Observation, after: Observation): boolean {
   const onlyTookMail =
     after.debt?.shape === 'mail' &&
@@ -106,7 +119,7 @@ function isStepWithinTurn(before: Observation, after: Observation): boolean {
   );
 }
 
-/** Anyone can leave mail; only a driver changes the rest. */
+/** Whether the record changed by more than new mail, which needs no driver. */
 export function hasProgressed(before: Observation, after: Observation): boolean {
   return (
     before.newestEntry !== after.newestEntry ||

@@ -1,6 +1,6 @@
 import { FamilyIndex, type Family } from '../model/family';
 import { isDriven, type Agent, type SourceStatus } from '../model/vocabulary';
-import { oneLine } from '../wording/text';
+import { MONITOR_UNRESPONSIVE, monitorStopped } from '../wording/sources';
 import type { AgentRef, FleetUpdate } from './fleet';
 
 /** A copy of a fleet that runs elsewhere, kept current from its updates. */
@@ -8,7 +8,7 @@ export class FleetMirror {
   sources: readonly SourceStatus[] = [];
   /** Whether the first search is over. */
   ready = false;
-  /** An update has come only in part. */
+  /** Only some pieces of a large update have arrived. */
   receiving = false;
   readonly alarming = new Map<string, Agent>();
   readonly driven = new Map<string, Agent>();
@@ -19,19 +19,16 @@ export class FleetMirror {
   private isDismissed: (agent: Agent) => boolean = () => false;
   /** By source. */
   private readonly indexes = new Map<string, FamilyIndex>();
-  /** Agents from before a restart that the new fleet has yet to vouch for. */
+  /** The keys of agents that the restarted monitor has not reported yet. */
   private fromBeforeRestart = new Set<string>();
   private stoppedBecause: string | null = null;
   private unresponsive = false;
   private readonly listeners = new Set<() => void>();
 
-  /** A sentence on why what it shows may be out of date. */
+  /** A sentence on why the copy may be out of date, or null. */
   get stale(): string | null {
-    if (this.stoppedBecause !== null)
-      return `The monitor stopped (${oneLine(this.stoppedBecause)}) and is restarting.`;
-    return this.unresponsive
-      ? 'The monitor is not answering; a disk that it reads may be hanging.'
-      : null;
+    if (this.stoppedBecause !== null) return monitorStopped(this.stoppedBecause);
+    return this.unresponsive ? MONITOR_UNRESPONSIVE : null;
   }
 
   onChange(listener: () => void): { dispose(): void } {
@@ -49,7 +46,8 @@ export class FleetMirror {
       if (complete && !sources.some((source) => source.location === location))
         this.indexes.delete(location);
     }
-    // Putting a big source in order and drawing it are each too long to share one turn.
+    // Sort the families now, since sorting and drawing in one turn of the event loop would stall
+    // it.
     if (endsPieces) for (const { location } of sources) this.families(location);
     if (complete) {
       for (const key of this.fromBeforeRestart) this.remove(key);

@@ -12,17 +12,20 @@ import {
   type Observation,
   type SourceStatus,
 } from '../model/vocabulary';
-import { countOf } from '../wording/text';
+import { HIDDEN_DRIVERS, HIDDEN_DRIVERS_GAP, uncertainAgentsGap } from '../wording/sources';
 import { logAlarmChange, logSourceChange } from './change-log';
-import { HIDDEN_DRIVERS, HiddenDriverDetector, hasProgressed } from './hidden-drivers';
+import { HiddenDriverDetector, hasProgressed } from './hidden-drivers';
 import type { OwnActions } from './own-actions';
 import type { StopClassifier } from './stops';
 
-/** Longer than the gap between two drivers, measured at 105 ms or less. */
+/**
+ * The least time between the two polls that confirm an alarm. The gap between one driver and the
+ * next was measured at 105 ms or less.
+ */
 const CONFIRM_AFTER_MS = 200;
 /** A source that cannot be read is tried again this often. */
 const RETRY_MS = 5000;
-/** What changes in an agent's record this soon after we sent to it is our own doing. */
+/** A change this soon after we sent to an agent is taken to be caused by us. */
 const OWN_CHANGE_MS = 60_000;
 
 /** What the trackers of one fleet share. */
@@ -35,12 +38,12 @@ export interface TrackerContext {
 
 export interface AgentChanges {
   changed: Agent[];
-  /** Keys. */
+  /** The keys of the agents that are gone. */
   removed: string[];
 }
 
 interface Tracked {
-  /** As last reported, which `agent` overrides while its driver is in doubt. */
+  /** As the source reported it. `agent` may differ, as when the whole source is uncertain. */
   observation: Observation;
   agent: Agent;
   proof: Proof | null;
@@ -48,10 +51,12 @@ interface Tracked {
 
 /** Turns one source's observations into verdicts, holding back each alarm until it is proven. */
 export class SourceTracker {
-  /** Its last look is over, and left something unread. */
+  /** Its last poll left agents unread. */
   isBehind = false;
   private readonly tracked = new Map<string, Tracked>();
-  /** When each suspicion may be confirmed, in elapsed time, so that setting the clock hurries none. */
+  /**
+   * When each suspect can be confirmed. These are elapsed times, so setting the clock changes none.
+   */
   private readonly suspects = new Map<string, number>();
   private readonly driven = new Set<string>();
   private readonly hiddenDrivers = new HiddenDriverDetector();
@@ -92,7 +97,7 @@ export class SourceTracker {
     return this.tracked.get(id)?.agent;
   }
 
-  /** `insist` names agents to check as thoroughly as a suspect. */
+  /** Polls the source. The agents in `recheck` are checked as thoroughly as a suspect. */
   async poll(pollId: number, recheck: readonly string[] = []): Promise<AgentChanges> {
     const now = this.clock.elapsed();
     this.isBehind = false;
@@ -122,7 +127,7 @@ export class SourceTracker {
     logSourceChange(this.context.machine.log, before, this.status);
   }
 
-  /** For when something outside the source that verdicts depend on has changed. */
+  /** Judges agents again after a change outside the source, such as a setting. */
   rejudge(ids: Iterable<string> = this.tracked.keys()): Agent[] {
     return [...ids].flatMap((id) => {
       const known = this.tracked.get(id);
@@ -176,7 +181,7 @@ export class SourceTracker {
     return { changed: agents, removed: removedKeys };
   }
 
-  /** Drivers can be hidden only from inside a container, so elsewhere there is nothing to guess. */
+  /** Feeds the detector, but only in a container: elsewhere no driver can be hidden. */
   private detectHiddenDrivers(changed: readonly Observation[], now: number): void {
     const { machine, ownActions } = this.context;
     if (this.status.remote || !machine.inContainer) return;
@@ -191,15 +196,14 @@ export class SourceTracker {
     this.suspectsHiddenDrivers = this.hiddenDrivers.isSuspected(now);
   }
 
-  /** A sentence on the alarms that doubt about drivers is holding back, if any. */
+  /** A sentence on the alarms that are held back because drivers cannot be seen, if any. */
   private uncertaintyGap(): string | null {
-    if (this.suspectsHiddenDrivers) return `Nothing alarms here, because ${HIDDEN_DRIVERS}.`;
+    if (this.suspectsHiddenDrivers) return HIDDEN_DRIVERS_GAP;
     const [why] = this.uncertainSuspects.values();
-    return why === undefined
-      ? null
-      : `${countOf(this.uncertainSuspects.size, 'agent')} may have no driver, and cannot alarm: ${why}.`;
+    return why === undefined ? null : uncertainAgentsGap(this.uncertainSuspects.size, why);
   }
 
+  /** Returns the proof once a suspect is confirmed. Until then it notes when that can be. */
   private prove(observation: Observation, confirmed: boolean, confirmAt: number): Proof | null {
     const { id, changedAt } = observation;
     if (!isSuspect(this.withUncertainty(observation))) {
@@ -213,7 +217,7 @@ export class SourceTracker {
       return { words: this.source.poller.explain(id) };
     }
     if (!unchanged || !this.suspects.has(id)) {
-      // A file dated in the future must not put its alarm off until then.
+      // The time is clamped, or a file dated in the future would put its alarm off until then.
       const stillFor = Math.max(0, this.clock.now() - changedAt);
       const graceEnds =
         this.clock.elapsed() + this.context.settings().graceSeconds * 1000 - stillFor;
@@ -222,7 +226,7 @@ export class SourceTracker {
     return null;
   }
 
-  /** What was last seen stays on show, but none of it is vouched for. */
+  /** Records that the source cannot be read. Its agents stay listed, as uncertain. */
   private markUnreadable(problem: string): AgentChanges {
     const repeated = this.status.problem === problem;
     this.updateStatus({ reading: false, problem, gap: null, banners: [] });
@@ -231,7 +235,7 @@ export class SourceTracker {
     return { changed: repeated ? [] : this.rejudge(), removed: [] };
   }
 
-  /** Why nothing that the source says of drivers can be trusted, if so. */
+  /** Why every driver in this source is uncertain, or null. */
   private whyAllUncertain(): string | null {
     const { problem } = this.status;
     if (problem !== null) return `its source cannot be read (${problem})`;
@@ -268,7 +272,7 @@ export class SourceTracker {
   }
 }
 
-/** Why an agent that is owed a driver can be neither cleared nor alarmed on, if so. */
+/** For an agent that would alarm if its driver were known to be gone: why that is not known. */
 function whyUncertainSuspect(observation: Observation): string | null {
   const { driver, fault, hidden } = observation;
   if (driver.kind !== 'unknown' || driver.temporary || hidden || fault?.cause === 'stopped')
@@ -276,7 +280,7 @@ function whyUncertainSuspect(observation: Observation): string | null {
   return isSuspect({ ...observation, driver: { kind: 'gone' } }) ? driver.why : null;
 }
 
-/** More mail for an orphan is new evidence, but no reason to doubt that it is one. */
+/** Whether an alarm on `before` would also hold for `after`. More mail makes no difference. */
 function isSameEvidence(before: Observation, after: Observation): boolean {
   return (
     !hasProgressed(before, after) &&

@@ -1,4 +1,4 @@
-/** A signal is not a decision: tells the stops that someone chose from those that a shutdown caused. */
+/** Tells a stop that someone chose from one that a shutdown caused. Both leave the same marks. */
 
 import { agentKey, type Observation, type Stop } from '../model/vocabulary';
 import type { OwnActions } from './own-actions';
@@ -7,7 +7,7 @@ import type { OwnActions } from './own-actions';
 const TOGETHER_MS = 2000;
 /** A stop this soon before the machine started belongs to its shutdown. */
 const BEFORE_BOOT_MS = 5 * 60_000;
-/** A harness may write a stop down a moment after it has answered for it. */
+/** How long after our request has ended a harness may still record the stop. */
 const SLACK_MS = 2000;
 /** How long a stop of ours may take, for one whose end was never noted. */
 const LONGEST_STOP_MS = 60_000;
@@ -28,7 +28,7 @@ interface Signal {
   family: string;
 }
 
-/** The stops of every source's agents, since one shutdown reaches them all. */
+/** Classifies the stops of all sources together, since one shutdown reaches them all. */
 export class StopClassifier {
   /** Each agent's newest stop, by its key. */
   private readonly known = new Map<string, KnownStop>();
@@ -39,7 +39,10 @@ export class StopClassifier {
     private readonly bootedAt: () => number,
   ) {}
 
-  /** The observation with its stop explained. `proven` says that it is about to alarm. */
+  /**
+   * Returns the observation, with its fault set to `stopped` or `died` where the stop shows which.
+   * `proven` says that it is about to alarm.
+   */
   classify(source: string, observation: Observation, proven: boolean): Observation {
     const { id, driver, fault, stop } = observation;
     const key = agentKey(source, id);
@@ -93,20 +96,28 @@ export class StopClassifier {
     return known;
   }
 
-  /** Any earlier time counts too, since a stop whose own time is lost is dated by the work before it. */
+  /**
+   * Whether Foundling asked for this stop. Any earlier time counts, since a stop whose own time was
+   * lost is dated by the work before it.
+   */
   private isOurs(key: string, { at }: Stop): boolean {
     const ours = this.ownActions.ownStop(key);
     return ours !== null && at <= (ours.endedAt ?? ours.at + LONGEST_STOP_MS) + SLACK_MS;
   }
 
-  /** A driver that we ended may leave what looks like a death: an open turn, or a shutdown. */
+  /**
+   * Whether what looks like a death, such as an open turn, was left by a driver that we stopped.
+   */
   private endedByUs(key: string, { debt, fault, newestRun, queued }: Observation): boolean {
     if (!debt || debt.shape === 'inbox' || (fault && fault.cause !== 'died')) return false;
     const ours = this.ownActions.ownStop(key);
     return ours !== null && ours.run === newestRun && queued <= ours.queued;
   }
 
-  /** When a window of ours drives a turn and closes, the harness records a cancel by the person. */
+  /**
+   * Whether the stop was one of our windows closing while it drove the turn, which the harness
+   * records as a cancel by the person.
+   */
   private wasCancelledByClosing(key: string, { newestRun }: Observation, stop: Stop): boolean {
     const attempt = this.ownActions.lastAttempt(key);
     if (!attempt?.attached || attempt.delivery === 'none' || stop.at < attempt.at) return false;
@@ -114,7 +125,7 @@ export class StopClassifier {
   }
 }
 
-/** The stops that have one of another family just before them in the list. */
+/** Yields each stop that closely follows a stop of another family in the list. */
 function* nearAnotherFamily(signals: readonly Signal[]): Iterable<KnownStop> {
   let previous: Signal | undefined;
   let otherFamily: Signal | undefined;
@@ -135,7 +146,7 @@ function asStopped(observation: Observation): Observation {
   };
 }
 
-/** A stop that cut no work off is left as it is. */
+/** Turns a stop into a death, unless it cut no work off. */
 function asDeath(observation: Observation, stop: Stop): Observation {
   const debt = stop.owed ?? observation.debt;
   if (!debt || debt.shape === 'inbox') return observation;

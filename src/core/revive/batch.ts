@@ -10,12 +10,12 @@ import type { RevivalRequest } from './plan';
 import type { Progress } from './send';
 
 const AT_ONCE = 3;
-/** These are about one agent's prompt, and say nothing of how the next will fare. */
+/** The failures that come from one agent's prompt, and say nothing about its provider. */
 const OWN_FAILURES: ReadonlySet<unknown> = new Set<Failure>(['overfull', 'history', 'declined']);
 
 export interface BatchOptions {
   revive(agent: Agent, progress: Progress): Promise<Outcome>;
-  /** Nothing more is sent, and what has been is no longer waited for. */
+  /** Once aborted, nothing more is sent, and no answer is waited for. */
   cancelled: AbortSignal;
   /** Called once for each agent. */
   report(agent: Agent, outcome: Outcome): void;
@@ -28,7 +28,10 @@ export function batchRequest(agent: Agent, text: string, startedAt: number): Rev
   return { source, id, text, startedAt, seenEntry, evenIfItWontHelp };
 }
 
-/** Few records name the provider, so the model's family stands for it, or with no model the source. */
+/**
+ * Names an agent's provider. Few records do, so the model's family stands for it, or else the
+ * source.
+ */
 function providerOf({ source, context }: Agent): string {
   return context.model?.split(/[-/]/)[0] ?? source;
 }
@@ -52,7 +55,10 @@ export async function reviveAll(agents: readonly Agent[], options: BatchOptions)
   const running = new Set<Promise<void>>();
   const revivals: Promise<void>[] = [];
 
-  /** Resolves when the next agent may go: a slow answer gives up its lane, and is still followed. */
+  /**
+   * Starts one revival, and resolves when the next may start. A slow answer frees its slot, and is
+   * still followed.
+   */
   const start = (agent: Agent): Promise<void> =>
     new Promise((freeSlot) => {
       const provider = providerOf(agent);

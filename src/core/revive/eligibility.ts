@@ -5,7 +5,7 @@ import { isDriven, type Agent, type Observation } from '../model/vocabulary';
 import { remedyOf } from '../wording/sentences';
 import { formatNumber } from '../wording/text';
 
-/** Linux refuses a longer argument. */
+/** The longest argument that Linux lets a program take. */
 const MESSAGE_LIMIT_BYTES = 131_071;
 
 /** Why this text cannot be sent to any agent, if it cannot. */
@@ -26,12 +26,12 @@ export function whyMessageWontHelp(agent: Agent): string | null {
   return agent.unreachable?.remedy ?? remedyOf({ ...agent, cause: agent.fault?.cause ?? null });
 }
 
-/** A driver started without a message would find work: a turn to finish, or a held call to ask about. */
+/** Whether a driver started without a message would find work: a turn to finish, or a held call. */
 export function canResume(agent: Observation): boolean {
   return hasAction(agent, RESUME) && agent.driver.kind !== 'alive' && agent.debt !== null;
 }
 
-/** A message that knows nothing of its case would do: there is nothing to mend or to ask for first. */
+/** Whether a general stock message would do, with nothing to mend or to ask for first. */
 export function needsOnlyAMessage({ revivable, cause }: Agent): boolean {
   return revivable && cause !== 'truncated';
 }

@@ -17,7 +17,10 @@ import { oneLine } from '../wording/text';
 const FORMAT_VERSION = 1;
 const DAY_MS = 24 * 60 * 60_000;
 const KEPT_MS = 30 * DAY_MS;
-/** Several hundred attempts, of which only the newest matter. */
+/**
+ * How much of the end of a file is read. That is several hundred attempts, and only the newest
+ * matter.
+ */
 const READ_BYTES = 256 * 1024;
 
 /** One message, or one start of a driver without a message. */
@@ -35,7 +38,9 @@ export interface Attempt extends OwnAttempt {
 /** The journal cannot be read or written, so nothing may be sent. */
 export class JournalError extends Error {}
 
-/** Recognises a message without keeping it, from as much of it as every harness shows. */
+/**
+ * A hash that recognises a message without storing it. It covers as much as every harness shows.
+ */
 export function digestOf(text: string): string {
   return createHash('sha256').update(oneLine(text, 1000)).digest('hex').slice(0, 32);
 }
@@ -80,12 +85,15 @@ export class Journal implements OwnActions {
     return id;
   }
 
-  /** A line that cannot be written leaves the attempt unfinished, which errs towards not sending. */
+  /**
+   * Adds facts to an attempt. If that fails the attempt stays unfinished, which errs towards not
+   * sending.
+   */
   amend(key: string, id: string, facts: Partial<Attempt>): void {
     ifReadable(() => this.append(key, { id, ...facts }));
   }
 
-  /** When release 0.1.0, which kept only that, last sent the agent a message. */
+  /** When release 0.1.0 last sent the agent a message. That is all it stored. */
   receipt(key: string): number | null {
     return parseInt(ifReadable(() => readText(this.path(key, 'sent')))?.text ?? '', 10) || null;
   }
@@ -95,7 +103,10 @@ export class Journal implements OwnActions {
     return typeof stop.at === 'number' ? (stop as unknown as OwnStop) : null;
   }
 
-  /** Null forgets it. A stop must not wait on the journal, so a failure to write is passed over. */
+  /**
+   * Records a stop, or with null deletes it. A failure is ignored, since it must not prevent the
+   * stop.
+   */
   setOwnStop(key: string, stop: OwnStop | null): void {
     const path = this.path(key, 'stop');
     ifReadable(() => {
@@ -120,7 +131,9 @@ export class Journal implements OwnActions {
     return join(this.directory, `${fileNameFor(key)}.${extension}`);
   }
 
-  /** The line break comes first, so that a line which a full disk tore spoils no other. */
+  /**
+   * Appends a line. The line break comes first, so that a line torn by a full disk spoils no other.
+   */
   private append(key: string, line: object): void {
     mkdirSync(this.directory, { recursive: true, mode: 0o700 });
     appendFileSync(

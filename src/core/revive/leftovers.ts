@@ -7,7 +7,10 @@ import { isInterrupted, type Agent, type Call, type LeftoverProcess } from '../m
 import { oneLine } from '../wording/text';
 import { Journal } from './journal';
 
-/** A tool starts this soon after the entry that calls it, give or take the clocks' rounding. */
+/**
+ * When a tool's process starts, counted from the entry that calls it. Rounding can put it a little
+ * before.
+ */
 const START_RANGE_MS = [-1500, 5000] as const;
 /** Two readings of one process's start differ by less than this. */
 const SAME_START_MS = 1500;
@@ -15,8 +18,8 @@ const SAME_START_MS = 1500;
 type Located = Process & { folder: string };
 
 /**
- * A tool can outlive its driver. Answers for each agent in turn, from one listing of the processes.
- * A revival answers the interrupted call, so from then on its processes are known from the journal.
+ * Returns, for each agent, the processes that its interrupted tool call may have left running.
+ * A revival gives that call a result, so from then on they are known from the journal.
  */
 export async function findLeftovers(
   agents: readonly (Agent | undefined)[],
@@ -50,7 +53,9 @@ function stillRuns({ pid, startedAt }: LeftoverProcess, processes: ProcessTable)
   return Math.abs(drift) < SAME_START_MS && isRunning(pid);
 }
 
-/** It is known by running in the agent's folder, with the call's command or from the call's moment. */
+/**
+ * The processes in the agent's folder that run the call's command, or started when the call did.
+ */
 async function leftoversOf(
   { debt, worktree, toolMarker }: Agent,
   running: readonly Located[],
@@ -73,14 +78,17 @@ async function leftoversOf(
   return leftovers;
 }
 
-/** Matches whole words, so that `ls` is not found in `gopls`. A shortened input may end mid-word. */
+/**
+ * Whether a process runs the call's command. Whole words are matched, so `ls` is not found in
+ * `gopls`, but a shortened input may end mid-word.
+ */
 function runsCommand(argv: readonly string[], { input }: Call): boolean {
   const command = ` ${oneLine(argv.join(' '), 1000)} `;
   const wanted = input.endsWith('…') ? input.slice(0, -1) : `${input} `;
   return input !== '' && (command.includes(` ${wanted}`) || command.includes(`/${wanted}`));
 }
 
-/** Folders would crowd out the names that tell a person which process this is. */
+/** A command line without its folders, which would crowd out the names that identify it. */
 function shortCommand(argv: readonly string[]): string {
   const isPath = (word: string): boolean => isAbsolute(word) && !/\s/.test(word);
   return oneLine(argv.map((word) => (isPath(word) ? basename(word) : word)).join(' '), 80);

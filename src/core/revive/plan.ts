@@ -4,13 +4,13 @@ import { RESUME, hasAction } from '../model/actions';
 import type { QueuedMessage, ReplyTarget } from '../model/harness';
 import { wasTaken, type OutcomeFacts, type Reason, type Resumed } from '../model/outcome';
 import { isDriven, type Agent } from '../model/vocabulary';
-import { isStockMessage } from '../wording/reviving';
+import { REPLY_WOULD_GO_ASTRAY, isStockMessage } from '../wording/reviving';
 import { canResume, whyMessageWontHelp } from './eligibility';
 import { digestOf, type Attempt } from './journal';
 
 /** For this long, the text of an attempt that was cut short counts as said. */
 const REPEAT_MS = 24 * 60 * 60_000;
-/** A receipt was written once its proof had ended, which took up to this long. */
+/** How long after its message release 0.1.0 could write a receipt. */
 const RECEIPT_LAG_MS = 60_000;
 
 export interface RevivalRequest {
@@ -20,13 +20,13 @@ export interface RevivalRequest {
   text: string | null;
   /** When the person began. A message that anyone sent since then makes this one a repeat. */
   startedAt: number;
-  /** The newest entry that they saw then. */
+  /** The agent's newest entry at that time. */
   seenEntry?: string | null;
   /** Send although the record says that a message will not help. */
   evenIfItWontHelp?: boolean;
   /** Send although the agent may have an earlier copy. */
   evenIfAlreadySent?: boolean;
-  /** An ordinary message: it is sent whatever state the agent is in. */
+  /** It is a message and not a revival, so it is sent whatever state the agent is in. */
   isPlainMessage?: boolean;
 }
 
@@ -41,14 +41,12 @@ export interface PriorMessages {
 
 export type Plan = 'send' | Resumed | OutcomeFacts;
 
-const MISDIRECTED =
-  'It was last written to by someone other than the agent that waits for its reply, so only a new message brings the reply back there.';
-
+/** Returns `send`, or the reason to resume without a message, or the outcome of doing neither. */
 export function planFor(agent: Agent, request: RevivalRequest, prior: PriorMessages): Plan {
   const { text, isPlainMessage, evenIfItWontHelp, evenIfAlreadySent } = request;
   const refusal = isPlainMessage ? null : whyNotRevive(agent, request, prior);
   if (refusal) return refusal;
-  const detail = prior.replyTarget?.needsMessage ? MISDIRECTED : undefined;
+  const detail = prior.replyTarget?.needsMessage ? REPLY_WOULD_GO_ASTRAY : undefined;
   if (text === null) {
     if (!hasAction(agent, RESUME)) return notSent('cannot-resume');
     if (detail && !evenIfItWontHelp) return { ...notSent('needs-message'), detail };
@@ -112,7 +110,7 @@ function earlierCopy(
   const newest = messages.at(-1);
   if (!newest || !isUnfinished(newest)) return null;
   if (newest.reply === agent.newestReply) return 'may-have-been-sent';
-  // Once the model has answered, another death deserves the stock message again. Other words do not.
+  // The model answered and the agent has died again, so the stock message is no repeat.
   if (isStock && (agent.debt || agent.fault)) return null;
   return now - newest.at < REPEAT_MS ? 'may-have-been-sent' : null;
 }
@@ -121,10 +119,12 @@ function isUnfinished({ delivery = 'unknown' }: Attempt): boolean {
   return delivery === 'unknown';
 }
 
-/** An earlier message is in the transcript, and this one would add nothing while it lacks its answer. */
+/**
+ * Whether an earlier message is in the transcript unanswered, so that this one would add nothing.
+ */
 function isUnanswered(text: string, agent: Agent, { attempts }: PriorMessages): boolean {
   const newest = attempts.findLast(wasTaken);
-  // The stock message for a reply that was cut off asks for something: a shorter one.
+  // The stock message for a truncated reply does add something: it asks for a shorter one.
   const saysOnlyGoOn = isStockMessage(text) && agent.fault?.cause !== 'truncated';
   return newest?.reply === agent.newestReply && (saysOnlyGoOn || newest.digest === digestOf(text));
 }

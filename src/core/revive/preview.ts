@@ -1,24 +1,26 @@
-/** What a box for a message needs to know before the person types, and after a reload. */
+/** What a message box needs to know before the person types, and after a reload. */
 
 import type { Delivery } from '../model/outcome';
 import { agentKey } from '../model/vocabulary';
 import type { AgentRef, Fleet } from '../monitor/fleet';
+import { describeReplyTarget } from '../wording/reviving';
 import { oneLine } from '../wording/text';
 import { Journal, digestOf } from './journal';
 
 /** Some harnesses date a message in whole seconds. */
 const ROUNDING_MS = 1000;
 
-/** What to tell the person of the name that their message would go under. Null if it goes as theirs. */
+/** A note on whose name a message would go under. Null if it goes as the person's. */
 export async function replyTargetNote(
   fleet: Fleet,
   { source, id }: AgentRef,
 ): Promise<string | null> {
-  const sender = await fleet.source(source).sender.replyTargetOf?.(id);
-  if (!sender) return null;
-  const name = oneLine(fleet.agent({ source, id: sender.id })?.name ?? sender.id, 80);
-  const notice = `The text goes under the name of ${name}, so that the reply still goes there.`;
-  return sender.warning === undefined ? notice : `${notice} ${oneLine(sender.warning, 600)}`;
+  const target = await fleet.source(source).sender.replyTargetOf?.(id);
+  if (!target) return null;
+  return describeReplyTarget(
+    fleet.agent({ source, id: target.id })?.name ?? target.id,
+    target.warning,
+  );
 }
 
 /** What could go wrong with the agent's reply to another, however it is revived. */
@@ -27,7 +29,10 @@ export async function replyWarning(fleet: Fleet, { source, id }: AgentRef): Prom
   return warning === undefined ? null : oneLine(warning, 600);
 }
 
-/** What became of a text whose sending began at `since` and was then lost sight of. */
+/**
+ * Finds what became of a text whose sending began at `since`, for a window that was reloaded
+ * meanwhile.
+ */
 export async function deliveryOf(
   fleet: Fleet,
   { source, id }: AgentRef,

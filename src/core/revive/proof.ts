@@ -6,11 +6,11 @@ import type { Fleet } from '../monitor/fleet';
 import { NO_EVIDENCE, remedyOf } from '../wording/sentences';
 import { oneLine } from '../wording/text';
 
-/** How soon after the hand-over a driver must show itself. */
+/** How soon after sending a driver must appear. */
 const DRIVER_TIMEOUT_MS = 10_000;
-/** Most failures come at once, so the first looks are close together. */
+/** The time between polls. It starts short, since most failures come at once. */
 const POLL_MS = { first: 100, longest: 500 };
-/** A driver counts as ended once none has been seen for this long, which covers a log that trails it. */
+/** How long a driver must be gone to count as ended, since its log can trail it. */
 const ENDED_MS = 1000;
 
 export interface ProofResult extends Omit<OutcomeFacts, 'delivery'> {
@@ -18,7 +18,10 @@ export interface ProofResult extends Omit<OutcomeFacts, 'delivery'> {
   agent: Agent;
 }
 
-/** `before` is the agent just before the attempt. Gives up after `PROOF_TIMEOUT_MS`, and may be called again. */
+/**
+ * Polls until the attempt has a result. `before` is the agent just before the attempt. It gives up
+ * after `PROOF_TIMEOUT_MS`, and may then be called again.
+ */
 export async function awaitProof(fleet: Fleet, before: Agent): Promise<ProofResult> {
   const { clock } = fleet.machine;
   const beganAt = clock.elapsed();
@@ -32,7 +35,7 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<ProofResu
     const now = clock.elapsed();
     if (agent.newestReply !== null && agent.newestReply !== before.newestReply) {
       repliedAt ??= now;
-      // A last reply may be a refusal, which the record shows only once its driver has left.
+      // A final reply may be a refusal, which the record shows only once the driver has exited.
       const isSettled = !isDriven(agent) || agent.debt !== null || now - repliedAt >= ENDED_MS;
       if (agent.fault?.failure === 'declined') return failedResult(fleet, before, agent, true);
       if (isSettled) return { reason: before.debt || before.fault ? 'answered' : 'replied', agent };
@@ -41,7 +44,8 @@ export async function awaitProof(fleet: Fleet, before: Agent): Promise<ProofResu
     const seen = driver.kind === 'alive' && !driver.presumed;
     if (seen || newestEntry !== before.newestEntry || newestRun !== before.newestRun)
       startedAt ??= now;
-    // On a server our own message changes the record, which says nothing of a driver.
+    // A driver that was only ever presumed did not start: our own message changes a server's
+    // record.
     if (driver.kind === 'alive') onlyPresumed = !seen && onlyPresumed !== false;
     // A debounce ends by itself, so the attempt is still under way.
     const undriven = driver.kind === 'gone' && wait?.kind !== 'debounce';
@@ -65,7 +69,7 @@ function failedResult(fleet: Fleet, before: Agent, agent: Agent, started: boolea
   if (wait?.kind === 'hold') return { reason: 'still-held', detail: wait.remedy, agent };
   const detail = quoteOf(fleet, agent) ?? NO_EVIDENCE;
   const failure = fault?.cause === 'refused' ? fault.cause : fault?.failure;
-  // A driver that ends before it calls the model leaves the earlier call's failure standing.
+  // An unchanged revision means that the fault is the earlier call's, not this attempt's.
   if (!fault || !failure || agent.revision === before.revision)
     return { reason: started ? 'driver-ended' : 'no-driver', detail, agent };
   const remedy = remedyOf({ ...agent, cause: fault.cause }) ?? '';

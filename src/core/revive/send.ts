@@ -1,4 +1,6 @@
-/** Reaches an agent: asks the person, looks at liveness, writes the journal, sends, and follows. */
+/**
+ * Revives an agent: asks the person, checks liveness, writes the journal, sends, and awaits proof.
+ */
 
 import { tryClaim, type Claim } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
@@ -16,20 +18,29 @@ import { findLeftovers } from './leftovers';
 import { planFor, type Plan, type RevivalRequest } from './plan';
 import { awaitProof, type ProofResult } from './proof';
 
-/** Longer than a harness may take over one message. */
+/**
+ * How long to wait for another window's send. It is longer than a harness may take over one
+ * message.
+ */
 const CLAIM_TIMEOUT_MS = 3 * 60_000;
 
-/** Hears how an attempt stands: once the harness has it, and again if the answer is slow. */
+/** Gets interim outcomes: once the harness has the message, and again if the answer is slow. */
 export type Progress = (interim: Outcome) => void;
 
 export interface RevivalListener {
   /** For a caller that stays open. A live driver is then followed for as long as the answer takes. */
   progress?: Progress;
-  /** Gets the outcome before the journal does, so that an attempt nobody heard of stays unfinished. */
+  /**
+   * Gets each outcome before the journal does, so that an attempt that nobody heard of stays
+   * unfinished.
+   */
   tell?(outcome: Outcome): void;
 }
 
-/** Never throws: a failure is an outcome, which says whether the message may have gone. */
+/**
+ * Makes one attempt. It never throws: an error is an outcome, which says whether the message may
+ * have gone.
+ */
 export async function revive(
   fleet: Fleet,
   request: RevivalRequest,
@@ -71,7 +82,7 @@ class Revival {
     const problem = request.text === null ? null : whyUnsendable(request.text);
     if (problem) return this.finish({ reason: 'bad-message', detail: problem });
     const launch = fleet.launchFor(request.source);
-    // The first look only spares the person a needless question. The second one decides.
+    // This early check only spares the person a needless question. The one under the claim decides.
     const { plan: early } = await this.decide();
     if (typeof early === 'object') return this.finish(early);
     const route = await fleet.source(request.source).sender.route(request.id, launch);
@@ -106,7 +117,10 @@ class Revival {
     for (const claim of this.claims.splice(0)) claim.release();
   }
 
-  /** One claim covers a whole revival. The other covers just the sending, so messages take turns. */
+  /**
+   * Takes a claim that other windows honour. A revival holds one throughout, so that there is only
+   * one at a time, and every message holds another while it is sent.
+   */
   private claim(name: string): Claim | null {
     const { journal } = this;
     const claim = journal.guard('written', () => tryClaim(journal.directory, name));

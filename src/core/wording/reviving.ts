@@ -61,3 +61,11 @@ export function leftoverWarning(leftovers: readonly LeftoverProcess[]): string |
     leftovers.length > named.length ? ` and ${leftovers.length - named.length} more` : '';
   return `An interrupted call may still be running, and could run twice: ${leftovers.length === 1 ? 'process' : 'processes'} ${named.join(', ')}${rest}.`;
 }
+
+export const REPLY_WOULD_GO_ASTRAY =
+  'It was last written to by someone other than the agent that waits for its reply, so only a new message brings the reply back there.';
+
+export function describeReplyTarget(name: string, warning: string | undefined): string {
+  const note = `The text goes under the name of ${oneLine(name, 80)}, so that the reply still goes there.`;
+  return warning === undefined ? note : `${note} ${oneLine(warning, 600)}`;
+}

@@ -14,7 +14,7 @@ import {
 } from './phrases';
 import { countOf, formatDuration, formatNumber, formatTimeLeft, joinParts, oneLine } from './text';
 
-/** What is needed to speak of time. */
+/** What the sentences about time need to know. */
 export interface TimeContext {
   now: number;
   quietMinutes: number;
@@ -33,7 +33,7 @@ export function nameOf(agent: Pick<Agent, 'name'>): string {
   return oneLine(agent.name, 1000);
 }
 
-/** Two characters at most, which is all that a file decoration takes. */
+/** The badge of an agent's row. A file decoration takes two characters at most. */
 export function badgeOf({ state, uncertain, attention }: Agent): string {
   if (attention) return `!${GLYPHS[state]}`;
   return uncertain ? `${GLYPHS[state]}?` : GLYPHS[state];
@@ -53,7 +53,7 @@ function isQuiet(agent: Agent, { now, quietMinutes }: TimeContext): boolean {
   );
 }
 
-/** The few words beside its name: the fact first. */
+/** The few words beside an agent's name, its state or cause first. */
 export function summaryOf(agent: Agent, time: TimeContext): string {
   const busy = isDriven(agent) && !agent.wait;
   const detail = busy
@@ -92,6 +92,7 @@ function wordsFor(cause: Cause, { fault, stop }: Agent): CauseWords {
   return cause === 'stopped' && stop?.by === 'signal' ? INTERRUPTED : CAUSES[cause];
 }
 
+/** An agent's cause, wait or state in two or three words. */
 export function factOf(agent: Agent): string {
   const { state, uncertain, orphan, cause, wait } = agent;
   if (cause) return wordsFor(cause, agent).fact;
@@ -110,6 +111,7 @@ export interface Banner {
   detail: string;
 }
 
+/** The banner under an agent that needs attention, or null. */
 export function bannerOf(agent: Agent): Banner | null {
   const { attention, orphan, cause, wait, words, debt } = agent;
   if (!attention) return null;
@@ -130,7 +132,7 @@ export function bannerOf(agent: Agent): Banner | null {
   };
 }
 
-/** What to say in place of a quote. Only a death leaves the reason open. */
+/** What to say of a death that has no quote. Other causes explain themselves. */
 export function textWithoutQuote({ words, cause, stop }: Agent): string | null {
   if (words || cause !== 'died') return null;
   return stop?.current && stop.by === 'shutdown' ? SHUTDOWN : NO_EVIDENCE;
@@ -187,6 +189,7 @@ export function verdictOf(agent: Agent, time: TimeContext): string {
   return sentences.join(' ');
 }
 
+/** A sentence on what would help the agent, or null if it needs nothing. */
 export function remedyOf(agent: Agent): string | null {
   const { cause, orphan, fault, wait, unreachable, failure, messageWontHelp } = agent;
   if (unreachable && (cause ?? orphan)) return unreachable.remedy;

@@ -1,6 +1,7 @@
-/** What is said about a source. */
+/** What is said about a source, and about the monitor that watches it. */
 
 import type { Host, SourceStatus } from '../model/vocabulary';
+import { countOf, oneLine } from './text';
 
 /** A sentence on why alarms in this source would go unseen, if they would. */
 export function blindSpotOf({ problem, gap }: SourceStatus): string | null {
@@ -19,4 +20,20 @@ export function pollingNote(failure: string | null): string | null {
 
 export function describeHost({ pid, page, log }: Host): string {
   return `The host that Foundling started is process ${pid}${page === null ? '' : `, at ${page}`}. It keeps running until you end it. Its log is ${log}.`;
+}
+
+export const HIDDEN_DRIVERS =
+  'its files keep changing with no driver in sight, as when drivers run outside this container';
+
+export const HIDDEN_DRIVERS_GAP = `Nothing alarms here, because ${HIDDEN_DRIVERS}.`;
+
+export function uncertainAgentsGap(count: number, why: string): string {
+  return `${countOf(count, 'agent')} may have no driver, and cannot alarm: ${why}.`;
+}
+
+export const MONITOR_UNRESPONSIVE =
+  'The monitor is not answering; a disk that it reads may be hanging.';
+
+export function monitorStopped(reason: string): string {
+  return `The monitor stopped (${oneLine(reason)}) and is restarting.`;
 }

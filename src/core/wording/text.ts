@@ -13,7 +13,7 @@ export function oneLine(text: string, limit = 200): string {
   const line = plain(text.slice(0, limit * 20))
     .replace(/\s+/g, ' ')
     .trim();
-  // Rebuilding it also frees the long string that a slice would keep alive.
+  // The copy also lets go of the original, which a slice would keep in memory.
   const characters = Array.from(line);
   return characters.length > limit
     ? `${characters.slice(0, limit - 1).join('')}…`

@@ -21,7 +21,7 @@ export class Messenger {
     private readonly drafts: Drafts,
   ) {}
 
-  /** With `ordinary` the text is sent whether or not the agent has a driver. */
+  /** Asks for a text and sends it. A plain message goes whether or not the agent has a driver. */
   async ask(agent: Agent, isPlainMessage: boolean): Promise<void> {
     if (!requireTrust()) return;
     const { source, id, newestEntry: seenEntry } = agent;
