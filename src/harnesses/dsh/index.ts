@@ -4,6 +4,7 @@ import { realPath } from '../../system/files';
 import { asArray, asObject, parseObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
 import { Catalogue } from '../kit/catalogue';
+import { FoldCache } from '../kit/fold-cache';
 import { locateProgram } from '../kit/programs';
 import { SideFile } from '../kit/side-file';
 import { createSource } from '../kit/source';
@@ -54,8 +55,13 @@ export class Dsh implements LocalHarness {
     const { machine } = this;
     const { log } = machine;
     const layout = layoutAt(location, machine.env);
-    const staysOpen = wake !== null;
-    const catalogue = new Catalogue({ root: layout.sessions, format: FORMAT, log, staysOpen });
+    const catalogue = new Catalogue({
+      root: layout.sessions,
+      format: FORMAT,
+      log,
+      staysOpen: wake !== null,
+      cache: new FoldCache(machine, location),
+    });
     const archive = new SideFile(join(location, 'storages', 'workspace.json'), archivedIds, log);
     const ownHost = new OwnHost(layout, machine);
     const liveness = new DshLiveness(layout, machine, catalogue, ownHost);

@@ -5,6 +5,7 @@ import { Refusal } from '../../core/model/harness';
 import { GONE } from '../../core/wording/sentences';
 import type { Log } from '../../system/log';
 import { RoundRobin, pacer } from '../../system/pace';
+import type { FoldCache } from './fold-cache';
 import { FolderTree } from './folder-tree';
 import type { Fold, Format } from './format';
 import { MultiMap } from './multimap';
@@ -32,6 +33,7 @@ export interface CatalogueOptions<F extends Fold> {
   log: Log;
   /** Reads the newest logs first and a long one over several polls, as suits a view that stays open. */
   staysOpen: boolean;
+  cache?: FoldCache;
 }
 
 export class Catalogue<F extends Fold> {
@@ -136,6 +138,7 @@ export class Catalogue<F extends Fold> {
       ...active.flatMap(({ path, format }) => format.subagentFolders?.(path) ?? []),
     ]);
     await this.read([...this.unread].sort((a, b) => b.modifiedAt - a.modifiedAt));
+    if (!this.isBehind) this.options.cache?.save();
   }
 
   /** Reads what these sessions have written since `refresh`, and searches every folder for any that is unknown. */
@@ -194,7 +197,7 @@ export class Catalogue<F extends Fold> {
   }
 
   private add(path: string): void {
-    const session = new Session(path, this.options.format, this.log);
+    const session = new Session(path, this.options.format, this.log, this.options.cache);
     session.hasChanged();
     this.byPath.set(path, session);
     this.unread.add(session);

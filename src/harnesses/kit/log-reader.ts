@@ -9,6 +9,7 @@ import type { Log } from '../../system/log';
 import { readRange, withFile } from '../../system/read';
 import { DecoderUnavailable } from '../../system/zstd';
 import { ENTRIES_PER_PAGE } from './entries';
+import { restoreInto, type FoldCache } from './fold-cache';
 import type { Fold, Format, LogFile, TailFirst } from './format';
 import { FileShrank, LineReader, linesBefore, linesFromStart, parseRow } from './lines';
 import { unreadable } from './quote';
@@ -17,12 +18,24 @@ const FINGERPRINT_BYTES = 64;
 /** A tail-first read stops after the line that crosses one of these. */
 const HEAD_BYTES = 256 * 1024;
 const TAIL_BYTES = 1024 * 1024;
+/** A log is cached if it is at least this large, and its newest row at least this old. */
+const CACHED_BYTES = 16 * 1024;
+const CACHED_AGE_MS = 24 * 60 * 60_000;
 
 /** Where a page of the transcript begins: at line number `line`, which is `skip` lines past `offset`. */
 export interface PageStart {
   offset: number;
   skip: number;
   line: number;
+}
+
+interface CachedState {
+  fold: object;
+  pageStarts: PageStart[];
+  next: PageStart;
+  messagesOnPage: number;
+  fingerprint: string;
+  firstFrameIsOneLine: boolean;
 }
 
 /** Reads what was added to a log since the last call, and starts again if the log was rewritten. */
@@ -42,12 +55,15 @@ export class LogReader<F extends Fold> {
   private fingerprint = '';
   /** The file as it was when it last had a bad row. */
   private whenCorrupt: Stats | null = null;
+  /** The file's change token from before it was first read, until it has been read to the end. */
+  private firstToken: string | null | undefined;
   private readonly warned = new Set<string>();
 
   constructor(
     readonly file: LogFile,
     private readonly format: Format<F>,
     private readonly log: Log,
+    private readonly cache?: FoldCache,
   ) {
     this.fold = format.createFold(file);
     this.lines = new LineReader(file);
@@ -55,6 +71,7 @@ export class LogReader<F extends Fold> {
 
   /** Returns false if it stopped at `deadline`, a `performance.now()`, with more to read. */
   read(deadline: number): boolean {
+    if (this.firstToken === undefined && this.restoreFromCache()) return true;
     try {
       const rewritten = this.readFingerprint() !== this.fingerprint;
       if (rewritten) this.log.debug(`${this.file.path} was rewritten, and is read afresh.`);
@@ -64,6 +81,7 @@ export class LogReader<F extends Fold> {
       if (tailFirst && !this.file.compressed && this.lines.offset === 0) this.readEnds(tailFirst);
       if (!this.readForwards(deadline)) return false;
       this.fold.reachedEnd?.(this.lines);
+      this.addToCache();
       return true;
     } catch (error) {
       if (error instanceof DecoderUnavailable) throw error;
@@ -77,6 +95,31 @@ export class LogReader<F extends Fold> {
       this.warnOnce(`${this.file.path} cannot be read: ${errorMessage(error)}.`);
       return true;
     }
+  }
+
+  private restoreFromCache(): boolean {
+    const { cache, file } = this;
+    const token = (this.firstToken = cache ? changeToken(statOf(file.path)) : null);
+    const state =
+      token === null ? undefined : (cache?.get(file.path, token) as CachedState | undefined);
+    if (!state) return false;
+    const { fold, firstFrameIsOneLine, ...position } = state;
+    restoreInto(this.fold, fold);
+    Object.assign(this, position);
+    this.lines = new LineReader(file, state.next.offset);
+    this.lines.firstFrameIsOneLine = firstFrameIsOneLine;
+    this.firstToken = null;
+    return true;
+  }
+
+  private addToCache(): void {
+    const { firstToken, fold, pageStarts, next, messagesOnPage, fingerprint, lines } = this;
+    this.firstToken = null;
+    const isWorthIt = lines.offset >= CACHED_BYTES && Date.now() - fold.changedAt > CACHED_AGE_MS;
+    if (!firstToken || !isWorthIt || !lines.isBetweenLines) return;
+    const { firstFrameIsOneLine } = lines;
+    const state = { fold, pageStarts, next, messagesOnPage, fingerprint, firstFrameIsOneLine };
+    this.cache?.set(this.file.path, firstToken, state satisfies CachedState);
   }
 
   /** Folds the first rows and the newest turn, and leaves the reader after the last whole line. */

@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Quote } from '../../core/model/vocabulary';
 import { changeToken, ifReadable, statOf } from '../../system/files';
 import type { Log } from '../../system/log';
+import type { FoldCache } from './fold-cache';
 import type { Fold, Format, LogFile } from './format';
 import { LogReader, type PageStart } from './log-reader';
 import { unreadable } from './quote';
@@ -29,6 +30,7 @@ export class Session<F extends Fold> {
     readonly path: string,
     readonly format: Format<F>,
     private readonly log: Log,
+    private readonly cache?: FoldCache,
   ) {
     ifReadable(() => this.findLogs());
   }
@@ -98,12 +100,12 @@ export class Session<F extends Fold> {
   }
 
   private findLogs(): void {
-    const { path, format, log } = this;
+    const { path, format, log, cache } = this;
     const files = format.logsIn?.(path) ?? [{ path, compressed: /\.zstd?$/.test(path) }];
     this.readers = files.map(
       (file) =>
         this.readers.find((reader) => reader.file.path === file.path) ??
-        new LogReader(file, format, log),
+        new LogReader(file, format, log, cache),
     );
     this.current = this.readers.find((reader) => reader === this.current) ?? this.readers[0];
   }

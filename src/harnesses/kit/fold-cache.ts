@@ -1,0 +1,99 @@
+/** Spares a start-up from reading old logs again, for a format that cannot be read tail first. */
+
+import { createHash } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
+import { version } from '../../../package.json';
+import { fileNameFor } from '../../system/claim';
+import { errorMessage } from '../../system/errors';
+import { unlessMissing } from '../../system/files';
+import { isObject } from '../../system/json';
+import type { Log } from '../../system/log';
+import type { Machine } from '../../system/machine';
+import { homeOf, variable } from '../../system/paths';
+
+const CHECKSUM_BYTES = 32;
+
+/** By the log's path: its change token, and the serialised state of its reader. */
+type Entries = Map<string, { token: string; state: Buffer }>;
+
+/**
+ * Keeps what was read from each old log of one source, in one file that is safe to delete. An entry
+ * is used only for a log that has not changed at all, and only by the release that wrote it.
+ */
+export class FoldCache {
+  private readonly path: string;
+  private readonly log: Log;
+  private stored: Entries | undefined;
+  /** The entries that this start-up has used or added. It is null once they are saved. */
+  private kept: Entries | null = new Map();
+  private hasNewEntries = false;
+
+  constructor({ env, log }: Machine, source: string) {
+    const base = variable(env, 'XDG_CACHE_HOME') ?? join(homeOf(env), '.cache');
+    this.path = join(base, 'foundling', 'folds', fileNameFor(source));
+    this.log = log;
+  }
+
+  /** Returns the state that was kept for a log, with its objects as plain ones, or else undefined. */
+  get(path: string, token: string): unknown {
+    if (!this.kept) return undefined;
+    const entry = (this.stored ??= this.load()).get(path);
+    if (entry?.token !== token) return undefined;
+    this.kept.set(path, entry);
+    return deserialize(entry.state);
+  }
+
+  set(path: string, token: string, state: object): void {
+    this.kept?.set(path, { token, state: serialize(state) });
+    this.hasNewEntries = true;
+  }
+
+  /** Writes the entries of this start-up, which drops those of logs that have changed or gone. It does nothing after that. */
+  save(): void {
+    const { kept, stored } = this;
+    this.kept = null;
+    this.stored = undefined;
+    if (!kept || (!this.hasNewEntries && kept.size === (stored ?? this.load()).size)) return;
+    try {
+      const entries = serialize(kept);
+      const draft = `${this.path}.${process.pid}`;
+      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      writeFileSync(draft, Buffer.concat([checksumOf(entries), entries]), { mode: 0o600 });
+      renameSync(draft, this.path);
+    } catch (error) {
+      this.log.warn(`The cache ${this.path} cannot be written: ${errorMessage(error)}.`);
+    }
+  }
+
+  private load(): Entries {
+    try {
+      const bytes = unlessMissing(this.path, () => readFileSync(this.path));
+      if (!bytes) return new Map();
+      const entries = bytes.subarray(CHECKSUM_BYTES);
+      if (checksumOf(entries).equals(bytes.subarray(0, CHECKSUM_BYTES)))
+        return deserialize(entries) as Entries;
+      throw new Error('it is corrupt, or was written by another release');
+    } catch (error) {
+      this.log.warn(`Passed over the cache ${this.path}: ${errorMessage(error)}.`);
+      return new Map();
+    }
+  }
+}
+
+/** Gives a new object the fields of a cached one. The helper objects that it was made with keep their classes. */
+export function restoreInto(target: object, saved: object): void {
+  for (const [key, value] of Object.entries(saved) as [string, unknown][]) {
+    const current: unknown = Reflect.get(target, key);
+    const isHelper =
+      isObject(current) && ![Object, Map, Set].includes(current.constructor as never);
+    if (isHelper && isObject(value)) restoreInto(current, value);
+    else Reflect.set(target, key, value);
+  }
+}
+
+/** The release is part of the sum, since another may fold a log differently. */
+function checksumOf(entries: Buffer): Buffer {
+  return createHash('sha256').update(version).update(entries).digest();
+}

@@ -1,0 +1,141 @@
+import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
+import { CLOCK_TICK_MS } from '../../../../src/system/files';
+import { blank, calling, childOf, dshHome, lookalike, prompted } from '../../../support/dsh';
+import { bytesRead } from '../../../support/usage';
+import { HOUR, World, byName, holdLock } from '../../../support/world';
+
+const OLD = { ageMs: 90 * 24 * HOUR };
+
+/** Waits until what was just written can no longer be mistaken for a change still under way. */
+const settleFiles = () => sleep(2 * CLOCK_TICK_MS);
+
+describe('an old session among hundreds shows at the next poll when it is resumed', () => {
+  async function crowd(world: World, version: number) {
+    const logs = Array.from({ length: 300 }, (_, index) => {
+      const log = prompted(world, `s${index}`, { ...OLD, version, frame: undefined }).end();
+      utimesSync(log.path, 1000, 1000);
+      return log;
+    });
+    await settleFiles();
+    // The routine checks go in the order of the ids, so they come to this one last.
+    const [index, log] = [...logs.entries()].sort(([, a], [, b]) => (a.id < b.id ? 1 : -1))[0];
+    return { log, name: `s${index}` };
+  }
+
+  test('under its lock', async () => {
+    const world = new World();
+    const { log, name } = await crowd(world, 3);
+    const poll = await world.watch();
+    const holder = await holdLock(log.lockPath);
+    await poll(1000);
+    log.aged(0).prompt('More.');
+    expect((await poll(1000))[name].state).toBe('streaming');
+    await holder.kill();
+    await poll(1000);
+    expect((await poll(3000))[name].cause).toBe('died');
+  });
+
+  test('by a host that was idle', async () => {
+    const world = new World();
+    const { log, name } = await crowd(world, 0);
+    const body = { result: { ok: true, value: { items: [] } } };
+    await lookalike(world, {}, { status: 200, body });
+    const poll = await world.watch();
+    log.aged(0).prompt('More.');
+    expect((await poll(1000))[name].debt).toEqual({ shape: 'mail' });
+  });
+
+  test('by a newer dsh, which migrates it', async () => {
+    const world = new World();
+    const { log, name } = await crowd(world, 0);
+    await lookalike(world, {});
+    const poll = await world.watch();
+    const turn = { type: 'turn/start', seq: log.seq, time: Date.now(), data: {} };
+    const migrated = `${readFileSync(log.path, 'utf8')}${JSON.stringify(turn)}\n`;
+    writeFileSync(join(dirname(log.path), 'session.v3.jsonl'), migrated);
+    await holdLock(log.lockPath);
+    expect((await poll(1000))[name].state).toBe('working');
+  });
+});
+
+test('an archived session takes a line of 1,000 descendants with it', async () => {
+  const world = new World();
+  const root = prompted(world, 'root').end();
+  let parent = root;
+  for (let depth = 0; depth < 1000; depth++)
+    parent = blank(world, childOf(parent)).title(`${depth}`).prompt('Go.').end();
+  const poll = await world.watch();
+  expect((await poll(0))[999].hidden).toBe(false);
+  mkdirSync(join(dshHome(world), 'storages'));
+  const archive = { global: { archivedSessionIds: [root.id] } };
+  writeFileSync(join(dshHome(world), 'storages/workspace.json'), JSON.stringify(archive));
+  expect((await poll(0))[999].hidden).toBe(true);
+}, 60_000);
+
+describe('old logs', () => {
+  const SIZE = 2 ** 20;
+
+  async function setUp() {
+    const world = new World();
+    const large = (name: string, options = {}) =>
+      calling(world, name, { ...OLD, ...options }).result('c1', 'x'.repeat(SIZE));
+    const done = large('done', { frame: undefined });
+    for (let step = 0; step < 120; step++) done.reply({ text: `${step}`, tokens: 9000 });
+    done.end();
+    large('dead').queue('More.').event('approval/asked', { id: 'a' });
+    large('child', childOf(done)).event('subagent/descriptor', { label: 'child' });
+    await settleFiles();
+    const start = async () => {
+      const fleet = world.fleet();
+      const before = bytesRead();
+      await fleet.settle();
+      const read = bytesRead() - before;
+      const inspection = await fleet.source(dshHome(world)).history.inspect(done.id);
+      return { fleet, read, shown: { agents: byName(fleet), inspection } };
+    };
+    const folder = join(world.home, '.cache/foundling/folds');
+    return { world, done, start, cache: () => join(folder, readdirSync(folder)[0]) };
+  }
+
+  test('are read at the first start-up only, with the same result', async () => {
+    const { start, cache } = await setUp();
+    const [first, second] = [await start(), await start()];
+    expect(first.read).toBeGreaterThan(3 * SIZE);
+    expect(second.read).toBeLessThan(SIZE);
+    expect(second.shown).toEqual(first.shown);
+    expect(statSync(cache()).mode & 0o777).toBe(0o600);
+  });
+
+  test('go on from the cache when they are resumed', async () => {
+    const { done, start } = await setUp();
+    await start();
+    const { fleet } = await start();
+    done.prompt('More.');
+    await fleet.settle();
+    await fleet.settle();
+    expect(byName(fleet).done.orphan).toBe('mail');
+    expect(byName(fleet)).toEqual((await start()).shown.agents);
+  });
+
+  test('are read again after a change that keeps their size and date', async () => {
+    const { done, start } = await setUp();
+    await start();
+    const { atime, mtime } = statSync(done.path);
+    writeFileSync(done.path, readFileSync(done.path, 'utf8').replace('"seq":12,', '"seq":21,'));
+    utimesSync(done.path, atime, mtime);
+    await settleFiles();
+    expect((await start()).shown.agents.done.cause).toBe('unreadable');
+  });
+
+  test('are read again if the cache is corrupt, which is logged', async () => {
+    const { world, start, cache } = await setUp();
+    const first = await start();
+    writeFileSync(cache(), readFileSync(cache(), 'latin1').replace('dead', 'deaf'), 'latin1');
+    expect((await start()).shown).toEqual(first.shown);
+    expect(world.logged).toContainEqual(expect.stringContaining('Passed over the cache'));
+    expect((await start()).read).toBeLessThan(SIZE);
+  });
+});
