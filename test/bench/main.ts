@@ -10,6 +10,7 @@ import { families } from './families';
 import { idle } from './idle';
 import { scale } from './scale';
 import { sends } from './sends';
+import { logs, sessions } from './sessions';
 import { status } from './status';
 import { transcript } from './transcript';
 
@@ -21,6 +22,8 @@ const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   alarms,
   transcript,
   dsh,
+  sessions,
+  logs,
   workspaces,
   locks,
   descriptors,
