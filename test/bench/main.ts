@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { activation } from './activation';
 import { alarms } from './alarms';
+import { birth } from './birth';
 import { churn } from './churn';
 import { descriptors, locks, workspaces } from './crowded';
 import { dsh } from './dsh';
@@ -24,6 +25,7 @@ const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   dsh,
   sessions,
   logs,
+  birth,
   workspaces,
   locks,
   descriptors,

@@ -51,6 +51,7 @@ export function resumeLogsOf(workspace: string, env: Environment): string {
  * parts.
  */
 export function parentIdOf(id: string): string | null {
-  const tokens = id.split('-');
-  return tokens.length > 2 ? tokens.slice(0, -2).join('-') : null;
+  const lastDash = id.lastIndexOf('-');
+  const end = lastDash > 0 ? id.lastIndexOf('-', lastDash - 1) : -1;
+  return end === -1 ? null : id.slice(0, end);
 }

@@ -8,7 +8,7 @@ import type { GitObjects } from '../../system/git-objects';
 import { openBranch } from './branch-files';
 import { readInbox } from './inbox';
 import type { AgentRecord } from './record';
-import { AGENT_REFS, type Branch } from './refs';
+import { AGENT_REFS, type Branch, type Refs } from './refs';
 import { readDeliveredMail } from './tail';
 
 /** An agent's own conversation, which the engine leaves out of the diff. */
@@ -25,23 +25,57 @@ const CONVERSATION_FILES = [
 const CONFIG_FILE = 'workflow.yaml';
 const COMMIT_ID = /^[0-9a-f]{40,64}$/;
 
-export interface MarkedRecord {
+interface MarkedRecord {
   record: AgentRecord;
   marks: Branch['marks'];
 }
 
-export interface ChildAndParent {
+interface ChildAndParent {
   child: MarkedRecord;
   parent: MarkedRecord;
 }
 
 export type DropReason = 'earlier-result' | 'retarget';
 
+/** Checks children for dropped files, and keeps each answer for as long as its inputs are the same. */
+export class DroppedFilesCheck {
+  /** Keyed by the child's record, so that an answer is freed with it. */
+  private readonly answers = new WeakMap<AgentRecord, { key: string; reason: DropReason | null }>();
+
+  constructor(
+    private readonly git: Git,
+    private readonly refs: Refs,
+  ) {}
+
+  /** Returns why the child's files will be dropped, or null. Throws if git cannot tell. */
+  async reasonFor(child: AgentRecord, parent: AgentRecord): Promise<DropReason | null> {
+    const { git, refs } = this;
+    const pair = { child: this.withMarks(child), parent: this.withMarks(parent) };
+    const key = JSON.stringify([
+      refs.currentTip(child.paths.id),
+      refs.currentTip(parent.paths.id),
+      pair.child.marks,
+      pair.parent.marks,
+      waitingResult(pair),
+      parent.tail.fromDescendants.get(child.paths.id),
+    ]);
+    const earlier = this.answers.get(child);
+    if (earlier?.key === key) return earlier.reason;
+    const reason = await git.withObjects((objects) => whyFilesWillDrop(pair, git, objects));
+    this.answers.set(child, { key, reason });
+    return reason;
+  }
+
+  private withMarks(record: AgentRecord): MarkedRecord {
+    return { record, marks: this.refs.branches.get(record.paths.id)?.marks ?? {} };
+  }
+}
+
 /**
  * Returns why the files will be dropped, or null. It runs several git commands, so polls never call
  * it.
  */
-export async function whyFilesWillDrop(
+async function whyFilesWillDrop(
   pair: ChildAndParent,
   git: Git,
   objects: GitObjects,
@@ -73,21 +107,26 @@ async function hasReturnedFiles(
   objects: GitObjects,
 ): Promise<boolean> {
   const { child, parent } = pair;
-  const waiting = readInbox(parent.record.paths.inbox).findLast(
-    ({ sender, terminalRef }) => sender === child.record.paths.id && terminalRef !== null,
-  );
+  const waiting = waitingResult(pair);
   // The mark is preferred to the delivered message, which a compaction of the parent may have
   // removed.
-  const result =
-    waiting?.terminalRef ?? child.marks.returned?.target ?? (await deliveredResult(pair, objects));
+  const result = waiting ?? child.marks.returned?.target ?? (await deliveredResult(pair, objects));
   if (!result || !COMMIT_ID.test(result)) return false;
 
   const base = await mergeBase(tipOf(parent), result, git);
   const carried = new Set(await filesChanged(base, result, git));
   if (carried.size === 0) return false;
-  if (waiting) return true;
+  if (waiting !== null) return true;
   // The result may have gone to a sibling, or the parent may have undone it since.
   return (await filesChanged(base, tipOf(parent), git)).some((path) => carried.has(path));
+}
+
+/** Returns the commit of the child's newest result that still waits in its parent's inbox. */
+function waitingResult({ child, parent }: ChildAndParent): string | null {
+  const result = readInbox(parent.record.paths.inbox).findLast(
+    ({ sender, terminalRef }) => sender === child.record.paths.id && terminalRef !== null,
+  );
+  return result?.terminalRef ?? null;
 }
 
 async function deliveredResult(

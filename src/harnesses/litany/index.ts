@@ -14,6 +14,7 @@ import {
 } from './discovery';
 import { installFolders } from './engine';
 import { WorkspaceHistory } from './history';
+import { IdleChecks } from './idle-checks';
 import { WorkspacePoller } from './poller';
 import { WorkspaceSender } from './sender';
 import { Workspace } from './workspace';
@@ -24,6 +25,7 @@ const NESTED_SEARCH_MS = 30_000;
 export class Litany implements LocalHarness {
   readonly name = 'litany';
   readonly programs = [...ENGINE_NAMES, 'yog'];
+  private readonly idleChecks = new IdleChecks();
   private readonly nested = new Map<string, { at: number; found: string[] }>();
 
   constructor(private readonly machine: Machine) {}
@@ -57,7 +59,7 @@ export class Litany implements LocalHarness {
 
   open(location: string, wake: (() => void) | null): Source {
     const workspace = new Workspace(location, this.machine, wake);
-    const poller = new WorkspacePoller(workspace, this.machine, wake);
+    const poller = new WorkspacePoller(workspace, this.machine, this.idleChecks.join(), wake);
     return {
       label: basename(location),
       poller,

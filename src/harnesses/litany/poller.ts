@@ -15,6 +15,7 @@ import { parentIdOf, type AgentPaths } from './agent-paths';
 import { yogPathOf } from './discovery';
 import { evidenceOf } from './evidence';
 import { CHECKS, Freshness, UnreadableAgents } from './freshness';
+import type { IdleTurns } from './idle-checks';
 import { observe, type ExternalState } from './observe';
 import { firstUnreadable, readRecord } from './record';
 import { childrenAffected } from './reports';
@@ -23,7 +24,10 @@ import type { Workspace } from './workspace';
 
 /** How many agents wait on git at once. It answers one at a time, so only one entry is in memory. */
 const BRANCH_READERS = 100;
-/** The safety net, for what moves no ref: mail that no driver came for, and files changed by hand. */
+/**
+ * The sweep's pace. It finds what moves no ref: mail that no driver came for, and files changed by
+ * hand.
+ */
 const INBOXES_PER_POLL = 30;
 const RECORDS_PER_POLL = 3;
 
@@ -34,13 +38,14 @@ interface Tracked {
   observation: Observation | null;
 }
 
-/** One litany workspace. It re-reads only the agents whose refs, lock or files have changed. */
+/** Polls one workspace. It reads again only the agents whose refs, lock or files have changed. */
 export class WorkspacePoller implements Poller {
   private readonly workflows: Workflows;
   private readonly lockTargets: LockTargets;
   private readonly tracked = new Map<string, Tracked>();
   private readonly stale = new Set<string>();
   private readonly unreadable = new UnreadableAgents();
+  private refreshRequested = false;
   private yogPath: string | null | undefined;
   private readonly yogName = (): string | null => {
     if (this.yogPath === undefined)
@@ -49,12 +54,13 @@ export class WorkspacePoller implements Poller {
   };
   private readonly inboxSweep = new RoundRobin(this.tracked, INBOXES_PER_POLL);
   private readonly fullSweep = new RoundRobin(this.tracked, RECORDS_PER_POLL);
-  /** Trouble ahead, by agent. It raises no alarm, so the source's row has to tell of it. */
+  /** Each agent's warning. Warnings raise no alarm, so the source's row shows them. */
   private readonly warnings = new Map<string, string>();
 
   constructor(
     private readonly workspace: Workspace,
     private readonly machine: Machine,
+    private readonly idleTurns: IdleTurns,
     private readonly wake: (() => void) | null,
   ) {
     this.workflows = new Workflows(workspace.git, workspace.refs);
@@ -62,43 +68,29 @@ export class WorkspacePoller implements Poller {
   }
 
   async poll(request: PollRequest): Promise<PollResult> {
-    for (const id of await this.workspace.refs.refresh()) this.stale.add(id);
-    this.markChildrenStale();
+    const { workspace, machine } = this;
+    const sweepsDue = this.isIdle(request) ? this.idleTurns.take() : 1;
+    this.refreshRequested = false;
+    if (sweepsDue > 0) for (const id of await workspace.refs.refresh()) this.stale.add(id);
     for (const id of this.stale) this.trackLock(id);
-    // Locks before files: a driver that finishes in between must not leave old files beside a free lock.
-    const locks = await this.machine.locks.check(this.lockTargets, request);
-    for (const id of changedLocks(this.workspace.locks, locks, this.tracked.keys()))
-      this.stale.add(id);
-    this.workspace.locks = locks;
-    const probedAt = this.machine.clock.elapsed();
+    // Locks are read before files, or a driver that finishes in between would leave old files beside a free lock.
+    const locks = await machine.locks.check(this.lockTargets, request);
+    for (const id of changedLocks(workspace.locks, locks, this.tracked.keys())) this.stale.add(id);
+    workspace.locks = locks;
+    const probedAt = machine.clock.elapsed();
     for (const id of this.unreadable.due(request.confirm, probedAt)) this.stale.add(id);
-    this.check(request.confirm, CHECKS.everything);
-    this.check(parentsOf(request.confirm), CHECKS.everything);
-    this.check(locks.known.keys(), CHECKS.modelCall);
-    this.check(this.inboxSweep.next(), CHECKS.mail);
-    this.check(this.fullSweep.next(), CHECKS.everything);
-    // A child that has ended leaves its result with its parent, and that moves no ref of the parent's.
-    this.check(parentsOf(this.stale), CHECKS.mail);
+    if (sweepsDue > 0) {
+      this.check(request.confirm, CHECKS.everything);
+      this.check(parentsOf(request.confirm), CHECKS.everything);
+      this.check(locks.known.keys(), CHECKS.modelCall);
+      this.sweep(sweepsDue);
+    }
+    if (this.stale.size === 0) return { changed: [], removed: [], probedAt, note: this.note() };
+    return { ...(await this.readStale()), probedAt, note: this.note() };
+  }
 
-    const ids = new Set(this.stale);
-    this.stale.clear();
-    const present = [...ids].filter((id) => this.workspace.refs.branches.has(id));
-    const removed = [...ids].filter((id) => !this.workspace.refs.branches.has(id));
-    for (const id of removed) this.forget(id);
-    const changed = await this.workspace.git
-      .withObjects(async (objects) => {
-        await this.reread(present, objects, (relative) => ids.add(relative));
-        // Whether a parent's results are waiting for a verifier depends on its children.
-        for (const id of parentsOf(ids))
-          if (this.workspace.records.get(id)?.inbox.length) ids.add(id);
-        return this.observeAll(ids, objects);
-      })
-      .catch((error: unknown) => {
-        for (const id of ids) this.stale.add(id);
-        throw error;
-      });
-    this.loadRoles(present);
-    return { changed, removed, probedAt, note: this.note() };
+  refresh(): void {
+    this.refreshRequested = true;
   }
 
   explain(id: string): Quote | null {
@@ -115,18 +107,53 @@ export class WorkspacePoller implements Poller {
   close(): void {
     this.workspace.refs.watch?.close();
     this.machine.locks.untrack(this.lockTargets);
+    this.idleTurns.leave();
   }
 
-  /** An agent that comes or goes changes the parent of its children. */
-  private markChildrenStale(): void {
-    const addedOrRemoved = new Set(
-      [...this.stale].filter((id) => this.tracked.has(id) !== this.workspace.refs.branches.has(id)),
-    );
-    if (addedOrRemoved.size === 0) return;
-    for (const id of this.tracked.keys())
-      if (addedOrRemoved.has(parentIdOf(id) ?? '')) this.stale.add(id);
+  /** Whether nothing is driven, about to alarm or known to have changed. */
+  private isIdle({ confirm }: PollRequest): boolean {
+    const { locks, refs } = this.workspace;
+    if (this.wake === null || this.refreshRequested) return false;
+    return confirm.size + locks.known.size + this.stale.size === 0 && !refs.hasChanges();
   }
 
+  /** Checks the next agents in turn: as many as `polls` polls would, but about one cycle at most. */
+  private sweep(polls: number): void {
+    const inboxes = Math.min(this.tracked.size, polls * INBOXES_PER_POLL);
+    for (let checked = 0; checked < inboxes;) {
+      const ids = this.inboxSweep.next();
+      this.check(ids, CHECKS.mail);
+      if (ids.length > 0) this.check(this.fullSweep.next(), CHECKS.everything);
+      checked += ids.length;
+    }
+  }
+
+  /** Reads the stale agents, and the relatives that they affect. After an error they stay stale. */
+  private async readStale(): Promise<Pick<PollResult, 'changed' | 'removed'>> {
+    const { git, records, refs } = this.workspace;
+    // A child that has ended leaves its result with its parent, and that moves no ref of the parent's.
+    this.check(parentsOf(this.stale), CHECKS.mail);
+    const ids = new Set(this.stale);
+    this.stale.clear();
+    const present = [...ids].filter((id) => refs.branches.has(id));
+    const removed = [...ids].filter((id) => !refs.branches.has(id));
+    for (const id of removed) this.forget(id);
+    try {
+      const changed = await git.withObjects(async (objects) => {
+        await this.reread(present, objects, (child) => ids.add(child));
+        // Whether a parent's results are waiting for a verifier depends on its children.
+        for (const id of parentsOf(ids)) if (records.get(id)?.inbox.length) ids.add(id);
+        return this.observeAll(ids, objects);
+      });
+      this.loadRoles(present);
+      return { changed, removed };
+    } catch (error) {
+      for (const id of ids) this.stale.add(id);
+      throw error;
+    }
+  }
+
+  /** Returns the note for the source's row: why it is not watched, and its agents' warnings. */
   private note(): string | null {
     const [first] = this.warnings.values();
     const others =
@@ -149,7 +176,10 @@ export class WorkspacePoller implements Poller {
     this.lockTargets.set(id, inbox, statOf(inbox));
   }
 
-  /** `onChildAffected` hears of each child whose parent's side has changed. */
+  /**
+   * Reads the agents' records, and calls `onChildAffected` for each child whose report may have
+   * changed.
+   */
   private async reread(
     ids: readonly string[],
     objects: GitObjects,
@@ -189,7 +219,7 @@ export class WorkspacePoller implements Poller {
     await inParallel(withoutWorktree, BRANCH_READERS, read);
   }
 
-  /** The observations that have changed. */
+  /** Observes the agents, and returns the observations that have changed. */
   private async observeAll(ids: ReadonlySet<string>, objects: GitObjects): Promise<Observation[]> {
     const undriven = [...ids].filter((id) => this.workspace.locks.known.get(id)?.kind !== 'held');
     const reports = await this.workspace.reports.of(undriven, objects);
@@ -210,7 +240,7 @@ export class WorkspacePoller implements Poller {
     return changed;
   }
 
-  /** Null if there is nothing new to report. */
+  /** Returns the observation of an agent, or null if there is nothing new to report. */
   private observeOne(
     id: string,
     { report, awaitsVerifier }: Pick<ExternalState, 'report' | 'awaitsVerifier'>,
@@ -234,7 +264,7 @@ export class WorkspacePoller implements Poller {
     const { warning } = observation.usage;
     if (warning === undefined) this.warnings.delete(id);
     else this.warnings.set(id, `${oneLine(observation.name)}: ${warning}`);
-    // A suspect is reported regardless, since its log may have gained words.
+    // An agent that may alarm is always reported, since its log may have a new line to quote.
     if (
       tracked.observation &&
       !isSuspect(observation) &&
@@ -245,7 +275,10 @@ export class WorkspacePoller implements Poller {
     return observation;
   }
 
-  /** Only the tree needs every child's role, so no verdict waits for this. */
+  /**
+   * Loads children's roles in the background. The tree needs them all, but no verdict waits for
+   * that.
+   */
   private loadRoles(ids: readonly string[]): void {
     const { wake } = this;
     const { roles } = this.workspace;

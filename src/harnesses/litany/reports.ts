@@ -38,7 +38,8 @@ export class Reports {
         unreported.push([child, parent]);
     }
     await this.roles.load(unreported.map(([child]) => child.paths.id));
-    const keepsMarks = unreported.length > 0 && this.hasAnyReturnedMark();
+    const keepsMarks =
+      unreported.some(([, parent]) => parent.tail.compacted) && this.hasAnyReturnedMark();
     for (const [{ paths }, parent] of unreported) {
       // A replay has no marks, nor has an early engine's workspace, and these results leave no other trace.
       const leftNoTrace =
@@ -55,9 +56,7 @@ export class Reports {
   async awaitingVerifier(ids: Iterable<string>, objects: GitObjects): Promise<Set<string>> {
     const parents = new Set([...ids].filter((id) => holdsOnlyResults(this.recordOf(id))));
     if (parents.size === 0) return parents;
-    const children = [...this.refs.branches.keys()].filter((id) =>
-      parents.has(parentIdOf(id) ?? ''),
-    );
+    const children = [...parents].flatMap((id) => [...this.refs.childrenOf(id)]);
     const outstanding = [...(await this.of(children, objects))].flatMap(([id, report]) =>
       report === 'none' ? id : [],
     );

@@ -12,7 +12,7 @@ import { pathsIn } from '../../system/files';
 import { InterruptedError } from '../../system/programs';
 import { parentIdOf, type AgentPaths } from './agent-paths';
 import { yogPathOf } from './discovery';
-import { whyFilesWillDrop, type MarkedRecord } from './dropped-files';
+import { DroppedFilesCheck } from './dropped-files';
 import { findEngine, sendMessage, startDriver } from './engine';
 import { readQueuedMessages } from './inbox';
 import { droppedFilesWarning } from './remedies';
@@ -22,7 +22,11 @@ import { messageByGesture, nudge, readConfinement, requireDeliverable } from './
 
 /** Reaches an agent by the engine's subcommands, or by yog's gestures where a sandbox is required. */
 export class WorkspaceSender implements Sender {
-  constructor(private readonly workspace: Workspace) {}
+  private readonly droppedFiles: DroppedFilesCheck;
+
+  constructor(private readonly workspace: Workspace) {
+    this.droppedFiles = new DroppedFilesCheck(workspace.git, workspace.refs);
+  }
 
   async route(id: string, launch: Launch): Promise<Route> {
     const { git, location, refs } = this.workspace;
@@ -69,17 +73,15 @@ export class WorkspaceSender implements Sender {
   }
 
   async replyTargetOf(id: string): Promise<ReplyTarget | null> {
-    const { git, roles } = this.workspace;
+    const { records, roles } = this.workspace;
     const sender = await this.findSender(id);
     // Only a result that goes to the parent carries files, and a compactor's carries a summary.
     if (!sender || sender.id !== parentIdOf(id)) return sender;
     await roles.load([id]);
-    if (roles.of(id)?.name === 'compactor') return sender;
-    const reason = await git
-      .withObjects((objects) => {
-        const pair = { child: this.markedRecordOf(id), parent: this.markedRecordOf(sender.id) };
-        return whyFilesWillDrop(pair, git, objects);
-      })
+    const parent = records.get(sender.id);
+    if (!parent || roles.of(id)?.name === 'compactor') return sender;
+    const reason = await this.droppedFiles
+      .reasonFor(this.workspace.recordOf(id), parent)
       // A history that cannot be read is no reason to hold a message back.
       .catch(() => null);
     return reason ? { ...sender, warning: droppedFilesWarning(id, reason) } : sender;
@@ -100,11 +102,6 @@ export class WorkspaceSender implements Sender {
       if (sender === null || !refs.branches.has(sender)) return null;
       return { id: sender, needsMessage: sender !== last };
     });
-  }
-
-  private markedRecordOf(id: string): MarkedRecord {
-    const marks = this.workspace.refs.branches.get(id)?.marks ?? {};
-    return { record: this.workspace.recordOf(id), marks };
   }
 }
 
