@@ -1,4 +1,5 @@
 import type { Remote } from '../../core/model/settings';
+import { eachLineOnce, type Log } from '../../system/log';
 import type { Machine } from '../../system/machine';
 import { Connection, ConnectionLost, TokenRejected } from './connection';
 import { tokenFor } from './logins';
@@ -14,6 +15,10 @@ export class Connector {
     openedAt: number;
     clockOffset: number;
   } | null = null;
+  /** The last connection that was logged as working. */
+  private confirmed: Connection | null = null;
+  /** Replaced at each success, so that one outage logs each of its reasons once. */
+  private outageLog: Log;
   private closed = false;
   private backoffMs: number = BACKOFF_RANGE_MS[0];
 
@@ -21,7 +26,9 @@ export class Connector {
     private readonly remote: Remote,
     private readonly machine: Machine,
     private readonly onLost: () => void,
-  ) {}
+  ) {
+    this.outageLog = eachLineOnce(machine.log);
+  }
 
   get isOpen(): boolean {
     return this.last?.current.lost === null;
@@ -51,17 +58,33 @@ export class Connector {
           ? BACKOFF_RANGE_MS[0]
           : Math.min(this.backoffMs * 2, BACKOFF_RANGE_MS[1]);
     }
-    this.last = {
-      current: new Connection(remote.address, token, clock, this.onLost),
-      token,
-      openedAt: now,
-      clockOffset,
-    };
-    return this.last.current;
+    if (last) {
+      this.logLoss(last.current);
+      this.outageLog.info(`${remote.address}: reconnecting`);
+    }
+    const current: Connection = new Connection(remote.address, token, clock, () => {
+      if (current === this.last?.current) this.logLoss(current);
+      this.onLost();
+    });
+    this.last = { current, token, openedAt: now, clockOffset };
+    return current;
+  }
+
+  /** Logs that a connection works, which is known only once a call on it has succeeded. */
+  confirm(connection: Connection): void {
+    if (connection === this.confirmed) return;
+    this.confirmed = connection;
+    this.outageLog = eachLineOnce(this.machine.log);
+    this.machine.log.info(`${this.remote.address}: connected`);
   }
 
   close(): void {
     this.closed = true;
     this.last?.current.close();
+  }
+
+  private logLoss({ lost }: Connection): void {
+    if (lost && !this.closed)
+      this.outageLog.warn(`${this.remote.address}: not connected: ${lost.message}`);
   }
 }

@@ -3,6 +3,7 @@ import { Refusal } from '../../core/model/harness';
 import type { Remote } from '../../core/model/settings';
 import type { Observation } from '../../core/model/vocabulary';
 import { GONE } from '../../core/wording/sentences';
+import { eachLineOnce, logTo, type Log } from '../../system/log';
 import type { Machine } from '../../system/machine';
 import { Catalogue } from './catalogue';
 import { AnswerTooLarge, ConnectionLost } from './connection';
@@ -15,6 +16,8 @@ import type { AgentStream } from './stream';
  * connection.
  */
 export class Deployment {
+  /** Names the deployment in each line, and writes each distinct line once. */
+  readonly log: Log;
   readonly connector: Connector;
   readonly catalogue: Catalogue;
   /** Each agent as the poller last reported it. */
@@ -30,6 +33,9 @@ export class Deployment {
     private readonly machine: Machine,
     wake: (() => void) | null,
   ) {
+    this.log = eachLineOnce(
+      logTo((level, line) => machine.log[level](`${remote.address}: ${line}`)),
+    );
     this.connector = new Connector(remote, machine, () => wake?.());
     this.catalogue = new Catalogue(remote.projects, wake);
     this.reader = new Reader(() => this.now(), wake);
@@ -65,6 +71,7 @@ export class Deployment {
       connection.close(error instanceof ConnectionLost ? error : undefined);
       throw error;
     }
+    this.connector.confirm(connection);
     this.skew = connection.skew;
     await this.reader
       .read(this.catalogue.readable(), toConfirm, connection)

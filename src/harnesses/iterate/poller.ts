@@ -37,6 +37,7 @@ export class DeploymentPoller implements Poller {
     for (const stream of toConfirm) stream.markDirty();
     try {
       await this.deployment.sync(toConfirm);
+      this.logUnreadable();
       const { problem } = catalogue;
       if (problem !== null) throw new Error(problem);
     } catch (error) {
@@ -77,6 +78,16 @@ export class DeploymentPoller implements Poller {
     return connector.isOpen
       ? `connected, with ${countOf(subscribed, 'subscription')}`
       : 'not connected';
+  }
+
+  /** Logs what cannot be read. The server's reason may quote a message, so it is left out. */
+  private logUnreadable(): void {
+    const { catalogue, log } = this.deployment;
+    for (const slug of catalogue.problems.keys()) log.warn(`project ${slug} cannot be read`);
+    for (const [id, { problem, isTooLarge }] of catalogue.streams) {
+      if (isTooLarge) log.warn(`the stream ${id} has a page that is too large to read`);
+      else if (problem !== null) log.warn(`the stream ${id} cannot be read`);
+    }
   }
 
   /** Returns the observation of an agent, or null if there is nothing new to report. */

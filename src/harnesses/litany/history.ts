@@ -30,10 +30,10 @@ export class WorkspaceHistory implements History {
   }
 
   private withTranscript<T>(id: string, use: (transcript: Transcript) => Promise<T>): Promise<T> {
-    const { git, nameOf } = this.workspace;
+    const { git, log, nameOf } = this.workspace;
     const { paths } = this.workspace.recordOf(id);
     return git.withObjects(async (objects) =>
-      use({ id, files: await openBranch(paths, objects), git, nameOf }),
+      use({ id, files: await openBranch(paths, objects), git, log, nameOf }),
     );
   }
 }

@@ -63,7 +63,7 @@ export class WorkspacePoller implements Poller {
     private readonly idleTurns: IdleTurns,
     private readonly wake: (() => void) | null,
   ) {
-    this.workflows = new Workflows(workspace.git, workspace.refs);
+    this.workflows = new Workflows(workspace.git, workspace.refs, workspace.log);
     this.lockTargets = machine.locks.track(workspace.location);
   }
 
@@ -72,6 +72,9 @@ export class WorkspacePoller implements Poller {
     const sweepsDue = this.isIdle(request) ? this.idleTurns.take() : 1;
     this.refreshRequested = false;
     if (sweepsDue > 0) for (const id of await workspace.refs.refresh()) this.stale.add(id);
+    const watchProblem = workspace.refs.watch?.problem;
+    if (watchProblem)
+      workspace.log.warn(`its refs cannot be watched, and are polled: ${watchProblem}`);
     for (const id of this.stale) this.trackLock(id);
     // Locks are read before files, or a driver that finishes in between would leave old files beside a free lock.
     const locks = await machine.locks.check(this.lockTargets, request);
@@ -260,7 +263,10 @@ export class WorkspacePoller implements Poller {
       yogName: this.yogName,
       nameOf: this.workspace.nameOf,
     });
-    this.unreadable.set(id, firstUnreadable(record) !== null || threshold.temporary === true);
+    const unreadable = firstUnreadable(record);
+    // The reason may quote an entry, so only the path is logged.
+    if (unreadable) this.workspace.log.warn(`${unreadable.file} cannot be read`);
+    this.unreadable.set(id, unreadable !== null || threshold.temporary === true);
     const { warning } = observation.usage;
     if (warning === undefined) this.warnings.delete(id);
     else this.warnings.set(id, `${oneLine(observation.name)}: ${warning}`);

@@ -1,4 +1,6 @@
+import { errorMessage } from '../../system/errors';
 import type { Git } from '../../system/git';
+import type { Log } from '../../system/log';
 import { AGENT_REFS } from './refs';
 
 const HOUSEKEEPING_ROLES = new Set(['titler', 'compactor', 'verifier']);
@@ -16,7 +18,10 @@ export interface Role {
 export class Roles {
   private readonly known = new Map<string, Role>();
 
-  constructor(private readonly git: Git) {}
+  constructor(
+    private readonly git: Git,
+    private readonly log: Log,
+  ) {}
 
   of(id: string): Role | undefined {
     return this.known.get(id);
@@ -34,7 +39,10 @@ export class Roles {
         ['rev-list', '--grep=^dispatch: ', format, '--ignore-missing', '--stdin'],
         [...wanted].map((id) => AGENT_REFS + id),
       )
-      .catch(() => []);
+      .catch((error: unknown) => {
+        this.log.warn(`children's roles cannot be read: ${errorMessage(error)}`);
+        return [];
+      });
     for (const line of lines) {
       const [, forkPoint = '', name = '', id = '', procedure] =
         /^(\w*)\tdispatch: (\S+) \[(\S+)\]\t(.*)$/.exec(line) ?? [];

@@ -73,7 +73,7 @@ export class WorkspaceSender implements Sender {
   }
 
   async replyTargetOf(id: string): Promise<ReplyTarget | null> {
-    const { records, roles } = this.workspace;
+    const { log, records, roles } = this.workspace;
     const sender = await this.findSender(id);
     // Only a result that goes to the parent carries files, and a compactor's carries a summary.
     if (!sender || sender.id !== parentIdOf(id)) return sender;
@@ -83,7 +83,12 @@ export class WorkspaceSender implements Sender {
     const reason = await this.droppedFiles
       .reasonFor(this.workspace.recordOf(id), parent)
       // A history that cannot be read is no reason to hold a message back.
-      .catch(() => null);
+      .catch((error: unknown) => {
+        log.warn(
+          `the history of ${id} cannot be checked for dropped files: ${errorMessage(error)}`,
+        );
+        return null;
+      });
     return reason ? { ...sender, warning: droppedFilesWarning(id, reason) } : sender;
   }
 

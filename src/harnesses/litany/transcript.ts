@@ -3,9 +3,11 @@
 import { join } from 'node:path';
 import type { Block, Entry, Inspection, TranscriptPage } from '../../core/model/inspection';
 import { countOf, formatTime, joinParts, oneLine } from '../../core/wording/text';
+import { errorMessage } from '../../system/errors';
 import { ifReadable } from '../../system/files';
 import type { Git } from '../../system/git';
 import { asObject, asString, parseJson, parseObject, type JsonObject } from '../../system/json';
+import type { Log } from '../../system/log';
 import { pacer } from '../../system/pace';
 import { readTail, readText } from '../../system/read';
 import { ENTRIES_PER_PAGE, blockText, callBlock, gapEntry, textBlocks } from '../kit/entries';
@@ -24,19 +26,20 @@ export interface Transcript {
   id: string;
   files: BranchFiles;
   git: Git;
+  log: Log;
   nameOf: (id: string) => string | undefined;
 }
 
 /** The entries whose counters come just before `before`. A hole in the counters is a compaction. */
 export async function readPage(transcript: Transcript, before: number): Promise<TranscriptPage> {
-  const { id, files, git } = transcript;
+  const { files } = transcript;
   const all = entryNames(files.names);
   const end = all.filter(({ counter }) => counter < before).length;
   const start = Math.max(0, end - ENTRIES_PER_PAGE);
   const missingBefore = ({ counter }: EntryName, index: number): number =>
     counter - (all[index - 1]?.counter ?? 0) - 1;
   const newestGap = all.findLastIndex((name, index) => missingBefore(name, index) > 0);
-  const times = newestGap === -1 ? null : await readEntryTimes(git, id, all.length - start);
+  const times = newestGap === -1 ? null : await readEntryTimes(transcript, all.length - start);
   const entries: Entry[] = [];
   const pace = pacer();
   for (const [offset, name] of all.slice(start, end).entries()) {
@@ -45,7 +48,7 @@ export async function readPage(transcript: Transcript, before: number): Promise<
       const gap = gapEntry(name.counter - 0.5, `${countOf(missing, 'entry', 'entries')} compacted`);
       // The record does not say which hole a summary belongs to, so all are shown at the newest.
       entries.push(
-        start + offset === newestGap ? { ...gap, blocks: await readSummaries(files) } : gap,
+        start + offset === newestGap ? { ...gap, blocks: await readSummaries(transcript) } : gap,
       );
     }
     entries.push(await readEntry(transcript, name, times));
@@ -55,13 +58,18 @@ export async function readPage(transcript: Transcript, before: number): Promise<
 }
 
 /** The newest summaries, oldest first. One that cannot be read is left out. */
-async function readSummaries(files: BranchFiles): Promise<Block[]> {
-  const names = (await files.list('summary').catch(() => []))
+async function readSummaries({ files, log }: Transcript): Promise<Block[]> {
+  const skip = (path: string) => (): null => {
+    log.warn(`${files.locate(path)} cannot be read`);
+    return null;
+  };
+  const names = ((await files.list('summary').catch(skip('summary'))) ?? [])
     .filter((name) => /^\d+\.md$/.test(name))
     .sort((a, b) => parseInt(a, 10) - parseInt(b, 10));
   const blocks: Block[] = [];
   for (const name of names.slice(-SUMMARIES_SHOWN)) {
-    const summary = await files.read(`summary/${name}`, SUMMARY_BYTES).catch(() => null);
+    const path = `summary/${name}`;
+    const summary = await files.read(path, SUMMARY_BYTES).catch(skip(path));
     blocks.push(...textBlocks(summary?.text ?? ''));
   }
   return blocks;
@@ -71,7 +79,10 @@ async function readSummaries(files: BranchFiles): Promise<Block[]> {
  * When each of the newest `count` entries was written, by its counter. A compaction rewrites the
  * files, but the commits that it replays keep their author dates. Those that it squashes have none.
  */
-async function readEntryTimes(git: Git, id: string, count: number): Promise<Map<number, number>> {
+async function readEntryTimes(
+  { id, git, log }: Transcript,
+  count: number,
+): Promise<Map<number, number>> {
   const lines = await git
     .lines([
       'rev-list',
@@ -81,7 +92,10 @@ async function readEntryTimes(git: Git, id: string, count: number): Promise<Map<
       AGENT_REFS + id,
       '--',
     ])
-    .catch(() => []);
+    .catch((error: unknown) => {
+      log.warn(`the commit times of ${id} cannot be read: ${errorMessage(error)}`);
+      return [];
+    });
   const times = new Map<number, number>();
   for (const line of lines) {
     const [, seconds, counter, author] = /^(\d+) transcript (\d+): .* \[(\S+)\]$/.exec(line) ?? [];
@@ -94,7 +108,7 @@ async function readEntryTimes(git: Git, id: string, count: number): Promise<Map<
  * Reads one entry. `times` replaces the files' own times, where a compaction has rewritten those.
  */
 async function readEntry(
-  { files, nameOf }: Transcript,
+  { files, log, nameOf }: Transcript,
   { file, counter, kind, origin }: EntryName,
   times: ReadonlyMap<number, number> | null,
 ): Promise<Entry> {
@@ -108,6 +122,7 @@ async function readEntry(
     const blocks = asObject(value).tool_use_id === undefined ? blocksOf(value) : [asObject(value)];
     return { position: counter, kind, from: oneLine(origin), time, blocks: blocks.map(blockOf) };
   } catch (error) {
+    log.warn(`${files.locate(path)} cannot be read`);
     return gapEntry(counter, unreadable(path, error).gist);
   }
 }

@@ -4,6 +4,7 @@ import { errorMessage } from '../../system/errors';
 import type { Git } from '../../system/git';
 import type { GitObjects } from '../../system/git-objects';
 import { asCount, isObject, type JsonObject } from '../../system/json';
+import type { Log } from '../../system/log';
 import { decode } from '../../system/read';
 import { parentIdOf } from './agent-paths';
 import type { Refs } from './refs';
@@ -67,6 +68,7 @@ export class Workflows {
   constructor(
     private readonly git: Git,
     private readonly refs: Refs,
+    private readonly log: Log,
   ) {}
 
   forget(id: string): void {
@@ -80,12 +82,17 @@ export class Workflows {
     } catch (error) {
       // One corrupt commit fails the whole walk. No verdict depends on a threshold, so the poll
       // goes on.
+      this.log.warn(`workflows cannot be looked up: ${errorMessage(error)}`);
       return new Map(ids.map((id) => [id, lookupFailed(error)]));
     }
     const resolved = new Map<string, Threshold>();
     for (const id of ids) {
       const commit = this.markedCommit(id) ?? configOf(id);
-      resolved.set(id, commit ? await this.thresholdAt(commit, objects) : NO_THRESHOLD);
+      const threshold = commit ? await this.thresholdAt(commit, objects) : NO_THRESHOLD;
+      // The problem may quote the file, so it is not logged.
+      if (threshold.problem !== null)
+        this.log.warn(`the workflow.yaml of commit ${commit ?? ''} cannot be read`);
+      resolved.set(id, threshold);
     }
     return resolved;
   }

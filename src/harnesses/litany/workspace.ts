@@ -3,6 +3,7 @@ import { Refusal } from '../../core/model/harness';
 import { GONE } from '../../core/wording/sentences';
 import { Git } from '../../system/git';
 import { FREE, type LockStates } from '../../system/locks/probe';
+import { eachLineOnce, logTo, type Log } from '../../system/log';
 import type { Machine } from '../../system/machine';
 import { AgentPaths, resumeLogsOf } from './agent-paths';
 import type { AgentRecord } from './record';
@@ -12,6 +13,8 @@ import { Roles } from './roles';
 
 /** What is known of one workspace. The poller updates it; the history, sender and actions read it. */
 export class Workspace {
+  /** Names the workspace in each line, and writes each distinct line once. */
+  readonly log: Log;
   readonly git: Git;
   readonly refs: Refs;
   readonly roles: Roles;
@@ -29,9 +32,10 @@ export class Workspace {
     wake: (() => void) | null,
   ) {
     const gitDir = join(location, 'repo.git');
+    this.log = eachLineOnce(logTo((level, line) => machine.log[level](`${location}: ${line}`)));
     this.git = new Git(gitDir, machine.env);
     this.refs = new Refs(this.git, gitDir, machine.clock, wake);
-    this.roles = new Roles(this.git);
+    this.roles = new Roles(this.git, this.log);
     this.reports = new Reports(this.refs, this.roles, (id) => this.records.get(id));
     this.resumeLogs = resumeLogsOf(location, machine.env);
   }
