@@ -13,7 +13,7 @@ import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { answered, asked, reach } from '../../../support/litany';
 import { World, holdLock } from '../../../support/world';
 
-let round = 0;
+let pollId = 0;
 
 /** Returns a function that gives the git commands run since it was last called. */
 function recordGit(world: World) {
@@ -40,7 +40,7 @@ async function watching(world: World, paths: string[]) {
   onTestFinished(() => sources.forEach((source) => source.close()));
   const seen = new Map<Source, Map<string, Observation>>(sources.map((each) => [each, new Map()]));
   const poll = async (confirm: string[] = []) => {
-    const request = { round: ++round, confirm: new Set(confirm) };
+    const request = { pollId: ++pollId, confirm: new Set(confirm) };
     for (const source of sources)
       for (const observation of (await source.poller.poll(request)).changed)
         seen.get(source)!.set(observation.name, observation);
