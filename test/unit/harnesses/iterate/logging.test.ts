@@ -14,10 +14,10 @@ async function logging() {
 }
 
 test('each connection, loss and retry is logged, and no poll in between', async () => {
-  const { server, look, lines } = await logging();
+  const { server, poll, lines } = await logging();
   server.spawn('shop', 'a');
-  await look();
-  await look();
+  await poll();
+  await poll();
   const outage = [
     'warn: not connected: the connection was closed',
     'info: reconnecting',
@@ -27,16 +27,16 @@ test('each connection, loss and retry is logged, and no poll in between', async 
   for (let times = 0; times < 2; times++) {
     server.dropConnections();
     await expect.poll(lines).toEqual([...expected, outage[0]]);
-    await look();
+    await poll();
     expected.push(...outage);
     expect(lines()).toEqual(expected);
   }
 });
 
 test('a rejected token is logged once however often it is tried, and never shown', async () => {
-  const { world, server, look, lines } = await logging();
+  const { world, server, poll, lines } = await logging();
   server.tokens.clear();
-  for (let times = 0; times < 3; times++) await look();
+  for (let times = 0; times < 3; times++) await poll();
   expect(lines()).toEqual([
     expect.stringContaining('warn: not connected: the token is wrong'),
     'info: reconnecting',
@@ -45,7 +45,7 @@ test('a rejected token is logged once however often it is tried, and never shown
 });
 
 test("an unreadable stream or project is logged once, without the server's words", async () => {
-  const { server, look, lines } = await logging();
+  const { server, poll, lines } = await logging();
   const flaky = server.spawn('shop', 'flaky');
   Object.assign(flaky, { events: Object.assign([...flaky.events], { filter: null }) });
   server.spawn('shop', 'fine');
@@ -53,8 +53,8 @@ test("an unreadable stream or project is logged once, without the server's words
   server.projects.get('private')!.values = () => {
     throw new Error('secret words');
   };
-  await look();
-  await look();
+  await poll();
+  await poll();
   expect(lines()).toEqual([
     'info: connected',
     'warn: project private cannot be read',

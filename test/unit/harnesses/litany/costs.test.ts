@@ -10,7 +10,7 @@ import type { Observation } from '../../../../src/core/model/vocabulary';
 import { returnResult } from '../../../../src/demo/litany/endings';
 import { Litany } from '../../../../src/harnesses/litany';
 import { CLOCK_TICK_MS } from '../../../../src/system/files';
-import { answered, asked, reach } from '../../../support/litany';
+import { answered, asked, openSource } from '../../../support/litany';
 import { World, holdLock } from '../../../support/world';
 
 let pollId = 0;
@@ -182,7 +182,7 @@ test('the check for dropped files runs again only when a branch or a waiting res
   const parent = answered(ws, 'boss');
   const child = asked(ws, 'child', { parent }).commit('work', { 'out.txt': 'new' });
   const commands = recordGit(world);
-  const { source } = await reach(world, child);
+  const { source } = await openSource(world, child);
   const check = async () => {
     const { warning } = (await source.sender.replyTargetOf!(child.id))!;
     return {

@@ -4,7 +4,7 @@ import fs, { writeFileSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { answered, asked, reach } from '../../../support/litany';
+import { answered, asked, openSource } from '../../../support/litany';
 import { World } from '../../../support/world';
 
 const linesWith = (world: World, text: string) =>
@@ -16,7 +16,7 @@ test('an unreadable entry is logged once, by its path and without its text', asy
   const agent = asked(ws, 'birch');
   const path = join(agent.worktree, 'messages/002-model.json');
   writeFileSync(path, 'secret words');
-  const { fleet, source } = await reach(world, agent);
+  const { fleet, source } = await openSource(world, agent);
   await world.clock.sleep(20_000);
   await fleet.settle();
   await source.history.inspect(agent.id);
@@ -41,7 +41,7 @@ test('a history that git cannot read holds no message back, and is logged once',
     'git',
     'case "$*" in *rev-list*|*merge-base*) echo bad object >&2; exit 128;; esac; exec /usr/bin/git "$@"',
   );
-  const { source } = await reach(world, child);
+  const { source } = await openSource(world, child);
   for (let times = 0; times < 2; times++)
     expect(await source.sender.replyTargetOf!(child.id)).toMatchObject({ id: parent.id });
   expect(linesWith(world, 'bad object')).toEqual([
