@@ -10,6 +10,7 @@ import {
   statOf,
 } from '../../system/files';
 import type { Git } from '../../system/git';
+import type { Log } from '../../system/log';
 import { readHead } from '../../system/read';
 import { DirectoryWatch } from '../../system/watch';
 import { parentIdOf } from './agent-paths';
@@ -96,6 +97,7 @@ export class Refs {
     private readonly git: Git,
     private readonly gitDir: string,
     private readonly clock: Clock,
+    log: Log,
     wake: (() => void) | null,
   ) {
     this.agentsFolder = join(gitDir, AGENT_REFS);
@@ -104,7 +106,7 @@ export class Refs {
     this.engineFolders = ENGINE_REFS.map((path) => join(gitDir, path));
     this.watch =
       wake &&
-      new DirectoryWatch(this.agentsFolder, (id, removed) => {
+      new DirectoryWatch(this.agentsFolder, log, (id, removed) => {
         this.firstEventAt ??= clock.now();
         // A loose ref that is removed may have been packed, which only git can tell.
         if (removed) this.mustList = true;

@@ -34,7 +34,7 @@ export class Workspace {
     const gitDir = join(location, 'repo.git');
     this.log = eachLineOnce(logTo((level, line) => machine.log[level](`${location}: ${line}`)));
     this.git = new Git(gitDir, machine.env);
-    this.refs = new Refs(this.git, gitDir, machine.clock, wake);
+    this.refs = new Refs(this.git, gitDir, machine.clock, machine.log, wake);
     this.roles = new Roles(this.git, this.log);
     this.reports = new Reports(this.refs, this.roles, (id) => this.records.get(id));
     this.resumeLogs = resumeLogsOf(location, machine.env);

@@ -161,6 +161,7 @@ test('a watch that was refused is tried again', async () => {
   refusal.end();
   await world.clock.sleep(5 * 60_000);
   await expect.poll(health).toBe('watching its refs');
+  expect(world.logged.filter((line) => line.includes('cannot be watched'))).toHaveLength(1);
   expect(fleet.sources()[0].note).toBeNull();
 });
 
