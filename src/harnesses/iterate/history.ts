@@ -8,7 +8,7 @@ import type {
 } from '../../core/model/inspection';
 import { formatTime, oneLine } from '../../core/wording/text';
 import { asCount, asObject, asString } from '../../system/json';
-import { blockText, callBlock, compactionEntry, stretchBefore, textBlocks } from '../kit/entries';
+import { blockText, callBlock, compactionEntry, pageBefore, textBlocks } from '../kit/entries';
 import { eventPage } from '../kit/log-page';
 import type { Deployment } from './deployment';
 import { isNoise, roleOf, type StreamEvent } from './events';
@@ -37,7 +37,7 @@ export class DeploymentHistory implements History {
 
 /** Returns the end of a stream as a page, which stands in for driver.log. */
 async function logPage(stream: AgentStream, id: string, name: string): Promise<LogView> {
-  const events = (await stream.read(stretchBefore(stream.checkpoints).from))
+  const events = (await stream.read(pageBefore(stream.checkpoints).from))
     .filter((event) => !isNoise(event))
     .map((event) => ({
       time: event.time,
@@ -59,7 +59,7 @@ function describe({ type, payload }: StreamEvent): string {
 
 /** Reads one page of the transcript. `before` is an index into the stream's checkpoints. */
 async function readPage(stream: AgentStream, before: number): Promise<TranscriptPage> {
-  const { from, to, older } = stretchBefore(stream.checkpoints, before);
+  const { from, to, older } = pageBefore(stream.checkpoints, before);
   const events = await stream.read(from, to);
   return {
     entries: events.flatMap((event) => entryOf(event) ?? []),

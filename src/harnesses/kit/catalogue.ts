@@ -8,7 +8,7 @@ import { RoundRobin, pacer } from '../../system/pace';
 import type { FoldCache } from './fold-cache';
 import { FolderTree } from './folder-tree';
 import type { Fold, Format } from './format';
-import { MultiMap } from './multimap';
+import { MultiMap } from './maps';
 import { Session } from './session';
 
 /** A session that was active this lately is checked on every poll, and the rest a few at a time. */

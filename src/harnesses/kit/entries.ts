@@ -34,12 +34,12 @@ export function compactionEntry(position: number, summary: string): Entry {
   return gapEntry(position, 'Earlier messages compacted', summary);
 }
 
-/** For a record that is read from checkpoints: the stretch that `before`, an index into them, asks for. */
-export function stretchBefore(
+/** Returns the bounds of the page that ends at `checkpoints[before]`, or else of the newest page. */
+export function pageBefore(
   checkpoints: readonly number[],
   before = Infinity,
 ): { from: number; to: number; older: number | null } {
-  // The last checkpoint may have nothing after it, so the newest stretch begins one earlier.
+  // The last checkpoint may have nothing after it, so the newest page begins one earlier.
   const start = Math.max(0, Math.min(before - 1, checkpoints.length - 2));
   return {
     from: checkpoints[start] ?? 0,

@@ -3,6 +3,7 @@
 import type { LogView } from '../../core/model/inspection';
 import { countOf, formatTime, nonBlankLines, oneLine, plain } from '../../core/wording/text';
 
+/** Returns a page that says why there is no log, and where one was looked for. */
 export function nothingToOpen(
   name: string,
   explanation: readonly string[],
@@ -35,7 +36,7 @@ export interface LoggedEvent {
   text: string;
 }
 
-/** The readable end of a record that is not a text file, opened at its last event. */
+/** Returns the newest events of a record as a page of text, which opens at the last one. */
 export function eventPage(
   name: string,
   origin: string,

@@ -2,11 +2,11 @@ import type { Observation } from '../../core/model/vocabulary';
 import type { Fold } from './format';
 import type { Session } from './session';
 
-type Required = 'name' | 'driver' | 'endedCleanly' | 'debt' | 'revision';
+type Essentials = 'name' | 'driver' | 'endedCleanly' | 'debt' | 'revision';
 type Progress = 'newestEntry' | 'newestReply' | 'newestRun';
 
 /** What a harness must say of a session, and whatever else it knows. */
-export type SessionFacts = Pick<Observation, Required | Progress> & Partial<Observation>;
+export type SessionFacts = Pick<Observation, Essentials | Progress> & Partial<Observation>;
 
 const UNREADABLE_REMEDY = 'A message will not help until its log can be read.';
 

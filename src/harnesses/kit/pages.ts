@@ -2,7 +2,7 @@
 
 import { statOf } from '../../system/files';
 import type { JsonObject } from '../../system/json';
-import { ENTRIES_PER_PAGE } from './entries';
+import { ENTRIES_PER_PAGE, pageBefore } from './entries';
 import type { Fold, Format, LogFile } from './format';
 import { LineReader, linesBefore, parseRow } from './lines';
 import type { PageStart } from './log-reader';
@@ -28,12 +28,9 @@ export function readPage<F extends Fold>(session: Session<F>, before = Infinity)
   const { file, format, pageStarts } = session;
   if (!file) return { rows: [], older: null };
   if (format.tailFirst && !file.compressed) return pageFromEnd(file, format, before);
-  // The last page may have hardly begun, so the newest one starts a page earlier.
-  const index = Math.max(0, Math.min(before - 1, pageStarts.length - 2));
-  return {
-    rows: rowsOf(file, format, pageStarts[index], pageStarts[before]?.line),
-    older: index === 0 ? null : index,
-  };
+  const lines = pageStarts.map(({ line }) => line);
+  const { to, older } = pageBefore(lines, before);
+  return { rows: rowsOf(file, format, pageStarts[older ?? 0], to), older };
 }
 
 /** Yields the rows from `start` up to the line numbered `end`, or as far as the log can be read. */
@@ -60,7 +57,7 @@ export function* rowsOf<F extends Fold>(
   }
 }
 
-/** For a plain log, `before` and the positions are byte offsets. */
+/** Reads a page of a plain log backwards. `before` and the positions are byte offsets. */
 function pageFromEnd<F extends Fold>(file: LogFile, format: Format<F>, before: number): RowPage {
   const end = Math.min(before, statOf(file.path)?.size ?? 0);
   const rows: PagedRow[] = [];

@@ -8,7 +8,7 @@ import { loadZstd } from '../../system/zstd';
 import type { Catalogue } from './catalogue';
 import type { Fold } from './format';
 import type { Liveness } from './liveness';
-import { MultiMap } from './multimap';
+import { MultiMap } from './maps';
 import { quoteStart } from './quote';
 import type { Session } from './session';
 import type { SideFile } from './side-file';

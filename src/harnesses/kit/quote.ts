@@ -6,12 +6,12 @@ import { errorMessage } from '../../system/errors';
 const QUOTE_LINES = 3;
 const QUOTE_LINE_LENGTH = 2000;
 
-/** The end of a log, whose last line says the most. Null if there is nothing in it. */
+/** Quotes the end of a log, with its last line as the gist. Returns null if it is empty. */
 export function quoteEnd(lines: readonly string[], file: string): Quote | null {
   return quote(lines.slice(-QUOTE_LINES), -1, file);
 }
 
-/** The start of an error message, whose first line says the most. */
+/** Quotes the start of an error message, with its first line as the gist. */
 export function quoteStart(message: string, file: string): Quote | null {
   return quote(nonBlankLines(message).slice(0, QUOTE_LINES), 0, file);
 }
@@ -23,12 +23,13 @@ function quote(lines: readonly string[], gist: number, file: string): Quote | nu
   return { text, gist: oneLine(lines.at(gist) ?? ''), file };
 }
 
+/** Says that a file cannot be read, and why. */
 export function unreadable(file: string, error: unknown): Quote {
   const text = `${basename(file)} cannot be read: ${errorMessage(error)}`;
   return { text, gist: oneLine(text), file };
 }
 
-/** What a program that failed said last, on one line. */
+/** Returns the last lines of a failed program's output, as one line. */
 export function lastWords(output: string): string {
   return nonBlankLines(output).slice(-QUOTE_LINES).join(' ');
 }

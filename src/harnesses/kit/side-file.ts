@@ -1,8 +1,8 @@
-import { isDeepStrictEqual } from 'node:util';
 import { errorMessage } from '../../system/errors';
 import { changeTokenOfPaths } from '../../system/files';
 import type { Log } from '../../system/log';
 import { readText } from '../../system/read';
+import { changedKeys } from './maps';
 
 /** A file beside the logs that says something of many sessions, such as their titles. It may be missing. */
 export class SideFile<T> {
@@ -30,14 +30,4 @@ export class SideFile<T> {
     }
     return changedKeys(before, this.values);
   }
-}
-
-/** Returns the keys whose value differs between two maps, or is in only one. */
-export function changedKeys<T>(
-  before: ReadonlyMap<string, T>,
-  after: ReadonlyMap<string, T>,
-): string[] {
-  return [...new Set([...before.keys(), ...after.keys()])].filter(
-    (key) => !isDeepStrictEqual(before.get(key), after.get(key)),
-  );
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { gapEntry, stretchBefore } from '../../../../../src/harnesses/kit/entries';
+import { gapEntry, pageBefore } from '../../../../../src/harnesses/kit/entries';
 import { LoadedEntries } from '../../../../../src/ui/inspector/page/loaded';
 
 const range = (from: number, to: number) => Array.from({ length: to - from }, (_, at) => from + at);
@@ -20,7 +20,7 @@ test.each([
     'by checkpoint',
     (length: number, before: number) => {
       const checkpoints = range(0, Math.floor(length / 50) + 1).map((index) => index * 50);
-      const { from, to, older } = stretchBefore(checkpoints, before);
+      const { from, to, older } = pageBefore(checkpoints, before);
       return pageOf(from, Math.min(to, length), older);
     },
   ],

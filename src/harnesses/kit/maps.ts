@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+
 /** A set of values for each key. A key goes with its last value. */
 export class MultiMap<K, V> {
   private readonly sets = new Map<K, Set<V>>();
@@ -14,4 +16,14 @@ export class MultiMap<K, V> {
     const values = this.sets.get(key);
     if (values?.delete(value) && values.size === 0) this.sets.delete(key);
   }
+}
+
+/** Returns the keys whose value differs between two maps, or is in only one. */
+export function changedKeys<T>(
+  before: ReadonlyMap<string, T>,
+  after: ReadonlyMap<string, T>,
+): string[] {
+  return [...new Set([...before.keys(), ...after.keys()])].filter(
+    (key) => !isDeepStrictEqual(before.get(key), after.get(key)),
+  );
 }
