@@ -1,6 +1,6 @@
 /** Opens a dsh home as the monitor does, and prints what that took. */
 
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, rmSync } from 'node:fs';
 import { rawFrame } from '../support/frames';
 import { openFleet } from '../support/open-fleet';
 import { bytesRead } from '../support/usage';
@@ -12,6 +12,8 @@ function memory() {
 }
 
 async function measure(home: string, newest: { path: string; seq: number }, title: string) {
+  // Each run is a first start, so it must not find the last run's cache.
+  rmSync(`${home}/.cache`, { recursive: true, force: true });
   const before = memory();
   const start = performance.now();
   const { mirror, fleet, close } = openFleet(home, { roots: [home] });

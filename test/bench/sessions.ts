@@ -113,7 +113,10 @@ async function birth(folder: string, version: number) {
   const fleet = fleetAt(folder, Dsh);
   await fleet.settle();
   const costs: number[] = [];
+  const idle: number[] = [];
   for (let run = 0; run < 2 * RUNS + 1; run++) {
+    await sleep(1000);
+    idle.push(await cpuTimeOf(() => fleet.poll()));
     const home = join(folder, '.dsh');
     const { id } = oldSession(home, { version, ageMs: 0 });
     await sleep(1000);
@@ -121,7 +124,7 @@ async function birth(folder: string, version: number) {
     if (!fleet.agent({ source: home, id })) throw new Error('The birth was not seen.');
   }
   fleet.close();
-  return `${median(costs).toFixed(1)} ms of CPU`;
+  return `${median(costs).toFixed(1)} ms of CPU, against ${median(idle).toFixed(1)} ms for one that finds nothing`;
 }
 
 /** Start-up on large old logs, on a long line of children, and on one huge log that is read tail first. */
