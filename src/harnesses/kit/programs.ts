@@ -34,6 +34,8 @@ export interface DetachedOptions {
   cwd: string;
   /** The file that its output is added to. */
   log: string;
+  /** Leaves its standard output out of the log. */
+  stderrOnly?: boolean;
   /** Written to its standard input, which is then closed. A message goes here, since anyone can read arguments. */
   input?: string;
 }
@@ -42,7 +44,7 @@ export interface DetachedOptions {
 export async function startDetached(
   program: string,
   args: readonly string[],
-  { env, cwd, log, input }: DetachedOptions,
+  { env, cwd, log, stderrOnly, input }: DetachedOptions,
 ): Promise<ChildProcess> {
   mkdirSync(dirname(log), { recursive: true, mode: 0o700 });
   const output = openSync(log, 'a', 0o600);
@@ -52,7 +54,7 @@ export async function startDetached(
       cwd,
       detached: true,
       windowsHide: true,
-      stdio: [input === undefined ? 'ignore' : 'pipe', output, output],
+      stdio: [input === undefined ? 'ignore' : 'pipe', stderrOnly ? 'ignore' : output, output],
     });
     await once(child, 'spawn');
     // A program that exits without reading its input shows that in its session's log.

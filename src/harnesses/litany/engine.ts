@@ -1,12 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { homeOf, variable, type Environment } from '../../system/paths';
 import { InterruptedError, run, searchPath } from '../../system/programs';
-import { locateProgram } from '../kit/programs';
+import { locateProgram, startDetached } from '../kit/programs';
 import { lastWords } from '../kit/quote';
 import type { AgentPaths } from './agent-paths';
 import { ENGINE_NAMES, yogEngineName, yogPathOf, type EngineName } from './discovery';
@@ -143,20 +140,8 @@ export async function startDriver(
   { program, prefix, workspace, env }: Engine,
   { id, resumeLog }: AgentPaths,
 ): Promise<void> {
-  mkdirSync(dirname(resumeLog), { recursive: true, mode: 0o700 });
-  const log = openSync(resumeLog, 'a', 0o600);
-  try {
-    const driver = spawn(program, [...prefix, 'advance', '--', workspace, id], {
-      env,
-      cwd: workspace,
-      detached: true,
-      stdio: ['ignore', 'ignore', log],
-    });
-    await once(driver, 'spawn');
-    driver.unref();
-  } finally {
-    closeSync(log);
-  }
+  const args = [...prefix, 'advance', '--', workspace, id];
+  await startDetached(program, args, { env, cwd: workspace, log: resumeLog, stderrOnly: true });
 }
 
 /**
