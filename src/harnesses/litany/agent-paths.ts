@@ -23,6 +23,10 @@ export class AgentPaths {
     return this.under('steps');
   }
 
+  step(name: string): string {
+    return `${this.steps}${sep}${name}`;
+  }
+
   get driverLog(): string {
     return `${this.steps}${sep}driver.log`;
   }

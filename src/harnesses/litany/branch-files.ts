@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { sep } from 'node:path';
 import { listEntries, listNames } from '../../system/files';
 import {
   GitError,
@@ -24,15 +24,13 @@ export interface BranchFiles {
   read(path: string, headBytes?: number): Promise<FileText | null>;
 }
 
-export async function openBranch(paths: AgentPaths, objects: GitObjects): Promise<BranchFiles> {
-  const { worktree } = paths;
-  const names = listEntries(join(worktree, 'messages'))
-    ?.filter((entry) => !entry.isDirectory())
-    .map(({ name }) => name);
-  if (names) {
-    const locate = (path: string): string => join(worktree, path);
-    return {
-      names,
+/** Returns the files in an agent's worktree, or null if that has no `messages/`. */
+export function openWorktree({ worktree }: AgentPaths): BranchFiles | null {
+  const locate = (path: string): string => `${worktree}${sep}${path}`;
+  const entries = listEntries(locate('messages'));
+  return (
+    entries && {
+      names: entries.filter((entry) => !entry.isDirectory()).map(({ name }) => name),
       worktree,
       locate,
       list: (folder) => Promise.resolve().then(() => listNames(locate(folder)) ?? []),
@@ -40,8 +38,16 @@ export async function openBranch(paths: AgentPaths, objects: GitObjects): Promis
         Promise.resolve().then(() =>
           headBytes ? readHead(locate(path), headBytes) : readText(locate(path)),
         ),
-    };
-  }
+    }
+  );
+}
+
+export async function openBranch(paths: AgentPaths, objects: GitObjects): Promise<BranchFiles> {
+  return openWorktree(paths) ?? openCommit(paths, objects);
+}
+
+async function openCommit(paths: AgentPaths, objects: GitObjects): Promise<BranchFiles> {
+  const { worktree } = paths;
   const lost = (name: string): never => {
     throw Object.assign(new Error('its git object is damaged or missing'), { path: name });
   };

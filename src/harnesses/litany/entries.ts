@@ -16,14 +16,14 @@ export interface EntryName {
  * Parses the entries' file names and sorts them by counter, oldest first. Other files are left out.
  */
 export function entryNames(files: readonly string[]): EntryName[] {
-  return files
-    .flatMap((file): EntryName[] => {
-      const [, counter, origin, extension] = /^(\d+)-(.+)\.(md|json)$/.exec(file) ?? [];
-      if (!origin) return [];
-      const kind = extension === 'md' ? 'mail' : origin === 'tool' ? 'result' : 'model';
-      return [{ file, counter: Number(counter), origin, kind }];
-    })
-    .sort((a, b) => a.counter - b.counter);
+  const entries: EntryName[] = [];
+  for (const file of files) {
+    const [, counter, origin, extension] = /^(\d+)-(.+)\.(md|json)$/.exec(file) ?? [];
+    if (!origin) continue;
+    const kind = extension === 'md' ? 'mail' : origin === 'tool' ? 'result' : 'model';
+    entries.push({ file, counter: Number(counter), origin, kind });
+  }
+  return entries.sort((a, b) => a.counter - b.counter);
 }
 
 /** Returns an entry's blocks. An entry is a bare array of them, or has them under `content`. */

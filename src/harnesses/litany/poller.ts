@@ -6,12 +6,13 @@ import type { Observation, Quote } from '../../core/model/vocabulary';
 import { pollingNote } from '../../core/wording/sources';
 import { countOf, oneLine } from '../../core/wording/text';
 import { inParallel } from '../../system/concurrency';
-import { isDirectory, statOf } from '../../system/files';
+import { ifReadable, statOf } from '../../system/files';
 import type { GitObjects } from '../../system/git-objects';
 import { changedLocks, type LockTargets, type PollRequest } from '../../system/locks/probe';
 import type { Machine } from '../../system/machine';
 import { RoundRobin, pacer } from '../../system/pace';
 import { parentIdOf, type AgentPaths } from './agent-paths';
+import { openWorktree, type BranchFiles } from './branch-files';
 import { yogPathOf } from './discovery';
 import { evidenceOf } from './evidence';
 import { CHECKS, Freshness, UnreadableAgents } from './freshness';
@@ -191,7 +192,7 @@ export class WorkspacePoller implements Poller {
     if (ids.length === 0) return;
     const { records } = this.workspace;
     const thresholds = await this.workflows.resolve(ids, objects);
-    const read = async (paths: AgentPaths): Promise<void> => {
+    const read = async (paths: AgentPaths, files: BranchFiles | null = null): Promise<void> => {
       const { id } = paths;
       const branch = this.workspace.refs.branches.get(id);
       if (!branch) return;
@@ -202,6 +203,7 @@ export class WorkspacePoller implements Poller {
         driven: this.workspace.locks.known.get(id)?.kind === 'held',
         knownStop: earlier?.marks.stop ?? null,
         withGoal: this.wake !== null,
+        files,
       });
       records.set(id, record);
       this.tracked.set(id, {
@@ -215,7 +217,8 @@ export class WorkspacePoller implements Poller {
     const pace = pacer();
     const withoutWorktree: AgentPaths[] = [];
     for (const paths of ids.map((id) => this.workspace.pathsOf(id))) {
-      if (isDirectory(`${paths.worktree}/messages`)) await read(paths);
+      const files = ifReadable(() => openWorktree(paths));
+      if (files) await read(paths, files);
       else withoutWorktree.push(paths);
       await pace();
     }

@@ -32,6 +32,8 @@ export interface AgentRecord {
 
 export interface RecordOptions extends MarkOptions {
   withGoal: boolean;
+  /** The agent's files, if the caller has listed them already. */
+  files: BranchFiles | null;
 }
 
 export async function readRecord(
@@ -48,7 +50,7 @@ export async function readRecord(
         )
       : null;
   try {
-    const files = await openBranch(paths, objects);
+    const files = options.files ?? (await openBranch(paths, objects));
     const tail = await readTranscriptTail(files, paths.id);
     tail.whyUnreadable = brokenRef ?? tail.whyUnreadable;
     const name = (await readOptional(files, 'name', NAME_BYTES))?.text.trim() ?? '';
@@ -58,7 +60,7 @@ export async function readRecord(
         : null;
     const inSteps = listNames(paths.steps) ?? [];
     const newestStep = stepNames(inSteps).at(-1);
-    const step = newestStep === undefined ? null : readStep(join(paths.steps, newestStep));
+    const step = newestStep === undefined ? null : readStep(paths.step(newestStep));
     const { worktree } = files;
     return {
       paths,

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import type { Failure, Quote } from '../../core/model/vocabulary';
 import { oneLine } from '../../core/wording/text';
 import { ifReadable, statOf } from '../../system/files';
@@ -67,7 +67,7 @@ export function stepNames(names: readonly string[]): string[] {
 }
 
 export function readStep(folder: string): Step {
-  const path = join(folder, 'response.json');
+  const path = `${folder}${sep}response.json`;
   let ending: Ending | null = null;
   let writtenAt: number | undefined;
   try {

@@ -169,7 +169,12 @@ async function readEntrySummary(files: BranchFiles, file: string): Promise<Entry
 }
 
 function countersOf(usage: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(usage).filter(([, value]) => typeof value === 'number'));
+  const counters: Record<string, number> = {};
+  for (const name of Object.keys(usage)) {
+    const value = usage[name];
+    if (typeof value === 'number') counters[name] = value;
+  }
+  return counters;
 }
 
 /**

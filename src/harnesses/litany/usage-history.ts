@@ -29,7 +29,7 @@ export class UsageHistories {
     const steps = (this.finished.get(paths.id) ?? []).slice(0, names.length - 1);
     const pace = pacer();
     for (const name of names.slice(steps.length)) {
-      steps.push(readStepUsage(join(paths.steps, name)));
+      steps.push(readStepUsage(paths.step(name)));
       await pace();
     }
     this.finished.delete(paths.id);
