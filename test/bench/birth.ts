@@ -45,8 +45,15 @@ export async function birth(folder: string) {
     await sleep(SETTLE_MS);
     report(`Among ${count} agents, an idle second`, await costOf(() => undefined));
     report('A second with a new root', await costOf((index) => answered(ws, `root-${index}`)));
+    // A titler needs no `returned` mark to be quiet.
     report(
-      'A second with a new child that returns',
+      'A second with a new child',
+      await costOf((index) =>
+        asked(ws, `titler-${index}`, { parent: ids[index], role: 'titler' }).reply(),
+      ),
+    );
+    report(
+      'A second with a new child and its mark',
       await costOf((index) => answered(ws, `child-${index}`, { parent: ids[index] })),
     );
     // An alarm for one more shows that births were being seen.

@@ -20,7 +20,9 @@ export class IdleChecks {
         const interval = Math.ceil(this.workspaces / WORKSPACES_PER_ROUND);
         return ++polls % interval === 0 ? interval : 0;
       },
-      leave: () => void this.workspaces--,
+      leave: () => {
+        this.workspaces--;
+      },
     };
   }
 }

@@ -73,9 +73,6 @@ export class WorkspacePoller implements Poller {
     const sweepsDue = this.isIdle(request) ? this.idleTurns.take() : 1;
     this.refreshRequested = false;
     if (sweepsDue > 0) for (const id of await workspace.refs.refresh()) this.stale.add(id);
-    const watchProblem = workspace.refs.watch?.problem;
-    if (watchProblem)
-      workspace.log.warn(`its refs cannot be watched, and are polled: ${watchProblem}`);
     for (const id of this.stale) this.trackLock(id);
     // Locks are read before files, or a driver that finishes in between would leave old files beside a free lock.
     const locks = await machine.locks.check(this.lockTargets, request);
