@@ -94,18 +94,18 @@ export class DshSender implements Sender {
     if (problem) throw new Refusal(`${problem.text}.`);
     if (fold.isOneShot)
       throw new Refusal('A one-shot child takes no messages; revive its parent instead.', {
-        parent: session.fold.parentId ?? undefined,
+        parent: fold.parentId ?? undefined,
       });
     const locked = this.liveness.locks.has(id);
     const old = !locked && versionOf(session.file) === 0;
     if (locked) this.requireFreeLock(id);
     else {
-      const dshProcesses = await askProcesses(this.layout, this.machine);
-      const uncertainty = this.liveness.uncertaintyAbout(session, dshProcesses);
+      const processes = await askProcesses(this.layout, this.machine);
+      const uncertainty = this.liveness.uncertaintyAbout(session, processes);
       if (uncertainty) throw unknownLiveness(uncertainty.why);
-      if (old && dshProcesses.hosts.length > 0)
+      if (old && processes.hosts.length > 0)
         return {
-          host: await chooseHost(dshProcesses.hosts, parent ? [session, parent] : [session]),
+          host: await chooseHost(processes.hosts, parent ? [session, parent] : [session]),
         };
     }
     const program = await findDsh(home, launch);

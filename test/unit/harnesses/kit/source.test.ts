@@ -106,6 +106,15 @@ test('lines come out the same from either end, with their offsets, and a torn ta
   );
 });
 
+test('a file that shrinks while it is read backwards yields no mixed-up line', () => {
+  const path = join(scratch(), 'log');
+  writeFileSync(path, `${'x'.repeat(100_000)}\nlast\n`);
+  const lines = linesBefore(path, statSync(path).size);
+  expect(lines.next().value.text).toBe('last');
+  truncateSync(path, 10);
+  expect(() => lines.next()).toThrow('shrank');
+});
+
 describe('a log that is read tail first', () => {
   const noteSkips: Partial<Format<TestFold>> = {
     tailFirst: {
