@@ -3,6 +3,7 @@
 import { RESUME, STOP } from '../../core/model/actions';
 import type { Family } from '../../core/model/family';
 import { availableActions, offersRevival } from '../../core/revive/offers';
+import { isObject } from '../../system/json';
 
 /** The tag of each action that has a menu entry of its own, by id. More Actions… offers the rest. */
 const ACTION_TAGS = new Map([
@@ -58,6 +59,8 @@ export function tagsOf(family: Family): string[] {
  */
 export function targetOf(command: string, args: readonly unknown[]): unknown {
   const [target] = args;
+  // The title bar passes the focused row to its buttons, but a search must always ask.
+  if (command === 'findAgent' && isObject(target) && 'row' in target) return undefined;
   const rowWasLost = args.length > 0 && target === undefined;
   return rowWasLost && CONTEXT_MENU_ONLY.has(command) ? FOCUSED_ROW : target;
 }

@@ -60,3 +60,8 @@ test('the palette passes no row, and a row that arrives is kept', () => {
   expect(targetOf('dismissAlarm', [])).toBeUndefined();
   expect(targetOf('dismissAlarm', [row, undefined])).toBe(row);
 });
+
+test('Find Agent ignores the focused row, but still takes an id', () => {
+  expect(targetOf('findAgent', [{ row: {} }])).toBeUndefined();
+  expect(targetOf('findAgent', ['apple'])).toBe('apple');
+});
