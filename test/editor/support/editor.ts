@@ -51,8 +51,9 @@ export async function launchEditor(options: EditorOptions = {}): Promise<Editor>
   }
 }
 
-class Editor {
+export class Editor {
   private readonly opened: EditorWindow[] = [];
+  private readonly changedSettings = new Set<string>();
 
   constructor(
     private readonly profile: Profile,
@@ -66,6 +67,11 @@ class Editor {
   /** The extension's HOME, below which its default roots lie. */
   get home(): string {
     return this.profile.home;
+  }
+
+  /** The folder in which the extension stores its files. */
+  get storage(): string {
+    return resolve(this.profile.root, 'data/User/globalStorage/foundling.foundling');
   }
 
   get windows(): EditorWindow[] {
@@ -84,7 +90,14 @@ class Editor {
 
   /** Edits settings.json; `undefined` removes a setting. Windows follow a moment later. */
   changeSettings(changes: Settings): void {
+    for (const name of Object.keys(changes)) this.changedSettings.add(name);
     this.profile.changeSettings(changes);
+  }
+
+  /** Removes every setting that has been changed, and then applies these. */
+  resetSettings(settings: Settings): void {
+    const removed = [...this.changedSettings].map((name) => [name, undefined]);
+    this.changeSettings({ ...Object.fromEntries(removed), ...settings });
   }
 
   async close(): Promise<void> {

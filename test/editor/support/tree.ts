@@ -1,4 +1,5 @@
 import assert from 'node:assert';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import type { Locator, Page } from 'playwright-core';
 import { readTooltip, type Tooltip } from './tooltip';
@@ -91,7 +92,15 @@ export class Tree {
     );
   }
 
-  /** Of all the rows, including those scrolled out of sight. */
+  async labels(): Promise<string[]> {
+    return (await this.rows()).map(({ label }) => label);
+  }
+
+  async selectedLabel(): Promise<string | undefined> {
+    return (await this.rows()).find((row) => row.selected)?.label;
+  }
+
+  /** The height of all the rows, including those scrolled out of sight. */
   listHeight(): Promise<number> {
     return this.page.locator(LIST).evaluate((list: HTMLElement) => list.offsetHeight);
   }
@@ -159,6 +168,22 @@ export class Tree {
       await menu.getByText(item, { exact: true }).dispatchEvent('mouseup', {}, BRIEFLY);
       await menu.waitFor({ ...BRIEFLY, state: 'hidden' });
       if (opens) await this.waitForSurface(opens);
+    });
+  }
+
+  /** Blocks the page while `change` makes the extension start a redraw, and then chooses from the menu. */
+  contextMenuDuringRedraw(query: RowQuery, item: string, change: () => void): Promise<void> {
+    return this.withRow(`choose "${item}" on`, query, async (row) => {
+      const menu = await this.openMenu(row);
+      const chosen = menu.getByText(item, { exact: true }).evaluate(async (entry) => {
+        await new Promise((done) => setTimeout(done, 150));
+        // The page handles no message while this loop runs.
+        for (const end = Date.now() + 4000; Date.now() < end;);
+        entry.dispatchEvent(new MouseEvent('mouseup', { bubbles: true }));
+      });
+      await sleep(700);
+      change();
+      await chosen;
     });
   }
 

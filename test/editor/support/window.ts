@@ -1,3 +1,4 @@
+import assert from 'node:assert';
 import type { FrameLocator, Locator, Page } from 'playwright-core';
 import type { Settings } from '../../../scripts/editor/profile';
 import {
@@ -129,6 +130,10 @@ export class EditorWindow extends Tree {
     return readToasts(this.page);
   }
 
+  async toastTexts(): Promise<string[]> {
+    return (await this.toasts()).map(({ text }) => text);
+  }
+
   /** `text` may be a part of the message. */
   clickToastButton(text: Match, button: string): Promise<void> {
     return clickToastButton(this.page, text, button);
@@ -159,6 +164,17 @@ export class EditorWindow extends Tree {
     return this.page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame');
   }
 
+  /** An element of the inspector's page. */
+  inInspector(selector: string): Locator {
+    return this.webview().locator(selector);
+  }
+
+  /** Shows an agent in the inspector, by a click on its row. */
+  async inspect(name: string): Promise<void> {
+    await this.clickRow(name);
+    await this.inInspector('h1').filter({ hasText: name }).waitFor();
+  }
+
   /** A theme is a setting, so every window of this editor follows. */
   async setTheme(theme: keyof typeof THEMES): Promise<void> {
     const { name, className } = THEMES[theme];
@@ -166,6 +182,22 @@ export class EditorWindow extends Tree {
       this.changeSettings({ 'workbench.colorTheme': name });
       return this.page.locator(`.monaco-workbench.${className}`).waitFor(BRIEFLY);
     });
+  }
+
+  /** Closes whatever is open over or beside the view, and turns its filter off. */
+  async clearScreen(): Promise<void> {
+    await this.page.bringToFront();
+    await this.page.keyboard.press('Escape');
+    await this.openView();
+    if (/filtered/i.test(await this.viewTitle())) await this.runCommand('Show All Agents');
+    if ((await this.tabs()).length > 0) await this.runCommand('View: Close All Editors');
+    if ((await this.toasts()).length > 0) await this.clearToasts();
+    const leftOver = async () => [...(await this.tabs()), ...(await this.toastTexts())];
+    await retry(
+      'see a clear screen',
+      async () => assert.deepEqual(await leftOver(), []),
+      BRIEFLY.timeout,
+    );
   }
 
   /** Restarts the window and its extension host. */

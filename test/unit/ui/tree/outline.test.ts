@@ -7,13 +7,13 @@ import { nextAlarm, pathTo } from '../../../../src/ui/tree/outline';
 import { NOW, agent, sourceStatus } from '../../../support/agents';
 import { HOUR } from '../../../support/world';
 
-const OUTLOOK = { now: NOW, quietMinutes: 30, folders: ['/code/open'] };
+const OPTIONS = { now: NOW, quietMinutes: 30, folders: ['/code/open'] };
 
 function tree(...agents: ReturnType<typeof agent>[]) {
   const mirror = new FleetMirror();
-  const outlook = { ...OUTLOOK, onlyAlarms: false };
+  const options = { ...OPTIONS, onlyAlarms: false };
   const source: SourceStatus = sourceStatus();
-  const nodes = new TreeNodes(mirror, () => outlook);
+  const nodes = new TreeNodes(mirror, () => options);
   const update = (...changed: typeof agents) => {
     mirror.apply({ sources: [{ ...source }], changed, removed: [], complete: true });
     return nodes.reconcile();
@@ -28,7 +28,7 @@ function tree(...agents: ReturnType<typeof agent>[]) {
       ];
     });
   update(...agents);
-  return { mirror, nodes, update, outline, outlook, source };
+  return { mirror, nodes, update, outline, options, source };
 }
 
 const driven = { driver: { kind: 'alive', streaming: false, pid: 1 }, changedAt: NOW } as const;
@@ -80,14 +80,14 @@ test('finished housekeepers fold away, but not one that needs attention', () => 
   expect(outline().join()).not.toContain('titler');
 });
 
-test('old resting agents fold away in a crowded source only, and can still be reached', () => {
+test('old resting agents fold away in a long list only, and can still be reached', () => {
   const old = Array.from({ length: 500 }, (_, index) =>
     agent(`old${index}`, { changedAt: NOW - (48 + index) * HOUR }),
   );
   expect(tree(...old.slice(0, 50)).outline()).toHaveLength(51);
   const { outline, mirror } = tree(agent('today'), ...old);
   expect(outline().slice(1)).toEqual(['  today | resting · 1 h | ○', '  500 older agents']);
-  expect(pathTo(old[499], mirror, OUTLOOK).map(({ kind }) => kind)).toEqual([
+  expect(pathTo(old[499], mirror, OPTIONS).map(({ kind }) => kind)).toEqual([
     'source',
     'fold',
     'fold',
@@ -128,25 +128,25 @@ test('when a row goes, one node above all the changes is redrawn, never several 
 });
 
 test('a childless row is marked once before it goes, and restored if it stays after all', () => {
-  const { outline, nodes, outlook } = tree(
+  const { outline, nodes, options } = tree(
     agent('apple'),
     agent('birch', { debt: { shape: 'mail' } }),
   );
   outline();
   expect(nodes.markLeavingRows()).toBeNull();
-  outlook.onlyAlarms = true;
+  options.onlyAlarms = true;
   const marked = { appearance: { label: 'apple', open: false } };
   expect(nodes.markLeavingRows()).toMatchObject({ all: false, nodes: [marked] });
   expect(nodes.markLeavingRows()).toBeNull();
-  outlook.onlyAlarms = false;
+  options.onlyAlarms = false;
   expect(nodes.reconcile().nodes).toMatchObject([
     { appearance: { label: 'apple', open: undefined } },
   ]);
 });
 
 test('a source that hides some agents says so, and stays under the filter that drops a healthy one', () => {
-  const { outline, update, outlook, source } = tree(agent('apple'));
-  outlook.onlyAlarms = true;
+  const { outline, update, options, source } = tree(agent('apple'));
+  options.onlyAlarms = true;
   expect(outline()).toEqual([]);
   source.gap = 'Two sessions cannot be read.';
   update();
