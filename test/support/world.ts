@@ -10,11 +10,11 @@ import { Fleet, type FleetListener } from '../../src/core/monitor/fleet';
 import { Journal } from '../../src/core/revive/journal';
 import { allHarnesses } from '../../src/harnesses';
 import { systemClock, type Clock } from '../../src/system/clock';
-import { lockProbeFor } from '../../src/system/locks';
 import { logTo } from '../../src/system/log';
 import type { Machine } from '../../src/system/machine';
 import { processTableFor } from '../../src/system/processes';
 import { Workspace, type WorkspaceOptions } from './stand-ins/litany/workspace';
+import { steadyLocks } from './steady-locks';
 
 export const HOUR = 3_600_000;
 
@@ -62,7 +62,7 @@ export class World {
     log: logTo((level, line) => this.logged.push(`${level}: ${line}`)),
     env: this.env,
     clock: this.clock,
-    locks: lockProbeFor(process.platform, this.env, this.clock),
+    locks: steadyLocks(this.clock),
     processes: processTableFor(process.platform, this.env),
     bootedAt: () => this.bootedAt,
     inContainer: false,
