@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Disk, namesIn, nextCounter } from './disk';
+import type { Repository } from './repository';
 import type { ProviderError, Reply, ToolUse } from './response';
 import { Step } from './step';
 import { Transcript } from './transcript';
-import type { Workspace } from './workspace';
 
 /** The kinds of ref that the engine keeps about an agent, under `refs/litany/`. */
 export type Mark = 'abandoned' | 'notify' | 'returned' | 'held';
@@ -25,6 +25,28 @@ export interface Hold {
   reason?: string;
 }
 
+export interface Dispatch {
+  name: string;
+  goal: string;
+  parent?: Agent | string;
+  /** A root with no role gets the older subject, `step 001: dispatch`. */
+  role?: string;
+  /** The event behind a housekeeping child, which inherits its parent's transcript. */
+  procedure?: string;
+  /** How far in the past to date the agent. */
+  ageMs?: number;
+}
+
+/** What an agent needs of the workspace that it is in. */
+export interface AgentWorkspace {
+  readonly path: string;
+  readonly repository: Repository;
+  readonly standInFolder: string;
+  agentIds(): string[];
+  agent(id: string, ageMs?: number): Agent;
+  dispatch(options: Dispatch): Agent;
+}
+
 const WAITING_MAIL = /^([^.].*)-\d+\.md$/;
 
 /** Writes one agent's branch, worktree, inbox, steps and marks. */
@@ -38,7 +60,7 @@ export class Agent {
   protected readonly disk: Disk;
 
   constructor(
-    readonly workspace: Workspace,
+    readonly workspace: AgentWorkspace,
     readonly id: string,
     ageMs: number,
   ) {

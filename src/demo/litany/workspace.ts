@@ -1,20 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { join, resolve } from 'node:path';
-import { Agent } from './agent';
+import { Agent, type AgentWorkspace, type Dispatch } from './agent';
 import { Disk } from './disk';
 import { Repository } from './repository';
-
-export interface Dispatch {
-  name: string;
-  goal: string;
-  parent?: Agent | string;
-  /** A root with no role gets the older subject, `step 001: dispatch`. */
-  role?: string;
-  /** The event behind a housekeeping child, which inherits its parent's transcript. */
-  procedure?: string;
-  /** How far in the past to date the agent. */
-  ageMs?: number;
-}
 
 /** A `workflow.yaml` that compacts when the prompt fills `percent` of the window. */
 export function compactingAt(percent: number): string {
@@ -22,7 +10,7 @@ export function compactingAt(percent: number): string {
 }
 
 /** Writes a litany workspace as the engine lays it out. Everything is synchronous. */
-export class Workspace {
+export class Workspace implements AgentWorkspace {
   readonly path: string;
   readonly repository: Repository;
   /** The stand-in's own files, kept apart from the engine's folders. */

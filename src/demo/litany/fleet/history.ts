@@ -1,8 +1,7 @@
 import { minutes } from '../../minutes';
-import type { Agent } from '../agent';
+import type { Agent, AgentWorkspace, Dispatch } from '../agent';
 import { NOTE_PREFIX, SETPGID } from '../driver';
 import { usageOf } from '../response';
-import type { Dispatch, Workspace } from '../workspace';
 
 const SETPGID_LINE = `${NOTE_PREFIX} ${SETPGID}`;
 
@@ -18,7 +17,10 @@ export interface Turn {
 }
 
 /** Dispatches an agent and delivers its goal. */
-export function startAgent(workspace: Workspace, dispatch: Dispatch & { parent?: Agent }): Agent {
+export function startAgent(
+  workspace: AgentWorkspace,
+  dispatch: Dispatch & { parent?: Agent },
+): Agent {
   const agent = workspace.dispatch(dispatch).log(SETPGID_LINE);
   return agent.mail(dispatch.goal, { from: dispatch.parent?.id });
 }

@@ -4,7 +4,7 @@ import { Disk } from '../../../../src/demo/litany/disk';
 import type { ProviderError } from '../../../../src/demo/litany/response';
 import * as demo from '../../../../src/demo/litany/script';
 import type { ModelCall } from '../../../../src/demo/litany/script';
-import type { Agent } from './agent';
+import type { Agent } from './workspace';
 
 export interface ToolStep extends demo.ToolStep {
   /** Files that it leaves in the worktree, by path. */

@@ -1,16 +1,18 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Disk } from '../../../../src/demo/litany/disk';
 import {
-  Workspace as DemoWorkspace,
+  Agent as DemoAgent,
   type Dispatch as DemoDispatch,
-} from '../../../../src/demo/litany/workspace';
-import { Agent } from './agent';
+  type Hold,
+  type Mark as DemoMark,
+} from '../../../../src/demo/litany/agent';
+import { Disk } from '../../../../src/demo/litany/disk';
+import { terminalRefOf } from '../../../../src/demo/litany/transcript';
+import { Workspace as DemoWorkspace } from '../../../../src/demo/litany/workspace';
 import { LooseRepository } from './repository';
 
 export { usageOf, type Usage } from '../../../../src/demo/litany/response';
 export { compactingAt } from '../../../../src/demo/litany/workspace';
-export { Agent };
 
 /** The engine's name, which prefixes its marks and its log lines. It used to be lernie. */
 export type Namespace = 'litany' | 'lernie';
@@ -93,4 +95,107 @@ export class Workspace extends DemoWorkspace {
     const lineage = config && !parent ? `refs/heads/config/${config}` : usual.forkPoint;
     return { id, forkPoint: options.forkPoint ?? lineage };
   }
+}
+
+export type Mark = DemoMark | 'budget-exhausted' | 'conflicted' | 'workflow' | 'retarget';
+
+/** The demo's agent, with the marks, faults and file transfers that only tests need. */
+export class Agent extends DemoAgent {
+  declare readonly workspace: Workspace;
+
+  /** What a git that is killed in the middle of a commit leaves behind. */
+  get indexLock() {
+    return join(this.workspace.repository.path, 'worktrees', this.id, 'index.lock');
+  }
+
+  /** Makes every commit fail, and leave its files in the worktree, until `indexLock` is removed. */
+  leaveIndexLock() {
+    this.disk.write(this.indexLock, '');
+    return this;
+  }
+
+  override parent() {
+    return super.parent() as Agent | null;
+  }
+
+  override mark(kind: Mark, id?: string) {
+    return super.mark(kind as DemoMark, id);
+  }
+
+  override markRef(kind: Mark) {
+    return `refs/${this.workspace.namespace}/${kind}/${this.id}`;
+  }
+
+  /** Removes a mark, and returns whether it was there. */
+  unmark(kind: Mark) {
+    const { repository } = this.workspace;
+    if (!repository.resolve(this.markRef(kind))) return false;
+    repository.git(['update-ref', '-d', this.markRef(kind)]);
+    return true;
+  }
+
+  /** A string is stored as it is, which makes a hold that cannot be read. */
+  override hold(hold: Hold | string) {
+    if (typeof hold !== 'string') return super.hold(hold);
+    return this.mark('held', this.workspace.repository.storeBlob(hold));
+  }
+
+  /** Pins this agent and its descendants to the workflow that `config/<name>` has now. */
+  pinWorkflow(name: string) {
+    return this.mark('workflow', this.workspace.repository.resolve(`refs/heads/config/${name}`)!);
+  }
+
+  /** Asks its next driver to move it to the tip of `config/default`. */
+  retarget() {
+    return this.mark('retarget', this.workspace.repository.resolve('refs/heads/config/default')!);
+  }
+
+  /** A child's result brings its files along. */
+  protected override deliverOne(file: string, sender: string) {
+    const terminalRef = terminalRefOf(join(this.inbox, file));
+    const child = this.workspace.agent(sender, this.disk.ageMs);
+    if (terminalRef && child.parent()?.id === this.id) transferWork(child, terminalRef, this);
+    super.deliverOne(file, sender);
+  }
+
+  protected override commitToBranch(
+    message: string,
+    files: Record<string, string>,
+    remove?: readonly string[],
+  ) {
+    if (existsSync(this.indexLock))
+      throw new Error(`git add: fatal: Unable to create '${this.indexLock}': File exists.`);
+    super.commitToBranch(message, files, remove);
+  }
+}
+
+/** What belongs to an agent's own conversation, and is no part of its work. */
+const CONTEXT = ['goal.md', 'soul.md', 'name', 'messages', 'summary', 'skills', 'descriptions'];
+
+/**
+ * Commits a returning child's files on its parent's branch. If the parent has changed one of them
+ * too, as by taking an earlier result, or its index is locked, all are dropped and the child is
+ * marked. The engine compares lines, whereas this compares whole files.
+ */
+function transferWork(child: Agent, terminalRef: string, parent: Agent): void {
+  const { repository } = parent.workspace;
+  const base = repository.git(['merge-base', parent.tip(), terminalRef]).trim();
+  const changedBy = (commit: string): string[] =>
+    repository
+      .git(['diff-tree', '-r', '-z', '--name-only', base, commit])
+      .split('\0')
+      .filter((path) => path !== '' && !CONTEXT.includes(path.split('/')[0] ?? ''));
+  const work = changedBy(terminalRef);
+  if (work.length === 0) return;
+  if (existsSync(parent.indexLock) || changedBy(parent.tip()).some((path) => work.includes(path))) {
+    child.mark('conflicted', terminalRef);
+    return;
+  }
+  const files: Record<string, string> = {};
+  for (const path of work) {
+    const content = repository.read(`${terminalRef}:${path}`);
+    if (content !== null) files[path] = content;
+  }
+  const removed = work.filter((path) => !(path in files));
+  parent.commit(`work-product transfer [${child.id}]`, files, removed);
 }
