@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { answered, inToolCall } from '../support/litany';
 import { holdLock } from '../support/world';
@@ -46,8 +47,15 @@ test('Dismiss All quiets every alarm', async ({ window, ws }) => {
 
 test('Dismiss acts on its row even if that is being redrawn', async ({ window, ws }) => {
   for (const name of ['ash', 'birch']) inToolCall(ws, name);
-  await expect.poll(() => window.activityBadge()).toBe('2');
-  await window.contextMenuDuringRedraw('birch', 'Dismiss', () => answered(ws, 'newcomer'));
+  const whileDelayed = await window.interceptConnection();
+  await window.openView();
+  await expect.poll(() => window.labels()).toHaveLength(7);
+  await whileDelayed(async () => {
+    // The new agent starts a redraw, which cannot end until the page hears of it.
+    answered(ws, 'newcomer');
+    await sleep(3000);
+    await window.contextMenu('birch', 'Dismiss');
+  });
   await expect.poll(() => window.row('birch')).toMatchObject(DISMISSED);
   expect(await window.row('ash')).toMatchObject({ badge: '!○' });
 });

@@ -1,5 +1,4 @@
 import assert from 'node:assert';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import type { Locator, Page } from 'playwright-core';
 import { readTooltip, type Tooltip } from './tooltip';
@@ -168,22 +167,6 @@ export class Tree {
       await menu.getByText(item, { exact: true }).dispatchEvent('mouseup', {}, BRIEFLY);
       await menu.waitFor({ ...BRIEFLY, state: 'hidden' });
       if (opens) await this.waitForSurface(opens);
-    });
-  }
-
-  /** Blocks the page while `change` makes the extension start a redraw, and then chooses from the menu. */
-  contextMenuDuringRedraw(query: RowQuery, item: string, change: () => void): Promise<void> {
-    return this.withRow(`choose "${item}" on`, query, async (row) => {
-      const menu = await this.openMenu(row);
-      const chosen = menu.getByText(item, { exact: true }).evaluate(async (entry) => {
-        await new Promise((done) => setTimeout(done, 150));
-        // The page handles no message while this loop runs.
-        for (const end = Date.now() + 4000; Date.now() < end;);
-        entry.dispatchEvent(new MouseEvent('mouseup', { bubbles: true }));
-      });
-      await sleep(700);
-      change();
-      await chosen;
     });
   }
 

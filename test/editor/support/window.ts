@@ -209,6 +209,27 @@ export class EditorWindow extends Tree {
     await this.ready();
   }
 
+  /** Reloads the window, and returns a way to hold back the server's messages while `act` runs. */
+  async interceptConnection(): Promise<(act: () => Promise<void>) => Promise<void>> {
+    let held: (() => void)[] | null = null;
+    await this.page.routeWebSocket(/./, (socket) => {
+      socket.connectToServer().onMessage((message) => {
+        if (held) held.push(() => socket.send(message));
+        else socket.send(message);
+      });
+    });
+    await this.reload();
+    return async (act) => {
+      const waiting: (() => void)[] = (held = []);
+      try {
+        await act();
+      } finally {
+        held = null;
+        for (const send of waiting) send();
+      }
+    };
+  }
+
   /** Waits for the workbench to list the extension, which may not have activated yet. */
   ready(): Promise<void> {
     return this.activityItem.waitFor({ timeout: STARTUP_MS });
