@@ -10,7 +10,7 @@ import { errorMessage } from '../system/errors';
 import type { Log } from '../system/log';
 import type { EditorCalls, Prompts, WorkerCalls } from './protocol';
 
-const RESTARTING = 'The monitor is restarting. Try again in a time.';
+const RESTARTING = 'The monitor is restarting. Try again in a moment.';
 /**
  * Caps the worker's heap for new objects. A scan would grow the default to 48 MB, which is never
  * given back.

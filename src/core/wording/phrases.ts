@@ -119,7 +119,7 @@ export const FAILURES: Record<Failure, CauseWords> = {
     fact: 'rate-limited',
     title: 'Provider is throttling it',
     sentence: 'The provider throttled its last model call.',
-    remedy: 'Wait a time, then revive it.',
+    remedy: 'Wait a moment, then revive it.',
   },
   'usage-limit': {
     fact: 'usage limit',

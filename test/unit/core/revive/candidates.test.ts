@@ -111,3 +111,10 @@ test.each<[OutcomeFacts, object]>([
 ])('after %j the next step is %j', (facts, step) => {
   expect(nextStepAfter(outcomeOf('a', facts))).toEqual(step);
 });
+
+test('an agent that hit a rate limit is offered with the advice to wait', async () => {
+  const world = new World();
+  world.program('litany', 'true');
+  asked(world.workspace(), 'eager').fail({ kind: 'provider', status: 429, message: 'Slow down.' });
+  expect((await candidatesOf(world)).eager.detail).toContain('Wait a moment, then revive it.');
+});
