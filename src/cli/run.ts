@@ -142,7 +142,7 @@ async function withFleet(
     login: null,
     projects: [],
   }));
-  const fleet = new Fleet(allHarnesses(machine), machine, new Journal(machine.env), {
+  const fleet = new Fleet(allHarnesses(machine), machine, new Journal(machine.env, machine.log), {
     ...DEFAULT_SETTINGS,
     roots,
     remotes,

@@ -18,6 +18,15 @@ export function logTo(write: (level: LogLevel, line: string) => void): Log {
 
 export const NO_LOG: Log = logTo(() => undefined);
 
+const onceLogs = new WeakMap<Log, Log>();
+
+/** Writes a warning unless `log` has had it, for code that lives too briefly to keep an `eachLineOnce`. */
+export function warnOnce(log: Log, line: string): void {
+  const once = onceLogs.get(log) ?? eachLineOnce(log);
+  onceLogs.set(log, once);
+  once.warn(line);
+}
+
 /** Passes each distinct line on to `log` only the first time, for code that runs at every poll. */
 export function eachLineOnce(log: Log): Log {
   const written = new Set<string>();

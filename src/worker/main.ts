@@ -33,10 +33,16 @@ const machine = thisMachine(
   logTo((level, line) => void logQueue(() => editor.writeLog(level, line))),
 );
 const harnesses = allHarnesses(machine);
-const fleet = new Fleet(harnesses, machine, new Journal(machine.env), workerData as Settings, {
-  update: (update) => void updateQueue(send, update),
-  wake: () => scheduler.wake(),
-});
+const fleet = new Fleet(
+  harnesses,
+  machine,
+  new Journal(machine.env, machine.log),
+  workerData as Settings,
+  {
+    update: (update) => void updateQueue(send, update),
+    wake: () => scheduler.wake(),
+  },
+);
 const scheduler: PollScheduler = new PollScheduler(fleet);
 
 const editor = createBirpc<EditorCalls, WorkerCalls>(

@@ -92,7 +92,7 @@ export class World {
     const fleet = new Fleet(
       allHarnesses(machine),
       machine,
-      new Journal(machine.env),
+      new Journal(machine.env, machine.log),
       { ...DEFAULT_SETTINGS, roots, ...settings },
       listener,
     );

@@ -53,7 +53,7 @@ async function journalStop(
   stop: () => Promise<ActionResult>,
 ): Promise<ActionResult> {
   const { machine } = fleet;
-  const journal = new Journal(machine.env);
+  const journal = new Journal(machine.env, machine.log);
   const at = machine.clock.now();
   const record = ({ key, newestRun: run, queued }: Agent, endedAt: number | null): void =>
     journal.setOwnStop(key, { at, endedAt, run, queued });

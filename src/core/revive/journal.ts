@@ -5,8 +5,9 @@ import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileNameFor } from '../../system/claim';
 import { errorMessage } from '../../system/errors';
-import { ifReadable, listNames, pathsIn, statOf } from '../../system/files';
+import { pathsIn, statOf } from '../../system/files';
 import { parseObject } from '../../system/json';
+import { NO_LOG, warnOnce, type Log } from '../../system/log';
 import { stateDirectory, type Environment } from '../../system/paths';
 import { readTail, readText } from '../../system/read';
 import type { Reason } from '../model/outcome';
@@ -52,7 +53,10 @@ export function digestOf(text: string): string {
 export class Journal implements OwnActions {
   readonly directory: string;
 
-  constructor(env: Environment) {
+  constructor(
+    env: Environment,
+    private readonly log: Log = NO_LOG,
+  ) {
     this.directory = join(stateDirectory(env), 'revivals');
   }
 
@@ -68,20 +72,20 @@ export class Journal implements OwnActions {
   }
 
   lastAttempt(key: string): Attempt | null {
-    return ifReadable(() => this.attempts(key))?.at(-1) ?? null;
+    return this.readableAttempts(key).at(-1) ?? null;
   }
 
-  /** Returns a test for whether an agent has attempts, from one listing however many are asked about. */
-  index(): (key: string) => boolean {
-    const names = new Set(ifReadable(() => listNames(this.directory)));
-    return (key) => names.size > 0 && names.has(`${fileNameFor(key)}.jsonl`);
+  /** Like `attempts`, but returns none if they cannot be read. An agent with none costs one `stat`. */
+  readableAttempts(key: string): Attempt[] {
+    if (!statOf(this.path(key, 'jsonl'))) return [];
+    return this.tryTo(`read the attempts on ${key}`, () => this.attempts(key)) ?? [];
   }
 
   /** Returns the new attempt's id once it is on the disk, and throws if it is not. */
   begin(key: string, attempt: Omit<Attempt, 'id'>): string {
     const id = randomUUID();
     this.guard('written', () => this.append(key, { id, key, ...attempt }));
-    ifReadable(() => this.prune(attempt.at));
+    this.tryTo('drop old attempts', () => this.prune(attempt.at));
     return id;
   }
 
@@ -90,26 +94,28 @@ export class Journal implements OwnActions {
    * sending.
    */
   amend(key: string, id: string, facts: Partial<Attempt>): void {
-    ifReadable(() => this.append(key, { id, ...facts }));
+    this.tryTo(`add to attempt ${id}`, () => this.append(key, { id, ...facts }));
   }
 
   /** When release 0.1.0 last sent the agent a message. That is all it stored. */
   receipt(key: string): number | null {
-    return parseInt(ifReadable(() => readText(this.path(key, 'sent')))?.text ?? '', 10) || null;
+    const file = this.tryTo(`read the receipt of ${key}`, () => readText(this.path(key, 'sent')));
+    return parseInt(file?.text ?? '', 10) || null;
   }
 
   ownStop(key: string): OwnStop | null {
-    const stop = parseObject(ifReadable(() => readText(this.path(key, 'stop')))?.text ?? '');
+    const file = this.tryTo(`read the stop of ${key}`, () => readText(this.path(key, 'stop')));
+    const stop = parseObject(file?.text ?? '');
     return typeof stop.at === 'number' ? (stop as unknown as OwnStop) : null;
   }
 
   /**
-   * Records a stop, or with null deletes it. A failure is ignored, since it must not prevent the
-   * stop.
+   * Records a stop, or with null deletes it. An error is only logged, since it must not prevent
+   * the stop.
    */
   setOwnStop(key: string, stop: OwnStop | null): void {
     const path = this.path(key, 'stop');
-    ifReadable(() => {
+    this.tryTo(`record the stop of ${key}`, () => {
       mkdirSync(this.directory, { recursive: true, mode: 0o700 });
       if (stop === null) rmSync(path, { force: true });
       else writeFileSync(path, JSON.stringify({ version: FORMAT_VERSION, key, ...stop }));
@@ -124,6 +130,16 @@ export class Journal implements OwnActions {
       throw new JournalError(
         `The journal in ${this.directory} cannot be ${verb}: ${errorMessage(error)}`,
       );
+    }
+  }
+
+  /** Runs `act`. If it throws, logs that once and returns null. */
+  private tryTo<T>(task: string, act: () => T): T | null {
+    try {
+      return act();
+    } catch (error) {
+      warnOnce(this.log, `Could not ${task}: ${errorMessage(error)}.`);
+      return null;
     }
   }
 

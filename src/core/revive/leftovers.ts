@@ -1,5 +1,6 @@
 import { basename, isAbsolute } from 'node:path';
-import { ifReadable } from '../../system/files';
+import { errorMessage } from '../../system/errors';
+import { warnOnce } from '../../system/log';
 import type { Machine } from '../../system/machine';
 import { isWithin } from '../../system/paths';
 import { isRunning, type Process, type ProcessTable } from '../../system/processes';
@@ -23,24 +24,23 @@ type Located = Process & { folder: string };
  */
 export async function findLeftovers(
   agents: readonly (Agent | undefined)[],
-  { processes, env }: Machine,
+  { processes, env, log }: Machine,
 ): Promise<LeftoverProcess[][]> {
-  const journal = new Journal(env);
+  const journal = new Journal(env, log);
   const running = agents.some((agent) => agent && isInterrupted(agent))
-    ? await processes.list(true).catch(() => [])
+    ? await processes.list(true).catch((error: unknown) => {
+        warnOnce(log, `Leftover processes cannot be searched for: ${errorMessage(error)}.`);
+        return [];
+      })
     : [];
   const located = running
     .filter(({ pid }) => pid !== process.pid)
     .map((found) => ({ ...found, folder: processes.cwdOf(found.pid) ?? '' }));
-  const hasAttempts = journal.index();
   const answers: LeftoverProcess[][] = [];
   for (const agent of agents) {
-    const attempts =
-      agent && hasAttempts(agent.key) ? ifReadable(() => journal.attempts(agent.key)) : null;
+    const attempts = agent ? journal.readableAttempts(agent.key) : [];
     const leftovers = [
-      ...(attempts ?? [])
-        .flatMap((one) => one.leftovers)
-        .filter((one) => stillRuns(one, processes)),
+      ...attempts.flatMap((one) => one.leftovers).filter((one) => stillRuns(one, processes)),
       ...(agent && isInterrupted(agent) ? await leftoversOf(agent, located, processes) : []),
     ];
     answers.push([...new Map(leftovers.map((leftover) => [leftover.pid, leftover])).values()]);

@@ -72,7 +72,7 @@ class Revival {
     private readonly prompter: Prompter,
     private readonly listener: RevivalListener,
   ) {
-    this.journal = new Journal(fleet.machine.env);
+    this.journal = new Journal(fleet.machine.env, fleet.machine.log);
     this.key = agentKey(request.source, request.id);
     this.name = nameOf(fleet.agent(request) ?? { name: request.id });
   }

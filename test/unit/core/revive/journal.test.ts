@@ -220,3 +220,10 @@ test('after a reload, the journal and the transcript tell what became of a text'
   );
   expect(await Promise.all(fates)).toEqual(['delivered', 'unknown', 'none']);
 });
+
+test('a stop that cannot be recorded is logged, since it may then read as a death', () => {
+  const { machine, logged } = new World();
+  const journal = new Journal({ XDG_STATE_HOME: '/dev/full' }, machine.log);
+  journal.setOwnStop('a', { at: 1, endedAt: 2, run: null, queued: 0 });
+  expect(logged).toEqual([expect.stringMatching('warn: Could not record the stop of a: ENOTDIR')]);
+});

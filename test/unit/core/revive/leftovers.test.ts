@@ -1,10 +1,20 @@
-import { expect, test } from 'vitest';
+import { mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
 import type { Agent } from '../../../../src/core/model/vocabulary';
+import { Journal } from '../../../../src/core/revive/journal';
 import { findLeftovers } from '../../../../src/core/revive/leftovers';
 import { revive } from '../../../../src/core/revive/send';
+import { fileNameFor } from '../../../../src/system/claim';
 import { calling } from '../../../support/dsh';
 import { answered, asked, inToolCall } from '../../../support/litany';
+import { fillJournal } from '../../../support/past-sends';
 import { HOUR, NO_PROMPTS, World, idleProcess } from '../../../support/world';
+
+vi.mock(import('node:fs'), async (original) => {
+  const fs = await original();
+  return { ...fs, readdirSync: vi.fn(fs.readdirSync) as typeof fs.readdirSync };
+});
 
 async function pidsOf(world: World, ...agents: Agent[]) {
   const leftovers = await findLeftovers(agents, world.machine);
@@ -71,4 +81,29 @@ test('status shows a leftover process, before a revival and after it, until it e
   expect((await status()).out).toContain(`could run twice: process ${tool.pid} (sleep 600)`);
   await tool.kill();
   expect(await leftovers()).toEqual([]);
+});
+
+test("one agent's leftovers are found without listing the journal", async () => {
+  const world = new World();
+  inToolCall(world.workspace(), 'birch');
+  fillJournal(world.env, 3, 10);
+  const { birch } = await world.verdicts();
+  await pidsOf(world, birch);
+  const listed = vi.mocked(readdirSync).mock.calls.map(([folder]) => folder);
+  expect(listed).toContain('/proc');
+  expect(listed).not.toContain(new Journal(world.env).directory);
+});
+
+test('a journal that cannot be read, and processes that cannot be listed, are logged once', async () => {
+  const world = new World();
+  inToolCall(world.workspace(), 'birch');
+  const { birch } = await world.verdicts();
+  const path = join(new Journal(world.env).directory, `${fileNameFor(birch.key)}.jsonl`);
+  mkdirSync(path, { recursive: true });
+  world.machine.processes.list = () => Promise.reject(new Error('ps listed no processes'));
+  for (let times = 0; times < 2; times++) expect(await pidsOf(world, birch)).toEqual([[]]);
+  expect(world.logged.filter((line) => line.startsWith('warn'))).toEqual([
+    'warn: Leftover processes cannot be searched for: ps listed no processes.',
+    expect.stringMatching(`Could not read the attempts on ${birch.key}: .*not a regular file`),
+  ]);
 });
