@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import type { Agent } from '../../../../src/core/model/vocabulary';
@@ -106,4 +106,19 @@ test('a journal that cannot be read, and processes that cannot be listed, are lo
     'warn: Leftover processes cannot be searched for: ps listed no processes.',
     expect.stringMatching(`Could not read the attempts on ${birch.key}: .*not a regular file`),
   ]);
+});
+
+test('an attempt that an earlier build stored still names its leftover process', async () => {
+  const world = new World();
+  answered(world.workspace(), 'birch');
+  const { birch } = await world.verdicts();
+  const { pid } = await idleProcess('true');
+  const strays = [{ pid, command: 'sleep', startedAt: world.machine.processes.startTimeOf(pid) }];
+  const { directory } = new Journal(world.env);
+  mkdirSync(directory, { recursive: true });
+  writeFileSync(
+    join(directory, `${fileNameFor(birch.key)}.jsonl`),
+    JSON.stringify({ version: 1, id: 'a', at: 1, digest: null, reply: null, strays }),
+  );
+  expect(await pidsOf(world, birch)).toEqual([[pid]]);
 });
