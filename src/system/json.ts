@@ -30,9 +30,13 @@ export function asPositive(value: unknown): number | null {
 
 /** `JSON.parse` takes any depth, but comparing or cloning a value overflows the stack from about 1,500. */
 const DEPTH_LIMIT = 500;
+/** Parsing takes up to 50 times a text's size, so beyond this its depth is checked beforehand. */
+const HUGE_TEXT = 1024 * 1024;
 
 /** Parses `text`, or throws a short reason that quotes none of it. */
 export function parseJson(text: string): unknown {
+  const isHuge = text.length > HUGE_TEXT;
+  if (isHuge && bracketsNestTooDeep(text)) throw tooDeep();
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -40,8 +44,8 @@ export function parseJson(text: string): unknown {
     throw new Error(text.trim() === '' ? 'it is empty' : 'it is not valid JSON');
   }
   // Each level takes two brackets, so a short text cannot be too deep.
-  if (text.length > 2 * DEPTH_LIMIT && nestsDeeperThan(DEPTH_LIMIT, value))
-    throw new Error(`it nests deeper than ${DEPTH_LIMIT} levels`);
+  if (!isHuge && text.length > 2 * DEPTH_LIMIT && nestsDeeperThan(DEPTH_LIMIT, value))
+    throw tooDeep();
   return value;
 }
 
@@ -57,4 +61,28 @@ export function parseObject(text: string): JsonObject {
 function nestsDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((item) => nestsDeeperThan(levels - 1, item));
+}
+
+function bracketsNestTooDeep(text: string): boolean {
+  let depth = 0;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') at = closingQuote(text, at);
+    else if (character === ']' || character === '}') depth--;
+    else if ((character === '[' || character === '{') && ++depth > DEPTH_LIMIT) return true;
+  }
+  return false;
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at !== -1; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text[at - 1 - backslashes] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
+}
+
+function tooDeep(): Error {
+  return new Error(`it nests deeper than ${DEPTH_LIMIT} levels`);
 }

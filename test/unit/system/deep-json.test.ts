@@ -49,3 +49,12 @@ test('a dsh tool input of 100,000 levels leaves its session readable', async () 
   expect(JSON.stringify(structuredClone(views))).toContain('excavate');
   expect(agent.cause).not.toBe('unreadable');
 });
+
+test('megabytes of brackets are refused unparsed, unless they are in a string', () => {
+  const brackets = '['.repeat(2_000_000);
+  // Parsing would have called this invalid, after taking many times its size in memory.
+  expect(() => parseJson(brackets)).toThrow(REFUSAL);
+  const padded = (levels: number) => `[${JSON.stringify(`"${brackets}\\`)},${nested(levels - 1)}]`;
+  expect(parseJson(padded(500))).toHaveLength(2);
+  expect(() => parseJson(padded(501))).toThrow(REFUSAL);
+});
