@@ -136,11 +136,14 @@ export class Fleet {
     await this.waitOutGrace();
   }
 
-  /** Polls one agent's source now, checking its driver as thoroughly as before an alarm. */
-  async recheck({ source, id }: AgentRef): Promise<Agent | undefined> {
-    const tracker = this.trackers.get(source);
-    if (tracker) await this.enqueue(tracker, () => tracker.poll(++lastPollId, [id]));
-    return tracker?.agent(id);
+  /** Polls one agent's source now, and checks its driver as thoroughly as before an alarm. */
+  confirm(agent: AgentRef): Promise<Agent | undefined> {
+    return this.pollFor(agent, false);
+  }
+
+  /** Like `confirm`, but may reuse a costly search for the driver. It is for following an agent. */
+  recheck(agent: AgentRef): Promise<Agent | undefined> {
+    return this.pollFor(agent, true);
   }
 
   /** The elapsed times at which suspects can be confirmed. */
@@ -217,6 +220,15 @@ export class Fleet {
     const last = dueTimes.reduce((a, b) => Math.max(a, b));
     await clock.sleep(Math.max(0, last - clock.elapsed()) + TIMER_SLACK_MS);
     await this.poll();
+  }
+
+  private async pollFor(
+    { source, id }: AgentRef,
+    recheckOnly: boolean,
+  ): Promise<Agent | undefined> {
+    const tracker = this.trackers.get(source);
+    if (tracker) await this.enqueue(tracker, () => tracker.poll(++lastPollId, { id, recheckOnly }));
+    return tracker?.agent(id);
   }
 
   /** Runs `poll` once the source's earlier polls are over, and announces what it changed. */

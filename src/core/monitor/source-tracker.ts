@@ -97,17 +97,17 @@ export class SourceTracker {
     return this.tracked.get(id)?.agent;
   }
 
-  /** Polls the source. The agents in `recheck` are checked as thoroughly as a suspect. */
-  async poll(pollId: number, recheck: readonly string[] = []): Promise<AgentChanges> {
+  /** Polls the source. The agent in `also` is checked along with the suspects that are due. */
+  async poll(pollId: number, also?: { id: string; recheckOnly: boolean }): Promise<AgentChanges> {
     const now = this.clock.elapsed();
     this.isBehind = false;
-    if (now < this.nextReadAt && recheck.length === 0) return { changed: [], removed: [] };
+    if (now < this.nextReadAt && !also) return { changed: [], removed: [] };
     const due = new Set([...this.suspects].flatMap(([id, dueAt]) => (dueAt <= now ? id : [])));
     try {
       const result = await this.source.poller.poll({
         pollId,
-        confirm: new Set([...due, ...recheck]),
-        recheckOnly: due.size === 0,
+        confirm: also ? new Set([...due, also.id]) : due,
+        recheckOnly: due.size === 0 && also?.recheckOnly,
       });
       return result.problem === undefined
         ? this.apply(result, due)

@@ -23,7 +23,7 @@ export async function runAction(
   };
   if (request.agent === null) return journalStop(fleet, await drivenByHost(fleet, source), run);
 
-  const agent = await fleet.recheck({ source, id: request.agent });
+  const agent = await fleet.confirm({ source, id: request.agent });
   if (!agent) throw new Refusal(GONE);
   const action = findAction(agent, request.action);
   if (!action) throw new Refusal(actionUnavailable(request.action, agent.name));

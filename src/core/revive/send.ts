@@ -83,7 +83,7 @@ class Revival {
     if (problem) return this.finish({ reason: 'bad-message', detail: problem });
     const launch = fleet.launchFor(request.source);
     // This early check only spares the person a needless question. The one under the claim decides.
-    const { plan: early } = await this.decide();
+    const { plan: early } = await this.decide(await fleet.recheck(request));
     if (typeof early === 'object') return this.finish(early);
     const route = await fleet.source(request.source).sender.route(request.id, launch);
     if (route.attached) await this.prompter.confirmAttached(this.name, route.attached.warnings);
@@ -94,7 +94,7 @@ class Revival {
       this.claim(this.key),
     );
     if (!sending) return this.finish({ reason: 'being-revived' });
-    const { agent, plan } = await this.decide();
+    const { agent, plan } = await this.decide(await fleet.confirm(request));
     if (typeof plan === 'object') return this.finish(plan);
     await this.deliver(agent, route, plan);
     sending.release();
@@ -128,9 +128,8 @@ class Revival {
     return claim;
   }
 
-  private async decide(): Promise<{ agent: Agent; plan: Plan }> {
+  private async decide(agent: Agent | undefined): Promise<{ agent: Agent; plan: Plan }> {
     const { fleet, request, key } = this;
-    const agent = await fleet.recheck(request);
     if (!agent) throw new Refusal(GONE);
     this.name = nameOf(agent);
     const plan = planFor(agent, request, {

@@ -57,7 +57,7 @@ export interface PollRequest {
   pollId: number;
   /** The agents to check the slower and surer way, from readings made after this request. */
   confirm: ReadonlySet<string>;
-  /** No alarm will rest on this poll, so a costly search that has just been made need not be repeated. */
+  /** No alarm or message will rest on this poll, so a costly search that has just been made need not be repeated. */
   recheckOnly?: boolean;
 }
 
