@@ -106,17 +106,16 @@ export class Fleet {
     });
   }
 
-  /** Makes every source's next poll skip any back-off or cache. */
+  /** Makes the next discovery, and every source's next poll, skip any back-off or cache. */
   refreshSources(): void {
-    for (const { source } of this.trackers.values()) source.poller.refresh?.();
+    this.discovery = { ...this.discovery, cache: undefined };
+    for (const tracker of this.trackers.values()) tracker.refresh();
   }
 
   /** Polls every source that is not still busy with its last poll. */
   async poll(): Promise<void> {
     const pollId = ++lastPollId;
-    const idle = [...this.trackers.values()].filter(
-      (tracker) => !this.queues.get(tracker)?.activeCount,
-    );
+    const idle = [...this.trackers.values()].filter((tracker) => !this.isBusy(tracker));
     await Promise.all(idle.map((tracker) => this.enqueue(tracker, () => tracker.poll(pollId))));
   }
 
@@ -146,9 +145,15 @@ export class Fleet {
     return this.pollFor(agent, true);
   }
 
-  /** The elapsed times at which suspects can be confirmed. */
+  /**
+   * The elapsed times at which suspects can be confirmed. A busy source's overdue ones are left out,
+   * since it cannot be polled for them. It wakes the listener when it can.
+   */
   dueTimes(): number[] {
-    return [...this.trackers.values()].flatMap((tracker) => tracker.dueTimes);
+    const now = this.machine.clock.elapsed();
+    return [...this.trackers.values()].flatMap((tracker) =>
+      this.isBusy(tracker) ? tracker.dueTimes.filter((dueAt) => dueAt > now) : tracker.dueTimes,
+    );
   }
 
   hasDriven(): boolean {
@@ -209,6 +214,10 @@ export class Fleet {
     this.trackers.clear();
   }
 
+  private isBusy(tracker: SourceTracker): boolean {
+    return Boolean(this.queues.get(tracker)?.activeCount);
+  }
+
   private isUndecided(): boolean {
     return [...this.trackers.values()].some((tracker) => tracker.isUndecided);
   }
@@ -242,6 +251,8 @@ export class Fleet {
       const changes = await poll();
       if (isOpen() && (!isEmpty(changes) || status !== tracker.status)) this.publish(changes);
       this.reviewStops();
+      const now = this.machine.clock.elapsed();
+      if (tracker.dueTimes.some((dueAt) => dueAt <= now)) this.listener?.wake();
     });
   }
 

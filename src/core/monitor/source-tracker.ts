@@ -118,6 +118,12 @@ export class SourceTracker {
     }
   }
 
+  /** Makes the next poll skip any back-off or cache. */
+  refresh(): void {
+    this.nextReadAt = 0;
+    this.source.poller.refresh?.();
+  }
+
   /** Replaces `status` only if a field differs, so that comparing the object tells of a change. */
   updateStatus(fields: Partial<Omit<SourceStatus, 'harness'>>): void {
     const before = this.status;
