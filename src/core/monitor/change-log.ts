@@ -15,15 +15,23 @@ export function logAlarmChange(
     const verb = before?.attention ? 'changed' : 'rose';
     log.info(`Alarm ${verb} for ${after.key}: ${verdictOf(after)}. ${evidenceOf(after)}.`);
   } else if (before?.attention) {
-    log.info(`Alarm cleared for ${before.key}: ${whyCleared(after)}.`);
+    log.info(`Alarm cleared for ${before.key}: ${whyCleared(before, after)}.`);
   }
 }
 
 export function logSourceChange(log: Log, before: SourceStatus, after: SourceStatus): void {
-  const [was, is] = [before.problem ?? before.gap, after.problem ?? after.gap];
-  if (is === was) return;
-  if (is === null) log.info(`Watching all of ${after.location} again.`);
-  else log.warn(`Not watching ${after.problem === null ? 'all of ' : ''}${after.location}: ${is}`);
+  const warning = warningAbout(after);
+  if (warning === warningAbout(before)) return;
+  if (warning === null) log.info(`Watching all of ${after.location} again.`);
+  else log.warn(warning);
+}
+
+function warningAbout({ location, problem, gap, remote }: SourceStatus): string | null {
+  const reason = problem ?? gap;
+  if (reason === null) return null;
+  const lead = `Not watching ${problem === null ? 'all of ' : ''}${location}`;
+  // A server's reason may quote a message, so its harness logs only the part that is safe.
+  return remote ? `${lead}.` : `${lead}: ${reason}`;
 }
 
 function verdictOf({ cause, failure, orphan, wait }: Agent): string {
@@ -45,12 +53,13 @@ function evidenceOf({ driver, newestEntry, changedAt, stop, words }: Agent): str
     .join(', ');
 }
 
-function whyCleared(agent: Agent | undefined): string {
-  if (!agent) return 'it is no longer in its source';
-  const { driver, cause, debt, fault } = agent;
+function whyCleared(before: Agent, after: Agent | undefined): string {
+  if (!after) return 'it is gone, or no longer watched';
+  const { driver, cause, debt, fault, wait } = after;
+  if (before.wait && !wait && driver.kind !== 'unknown') return 'its wait is over';
   if (driver.kind === 'alive')
     return `it has a driver${driver.pid === null ? '' : `, process ${driver.pid}`}`;
-  if (driver.kind === 'unknown') return `its driver cannot be seen, because ${driver.why}`;
+  if (driver.kind === 'unknown') return 'its driver can no longer be seen';
   if (cause === 'stopped') return 'it was stopped';
   if (cause !== null) return `its cause, ${cause}, now needs no attention`;
   return (debt ?? fault) ? 'its record changed, so the grace starts again' : 'it is owed nothing';

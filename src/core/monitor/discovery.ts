@@ -227,8 +227,7 @@ class Results {
         open: (wake) => harness.connect({ ...remote, address }, wake),
       });
     } catch (error) {
-      const location = remote.address.replace(/\/\/[^/]*@/, '//');
-      this.addProblem(location, origin, errorMessage(error), remote.harness);
+      this.addProblem(withoutSecrets(remote.address), origin, errorMessage(error), remote.harness);
     }
   }
 
@@ -262,6 +261,11 @@ class Results {
         location === root || !this.unreadable.has(location) || !isCovered(location),
     );
   }
+}
+
+/** Drops the login, query and fragment of an address. It was rejected, so it may not parse as a URL. */
+function withoutSecrets(address: string): string {
+  return address.replace(/^(\s*[\w+.-]+:\/\/)?.*@/s, '$1').replace(/[?#].*/s, '');
 }
 
 function statusOf<Name extends string | null>(

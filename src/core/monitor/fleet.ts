@@ -5,6 +5,7 @@ import { Refusal, type Harness, type Launch, type Source } from '../model/harnes
 import type { Settings } from '../model/settings';
 import type { Agent, SourceStatus } from '../model/vocabulary';
 import { UNTRUSTED } from '../wording/sentences';
+import { logAlarmChange } from './change-log';
 import { discover, type Discovery } from './discovery';
 import type { OwnActions } from './own-actions';
 import { SourceTracker, type AgentChanges } from './source-tracker';
@@ -76,7 +77,10 @@ export class Fleet {
     for (const [location, tracker] of gone) {
       log.info(`Stopped watching ${location}.`);
       tracker.source.close();
-      for (const { key } of tracker.agents()) this.stops.forget(key);
+      for (const agent of tracker.agents()) {
+        logAlarmChange(log, agent, undefined);
+        this.stops.forget(agent.key);
+      }
       this.trackers.delete(location);
     }
     for (const [location, place] of found) {

@@ -65,6 +65,7 @@ class Revival {
   private attemptId: string | null = null;
   private delivery: Delivery = 'none';
   private resumed: Resumed | undefined;
+  private lastLogged = '';
 
   constructor(
     private readonly fleet: Fleet,
@@ -219,9 +220,11 @@ class Revival {
     this.listener.tell?.(outcome);
     // The detail is left out, since an engine's or a provider's words may repeat the message.
     const { reason, failure } = outcome;
-    this.fleet.machine.log.info(
-      `${attemptId ? `Attempt ${attemptId}` : 'No attempt'} on ${this.key}: ${reason}${failure ? ` (${failure})` : ''}, delivery ${delivery}.`,
-    );
+    const line = `${attemptId ? `Attempt ${attemptId}` : 'No attempt'} on ${this.key}: ${reason}${failure ? ` (${failure})` : ''}, delivery ${delivery}.`;
+    // A slow answer has the same outcome every minute, which is recorded once.
+    if (line === this.lastLogged) return outcome;
+    this.lastLogged = line;
+    this.fleet.machine.log.info(line);
     if (attemptId) this.journal.amend(this.key, attemptId, { reason, delivery });
     return outcome;
   }

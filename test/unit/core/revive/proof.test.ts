@@ -90,7 +90,7 @@ test("another's mail in the inbox does not make ours count as queued", async () 
   expect(JSON.parse(out)).toMatchObject({ reason: 'driver-ended', delivery: 'delivered' });
 });
 
-test('a caller that stays open follows it to the answer', async () => {
+test('a caller that stays open follows it to the answer, and logs the wait once', async () => {
   const { world, ws, agent } = scripted((agent, ms) =>
     ms === 0 ? holdLock(agent.inbox) : ms > 150_000 && agent.reply(),
   );
@@ -99,6 +99,7 @@ test('a caller that stays open follows it to the answer', async () => {
   const request = { source: ws.path, id: agent.id, text: 'Go on.', startedAt: 0 };
   heard.push(await revive(fleet, request, NO_PROMPTS, { progress: (one) => heard.push(one) }));
   expect(heard.map(({ reason }) => reason)).toEqual(['sent', 'no-answer-yet', 'answered']);
+  expect(world.logged.filter((line) => line.includes('no-answer-yet'))).toHaveLength(1);
 });
 
 test.each([
