@@ -41,7 +41,10 @@ export class FleetMirror {
     this.receiving = more;
     this.sources = sources;
     for (const key of removed) this.remove(key);
-    for (const agent of changed) this.put(agent);
+    for (const agent of changed) {
+      this.put(agent);
+      this.fromBeforeRestart.delete(agent.key);
+    }
     for (const location of this.indexes.keys()) {
       if (complete && !sources.some((source) => source.location === location))
         this.indexes.delete(location);
@@ -51,6 +54,7 @@ export class FleetMirror {
     if (endsPieces) for (const { location } of sources) this.families(location);
     if (complete) {
       for (const key of this.fromBeforeRestart) this.remove(key);
+      this.fromBeforeRestart.clear();
       this.ready = true;
       this.stoppedBecause = null;
     }
@@ -115,7 +119,6 @@ export class FleetMirror {
     this.indexes.set(source, index);
     index.put(agent);
     this.all.set(key, agent);
-    this.fromBeforeRestart.delete(key);
     if (agent.attention) this.alarming.set(key, agent);
     else this.alarming.delete(key);
     if (isDriven(agent)) this.driven.set(key, agent);
@@ -125,8 +128,7 @@ export class FleetMirror {
   private remove(key: string): void {
     const agent = this.all.get(key);
     if (agent) this.indexes.get(agent.source)?.remove(agent.id);
-    for (const keyed of [this.all, this.hidden, this.alarming, this.driven, this.fromBeforeRestart])
-      keyed.delete(key);
+    for (const keyed of [this.all, this.hidden, this.alarming, this.driven]) keyed.delete(key);
   }
 
   private notify(): void {

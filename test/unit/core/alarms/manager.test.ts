@@ -147,3 +147,12 @@ test('a migrated dismissal applies at once, and a failed migration is reported',
   await manager.migrateDismissals(old);
   expect(mirror.alarming.size).toBe(0);
 });
+
+test('an agent that went while the monitor was down goes, though it was dismissed meanwhile', async () => {
+  const { see, manager, mirror } = openWindow(new World());
+  see(dead('gone'), dead('kept'));
+  mirror.markStopped('it exited');
+  await manager.dismiss([dead('gone')]);
+  see(dead('kept'));
+  expect([...mirror.agents()].map(({ name }) => name)).toEqual(['kept']);
+});
