@@ -22,10 +22,10 @@ export async function statusCommand(
   options: { json?: boolean; since?: string; 'skip-dismissed'?: boolean },
   terminal: Terminal,
 ): Promise<number> {
-  const window = options.since === undefined ? Infinity : parseDuration(options.since);
+  const maxAgeMs = options.since === undefined ? Infinity : parseDuration(options.since);
   await fleet.settle();
   const now = terminal.machine.clock.now();
-  const isOld = ({ changedAt }: Agent): boolean => changedAt > 0 && now - changedAt > window;
+  const isOld = ({ changedAt }: Agent): boolean => changedAt > 0 && now - changedAt > maxAgeMs;
   const dismissals = readDismissals(terminal);
   const agents = fleet.agents().map((agent) => {
     if (!agent.attention) return agent;

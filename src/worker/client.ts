@@ -48,7 +48,7 @@ export class FleetClient {
    * Revives an agent. It never throws: an error is an outcome, which says whether the message may
    * have gone.
    */
-  async send(request: RevivalRequest, progress: Progress): Promise<Outcome> {
+  async revive(request: RevivalRequest, progress: Progress): Promise<Outcome> {
     if (!this.running)
       return outcomeOf('', { reason: 'not-accepted', delivery: 'none', detail: RESTARTING });
     const revivalId = ++this.lastRevivalId;

@@ -39,7 +39,7 @@ const fleet = new Fleet(
   new Journal(machine.env, machine.log),
   workerData as Settings,
   {
-    update: (update) => void updateQueue(send, update),
+    update: (update) => void updateQueue(sendUpdate, update),
     wake: () => scheduler.wake(),
   },
 );
@@ -100,7 +100,7 @@ function prompterFor(agent: AgentRef): Prompter {
   };
 }
 
-async function send(update: FleetUpdate): Promise<void> {
+async function sendUpdate(update: FleetUpdate): Promise<void> {
   let { changed } = update;
   while (changed.length > AGENTS_PER_MESSAGE) {
     await editor.update({

@@ -6,15 +6,15 @@ import { onlyWaits } from './urgency';
 
 /** Identifies an alarm, so that it is told once. More mail for the same orphan does not change it. */
 export function incidentOf(agent: Agent): string {
-  return withRun(summaryOf(agent), agent);
+  return withRun(identityOf(agent), agent);
 }
 
 /** Identifies an alarm and all its evidence, so that a dismissal ends when anything changes. */
 export function fingerprintOf(agent: Agent): string {
-  return withRun(`${summaryOf(agent)},${agent.revision}`, agent);
+  return withRun(`${identityOf(agent)},${agent.revision}`, agent);
 }
 
-function summaryOf({ orphan, cause, wait, newestEntry }: Agent): string {
+function identityOf({ orphan, cause, wait, newestEntry }: Agent): string {
   return [cause ?? orphan, wait?.kind, wait?.call?.id, newestEntry].join();
 }
 
@@ -22,8 +22,8 @@ function summaryOf({ orphan, cause, wait, newestEntry }: Agent): string {
  * Adds the driver's run, which makes a second death at the same entry a new alarm. A wait is left
  * without it, since asking about a held call again starts a run and changes nothing.
  */
-function withRun(summary: string, agent: Agent): string {
-  return onlyWaits(agent) ? summary : `${summary}\n${agent.newestRun ?? ''}`;
+function withRun(identity: string, agent: Agent): string {
+  return onlyWaits(agent) ? identity : `${identity}\n${agent.newestRun ?? ''}`;
 }
 
 /**

@@ -3,7 +3,7 @@ import type { Settings } from './settings';
 import type { Cause, Failure, Fault, Observation, Quote, State, Verdict } from './vocabulary';
 
 /** Marks a suspect as confirmed: its grace has passed, and a second poll has agreed. */
-export interface Proof {
+export interface Confirmation {
   words: Quote | null;
 }
 
@@ -16,18 +16,18 @@ export function isSuspect({ driver, debt, wait, fault }: Observation): boolean {
   return driver.kind === 'gone' && (fault !== null || (debt !== null && wait === null));
 }
 
-/** The verdict on one agent. Without `proof` it has no orphan and no cause, however it looks. */
+/** The verdict on one agent. Without `confirmation` it has no orphan and no cause, however it looks. */
 export function judge(
   observation: Observation,
-  proof: Proof | null,
+  confirmation: Confirmation | null,
   windows: Settings['contextWindows'],
   now: number,
 ): Verdict {
   const { driver, debt, wait, fault } = observation;
-  const proven = proof !== null && isSuspect(observation);
-  const orphan = proven && driver.kind === 'gone' && !wait ? (debt?.shape ?? null) : null;
+  const confirmed = confirmation !== null && isSuspect(observation);
+  const orphan = confirmed && driver.kind === 'gone' && !wait ? (debt?.shape ?? null) : null;
   const died = orphan !== null && orphan !== 'inbox';
-  const cause: Cause | null = proven ? (fault?.cause ?? (died ? 'died' : null)) : null;
+  const cause: Cause | null = confirmed ? (fault?.cause ?? (died ? 'died' : null)) : null;
   const uncertain = driver.kind === 'unknown';
   const messageWontHelp =
     observation.unreachable !== undefined || (fault !== null && isBeyondAMessage(fault, now));
@@ -43,7 +43,7 @@ export function judge(
     retryAt: cause === 'provider-error' ? (fault?.retryAt ?? null) : null,
     revivable: driver.kind === 'gone' && wantsMessage && !messageWontHelp && !mendFirst,
     messageWontHelp,
-    words: proven ? proof.words : null,
+    words: confirmed ? confirmation.words : null,
     attention:
       cause !== 'stopped' &&
       (orphan !== null ||

@@ -11,9 +11,11 @@ export function logAlarmChange(
   after: Agent | undefined,
 ): void {
   if (after?.attention) {
-    if (before?.attention && verdictOf(before) === verdictOf(after)) return;
+    if (before?.attention && describeAlarm(before) === describeAlarm(after)) return;
     const verb = before?.attention ? 'changed' : 'rose';
-    log.info(`Alarm ${verb} for ${after.key}: ${verdictOf(after)}. ${evidenceOf(after)}.`);
+    log.info(
+      `Alarm ${verb} for ${after.key}: ${describeAlarm(after)}. ${describeEvidence(after)}.`,
+    );
   } else if (before?.attention) {
     log.info(`Alarm cleared for ${before.key}: ${whyCleared(before, after)}.`);
   }
@@ -34,14 +36,14 @@ function warningAbout({ location, problem, gap, remote }: SourceStatus): string 
   return remote ? `${lead}.` : `${lead}: ${reason}`;
 }
 
-function verdictOf({ cause, failure, orphan, wait }: Agent): string {
+function describeAlarm({ cause, failure, orphan, wait }: Agent): string {
   const facts = { cause, failure, orphan, 'waiting on': wait?.kind };
   return Object.entries(facts)
     .flatMap(([label, value]) => (value ? `${label} ${value}` : []))
     .join(', ');
 }
 
-function evidenceOf({ driver, newestEntry, changedAt, stop, words }: Agent): string {
+function describeEvidence({ driver, newestEntry, changedAt, stop, words }: Agent): string {
   return [
     `Driver ${driver.kind}`,
     newestEntry !== null && `newest entry ${newestEntry}`,

@@ -42,7 +42,7 @@ export class Fleet {
   private readonly queues = new WeakMap<SourceTracker, LimitFunction>();
   private discovery: Discovery = { found: new Map(), unusable: [], searched: [] };
   /** Tells the listener, unless neither an agent nor a source has changed. */
-  private published = '';
+  private publishedSources = '';
   private readonly stops: StopClassifier;
 
   constructor(
@@ -278,8 +278,8 @@ export class Fleet {
     const complete = [...this.trackers.values()].every(({ status }) => !status.reading);
     const places = { sources: this.sources(), complete };
     const summary = JSON.stringify(places);
-    if (summary === this.published && isEmpty(changes)) return;
-    this.published = summary;
+    if (summary === this.publishedSources && isEmpty(changes)) return;
+    this.publishedSources = summary;
     this.listener.update({ ...changes, ...places });
   }
 }

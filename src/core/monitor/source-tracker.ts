@@ -4,7 +4,7 @@ import { errorMessage } from '../../system/errors';
 import type { Machine } from '../../system/machine';
 import type { PollResult, Source } from '../model/harness';
 import type { Settings } from '../model/settings';
-import { isSuspect, judge, type Proof } from '../model/verdict';
+import { isSuspect, judge, type Confirmation } from '../model/verdict';
 import {
   agentKey,
   isDriven,
@@ -46,10 +46,10 @@ interface Tracked {
   /** As the source reported it. `agent` may differ, as when the whole source is uncertain. */
   observation: Observation;
   agent: Agent;
-  proof: Proof | null;
+  confirmation: Confirmation | null;
 }
 
-/** Turns one source's observations into verdicts, holding back each alarm until it is proven. */
+/** Turns one source's observations into verdicts, holding back each alarm until it is confirmed. */
 export class SourceTracker {
   /** Its last poll left agents unread. */
   isBehind = false;
@@ -66,7 +66,7 @@ export class SourceTracker {
   private readonly retryTimes = new Map<string, number>();
   private readonly clock: Clock;
   private suspectsHiddenDrivers = false;
-  private nextReadAt = 0;
+  private backOffUntil = 0;
 
   constructor(
     readonly source: Source,
@@ -101,7 +101,7 @@ export class SourceTracker {
   async poll(pollId: number, also?: { id: string; recheckOnly: boolean }): Promise<AgentChanges> {
     const now = this.clock.elapsed();
     this.isBehind = false;
-    if (now < this.nextReadAt && !also) return { changed: [], removed: [] };
+    if (now < this.backOffUntil && !also) return { changed: [], removed: [] };
     const due = new Set([...this.suspects].flatMap(([id, dueAt]) => (dueAt <= now ? id : [])));
     try {
       const result = await this.source.poller.poll({
@@ -113,14 +113,14 @@ export class SourceTracker {
         ? this.apply(result, due)
         : this.markUnreadable(result.problem);
     } catch (error) {
-      this.nextReadAt = this.clock.elapsed() + RETRY_MS;
+      this.backOffUntil = this.clock.elapsed() + RETRY_MS;
       return this.markUnreadable(errorMessage(error));
     }
   }
 
   /** Makes the next poll skip any back-off or cache. */
   refresh(): void {
-    this.nextReadAt = 0;
+    this.backOffUntil = 0;
     this.source.poller.refresh?.();
   }
 
@@ -137,15 +137,15 @@ export class SourceTracker {
   rejudge(ids: Iterable<string> = this.tracked.keys()): Agent[] {
     return [...ids].flatMap((id) => {
       const known = this.tracked.get(id);
-      return known ? this.judgeAndStore(known.observation, known.proof) : [];
+      return known ? this.judgeAndStore(known.observation, known.confirmation) : [];
     });
   }
 
   /** The topmost of the agent's ancestors, or itself. */
   rootOf(id: string): Agent | undefined {
-    const line = new Set([this.agent(id)]);
-    for (const agent of line) line.add(this.agent(agent?.parent ?? '') ?? agent);
-    return [...line].at(-1);
+    const ancestry = new Set([this.agent(id)]);
+    for (const agent of ancestry) ancestry.add(this.agent(agent?.parent ?? '') ?? agent);
+    return [...ancestry].at(-1);
   }
 
   private apply(result: PollResult, due: ReadonlySet<string>): AgentChanges {
@@ -155,7 +155,7 @@ export class SourceTracker {
     this.detectHiddenDrivers(changed, now);
     const reading = this.status.reading && partial;
     this.updateStatus({ reading, problem: null, note, host, banners });
-    this.nextReadAt = 0;
+    this.backOffUntil = 0;
     this.isBehind = partial;
     const removedKeys = removed.map((id) => agentKey(this.status.location, id));
     for (const key of removedKeys) this.context.stops.forget(key);
@@ -169,19 +169,24 @@ export class SourceTracker {
     ])
       for (const id of removed) index.delete(id);
 
-    const lifted = [...this.retryTimes].flatMap(([id, at]) => (at <= this.clock.now() ? id : []));
-    const seen = new Map<string, Observation>();
+    const limitsLifted = [...this.retryTimes].flatMap(([id, at]) =>
+      at <= this.clock.now() ? id : [],
+    );
+    const toJudge = new Map<string, Observation>();
     for (const id of this.whyAllUncertain() === whyBefore
-      ? [...due, ...lifted]
+      ? [...due, ...limitsLifted]
       : this.tracked.keys()) {
       const known = this.tracked.get(id);
-      if (known) seen.set(id, known.observation);
+      if (known) toJudge.set(id, known.observation);
     }
-    for (const observation of changed) seen.set(observation.id, observation);
+    for (const observation of changed) toJudge.set(observation.id, observation);
     const confirmAt =
       (result.probedAt ?? now) + Math.max(CONFIRM_AFTER_MS, this.source.poller.lagMs ?? 0);
-    const agents = [...seen.values()].map((observation) =>
-      this.judgeAndStore(observation, this.prove(observation, due.has(observation.id), confirmAt)),
+    const agents = [...toJudge.values()].map((observation) =>
+      this.judgeAndStore(
+        observation,
+        this.confirmationOf(observation, due.has(observation.id), confirmAt),
+      ),
     );
     this.updateStatus({ gap: result.gap ?? this.uncertaintyGap() });
     return { changed: agents, removed: removedKeys };
@@ -209,8 +214,12 @@ export class SourceTracker {
     return why === undefined ? null : uncertainAgentsGap(this.uncertainSuspects.size, why);
   }
 
-  /** Returns the proof once a suspect is confirmed. Until then it notes when that can be. */
-  private prove(observation: Observation, confirmed: boolean, confirmAt: number): Proof | null {
+  /** Returns the confirmation once a suspect is confirmed. Until then it notes when that can be. */
+  private confirmationOf(
+    observation: Observation,
+    wasDue: boolean,
+    confirmAt: number,
+  ): Confirmation | null {
     const { id, changedAt } = observation;
     if (!isSuspect(this.withUncertainty(observation))) {
       this.suspects.delete(id);
@@ -218,7 +227,7 @@ export class SourceTracker {
     }
     const earlier = this.tracked.get(id);
     const unchanged = earlier !== undefined && isSameEvidence(earlier.observation, observation);
-    if (unchanged && (confirmed || earlier.proof)) {
+    if (unchanged && (wasDue || earlier.confirmation)) {
       this.suspects.delete(id);
       return { words: this.source.poller.explain(id) };
     }
@@ -237,7 +246,7 @@ export class SourceTracker {
     const repeated = this.status.problem === problem;
     this.updateStatus({ reading: false, problem, gap: null, banners: [] });
     this.suspects.clear();
-    for (const known of this.tracked.values()) known.proof = null;
+    for (const known of this.tracked.values()) known.confirmation = null;
     return { changed: repeated ? [] : this.rejudge(), removed: [] };
   }
 
@@ -253,20 +262,20 @@ export class SourceTracker {
     return why === null ? observation : { ...observation, driver: { kind: 'unknown', why } };
   }
 
-  private judgeAndStore(observation: Observation, proof: Proof | null): Agent {
+  private judgeAndStore(observation: Observation, confirmation: Confirmation | null): Agent {
     const { harness, location } = this.status;
     const { id } = observation;
     const key = agentKey(location, id);
-    const shown = this.context.stops.classify(
+    const classified = this.context.stops.classify(
       location,
       this.withUncertainty(observation),
-      proof !== null,
+      confirmation !== null,
     );
     const now = this.clock.now();
-    const verdict = judge(shown, proof, this.context.settings().contextWindows, now);
-    const agent: Agent = { key, harness, source: location, ...shown, ...verdict };
+    const verdict = judge(classified, confirmation, this.context.settings().contextWindows, now);
+    const agent: Agent = { key, harness, source: location, ...classified, ...verdict };
     logAlarmChange(this.context.machine.log, this.agent(id), agent);
-    this.tracked.set(id, { observation, agent, proof });
+    this.tracked.set(id, { observation, agent, confirmation });
     if (isDriven(agent)) this.driven.add(id);
     else this.driven.delete(id);
     const why = whyUncertainSuspect(observation);

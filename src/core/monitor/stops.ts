@@ -23,7 +23,7 @@ interface KnownStop {
   together: boolean;
 }
 
-interface Signal {
+interface FamilyStop {
   stop: KnownStop;
   family: string;
 }
@@ -41,15 +41,15 @@ export class StopClassifier {
 
   /**
    * Returns the observation, with its fault set to `stopped` or `died` where the stop shows which.
-   * `proven` says that it is about to alarm.
+   * `confirmed` says that it is about to alarm.
    */
-  classify(source: string, observation: Observation, proven: boolean): Observation {
+  classify(source: string, observation: Observation, confirmed: boolean): Observation {
     const { id, driver, fault, stop } = observation;
     const key = agentKey(source, id);
     const known = this.remember(source, observation);
     if (driver.kind === 'alive') return observation;
     if (!known || !stop?.current || fault?.cause !== 'stopped')
-      return proven && this.endedByUs(key, observation) ? asStopped(observation) : observation;
+      return confirmed && this.endedByUs(key, observation) ? asStopped(observation) : observation;
     if (stop.by === 'decision')
       return this.wasCancelledByClosing(key, observation, stop)
         ? asDeath(observation, stop)
@@ -68,15 +68,15 @@ export class StopClassifier {
   findCoincidences(familyOf: (stop: KnownStop) => string): KnownStop[] {
     if (!this.changed) return [];
     this.changed = false;
-    const open = [...this.known.values()]
+    const unexplained = [...this.known.values()]
       .filter((stop) => stop.unexplained)
       .sort((a, b) => a.at - b.at);
-    const signals = open.map((stop) => ({ stop, family: familyOf(stop) }));
+    const stops = unexplained.map((stop) => ({ stop, family: familyOf(stop) }));
     const together = new Set([
-      ...nearAnotherFamily(signals),
-      ...nearAnotherFamily(signals.toReversed()),
+      ...nearAnotherFamily(stops),
+      ...nearAnotherFamily(stops.toReversed()),
     ]);
-    const changed = open.filter((stop) => stop.together !== together.has(stop));
+    const changed = unexplained.filter((stop) => stop.together !== together.has(stop));
     for (const stop of changed) stop.together = !stop.together;
     return changed;
   }
@@ -126,14 +126,13 @@ export class StopClassifier {
 }
 
 /** Yields each stop that closely follows a stop of another family in the list. */
-function* nearAnotherFamily(signals: readonly Signal[]): Iterable<KnownStop> {
-  let previous: Signal | undefined;
-  let otherFamily: Signal | undefined;
-  for (const signal of signals) {
-    if (previous?.family !== signal.family) otherFamily = previous;
-    if (otherFamily && Math.abs(signal.stop.at - otherFamily.stop.at) <= TOGETHER_MS)
-      yield signal.stop;
-    previous = signal;
+function* nearAnotherFamily(stops: readonly FamilyStop[]): Iterable<KnownStop> {
+  let previous: FamilyStop | undefined;
+  let otherFamily: FamilyStop | undefined;
+  for (const next of stops) {
+    if (previous?.family !== next.family) otherFamily = previous;
+    if (otherFamily && Math.abs(next.stop.at - otherFamily.stop.at) <= TOGETHER_MS) yield next.stop;
+    previous = next;
   }
 }
 

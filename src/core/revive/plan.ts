@@ -44,8 +44,8 @@ export type Plan = 'send' | Resumed | OutcomeFacts;
 /** Returns `send`, or the reason to resume without a message, or the outcome of doing neither. */
 export function planFor(agent: Agent, request: RevivalRequest, prior: PriorMessages): Plan {
   const { text, isPlainMessage, evenIfItWontHelp, evenIfAlreadySent } = request;
-  const refusal = isPlainMessage ? null : whyNotRevive(agent, request, prior);
-  if (refusal) return refusal;
+  const whyNot = isPlainMessage ? null : whyNotRevive(agent, request, prior);
+  if (whyNot) return whyNot;
   const detail = prior.replyTarget?.needsMessage ? REPLY_WOULD_GO_ASTRAY : undefined;
   if (text === null) {
     if (!hasAction(agent, RESUME)) return notSent('cannot-resume');

@@ -91,14 +91,14 @@ class Revival {
 
     if (!request.isPlainMessage && !this.claim(`revival of ${this.key}`))
       return this.finish({ reason: 'being-revived' });
-    const sending = await pollUntil(fleet.machine.clock, CLAIM_TIMEOUT_MS, () =>
+    const sendClaim = await pollUntil(fleet.machine.clock, CLAIM_TIMEOUT_MS, () =>
       this.claim(this.key),
     );
-    if (!sending) return this.finish({ reason: 'being-revived' });
+    if (!sendClaim) return this.finish({ reason: 'being-revived' });
     const { agent, plan } = await this.decide(await fleet.confirm(request));
     if (typeof plan === 'object') return this.finish(plan);
     await this.deliver(agent, route, plan);
-    sending.release();
+    sendClaim.release();
     return this.follow(agent);
   }
 
@@ -183,8 +183,8 @@ class Revival {
   private async follow(before: Agent): Promise<Outcome> {
     const { fleet, resumed } = this;
     const { progress } = this.listener;
-    const parked = isDriven(before) || (before.wait !== null && before.wait.kind !== 'pause');
-    if (this.request.isPlainMessage && parked && !resumed) {
+    const readsItLater = isDriven(before) || (before.wait !== null && before.wait.kind !== 'pause');
+    if (this.request.isPlainMessage && readsItLater && !resumed) {
       const detail = `It reads the message ${before.wait ? 'when its wait ends' : 'next'}.`;
       return this.finish({ reason: 'sent', detail });
     }

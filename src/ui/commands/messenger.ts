@@ -73,7 +73,7 @@ export class Messenger {
     );
     void vscode.window
       .withProgress({ location: vscode.ProgressLocation.Notification, title }, (progress) =>
-        this.client.send(request, (interim) => {
+        this.client.revive(request, (interim) => {
           dropDraft(interim);
           const slow = interim.reason === 'no-answer-yet';
           progress.report({

@@ -78,7 +78,8 @@ async function sendToAll(
     const cancelling = new AbortController();
     cancellation.onCancellationRequested(() => cancelling.abort());
     return reviveAll(agents, {
-      revive: (agent, onProgress) => client.send(batchRequest(agent, text, startedAt), onProgress),
+      revive: (agent, onProgress) =>
+        client.revive(batchRequest(agent, text, startedAt), onProgress),
       cancelled: cancelling.signal,
       report: (agent, outcome) => {
         outcomes.set(agent, outcome);

@@ -68,7 +68,7 @@ export class Composer {
       this.post({ type: 'outcome', key, sentence });
     };
     const request = { source, id, text, startedAt, isPlainMessage: true, evenIfAlreadySent };
-    await show(await this.client.send(request, (interim) => void show(interim)));
+    await show(await this.client.revive(request, (interim) => void show(interim)));
   }
 
   private async unlock(subject: Subject, text: string, outcome: Outcome): Promise<void> {
