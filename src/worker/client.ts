@@ -45,8 +45,8 @@ export class FleetClient {
   }
 
   /**
-   * Revives an agent. It never throws: an error is an outcome, which says whether the message may
-   * have gone.
+   * Revives an agent, or sends it a plain message. It never throws: an error is an outcome, which
+   * says whether the message may have gone.
    */
   async revive(request: RevivalRequest, progress: Progress): Promise<Outcome> {
     if (!this.running)

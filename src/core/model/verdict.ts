@@ -4,6 +4,7 @@ import type { Cause, Failure, Fault, Observation, Quote, State, Verdict } from '
 
 /** Marks a suspect as confirmed: its grace has passed, and a second poll has agreed. */
 export interface Confirmation {
+  /** The quote that explains the alarm, if the record has one. */
   words: Quote | null;
 }
 

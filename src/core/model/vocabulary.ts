@@ -10,8 +10,10 @@ import type { Action } from './actions';
 
 export type State = 'streaming' | 'working' | 'waiting' | 'resting' | 'stopped';
 
+/** The work that is owed to an agent with no driver. `docs/states.md` describes each kind. */
 export type Orphan = 'tool-window' | 'mail' | 'reply' | 'inbox';
 
+/** Why a confirmed agent is not running. `died` means that its record blames nothing else. */
 export type Cause =
   | 'unreadable'
   | 'stopped'
@@ -37,6 +39,7 @@ export type Failure =
   | 'declined'
   | 'other';
 
+/** The process that runs an agent's model and tool calls. */
 export type Driver =
   /** `presumed` means that no driver was seen, but one is assumed because nothing is overdue. */
   | { kind: 'alive'; streaming: boolean; pid: number | null; presumed?: true }
@@ -202,7 +205,9 @@ export interface Verdict {
   revivable: boolean;
   /** Its record says that a message will not help, so one is sent only if the person insists. */
   messageWontHelp: boolean;
+  /** The quote that explains its alarm. */
   words: Quote | null;
+  /** It needs the person. An agent with this set is said to have an alarm. */
   attention: boolean;
   context: Context;
 }

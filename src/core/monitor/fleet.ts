@@ -41,7 +41,7 @@ export class Fleet {
   /** Polls of one source never overlap. */
   private readonly queues = new WeakMap<SourceTracker, LimitFunction>();
   private discovery: Discovery = { found: new Map(), unusable: [], searched: [] };
-  /** Tells the listener, unless neither an agent nor a source has changed. */
+  /** The sources as the listener last heard of them, in JSON. */
   private publishedSources = '';
   private readonly stops: StopClassifier;
 
@@ -222,6 +222,7 @@ export class Fleet {
     return Boolean(this.queues.get(tracker)?.activeCount);
   }
 
+  /** Whether some source has yet to show if its drivers are hidden, as from a container. */
   private isUndecided(): boolean {
     return [...this.trackers.values()].some((tracker) => tracker.isUndecided);
   }
@@ -244,7 +245,7 @@ export class Fleet {
     return tracker?.agent(id);
   }
 
-  /** Runs `poll` once the source's earlier polls are over, and announces what it changed. */
+  /** Runs `poll` once the source's earlier polls are over, and publishes what it changed. */
   private enqueue(tracker: SourceTracker, poll: () => Promise<AgentChanges>): Promise<void> {
     const queue = this.queues.get(tracker) ?? pLimit(1);
     this.queues.set(tracker, queue);
@@ -273,6 +274,7 @@ export class Fleet {
     if (agents.length > 0) this.publish({ changed: agents, removed: [] });
   }
 
+  /** Tells the listener, unless neither an agent nor a source has changed. */
   private publish(changes: AgentChanges): void {
     if (!this.listener) return;
     const complete = [...this.trackers.values()].every(({ status }) => !status.reading);

@@ -37,6 +37,7 @@ export class ListingCache<T extends Listing> {
     return entry.listing;
   }
 
+  /** Returns `last` if its folders are unchanged, and otherwise a new listing. */
   private refresh(last: Entry<T> | undefined, place: string, list: () => T): Entry<T> {
     const at = this.now;
     // A command that lists only once has no use for a snapshot.

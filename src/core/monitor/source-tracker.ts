@@ -49,7 +49,10 @@ interface Tracked {
   confirmation: Confirmation | null;
 }
 
-/** Turns one source's observations into verdicts, holding back each alarm until it is confirmed. */
+/**
+ * Turns one source's observations into verdicts. An agent that would alarm is first a suspect, and is
+ * confirmed once its grace has passed and a second poll agrees.
+ */
 export class SourceTracker {
   /** Its last poll left agents unread. */
   isBehind = false;
@@ -80,11 +83,12 @@ export class SourceTracker {
     return this.driven.size > 0;
   }
 
+  /** Files have begun to change with no driver in sight, and it is too soon to tell why. */
   get isUndecided(): boolean {
     return this.hiddenDrivers.isUndecided(this.clock.elapsed());
   }
 
-  /** The elapsed times at which suspicions can be confirmed. */
+  /** The elapsed times at which suspects can be confirmed. */
   get dueTimes(): number[] {
     return [...this.suspects.values()];
   }
@@ -148,6 +152,7 @@ export class SourceTracker {
     return [...ancestry].at(-1);
   }
 
+  /** Judges the agents that have changed, and the suspects that were `due` when the poll began. */
   private apply(result: PollResult, due: ReadonlySet<string>): AgentChanges {
     const { changed, removed, note, partial = false, host = null, banners = [] } = result;
     const now = this.clock.elapsed();
@@ -214,7 +219,7 @@ export class SourceTracker {
     return why === undefined ? null : uncertainAgentsGap(this.uncertainSuspects.size, why);
   }
 
-  /** Returns the confirmation once a suspect is confirmed. Until then it notes when that can be. */
+  /** Confirms a suspect that was due and has not changed. For any other, notes when it falls due. */
   private confirmationOf(
     observation: Observation,
     wasDue: boolean,

@@ -33,7 +33,9 @@ export interface RevivalRequest {
 /** What has been sent to the agent before, and by whom. */
 export interface PriorMessages {
   attempts: readonly Attempt[];
+  /** When release 0.1.0 last sent it a message. */
   receipt: number | null;
+  /** The messages that wait in the harness, undelivered. */
   queue: readonly QueuedMessage[];
   replyTarget: ReplyTarget | null;
   now: number;

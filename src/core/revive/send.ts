@@ -57,6 +57,7 @@ export async function revive(
   }
 }
 
+/** One request to revive or message an agent, from its first check to its outcome. */
 class Revival {
   private readonly key: string;
   private readonly journal: Journal;
@@ -129,6 +130,7 @@ class Revival {
     return claim;
   }
 
+  /** Plans what to do with an agent that has just been polled. */
   private async decide(agent: Agent | undefined): Promise<{ agent: Agent; plan: Plan }> {
     const { fleet, request, key } = this;
     if (!agent) throw new Refusal(GONE);
@@ -143,6 +145,7 @@ class Revival {
     return { agent, plan };
   }
 
+  /** Writes the attempt in the journal, and then sends the message or starts a driver. */
   private async deliver(agent: Agent, route: Route, plan: 'send' | Resumed): Promise<void> {
     const text = plan === 'send' ? this.request.text : null;
     const { fleet, journal, prompter, key } = this;
@@ -180,6 +183,7 @@ class Revival {
     if (route.attached) journal.amend(key, id, { run: (await fleet.recheck(agent))?.newestRun });
   }
 
+  /** Waits for the answer. `before` is the agent as it was just before the attempt. */
   private async follow(before: Agent): Promise<Outcome> {
     const { fleet, resumed } = this;
     const { progress } = this.listener;
@@ -198,6 +202,7 @@ class Revival {
     return outcome;
   }
 
+  /** Works out from the record what became of the message, and finishes with that. */
   private report(before: Agent, { agent, ...facts }: ProofResult): Outcome {
     const { text } = this.request;
     if (text !== null && !this.resumed) {
@@ -214,6 +219,7 @@ class Revival {
     return this.fleet.source(source).sender.queuedMessages?.(id) ?? [];
   }
 
+  /** Words an outcome, and gives it to the listener, the log and the journal. */
   private finish(facts: Omit<OutcomeFacts, 'delivery'>): Outcome {
     const { delivery, resumed, attemptId } = this;
     const outcome = outcomeOf(this.name, { ...facts, delivery, resumed });
