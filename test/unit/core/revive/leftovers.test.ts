@@ -1,6 +1,7 @@
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import fs, { mkdirSync, writeFileSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import type { Agent } from '../../../../src/core/model/vocabulary';
 import { Journal } from '../../../../src/core/revive/journal';
 import { findLeftovers } from '../../../../src/core/revive/leftovers';
@@ -10,11 +11,6 @@ import { calling } from '../../../support/dsh';
 import { answered, asked, inToolCall } from '../../../support/litany';
 import { fillJournal } from '../../../support/past-sends';
 import { HOUR, NO_PROMPTS, World, idleProcess } from '../../../support/world';
-
-vi.mock(import('node:fs'), async (original) => {
-  const fs = await original();
-  return { ...fs, readdirSync: vi.fn(fs.readdirSync) as typeof fs.readdirSync };
-});
 
 async function pidsOf(world: World, ...agents: Agent[]) {
   const leftovers = await findLeftovers(agents, world.machine);
@@ -88,8 +84,11 @@ test("one agent's leftovers are found without listing the journal", async () => 
   inToolCall(world.workspace(), 'birch');
   fillJournal(world.env, 3, 10);
   const { birch } = await world.verdicts();
+  const readdir = vi.spyOn(fs, 'readdirSync');
+  syncBuiltinESMExports();
+  onTestFinished(() => (readdir.mockRestore(), syncBuiltinESMExports()));
   await pidsOf(world, birch);
-  const listed = vi.mocked(readdirSync).mock.calls.map(([folder]) => folder);
+  const listed = readdir.mock.calls.map(([folder]) => folder);
   expect(listed).toContain('/proc');
   expect(listed).not.toContain(new Journal(world.env).directory);
 });
