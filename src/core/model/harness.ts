@@ -103,6 +103,8 @@ export interface PollResult {
   gap?: string | null;
   /** There are agents that it has yet to read, so the next poll follows at once. */
   partial?: boolean;
+  /** The agents in `confirm` that it has not finished reading. Their alarms wait for a later poll. */
+  unconfirmed?: string[];
   /** The elapsed time at which it checked for drivers, if that was well before it finished. */
   probedAt?: number;
   host?: Host | null;

@@ -110,9 +110,10 @@ export class SourceTracker {
     try {
       const result = await this.source.poller.poll({
         pollId,
-        confirm: also ? new Set([...due, also.id]) : due,
+        confirm: new Set([...due, ...(also ? [also.id] : [])]),
         recheckOnly: due.size === 0 && also?.recheckOnly,
       });
+      for (const id of result.unconfirmed ?? []) due.delete(id);
       return result.problem === undefined
         ? this.apply(result, due)
         : this.markUnreadable(result.problem);

@@ -66,6 +66,7 @@ export class SessionPoller<F extends Fold> implements Poller {
       note: null,
       gap: catalogue.gap,
       partial: catalogue.isBehind,
+      unconfirmed: [...request.confirm].filter((id) => this.pending.has(id)),
       host: liveness.host?.() ?? null,
     };
   }
