@@ -24,9 +24,16 @@ const QUIET_SETTINGS: Settings = {
   'workbench.startupEditor': 'none',
 };
 
-/** Variables that would lead to the caller's own agents, or to the editor they are typing in. */
-const NOT_INHERITED =
-  /^(LITANY|LERNIE|YOG|DSH|ITERATE|FOUNDLING|XDG|VSCODE|ELECTRON|CODE_SERVER)_|^(HASHED_)?PASSWORD$/;
+/**
+ * The only variables that the editor inherits: the system's, the locale's and the display's. Any
+ * other might lead to the caller's own agents or keys, or to the editor that they are typing in.
+ */
+const INHERITED = [
+  /^(PATH|LD_LIBRARY_PATH|SHELL|TERM|TMPDIR|USER|LOGNAME)$/i,
+  /^(SystemRoot|SystemDrive|windir|ComSpec|PATHEXT|TEMP|TMP)$/i,
+  /^(LANG|LANGUAGE|LC_\w+|TZ)$/,
+  /^(DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS)$/,
+];
 
 /** A throw-away home, editor profile and folder to open. */
 export class Profile {
@@ -54,7 +61,9 @@ export class Profile {
   }
 
   environment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
-    const inherited = Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name));
+    const inherited = Object.entries(process.env).filter(([name]) =>
+      INHERITED.some((pattern) => pattern.test(name)),
+    );
     return {
       ...Object.fromEntries(inherited),
       HOME: this.home,
