@@ -15,7 +15,7 @@ export async function findCodeServer(): Promise<Command> {
   if (chosen) return [chosen];
   try {
     const folder = await cached(
-      `code-server-${VERSION}-pty-${PTY_VERSION}-${process.arch}`,
+      `code-server-${VERSION}-pty-${PTY_VERSION}-spdlog-${process.arch}`,
       install,
     );
     return [process.execPath, join(folder, PACKAGE, 'out/node/entry.js')];
@@ -41,6 +41,11 @@ async function install(folder: string): Promise<void> {
   await npmInstall(folder);
   await npmInstall(join(folder, PACKAGE, 'lib/vscode'), `node-pty@${PTY_VERSION}`);
   await npmInstall(join(folder, PACKAGE, 'lib/vscode/extensions'));
+
+  // The addon that writes the Output panel has no binary anywhere. All else works without it.
+  await run(['npm', 'exec', '--call', 'node-gyp rebuild --jobs=max'], {
+    cwd: join(folder, PACKAGE, 'lib/vscode/node_modules/@vscode/spdlog'),
+  }).catch(() => console.warn('Its Output panel will be empty: building it needs a C++ compiler.'));
 }
 
 function npmInstall(cwd: string, ...args: string[]): Promise<void> {

@@ -125,13 +125,3 @@ test('an error with a button leaves the screen by itself', async ({ window, watc
   await expect.poll(buttons).toContain('Try Again');
   await expect.poll(buttons).not.toContain('Try Again');
 });
-
-// The log's text cannot be checked: the editor writes it through an addon that is not compiled here.
-test("an error has a button that opens Foundling's log", async ({ window }) => {
-  await window.runCommand('Stop Host…');
-  await window.clickToastButton('No host', 'Show Foundling Log');
-  await window.page.locator('.output-view').waitFor();
-  const channel = window.page.locator('.part.panel select:visible');
-  await expect.poll(() => channel.inputValue()).toBe('Foundling');
-  await window.runCommand('View: Toggle Panel Visibility');
-});
