@@ -3,6 +3,7 @@ import { Dismissals } from './core/alarms/dismissals';
 import { AlarmManager } from './core/alarms/manager';
 import type { Settings } from './core/model/settings';
 import { errorMessage } from './system/errors';
+import { logTo } from './system/log';
 import { DemoControl } from './ui/commands/demo';
 import { editorPrompts } from './ui/commands/prompts';
 import { registerCommands } from './ui/commands/register';
@@ -34,14 +35,14 @@ export function activate(context: vscode.ExtensionContext): void {
 /** Builds and connects the parts. Each is passed to `own`, which sees that it is disposed. */
 function start(
   context: vscode.ExtensionContext,
-  log: vscode.LogOutputChannel,
+  channel: vscode.LogOutputChannel,
   own: <Part extends vscode.Disposable>(part: Part) => Part,
 ): void {
   const storage = context.globalStorageUri.fsPath;
-  const logError = (message: string): void => log.error(message);
+  const log = logTo((level, line) => channel[level](line));
   const reportProblem = reportEachOnce(log);
-  const demo = own(new DemoControl(context, logError));
-  const deployments = own(new Deployments(context.secrets, logError));
+  const demo = own(new DemoControl(context, log.error));
+  const deployments = own(new Deployments(context.secrets, log.error));
   const settings = (): Settings => readSettings(demo.settings, deployments.remotes);
   const prompts = editorPrompts((agent) => alarms.markAsked(agent));
   const client = own(
@@ -72,7 +73,7 @@ function start(
       drafts,
       demo,
       deployments,
-      log,
+      log: channel,
     }),
   );
 

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { fileNameFor } from '../../system/claim';
 import { errorMessage } from '../../system/errors';
 import { pathsIn, statOf } from '../../system/files';
-import { asArray, parseObject, type JsonObject } from '../../system/json';
+import { parseObject } from '../../system/json';
 import { NO_LOG, warnOnce, type Log } from '../../system/log';
 import { stateDirectory, type Environment } from '../../system/paths';
 import { readTail, readText } from '../../system/read';
@@ -63,16 +63,12 @@ export class Journal implements OwnActions {
   /** Oldest first. */
   attempts(key: string): Attempt[] {
     const text = this.guard('read', () => readTail(this.path(key, 'jsonl'), READ_BYTES)?.text);
-    const attempts = new Map<unknown, JsonObject>();
+    const attempts = new Map<unknown, object>();
     for (const line of (text ?? '').split('\n').map(parseObject)) {
       const earlier = attempts.get(line.id);
       if (earlier || 'at' in line) attempts.set(line.id, { ...earlier, ...line });
     }
-    return [...attempts.values()].map(({ strays, ...attempt }) => ({
-      // Earlier builds stored the leftovers as `strays`.
-      leftovers: asArray(strays),
-      ...attempt,
-    })) as Attempt[];
+    return [...attempts.values()] as Attempt[];
   }
 
   lastAttempt(key: string): Attempt | null {

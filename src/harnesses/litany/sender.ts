@@ -18,7 +18,7 @@ import { readQueuedMessages } from './inbox';
 import { droppedFilesWarning } from './remedies';
 import { findRecipients } from './reply-target';
 import type { Workspace } from './workspace';
-import { messageByGesture, nudge, readConfinement, requireDeliverable } from './yog';
+import { sendThroughYog, resumeThroughYog, readConfinement, requireDeliverable } from './yog';
 
 /** Reaches an agent by the engine's subcommands, or by yog's gestures where a sandbox is required. */
 export class WorkspaceSender implements Sender {
@@ -31,11 +31,11 @@ export class WorkspaceSender implements Sender {
   async route(id: string, launch: Launch): Promise<Route> {
     const { git, location, refs } = this.workspace;
     const { paths } = this.workspace.recordOf(id);
-    const isYogs = yogPathOf(location, launch.env) !== undefined;
+    const belongsToYog = yogPathOf(location, launch.env) !== undefined;
     // The confinement and the sender are read again when sending: both can change while a person types.
     const confinement = async (): Promise<string | null> => {
       const reason = await readConfinement(git);
-      if (reason === null || isYogs) return reason;
+      if (reason === null || belongsToYog) return reason;
       throw new Refusal(
         `${reason}. Only yog can start a driver in the sandbox, and this workspace is not in the data folder of the yog here. Use the yog that owns it.`,
       );
@@ -51,7 +51,7 @@ export class WorkspaceSender implements Sender {
         try {
           await (confined === null
             ? sendMessage(engine, id, text, sender)
-            : messageByGesture(engine, id, text));
+            : sendThroughYog(engine, id, text));
         } catch (error) {
           // The deposit comes before the launch, so a failure can leave the message with the agent.
           const queued =
@@ -62,7 +62,7 @@ export class WorkspaceSender implements Sender {
       resume: async () => {
         const confined = await confinement();
         try {
-          await (confined === null ? startDriver(engine, paths) : nudge(engine, id));
+          await (confined === null ? startDriver(engine, paths) : resumeThroughYog(engine, id));
         } catch (error) {
           throw new Refusal(`${program} could not start a driver: ${errorMessage(error)}`, {
             queued: error instanceof InterruptedError && 'unknown',

@@ -33,14 +33,14 @@ export async function readConfinement(git: Git): Promise<string | null> {
   }
 }
 
-export function messageByGesture(yog: Engine, id: string, text: string): Promise<void> {
+export function sendThroughYog(yog: Engine, id: string, text: string): Promise<void> {
   // `/message` trims white space from the text's ends, and the same gesture in JSON does not.
   if (!/^\p{White_Space}|\p{White_Space}$/u.test(text)) return gesture(yog, id, `/message ${text}`);
   const workspace = basename(yog.workspace);
   return gesture(yog, id, JSON.stringify({ op: 'message', workspace, agent: id, content: text }));
 }
 
-export function nudge(yog: Engine, id: string): Promise<void> {
+export function resumeThroughYog(yog: Engine, id: string): Promise<void> {
   return gesture(yog, id, '/nudge');
 }
 

@@ -21,8 +21,35 @@ export class Messenger {
     private readonly drafts: Drafts,
   ) {}
 
+  revive(agent: Agent): Promise<void> {
+    return this.askAndSend(agent, { isPlainMessage: false });
+  }
+
+  sendMessage(agent: Agent): Promise<void> {
+    return this.askAndSend(agent, { isPlainMessage: true });
+  }
+
+  async resume(agent: Agent): Promise<void> {
+    if (!requireTrust()) return;
+    const { source, id } = agent;
+    const startedAt = Date.now();
+    const warning = await this.client.calls.replyWarning({ source, id });
+    const question = withoutLinks(`Resume ${nameOf(agent)}?`);
+    const goesAhead =
+      warning === null ||
+      (await vscode.window.showWarningMessage(
+        question,
+        { modal: true, detail: withoutLinks(warning) },
+        'Resume',
+      ));
+    if (goesAhead) this.send(agent, { source, id, text: null, startedAt });
+  }
+
   /** Asks for a text and sends it. A plain message goes whether or not the agent has a driver. */
-  async ask(agent: Agent, isPlainMessage: boolean): Promise<void> {
+  private async askAndSend(
+    agent: Agent,
+    { isPlainMessage }: { isPlainMessage: boolean },
+  ): Promise<void> {
     if (!requireTrust()) return;
     const { source, id, newestEntry: seenEntry } = agent;
     const { calls } = this.client;
@@ -42,22 +69,6 @@ export class Messenger {
     });
     if (text !== undefined)
       this.send(agent, { source, id, text, startedAt, seenEntry, isPlainMessage });
-  }
-
-  async resume(agent: Agent): Promise<void> {
-    if (!requireTrust()) return;
-    const { source, id } = agent;
-    const startedAt = Date.now();
-    const warning = await this.client.calls.replyWarning({ source, id });
-    const question = withoutLinks(`Resume ${nameOf(agent)}?`);
-    const goesAhead =
-      warning === null ||
-      (await vscode.window.showWarningMessage(
-        question,
-        { modal: true, detail: withoutLinks(warning) },
-        'Resume',
-      ));
-    if (goesAhead) this.send(agent, { source, id, text: null, startedAt });
   }
 
   /** Returns at once: the attempt is followed in a notification, for as long as the model takes. */

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import type { AlarmManager } from '../../core/alarms/manager';
-import { STOP, findAction, hasAction } from '../../core/model/actions';
-import { isActive } from '../../core/model/family';
+import { STOP, findAction } from '../../core/model/actions';
 import type { Agent } from '../../core/model/vocabulary';
 import { canResume } from '../../core/revive/eligibility';
 import { countOf } from '../../core/wording/text';
@@ -84,10 +83,8 @@ function agentCommands({
       (agent) => findAction(agent, id) !== undefined,
     );
   const hasWorktree = ({ worktree }: Agent): boolean => worktree !== null;
-  const stoppable = (agent: Agent): boolean => {
-    const family = mirror.family(agent);
-    return hasAction(agent, STOP) && family !== undefined && isActive(family);
-  };
+  const stoppable = (agent: Agent): boolean =>
+    actionsOf(mirror, agent).some(({ id }) => id === STOP.id);
   const goTo = async (agent: Agent): Promise<void> => {
     inspector.show(agent);
     await view.select(agent);
@@ -106,9 +103,9 @@ function agentCommands({
       const preserveFocus = kind === 'banner' || kind === 'detail';
       await documents.show(await client.calls.log({ source, id }), { preserveFocus });
     }),
-    reviveAgent: on('Revive Agent', (agent) => messenger.ask(agent, false)),
+    reviveAgent: on('Revive Agent', (agent) => messenger.revive(agent)),
     resumeAgent: on('Resume Without a Message', (agent) => messenger.resume(agent), canResume),
-    sendMessage: on('Send Message', (agent) => messenger.ask(agent, true)),
+    sendMessage: on('Send Message', (agent) => messenger.sendMessage(agent)),
     releaseAgent: onAction('Release Agent', 'release'),
     stopAgent: on('Stop Agent', (agent) => stopAgent(client, agent), stoppable),
     dismissAlarm: on(

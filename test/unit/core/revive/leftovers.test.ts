@@ -1,4 +1,4 @@
-import fs, { mkdirSync, writeFileSync } from 'node:fs';
+import fs, { mkdirSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -105,19 +105,4 @@ test('a journal that cannot be read, and processes that cannot be listed, are lo
     'warn: Leftover processes cannot be searched for: ps listed no processes.',
     expect.stringMatching(`Could not read the attempts on ${birch.key}: .*not a regular file`),
   ]);
-});
-
-test('an attempt that an earlier build stored still names its leftover process', async () => {
-  const world = new World();
-  answered(world.workspace(), 'birch');
-  const { birch } = await world.verdicts();
-  const { pid } = await idleProcess('true');
-  const strays = [{ pid, command: 'sleep', startedAt: world.machine.processes.startTimeOf(pid) }];
-  const { directory } = new Journal(world.env);
-  mkdirSync(directory, { recursive: true });
-  writeFileSync(
-    join(directory, `${fileNameFor(birch.key)}.jsonl`),
-    JSON.stringify({ version: 1, id: 'a', at: 1, digest: null, reply: null, strays }),
-  );
-  expect(await pidsOf(world, birch)).toEqual([[pid]]);
 });
