@@ -29,12 +29,20 @@ export interface PageStart {
   line: number;
 }
 
+/** How far a log has been read. It is plain data, so that it can be cached. */
+class Progress {
+  /** Unused for a log that is read tail first, whose pages are found from its end. */
+  pageStarts: PageStart[] = [{ offset: 0, skip: 0, line: 0 }];
+  /** The next line, as a page would start at it. */
+  next: PageStart = { offset: 0, skip: 0, line: 0 };
+  messagesOnPage = 0;
+  /** The inode and the last bytes that were read. If they differ, the file was rewritten. */
+  fingerprint = '';
+}
+
 interface CachedState {
   fold: object;
-  pageStarts: PageStart[];
-  next: PageStart;
-  messagesOnPage: number;
-  fingerprint: string;
+  progress: Progress;
   firstFrameIsOneLine: boolean;
 }
 
@@ -45,14 +53,8 @@ export class LogReader<F extends Fold> {
   problem: Quote | null = null;
   /** The problem is the system's, such as a permission, and may end with no change to the file. */
   mayRecover = false;
-  /** Unused for a log that is read tail first, whose pages are found from its end. */
-  pageStarts: PageStart[] = [{ offset: 0, skip: 0, line: 0 }];
+  progress = new Progress();
   private lines: LineReader;
-  /** The next line, as a page would start at it. */
-  private next: PageStart = { offset: 0, skip: 0, line: 0 };
-  private messagesOnPage = 0;
-  /** The inode and the last bytes that were read. If they differ, the file was rewritten. */
-  private fingerprint = '';
   /** The file as it was when it last had a bad row. */
   private whenCorrupt: Stats | null = null;
   /** The file's change token from before it was first read, until it has been read to the end. */
@@ -73,7 +75,7 @@ export class LogReader<F extends Fold> {
   read(deadline: number): boolean {
     if (this.firstToken === undefined && this.restoreFromCache()) return true;
     try {
-      const rewritten = this.readFingerprint() !== this.fingerprint;
+      const rewritten = this.readFingerprint() !== this.progress.fingerprint;
       if (rewritten) this.log.debug(`${this.file.path} was rewritten, and is read afresh.`);
       if (rewritten || (this.problem && !this.isStillCorrupt())) this.restart();
       if (this.problem) return true;
@@ -103,23 +105,21 @@ export class LogReader<F extends Fold> {
     const state =
       token === null ? undefined : (cache?.get(file.path, token) as CachedState | undefined);
     if (!state) return false;
-    const { fold, firstFrameIsOneLine, ...position } = state;
-    restoreInto(this.fold, fold);
-    Object.assign(this, position);
-    this.lines = new LineReader(file, state.next.offset);
-    this.lines.firstFrameIsOneLine = firstFrameIsOneLine;
+    restoreInto(this.fold, state.fold);
+    this.progress = state.progress;
+    this.lines = new LineReader(file, state.progress.next.offset);
+    this.lines.firstFrameIsOneLine = state.firstFrameIsOneLine;
     this.firstToken = null;
     return true;
   }
 
   private addToCache(): void {
-    const { firstToken, fold, pageStarts, next, messagesOnPage, fingerprint, lines } = this;
+    const { firstToken, fold, progress, lines } = this;
     this.firstToken = null;
     const isWorthIt = lines.offset >= CACHED_BYTES && Date.now() - fold.changedAt > CACHED_AGE_MS;
     if (!firstToken || !isWorthIt || !lines.isBetweenLines) return;
-    const { firstFrameIsOneLine } = lines;
-    const state = { fold, pageStarts, next, messagesOnPage, fingerprint, firstFrameIsOneLine };
-    this.cache?.set(this.file.path, firstToken, state satisfies CachedState);
+    const state: CachedState = { fold, progress, firstFrameIsOneLine: lines.firstFrameIsOneLine };
+    this.cache?.set(this.file.path, firstToken, state);
   }
 
   /** Folds the first rows and the newest turn, and leaves the reader after the last whole line. */
@@ -152,39 +152,41 @@ export class LogReader<F extends Fold> {
     if (tailStart > headEnd) tailFirst.skipped?.(this.fold, !foundStart);
     for (const row of newestFirst.reverse()) this.fold.take(row);
     this.lines = new LineReader(this.file, tailEnd);
-    this.fingerprint = this.readFingerprint();
+    this.progress.fingerprint = this.readFingerprint();
   }
 
   private readForwards(deadline: number): boolean {
     const { lines } = this;
+    const { next } = this.progress;
     let finished = true;
     for (const batch of lines.batches()) {
       try {
         for (const line of batch) this.take(line);
       } catch (error) {
-        this.fingerprint = this.readFingerprint();
+        this.progress.fingerprint = this.readFingerprint();
         this.whenCorrupt = statOf(this.file.path);
         throw error;
       }
-      if (lines.isBetweenLines) [this.next.offset, this.next.skip] = [lines.offset, 0];
+      if (lines.isBetweenLines) [next.offset, next.skip] = [lines.offset, 0];
       finished = performance.now() < deadline;
       if (!finished) break;
     }
-    this.fingerprint = this.readFingerprint();
+    this.progress.fingerprint = this.readFingerprint();
     return finished;
   }
 
   private take(line: string): void {
-    if (this.messagesOnPage >= ENTRIES_PER_PAGE) {
-      this.pageStarts.push({ ...this.next });
-      this.messagesOnPage = 0;
+    const { progress } = this;
+    if (progress.messagesOnPage >= ENTRIES_PER_PAGE) {
+      progress.pageStarts.push({ ...progress.next });
+      progress.messagesOnPage = 0;
     }
-    this.next.line++;
-    this.next.skip++;
+    progress.next.line++;
+    progress.next.skip++;
     const row = this.parse(line);
     if (!row) return;
     this.fold.take(row);
-    if (this.format.isMessage(row)) this.messagesOnPage++;
+    if (this.format.isMessage(row)) progress.messagesOnPage++;
   }
 
   /** Returns null for a line that is skipped, and throws for one that is fatal. */
@@ -223,10 +225,7 @@ export class LogReader<F extends Fold> {
     this.lines = new LineReader(this.file);
     this.problem = this.whenCorrupt = null;
     this.mayRecover = false;
-    this.next = { offset: 0, skip: 0, line: 0 };
-    this.pageStarts = [{ ...this.next }];
-    this.messagesOnPage = 0;
-    this.fingerprint = '';
+    this.progress = new Progress();
   }
 
   private warnOnce(line: string): void {

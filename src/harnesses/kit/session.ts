@@ -59,7 +59,7 @@ export class Session<F extends Fold> {
   }
 
   get pageStarts(): readonly PageStart[] {
-    return this.current?.pageStarts ?? [];
+    return this.current?.progress.pageStarts ?? [];
   }
 
   /** Whether there may be more to read than at the last call. It opens no file. */
