@@ -18,6 +18,8 @@ const FINGERPRINT_BYTES = 64;
 /** A tail-first read stops after the line that crosses one of these. */
 const HEAD_BYTES = 256 * 1024;
 const TAIL_BYTES = 1024 * 1024;
+/** No verdict can be given without a message, so the search for one goes this far back. */
+const MESSAGE_SEARCH_MB = 16;
 /** A log is cached if it is at least this large, and its newest row at least this old. */
 const CACHED_BYTES = 16 * 1024;
 const CACHED_AGE_MS = 24 * 60 * 60_000;
@@ -38,6 +40,8 @@ class Progress {
   messagesOnPage = 0;
   /** The inode and the last bytes that were read. If they differ, the file was rewritten. */
   fingerprint = '';
+  rows = 0;
+  skippedLines = 0;
 }
 
 interface CachedState {
@@ -82,6 +86,8 @@ export class LogReader<F extends Fold> {
       const { tailFirst } = this.format;
       if (tailFirst && !this.file.compressed && this.lines.offset === 0) this.readEnds(tailFirst);
       if (!this.readForwards(deadline)) return false;
+      if (this.progress.rows === 0 && this.progress.skippedLines > 0)
+        throw new Error('none of its lines is a JSON object in UTF-8');
       this.fold.reachedEnd?.(this.lines);
       this.addToCache();
       return true;
@@ -146,8 +152,9 @@ export class LogReader<F extends Fold> {
         foundStart = isStart(row);
         foundMessage ||= this.format.isMessage(row);
       }
-      // No verdict can be given without a message, so the search for one goes further.
-      if (foundStart || tailEnd - start > (foundMessage ? 1 : 16) * TAIL_BYTES) break;
+      if (foundStart || (foundMessage && tailEnd - start > TAIL_BYTES)) break;
+      if (tailEnd - start > MESSAGE_SEARCH_MB * 2 ** 20)
+        throw new Error(`its last ${MESSAGE_SEARCH_MB} MB hold no message`);
     }
     if (tailStart > headEnd) tailFirst.skipped?.(this.fold, !foundStart);
     for (const row of newestFirst.reverse()) this.fold.take(row);
@@ -192,10 +199,14 @@ export class LogReader<F extends Fold> {
   /** Returns null for a line that is skipped, and throws for one that is fatal. */
   private parse(line: string): JsonObject | null {
     const row = parseRow(line);
-    if (typeof row !== 'string') return row;
+    if (typeof row !== 'string') {
+      this.progress.rows++;
+      return row;
+    }
     if (line.trim() === '') return null;
     const { badLines } = this.format;
     if (badLines !== 'skip') throw new Error(badLines.fatal(this.fold, row));
+    this.progress.skippedLines++;
     this.warnOnce(`Skipped a line of ${this.file.path}: ${row}.`);
     return null;
   }

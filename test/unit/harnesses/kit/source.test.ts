@@ -174,6 +174,33 @@ describe('a log that is read tail first', () => {
     await poll();
     expect(agents.a.debt?.shape).toBe('tool-window');
   });
+
+  test('is unreadable, and not at rest, while no message is within reach', async () => {
+    const { source, agents, create, poll } = setUp();
+    const log = create('a').add('prompt').add('call');
+    log.write(log.line('snapshot', 'x'.repeat(MB)).repeat(17));
+    await poll();
+    expect(agents.a.fault?.cause).toBe('unreadable');
+    expect(source.poller.explain('a')?.text).toContain('its last 16 MB hold no message');
+    log.turn();
+    await poll();
+    expect(agents.a).toMatchObject({ fault: null, endedCleanly: true });
+  });
+});
+
+test.each([
+  ['from its end', {}],
+  ['from its start', { tailFirst: undefined }],
+])('a log that is read %s is unreadable while every line is skipped', async (_, format) => {
+  const { source, agents, create, poll } = setUp(format);
+  const log = create('a').add('prompt');
+  const text = readFileSync(log.path, 'utf8');
+  writeFileSync(log.path, text, 'utf16le');
+  await poll();
+  expect(source.poller.explain('a')?.text).toContain('none of its lines is a JSON object in UTF-8');
+  log.write(`\n${text}`);
+  await poll();
+  expect(agents.a).toMatchObject({ fault: null, debt: { shape: 'mail' } });
 });
 
 describe('a torn line in the middle', () => {
