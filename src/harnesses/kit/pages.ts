@@ -59,17 +59,22 @@ export function* rowsOf<F extends Fold>(
 
 /** Reads a page of a plain log backwards. `before` and the positions are byte offsets. */
 function pageFromEnd<F extends Fold>(file: LogFile, format: Format<F>, before: number): RowPage {
-  const end = Math.min(before, statOf(file.path)?.size ?? 0);
   const rows: PagedRow[] = [];
-  let messages = 0;
-  for (const { text, start } of linesBefore(file.path, end)) {
-    const row = parseRow(text);
-    if (typeof row !== 'string') {
-      rows.push({ row, position: start });
-      if (format.isMessage(row)) messages++;
+  let [messages, bytes] = [0, 0];
+  try {
+    const ceiling = Math.min(before, statOf(file.path)?.size ?? 0);
+    for (const { text, start, end } of linesBefore(file.path, ceiling)) {
+      const row = parseRow(text);
+      if (typeof row !== 'string') {
+        rows.push({ row, position: start });
+        if (format.isMessage(row)) messages++;
+      }
+      bytes += end - start;
+      if (messages >= ENTRIES_PER_PAGE || bytes > PAGE_BYTES)
+        return { rows: rows.reverse(), older: start === 0 ? null : start };
     }
-    if (messages >= ENTRIES_PER_PAGE || end - start > PAGE_BYTES)
-      return { rows: rows.reverse(), older: start === 0 ? null : start };
+  } catch {
+    // The rows after a line that cannot be read are still worth showing.
   }
   return { rows: rows.reverse(), older: null };
 }

@@ -284,6 +284,37 @@ test.each([
   expect(positions).toEqual([...new Set(positions)].sort((a, b) => a - b));
 });
 
+describe('the newest page of a log that is read from its end', () => {
+  test('stops at a line that is too long to read', async () => {
+    const { source, create, poll } = setUp();
+    const log = create('a');
+    truncateSync(log.path, 100 * MB);
+    log.write('\n').turn();
+    await poll();
+    expect((await source.history.inspect('a')).entries).toHaveLength(2);
+  });
+
+  test('is not used up by a long torn line', async () => {
+    const { source, create, poll } = setUp();
+    create('a')
+      .turn()
+      .write('x'.repeat(9 * MB));
+    await poll();
+    expect((await source.history.inspect('a')).entries).toHaveLength(2);
+  });
+
+  test('says on the log page why the file cannot be read', async () => {
+    const { source, create, poll } = setUp();
+    const { path } = create('a');
+    rmSync(path);
+    mkdirSync(path);
+    await poll();
+    expect(await source.history.log('a')).toMatchObject({
+      text: expect.stringContaining('it is not a regular file'),
+    });
+  });
+});
+
 test('usage that is asked for twice at once counts each call once', async () => {
   const { source, create, poll } = setUp();
   const log = create('a').turn().turn();
