@@ -1,6 +1,6 @@
 /** Finds the sessions below a folder, and lists a folder again only once it has changed. */
 
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { changeToken, listNames, statOf } from '../../system/files';
 import type { Log } from '../../system/log';
 import { RoundRobin } from '../../system/pace';
@@ -42,9 +42,10 @@ export class FolderTree {
   }
 
   /** Checks the usual folders, and `also`. Throws if the root cannot be listed. */
-  refresh(also: Iterable<string>): void {
+  refresh(also: readonly string[]): void {
     this.usual ??= this.chooseUsual();
-    const paths = [...this.usual, ...this.inTurn.next(), ...this.problems.keys(), ...also];
+    const named = also.map((path) => this.nearestKnown(path));
+    const paths = [...this.usual, ...this.inTurn.next(), ...this.problems.keys(), ...named];
     for (const path of new Set(paths)) this.check(path);
     // The session may have moved to any other folder.
     if (this.lostSession) this.refreshAll();
@@ -53,6 +54,12 @@ export class FolderTree {
   refreshAll(): void {
     for (const path of [...this.folders.keys()]) this.check(path);
     this.lostSession = false;
+  }
+
+  /** Returns the folder itself if it is known, or else the one in which it would appear. */
+  private nearestKnown(path: string): string {
+    const parent = dirname(path);
+    return this.folders.has(path) || parent === path ? path : this.nearestKnown(parent);
   }
 
   private chooseUsual(): string[] {

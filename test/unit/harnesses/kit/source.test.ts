@@ -366,6 +366,17 @@ describe('among hundreds of old sessions in folders by date', () => {
     expect(agents.child.parent).toBe('s9');
   });
 
+  test('a first subagent is found at once, in a folder that is made for it', async () => {
+    const { agents, create, poll, drive } = await crowd({
+      subagentFolders: (path) => [join(dirname(path), '1/2')],
+    });
+    drive('s9');
+    await poll();
+    create('child', { day: '2026/9/9/1/2', header: { parent: 's9' } });
+    await poll();
+    expect(agents.child.parent).toBe('s9');
+  });
+
   test('a birth has no other session read or observed, and an idle poll none at all', async () => {
     const { observed, create, poll } = await crowd();
     for (let polls = 0; polls < 11; polls++) await poll();
