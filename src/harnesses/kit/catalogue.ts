@@ -116,10 +116,11 @@ export class Catalogue<F extends Fold> {
     return family;
   }
 
-  /** Whether the session's log has more to read, so that its fold must not be judged yet. */
+  /** Whether a log with this id has more to read, so that the session must not be judged yet. */
   isReading(id: string): boolean {
     const session = this.byId.get(id);
-    return session ? session.isPartlyRead || this.unread.has(session) : this.unreadIds.has(id);
+    if (this.unreadIds.has(id)) return true;
+    return session !== undefined && (session.isPartlyRead || this.unread.has(session));
   }
 
   /**
@@ -248,9 +249,10 @@ export class Catalogue<F extends Fold> {
   }
 }
 
-/** Without a ranking from the format, the file that was written last wins. */
+/** Without a ranking from the format, the newest row wins, since a copy of an older state has the newer date. */
 function outranks<F extends Fold>(session: Session<F>, other: Session<F>): boolean {
-  const rankOf = (one: Session<F>): number[] => one.format.rank?.(one) ?? [one.modifiedAt];
+  const rankOf = (one: Session<F>): number[] =>
+    one.format.rank?.(one) ?? [one.fold.changedAt, one.modifiedAt];
   const theirs = rankOf(other);
   const differences = rankOf(session).map((rank, at) => rank - (theirs[at] ?? 0));
   return (differences.find(Boolean) ?? 0) > 0;

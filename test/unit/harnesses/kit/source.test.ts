@@ -1,4 +1,5 @@
 import {
+  copyFileSync,
   mkdirSync,
   readFileSync,
   renameSync,
@@ -9,8 +10,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import type { Entry } from '../../../../src/core/model/inspection';
 import type { Observation } from '../../../../src/core/model/vocabulary';
 import { Catalogue } from '../../../../src/harnesses/kit/catalogue';
@@ -18,6 +20,7 @@ import type { Format } from '../../../../src/harnesses/kit/format';
 import { linesBefore, linesFromStart } from '../../../../src/harnesses/kit/lines';
 import { SideFile } from '../../../../src/harnesses/kit/side-file';
 import { createSource } from '../../../../src/harnesses/kit/source';
+import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import type { JsonObject } from '../../../../src/system/json';
 import { rawFrame } from '../../../support/frames';
 import { ToyLog } from '../../../support/toy-home';
@@ -42,12 +45,12 @@ class TestFold extends ToyFold {
 }
 
 /** A source like the toy's, where a child owes nothing once it is reported, and `titles` names sessions. */
-function setUp(changes: Partial<Format<TestFold>> = {}) {
+function setUp(changes: Partial<Format<TestFold>> = {}, staysOpen = false) {
   const world = new World();
   const { log } = world.machine;
   const home = join(world.home, '.toy');
   const format = { ...FORMAT, createFold: () => new TestFold(), ...changes } as Format<TestFold>;
-  const catalogue = new Catalogue({ root: join(home, 'turns'), format, log, staysOpen: false });
+  const catalogue = new Catalogue({ root: join(home, 'turns'), format, log, staysOpen });
   const liveness = new PidFiles(join(home, 'drivers'));
   const titles = new SideFile(
     join(home, 'titles'),
@@ -256,6 +259,36 @@ test('a log is followed through a torn tail, a shrink, a rewrite, a move, compre
   expect([await shape(), agents.a.log]).toEqual(['tool-window', `${moved}.zst`]);
   rmSync(`${moved}.zst`);
   expect((await poll()).removed).toEqual(['a']);
+});
+
+describe('a copy that was taken in the middle of a turn', () => {
+  function copyMidTurn(log: ToyLog) {
+    const copy = join(dirname(log.path), '../a.jsonl');
+    copyFileSync(log.add('prompt').path, copy);
+    log.add('reply');
+    return copy;
+  }
+
+  test('gives way to the original, though its date is newer', async () => {
+    const { agents, create, poll } = setUp();
+    const log = create('a');
+    copyMidTurn(log);
+    await poll();
+    expect(agents.a).toMatchObject({ log: log.path, debt: null });
+  });
+
+  test('is not reported while the original has yet to be read', async () => {
+    let now = 0;
+    vi.spyOn(performance, 'now').mockImplementation(() => now);
+    // Each log takes up the whole of a poll's time.
+    const createFold = () => Object.assign(new TestFold(), { reachedEnd: () => (now += 1000) });
+    const { create, poll } = setUp({ createFold }, true);
+    copyMidTurn(create('a'));
+    await sleep(2 * CLOCK_TICK_MS);
+    expect(await poll()).toMatchObject({ partial: true, changed: [] });
+    const later = [...(await poll()).changed, ...(await poll()).changed];
+    expect(later).toMatchObject([{ id: 'a', debt: null }]);
+  });
 });
 
 test.each([
