@@ -51,8 +51,17 @@ export const FORMAT: Format<ToyFold> = {
   createFold: () => new ToyFold(),
   isMessage,
   badLines: 'skip',
-  tailFirst: { findStart: () => (row) => row.type === 'prompt' },
+  tailFirst: { findStart },
 };
+
+/** Stops at the prompt before the newest reply, so that `newestReply` is as a whole read gives it. */
+function findStart() {
+  let hasReply = false;
+  return ({ type }: JsonObject) => {
+    hasReply ||= type === 'call' || type === 'reply';
+    return hasReply && type === 'prompt';
+  };
+}
 
 /** A driver keeps its pid in `drivers/<session id>`, and a kill leaves that file behind. */
 export class PidFiles implements Liveness {

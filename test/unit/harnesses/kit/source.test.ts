@@ -121,7 +121,7 @@ test('a file that shrinks while it is read backwards yields no mixed-up line', (
 describe('a log that is read tail first', () => {
   const noteSkips: Partial<Format<TestFold>> = {
     tailFirst: {
-      ...FORMAT.tailFirst!,
+      findStart: () => (row) => row.type === 'prompt',
       skipped: (fold, midTurn) => fold.seen.push(midTurn ? 'mid-turn' : 'skipped'),
     },
   };
@@ -168,6 +168,23 @@ describe('a log that is read tail first', () => {
     expect(bytesRead() - before).toBeLessThan(2 * MB);
     expect(agents.a).toMatchObject({ name: 'a', debt: { shape: 'tool-window' } });
     expect(catalogue.require('a').fold.seen[1]).toBe(mark);
+  });
+
+  test('is observed just as one that is read whole', async () => {
+    const types = fc.array(fc.constantFrom('prompt', 'call', 'reply', 'title'), { maxLength: 8 });
+    const [tailFirst, whole] = [setUp(), setUp({ tailFirst: undefined })];
+    for (const [index, rows] of fc.sample(types, 100).entries()) {
+      const log = tailFirst.create(`s${index}`);
+      for (const type of rows) log.add(type);
+      copyFileSync(log.path, whole.create(log.id).path);
+    }
+    await Promise.all([tailFirst.poll(), whole.poll()]);
+    for (const [id, agent] of Object.entries(whole.agents))
+      expect(tailFirst.agents[id]).toEqual({
+        ...agent,
+        log: expect.any(String),
+        changedAt: agent.newestEntry ? agent.changedAt : expect.any(Number),
+      });
   });
 
   test('is searched past the usual limit for its newest message', async () => {
