@@ -1,6 +1,7 @@
 import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync, type Metafile } from 'esbuild';
+import { buildIdOf } from './build-id';
 
 rmSync('dist', { recursive: true, force: true });
 
@@ -19,6 +20,7 @@ const programs = buildSync({
   format: 'cjs',
   target: 'node20',
   external: ['vscode'],
+  define: { 'process.env.FOUNDLING_BUILD': JSON.stringify(buildIdOf('.')) },
   metafile: true,
   logLevel: 'warning',
 });

@@ -1,26 +1,29 @@
 /** Spares a start-up from reading old logs again, for a format that cannot be read tail first. */
 
-import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
-import { version } from '../../../package.json';
 import { fileNameFor } from '../../system/claim';
 import { errorMessage } from '../../system/errors';
-import { unlessMissing } from '../../system/files';
+import { pathsIn, statOf, unlessMissing } from '../../system/files';
 import { isObject } from '../../system/json';
 import type { Log } from '../../system/log';
 import type { Machine } from '../../system/machine';
 import { homeOf, variable } from '../../system/paths';
 
 const CHECKSUM_BYTES = 32;
+/** A file that no start-up has used for this long is of a source or a build that is gone. */
+const UNUSED_MS = 14 * 24 * 60 * 60_000;
+/** The build puts a hash of its sources here. Code that was not built trusts only its own process. */
+const BUILD = process.env.FOUNDLING_BUILD ?? randomUUID();
 
 /** By the log's path: its change token, and the serialised state of its reader. */
 type Entries = Map<string, { token: string; state: Buffer }>;
 
 /**
  * Keeps what was read from each old log of one source, in one file that is safe to delete. An entry
- * is used only for a log that has not changed at all, and only by the release that wrote it.
+ * is used only for a log that has not changed at all, and only by the build that wrote it.
  */
 export class FoldCache {
   private readonly path: string;
@@ -32,7 +35,9 @@ export class FoldCache {
 
   constructor({ env, log }: Machine, source: string) {
     const base = variable(env, 'XDG_CACHE_HOME') ?? join(homeOf(env), '.cache');
-    this.path = join(base, 'foundling', 'folds', fileNameFor(source));
+    // The editor and the command may differ in build or runtime, and must not undo each other's work.
+    const name = fileNameFor([BUILD, process.versions.v8, source].join());
+    this.path = join(base, 'foundling', 'folds', name);
     this.log = log;
   }
 
@@ -50,21 +55,33 @@ export class FoldCache {
     this.hasNewEntries = true;
   }
 
-  /** Writes the entries of this start-up, which drops those of logs that have changed or gone. It does nothing after that. */
+  /**
+   * Writes the entries of this start-up, which drops those of logs that have changed or gone, and
+   * removes unused files. It does nothing after that.
+   */
   save(): void {
     const { kept, stored } = this;
     this.kept = null;
     this.stored = undefined;
-    if (!kept || (!this.hasNewEntries && kept.size === (stored ?? this.load()).size)) return;
+    if (!kept) return;
     try {
-      const entries = serialize(kept);
-      const draft = `${this.path}.${process.pid}`;
-      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-      writeFileSync(draft, Buffer.concat([checksumOf(entries), entries]), { mode: 0o600 });
-      renameSync(draft, this.path);
+      if (kept.size === 0) rmSync(this.path, { force: true });
+      else if (this.hasNewEntries || kept.size !== stored?.size) this.write(kept);
+      else utimesSync(this.path, new Date(), new Date());
+      for (const path of pathsIn(dirname(this.path)))
+        if (Date.now() - (statOf(path)?.mtimeMs ?? Infinity) > UNUSED_MS)
+          rmSync(path, { force: true });
     } catch (error) {
       this.log.warn(`The cache ${this.path} cannot be written: ${errorMessage(error)}.`);
     }
+  }
+
+  private write(kept: Entries): void {
+    const entries = serialize(kept);
+    const draft = `${this.path}.${process.pid}`;
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    writeFileSync(draft, Buffer.concat([checksumOf(entries), entries]), { mode: 0o600 });
+    renameSync(draft, this.path);
   }
 
   private load(): Entries {
@@ -74,7 +91,7 @@ export class FoldCache {
       const entries = bytes.subarray(CHECKSUM_BYTES);
       if (checksumOf(entries).equals(bytes.subarray(0, CHECKSUM_BYTES)))
         return deserialize(entries) as Entries;
-      throw new Error('it is corrupt, or was written by another release');
+      throw new Error('it is corrupt');
     } catch (error) {
       this.log.warn(`Passed over the cache ${this.path}: ${errorMessage(error)}.`);
       return new Map();
@@ -93,7 +110,6 @@ export function restoreInto(target: object, saved: object): void {
   }
 }
 
-/** The release is part of the sum, since another may fold a log differently. */
 function checksumOf(entries: Buffer): Buffer {
-  return createHash('sha256').update(version).update(entries).digest();
+  return createHash('sha256').update(entries).digest();
 }

@@ -1,11 +1,23 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { buildIdOf } from '../../../../scripts/build-id';
 import { CLOCK_TICK_MS } from '../../../../src/system/files';
+import { bundleOf } from '../../../support/bundle';
 import { blank, calling, childOf, dshHome, lookalike, prompted } from '../../../support/dsh';
 import { bytesRead } from '../../../support/usage';
-import { HOUR, World, byName, holdLock } from '../../../support/world';
+import { HOUR, World, byName, holdLock, scratch } from '../../../support/world';
 
 const OLD = { ageMs: 90 * 24 * HOUR };
 
@@ -97,7 +109,7 @@ describe('old logs', () => {
       return { fleet, read, shown: { agents: byName(fleet), inspection } };
     };
     const folder = join(world.home, '.cache/foundling/folds');
-    return { world, done, start, cache: () => join(folder, readdirSync(folder)[0]) };
+    return { world, done, start, folder, cache: () => join(folder, readdirSync(folder)[0]) };
   }
 
   test('are read at the first start-up only, with the same result', async () => {
@@ -130,6 +142,34 @@ describe('old logs', () => {
     expect((await start()).shown.agents.done.cause).toBe('unreadable');
   });
 
+  test('are cached by each build for itself', async () => {
+    const { world, folder } = await setUp();
+    const filesAfter = (build: string) => {
+      const env = { ...world.env, FOUNDLING_BUILD: build };
+      spawnSync(process.execPath, [bundleOf('src/cli/main.ts'), 'status'], { env });
+      return readdirSync(folder).length;
+    };
+    expect(['one', 'one', 'two'].map(filesAfter)).toEqual([1, 1, 2]);
+  });
+
+  test('keep their cache while it is used, and one that is not used goes', async () => {
+    const { start, folder, cache } = await setUp();
+    await start();
+    const [used, unused] = [cache(), join(folder, 'unused')];
+    writeFileSync(unused, '');
+    for (const path of [used, unused]) utimesSync(path, 1000, 1000);
+    await start();
+    expect([used, unused].map(existsSync)).toEqual([true, false]);
+  });
+
+  test('leave no cache once they are deleted', async () => {
+    const { world, done, start, folder } = await setUp();
+    await start();
+    rmSync(dirname(dirname(done.path)), { recursive: true });
+    await world.verdicts();
+    expect(readdirSync(folder)).toEqual([]);
+  });
+
   test('are read again if the cache is corrupt, which is logged', async () => {
     const { world, start, cache } = await setUp();
     const first = await start();
@@ -138,4 +178,16 @@ describe('old logs', () => {
     expect(world.logged).toContainEqual(expect.stringContaining('Passed over the cache'));
     expect((await start()).read).toBeLessThan(SIZE);
   });
+});
+
+test("a build's id changes with any of its sources", () => {
+  const project = scratch();
+  mkdirSync(join(project, 'src/deep'), { recursive: true });
+  writeFileSync(join(project, 'package.json'), '{}');
+  const [first, same, other] = ['one', 'one', 'two'].map((text) => {
+    writeFileSync(join(project, 'src/deep/fold.ts'), text);
+    return buildIdOf(project);
+  });
+  expect(same).toBe(first);
+  expect(other).not.toBe(first);
 });
