@@ -1,5 +1,5 @@
-import { asString, parseObject } from '../../system/json';
-import { callsOf, messageOf, senderKind, type SessionEvent } from './events';
+import { asObject, asString } from '../../system/json';
+import { callsOf, inputOf, messageOf, senderKind, type SessionEvent } from './events';
 import { senderOf } from './inbox';
 
 /** What a session's log says of its children. */
@@ -21,7 +21,7 @@ export class Delegations {
     for (const call of callsOf(message)) {
       this.calledAt = time;
       if (!call.arguments.includes('"run_in_background"')) continue;
-      const input = parseObject(call.arguments);
+      const input = asObject(inputOf(call));
       if (input.run_in_background === true && 'prompt' in input)
         this.inBackground.add(asString(input.description));
     }

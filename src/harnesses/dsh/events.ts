@@ -1,8 +1,18 @@
 /** The lines of a session log, with the differences between formats v0 to v4 smoothed over. */
 
-import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../../system/json';
+import {
+  asArray,
+  asCount,
+  asObject,
+  asString,
+  isObject,
+  parseJson,
+  type JsonObject,
+} from '../../system/json';
 
 export const NEWEST_FORMAT = 4;
+/** Longer arguments than a model can write are not parsed, since deep nesting would take gigabytes. */
+const PARSED_ARGUMENTS_LENGTH = 2 ** 20;
 
 export interface SessionEvent {
   type: string;
@@ -90,6 +100,15 @@ export function callsOf(message: JsonObject): ToolCall[] {
       name: asString(call.name) ?? '',
       arguments: asString(call.arguments) ?? '',
     }));
+}
+
+/** Returns a call's arguments as a value, or as text if they cannot be parsed. */
+export function inputOf({ arguments: text }: ToolCall): unknown {
+  try {
+    return text.length > PARSED_ARGUMENTS_LENGTH ? text : parseJson(text || '{}');
+  } catch {
+    return text;
+  }
 }
 
 export interface ToolResult {

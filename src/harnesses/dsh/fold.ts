@@ -1,13 +1,6 @@
 import type { Call, Stop } from '../../core/model/vocabulary';
 import { oneLine, summariseInput } from '../../core/wording/text';
-import {
-  asArray,
-  asCount,
-  asObject,
-  asString,
-  parseObject,
-  type JsonObject,
-} from '../../system/json';
+import { asArray, asCount, asObject, asString, type JsonObject } from '../../system/json';
 import type { Fold } from '../kit/format';
 import { abridgeError } from '../kit/provider-errors/classify';
 import { Delegations } from './delegations';
@@ -15,6 +8,7 @@ import {
   NEWEST_FORMAT,
   callsOf,
   eventOf,
+  inputOf,
   isMail,
   messageOf,
   resultsOf,
@@ -200,10 +194,10 @@ export class SessionFold implements Fold {
     this.newestMessage = seq;
     if (event.type === 'assistant/message') {
       this.inStep = this.afterResult = false;
-      this.unanswered = callsOf(message).map(({ id, name, arguments: input }) => ({
-        id,
-        tool: name,
-        input: summariseInput(parseObject(input)),
+      this.unanswered = callsOf(message).map((call) => ({
+        id: call.id,
+        tool: call.name,
+        input: summariseInput(inputOf(call)),
       }));
     } else if (event.type === 'tool/result') {
       const answered = [asObject(message.source).callId, ...resultsOf(message).map(({ id }) => id)];

@@ -2,12 +2,13 @@
 
 import type { Block, Entry, Inspection } from '../../core/model/inspection';
 import { formatTime, oneLine } from '../../core/wording/text';
-import { asObject, asString, parseObject } from '../../system/json';
+import { asObject, asString } from '../../system/json';
 import { blockText, callBlock, compactionEntry, textBlocks } from '../kit/entries';
 import type { PagedRow } from '../kit/pages';
 import {
   callsOf,
   eventsOf,
+  inputOf,
   isChunk,
   isMail,
   messageOf,
@@ -59,9 +60,7 @@ function entryOf(event: SessionEvent): Entry | null {
   const blocks: Block[] = [
     ...(reasoning === '' ? [] : [{ kind: 'thinking' as const, text: blockText(reasoning) }]),
     ...textBlocks(text),
-    ...callsOf(message).map(({ id, name, arguments: input }) =>
-      callBlock(id, name, parseObject(input)),
-    ),
+    ...callsOf(message).map((call) => callBlock(call.id, call.name, inputOf(call))),
   ];
   return {
     position,

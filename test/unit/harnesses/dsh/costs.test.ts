@@ -191,3 +191,21 @@ test("a build's id changes with any of its sources", () => {
   expect(same).toBe(first);
   expect(other).not.toBe(first);
 });
+
+test.each([
+  ['nested 2,000 deep', `{"a":${'['.repeat(2000)}${']'.repeat(2000)}}`],
+  ['nested a million deep', `{"a":${'['.repeat(1e6)}${']'.repeat(1e6)}}`],
+  ['too long to parse', `{"command":"${'x'.repeat(2 ** 20)}"}`],
+  ['cut short', '{"command":"ma'],
+])('arguments that are %s show as text', async (_, text) => {
+  const world = new World();
+  const { id, path } = calling(world, 'odd', { frame: undefined });
+  const [usual, odd] = ['{"command":"make"}', text].map((one) => JSON.stringify(one));
+  writeFileSync(path, readFileSync(path, 'utf8').replaceAll(usual, odd));
+  const fleet = world.fleet();
+  await fleet.settle();
+  const start = expect.stringContaining(text.slice(0, 14));
+  expect(byName(fleet).odd.debt).toMatchObject({ calls: [{ input: start }] });
+  const { entries } = await fleet.source(dshHome(world)).history.inspect(id);
+  expect(entries.at(-1)?.blocks).toMatchObject([{ kind: 'call', text: start }]);
+});
