@@ -24,8 +24,9 @@ const RUNS = 7;
 const AGE_MS = 90 * 24 * 3_600_000;
 const MB = 2 ** 20;
 
-/** A stand-in for an old web host, which lists as running the session that a file names. */
-const HOST = `require('http').createServer((_, out) => {
+/** A stand-in for an old web host, which lists as running the session that a file names, and echoes its input. */
+const HOST = `process.stdin.pipe(process.stdout);
+require('http').createServer((_, out) => {
   const items = [{ sessionId: require('fs').readFileSync('running', 'utf8'), running: true }];
   out.end(JSON.stringify({ result: { ok: true, value: { items: items.filter((row) => row.sessionId) } } }));
 }).listen(0, '127.0.0.1', () => console.log())`;
@@ -76,6 +77,8 @@ export async function sessions(root: string) {
     const logs = Array.from({ length: COUNT }, () => oldSession(home, { version }));
     const host = version === 0 ? await startHost(folder) : null;
     const subject = `${COUNT} dsh sessions, ${host ? 'listed by a host' : 'with locks'}`;
+    // Foundling scans the sessions only once their host has written something.
+    const hostWrites = () => host?.stdin.write('An event.\n');
     const { mirror, close } = openFleet(folder);
     const stateOf = ({ id }: SessionWriter) => mirror.agent(agentKey(home, id))?.state;
     try {
@@ -92,6 +95,7 @@ export async function sessions(root: string) {
         writeFileSync(join(folder, 'running'), log.id);
         const start = performance.now();
         log.aged(0).prompt('More.');
+        hostWrites();
         await until(() => stateOf(log) === 'streaming');
         delays.push(performance.now() - start);
         log.reply({ text: 'Done.' }).end();
@@ -101,7 +105,7 @@ export async function sessions(root: string) {
       report(`${subject}: a resumed one shows after (ms)`, spread(delays));
       close();
       writeFileSync(join(folder, 'running'), '');
-      report(`${subject}: the poll that finds a birth`, await birth(folder, version));
+      report(`${subject}: the poll that finds a birth`, await birth(folder, version, hostWrites));
     } finally {
       close();
       host?.kill();
@@ -109,7 +113,7 @@ export async function sessions(root: string) {
   }
 }
 
-async function birth(folder: string, version: number) {
+async function birth(folder: string, version: number, hostWrites: () => void) {
   const fleet = fleetAt(folder, Dsh);
   await fleet.settle();
   const costs: number[] = [];
@@ -119,6 +123,7 @@ async function birth(folder: string, version: number) {
     idle.push(await cpuTimeOf(() => fleet.poll()));
     const home = join(folder, '.dsh');
     const { id } = oldSession(home, { version, ageMs: 0 });
+    hostWrites();
     await sleep(1000);
     costs.push(await cpuTimeOf(() => fleet.poll()));
     if (!fleet.agent({ source: home, id })) throw new Error('The birth was not seen.');

@@ -46,7 +46,7 @@ export function childOf({ id }: SessionWriter) {
   return { header: { parentSession: id, origin: 'subagent' } };
 }
 
-/** A process that looks like dsh. With a `reply` it listens, and gives that to every request. */
+/** A process that looks like dsh, and echoes its input. With a `reply` it listens, and gives that to every request. */
 export async function lookalike(
   world: World,
   env: object,
@@ -58,6 +58,7 @@ export async function lookalike(
   writeFileSync(
     script,
     `const reply = ${JSON.stringify(reply)};
+    process.stdin.pipe(process.stdout);
     if (reply) require('http').createServer((_, out) => out.writeHead(reply.status).end(JSON.stringify(reply.body))).listen(0, '127.0.0.1', () => console.log());
     else setInterval(() => {}, 1000), console.log();`,
   );

@@ -5,6 +5,7 @@ import { asObject, asString, type JsonObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
 import { variable, type Environment } from '../../system/paths';
 import { isRunning, type Process } from '../../system/processes';
+import { readProcessFile } from '../../system/procfs';
 import { callHost } from './host-api';
 import { SDK_SESSIONS, defaultHome, type Layout } from './layout';
 
@@ -47,6 +48,15 @@ export const NO_PROCESSES: DshProcesses = { hosts: [], uncertainties: [], pids: 
 
 export function pageOf(address: string): string {
   return `http://${address}/`;
+}
+
+/**
+ * Returns a number that changes whenever a process writes, or null where the system does not tell.
+ * Writes of eight bytes leave it the same, since Node wakes itself with those even when it is idle.
+ */
+export function writeMarkOf(pid: number): number | null {
+  const counts = /^wchar: (\d+)$.*^syscw: (\d+)$/ms.exec(readProcessFile(pid, 'io') ?? '');
+  return counts && Number(counts[1]) - 8 * Number(counts[2]);
 }
 
 export function isDsh(argv: readonly string[]): boolean {

@@ -17,6 +17,7 @@ import {
   askProcesses,
   findProcesses,
   pageOf,
+  writeMarkOf,
   type DshProcesses,
   type WebHost,
 } from './hosts';
@@ -43,6 +44,8 @@ export class DshLiveness implements Liveness {
   private searchedAt = -Infinity;
   private askedAt = -Infinity;
   private scannedAt = -Infinity;
+  /** The write mark of each process, from just before the last scan. */
+  private writeMarks: (number | null)[] = [];
 
   constructor(
     private readonly layout: Layout,
@@ -147,15 +150,26 @@ export class DshLiveness implements Liveness {
   private findResumed(): string[] {
     const { hosts, uncertainties } = this.processes;
     const mayBeNewDsh = uncertainties.some(({ createsOnly }) => !createsOnly);
-    const now = this.machine.clock.elapsed();
-    if ((hosts.length === 0 && !mayBeNewDsh) || now - this.scannedAt < SCAN_MS) return [];
-    this.scannedAt = now;
+    if ((hosts.length === 0 && !mayBeNewDsh) || !this.isTimeToScan()) return [];
     const isResumed = (session: DshSession): boolean =>
       (hosts.length > 0 && (statOf(session.file?.path ?? '')?.mtimeMs ?? 0) > session.modifiedAt) ||
       (mayBeNewDsh && statOf(lockPathOf(session)) !== null);
     return [...this.catalogue.sessions()]
       .filter((session) => !this.locks.has(session.id) && isResumed(session))
       .map(({ id }) => id);
+  }
+
+  /** Whether a process may have written since the last scan, which is taken to follow at once. */
+  private isTimeToScan(): boolean {
+    const { pids } = this.processes;
+    const now = this.machine.clock.elapsed();
+    // This is the last chance to scan for a process that has ended, since it is about to be forgotten.
+    if (now - this.scannedAt < SCAN_MS && pids.every(isRunning)) return false;
+    const marks = pids.map(writeMarkOf);
+    if (!marks.includes(null) && isDeepStrictEqual(marks, this.writeMarks)) return false;
+    this.scannedAt = now;
+    this.writeMarks = marks;
+    return true;
   }
 
   /** Whether a session without a lock has opened or closed a turn since the hosts were asked. */

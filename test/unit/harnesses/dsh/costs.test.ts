@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
 import {
   existsSync,
   mkdirSync,
@@ -54,21 +55,54 @@ describe('an old session among hundreds shows at the next poll when it is resume
     const world = new World();
     const { log, name } = await crowd(world, 0);
     const body = { result: { ok: true, value: { items: [] } } };
-    await lookalike(world, {}, { status: 200, body });
+    const host = await lookalike(world, {}, { status: 200, body });
     const poll = await world.watch();
     log.aged(0).prompt('More.');
+    await makeWrite(host);
     expect((await poll(1000))[name].debt).toEqual({ shape: 'mail' });
+  });
+
+  /** Has a lookalike write something, as dsh does when it adds to a log. */
+  async function makeWrite({ stdin, stdout }: ChildProcessWithoutNullStreams) {
+    stdin.write('An event.\n');
+    await once(stdout, 'data');
+  }
+
+  async function besideIdleHost() {
+    const world = new World();
+    const { log, name } = await crowd(world, 0);
+    const body = { result: { ok: true, value: { items: [] } } };
+    const host = await lookalike(world, {}, { status: 200, body });
+    const poll = await world.watch();
+    await poll(1000);
+    log.aged(0).prompt('More.');
+    return { host, debtAfter: async (ms: number) => (await poll(ms))[name].debt };
+  }
+
+  test('by a host, which is not searched for until it has written something', async () => {
+    const { host, debtAfter } = await besideIdleHost();
+    expect(await debtAfter(1000)).toBeNull();
+    await makeWrite(host);
+    expect(await debtAfter(1000)).toEqual({ shape: 'mail' });
+  });
+
+  test('by a host that is killed just after the last search', async () => {
+    const { host, debtAfter } = await besideIdleHost();
+    host.kill('SIGKILL');
+    await once(host, 'exit');
+    expect(await debtAfter(100)).toEqual({ shape: 'mail' });
   });
 
   test('by a newer dsh, which migrates it', async () => {
     const world = new World();
     const { log, name } = await crowd(world, 0);
-    await lookalike(world, {});
+    const dsh = await lookalike(world, {});
     const poll = await world.watch();
     const turn = { type: 'turn/start', seq: log.seq, time: Date.now(), data: {} };
     const migrated = `${readFileSync(log.path, 'utf8')}${JSON.stringify(turn)}\n`;
     writeFileSync(join(dirname(log.path), 'session.v3.jsonl'), migrated);
     await holdLock(log.lockPath);
+    await makeWrite(dsh);
     expect((await poll(1000))[name].state).toBe('working');
   });
 });
