@@ -61,6 +61,8 @@ export interface Poller {
   readonly lagMs?: number;
   /** What changed since the last poll. Calls never overlap. Throws if the source cannot be read. */
   poll(request: PollRequest): Promise<PollResult>;
+  /** Asked before a routine poll. True leaves that poll out, so that very many idle sources cost little. */
+  skipsPoll?(): boolean;
   /** The best evidence for an alarm or a slow revival. Never asked about a healthy agent. */
   explain(id: string): Quote | null;
   /** One line on how the source is being followed, for the diagnostics page. */

@@ -119,8 +119,10 @@ export class Fleet {
   /** Polls every source that is not still busy with its last poll. */
   async poll(): Promise<void> {
     const pollId = ++lastPollId;
-    const idle = [...this.trackers.values()].filter((tracker) => !this.isBusy(tracker));
-    await Promise.all(idle.map((tracker) => this.enqueue(tracker, () => tracker.poll(pollId))));
+    const due = [...this.trackers.values()].filter(
+      (tracker) => !this.isBusy(tracker) && !tracker.skipsPoll(),
+    );
+    await Promise.all(due.map((tracker) => this.enqueue(tracker, () => tracker.poll(pollId))));
   }
 
   /** Reaches final verdicts for a command: polls, waits out any grace, and polls again. */

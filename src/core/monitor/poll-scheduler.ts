@@ -3,7 +3,8 @@ import type { Fleet } from './fleet';
 /** A death raises no file event, so the locks are polled: quickly while anything is driven. */
 const DRIVEN_POLL_MS = 500;
 const IDLE_POLL_MS = 1000;
-const DISCOVERY_MS = 3000;
+/** The time between searches for sources. A search checks each known source, so many get a longer one. */
+const DISCOVERY_MS = { least: 3000, perSource: 30, most: 30_000 };
 /** Gathers a burst of file events into one poll. */
 const WAKE_MS = 50;
 
@@ -11,7 +12,7 @@ const WAKE_MS = 50;
 export class PollScheduler {
   private timer: NodeJS.Timeout | undefined;
   private nextPollAt = Infinity;
-  private discoveredAt = -Infinity;
+  private nextDiscoveryAt = -Infinity;
   private stopped = false;
 
   constructor(private readonly fleet: Fleet) {}
@@ -23,7 +24,7 @@ export class PollScheduler {
 
   /** Searches for sources and polls them at once. */
   refresh(): void {
-    this.discoveredAt = -Infinity;
+    this.nextDiscoveryAt = -Infinity;
     this.pollWithin(0);
   }
 
@@ -34,15 +35,19 @@ export class PollScheduler {
 
   private poll(): void {
     this.nextPollAt = Infinity;
-    if (performance.now() - this.discoveredAt >= DISCOVERY_MS) {
-      this.discoveredAt = performance.now();
-      this.fleet.discover();
-    }
+    if (performance.now() >= this.nextDiscoveryAt) this.discover();
     // Scheduled before the poll as well as after, so that one slow source holds up no other.
     this.scheduleNext();
     void this.fleet
       .poll()
       .then(() => (this.fleet.isBehind() ? this.pollWithin(0) : this.scheduleNext()));
+  }
+
+  private discover(): void {
+    const { least, perSource, most } = DISCOVERY_MS;
+    this.fleet.discover();
+    const wait = Math.min(most, Math.max(least, perSource * this.fleet.sources().length));
+    this.nextDiscoveryAt = performance.now() + wait;
   }
 
   private scheduleNext(): void {

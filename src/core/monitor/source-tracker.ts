@@ -101,6 +101,13 @@ export class SourceTracker {
     return this.tracked.get(id)?.agent;
   }
 
+  /** Whether this routine poll can be left out. Never while anything is about to alarm, or is in doubt. */
+  skipsPoll(): boolean {
+    const { reading, problem } = this.status;
+    if (reading || problem !== null || this.suspects.size > 0) return false;
+    return this.source.poller.skipsPoll?.() ?? false;
+  }
+
   /** Polls the source. The agent in `also` is checked along with the suspects that are due. */
   async poll(pollId: number, also?: { id: string; recheckOnly: boolean }): Promise<AgentChanges> {
     const now = this.clock.elapsed();

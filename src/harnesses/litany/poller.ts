@@ -70,7 +70,7 @@ export class WorkspacePoller implements Poller {
 
   async poll(request: PollRequest): Promise<PollResult> {
     const { workspace, machine } = this;
-    const sweepsDue = this.isIdle(request) ? this.idleTurns.take() : 1;
+    const sweepsDue = request.confirm.size === 0 && this.isIdle() ? this.idleTurns.take() : 1;
     this.refreshRequested = false;
     if (sweepsDue > 0) for (const id of await workspace.refs.refresh()) this.stale.add(id);
     for (const id of this.stale) this.trackLock(id);
@@ -88,6 +88,10 @@ export class WorkspacePoller implements Poller {
     }
     if (this.stale.size === 0) return { changed: [], removed: [], probedAt, note: this.note() };
     return { ...(await this.readStale()), probedAt, note: this.note() };
+  }
+
+  skipsPoll(): boolean {
+    return this.isIdle() && this.idleTurns.skip();
   }
 
   refresh(): void {
@@ -111,11 +115,11 @@ export class WorkspacePoller implements Poller {
     this.idleTurns.leave();
   }
 
-  /** Whether nothing is driven, about to alarm or known to have changed. */
-  private isIdle({ confirm }: PollRequest): boolean {
+  /** Whether nothing is driven or known to have changed. */
+  private isIdle(): boolean {
     const { locks, refs } = this.workspace;
     if (this.wake === null || this.refreshRequested) return false;
-    return confirm.size + locks.known.size + this.stale.size === 0 && !refs.hasChanges();
+    return locks.known.size + this.stale.size === 0 && !refs.hasChanges();
   }
 
   /** Checks the next agents in turn: as many as `polls` polls would, but about one cycle at most. */

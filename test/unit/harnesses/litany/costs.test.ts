@@ -198,3 +198,31 @@ test('the check for dropped files runs again only when a branch or a waiting res
   expect(await check()).toEqual({ warned: true, ran: true });
   expect(await check()).toEqual({ warned: true, ran: false });
 });
+
+test('among very many workspaces idle ones skip polls, but one with a driver skips none', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  const resting = answered(ws, 'a');
+  const fleet = world.fleet({}, { update: () => undefined, wake: () => undefined });
+  const litany = fleet['harnesses'].find((harness) => harness instanceof Litany)!;
+  // These are never polled, and only make the crowd.
+  const others = Array.from({ length: 179 }, () => litany.open(ws.path, () => undefined));
+  onTestFinished(() => others.forEach((source) => source.close()));
+  await fleet.settle();
+  const polls = vi.spyOn(fleet.source(ws.path).poller, 'poll');
+  const driverAfter = async (rounds: number) => {
+    polls.mockClear();
+    for (let round = 0; round < rounds; round++) {
+      world.clock.time += 1000;
+      await fleet.poll();
+    }
+    return { driver: fleet.agents()[0].driver.kind, polls: polls.mock.calls.length };
+  };
+  await driverAfter(3);
+  expect(await driverAfter(6)).toEqual({ driver: 'gone', polls: 2 });
+  const driver = await holdLock(resting.inbox);
+  expect((await driverAfter(3)).driver).toBe('alive');
+  expect(await driverAfter(3)).toEqual({ driver: 'alive', polls: 3 });
+  await driver.kill();
+  expect((await driverAfter(1)).driver).toBe('gone');
+});
