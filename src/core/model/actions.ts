@@ -7,8 +7,8 @@ export interface Action {
   title: string;
   /** It changes nothing and runs no program, so it is allowed in a workspace that is not trusted. */
   readOnly?: true;
-  /** Shown before it runs, as "<verb> <agent>?" with the detail beneath. */
-  confirmation?: { verb: string; detail: string };
+  /** Shown before it runs, as `question`, or else "<verb> <agent>?", with the detail beneath. */
+  confirmation?: { verb: string; detail: string; question?: string };
 }
 
 /** Ends an agent's driver and its descendants'. Core journals it, so that it never reads as a death. */
@@ -16,6 +16,12 @@ export const STOP: Action = { id: 'stop', title: 'Stop Agent…' };
 
 /** Starts a driver without a message. It is a revival, so core runs it through `Route.resume`. */
 export const RESUME: Action = { id: 'resume', title: 'Resume Without a Message' };
+
+/** Opens the session interactively, in its folder. Its result is a `TerminalCommand`. */
+export const RESUME_IN_TERMINAL: Action = { id: 'terminal', title: 'Resume in Terminal' };
+
+/** Asks the harness's program for a window that its logs do not record. Each harness adds its confirmation. */
+export const ASK_WINDOW: Action = { id: 'context-window', title: 'Ask for Context Window…' };
 
 export interface ActionRequest {
   action: string;
@@ -30,7 +36,27 @@ export type ActionResult =
   /** The action is run again, with the person's choice. */
   | { kind: 'choose'; title: string; hint?: string; options: ActionOption[] }
   | { kind: 'page'; page: Page }
-  | { kind: 'diff'; title: string; before: Page; after: Page };
+  | { kind: 'diff'; title: string; before: Page; after: Page }
+  | { kind: 'terminal'; command: TerminalCommand };
+
+/** A program for the person to use in a terminal. It is run with no shell. */
+export interface TerminalCommand {
+  program: string;
+  args: string[];
+  cwd: string;
+  /** The variables that name its home. They are not secret, so they may be printed. */
+  env: Record<string, string>;
+  /** To be agreed to before it is run. */
+  consent?: Consent;
+}
+
+/** Something that only the person can agree to, such as running without permission checks. */
+export interface Consent {
+  question: string;
+  detail: string;
+  /** For the button that agrees. */
+  verb: string;
+}
 
 export interface ActionOption {
   value: number;

@@ -2,7 +2,7 @@
 
 import type { PollRequest } from '../../system/locks/probe';
 import type { Environment } from '../../system/paths';
-import type { ActionRequest, ActionResult } from './actions';
+import type { ActionRequest, ActionResult, Consent } from './actions';
 import type { Inspection, LogView, TranscriptPage, UsagePoint } from './inspection';
 import type { Remote } from './settings';
 import type { Host, Observation, ProjectBanner, Quote } from './vocabulary';
@@ -14,6 +14,8 @@ export interface LocalHarness {
   readonly name: string;
   /** The names of the programs that it may run. */
   readonly programs: readonly string[];
+  /** Keeps `foundling.environment` from its programs, where another harness's key would change who is billed. */
+  readonly ignoresSharedEnvironment?: true;
   /** The copies of one of those programs, the preferred one first. */
   findProgram(name: string, launch: Launch): string[];
   /** Where it keeps its sources unless told otherwise. */
@@ -86,6 +88,8 @@ export interface Sender {
   route(id: string, launch: Launch): Promise<Route>;
   /** The agent that waits for this one's reply. Null where a message goes as the person's. */
   replyTargetOf?(id: string): Promise<ReplyTarget | null>;
+  /** A sentence on what a revival would not keep, such as launch flags. The person is told, and it goes on. */
+  warningFor?(id: string): string | null;
   /** The messages that wait undelivered. */
   queuedMessages?(id: string): QueuedMessage[];
 }
@@ -119,6 +123,8 @@ export interface PollResult {
 export interface Route {
   /** Set where this window or command would be the driver, which the person must agree to first. */
   attached?: { warnings: string[] };
+  /** Nothing is sent unless the person agrees to this. */
+  consent?: Consent;
   send(text: string, prompter: Prompter): Promise<void>;
   /** Starts a driver and adds no message. For agents that list the `resume` action. */
   resume?(): Promise<void>;
@@ -162,6 +168,8 @@ export interface Redirect {
   page?: string;
   /** The id of the agent to revive instead. */
   parent?: string;
+  /** The person can resume it in a terminal instead. */
+  terminal?: true;
 }
 
 interface RefusalFacts extends Redirect {

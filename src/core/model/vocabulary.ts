@@ -100,6 +100,13 @@ export interface Unreachable {
   throughParent?: boolean;
 }
 
+/** The root through which a subagent is reached. */
+export interface Relay {
+  root: string;
+  /** What the root's model knows the subagent by, such as a path or an id. */
+  reference: string;
+}
+
 /** The newest stop in an agent's record, even one that it has since moved on from. */
 export interface Stop {
   /** When the harness recorded it, in epoch milliseconds. */
@@ -159,6 +166,10 @@ export interface Observation {
   wait: Wait | null;
   fault: Fault | null;
   unreachable?: Unreachable;
+  /** Set for a subagent that takes no messages itself. They go to its root, and name it. */
+  relay?: Relay;
+  /** Its alarm lapses with age, since people close this harness's terminals all day. */
+  lapses?: true;
   /** When its record last changed, in epoch milliseconds. */
   changedAt: number;
   /** Differs whenever the evidence does. Stored dismissals hold it, so its form must not change. */
