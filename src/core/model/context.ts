@@ -11,7 +11,7 @@ const NEARING_POINTS = 10;
  */
 export function contextOf(usage: Usage, windows: Settings['contextWindows']): Context {
   const { model, tokens } = usage;
-  const window = usage.window ?? (model === null ? null : asPositive(windows[model]));
+  const window = usage.window ?? (model === null ? null : declaredWindow(model, windows));
   const share =
     tokens === null || window === null ? null : Number((BigInt(tokens) * 100n) / BigInt(window));
   return {
@@ -21,6 +21,28 @@ export function contextOf(usage: Usage, windows: Settings['contextWindows']): Co
     due: usage.due === undefined ? isDue(usage) : usage.due,
     declared: usage.window === null && window !== null,
   };
+}
+
+/** The window declared under the model's own name, or else under the longest pattern that matches it. */
+function declaredWindow(model: string, windows: Settings['contextWindows']): number | null {
+  const [pattern = ''] = Object.keys(windows)
+    .filter((name) => matches(model, name))
+    .sort((a, b) => b.length - a.length);
+  return asPositive(windows[model]) ?? asPositive(windows[pattern]);
+}
+
+/** Only `*` is special, since model names hold brackets, dots and slashes. */
+function matches(name: string, pattern: string): boolean {
+  const [first = '', ...parts] = pattern.split('*');
+  const last = parts.pop();
+  if (last === undefined || !name.startsWith(first)) return false;
+  let at = first.length;
+  for (const part of parts) {
+    const found = name.indexOf(part, at);
+    if (found === -1) return false;
+    at = found + part.length;
+  }
+  return name.slice(at).endsWith(last);
 }
 
 /**

@@ -15,3 +15,27 @@ test.each([
   const context = contextOf({ model: 'm', tokens, window, compactAt }, {});
   expect([pressureOf(context), contextGaugeLabel(context)]).toEqual([pressure, gauge]);
 });
+
+test.each([
+  ['big-4[1m]', 1000],
+  ['big-41', 200],
+  ['big-4', 400],
+  ['big-', 100],
+  ['vendor/small.v2-fast', 50],
+  ['vendor/smallxv2-fast', null],
+  ['a-big-4', null],
+  ['aba', null],
+  ['constructor', null],
+])('the declared window of %s is %s', (model, window) => {
+  const windows = {
+    'big-*': 100,
+    'big-4*': 200,
+    'big-4': 400,
+    'big-*[1m]': 1000,
+    '*/small.*-fast': 50,
+    'ab*ba': 7,
+  };
+  const usage = { model, tokens: 10, window: null, compactAt: null };
+  expect(contextOf(usage, windows)).toMatchObject({ window, declared: window !== null });
+  expect(contextOf({ ...usage, window: 20 }, windows).window).toBe(20);
+});
