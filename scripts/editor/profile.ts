@@ -51,13 +51,13 @@ export class Profile {
   constructor(settings: Settings = {}) {
     const userSettings = join(this.makeFolder('data/User'), 'settings.json');
     writeFileSync(userSettings, JSON.stringify(QUIET_SETTINGS));
-    writeFileSync(this.remoteSettings, JSON.stringify(settings));
+    this.writeSettings(settings);
   }
 
   /** Merges into the settings so far; `undefined` removes one. */
   changeSettings(changes: Settings): void {
     const current = JSON.parse(readFileSync(this.remoteSettings, 'utf8')) as Settings;
-    writeFileSync(this.remoteSettings, JSON.stringify({ ...current, ...changes }));
+    this.writeSettings({ ...current, ...changes });
   }
 
   environment(extra: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
@@ -77,6 +77,16 @@ export class Profile {
 
   remove(): void {
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** Unless a copy is named, Claude Code and Codex are set to a missing one, so that PATH is never searched. */
+  private writeSettings(settings: Settings): void {
+    const programs = ['claude', 'codex'].map((name): [string, unknown] => {
+      const setting = `foundling.executables.${name}`;
+      return [setting, settings[setting] ?? join(this.root, `no-${name}`)];
+    });
+    const all = { ...settings, ...Object.fromEntries(programs) };
+    writeFileSync(this.remoteSettings, JSON.stringify(all));
   }
 
   private makeFolder(name: string): string {
