@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { Consent } from '../core/model/actions';
 import type { Prompter } from '../core/model/harness';
 import { attachedWarning } from '../core/wording/reviving';
 import { oneLine } from '../core/wording/text';
@@ -22,6 +23,10 @@ export class TerminalPrompter implements Prompter {
     );
     for (const warning of warnings) this.terminal.warn(oneLine(warning, 1000));
     return Promise.resolve();
+  }
+
+  async agree({ question, detail, verb }: Consent): Promise<boolean> {
+    return (await this.choose(`${question} ${detail}`, [verb])) === 0;
   }
 
   waitFor(turn: Promise<void>): void {

@@ -1,16 +1,19 @@
+import { RESUME_IN_TERMINAL } from '../core/model/actions';
 import type { Outcome } from '../core/model/outcome';
 import type { Agent } from '../core/model/vocabulary';
 import type { Fleet } from '../core/monitor/fleet';
+import { runAction } from '../core/revive/actions';
 import { whyUnsendable } from '../core/revive/eligibility';
 import { findLeftovers } from '../core/revive/leftovers';
 import { nextStepAfter } from '../core/revive/next-step';
-import { replyWarning, replyTargetNote } from '../core/revive/preview';
+import { sendingWarning, sendingNote } from '../core/revive/preview';
+import { recipientOf } from '../core/revive/relay';
 import { revive } from '../core/revive/send';
 import { outcomeOf } from '../core/wording/outcomes';
 import { interruptionWarning, suggestedMessage } from '../core/wording/reviving';
 import { nameOf } from '../core/wording/sentences';
 import { describeHost } from '../core/wording/sources';
-import { oneLine } from '../core/wording/text';
+import { oneLine, shellWord } from '../core/wording/text';
 import { outcomeJson } from './json';
 import { TerminalPrompter } from './prompter';
 import { reportBlindSpots } from './status';
@@ -52,7 +55,7 @@ export async function reviveCommand(
   }
   const [leftovers = []] = await findLeftovers([agent], terminal.machine);
   note(interruptionWarning(agent, leftovers));
-  note(await (noMessage ? replyWarning : replyTargetNote)(fleet, agent));
+  note(await (noMessage ? sendingWarning : sendingNote)(fleet, agent));
   const prompter = new TerminalPrompter(terminal);
   const request = {
     source,
@@ -63,6 +66,7 @@ export async function reviveCommand(
     evenIfAlreadySent: force,
   };
   const outcome = await revive(fleet, request, prompter, { tell });
+  if (outcome.terminal) note(await terminalAdvice(fleet, agent));
   const host = fleet.sources().find(({ location }) => location === source)?.host;
   if (host) note(describeHost(host));
   return (await prompter.turnFinished) && isSuccess(outcome) ? EXIT.ok : EXIT.attention;
@@ -78,6 +82,20 @@ function adviceOn(outcome: Outcome): string {
   if (next.kind === 'revive-parent') return ` Its parent is ${oneLine(next.parent)}.`;
   if (next.kind === 'insist') return ' To go ahead anyway, add --force.';
   return outcome.reason === 'owed-nothing' ? ' To write to it anyway, give --message.' : '';
+}
+
+/** The shell command that opens the session interactively, if its harness can give one. */
+async function terminalAdvice(fleet: Fleet, agent: Agent): Promise<string | null> {
+  const { source, id } = recipientOf(agent);
+  const request = { action: RESUME_IN_TERMINAL.id, agent: id };
+  // The outcome has already said why it cannot be revived, so a second refusal adds nothing.
+  const result = await runAction(fleet, source, request).catch(() => null);
+  if (result?.kind !== 'terminal') return null;
+  const { program, args, cwd, env, consent } = result.command;
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWord(value)}`);
+  const command = [...variables, ...[program, ...args].map(shellWord)].join(' ');
+  const lead = consent ? `${oneLine(consent.detail, 1000)} ` : '';
+  return `${lead}To resume it in a terminal:\n  cd ${shellWord(cwd)} && ${command}`;
 }
 
 /** Finds an agent by id, else by name. Names are not unique, so several matches are an error. */

@@ -1,29 +1,33 @@
 import { parseArgs } from 'node:util';
 import { version } from '../../package.json';
-import { DEFAULT_SETTINGS } from '../core/model/settings';
+import { DAY_MS, DEFAULT_SETTINGS } from '../core/model/settings';
 import { Fleet } from '../core/monitor/fleet';
 import { Journal } from '../core/revive/journal';
+import { noSuchHarness } from '../core/wording/sources';
 import { oneLine } from '../core/wording/text';
 import { allHarnesses } from '../harnesses';
 import { errorCode, errorMessage } from '../system/errors';
 import { variable } from '../system/paths';
 import { reviveCommand } from './revive';
-import { statusCommand } from './status';
+import { parseDuration, statusCommand } from './status';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
 const HELP = `Finds AI agents whose driver has died, and revives them.
 
 Usage:
   foundling status [--json] [--since DURATION] [--skip-dismissed]
-                   [--root DIR]... [--iterate URL]...
+                   [--harness NAME]... [--root DIR]... [--iterate URL]...
   foundling revive <id or name> [--message TEXT | --no-message] [--force] [--json]
-                   [--root DIR]... [--iterate URL]...
+                   [--harness NAME]... [--root DIR]... [--iterate URL]...
 
 Options:
-  --root DIR        Read only this litany workspace, dsh home, or folder of them. Repeatable.
+  --harness NAME    Read only claude, codex, litany, dsh or iterate. Repeatable.
+  --root DIR        Read only this litany workspace, this home of Claude Code, Codex or dsh,
+                    or this folder of them. Repeatable.
   --iterate URL     Read only this iterate deployment, with the token in ITERATE_BEARER_TOKEN.
   --json            Print every agent, or the revival's outcome, as JSON.
   --since DURATION  Count only evidence this recent, such as 90m, 12h or 2d.
+                    Without it, alarms of Claude Code and Codex lapse after 3 days.
   --skip-dismissed  Do not count alarms that were dismissed in the editor.
   --message TEXT    What to send. The default suits the case.
   --no-message      Start a driver and send nothing, where the harness can.
@@ -37,6 +41,7 @@ Exit codes:
   both    2 usage error, or a named source cannot be read`;
 
 const COMMON_OPTIONS = {
+  harness: { type: 'string', multiple: true },
   root: { type: 'string', multiple: true },
   iterate: { type: 'string', multiple: true },
   verbose: { type: 'boolean' },
@@ -44,6 +49,8 @@ const COMMON_OPTIONS = {
 } as const;
 
 interface CommonOptions {
+  harness?: string[];
+  since?: string;
   root?: string[];
   iterate?: string[];
   verbose?: boolean;
@@ -127,13 +134,17 @@ function attachMessage(args: string[]): string[] {
 }
 
 async function withFleet(
-  { root: roots = [], iterate = [], verbose }: CommonOptions,
+  { harness: chosen = [], root: roots = [], iterate = [], since, verbose }: CommonOptions,
   terminal: Terminal,
   use: (fleet: Fleet) => Promise<number>,
 ): Promise<number> {
   const { machine } = terminal;
   if (verbose) terminal.showLog();
   if (roots.includes('')) throw new UsageError('--root needs a folder.');
+  const harnesses = allHarnesses(machine);
+  const names = harnesses.map(({ name }) => name);
+  const unknown = chosen.find((name) => !names.includes(name));
+  if (unknown !== undefined) throw new UsageError(`${noSuchHarness(unknown, names)}.`);
   const token = variable(machine.env, 'ITERATE_BEARER_TOKEN')?.trim() ?? null;
   const remotes = iterate.map((address) => ({
     harness: 'iterate',
@@ -142,8 +153,10 @@ async function withFleet(
     login: null,
     projects: [],
   }));
-  const fleet = new Fleet(allHarnesses(machine), machine, new Journal(machine.env, machine.log), {
+  const fleet = new Fleet(harnesses, machine, new Journal(machine.env, machine.log), {
     ...DEFAULT_SETTINGS,
+    harnesses: chosen,
+    alarmDays: since === undefined ? DEFAULT_SETTINGS.alarmDays : parseDuration(since) / DAY_MS,
     roots,
     remotes,
     defaultRoots: roots.length + remotes.length === 0,

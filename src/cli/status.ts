@@ -1,5 +1,5 @@
 import { Dismissals, isDismissed, type Dismissed } from '../core/alarms/dismissals';
-import { DEFAULT_QUIET_MINUTES } from '../core/model/settings';
+import { DAY_MS, DEFAULT_QUIET_MINUTES, DEFAULT_SETTINGS } from '../core/model/settings';
 import type { Agent } from '../core/model/vocabulary';
 import type { Fleet } from '../core/monitor/fleet';
 import { findLeftovers } from '../core/revive/leftovers';
@@ -43,6 +43,7 @@ export async function statusCommand(
           now,
           quietMinutes: DEFAULT_QUIET_MINUTES,
           leftovers,
+          historyMs: options.since === undefined ? DEFAULT_SETTINGS.alarmDays * DAY_MS : maxAgeMs,
         }),
   );
   const alarm = agents.some(({ attention }) => attention) ? EXIT.attention : EXIT.ok;
@@ -71,7 +72,7 @@ export function reportBlindSpots(fleet: Fleet, terminal: Terminal): number {
   return code;
 }
 
-function parseDuration(text: string): number {
+export function parseDuration(text: string): number {
   if (!/^(\d+(\.\d+)?[smhdw])+$/.test(text)) {
     throw new UsageError(`--since takes a duration such as 90m, 12h or 2d, not "${text}".`);
   }

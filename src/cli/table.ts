@@ -1,4 +1,4 @@
-import { familiesOf, membersOf, type Family } from '../core/model/family';
+import { alarmsIn, familiesOf, isActive, membersOf, type Family } from '../core/model/family';
 import type { Agent, LeftoverProcess, SourceStatus } from '../core/model/vocabulary';
 import { contextLabel } from '../core/wording/context';
 import { leftoverWarning } from '../core/wording/reviving';
@@ -24,6 +24,8 @@ const BANNER_INDENT = ' '.repeat(8);
 interface TableContext extends TimeContext {
   /** By agent's key. */
   leftovers: ReadonlyMap<string, readonly LeftoverProcess[]>;
+  /** How far back sessions are listed, in a harness whose alarms lapse. */
+  historyMs: number;
 }
 
 export function statusTable(
@@ -61,12 +63,21 @@ function sourceTable(source: SourceStatus, agents: readonly Agent[], time: Table
     source.host ? describeHost(source.host) : [],
     source.banners.map(({ project, title, detail }) => `${project}: ${title}. ${detail}`),
   ].flat();
-  const lines = agents.length === 0 ? [] : agentLines(agents, time);
+  const families = familiesOf(agents);
+  const listed = families.filter((family) => !isHistory(family, time));
+  const lines = listed.length === 0 ? [] : agentLines(listed, time);
+  const older = families.length - listed.length;
+  if (older > 0) lines.push(`  Not listed: ${countOf(older, 'older session')}. See --since.`);
   return [heading, ...notes.map((note) => `  ${oneLine(note, 1000)}`), ...lines].join('\n');
 }
 
-function agentLines(agents: readonly Agent[], time: TableContext): string[] {
-  const members = [...membersOf(familiesOf(agents))];
+function isHistory(family: Family, { now, historyMs }: TableContext): boolean {
+  if (!family.agent.lapses || isActive(family) || alarmsIn(family) > 0) return false;
+  return now - family.changedAt > historyMs;
+}
+
+function agentLines(families: readonly Family[], time: TableContext): string[] {
+  const members = [...membersOf(families)];
   const rows = [HEADINGS, ...members.map(({ family, depth }) => cellsOf(family, depth, time))];
   const widths = HEADINGS.map((_, column) =>
     rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),

@@ -11,6 +11,9 @@ import { asArray, asCount, asObject, asString } from '../system/json';
 import { expandPath } from '../system/paths';
 import type { ViewOptions } from './tree/outline';
 
+/** The harnesses that have a `foundling.<harness>.environment` setting. */
+const WITH_ENVIRONMENT = ['claude', 'codex', 'litany', 'dsh'];
+
 function configuration(): vscode.WorkspaceConfiguration {
   return vscode.workspace.getConfiguration('foundling');
 }
@@ -22,14 +25,23 @@ export function readSettings(demo: DemoSettings | null, remotes: readonly Remote
     roots: addedRoots(),
     folders: openFolders(),
     defaultRoots: true,
+    harnesses: stringList(settings.get('harnesses')).map((name) => name.trim().toLowerCase()),
+    alarmDays: asNonNegative(settings.get('alarmDays')) ?? DEFAULT_SETTINGS.alarmDays,
     graceSeconds: asNonNegative(settings.get('graceSeconds')) ?? DEFAULT_SETTINGS.graceSeconds,
     contextWindows: recordOf(settings.get('contextWindows'), asCount),
     trusted: vscode.workspace.isTrusted,
     executables: recordOf(settings.get('executables'), asString),
     environment: recordOf(settings.get('environment'), asString),
+    harnessEnvironments: Object.fromEntries(
+      WITH_ENVIRONMENT.map((name) => [name, environmentOf(name)]),
+    ),
     remotes,
     demo,
   };
+}
+
+export function environmentOf(harness: string): Record<string, string> {
+  return recordOf(configuration().get(`${harness}.environment`), asString);
 }
 
 export function onSettingsChange(listener: () => void): vscode.Disposable {
@@ -51,7 +63,7 @@ export function viewOptions(): ViewOptions {
 }
 
 export function addedRoots(): string[] {
-  return rootList(configuration().get('roots')).map(resolveRoot);
+  return stringList(configuration().get('roots')).map(resolveRoot);
 }
 
 /** Edits the list that is in force: the workspace's if it has one, else the user's. */
@@ -59,7 +71,7 @@ export async function editRoots(edit: (roots: string[]) => string[]): Promise<vo
   const settings = configuration();
   const inWorkspace =
     vscode.workspace.isTrusted && settings.inspect('roots')?.workspaceValue !== undefined;
-  await settings.update('roots', edit(rootList(settings.get('roots'))), !inWorkspace);
+  await settings.update('roots', edit(stringList(settings.get('roots'))), !inWorkspace);
 }
 
 /** Returns a root's absolute path. A relative one starts at the first open folder. */
@@ -75,10 +87,10 @@ function openFolders(): string[] {
     .map(({ uri }) => uri.fsPath);
 }
 
-function rootList(value: unknown): string[] {
+function stringList(value: unknown): string[] {
   return (typeof value === 'string' ? [value] : asArray(value))
-    .flatMap((root) => asString(root) ?? [])
-    .filter((root) => root.trim() !== '');
+    .flatMap((item) => asString(item) ?? [])
+    .filter((item) => item.trim() !== '');
 }
 
 function asNonNegative(value: unknown): number | null {

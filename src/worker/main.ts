@@ -12,7 +12,7 @@ import { runAction } from '../core/revive/actions';
 import { findCandidates } from '../core/revive/candidates';
 import { Journal } from '../core/revive/journal';
 import { findLeftovers } from '../core/revive/leftovers';
-import { deliveryOf, replyWarning, replyTargetNote } from '../core/revive/preview';
+import { deliveryOf, sendingWarning, sendingNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
 import { allHarnesses } from '../harnesses';
 import { errorMessage } from '../system/errors';
@@ -66,7 +66,7 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
     inspect: ({ source, id }) => fleet.source(source).history.inspect(id),
     olderEntries: ({ source, id }, before) => fleet.source(source).history.olderEntries(id, before),
     usageHistory: (agent) => usageHistory(fleet, agent),
-    diagnose: () => diagnose(fleet, harnesses),
+    diagnose: () => diagnose(fleet),
     locate: (harness, address) => remoteHarness(harnesses, harness).locate(address),
     logins: (harness) => remoteHarness(harnesses, harness).logins(),
     projects: (remote) => remoteHarness(harnesses, remote.harness).projects(remote),
@@ -75,8 +75,8 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
       revive(fleet, request, prompterFor(request), {
         progress: (interim) => void editor.progress(revivalId, interim),
       }),
-    replyTargetNote: (agent) => replyTargetNote(fleet, agent),
-    replyWarning: (agent) => replyWarning(fleet, agent),
+    sendingNote: (agent) => sendingNote(fleet, agent),
+    sendingWarning: (agent) => sendingWarning(fleet, agent),
     findCandidates: (alarms, named, time) => findCandidates(fleet, alarms, named, time),
     delivery: (agent, text, since) => deliveryOf(fleet, agent, text, since),
   },
@@ -93,6 +93,8 @@ function prompterFor(agent: AgentRef): Prompter {
       if (!(await editor.confirmAttached(name, warnings)))
         throw new Refusal('You chose not to drive it from this window.');
     },
+    agree: async ({ question, detail, verb }) =>
+      (await editor.choose(`${question} ${detail}`, [verb, 'Cancel'])) === 0,
     waitFor: (turn) =>
       void turn.catch((error: unknown) => editor.reportFailure(errorMessage(error))),
     choose: async (question, options) =>

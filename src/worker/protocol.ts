@@ -21,8 +21,8 @@ export interface WorkerCalls {
   log(agent: AgentRef): Promise<LogView>;
   /** `revivalId` identifies the revival in calls to `progress`. */
   revive(request: RevivalRequest, revivalId: number): Promise<Outcome>;
-  replyTargetNote(agent: AgentRef): Promise<string | null>;
-  replyWarning(agent: AgentRef): Promise<string | null>;
+  sendingNote(agent: AgentRef): Promise<string | null>;
+  sendingWarning(agent: AgentRef): Promise<string | null>;
   findCandidates(
     alarms: readonly AgentRef[],
     named: readonly string[],

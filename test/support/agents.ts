@@ -27,9 +27,9 @@ export function sourceStatus(): SourceStatus {
   };
 }
 
-/** An agent at rest for an hour, judged after any grace. */
-export function agent(name: string, facts: Partial<Observation> = {}): Agent {
-  const observation: Observation = {
+/** An agent at rest for an hour. */
+export function observation(name: string, facts: Partial<Observation> = {}): Observation {
+  return {
     id: name,
     name,
     parent: null,
@@ -57,13 +57,18 @@ export function agent(name: string, facts: Partial<Observation> = {}): Agent {
     notes: [],
     ...facts,
   };
+}
+
+/** The same, judged after any grace. */
+export function agent(name: string, facts: Partial<Observation> = {}): Agent {
+  const seen = observation(name, facts);
   const source = sourceStatus().location;
   return {
     key: agentKey(source, name),
     harness: 'litany',
     source,
-    ...observation,
-    ...judge(observation, { words: null }, {}, NOW),
+    ...seen,
+    ...judge(seen, { words: null }, {}, NOW),
   };
 }
 

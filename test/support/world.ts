@@ -186,6 +186,7 @@ async function startUntilReady(program: string, args: string[]) {
 /** For revivals that should have nothing to ask. */
 export const NO_PROMPTS = {
   confirmAttached: () => Promise.reject(new Error('Unexpected question.')),
+  agree: () => Promise.reject(new Error('Unexpected question.')),
   choose: () => Promise.reject(new Error('Unexpected question.')),
   waitFor: () => undefined,
 };

@@ -2,7 +2,7 @@ import type { Agent } from '../model/vocabulary';
 import { incidentOf } from './incidents';
 
 /** How long a burst waits for another alarm. Drivers killed together alarm up to a grace apart. */
-const QUIET_MS = 3000;
+export const QUIET_MS = 3000;
 /** A steady stream of alarms is still told this often. */
 const LONGEST_MS = 12_000;
 
@@ -38,6 +38,10 @@ export class BurstDetector {
       atStartUp: this.readyAt === null || startedAt - this.readyAt < QUIET_MS,
     };
     return this.burst;
+  }
+
+  get isUnderWay(): boolean {
+    return this.burst !== null;
   }
 
   /** Ends the burst, so that the next alarm starts another. */

@@ -1,10 +1,11 @@
 import { errorMessage } from '../../system/errors';
 import type { Log } from '../../system/log';
-import type { Agent } from '../model/vocabulary';
+import type { Agent, SourceStatus } from '../model/vocabulary';
 import type { FleetMirror } from '../monitor/mirror';
 import { countOf } from '../wording/text';
-import { BurstDetector } from './bursts';
+import { BurstDetector, QUIET_MS } from './bursts';
 import { isDismissed, type Dismissals, type Dismissed } from './dismissals';
+import { sourcesWithAPast, summarisePast, type PastSummary } from './first-sight';
 import { hasRecovered } from './incidents';
 import type { ToldAlarms } from './told';
 import { byUrgency, deservesNotification } from './urgency';
@@ -18,6 +19,8 @@ export interface Destination {
   delayMs(): number;
   /** Gets one burst, the most urgent agent first. */
   tell(agents: readonly [Agent, ...Agent[]], atStartUp: boolean): void;
+  /** Gets a source's past at its first sight, in place of the alarms in it. */
+  tellPast(summary: PastSummary): void;
   /** Gets a sentence on a stored file that cannot be read or written. */
   reportProblem(problem: string): void;
 }
@@ -27,6 +30,8 @@ export class AlarmManager {
   private dismissed: Dismissed = new Map();
   /** The keys of the agents that have alarmed, or been dismissed, and have had no driver since. */
   private readonly unrecovered = new Set<string>();
+  /** The sources that have a past: when each was first seen, or null once it has been dealt with. */
+  private readonly firstSeen = new Map<string, number | null>();
   private readonly bursts = new BurstDetector();
   private timer: NodeJS.Timeout | undefined;
   private readonly subscriptions: { dispose(): void }[];
@@ -101,11 +106,17 @@ export class AlarmManager {
     this.forgetRecovered();
     const now = performance.now();
     const burst = this.bursts.update(this.alarmsToTell(), mirror.ready, now);
-    if (!burst) return;
+    const unseen = sourcesWithAPast(mirror).filter(({ location }) => !this.firstSeen.has(location));
+    for (const { location } of unseen) this.firstSeen.set(location, Date.now());
+    if (burst) this.tellIn(burst.dueAt - now, burst.atStartUp);
+    else if (unseen.length > 0 && !this.bursts.isUnderWay) this.tellIn(QUIET_MS, false);
+  }
+
+  private tellIn(milliseconds: number, atStartUp: boolean): void {
     clearTimeout(this.timer);
     this.timer = setTimeout(
-      () => void this.tell(burst.atStartUp),
-      Math.max(0, burst.dueAt - now) + this.destination.delayMs(),
+      () => void this.tell(atStartUp),
+      Math.max(0, milliseconds) + this.destination.delayMs(),
     );
   }
 
@@ -117,6 +128,8 @@ export class AlarmManager {
     const { destination } = this;
     this.bursts.end();
     if (!destination.isOn()) return;
+    for (const source of sourcesWithAPast(this.mirror))
+      await this.tellPast(source).catch((error: unknown) => this.report(error));
     const alarms = this.alarmsToTell();
     const untold = await destination.told.claim(alarms).catch((error: unknown) => {
       // With no record of what was told, it is better to tell twice than never.
@@ -127,6 +140,18 @@ export class AlarmManager {
     if (!first) return;
     this.log.info(`Told of ${countOf(untold.length, 'alarm')}, first ${first.key}.`);
     destination.tell([first, ...rest], atStartUp);
+  }
+
+  private async tellPast(source: SourceStatus): Promise<void> {
+    const { destination, firstSeen } = this;
+    const seenAt = firstSeen.get(source.location);
+    if (!seenAt) return;
+    firstSeen.set(source.location, null);
+    const summary = summarisePast(this.mirror, source, seenAt);
+    if (!(await destination.told.claimSource(source.location)) || !summary) return;
+    await destination.told.claim(summary.alarms);
+    this.log.info(`Summed up the past of ${source.location}.`);
+    destination.tellPast(summary);
   }
 
   /** Once a driver has come, the next alarm is a new one, even if its evidence is the same. */

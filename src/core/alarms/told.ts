@@ -19,6 +19,16 @@ export class ToldAlarms {
     });
   }
 
+  /** Returns true to the first caller that asks about a source, which is then to sum up its past. */
+  claimSource(location: string): Promise<boolean> {
+    return this.store.update((told) => {
+      const isFirst = !told.delete(location);
+      // Setting it anew keeps it among the newest entries, which the store never drops.
+      told.set(location, 'seen');
+      return isFirst;
+    });
+  }
+
   /** Records that this process puts the agent's permission requests to the person itself. */
   async markAsked(agent: Agent): Promise<void> {
     await this.store.update((told) => told.set(agent.key, askedMarkOf(agent)));

@@ -157,6 +157,8 @@ export interface Launch {
 export interface Prompter {
   /** Says that this window or command is about to be the driver. Throws a `Refusal` if they decline. */
   confirmAttached(name: string, warnings: readonly string[]): Promise<void>;
+  /** Whether they agree. False if they cannot be asked. */
+  agree(consent: Consent): Promise<boolean>;
   /** Keeps this window or command open until a turn that it drives has ended. */
   waitFor(turn: Promise<void>): void;
   /** The index of their choice, or null if they gave none or cannot be asked. */

@@ -5,13 +5,20 @@ export interface Settings {
   folders: readonly string[];
   /** Whether to look in each harness's default places too. */
   defaultRoots: boolean;
+  /** The names of the harnesses to read. Empty for all. */
+  harnesses: readonly string[];
   graceSeconds: number;
-  /** Windows that the person declared, by model. */
+  /** How long an alarm lasts, in a harness whose alarms lapse. */
+  alarmDays: number;
+  /** Windows that the person declared, by model. A `*` in a name matches any text. */
   contextWindows: Readonly<Record<string, number>>;
   /** Whether a harness's programs may be run. */
   trusted: boolean;
   executables: Readonly<Record<string, string>>;
+  /** Variables for the programs of every harness that does not ignore them. */
   environment: Readonly<Record<string, string>>;
+  /** Variables for one harness's programs, by its name. */
+  harnessEnvironments: Readonly<Record<string, Readonly<Record<string, string>>>>;
   remotes: readonly Remote[];
   demo: DemoSettings | null;
 }
@@ -39,13 +46,22 @@ export const DEFAULT_SETTINGS: Settings = {
   roots: [],
   folders: [],
   defaultRoots: true,
+  harnesses: [],
   graceSeconds: 2,
+  alarmDays: 3,
   contextWindows: {},
   trusted: true,
   executables: {},
   environment: {},
+  harnessEnvironments: {},
   remotes: [],
   demo: null,
 };
 
 export const DEFAULT_QUIET_MINUTES = 30;
+
+export const DAY_MS = 24 * 60 * 60_000;
+
+export function isChosen({ harnesses }: Pick<Settings, 'harnesses'>, harness: string): boolean {
+  return harnesses.length === 0 || harnesses.includes(harness);
+}

@@ -17,12 +17,16 @@ export function isSuspect({ driver, debt, wait, fault }: Observation): boolean {
   return driver.kind === 'gone' && (fault !== null || (debt !== null && wait === null));
 }
 
-/** The verdict on one agent. Without `confirmation` it has no orphan and no cause, however it looks. */
+/**
+ * The verdict on one agent. Without `confirmation` it has no orphan and no cause, however it looks.
+ * After `lapsesAt` it keeps them and needs no attention. A wait never lapses, since it is going on now.
+ */
 export function judge(
   observation: Observation,
   confirmation: Confirmation | null,
   windows: Settings['contextWindows'],
   now: number,
+  lapsesAt = Infinity,
 ): Verdict {
   const { driver, debt, wait, fault } = observation;
   const confirmed = confirmation !== null && isSuspect(observation);
@@ -35,6 +39,10 @@ export function judge(
   // These need the person to sign in or reword first, and only they can tell that they have.
   const mendFirst = cause === 'refused' || fault?.failure === 'declined';
   const wantsMessage = wait ? wait.kind === 'pause' : orphan !== null || cause !== null;
+  const isAlarming = orphan !== null || (cause !== null && !fault?.needsNoAttention);
+  const isWaitingForYou = wait !== null && !wait.needsNoAttention && !uncertain;
+  const wouldAlarm = cause !== 'stopped' && (isAlarming || isWaitingForYou);
+  const lapsed = wouldAlarm && !isWaitingForYou && now > lapsesAt;
   return {
     state: stateOf(observation),
     uncertain,
@@ -45,11 +53,8 @@ export function judge(
     revivable: driver.kind === 'gone' && wantsMessage && !messageWontHelp && !mendFirst,
     messageWontHelp,
     words: confirmed ? confirmation.words : null,
-    attention:
-      cause !== 'stopped' &&
-      (orphan !== null ||
-        (cause !== null && !fault?.needsNoAttention) ||
-        (wait !== null && !wait.needsNoAttention && !uncertain)),
+    attention: wouldAlarm && !lapsed,
+    lapsed,
     context: contextOf(observation.usage, windows),
   };
 }

@@ -220,6 +220,8 @@ export interface Verdict {
   words: Quote | null;
   /** It needs the person. An agent with this set is said to have an alarm. */
   attention: boolean;
+  /** It would need attention, but its alarm is too old. */
+  lapsed: boolean;
   context: Context;
 }
 

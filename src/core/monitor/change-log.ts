@@ -57,6 +57,7 @@ function describeEvidence({ driver, newestEntry, changedAt, stop, words }: Agent
 
 function whyCleared(before: Agent, after: Agent | undefined): string {
   if (!after) return 'it is gone, or no longer watched';
+  if (after.lapsed) return 'it has lapsed';
   const { driver, cause, debt, fault, wait } = after;
   if (before.wait && !wait && driver.kind !== 'unknown') return 'its wait is over';
   if (driver.kind === 'alive')

@@ -1,6 +1,5 @@
 import { errorMessage } from '../../system/errors';
 import { run } from '../../system/programs';
-import type { Harness, Launch } from '../model/harness';
 import { countOf, joinParts, nonBlankLines, plain } from '../wording/text';
 import type { Fleet } from './fleet';
 
@@ -9,7 +8,7 @@ const VERSION_TIMEOUT_MS = 10_000;
 /**
  * The text of the diagnostics page. It holds no token, environment variable or text from an agent.
  */
-export async function diagnose(fleet: Fleet, harnesses: readonly Harness[]): Promise<string> {
+export async function diagnose(fleet: Fleet): Promise<string> {
   const sources = fleet
     .sources()
     .flatMap(({ location, harness, problem, gap, note }) => [
@@ -20,7 +19,7 @@ export async function diagnose(fleet: Fleet, harnesses: readonly Harness[]): Pro
   const sections = {
     'Places searched': fleet.searched(),
     Sources: sources,
-    Engines: await describePrograms(fleet, harnesses),
+    Engines: await describePrograms(fleet),
     Liveness: [fleet.machine.locks.method],
     Runtime: [`Node ${process.versions.node} on ${process.platform} ${process.arch}`],
   };
@@ -30,21 +29,24 @@ export async function diagnose(fleet: Fleet, harnesses: readonly Harness[]): Pro
   return plain(`${text.join('\n\n')}\n`);
 }
 
-async function describePrograms(fleet: Fleet, harnesses: readonly Harness[]): Promise<string[]> {
-  let launch: Launch;
+/** Only a harness that has agents here is asked for its version, since a first run may create its home. */
+async function describePrograms(fleet: Fleet): Promise<string[]> {
   try {
-    launch = fleet.launchFor('');
+    fleet.requireTrust();
   } catch (error) {
     return [errorMessage(error)];
   }
-  const programs = harnesses.flatMap((harness) =>
-    'programs' in harness ? harness.programs.map((name) => ({ harness, name })) : [],
-  );
+  const inUse = new Set(fleet.sources().map(({ harness, demo }) => !demo && harness));
+  const programs = fleet
+    .localHarnesses()
+    .flatMap((harness) => harness.programs.map((name) => ({ harness, name })));
   return Promise.all(
     programs.map(async ({ harness, name }) => {
       try {
+        const launch = fleet.launchOf(harness);
         const [path] = harness.findProgram(name, launch);
         if (path === undefined) return `${name}: not found`;
+        if (!inUse.has(harness.name)) return `${name}: ${path}`;
         const { stdout } = await run(path, ['--version'], {
           env: launch.env,
           timeoutMs: VERSION_TIMEOUT_MS,

@@ -12,8 +12,9 @@ import type { Log } from '../../system/log';
 import type { Machine } from '../../system/machine';
 import { expandPath, isWithin } from '../../system/paths';
 import type { Harness, LocalHarness, RemoteHarness, Source } from '../model/harness';
-import type { Remote, Settings } from '../model/settings';
+import { isChosen, type Remote, type Settings } from '../model/settings';
 import type { SourceStatus } from '../model/vocabulary';
+import { noSuchHarness } from '../wording/sources';
 import { ListingCache } from './listing-cache';
 import {
   SEARCH_DEPTH,
@@ -81,8 +82,12 @@ export function discover(
   const locals = harnesses.filter((harness) => 'open' in harness);
   const sourcesIn = (folder: string): string[] =>
     locals.flatMap((harness) => harness.sourcesIn(folder));
-  const results = new Results(harnesses, earlier.found);
+  const results = new Results(harnesses, (name) => isChosen(settings, name), earlier.found);
   const listings = new ListingCache(earlier.cache?.listings, clock.elapsed());
+
+  const names = harnesses.map(({ name }) => name);
+  for (const name of settings.harnesses.filter((chosen) => !names.includes(chosen)))
+    results.addProblem(name, {}, noSuchHarness(name, names));
 
   for (const root of settings.demo?.roots ?? [])
     results.addLocal(root, { demo: true }, listFolders(locals, [root]));
@@ -108,9 +113,9 @@ export function discover(
     results.addLocal(folder, {}, listing);
   }
 
-  const defaults = (settings.defaultRoots ? locals : []).flatMap((harness) =>
-    harness.defaultRoots().map((root) => ({ harness, root })),
-  );
+  const defaults = locals
+    .filter(({ name }) => settings.defaultRoots && isChosen(settings, name))
+    .flatMap((harness) => harness.defaultRoots().map((root) => ({ harness, root })));
   for (const { harness, root } of defaults) {
     const listing = listings.get(root, `${harness.name}:${root}`, () =>
       listDefaultRoot(harness, root),
@@ -179,6 +184,7 @@ class Results {
 
   constructor(
     private readonly harnesses: readonly Harness[],
+    private readonly isChosen: (harness: string) => boolean,
     earlier: ReadonlyMap<string, FoundSource>,
   ) {
     for (const source of earlier.values()) {
@@ -189,12 +195,16 @@ class Results {
     }
   }
 
-  /** Adds the sources that `place` leads to, and those that have vanished from it. Returns how many. */
+  /**
+   * Adds the sources that `place` leads to, and those that have vanished from it. Returns how many,
+   * with those of harnesses that are not read, since a root that holds only such is no mistake.
+   */
   addLocal(place: string, origin: Origin, listing: Listing): number {
     let count = 0;
     for (const [harness, locations] of listing.byHarness) {
       const add = (location: string, ancestors: Ancestors): void => {
         count++;
+        if (!this.isChosen(harness.name)) return;
         if (hasNonUtf8Name(location)) this.addProblem(location, origin, NON_UTF8_NAME);
         else if (!this.found.has(location))
           this.found.set(location, {
@@ -218,6 +228,7 @@ class Results {
   }
 
   addRemote(remote: Remote, origin: Origin): void {
+    if (!this.isChosen(remote.harness)) return;
     try {
       const harness = remoteHarness(this.harnesses, remote.harness);
       const address = harness.locate(remote.address);

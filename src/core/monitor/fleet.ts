@@ -1,10 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Machine } from '../../system/machine';
-import { Refusal, type Harness, type Launch, type Source } from '../model/harness';
-import type { Settings } from '../model/settings';
+import {
+  Refusal,
+  type Harness,
+  type Launch,
+  type LocalHarness,
+  type Source,
+} from '../model/harness';
+import { isChosen, type Settings } from '../model/settings';
 import type { Agent, SourceStatus } from '../model/vocabulary';
-import { UNTRUSTED } from '../wording/sentences';
+import { DEMO_IS_FOR_BROWSING, UNTRUSTED } from '../wording/sentences';
 import { logAlarmChange } from './change-log';
 import { discover, type Discovery } from './discovery';
 import type { OwnActions } from './own-actions';
@@ -56,7 +62,9 @@ export class Fleet {
   }
 
   configure(settings: Settings): void {
-    const same = isDeepStrictEqual(settings.contextWindows, this.settings.contextWindows);
+    const same = (['contextWindows', 'alarmDays'] as const).every((name) =>
+      isDeepStrictEqual(settings[name], this.settings[name]),
+    );
     this.settings = settings;
     if (same) return;
     this.publish({
@@ -207,12 +215,31 @@ export class Fleet {
 
   /** How to run a source's programs. Throws in a workspace that is not trusted. */
   launchFor(location: string): Launch {
-    const { executables, environment, demo } = this.settings;
+    const status = this.trackers.get(location)?.status;
+    const harness = this.localHarnesses().find(({ name }) => name === status?.harness);
+    const launch = this.launchOf(harness);
+    const { demo } = this.settings;
+    if (!demo || !status?.demo) return launch;
+    // Without a stand-in, the search would find the person's own program.
+    if (harness?.programs.every((name) => !demo.executables[name]))
+      throw new Refusal(DEMO_IS_FOR_BROWSING);
+    return { executables: demo.executables, env: this.machine.env };
+  }
+
+  /** The same for a harness's programs, whatever the source. */
+  launchOf(harness: LocalHarness | undefined): Launch {
+    const { executables, environment, harnessEnvironments } = this.settings;
     this.requireTrust();
-    if (demo && this.trackers.get(location)?.status.demo) {
-      return { executables: demo.executables, env: this.machine.env };
-    }
-    return { executables, env: { ...this.machine.env, ...environment } };
+    const shared = harness?.ignoresSharedEnvironment ? {} : environment;
+    const own = harness && harnessEnvironments[harness.name];
+    return { executables, env: { ...this.machine.env, ...shared, ...own } };
+  }
+
+  /** Those that the person has chosen to read. */
+  localHarnesses(): LocalHarness[] {
+    return this.harnesses
+      .filter((harness) => 'open' in harness)
+      .filter(({ name }) => isChosen(this.settings, name));
   }
 
   close(): void {

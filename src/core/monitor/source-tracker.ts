@@ -3,7 +3,7 @@ import type { Clock } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
 import type { Machine } from '../../system/machine';
 import type { PollResult, Source } from '../model/harness';
-import type { Settings } from '../model/settings';
+import { DAY_MS, type Settings } from '../model/settings';
 import { isSuspect, judge, type Confirmation } from '../model/verdict';
 import {
   agentKey,
@@ -47,6 +47,8 @@ interface Tracked {
   observation: Observation;
   agent: Agent;
   confirmation: Confirmation | null;
+  /** When we saw its driver go, or 0. A driver can outlive its last entry by days. */
+  lostDriverAt: number;
 }
 
 /**
@@ -65,8 +67,8 @@ export class SourceTracker {
   private readonly hiddenDrivers = new HiddenDriverDetector();
   /** Agents that would alarm if their driver were known to be gone, with why it is not known. */
   private readonly uncertainSuspects = new Map<string, string>();
-  /** When each provider's limit lifts, which changes the verdict though no file does. */
-  private readonly retryTimes = new Map<string, number>();
+  /** When a verdict changes though no file does: a provider's limit lifts, or an alarm lapses. */
+  private readonly expiries = new Map<string, number>();
   private readonly clock: Clock;
   private suspectsHiddenDrivers = false;
   private backOffUntil = 0;
@@ -178,16 +180,14 @@ export class SourceTracker {
       this.suspects,
       this.driven,
       this.uncertainSuspects,
-      this.retryTimes,
+      this.expiries,
     ])
       for (const id of removed) index.delete(id);
 
-    const limitsLifted = [...this.retryTimes].flatMap(([id, at]) =>
-      at <= this.clock.now() ? id : [],
-    );
+    const expired = [...this.expiries].flatMap(([id, at]) => (at <= this.clock.now() ? id : []));
     const toJudge = new Map<string, Observation>();
     for (const id of this.whyAllUncertain() === whyBefore
-      ? [...due, ...limitsLifted]
+      ? [...due, ...expired]
       : this.tracked.keys()) {
       const known = this.tracked.get(id);
       if (known) toJudge.set(id, known.observation);
@@ -285,17 +285,25 @@ export class SourceTracker {
       confirmation !== null,
     );
     const now = this.clock.now();
-    const verdict = judge(classified, confirmation, this.context.settings().contextWindows, now);
+    const { contextWindows, alarmDays } = this.context.settings();
+    const lostDriverAt = this.driven.has(id) ? now : (this.tracked.get(id)?.lostDriverAt ?? 0);
+    // An undated record has no age, so its alarm stands.
+    const datedAt = Math.max(observation.changedAt, lostDriverAt) || Infinity;
+    const lapsesAt = observation.lapses ? datedAt + alarmDays * DAY_MS : Infinity;
+    const verdict = judge(classified, confirmation, contextWindows, now, lapsesAt);
     const agent: Agent = { key, harness, source: location, ...classified, ...verdict };
     logAlarmChange(this.context.machine.log, this.agent(id), agent);
-    this.tracked.set(id, { observation, agent, confirmation });
+    this.tracked.set(id, { observation, agent, confirmation, lostDriverAt });
     if (isDriven(agent)) this.driven.add(id);
     else this.driven.delete(id);
-    const why = whyUncertainSuspect(observation);
+    const why = now > lapsesAt ? null : whyUncertainSuspect(observation);
     if (why === null) this.uncertainSuspects.delete(id);
     else this.uncertainSuspects.set(id, why);
-    if (agent.retryAt !== null && agent.retryAt > now) this.retryTimes.set(id, agent.retryAt);
-    else this.retryTimes.delete(id);
+    const mayLapse = agent.attention || why !== null;
+    const times = [agent.retryAt ?? 0, mayLapse ? lapsesAt + 1 : 0];
+    const expiry = Math.min(...times.filter((time) => time > now));
+    if (expiry < Infinity) this.expiries.set(id, expiry);
+    else this.expiries.delete(id);
     return agent;
   }
 }

@@ -7,6 +7,7 @@ import { outcomeOf } from '../wording/outcomes';
 import { nameOf } from '../wording/sentences';
 import { whyMessageWontHelp } from './eligibility';
 import type { RevivalRequest } from './plan';
+import { byRecipient } from './relay';
 import type { Progress } from './send';
 
 const AT_ONCE = 3;
@@ -40,11 +41,22 @@ function blamesProvider(failure: Outcome['failure']): boolean {
   return failure !== undefined && !OWN_FAILURES.has(failure);
 }
 
+/** Agents that are reached through one root share one message, and its outcome. */
+export function reviveAll(agents: readonly Agent[], options: BatchOptions): Promise<void> {
+  const groups = byRecipient(agents);
+  return reviveInTurn([...groups.keys()], {
+    ...options,
+    report: (agent, outcome) => {
+      for (const member of groups.get(agent) ?? []) options.report(member, outcome);
+    },
+  });
+}
+
 /**
  * Where a provider has failed any of the agents, one goes first and the rest wait for its answer.
  * Once a provider fails a revival, no more are sent to it.
  */
-export async function reviveAll(agents: readonly Agent[], options: BatchOptions): Promise<void> {
+async function reviveInTurn(agents: readonly Agent[], options: BatchOptions): Promise<void> {
   const providers = new Map<string, 'suspect' | 'probing' | 'failing'>(
     agents
       .filter(({ fault }) => fault?.cause === 'refused' || blamesProvider(fault?.failure))

@@ -6,9 +6,11 @@ import type { Agent } from '../model/vocabulary';
 import type { AgentRef, Fleet } from '../monitor/fleet';
 import { interruptionWarning } from '../wording/reviving';
 import { remedyOf, verdictOf, type TimeContext } from '../wording/sentences';
+import { joinSentences } from '../wording/text';
 import { needsOnlyAMessage, whyMessageWontHelp } from './eligibility';
 import { findLeftovers } from './leftovers';
-import { replyWarning } from './preview';
+import { sendingWarning } from './preview';
+import { recipientOf } from './relay';
 
 export interface Candidate {
   agent: Agent;
@@ -34,9 +36,7 @@ export async function findCandidates(
     findLeftovers(agents, fleet.machine),
     findMissingPrograms(fleet, agents),
     Promise.all(
-      agents.map(async (agent) =>
-        agent.parent !== null && agent.revivable ? replyWarning(fleet, agent) : null,
-      ),
+      agents.map(async (agent) => (agent.revivable ? sendingWarning(fleet, agent) : null)),
     ),
   ]);
   const [problem] = missing.values();
@@ -50,8 +50,7 @@ export async function findCandidates(
     const detail =
       missing.get(agent.source) ??
       whyMessageWontHelp(agent) ??
-      warnings[index] ??
-      interruptionWarning(agent, leftovers[index] ?? []) ??
+      joinSentences([interruptionWarning(agent, leftovers[index] ?? []), warnings[index]]) ??
       (agent.cause === 'died' ? verdictOf(agent, time) : remedyOf(agent));
     const selected = wouldHelp && isWanted && deservesNotification(agent);
     return { agent, wouldHelp, selected, detail };
@@ -66,7 +65,8 @@ async function findMissingPrograms(
   // A revivable agent is asked about if there is one, since another may be refused for its own reasons.
   const revivableLast = agents.toSorted((a, b) => Number(a.revivable) - Number(b.revivable));
   const missing = new Map<string, string>();
-  for (const [source, id] of new Map(revivableLast.map((agent) => [agent.source, agent.id]))) {
+  const asked = new Map(revivableLast.map(recipientOf).map(({ source, id }) => [source, id]));
+  for (const [source, id] of asked) {
     try {
       await fleet.source(source).sender.route(id, fleet.launchFor(source));
     } catch (error) {

@@ -11,12 +11,12 @@ import { NO_LOG, warnOnce, type Log } from '../../system/log';
 import { stateDirectory, type Environment } from '../../system/paths';
 import { readTail, readText } from '../../system/read';
 import type { Reason } from '../model/outcome';
+import { DAY_MS } from '../model/settings';
 import type { LeftoverProcess } from '../model/vocabulary';
 import type { OwnActions, OwnAttempt, OwnStop } from '../monitor/own-actions';
 import { oneLine } from '../wording/text';
 
 const FORMAT_VERSION = 1;
-const DAY_MS = 24 * 60 * 60_000;
 const KEPT_MS = 30 * DAY_MS;
 /**
  * How much of the end of a file is read. That is several hundred attempts, and only the newest

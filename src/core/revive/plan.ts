@@ -67,10 +67,10 @@ function notSent(reason: Reason): OutcomeFacts {
 }
 
 /** Why the agent should not be revived at all just now, if so. */
-function whyNotRevive(
+export function whyNotRevive(
   agent: Agent,
   { text, startedAt, seenEntry, evenIfItWontHelp }: RevivalRequest,
-  { attempts, receipt, now }: PriorMessages,
+  { attempts, receipt, now }: Pick<PriorMessages, 'attempts' | 'receipt' | 'now'>,
 ): OutcomeFacts | null {
   const isSince = (time: number | null): boolean =>
     time !== null && time > startedAt && time <= now;

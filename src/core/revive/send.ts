@@ -15,8 +15,9 @@ import { countOf, oneLine } from '../wording/text';
 import { whyUnsendable } from './eligibility';
 import { Journal, JournalError, digestOf } from './journal';
 import { findLeftovers } from './leftovers';
-import { planFor, type Plan, type RevivalRequest } from './plan';
+import { planFor, whyNotRevive, type Plan, type RevivalRequest } from './plan';
 import { awaitProof, type ProofResult } from './proof';
+import { recipientOf, textForRecipient } from './relay';
 
 /**
  * How long to wait for another window's send. It is longer than a harness may take over one
@@ -59,7 +60,6 @@ export async function revive(
 
 /** One request to revive or message an agent, from its first check to its outcome. */
 class Revival {
-  private readonly key: string;
   private readonly journal: Journal;
   private name: string;
   private claims: Claim[] = [];
@@ -70,25 +70,30 @@ class Revival {
 
   constructor(
     private readonly fleet: Fleet,
-    private readonly request: RevivalRequest,
+    private request: RevivalRequest,
     private readonly prompter: Prompter,
     private readonly listener: RevivalListener,
   ) {
     this.journal = new Journal(fleet.machine.env, fleet.machine.log);
-    this.key = agentKey(request.source, request.id);
     this.name = nameOf(fleet.agent(request) ?? { name: request.id });
   }
 
+  private get key(): string {
+    return agentKey(this.request.source, this.request.id);
+  }
+
   async run(): Promise<Outcome> {
+    const obstacle = this.checkText() ?? (await this.readdress());
+    if (obstacle) return this.finish(obstacle);
     const { fleet, request } = this;
-    const problem = request.text === null ? null : whyUnsendable(request.text);
-    if (problem) return this.finish({ reason: 'bad-message', detail: problem });
     const launch = fleet.launchFor(request.source);
     // This early check only spares the person a needless question. The one under the claim decides.
     const { plan: early } = await this.decide(await fleet.recheck(request));
     if (typeof early === 'object') return this.finish(early);
     const route = await fleet.source(request.source).sender.route(request.id, launch);
     if (route.attached) await this.prompter.confirmAttached(this.name, route.attached.warnings);
+    if (route.consent && !(await this.prompter.agree(route.consent)))
+      return this.finish({ reason: 'cancelled' });
 
     if (!request.isPlainMessage && !this.claim(`revival of ${this.key}`))
       return this.finish({ reason: 'being-revived' });
@@ -117,6 +122,30 @@ class Revival {
 
   release(): void {
     for (const claim of this.claims.splice(0)) claim.release();
+  }
+
+  private checkText(): Omit<OutcomeFacts, 'delivery'> | null {
+    const { text } = this.request;
+    const detail = text === null ? null : whyUnsendable(text);
+    return detail === null ? null : { reason: 'bad-message', detail };
+  }
+
+  /** Turns a request for a subagent that takes no messages into one for its root, unless it needs none. */
+  private async readdress(): Promise<Omit<OutcomeFacts, 'delivery'> | null> {
+    const { fleet, request } = this;
+    const { text, isPlainMessage } = request;
+    const agent = fleet.agent(request)?.relay && (await fleet.confirm(request));
+    if (!agent?.relay || text === null) return null;
+    const prior = { attempts: [], receipt: null, now: fleet.machine.clock.now() };
+    const whyNot = isPlainMessage ? null : whyNotRevive(agent, request, prior);
+    if (whyNot) return whyNot;
+    this.request = {
+      ...request,
+      ...recipientOf(agent),
+      text: textForRecipient(fleet, agent, text, isPlainMessage),
+      seenEntry: undefined,
+    };
+    return this.checkText();
   }
 
   /**
@@ -175,6 +204,7 @@ class Revival {
     this.delivery = 'unknown';
     await route.send(text, {
       confirmAttached: (name, warnings) => prompter.confirmAttached(name, warnings),
+      agree: (consent) => prompter.agree(consent),
       choose: (question, options) => prompter.choose(question, options),
       waitFor: (work) =>
         prompter.waitFor(work.then(() => journal.amend(key, id, { attached: false }))),

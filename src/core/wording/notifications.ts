@@ -1,8 +1,15 @@
 import type { Agent } from '../model/vocabulary';
-import { bannerOf, factOf, nameOf } from './sentences';
-import { countOf, joinParts, oneLine } from './text';
+import { bannerOf, factOf, nameOf, needYou } from './sentences';
+import { countOf, formatNumber, joinParts, oneLine } from './text';
 
 const NAMES_IN_SUMMARY = 4;
+
+/** What the person is told at the first sight of a source that has a past. */
+export function pastText(label: string, sessions: number, alarms: number, lapsed: number): string {
+  const now = alarms > 0 ? needYou(alarms) : 'None needs you';
+  const old = lapsed > 0 ? `; ${formatNumber(lapsed)} ended unfinished too long ago to alarm` : '';
+  return `Foundling now watches ${oneLine(label)}, with ${countOf(sessions, 'session')}. ${now}${old}.`;
+}
 
 /** What the person is told of one new alarm, or of several together. */
 export function notificationText(agents: readonly Agent[], sinceLastTime: boolean): string {

@@ -38,6 +38,27 @@ export function isStockMessage(text: string): boolean {
   return Object.values(STOCK_MESSAGES).includes(text);
 }
 
+/** A message for a subagent, as its root gets it. */
+export function relayedMessage(reference: string, text: string): string {
+  return `Pass the message below to your subagent ${oneLine(reference)}.\n\n${text}`;
+}
+
+/** A revival of subagents, as their root gets it. */
+export function relayedRevival(
+  references: readonly string[],
+  rootWasInterrupted: boolean,
+  text: string,
+): string {
+  const [noun, them] = references.length === 1 ? ['subagent', 'it'] : ['subagents', 'each'];
+  const names = references.map((reference) => oneLine(reference)).join(', ');
+  const lead = rootWasInterrupted ? 'You were interrupted. ' : '';
+  return `${lead}Your ${noun} ${names} did not finish. Resume ${them} with the message below, then continue.\n\n${text}`;
+}
+
+export function describeRelay(rootName: string): string {
+  return `It takes no messages itself, so the text goes to ${oneLine(rootName, 80)}, which is asked to pass it on.`;
+}
+
 export function attachedWarning(name: string, driver: 'window' | 'command'): string {
   return `This ${driver} will be the driver of ${oneLine(name)}: the revival lasts only while the ${driver} runs.`;
 }
@@ -65,7 +86,6 @@ export function leftoverWarning(leftovers: readonly LeftoverProcess[]): string |
 export const REPLY_WOULD_GO_ASTRAY =
   'It was last written to by someone other than the agent that waits for its reply, so only a new message brings the reply back there.';
 
-export function describeReplyTarget(name: string, warning: string | undefined): string {
-  const note = `The text goes under the name of ${oneLine(name, 80)}, so that the reply still goes there.`;
-  return warning === undefined ? note : `${note} ${oneLine(warning, 600)}`;
+export function describeReplyTarget(name: string): string {
+  return `The text goes under the name of ${oneLine(name, 80)}, so that the reply still goes there.`;
 }

@@ -24,6 +24,7 @@ export const NO_EVIDENCE = 'Nothing on disk says why.';
 const SHUTDOWN = 'A shutdown cut it off; nobody is known to have stopped it.';
 export const GONE = 'That agent no longer exists.';
 export const UNTRUSTED = 'Foundling runs no engine until you trust this workspace.';
+export const DEMO_IS_FOR_BROWSING = 'This session of the demo is only for browsing.';
 
 export function actionUnavailable(action: string, subject: string): string {
   return `${oneLine(subject)} does not offer "${action}" just now.`;
@@ -191,9 +192,10 @@ export function verdictOf(agent: Agent, time: TimeContext): string {
 
 /** A sentence on what would help the agent, or null if it needs nothing. */
 export function remedyOf(agent: Agent): string | null {
-  const { cause, orphan, fault, wait, unreachable, failure, messageWontHelp } = agent;
+  const { cause, orphan, fault, wait, unreachable, relay, failure, messageWontHelp } = agent;
   if (unreachable && (cause ?? orphan)) return unreachable.remedy;
   if (failure === 'usage-limit' && !messageWontHelp) return 'The allowance has reset. Revive it.';
+  if (relay && cause === 'died') return 'A message to its root revives it.';
   if (cause) return fault?.remedy ?? wordsFor(cause, agent).remedy;
   if (orphan) return 'A message delivers it.';
   return wait?.remedy ?? null;
@@ -207,8 +209,10 @@ export function childrenNeedYou(count: number): string {
   return `${countOf(count, 'child needs', 'children need')} you`;
 }
 
-export function notesOf({ notes, queued }: Agent): string[] {
-  return queued === 0
-    ? notes
-    : [...notes, `${countOf(queued, 'message waits', 'messages wait')} undelivered.`];
+export function notesOf({ notes, queued, lapsed }: Agent): string[] {
+  return [
+    ...notes,
+    ...(queued > 0 ? [`${countOf(queued, 'message waits', 'messages wait')} undelivered.`] : []),
+    ...(lapsed ? ['This is too old to need your attention.'] : []),
+  ];
 }

@@ -13,6 +13,10 @@ export function problemLabel({ problem, remote }: SourceStatus): string | null {
   return remote ? 'not connected' : 'cannot be read';
 }
 
+export function noSuchHarness(name: string, known: readonly string[]): string {
+  return `there is no harness "${oneLine(name)}"; choose from ${known.join(', ')}`;
+}
+
 /** For a source whose file watch failed. */
 export function pollingNote(failure: string | null): string | null {
   return failure === null ? null : `Polling for changes, because ${failure}.`;

@@ -27,6 +27,11 @@ export function joinParts(parts: readonly (string | null | undefined | false)[])
     .join(' · ');
 }
 
+/** Returns null if there are none. */
+export function joinSentences(sentences: readonly (string | null | undefined)[]): string | null {
+  return sentences.filter(Boolean).join(' ') || null;
+}
+
 export function nonBlankLines(text: string): string[] {
   return plain(text)
     .split('\n')
@@ -89,6 +94,12 @@ export function formatTimeLeft(milliseconds: number): string {
   const whole = formatSeconds(Math.ceil(milliseconds / 1000) * 1000);
   const minutes = Math.floor(Math.ceil(milliseconds / 1000) / 60) % 60;
   return whole.endsWith(' h') && minutes > 0 ? `${whole} ${minutes} min` : whole;
+}
+
+/** One word of a command that the person may paste in a POSIX shell. */
+export function shellWord(text: string): string {
+  if (/^[\w./:-]+$/.test(text)) return text;
+  return `'${plain(text).replaceAll("'", `'\\''`)}'`;
 }
 
 /** One character as the escape `\uXXXX`, for where it must be seen and not acted on. */

@@ -4,6 +4,7 @@ import type { Agent } from '../../core/model/vocabulary';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
 import { nextStepAfter } from '../../core/revive/next-step';
 import type { RevivalRequest } from '../../core/revive/plan';
+import { recipientOf } from '../../core/revive/relay';
 import { interruptionWarning, suggestedMessage } from '../../core/wording/reviving';
 import { nameOf } from '../../core/wording/sentences';
 import type { FleetClient } from '../../worker/client';
@@ -33,7 +34,7 @@ export class Messenger {
     if (!requireTrust()) return;
     const { source, id } = agent;
     const startedAt = Date.now();
-    const warning = await this.client.calls.replyWarning({ source, id });
+    const warning = await this.client.calls.sendingWarning({ source, id });
     const question = withoutLinks(`Resume ${nameOf(agent)}?`);
     const goesAhead =
       warning === null ||
@@ -54,14 +55,14 @@ export class Messenger {
     const { source, id, newestEntry: seenEntry } = agent;
     const { calls } = this.client;
     const startedAt = Date.now();
-    const [[leftovers = []], replyNote] = await Promise.all([
+    const [[leftovers = []], note] = await Promise.all([
       calls.leftovers([{ source, id }]),
-      calls.replyTargetNote({ source, id }),
+      calls.sendingNote({ source, id }),
     ]);
     const hint = isPlainMessage
       ? 'For several lines, use the inspector.'
       : 'This message revives it.';
-    const notes = [replyNote, whyMessageWontHelp(agent) ?? interruptionWarning(agent, leftovers)];
+    const notes = [whyMessageWontHelp(agent) ?? interruptionWarning(agent, leftovers), note];
     const text = await askForMessage(this.drafts, placeOf(isPlainMessage), agent, {
       title: `${isPlainMessage ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`,
       prompt: notes.filter(Boolean).join(' ') || hint,
@@ -121,6 +122,10 @@ export class Messenger {
         break;
       case 'revive-parent':
         if (await warn(message, 'Revive Parent…')) await run('reviveAgent', next.parent);
+        break;
+      case 'resume-in-terminal':
+        if (await warn(message, 'Resume in Terminal'))
+          await run('resumeInTerminal', recipientOf(agent).id);
         break;
       case 'insist':
         if (await warn(message, text === null ? 'Resume Anyway' : 'Send Anyway'))

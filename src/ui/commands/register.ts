@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { AlarmManager } from '../../core/alarms/manager';
-import { STOP, findAction } from '../../core/model/actions';
+import { ASK_WINDOW, RESUME_IN_TERMINAL, STOP, findAction } from '../../core/model/actions';
 import type { Agent } from '../../core/model/vocabulary';
 import { canResume } from '../../core/revive/eligibility';
 import { countOf } from '../../core/wording/text';
@@ -106,6 +106,8 @@ function agentCommands({
     reviveAgent: on('Revive Agent', (agent) => messenger.revive(agent)),
     resumeAgent: on('Resume Without a Message', (agent) => messenger.resume(agent), canResume),
     sendMessage: on('Send Message', (agent) => messenger.sendMessage(agent)),
+    resumeInTerminal: onAction('Resume in Terminal', RESUME_IN_TERMINAL.id),
+    askContextWindow: onAction('Ask for Context Window', ASK_WINDOW.id),
     releaseAgent: onAction('Release Agent', 'release'),
     stopAgent: on('Stop Agent', (agent) => stopAgent(client, agent), stoppable),
     dismissAlarm: on(

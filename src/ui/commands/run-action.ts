@@ -19,6 +19,7 @@ import type { FleetClient } from '../../worker/client';
 import type { Documents } from '../documents';
 import { withoutIcons, withoutLinks } from '../escape';
 import { confirm, requireTrust } from './prompts';
+import { openInTerminal } from './terminal';
 
 /** Runs the action that `target.action` names, or else asks which of the agent's actions to run. */
 export async function chooseAction(
@@ -60,8 +61,8 @@ export async function runAction(
   if (!action) throw new Error(actionUnavailable(id, agent.name));
   if (!action.readOnly && !requireTrust()) return;
   if (action.confirmation) {
-    const { verb, detail } = action.confirmation;
-    if (!(await confirm(`${verb} ${nameOf(agent)}?`, detail, verb))) return;
+    const { verb, detail, question = `${verb} ${nameOf(agent)}?` } = action.confirmation;
+    if (!(await confirm(question, detail, verb))) return;
   }
   const run = (choice?: number): Promise<ActionResult> =>
     client.calls.runAction(agent.source, { action: id, agent: agent.id, choice });
@@ -72,6 +73,7 @@ export async function runAction(
     result = await run(choice);
   }
   if (result.kind === 'page') await documents.show({ kind: 'page', ...result.page, line: 0 });
+  if (result.kind === 'terminal') await openInTerminal(agent, result.command);
   if (result.kind === 'diff') {
     const sides = [result.before, result.after].map(({ title, text }) =>
       documents.publish(title, text),

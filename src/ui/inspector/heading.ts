@@ -1,6 +1,6 @@
 import { onlyWaits } from '../../core/alarms/urgency';
 import type { UsageHistory } from '../../core/history/usage';
-import { STOP, type Action } from '../../core/model/actions';
+import { ASK_WINDOW, RESUME_IN_TERMINAL, STOP, type Action } from '../../core/model/actions';
 import type { Family } from '../../core/model/family';
 import { isDriven, type Agent, type LeftoverProcess } from '../../core/model/vocabulary';
 import { availableActions, offersRevival } from '../../core/revive/offers';
@@ -64,16 +64,18 @@ export function buttonsOf(family: Family): Button[] {
     actions.filter(matches).map(({ id, title }) => ({ title, command: 'runAction', action: id }));
   const buttonIf = (shown: boolean, title: string, command: string): Button[] =>
     shown ? [{ title, command }] : [];
+  const isAside = ({ id, readOnly }: Action): boolean =>
+    readOnly === true || id === RESUME_IN_TERMINAL.id || id === ASK_WINDOW.id;
   const remedies = [
     ...buttonIf(offersRevival(agent), 'Revive…', 'reviveAgent'),
-    ...buttonsFor(({ id, readOnly }) => !readOnly && id !== STOP.id),
+    ...buttonsFor((action) => !isAside(action) && action.id !== STOP.id),
     ...buttonIf(agent.page !== null, 'Open Host Page', 'openHostPage'),
   ];
   const highlighted = agent.attention || isDriven(agent);
   return [
     ...remedies.map((button, index) => ({ ...button, primary: highlighted && index === 0 })),
     { title: 'Open Driver Log', command: 'openDriverLog' },
-    ...buttonsFor(({ readOnly }) => readOnly === true),
+    ...buttonsFor(isAside),
     ...buttonsFor(({ id }) => id === STOP.id),
     ...buttonIf(agent.attention, 'Dismiss', 'dismissAlarm'),
   ];

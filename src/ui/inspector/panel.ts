@@ -171,7 +171,7 @@ export class Inspector implements vscode.Disposable {
         key,
         inspection: { ...inspection, evidence: [...evidence, ['Source', oneLine(source, 1000)]] },
       });
-      this.post({ type: 'sender', key, note: await calls.replyTargetNote(subject) });
+      this.post({ type: 'sender', key, note: await calls.sendingNote(subject) });
       await this.composer.recover(subject);
       const [leftovers = []] = await calls.leftovers([subject]);
       if (subject === this.subject) [this.shown, this.leftovers] = [agent, leftovers];

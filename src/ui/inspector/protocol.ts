@@ -54,7 +54,7 @@ export type ToPage = { key: string } & (
   | { type: 'problem'; sentence: string }
   /** The agent is no longer there to act on. */
   | { type: 'gone'; sentence: string }
-  /** Under whose name the composer's text would go, if not the person's. */
+  /** What to know before sending the composer's text, such as under whose name it goes. */
   | { type: 'sender'; note: string | null }
   | { type: 'outcome'; sentence: string }
   /** The harness accepted this text, so the box is emptied if it still holds it. */

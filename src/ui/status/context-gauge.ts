@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { ASK_WINDOW, hasAction } from '../../core/model/actions';
 import { pressureOf, type Pressure } from '../../core/model/context';
 import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
@@ -23,7 +24,6 @@ const BACKGROUNDS: Record<Pressure, vscode.ThemeColor | undefined> = {
 export function showContextGauge(mirror: FleetMirror, view: AgentsView): vscode.Disposable {
   const item = vscode.window.createStatusBarItem('context', vscode.StatusBarAlignment.Right, 100);
   item.name = 'Foundling: Context Window';
-  item.command = 'foundling.findAgent';
   let shown: Agent | undefined;
 
   const redraws = new Throttle(REDRAW_GAP_MS, () => {
@@ -42,8 +42,14 @@ export function showContextGauge(mirror: FleetMirror, view: AgentsView): vscode.
     item.text = `$(${pressure === 'easy' ? 'dashboard' : 'warning'}) ${withoutIcons(agent.name, NAME_LENGTH)} ${contextGaugeLabel(agent.context)}`;
     item.backgroundColor = BACKGROUNDS[pressure];
     const sentences = describeContext(agent.context);
+    const asks = agent.context.window === null && hasAction(agent, ASK_WINDOW);
+    const target = { source: agent.source, id: agent.id };
+    item.command = asks
+      ? { title: ASK_WINDOW.title, command: 'foundling.askContextWindow', arguments: [target] }
+      : 'foundling.findAgent';
+    const click = asks ? 'Click to ask for the window.' : 'Click to pick another agent.';
     // Not Markdown, which the editor parses on every change, hovered or not.
-    item.tooltip = [nameOf(agent), ...sentences, 'Click to pick another agent.'].join('\n');
+    item.tooltip = [nameOf(agent), ...sentences, click].join('\n');
     item.accessibilityInformation = {
       label: [`${nameOf(agent)}.`, ...sentences].join(' '),
     };

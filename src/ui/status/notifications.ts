@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import type { PastSummary } from '../../core/alarms/first-sight';
 import type { Destination } from '../../core/alarms/manager';
 import { ToldAlarms } from '../../core/alarms/told';
 import type { Agent } from '../../core/model/vocabulary';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
-import { notificationText } from '../../core/wording/notifications';
+import { notificationText, pastText } from '../../core/wording/notifications';
 import { notifies } from '../configuration';
 import { withoutLinks } from '../escape';
 
@@ -21,8 +22,15 @@ export function editorNotifications(
     isOn: notifies,
     delayMs: () => (vscode.window.state.focused ? 0 : UNFOCUSED_DELAY_MS),
     tell: (agents, atStartUp) => void notify(agents, atStartUp),
+    tellPast: (summary) => void notifyOfPast(summary),
     reportProblem,
   };
+}
+
+async function notifyOfPast({ source, sessions, alarms, lapsed }: PastSummary): Promise<void> {
+  const text = pastText(source.label, sessions, alarms.length, lapsed);
+  if (await vscode.window.showInformationMessage(withoutLinks(text), 'Show'))
+    await vscode.commands.executeCommand('foundling.agents.focus');
 }
 
 async function notify(agents: readonly [Agent, ...Agent[]], atStartUp: boolean): Promise<void> {

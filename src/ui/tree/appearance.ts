@@ -66,6 +66,10 @@ export function appearanceOf(row: Row, time: TimeContext): Appearance {
         tags: [],
       };
     }
+    case 'old-projects': {
+      const label = countOf(row.projects.length, 'older project');
+      return { label, ariaLabel: label, icon: 'history', open: false, tags: [] };
+    }
     case 'project-banner':
       return { ...plainRow(row.text), icon: 'warning', iconColour: WAITING, colour: WAITING };
     case 'project-detail':

@@ -1,6 +1,6 @@
 /** What the rows' menus in the manifest offer, and what that means for their commands. */
 
-import { RESUME, STOP } from '../../core/model/actions';
+import { ASK_WINDOW, RESUME, RESUME_IN_TERMINAL, STOP } from '../../core/model/actions';
 import type { Family } from '../../core/model/family';
 import { availableActions, offersRevival } from '../../core/revive/offers';
 import { isObject } from '../../system/json';
@@ -9,6 +9,8 @@ import { isObject } from '../../system/json';
 const ACTION_TAGS = new Map([
   [RESUME.id, 'resumable'],
   [STOP.id, 'stoppable'],
+  [RESUME_IN_TERMINAL.id, 'terminal'],
+  [ASK_WINDOW.id, 'askWindow'],
   ['release', 'releasable'],
   ['request', 'request'],
   ['request-history', 'requestHistory'],
@@ -19,6 +21,7 @@ export const FOCUSED_ROW = '@selection';
 
 /** The commands on an agent that a row offers in its context menu, and never as a button. */
 const CONTEXT_MENU_ONLY = new Set([
+  'askContextWindow',
   'copyId',
   'dismissAlarm',
   'inspectAgent',
@@ -26,6 +29,7 @@ const CONTEXT_MENU_ONLY = new Set([
   'openTerminal',
   'openWorktree',
   'resumeAgent',
+  'resumeInTerminal',
   'runAction',
   'sendMessage',
   'showRequest',

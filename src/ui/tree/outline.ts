@@ -8,7 +8,7 @@ import { bannerOf, type TimeContext } from '../../core/wording/sentences';
 import { blindSpotOf } from '../../core/wording/sources';
 import { isWithin } from '../../system/paths';
 
-/** In a list longer than this, old resting agents fold away. */
+/** In a list longer than this, old resting agents fold away. Those whose alarms lapse do in any list. */
 const LONG_LIST = 50;
 const OLD_MS = 24 * 60 * 60_000;
 /** The most agents under one row. The editor builds all of a row's children at once. */
@@ -27,24 +27,27 @@ export interface ViewOptions extends TimeContext {
 
 export type Row =
   | { kind: 'source'; id: string; source: SourceStatus; families: readonly Family[] }
-  | {
-      kind: 'project';
-      id: string;
-      path: string;
-      families: readonly Family[];
-      banner: ProjectBanner | undefined;
-      /** Its source has more than `LONG_LIST` top-level agents. */
-      isLong: boolean;
-      /** It is, or is inside, a folder that is open in the editor. */
-      isOpenFolder: boolean;
-      /** Some of its agents are outside every fold. */
-      hasUnfolded: boolean;
-    }
+  | ProjectRow
+  | { kind: 'old-projects'; id: string; projects: ProjectRow[]; families: readonly Family[] }
   | { kind: 'agent'; id: string; agent: Agent; family: Family }
   | { kind: 'banner' | 'detail'; id: string; agent: Agent; family: Family; text: string }
   | { kind: 'problem' | 'gap' | 'note' | 'host'; id: string; source: SourceStatus; text: string }
   | { kind: 'project-banner' | 'project-detail'; id: string; text: string; tooltip: string }
   | { kind: 'fold'; id: string; of: Fold | 'more'; families: readonly Family[] };
+
+interface ProjectRow {
+  kind: 'project';
+  id: string;
+  path: string;
+  families: readonly Family[];
+  banner: ProjectBanner | undefined;
+  /** Its old agents fold away. */
+  foldsOld: boolean;
+  /** It is, or is inside, a folder that is open in the editor. */
+  isOpenFolder: boolean;
+  /** Some of its agents are outside every fold. */
+  hasUnfolded: boolean;
+}
 
 type SourceRow = Extract<Row, { kind: 'source' }>;
 
@@ -78,8 +81,10 @@ export function childRows(row: Row, options: ViewOptions): Row[] {
     case 'project':
       return [
         ...projectBannerRows(row.id, row.banner),
-        ...familyRows(row.id, row.families, row.isLong, options),
+        ...familyRows(row.id, row.families, row.foldsOld, options),
       ];
+    case 'old-projects':
+      return row.projects;
     case 'agent': {
       const { children } = row.family;
       return [
@@ -107,10 +112,34 @@ function sourceStatusRows(source: SourceStatus): Row[] {
   });
 }
 
-/** Returns a source's agents, or its projects if it has any: the open one first, then by their agents' order. */
-function topRows({ id: sourceId, source, families }: SourceRow, options: ViewOptions): Row[] {
-  const isLong = families.length > LONG_LIST;
-  if (families[0]?.agent.project == null) return familyRows(sourceId, families, isLong, options);
+/** Returns a source's agents, or its projects if it has any. Projects with nothing recent share one row. */
+function topRows(row: SourceRow, options: ViewOptions): Row[] {
+  const { id, families } = row;
+  const foldsOld = families.length > LONG_LIST || families[0]?.agent.lapses === true;
+  if (families[0]?.agent.project == null) return familyRows(id, families, foldsOld, options);
+  const projects = projectRows(row, foldsOld, options);
+  const isOld = ({ families: [newest], isOpenFolder, banner }: ProjectRow): boolean =>
+    !isOpenFolder && !banner && !!newest && foldOf(newest, foldsOld, options) === 'older';
+  // The person has to open one fold to reach these, so their agents need no second one.
+  const old = projects.filter(isOld).map((project) => ({ ...project, foldsOld: false }));
+  if (old.length === 0) return projects;
+  return [
+    ...projects.filter((project) => !isOld(project)),
+    {
+      kind: 'old-projects',
+      id: `old-projects:${id}`,
+      projects: old,
+      families: old.flatMap((project) => project.families),
+    },
+  ];
+}
+
+/** Returns the open project first, and then the others by their agents' order. */
+function projectRows(
+  { id: sourceId, source, families }: SourceRow,
+  foldsOld: boolean,
+  options: ViewOptions,
+): ProjectRow[] {
   const projects = new Map<string, Family[]>();
   for (const family of filtered(families, options)) {
     const path = family.agent.project ?? '';
@@ -118,20 +147,16 @@ function topRows({ id: sourceId, source, families }: SourceRow, options: ViewOpt
     projects.get(path)?.push(family);
   }
   return [...projects]
-    .map(([path, members]) => {
-      const isOpenFolder = options.folders.some((folder) => isWithin(path, folder));
-      const hasUnfolded = members.some((family) => foldOf(family, isLong, options) === null);
-      return {
-        kind: 'project' as const,
-        id: `project:${sourceId}:${path}`,
-        path,
-        families: members,
-        banner: source.banners.find(({ project }) => project === path),
-        isLong,
-        isOpenFolder,
-        hasUnfolded,
-      };
-    })
+    .map(([path, members]): ProjectRow => ({
+      kind: 'project',
+      id: `project:${sourceId}:${path}`,
+      path,
+      families: members,
+      banner: source.banners.find(({ project }) => project === path),
+      foldsOld,
+      isOpenFolder: options.folders.some((folder) => isWithin(path, folder)),
+      hasUnfolded: members.some((family) => foldOf(family, foldsOld, options) === null),
+    }))
     .sort(
       (a, b) =>
         Number(b.isOpenFolder) - Number(a.isOpenFolder) ||
@@ -172,17 +197,17 @@ function filtered(families: readonly Family[], { onlyAlarms }: ViewOptions): rea
 }
 
 /** The fold that a family belongs in, if any. */
-function foldOf(family: Family, isLong: boolean, options: ViewOptions): Fold | null {
+function foldOf(family: Family, foldsOld: boolean, options: ViewOptions): Fold | null {
   if (isActive(family)) return null;
-  if (alarmsIn(family) > 0) return isLong && isOldAlarm(family, options) ? 'alarms' : null;
+  if (alarmsIn(family) > 0) return foldsOld && isOldAlarm(family, options) ? 'alarms' : null;
   if (family.agent.housekeeping) return 'housekeeping';
-  return isLong && options.now - family.changedAt > OLD_MS ? 'older' : null;
+  return foldsOld && options.now - family.changedAt > OLD_MS ? 'older' : null;
 }
 
 function familyRows(
   parentId: string,
   families: readonly Family[],
-  isLong: boolean,
+  foldsOld: boolean,
   options: ViewOptions,
 ): Row[] {
   const candidates = filtered(families, options);
@@ -190,7 +215,7 @@ function familyRows(
   const folds: Record<Fold, Family[]> = { alarms: [], housekeeping: [], older: [] };
   for (const [index, family] of candidates.entries()) {
     const overflows = shown.length >= LONG_LIST && alarmsIn(family) === 0 && !isActive(family);
-    const fold = overflows ? 'older' : foldOf(family, isLong, options);
+    const fold = overflows ? 'older' : foldOf(family, foldsOld, options);
     // They are in order, so all the rest are older still, and need not be examined.
     if (fold === 'older') {
       folds.older = candidates.slice(index);

@@ -197,5 +197,6 @@ function isOpen({ expanded, parent }: TreeNode): boolean {
 }
 
 function isFoldedAway({ row, parent }: TreeNode): boolean {
-  return row.kind === 'fold' || (parent !== undefined && isFoldedAway(parent));
+  const isFold = row.kind === 'fold' || row.kind === 'old-projects';
+  return isFold || (parent !== undefined && isFoldedAway(parent));
 }

@@ -23,6 +23,7 @@ afterEach(() => void vi.useRealTimers());
 function openWindow(world: World, { isOn = true, delayMs = 0 } = {}) {
   const mirror = new FleetMirror();
   const told: string[] = [];
+  const pasts: object[] = [];
   const problems: string[] = [];
   const manager = new AlarmManager(
     mirror,
@@ -32,6 +33,7 @@ function openWindow(world: World, { isOn = true, delayMs = 0 } = {}) {
       isOn: () => isOn,
       delayMs: () => delayMs,
       tell: (agents) => told.push(agents.map(({ name }) => name).join()),
+      tellPast: (summary) => pasts.push(summary),
       reportProblem: (problem) => problems.push(problem),
     },
     world.machine.log,
@@ -39,7 +41,7 @@ function openWindow(world: World, { isOn = true, delayMs = 0 } = {}) {
   onTestFinished(() => manager.dispose());
   const see = (...changed: Agent[]) =>
     mirror.apply({ sources: [sourceStatus()], changed, removed: [], complete: true });
-  return { mirror, manager, told, problems, see };
+  return { mirror, manager, told, pasts, problems, see };
 }
 
 test('alarms close together are told as one, newest first, and not again after a restart', async () => {
@@ -155,4 +157,32 @@ test('an agent that went while the monitor was down goes, though it was dismisse
   await manager.dismiss([dead('gone')]);
   see(dead('kept'));
   expect([...mirror.agents()].map(({ name }) => name)).toEqual(['kept']);
+});
+
+test('the first sight of a source whose alarms lapse gives one summary, and only news alarms', async () => {
+  const world = new World();
+  const first = openWindow(world);
+  const lapses = true;
+  const past = [dead('old', { lapses }), agent('done', { lapses })];
+  const news = [
+    dead('now', { lapses, changedAt: Date.now() }),
+    agent('asks', { lapses, driver: DRIVER, wait: APPROVAL }),
+  ];
+  first.see(...past, ...news, { ...dead('ancient', { lapses }), attention: false, lapsed: true });
+  await pass(3000);
+  expect(first.pasts).toMatchObject([{ sessions: 5, alarms: [{ name: 'old' }], lapsed: 1 }]);
+  expect(first.told).toEqual(['asks,now']);
+
+  const second = openWindow(world);
+  second.see(...past, ...news, dead('overnight', { lapses }));
+  await pass(3000);
+  expect(second).toMatchObject({ pasts: [], told: ['overnight'] });
+});
+
+test('a source with no alarm is summed up too, unless its first session has only just begun', async () => {
+  const [old, fresh] = [openWindow(new World()), openWindow(new World())];
+  old.see(agent('done', { lapses: true }));
+  fresh.see(agent('first', { lapses: true, changedAt: Date.now() }));
+  await pass(3000);
+  expect([old.pasts, fresh.pasts]).toMatchObject([[{ sessions: 1, alarms: [] }], []]);
 });

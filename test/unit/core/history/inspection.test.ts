@@ -3,7 +3,6 @@ import { expect, test } from 'vitest';
 import { usageHistory } from '../../../../src/core/history/usage';
 import type { Source } from '../../../../src/core/model/harness';
 import { diagnose } from '../../../../src/core/monitor/diagnostics';
-import { allHarnesses } from '../../../../src/harnesses';
 import { dshHome, prompted } from '../../../support/dsh';
 import { TOKEN, deployed } from '../../../support/iterate';
 import { asked } from '../../../support/litany';
@@ -72,7 +71,7 @@ test('a plain dsh log, which has no frames to break at, still comes in small pag
 });
 
 test('iterate pages hold every entry once, and diagnostics hold no token', async () => {
-  const { world, server, fleet, poll } = await deployed('B');
+  const { server, fleet, poll } = await deployed('B');
   const agent = server.spawn('shop', 'a');
   for (const text of REPLIES) {
     agent.message('A secret plan.');
@@ -81,7 +80,7 @@ test('iterate pages hold every entry once, and diagnostics hold no token', async
   }
   await poll();
   expect(await pageThrough(fleet.source(server.address), 'shop/agents/a')).toEqual(REPLIES);
-  const report = await diagnose(fleet, allHarnesses(world.machine));
+  const report = await diagnose(fleet);
   expect(report).toContain('connected, with 1 subscription');
   expect(report).not.toMatch(new RegExp(`${TOKEN}|secret plan`));
 });

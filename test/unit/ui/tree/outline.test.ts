@@ -213,3 +213,35 @@ test('projects group a source, the open one first, and old deaths do not bury to
   mirror.showHidden(true);
   expect(mirror.alarming.size).toBe(61);
 });
+
+test('where alarms lapse, old sessions and projects fold away even in a short list', () => {
+  const session = (name: string, project: string, hours: number, facts = {}) =>
+    agent(name, { lapses: true, project, changedAt: NOW - hours * HOUR, ...facts });
+  const buried = session('buried', '/code/attic', 300);
+  const { outline, mirror } = tree(
+    session('today', '/code/shop', 1),
+    session('last week', '/code/shop', 170),
+    session('dead', '/code/api', 50, { debt: { shape: 'mail' } }),
+    session('here', '/code/open', 200),
+    session('forgotten', '/code/cellar', 100),
+    buried,
+  );
+  expect(outline().slice(1)).toEqual([
+    '  open',
+    '    1 older agent',
+    '  api | 1 needs you',
+    '    dead | no driver · 2 d | !○',
+    '      Message has no driver',
+    '      Nothing on disk says why.',
+    '  shop',
+    '    today | resting · 1 h | ○',
+    '    1 older agent',
+    '  2 older projects',
+  ]);
+  expect(pathTo(buried, mirror, OPTIONS).map(({ kind }) => kind)).toEqual([
+    'source',
+    'old-projects',
+    'project',
+    'agent',
+  ]);
+});

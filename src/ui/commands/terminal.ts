@@ -1,0 +1,24 @@
+import * as vscode from 'vscode';
+import type { TerminalCommand } from '../../core/model/actions';
+import type { Agent } from '../../core/model/vocabulary';
+import { oneLine } from '../../core/wording/text';
+import { environmentOf } from '../configuration';
+import { withoutIcons } from '../escape';
+import { confirm } from './prompts';
+
+/** Opens a terminal that runs the agent's own program. No shell reads the arguments. */
+export async function openInTerminal(
+  agent: Agent,
+  { program, args, cwd, env, consent }: TerminalCommand,
+): Promise<void> {
+  if (consent && !(await confirm(consent.question, consent.detail, consent.verb))) return;
+  vscode.window
+    .createTerminal({
+      name: withoutIcons(oneLine(agent.name, 40)),
+      shellPath: program,
+      shellArgs: args,
+      cwd,
+      env: { ...environmentOf(agent.harness), ...env },
+    })
+    .show();
+}

@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest';
+import type { Outcome } from '../../../../src/core/model/outcome';
+import { batchRequest, reviveAll } from '../../../../src/core/revive/batch';
+import type { RevivalRequest } from '../../../../src/core/revive/plan';
+import { deliveryOf, sendingNote } from '../../../../src/core/revive/preview';
+import { revive } from '../../../../src/core/revive/send';
+import { ScriptedHarness } from '../../../support/scripted-harness';
+import { NO_PROMPTS, World } from '../../../support/world';
+
+const DEAD = { debt: { shape: 'mail' } } as const;
+const childOf = (root: string, reference: string) => ({ parent: root, relay: { root, reference } });
+
+async function family(rootFacts = {}) {
+  const world = new World();
+  const harness = new ScriptedHarness(world);
+  harness.put('root', rootFacts);
+  harness.put('audit', { ...DEAD, ...childOf('root', '/root/audit') });
+  harness.put('tests', { ...DEAD, ...childOf('root', '/root/tests') });
+  harness.put('done', childOf('root', '/root/done'));
+  harness.put('other', DEAD);
+  harness.put('stranger', { ...DEAD, ...childOf('other', '/root/stranger') });
+  const agents = await harness.verdicts();
+  const { fleet, location: source } = harness;
+  const send = (id: string, more: Partial<RevivalRequest> = {}) =>
+    revive(
+      fleet,
+      { source, id, text: 'Go on.', startedAt: world.clock.now(), ...more },
+      NO_PROMPTS,
+    );
+  return { world, harness, fleet, source, agents, send };
+}
+
+test('a dead subagent is revived through its root, in a message that names each dead one', async () => {
+  const { harness, fleet, agents, send } = await family();
+  harness.warning = 'Its flags are lost.';
+  expect(await sendingNote(fleet, agents.audit)).toMatch(/goes to root, .* Its flags are lost\.$/);
+  expect(await send('audit')).toMatchObject({ kind: 'revived', sentence: 'root answered.' });
+  expect(harness.sent).toEqual([
+    {
+      id: 'root',
+      text: expect.stringMatching(
+        /^Your subagents \/root\/audit, \/root\/tests did .*\n\nGo on\.$/,
+      ),
+    },
+  ]);
+});
+
+test('a plain message names only its subagent, and is found again after a reload', async () => {
+  const { harness, fleet, agents, send } = await family();
+  await send('done', { isPlainMessage: true });
+  expect(harness.sent).toEqual([
+    { id: 'root', text: 'Pass the message below to your subagent /root/done.\n\nGo on.' },
+  ]);
+  expect(await deliveryOf(fleet, agents.done, 'Go on.', 0)).toBe('delivered');
+});
+
+test('nothing is sent for a subagent that has recovered, or to a root that has a driver', async () => {
+  const driver = { kind: 'alive', streaming: true, pid: 1 } as const;
+  const { harness, send } = await family({ driver });
+  expect(await send('audit')).toMatchObject({ sentence: expect.stringMatching(/^root already/) });
+  harness.put('root');
+  harness.put('audit', { ...DEAD, ...childOf('root', '/root/audit'), driver });
+  expect(await send('audit')).toMatchObject({ sentence: expect.stringMatching(/^audit already/) });
+  harness.put('tests', { ...childOf('root', '/root/tests'), newestEntry: 'new' });
+  expect(await send('tests', { seenEntry: null })).toMatchObject({ reason: 'recovered' });
+  expect(harness.sent).toEqual([]);
+});
+
+test('Revive All sends a family one message, and gives each member the outcome', async () => {
+  const { world, harness, fleet, agents } = await family(DEAD);
+  const outcomes: Record<string, Outcome> = {};
+  await reviveAll([agents.root, agents.audit, agents.tests, agents.other], {
+    revive: (agent) => revive(fleet, batchRequest(agent, 'Go on.', world.clock.now()), NO_PROMPTS),
+    cancelled: new AbortController().signal,
+    report: ({ id }, outcome) => (outcomes[id] = outcome),
+  });
+  expect(harness.sent.toSorted((a, b) => a.id.localeCompare(b.id))).toEqual([
+    { id: 'other', text: 'Go on.' },
+    { id: 'root', text: expect.stringMatching(/^You were interrupted\. Your subagents /) },
+  ]);
+  const revived = { kind: 'revived' };
+  expect(outcomes).toMatchObject({ root: revived, audit: revived, tests: revived, other: revived });
+});
