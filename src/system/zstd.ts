@@ -1,13 +1,16 @@
-/** Splits zstd data into frames, and decodes them. */
+/** Decodes zstd data, a frame at a time or as a stream. */
 
-import { ZSTDDecoder } from 'zstddec';
+import { ZSTDDecoder } from 'zstddec/stream';
 import { errorMessage } from './errors';
+import { ifReadable } from './files';
 import { RECORD_LIMIT } from './read';
 
 const MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a50;
 const BLOCK_LIMIT = 128 * 1024;
 const [REPEATED_BYTE, COMPRESSED] = [1, 2];
+/** A stream that gives this many empty parts for one piece of input has failed. */
+const STALLED_PARTS = 1000;
 const TOO_BIG = `expands past the limit of ${RECORD_LIMIT / 1024 / 1024} MB`;
 
 /** The decoder could not load, so no compressed log can be read. The log is not at fault. */
@@ -17,7 +20,7 @@ const decoder = new ZSTDDecoder();
 let loading: Promise<void> | undefined;
 let whyUnavailable: string | null = 'it has not been loaded';
 
-/** Loads the reference decoder, which is WebAssembly. A failure is thrown by `decodeFrame`, so plain logs still work. */
+/** Loads the reference decoder, which is WebAssembly. A failure is thrown on decoding, so plain logs still work. */
 export function loadZstd(): Promise<void> {
   return (loading ??= (async () => {
     try {
@@ -83,10 +86,48 @@ export function firstFrame(bytes: Buffer): Frame | null {
 
 export function decodeFrame({ bytes, capacity }: Frame): Uint8Array {
   if (capacity === 0) return new Uint8Array();
-  if (whyUnavailable !== null)
-    throw new DecoderUnavailable(`the zstd decoder cannot run, since ${whyUnavailable}`);
+  requireDecoder();
   // The decoder returns nothing for a frame that is corrupt, or larger than the size given.
   const decoded = decoder.decode(bytes, Math.min(capacity, RECORD_LIMIT));
   if (decoded.length > 0) return decoded;
   throw new Error(`a zstd frame is corrupt${capacity > RECORD_LIMIT ? `, or ${TOO_BIG}` : ''}`);
+}
+
+/** Yields the decoded form of `input` in parts of up to 128 KB, whatever the size of its frames. */
+export function* decodeStream(input: Iterable<Uint8Array>): Generator<Uint8Array> {
+  requireDecoder();
+  const state = { abandoned: false, emptyParts: 0 };
+  function* feed(): Generator<Uint8Array> {
+    for (const bytes of input) {
+      state.emptyParts = 0;
+      yield bytes;
+      if (state.abandoned) return;
+    }
+  }
+  const parts = decoder.decodeStreaming(feed());
+  const next = (): Uint8Array | null => {
+    const part = parts.next();
+    if (part.done) return null;
+    // The decoder does not report an error: it stops taking input, and yields nothing for ever.
+    state.emptyParts = part.value.length > 0 ? 0 : state.emptyParts + 1;
+    if (state.emptyParts > STALLED_PARTS) throw new Error('a zstd frame is corrupt');
+    return part.value;
+  };
+  try {
+    for (let part = next(); part; part = next()) yield part;
+  } catch (error) {
+    const isCutShort = errorMessage(error).startsWith('Incomplete stream');
+    throw isCutShort ? new Error('a zstd frame is cut short') : error;
+  } finally {
+    // The decoder frees its memory only on reaching the end of its input.
+    state.abandoned = true;
+    ifReadable(() => {
+      while (next());
+    });
+  }
+}
+
+function requireDecoder(): void {
+  if (whyUnavailable !== null)
+    throw new DecoderUnavailable(`the zstd decoder cannot run, since ${whyUnavailable}`);
 }

@@ -1,4 +1,4 @@
-/** Spares a start-up from reading old logs again, for a format that cannot be read tail first. */
+/** Spares a start-up from reading old logs again, where their ends alone cannot be read. */
 
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';

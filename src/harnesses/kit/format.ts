@@ -51,7 +51,7 @@ export interface FolderEntry {
   depth: number;
 }
 
-/** How the middle of a plain log is left unread. A compressed log is always read whole. */
+/** How the middle of a log is left unread. That of a compressed log is decoded, but not parsed. */
 export interface TailFirst<F extends Fold> {
   /** Whether the fold needs another row from the start of the log. Without this it gets only the first. */
   needsMoreHead?(fold: F): boolean;

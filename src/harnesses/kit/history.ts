@@ -14,8 +14,8 @@ import type { JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
 import type { Catalogue } from './catalogue';
 import { blockText } from './entries';
-import type { Fold, LogFile } from './format';
-import { LineReader, parseRow } from './lines';
+import type { Fold, Format, LogFile } from './format';
+import { LineReader, decodedPieces, linesIn, parseRow } from './lines';
 import { eventPage, type LoggedEvent } from './log-page';
 import { readPage, type PagedRow } from './pages';
 import type { Session } from './session';
@@ -23,7 +23,7 @@ import type { Session } from './session';
 /** How a harness's rows are shown. */
 export interface Transcript<F extends Fold> {
   /** Turns one page of rows into entries. `streaming` is a reply that the page ends in the middle of. */
-  entries(rows: Iterable<PagedRow>): { entries: Entry[]; streaming?: string };
+  entries(rows: Iterable<PagedRow>, fold: F): { entries: Entry[]; streaming?: string };
   /** Turns the newest rows into the log page's events. Without this, that page shows the entries. */
   logEvents?(rows: Iterable<PagedRow>): LoggedEvent[];
   /** The messages that wait undelivered, and what the verdict rests on besides the log's path. */
@@ -51,7 +51,8 @@ export class SessionHistory<F extends Fold> implements History {
     const session = this.catalogue.require(id);
     const { rows } = readPage(session);
     const events =
-      this.transcript.logEvents?.(rows) ?? this.transcript.entries(rows).entries.map(eventOf);
+      this.transcript.logEvents?.(rows) ??
+      this.transcript.entries(rows, session.fold).entries.map(eventOf);
     const problem = session.problem?.text ?? null;
     return Promise.resolve(eventPage(this.nameOf(id), pathOf(session), events, problem));
   }
@@ -59,7 +60,7 @@ export class SessionHistory<F extends Fold> implements History {
   inspect(id: string): Promise<Inspection> {
     const session = this.catalogue.require(id);
     const { rows, older } = readPage(session);
-    const { entries, streaming } = this.transcript.entries(rows);
+    const { entries, streaming } = this.transcript.entries(rows, session.fold);
     const { queued = [], evidence = [] } = this.transcript.details?.(session) ?? {};
     return Promise.resolve({
       entries,
@@ -71,8 +72,9 @@ export class SessionHistory<F extends Fold> implements History {
   }
 
   olderEntries(id: string, before: number): Promise<TranscriptPage> {
-    const { rows, older } = readPage(this.catalogue.require(id), before);
-    return Promise.resolve({ entries: this.transcript.entries(rows).entries, older });
+    const session = this.catalogue.require(id);
+    const { rows, older } = readPage(session, before);
+    return Promise.resolve({ entries: this.transcript.entries(rows, session.fold).entries, older });
   }
 
   usage(id: string): Promise<UsagePoint[]> {
@@ -81,7 +83,7 @@ export class SessionHistory<F extends Fold> implements History {
     if (!read) {
       const usage = this.transcript.createUsageFold?.(fold);
       if (!usage || !file) return Promise.resolve([]);
-      read = this.createUsageReader(file, usage, format.badLines === 'skip');
+      read = this.createUsageReader(file, usage, format);
       this.usageReaders.set(fold, read);
     }
     return read();
@@ -91,17 +93,19 @@ export class SessionHistory<F extends Fold> implements History {
   private createUsageReader(
     file: LogFile,
     usage: UsageFold,
-    skipsBadLines: boolean,
+    { badLines, tailFirst }: Format<F>,
   ): () => Promise<UsagePoint[]> {
     const reader = new LineReader(file);
+    // Such a log may be one frame of any size. It is read once, since a change gives it a new fold.
+    const decoded = tailFirst && file.compressed ? decodedBatches(file.path) : null;
     const oneAtATime = pLimit(1);
     let isCorrupt = false;
     const readOn = async (): Promise<void> => {
       const pace = pacer();
-      for (const lines of isCorrupt ? [] : reader.batches()) {
+      for (const lines of isCorrupt ? [] : (decoded ?? reader.batches())) {
         for (const row of lines.map(parseRow)) {
           if (typeof row !== 'string') usage.take(row);
-          else isCorrupt = !skipsBadLines;
+          else isCorrupt = badLines !== 'skip';
           if (isCorrupt) return;
         }
         await pace();
@@ -115,6 +119,10 @@ export class SessionHistory<F extends Fold> implements History {
       return usage.points;
     };
   }
+}
+
+function* decodedBatches(path: string): Generator<string[]> {
+  for (const piece of decodedPieces(path)) yield linesIn(piece).map(({ text }) => text);
 }
 
 function pathOf<F extends Fold>({ file, path }: Session<F>): string {

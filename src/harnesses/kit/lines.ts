@@ -3,7 +3,7 @@
 import { errorMessage } from '../../system/errors';
 import { isObject, parseJson, type JsonObject } from '../../system/json';
 import { RECORD_LIMIT, decode, readRange, tooLarge, withFile } from '../../system/read';
-import { decodeFrame, firstFrame } from '../../system/zstd';
+import { decodeFrame, decodeStream, firstFrame } from '../../system/zstd';
 import type { LogFile } from './format';
 
 const READ_BYTES = 256 * 1024;
@@ -93,7 +93,7 @@ export class LineReader {
   }
 }
 
-/** A whole line of a plain log, with the offsets of its first byte and of the next line's. */
+/** A whole line of a log, with the offsets of its first byte and of the next line's. */
 export interface Line {
   text: string;
   start: number;
@@ -145,6 +145,53 @@ export function* linesBefore(path: string, ceiling: number, floor = 0): Generato
     if (end !== null) parts.unshift(bytes);
   }
   if (end !== null) yield lineFrom(floor, end, EMPTY);
+}
+
+/** Some whole lines of a compressed log, and the offset of the first in the decoded log. */
+export interface DecodedPiece {
+  bytes: Buffer;
+  start: number;
+}
+
+/** Decodes a compressed log from its start, in bounded memory. A piece is empty within a long line. */
+export function* decodedPieces(path: string): Generator<DecodedPiece> {
+  let start = 0;
+  let partial: Uint8Array[] = [];
+  let partialLength = 0;
+  for (const part of decodeStream(bytesOf(path))) {
+    const cut = part.lastIndexOf(NEWLINE) + 1;
+    const bytes = cut > 0 ? Buffer.concat([...partial, part.subarray(0, cut)]) : EMPTY;
+    if (cut > 0) [partial, partialLength] = [[], 0];
+    partial.push(part.subarray(cut));
+    requireWithinLimit((partialLength += part.length - cut));
+    yield { bytes, start };
+    start += bytes.length;
+  }
+}
+
+/** Returns the lines of a piece. Each is decoded only when its text is asked for. */
+export function linesIn({ bytes, start }: DecodedPiece): Line[] {
+  const lines: Line[] = [];
+  for (let at = 0; at < bytes.length;) {
+    const line = bytes.subarray(at, bytes.indexOf(NEWLINE, at) + 1);
+    lines.push({
+      start: start + at,
+      end: start + (at += line.length),
+      get text() {
+        return decode(line);
+      },
+    });
+  }
+  return lines;
+}
+
+function* bytesOf(path: string): Generator<Buffer> {
+  for (let offset = 0; ;) {
+    const bytes = readBytes(path, offset, 4 * PIECE_BYTES);
+    if (bytes.length === 0) return;
+    offset += bytes.length;
+    yield bytes;
+  }
 }
 
 /** The file was cut short or removed while it was being read backwards. */

@@ -8,18 +8,14 @@ import type { JsonObject } from '../../system/json';
 import type { Log } from '../../system/log';
 import { readRange, withFile } from '../../system/read';
 import { DecoderUnavailable } from '../../system/zstd';
+import { decodeEnds, endsOf, foldEnds, type LogEnds } from './ends';
 import { ENTRIES_PER_PAGE } from './entries';
 import { restoreInto, type FoldCache } from './fold-cache';
-import type { Fold, Format, LogFile, TailFirst } from './format';
-import { FileShrank, LineReader, linesBefore, linesFromStart, parseRow } from './lines';
+import type { Fold, Format, LogFile } from './format';
+import { FileShrank, LineReader, parseRow } from './lines';
 import { unreadable } from './quote';
 
 const FINGERPRINT_BYTES = 64;
-/** A tail-first read stops after the line that crosses one of these. */
-const HEAD_BYTES = 256 * 1024;
-const TAIL_BYTES = 1024 * 1024;
-/** No verdict can be given without a message, so the search for one goes this far back. */
-const MESSAGE_SEARCH_MB = 16;
 /** A log is cached if it is at least this large, and its newest row at least this old. */
 const CACHED_BYTES = 16 * 1024;
 const CACHED_AGE_MS = 24 * 60 * 60_000;
@@ -59,6 +55,8 @@ export class LogReader<F extends Fold> {
   mayRecover = false;
   progress = new Progress();
   private lines: LineReader;
+  /** A compressed log's decoding, while it is paused, and the file's size when that began. */
+  private decoding: { size: number; steps: Generator<void, LogEnds> } | null = null;
   /** The file as it was when it last had a bad row. */
   private whenCorrupt: Stats | null = null;
   /** The file's change token from before it was first read, until it has been read to the end. */
@@ -84,14 +82,19 @@ export class LogReader<F extends Fold> {
       if (rewritten || (this.problem && !this.isStillCorrupt())) this.restart();
       if (this.problem) return true;
       const { tailFirst } = this.format;
-      if (tailFirst && !this.file.compressed && this.lines.offset === 0) this.readEnds(tailFirst);
-      if (!this.readForwards(deadline)) return false;
+      if (tailFirst && this.file.compressed) {
+        if (!this.readCompressedEnds(deadline)) return false;
+      } else {
+        if (tailFirst && this.lines.offset === 0) this.readEnds();
+        if (!this.readForwards(deadline)) return false;
+      }
       if (this.progress.rows === 0 && this.progress.skippedLines > 0)
         throw new Error('none of its lines is a JSON object in UTF-8');
       this.fold.reachedEnd?.(this.lines);
       this.addToCache();
       return true;
     } catch (error) {
+      this.decoding = null;
       if (error instanceof DecoderUnavailable) throw error;
       if (error instanceof FileShrank) {
         this.restart();
@@ -106,7 +109,9 @@ export class LogReader<F extends Fold> {
   }
 
   private restoreFromCache(): boolean {
-    const { cache, file } = this;
+    const { file } = this;
+    // Reading the ends of a plain log costs no more than the cache does.
+    const cache = this.format.tailFirst && !file.compressed ? undefined : this.cache;
     const token = (this.firstToken = cache ? changeToken(statOf(file.path)) : null);
     const state =
       token === null ? undefined : (cache?.get(file.path, token) as CachedState | undefined);
@@ -129,36 +134,27 @@ export class LogReader<F extends Fold> {
   }
 
   /** Folds the first rows and the newest turn, and leaves the reader after the last whole line. */
-  private readEnds(tailFirst: TailFirst<F>): void {
-    const { path } = this.file;
-    let headEnd = 0;
-    for (const { text, end } of linesFromStart(path)) {
-      headEnd = end;
-      const row = this.parse(text);
-      if (row) this.fold.take(row);
-      if (end > HEAD_BYTES || (row && !tailFirst.needsMoreHead?.(this.fold))) break;
-    }
-    if (headEnd === 0) return;
+  private readEnds(): void {
+    this.skipTo(foldEnds(endsOf(this.file), this.format, this.fold, (line) => this.parse(line)));
+  }
 
-    const isStart = tailFirst.findStart();
-    const newestFirst: JsonObject[] = [];
-    let [tailStart, tailEnd] = [headEnd, headEnd];
-    let [foundStart, foundMessage] = [false, false];
-    for (const { text, start, end } of linesBefore(path, statOf(path)?.size ?? 0, headEnd)) {
-      [tailStart, tailEnd] = [start, Math.max(end, tailEnd)];
-      const row = this.parse(text);
-      if (row) {
-        newestFirst.push(row);
-        foundStart = isStart(row);
-        foundMessage ||= this.format.isMessage(row);
-      }
-      if (foundStart || (foundMessage && tailEnd - start > TAIL_BYTES)) break;
-      if (tailEnd - start > MESSAGE_SEARCH_MB * 2 ** 20)
-        throw new Error(`its last ${MESSAGE_SEARCH_MB} MB hold no message`);
-    }
-    if (tailStart > headEnd) tailFirst.skipped?.(this.fold, !foundStart);
-    for (const row of newestFirst.reverse()) this.fold.take(row);
-    this.lines = new LineReader(this.file, tailEnd);
+  /** Like `readEnds`, for a log that must be decoded to reach its end. It starts again if the log grows. */
+  private readCompressedEnds(deadline: number): boolean {
+    const size = statOf(this.file.path)?.size ?? 0;
+    if (size === this.lines.offset) return true;
+    if (this.lines.offset > 0) this.restart();
+    const decoding = (this.decoding ??= { size, steps: decodeEnds(this.file.path) });
+    let step = decoding.steps.next();
+    for (; !step.done; step = decoding.steps.next()) if (performance.now() > deadline) return false;
+    this.decoding = null;
+    foldEnds(step.value, this.format, this.fold, (line) => this.parse(line));
+    this.skipTo(decoding.size);
+    return true;
+  }
+
+  private skipTo(offset: number): void {
+    this.lines = new LineReader(this.file, offset);
+    this.progress.next.offset = offset;
     this.progress.fingerprint = this.readFingerprint();
   }
 
@@ -234,7 +230,7 @@ export class LogReader<F extends Fold> {
   private restart(): void {
     this.fold = this.format.createFold(this.file);
     this.lines = new LineReader(this.file);
-    this.problem = this.whenCorrupt = null;
+    this.problem = this.whenCorrupt = this.decoding = null;
     this.mayRecover = false;
     this.progress = new Progress();
   }

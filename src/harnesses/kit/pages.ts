@@ -1,10 +1,10 @@
 /** Reads a log's rows again, whole or a page at a time. */
 
-import { statOf } from '../../system/files';
 import type { JsonObject } from '../../system/json';
+import { endsOf } from './ends';
 import { ENTRIES_PER_PAGE, pageBefore } from './entries';
 import type { Fold, Format, LogFile } from './format';
-import { LineReader, linesBefore, parseRow } from './lines';
+import { LineReader, parseRow } from './lines';
 import type { PageStart } from './log-reader';
 import type { Session } from './session';
 
@@ -27,7 +27,7 @@ export interface RowPage {
 export function readPage<F extends Fold>(session: Session<F>, before = Infinity): RowPage {
   const { file, format, pageStarts } = session;
   if (!file) return { rows: [], older: null };
-  if (format.tailFirst && !file.compressed) return pageFromEnd(file, format, before);
+  if (format.tailFirst) return pageFromEnd(file, format, before);
   const lines = pageStarts.map(({ line }) => line);
   const { to, older } = pageBefore(lines, before);
   return { rows: rowsOf(file, format, pageStarts[older ?? 0], to), older };
@@ -57,13 +57,12 @@ export function* rowsOf<F extends Fold>(
   }
 }
 
-/** Reads a page of a plain log backwards. `before` and the positions are byte offsets. */
+/** Reads a page backwards. `before` and the positions are byte offsets. */
 function pageFromEnd<F extends Fold>(file: LogFile, format: Format<F>, before: number): RowPage {
   const rows: PagedRow[] = [];
   let [messages, bytes] = [0, 0];
   try {
-    const ceiling = Math.min(before, statOf(file.path)?.size ?? 0);
-    for (const { text, start, end } of linesBefore(file.path, ceiling)) {
+    for (const { text, start, end } of endsOf(file, before).newestFirst()) {
       const row = parseRow(text);
       if (typeof row !== 'string') {
         rows.push({ row, position: start });

@@ -1,0 +1,117 @@
+/** Reads the two ends of a log, plain or compressed, and leaves out the middle. */
+
+import { statOf } from '../../system/files';
+import type { JsonObject } from '../../system/json';
+import type { Fold, Format, LogFile } from './format';
+import {
+  decodedPieces,
+  linesBefore,
+  linesFromStart,
+  linesIn,
+  parseRow,
+  type DecodedPiece,
+  type Line,
+} from './lines';
+
+/** A tail-first read stops after the line that crosses one of these. */
+const HEAD_BYTES = 256 * 1024;
+const TAIL_BYTES = 1024 * 1024;
+/** No verdict can be given without a message, so the search for one goes this far back. */
+const MESSAGE_SEARCH_MB = 16;
+const MESSAGE_SEARCH_BYTES = MESSAGE_SEARCH_MB * 2 ** 20;
+
+/** Of a compressed log, only as many lines are at hand as a tail-first read can ask for. */
+export interface LogEnds {
+  oldestFirst(): Iterable<Line>;
+  /** A line begins at `floor`, and is the last that this gives. */
+  newestFirst(floor?: number): Iterable<Line>;
+}
+
+/** Returns the ends of a log, or of its first `ceiling` bytes once decoded. */
+export function endsOf({ path, compressed }: LogFile, ceiling = Infinity): LogEnds {
+  if (compressed) {
+    const steps = decodeEnds(path, ceiling);
+    for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value;
+  }
+  return {
+    oldestFirst: () => below(ceiling, linesFromStart(path)),
+    newestFirst: (floor) => linesBefore(path, Math.min(ceiling, statOf(path)?.size ?? 0), floor),
+  };
+}
+
+/** Decodes a compressed log and keeps its ends. It yields often, so that the caller can pause. */
+export function* decodeEnds(path: string, ceiling = Infinity): Generator<void, LogEnds> {
+  const head: DecodedPiece[] = [];
+  const tail: DecodedPiece[] = [];
+  for (const piece of decodedPieces(path)) {
+    if (piece.start >= ceiling) break;
+    if (piece.bytes.length > 0) {
+      if (piece.start <= HEAD_BYTES) head.push(piece);
+      tail.push(piece);
+      while (piece.start - (tail[1]?.start ?? Infinity) > MESSAGE_SEARCH_BYTES) tail.shift();
+    }
+    yield;
+  }
+  return {
+    oldestFirst: () => below(ceiling, head.flatMap(linesIn)),
+    *newestFirst(floor = 0) {
+      for (const piece of tail.toReversed())
+        yield* linesIn(piece)
+          .filter(({ start, end }) => start >= floor && end <= ceiling)
+          .reverse();
+    },
+  };
+}
+
+/**
+ * Gives a fold the first rows and the newest turn, and returns the offset after the last whole
+ * line. `parse` returns null for a line that is skipped.
+ */
+export function foldEnds<F extends Fold>(
+  ends: LogEnds,
+  format: Format<F>,
+  fold: F,
+  parse: (line: string) => JsonObject | null = rowOrNull,
+): number {
+  const { tailFirst } = format;
+  let headEnd = 0;
+  for (const { text, end } of ends.oldestFirst()) {
+    headEnd = end;
+    const row = parse(text);
+    if (row) fold.take(row);
+    if (end > HEAD_BYTES || (row && !tailFirst?.needsMoreHead?.(fold))) break;
+  }
+  if (headEnd === 0) return 0;
+
+  const isStart = tailFirst?.findStart();
+  const newestFirst: JsonObject[] = [];
+  let [tailStart, tailEnd] = [headEnd, headEnd];
+  let [foundStart, foundMessage] = [false, false];
+  for (const { text, start, end } of ends.newestFirst(headEnd)) {
+    [tailStart, tailEnd] = [start, Math.max(end, tailEnd)];
+    const row = parse(text);
+    if (row) {
+      newestFirst.push(row);
+      foundStart = isStart?.(row) ?? false;
+      foundMessage ||= format.isMessage(row);
+    }
+    if (foundStart || (foundMessage && tailEnd - start > TAIL_BYTES)) break;
+    if (tailEnd - start > MESSAGE_SEARCH_BYTES)
+      throw new Error(`its last ${MESSAGE_SEARCH_MB} MB hold no message`);
+  }
+  if (tailStart > headEnd) tailFirst?.skipped?.(fold, !foundStart);
+  for (const row of newestFirst.reverse()) fold.take(row);
+  return tailEnd;
+}
+
+function rowOrNull(line: string): JsonObject | null {
+  const row = parseRow(line);
+  return typeof row === 'string' ? null : row;
+}
+
+function* below(ceiling: number, lines: Iterable<Line>): Generator<Line> {
+  for (const line of lines) {
+    if (line.end > ceiling) return;
+    yield line;
+  }
+}
