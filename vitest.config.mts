@@ -37,7 +37,7 @@ export default defineConfig({
           ...TIMEOUTS,
           name: 'real',
           include: ['test/real/**/*.test.ts'],
-          globalSetup: ['test/support/install-dsh.ts'],
+          globalSetup: ['test/support/install-dsh.ts', 'test/support/install-codex.ts'],
           sequence: { groupOrder: 3 },
         },
       },
@@ -45,7 +45,11 @@ export default defineConfig({
         test: {
           name: 'editor',
           include: ['test/editor/**/*.test.ts'],
-          globalSetup: ['test/editor/support/install.ts', 'test/support/install-dsh.ts'],
+          globalSetup: [
+            'test/editor/support/install.ts',
+            'test/support/install-dsh.ts',
+            'test/support/install-codex.ts',
+          ],
           setupFiles: ['test/editor/support/hooks.ts'],
           // An editor and its browser keep two cores busy.
           fileParallelism: false,

@@ -1,9 +1,10 @@
 import type { Harness } from '../core/model/harness';
 import type { Machine } from '../system/machine';
+import { Codex } from './codex';
 import { Dsh } from './dsh';
 import { Iterate } from './iterate';
 import { Litany } from './litany';
 
 export function allHarnesses(machine: Machine): Harness[] {
-  return [new Litany(machine), new Dsh(machine), new Iterate(machine)];
+  return [new Litany(machine), new Dsh(machine), new Codex(machine), new Iterate(machine)];
 }

@@ -94,6 +94,11 @@ export class Catalogue<F extends Fold> {
     return this.byId.values();
   }
 
+  /** The path of every session, including those that another outranks. */
+  paths(): Iterable<string> {
+    return this.byPath.keys();
+  }
+
   /** Returns the id of a session's parent, if that session exists. */
   parentOf(id: string): string | null {
     const parent = this.parents.get(id);

@@ -1,0 +1,90 @@
+import { basename, join } from 'node:path';
+import type { Launch, LocalHarness, Source } from '../../core/model/harness';
+import { oneLine } from '../../core/wording/text';
+import { realPath } from '../../system/files';
+import { parseObject } from '../../system/json';
+import type { Machine } from '../../system/machine';
+import { Catalogue } from '../kit/catalogue';
+import { FoldCache } from '../kit/fold-cache';
+import { SideFile } from '../kit/side-file';
+import { createSource } from '../kit/source';
+import { CodexActions } from './actions';
+import { Bases } from './bases';
+import { Daemon } from './daemon';
+import { explain } from './faults';
+import { FORMAT } from './format';
+import type { Home } from './home';
+import { THREAD_FOLDERS, TITLES, defaultHome, findHomes } from './layout';
+import { CodexLiveness } from './liveness';
+import { observe } from './observe';
+import { locateCodex } from './program';
+import { CodexSender } from './sender';
+import { UsageHistory, detailsOf, entriesOf } from './transcript';
+
+export class Codex implements LocalHarness {
+  readonly name = 'codex';
+  readonly programs = ['codex'];
+  readonly ignoresSharedEnvironment = true;
+
+  constructor(private readonly machine: Machine) {}
+
+  defaultRoots(): string[] {
+    return [defaultHome(this.machine.env)];
+  }
+
+  sourceFolders(root: string): string[] {
+    return THREAD_FOLDERS.map((name) => join(root, name));
+  }
+
+  findProgram(_name: string, launch: Launch): string[] {
+    return locateCodex(launch);
+  }
+
+  sourcesIn(root: string): string[] {
+    return findHomes(root, this.machine.env).map(realPath);
+  }
+
+  /** Returns none, since its threads live in its home, not in the projects they work on. */
+  sourcesNear(): string[] {
+    return [];
+  }
+
+  open(path: string, wake: (() => void) | null): Source {
+    const { machine } = this;
+    const { log, env } = machine;
+    const catalogue = new Catalogue({
+      root: path,
+      format: FORMAT,
+      log,
+      staysOpen: wake !== null,
+      cache: new FoldCache(machine, path),
+    });
+    const titles = new SideFile(join(path, TITLES), titlesIn, log);
+    const daemon = new Daemon(path);
+    const liveness = new CodexLiveness(path, machine, catalogue, daemon);
+    const home: Home = { path, machine, catalogue, daemon, liveness, bases: new Bases(catalogue) };
+    return createSource({
+      label: path === realPath(defaultHome(env)) ? 'Codex' : basename(path),
+      catalogue,
+      liveness,
+      sideFiles: [titles],
+      observe: (thread) => observe(thread, home, titles.values.get(thread.id) || undefined),
+      explain,
+      transcript: {
+        entries: entriesOf,
+        details: (thread) => detailsOf(thread, liveness.holders.of(thread.id)),
+        createUsageFold: () => new UsageHistory(),
+      },
+      sender: new CodexSender(home),
+      actions: new CodexActions(home),
+    });
+  }
+}
+
+/** The last line about a thread wins. */
+function titlesIn(text: string): Map<string, string> {
+  const titles = new Map<string, string>();
+  for (const { id, thread_name: title } of text.split('\n').map(parseObject))
+    if (typeof id === 'string' && typeof title === 'string') titles.set(id, oneLine(title));
+  return titles;
+}

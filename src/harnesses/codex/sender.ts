@@ -1,0 +1,106 @@
+/** Chooses how a message reaches a thread, so that it never gets a second writer or wider permissions. */
+
+import type { Consent } from '../../core/model/actions';
+import { Refusal, type Launch, type Route, type Sender } from '../../core/model/harness';
+import { oneLine } from '../../core/wording/text';
+import { errorMessage } from '../../system/errors';
+import { ifReadable, isDirectory } from '../../system/files';
+import { asObject } from '../../system/json';
+import { queueForHost, resumeDetached, sendThroughDaemon } from './deliver';
+import type { Thread } from './format';
+import { holdersNow, kindOfHolder, type Holder, type Holders } from './holders';
+import type { Home } from './home';
+import { consentFor, pinsOf, requireUnchanged } from './pins';
+import { findCodex } from './program';
+import { reachOf } from './reach';
+import { settingsOf } from './settings';
+
+interface Channel {
+  consent: Consent | undefined;
+  send(text: string): Promise<void>;
+}
+
+export class CodexSender implements Sender {
+  constructor(private readonly home: Home) {}
+
+  /** The channel is found again at the moment of sending, since holders come and go. */
+  async route(id: string, launch: Launch): Promise<Route> {
+    const { path, machine, catalogue, liveness } = this.home;
+    const { consent } = await this.findChannel(catalogue.require(id), liveness.holders, launch);
+    const send = async (text: string): Promise<void> => {
+      const thread = catalogue.require(id);
+      const channel = await this.findChannel(
+        thread,
+        await holdersNow(path, machine, thread),
+        launch,
+      );
+      if (channel.consent && !consent)
+        throw new Refusal('Its permissions have changed meanwhile. Try again.');
+      await channel.send(text);
+    };
+    return { consent, send };
+  }
+
+  warningFor(id: string): string | null {
+    const { catalogue, liveness, bases } = this.home;
+    if (liveness.holders.of(id).length > 0) return null;
+    const turn = ifReadable(() => settingsOf(catalogue.require(id), bases).turn);
+    const { id: profile } = asObject(turn?.active_permission_profile);
+    return typeof profile === 'string' && !profile.startsWith(':')
+      ? `Codex looks up the permission profile “${oneLine(profile, 40)}” by name, so later edits to it apply.`
+      : null;
+  }
+
+  private async findChannel(thread: Thread, holders: Holders, launch: Launch): Promise<Channel> {
+    const { path, machine, catalogue, liveness, bases } = this.home;
+    const { id, fold, problem } = thread;
+    if (problem) throw new Refusal(`${problem.text}.`);
+    const { relay, unreachable } = reachOf(thread, catalogue);
+    if (relay) throw new Refusal('It takes messages only from its root.', { parent: relay.root });
+    if (unreachable) throw new Refusal(unreachable.remedy);
+    const unlocked = holders.of(id).find(({ hasLock }) => !hasLock);
+    if (unlocked)
+      throw new Refusal(
+        `Process ${unlocked.pid} has its rollout open for writing, as an old release of Codex does. Send the message from there.`,
+      );
+    const [holder] = holders.of(id);
+    if (holder) return this.channelOfHost(thread, holder, launch);
+
+    const why = liveness.whyUnknown(thread, holders);
+    if (why !== null)
+      throw new Refusal(`Another process may have this thread: ${why}.`, { terminal: true });
+    const program = findCodex(path, launch);
+    const pins = pinsOf(settingsOf(thread, bases), fold.header?.provider ?? null);
+    if (!isDirectory(pins.cwd)) throw new Refusal(`Its folder, ${oneLine(pins.cwd)}, is gone.`);
+    return {
+      consent: consentFor(pins.turn),
+      send: (text) => resumeDetached(thread, text, { program, pins }, machine),
+    };
+  }
+
+  private async channelOfHost(thread: Thread, holder: Holder, launch: Launch): Promise<Channel> {
+    const { path, machine, liveness, bases, daemon } = this.home;
+    const { id, fold } = thread;
+    const kind = kindOfHolder(holder);
+    if (kind === 'exec')
+      throw new Refusal(
+        `codex exec (process ${holder.pid}) has this thread, and takes no messages. Wait until it ends.`,
+      );
+    const idle = liveness.driverOf(thread).kind !== 'alive';
+    const settings = settingsOf(thread, bases);
+    requireUnchanged(settings);
+    const consent = idle ? consentFor(settings.turn) : undefined;
+    const statuses = await daemon.statuses([id], true).catch((error: unknown) => {
+      throw new Refusal(`Codex's daemon could not be asked about it: ${errorMessage(error)}.`);
+    });
+    if (statuses.has(id)) return { consent, send: (text) => sendThroughDaemon(daemon, id, text) };
+
+    const elsewhere = `Send the message from process ${holder.pid}, which has the thread open.`;
+    if (kind === 'unknown')
+      throw new Refusal(`Its host is not known to take messages. ${elsewhere}`);
+    if (fold.turn?.end?.kind === 'aborted')
+      throw new Refusal(`Codex holds queued messages back after an interrupted turn. ${elsewhere}`);
+    const program = findCodex(path, launch);
+    return { consent, send: (text) => queueForHost(thread, text, { program, idle }, machine) };
+  }
+}
