@@ -37,7 +37,11 @@ export default defineConfig({
           ...TIMEOUTS,
           name: 'real',
           include: ['test/real/**/*.test.ts'],
-          globalSetup: ['test/support/install-dsh.ts', 'test/support/install-codex.ts'],
+          globalSetup: [
+            'test/support/install-dsh.ts',
+            'test/support/install-claude.ts',
+            'test/support/install-codex.ts',
+          ],
           sequence: { groupOrder: 3 },
         },
       },
@@ -48,6 +52,7 @@ export default defineConfig({
           globalSetup: [
             'test/editor/support/install.ts',
             'test/support/install-dsh.ts',
+            'test/support/install-claude.ts',
             'test/support/install-codex.ts',
           ],
           setupFiles: ['test/editor/support/hooks.ts'],

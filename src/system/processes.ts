@@ -20,6 +20,10 @@ export interface ProcessTable {
   cwdOf(pid: number): string | null;
   /** In epoch milliseconds. */
   startTimeOf(pid: number): number | null;
+  /** Its start as the system words it, which no later process with its id shares. Null where that is not told. */
+  startStampOf(pid: number): Promise<string | null>;
+  /** Its exact arguments, program first. Null where they cannot be told apart. */
+  argvOf(pid: number): string[] | null;
   /** The addresses, as `host:port`, at which it can be reached from here over loopback. */
   loopbackAddresses(pid: number): Promise<string[]>;
 }
@@ -63,7 +67,7 @@ class ProcTable implements ProcessTable {
       const known = earlier.get(pid) ?? { argv: [], readings: 0 };
       if (fresh || known.readings++ < READINGS_TO_SETTLE) {
         const mine = statOf(`/proc/${pid}`)?.uid === process.getuid?.();
-        known.argv = mine ? (readProcessFile(pid, 'cmdline') ?? '').split('\0').slice(0, -1) : [];
+        known.argv = (mine && this.argvOf(pid)) || [];
       }
       this.seen.set(pid, known);
     }
@@ -82,8 +86,16 @@ class ProcTable implements ProcessTable {
   }
 
   startTimeOf(pid: number): number | null {
-    const ticks = Number(readProcessFile(pid, 'stat')?.split(') ').at(-1)?.split(' ')[START_FIELD]);
+    const ticks = Number(startTicksOf(pid));
     return ticks ? Date.now() - uptime() * 1000 + ticks * MS_PER_TICK : null;
+  }
+
+  startStampOf(pid: number): Promise<string | null> {
+    return Promise.resolve(startTicksOf(pid));
+  }
+
+  argvOf(pid: number): string[] | null {
+    return readProcessFile(pid, 'cmdline')?.split('\0').slice(0, -1) ?? null;
   }
 
   loopbackAddresses(pid: number): Promise<string[]> {
@@ -104,6 +116,10 @@ class ProcTable implements ProcessTable {
       }),
     );
   }
+}
+
+function startTicksOf(pid: number): string | null {
+  return readProcessFile(pid, 'stat')?.split(') ').at(-1)?.split(' ')[START_FIELD] ?? null;
 }
 
 /** For systems with no `/proc`. `ps` joins words with spaces, so a path that holds one is split. */
@@ -129,6 +145,18 @@ class PsTable implements ProcessTable {
     return null;
   }
 
+  async startStampOf(pid: number): Promise<string | null> {
+    const env = { ...this.env, LC_ALL: 'C', TZ: 'UTC' };
+    const lines = await this.output('ps', ['-o', 'lstart=', '-p', String(pid)], env).catch(
+      () => [],
+    );
+    return lines[0]?.trim() ?? null;
+  }
+
+  argvOf(): null {
+    return null;
+  }
+
   cwdOf(): null {
     return null;
   }
@@ -150,8 +178,8 @@ class PsTable implements ProcessTable {
     );
   }
 
-  private async output(name: string, args: readonly string[]): Promise<string[]> {
-    const { stdout } = await runSystemTool(name, args, { env: this.env, timeoutMs: 10_000 });
+  private async output(name: string, args: readonly string[], env = this.env): Promise<string[]> {
+    const { stdout } = await runSystemTool(name, args, { env, timeoutMs: 10_000 });
     return stdout.split('\n').filter((line) => line !== '');
   }
 }

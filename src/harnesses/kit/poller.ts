@@ -20,7 +20,7 @@ export interface PollerParts<F extends Fold> {
   catalogue: Catalogue<F>;
   liveness: Liveness;
   /** A change to a session's value has that session and its descendants observed again. */
-  sideFiles?: readonly SideFile<unknown>[];
+  sideFiles?: readonly Pick<SideFile<unknown>, 'refresh'>[];
   /** How far a log can trail its driver. */
   lagMs?: number;
   /** Puts a session in the common vocabulary, through `observationOf`. */

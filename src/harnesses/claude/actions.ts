@@ -1,0 +1,85 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import {
+  DONE,
+  RESUME_IN_TERMINAL,
+  STOP,
+  type ActionRequest,
+  type ActionResult,
+  type TerminalCommand,
+} from '../../core/model/actions';
+import { Refusal, type ActionRunner, type Launch } from '../../core/model/harness';
+import { pollUntil } from '../../system/clock';
+import { homeOf, stateDirectory } from '../../system/paths';
+import { isRunning } from '../../system/processes';
+import type { SessionFold } from './fold';
+import { jobIdOf } from './jobs';
+import { partsOfFlag } from './launch-flags';
+import { Pins } from './pins';
+import { Program } from './program';
+import type { Holder } from './registry';
+import type { Parts } from './sender';
+import type { Windows } from './windows';
+
+const STOP_TIMEOUT_MS = 20_000;
+
+/** Stops a session, opens it in a terminal, or asks for its context window. */
+export class ClaudeActions implements ActionRunner {
+  constructor(
+    private readonly parts: Parts,
+    private readonly windows: Windows,
+  ) {}
+
+  async run({ action, agent }: ActionRequest, launch: () => Launch): Promise<ActionResult> {
+    const { home, catalogue } = this.parts;
+    const { fold } = catalogue.require(agent ?? '');
+    const program = (): Program => new Program(home, launch());
+    if (action === RESUME_IN_TERMINAL.id)
+      return { kind: 'terminal', command: await this.terminalCommand(fold, program()) };
+    if (action === STOP.id) await this.stop(fold, program);
+    else await this.windows.ask(fold, program());
+    return DONE;
+  }
+
+  private async terminalCommand(fold: SessionFold, program: Program): Promise<TerminalCommand> {
+    const { home, launchFlags } = this.parts;
+    const holder = await this.parts.liveness.soleHolderOf(fold);
+    if (holder && holder.mode !== 'background')
+      throw new Refusal(`It is open in process ${holder.pid} already.`);
+    const pins = new Pins(fold, home, launchFlags);
+    const command = { program: program.path, cwd: pins.cwd, env: program.homeEnv };
+    return holder
+      ? { ...command, args: ['attach', jobOf(holder, fold)] }
+      : {
+          ...command,
+          args: pins.forTerminal().map((word) => this.withoutSecrets(word, fold)),
+          consent: pins.consent,
+        };
+  }
+
+  /** Moves inline settings to a private file, since a terminal command may be printed. */
+  private withoutSecrets(word: string, { id }: SessionFold): string {
+    const { name, value } = partsOfFlag(word);
+    if (name !== '--settings' || value === undefined || isAbsolute(value)) return word;
+    const path = join(stateDirectory(this.parts.machine.env), 'claude-runs', `${id}.json`);
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    writeFileSync(path, value, { mode: 0o600 });
+    return `${name}=${path}`;
+  }
+
+  /** A print run takes SIGINT as Ctrl-C, and records an interrupt. Any other host would quit altogether. */
+  private async stop(fold: SessionFold, program: () => Program): Promise<void> {
+    const { clock, env } = this.parts.machine;
+    const holder = await this.parts.liveness.soleHolderOf(fold);
+    if (!holder) return;
+    if (holder.mode === 'other') throw new Refusal('Stop it where Claude Code is running.');
+    if (holder.mode === 'print') process.kill(holder.pid, 'SIGINT');
+    else await program().output(['stop', jobOf(holder, fold)], homeOf(env));
+    if (!(await pollUntil(clock, STOP_TIMEOUT_MS, () => !isRunning(holder.pid))))
+      throw new Refusal(`Process ${holder.pid} was told to stop, and is still running.`);
+  }
+}
+
+function jobOf({ jobId }: Holder, { id }: SessionFold): string {
+  return jobId !== null && /^\w+$/.test(jobId) ? jobId : jobIdOf(id);
+}

@@ -1,0 +1,76 @@
+import { oneLine } from '../../core/wording/text';
+import { asString, type JsonObject } from '../../system/json';
+import type { Fold } from '../kit/format';
+import type { Session } from '../kit/session';
+import { idOf, partsOf } from './layout';
+import { kindOf, modelOf, replyIdOf, timeOf, tokensOf, typedText, type EntryKind } from './rows';
+import { Turn } from './turn';
+
+export type ClaudeSession = Session<SessionFold>;
+
+/** What a verdict needs of one transcript. */
+export class SessionFold implements Fold {
+  readonly id: string;
+  readonly parentId: string | null;
+  changedAt = 0;
+  /** The folder that it began in. Later rows follow the shell's `cd`. */
+  cwd: string | null = null;
+  /** The folder that it has moved to, as on entering a worktree. */
+  relocatedTo: string | null = null;
+  /** Its first prompt. */
+  goal: string | null = null;
+  customTitle: string | null = null;
+  aiTitle: string | null = null;
+  /** The release that wrote its newest entry. */
+  version: string | null = null;
+  /** A background job wrote its newest entry. */
+  inBackground = false;
+  newestEntry: string | null = null;
+  newestReply: string | null = null;
+  model: string | null = null;
+  tokens: number | null = null;
+  turn = new Turn();
+
+  constructor(readonly path: string) {
+    this.id = idOf(path);
+    const { root, agent } = partsOf(this.id);
+    this.parentId = agent === null ? null : root;
+  }
+
+  take(row: JsonObject): void {
+    const at = (this.changedAt = timeOf(row) ?? this.changedAt);
+    this.cwd ??= asString(row.cwd);
+    const kind = kindOf(row);
+    if (kind === null) this.takeOther(row, at);
+    else this.takeEntry(row, kind, at);
+  }
+
+  private takeEntry(row: JsonObject, kind: EntryKind, at: number): void {
+    if (kind === 'message') {
+      this.goal ??= oneLine(typedText(row), 1000);
+      this.turn = new Turn(at, this.turn);
+    }
+    if (kind === 'reply') {
+      this.newestReply = replyIdOf(row);
+      this.model = modelOf(row);
+      this.tokens = tokensOf(row).prompt;
+    }
+    this.newestEntry = asString(row.uuid) ?? `${kind}@${at}`;
+    this.version = asString(row.version);
+    this.inBackground = row.sessionKind === 'bg';
+    this.turn.takeEntry(row, kind, at);
+  }
+
+  private takeOther(row: JsonObject, at: number): void {
+    if (row.type === 'custom-title') this.customTitle = titleOf(row.customTitle);
+    if (row.type === 'ai-title') this.aiTitle = titleOf(row.aiTitle);
+    if (row.type === 'relocated') this.relocatedTo = asString(row.relocatedCwd);
+    // The size that a compaction records leaves out the system prompt and the tools.
+    if (row.subtype === 'compact_boundary') this.tokens = null;
+    this.turn.takeOther(row, at);
+  }
+}
+
+export function titleOf(value: unknown): string | null {
+  return oneLine(asString(value) ?? '') || null;
+}

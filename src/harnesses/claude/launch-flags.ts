@@ -1,0 +1,107 @@
+/** The flags that restrict a run. A resume forgets them, so those that were seen are kept and repeated. */
+
+import { join, resolve } from 'node:path';
+import { errorMessage } from '../../system/errors';
+import { asArray, asCount, asString, parseObject } from '../../system/json';
+import { warnOnce } from '../../system/log';
+import type { Machine } from '../../system/machine';
+import { stateDirectory } from '../../system/paths';
+import { Store } from '../../system/store';
+import type { Hold } from './registry';
+
+/** How many values each takes. */
+const RESTRICTING = new Map([
+  ['--disallowedTools', Infinity],
+  ['--disallowed-tools', Infinity],
+  ['--tools', Infinity],
+  ['--settings', 1],
+  ['--setting-sources', 1],
+  ['--max-turns', 1],
+  ['--max-budget-usd', 1],
+  ['--restricted', 0],
+  ['--strict-mcp-config', 0],
+]);
+
+/**
+ * Picks the restricting flags out of arguments that were given in `cwd`. Each value comes as its own
+ * `--name=value`, so that none can be taken for a flag or a prompt.
+ */
+export function restrictingFlags(args: readonly string[], cwd: string): string[] {
+  const flags: string[] = [];
+  for (let at = 0; at < args.length && args[at] !== '--'; at++) {
+    const { name, value } = partsOfFlag(args[at] ?? '');
+    const count = RESTRICTING.get(name);
+    if (count === 0) flags.push(name);
+    if (!count) continue;
+    const values = [value ?? args[++at]];
+    while (value === undefined && count > 1 && !/^-./.test(args[at + 1] ?? '--'))
+      values.push(args[++at]);
+    for (const one of values.filter((each) => each !== undefined)) {
+      const isPath = name === '--settings' && !one.trimStart().startsWith('{');
+      flags.push(`${name}=${isPath ? resolve(cwd, one) : one}`);
+    }
+  }
+  return flags;
+}
+
+export function partsOfFlag(word: string): { name: string; value: string | undefined } {
+  const [, name = '', value] = /^([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
+  return { name, value };
+}
+
+/** Keeps the flags of each session's newest driver. Inline settings can hold secrets, so none is logged. */
+export class LaunchFlags {
+  private readonly store: Store;
+  /** The sessions and processes that have been looked at, and still run. */
+  private seen = new Set<string>();
+
+  constructor(
+    private readonly home: string,
+    private readonly machine: Machine,
+  ) {
+    this.store = new Store(join(stateDirectory(machine.env), 'claude-launch-flags.json'));
+  }
+
+  /** Records the flags of the holders that are new. A background job keeps its own. */
+  async note(holds: ReadonlyMap<string, Hold>): Promise<void> {
+    const earlier = this.seen;
+    this.seen = new Set();
+    const records = new Map<string, string>();
+    for (const [id, { holders }] of holds) {
+      for (const { pid, startedAt, cwd, mode } of holders) {
+        const key = [id, pid, startedAt].join();
+        this.seen.add(key);
+        const argv = earlier.has(key) ? null : this.machine.processes.argvOf(pid);
+        if (mode === 'background' || !argv || cwd === null || wasOverwritten(argv)) continue;
+        const flags = restrictingFlags(argv.slice(1), cwd);
+        records.set(this.keyOf(id), JSON.stringify({ startedAt, flags }));
+      }
+    }
+    if (records.size === 0) return;
+    try {
+      await this.store.update((entries) =>
+        records.forEach((record, key) => entries.set(key, record)),
+      );
+    } catch (error) {
+      warnOnce(this.machine.log, `Launch flags cannot be remembered: ${errorMessage(error)}`);
+    }
+  }
+
+  /** Returns the flags of the last driver that was seen, and when it started. Throws if they cannot be read. */
+  recall(id: string): { flags: string[]; startedAt: number } | null {
+    const record = this.store.read().get(this.keyOf(id));
+    if (record === undefined) return null;
+    const { flags, startedAt } = parseObject(record);
+    const words = asArray(flags).flatMap((word) => asString(word) ?? []);
+    return { flags: restrictingFlags(words, '/'), startedAt: asCount(startedAt) ?? 0 };
+  }
+
+  private keyOf(id: string): string {
+    return `${this.home}#${id}`;
+  }
+}
+
+/** Old releases write their name over their arguments, which leaves a run of empty ones. */
+function wasOverwritten(argv: readonly string[]): boolean {
+  return argv.length !== 1 && argv.slice(1).every((word) => word === '');
+}

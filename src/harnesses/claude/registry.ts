@@ -1,0 +1,167 @@
+/** Claude Code's register of its processes: `sessions/<pid>.json` names the session that each has open. */
+
+import { basename, join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { errorMessage } from '../../system/errors';
+import { changeTokenOfPaths, listNames, statOf } from '../../system/files';
+import { asCount, asString, type JsonObject } from '../../system/json';
+import { RoundRobin } from '../../system/pace';
+import { isRunning, type ProcessTable } from '../../system/processes';
+import { proveProcess, type Proof } from './proof';
+import { StatusFile } from './status-file';
+
+/** The `.key` beside each entry is a secret, and is never opened. */
+const ENTRY_NAME = /^\d+\.json$/;
+/** Killed processes leave their entries for good, so those are checked a few at a time. */
+const DEAD_IN_TURN = 10;
+/** A new entry that is not whole is read again after each of these pauses, before it casts doubt. */
+const REREAD_MS = [10, 40, 150];
+
+/** A live process that has a session open. */
+export interface Holder {
+  pid: number;
+  startedAt: number;
+  cwd: string | null;
+  /** `busy`, `waiting`, `shell` or `idle`. Null in old releases, and at first in all. */
+  status: string | null;
+  waitingFor: string | null;
+  socket: string | null;
+  /** The background job that it works for. */
+  jobId: string | null;
+  mode: 'background' | 'print' | 'other';
+}
+
+/** What the registry says of one session. */
+export interface Hold {
+  holders: Holder[];
+  /** Why some other process may have it. */
+  doubt: string | null;
+}
+
+interface Entry {
+  pid: number;
+  file: StatusFile;
+  proof: Proof;
+}
+
+export class Registry {
+  /** By session id. A session that is not here has no process, unless `doubt` is set. */
+  holds: ReadonlyMap<string, Hold> = new Map();
+  /** Why any session at all may have a process. */
+  doubt: string | null = null;
+  private readonly entries = new Map<string, Entry>();
+  private readonly inTurn = new RoundRobin(this.entries, DEAD_IN_TURN);
+  private whyUnlisted: string | null = null;
+  private token = '';
+
+  constructor(
+    private readonly folder: string,
+    private readonly processes: ProcessTable,
+  ) {}
+
+  /** Finds out afresh. With `thorough`, it looks at every entry, even of processes that had died. */
+  async refresh(thorough: boolean): Promise<void> {
+    const relisted = this.list();
+    const inTurn = new Set(this.inTurn.next());
+    let changed = relisted;
+    for (const [name, entry] of this.entries)
+      if (thorough || relisted || entry.proof !== 'dead' || inTurn.has(name))
+        changed = (await this.check(entry)) || changed;
+    if (changed) this.summarise();
+  }
+
+  isRegistered(pid: number): boolean {
+    return (this.entries.get(`${pid}.json`)?.proof ?? 'dead') !== 'dead';
+  }
+
+  /** When the newest process that left an entry for a session started, or 0. */
+  lastStartOf(id: string): number {
+    const entries = [...this.entries.values()].filter(({ file }) => file.value.sessionId === id);
+    return Math.max(0, ...entries.map(({ file }) => asCount(file.value.startedAt) ?? 0));
+  }
+
+  /** Lists the folder again if it has changed, and returns whether it did so. */
+  private list(): boolean {
+    const token = changeTokenOfPaths([this.folder]);
+    if (token === this.token && this.whyUnlisted === null) return false;
+    this.token = token;
+    try {
+      const names = new Set(listNames(this.folder)?.filter((name) => ENTRY_NAME.test(name)));
+      for (const name of this.entries.keys()) if (!names.has(name)) this.entries.delete(name);
+      for (const name of [...names].filter((one) => !this.entries.has(one))) {
+        const file = new StatusFile(join(this.folder, name));
+        this.entries.set(name, { pid: parseInt(name), file, proof: 'dead' });
+      }
+      this.whyUnlisted = null;
+    } catch (error) {
+      this.whyUnlisted = `its list of processes cannot be read (${errorMessage(error)})`;
+    }
+    return true;
+  }
+
+  /** Returns whether the entry or its process has changed. */
+  private async check(entry: Entry): Promise<boolean> {
+    const { pid, file, proof } = entry;
+    if (!file.refresh()) {
+      if (proof === 'dead' || proof === 'elsewhere' || isRunning(pid)) return false;
+      entry.proof = 'dead';
+      return true;
+    }
+    // A live process that is caught rewriting its entry is still what it was.
+    if (file.fragment !== null && proof === 'alive' && isRunning(pid)) return false;
+    for (const pause of REREAD_MS) {
+      if (file.fragment === null || !isRunning(pid)) break;
+      await setTimeout(pause);
+      file.refresh();
+    }
+    if (file.fragment !== null) file.value = {};
+    const writtenAt = asCount(file.value.startedAt) ?? statOf(file.path)?.mtimeMs ?? null;
+    entry.proof = await proveProcess({ ...file.value, pid }, writtenAt, this.processes);
+    // The process removed its entry as it was exiting.
+    if (writtenAt === null) entry.proof = 'dead';
+    return true;
+  }
+
+  private summarise(): void {
+    const holds = new Map<string, Hold>();
+    this.doubt = this.whyUnlisted;
+    for (const { pid, file, proof } of this.entries.values()) {
+      const { value, fragment, path } = file;
+      if (proof === 'dead' || value.spare === true || value.parkedJobId) continue;
+      const named = asString(value.sessionId);
+      const id = named ?? /"sessionId": ?"([\w-]+)"/.exec(fragment ?? '')?.[1];
+      const doubt =
+        named === null
+          ? `${basename(path)} in its list of processes cannot be read`
+          : DOUBTS[proof];
+      if (id === undefined) {
+        this.doubt ??= doubt;
+        continue;
+      }
+      const hold = holds.get(id) ?? { holders: [], doubt: null };
+      if (doubt === null) hold.holders.push(holderOf(pid, value));
+      else hold.doubt = doubt;
+      holds.set(id, hold);
+    }
+    this.holds = holds;
+  }
+}
+
+const DOUBTS = {
+  alive: null,
+  elsewhere: 'a process in another container or on another machine opened it',
+  unproven: 'the id of its process is in use, and this system does not tell by whom',
+};
+
+function holderOf(pid: number, entry: JsonObject): Holder {
+  return {
+    pid,
+    startedAt: asCount(entry.startedAt) ?? 0,
+    cwd: asString(entry.cwd),
+    status: asString(entry.status),
+    waitingFor: asString(entry.waitingFor),
+    socket: asString(entry.messagingSocketPath),
+    jobId: asString(entry.jobId),
+    mode: entry.kind === 'bg' ? 'background' : entry.entrypoint === 'sdk-cli' ? 'print' : 'other',
+  };
+}
