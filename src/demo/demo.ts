@@ -4,6 +4,8 @@ import { rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { DemoSettings } from '../core/model/settings';
+import { buildClaudeHome } from './claude';
+import { buildCodexHome } from './codex';
 import { buildHome } from './dsh/home';
 import { installStandIn } from './install';
 import { requireLocks } from './litany/lock';
@@ -11,7 +13,7 @@ import { endStandIns, jobArguments } from './litany/processes';
 
 /** A file that is written last, so a demo that has it is complete. */
 const BUILT = 'built';
-const DSH_HOME = 'workbench';
+const HOMES = { dsh: 'workbench', claude: 'Claude Code', codex: 'Codex' };
 
 export interface DemoOptions {
   /** A folder for the demo alone. Whatever it holds is removed. */
@@ -33,7 +35,10 @@ export async function startDemo({ directory, standIn }: DemoOptions): Promise<De
     const reason = (error as { stderr?: string }).stderr?.trim() || String(error);
     throw new Error(`The demo could not be built. ${reason}`, { cause: error });
   }
-  buildHome(resolve(directory, DSH_HOME), resolve(directory, 'projects'));
+  const projects = resolve(directory, 'projects');
+  buildHome(resolve(directory, HOMES.dsh), projects);
+  buildClaudeHome(resolve(directory, HOMES.claude), projects);
+  buildCodexHome(resolve(directory, HOMES.codex), projects);
   await writeFile(resolve(directory, BUILT), '');
   return settingsOf({ directory, standIn });
 }
@@ -47,8 +52,10 @@ export function findDemo(options: DemoOptions): DemoSettings | null {
 function settingsOf({ directory, standIn }: DemoOptions): DemoSettings {
   const install = (name: string): string =>
     installStandIn(resolve(directory, 'bin'), standIn(name), name);
+  // A demo that an earlier release built has fewer homes.
+  const homes = Object.values(HOMES).map((name) => resolve(directory, name));
   return {
-    roots: [workspaceIn(directory), resolve(directory, DSH_HOME)],
+    roots: [workspaceIn(directory), ...homes.filter((home) => existsSync(home))],
     executables: { litany: install('litany'), dsh: install('dsh') },
   };
 }

@@ -21,14 +21,15 @@ test('the welcome view says where it looked', async ({ window }) => {
   expect(await window.welcomeText()).toMatch(/Foundling looked in[^]*Add Folder…/);
 });
 
-test('the demo shows three harnesses, and agents that work, wait and were refused', async ({
+test('the demo shows five harnesses, and agents that work, wait and were refused', async ({
   window,
 }) => {
   await window.clickInView('Try the Demo');
   await withDemo(window, async () => {
     const facts = async () =>
       (await window.rows()).map(({ description }) => description).join('\n');
-    await expect.poll(facts).toMatch(/litany demo[^]*dsh demo[^]*iterate demo/);
+    for (const harness of ['litany', 'dsh', 'iterate', 'claude', 'codex'])
+      await expect.poll(facts).toContain(`${harness} demo`);
     for (const fact of [/call held/, /sign-in refused/, /(working|streaming) · \d+%/])
       await expect.poll(facts).toMatch(fact);
   });
