@@ -9,6 +9,9 @@ import { isFromModel, kindOf, roleOf } from './rows';
 
 export type Thread = Session<ThreadFold>;
 
+/** Some 50 KB of instructions and tool definitions come before the first prompt. */
+const BOILERPLATE = /"role":"developer"|"type":"world_state"/;
+
 export const FORMAT: Format<ThreadFold> = {
   classify,
   idOf: threadIdOf,
@@ -27,6 +30,7 @@ export const FORMAT: Format<ThreadFold> = {
   badLines: 'skip',
   tailFirst: {
     needsMoreHead: ({ goal }) => goal === null,
+    isBoilerplate: (line) => BOILERPLATE.test(line.slice(0, 200)),
     findStart,
     skipped: (fold) => fold.skipRows(),
   },

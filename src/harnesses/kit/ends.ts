@@ -5,6 +5,7 @@ import type { JsonObject } from '../../system/json';
 import type { Fold, Format, LogFile } from './format';
 import {
   decodedPieces,
+  linesBackwardsIn,
   linesBefore,
   linesFromStart,
   linesIn,
@@ -53,12 +54,15 @@ export function* decodeEnds(path: string, ceiling = Infinity): Generator<void, L
     yield;
   }
   return {
-    oldestFirst: () => below(ceiling, head.flatMap(linesIn)),
+    *oldestFirst() {
+      for (const piece of head) yield* below(ceiling, linesIn(piece));
+    },
     *newestFirst(floor = 0) {
       for (const piece of tail.toReversed())
-        yield* linesIn(piece)
-          .filter(({ start, end }) => start >= floor && end <= ceiling)
-          .reverse();
+        for (const line of linesBackwardsIn(piece)) {
+          if (line.start < floor) return;
+          if (line.end <= ceiling) yield line;
+        }
     },
   };
 }
@@ -76,6 +80,7 @@ export function foldEnds<F extends Fold>(
   const { tailFirst } = format;
   let headEnd = 0;
   for (const { text, end } of ends.oldestFirst()) {
+    if (end <= HEAD_BYTES && tailFirst?.isBoilerplate?.(text)) continue;
     headEnd = end;
     const row = parse(text);
     if (row) fold.take(row);

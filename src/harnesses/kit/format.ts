@@ -55,6 +55,8 @@ export interface FolderEntry {
 export interface TailFirst<F extends Fold> {
   /** Whether the fold needs another row from the start of the log. Without this it gets only the first. */
   needsMoreHead?(fold: F): boolean;
+  /** Whether a line near the start, such as a system prompt, is of no use to the fold and need not be parsed. */
+  isBoilerplate?(line: string): boolean;
   /** Returns a test that is given rows, newest first, and is true for the oldest one that the fold needs. */
   findStart(): (row: JsonObject) => boolean;
   /** Tells the fold that rows were left out. With `midTurn`, the limit was reached before the start. */

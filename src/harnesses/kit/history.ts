@@ -122,7 +122,7 @@ export class SessionHistory<F extends Fold> implements History {
 }
 
 function* decodedBatches(path: string): Generator<string[]> {
-  for (const piece of decodedPieces(path)) yield linesIn(piece).map(({ text }) => text);
+  for (const piece of decodedPieces(path)) yield Array.from(linesIn(piece), ({ text }) => text);
 }
 
 function pathOf<F extends Fold>({ file, path }: Session<F>): string {

@@ -1,5 +1,6 @@
 /** Reads the lines of a log, forwards or backwards, in bounded memory. */
 
+import { readSync } from 'node:fs';
 import { errorMessage } from '../../system/errors';
 import { isObject, parseJson, type JsonObject } from '../../system/json';
 import { RECORD_LIMIT, decode, readRange, tooLarge, withFile } from '../../system/read';
@@ -7,7 +8,7 @@ import { decodeFrame, decodeStream, firstFrame } from '../../system/zstd';
 import type { LogFile } from './format';
 
 const READ_BYTES = 256 * 1024;
-/** A plain log is read in pieces of about this size, which is also the first read from either end. */
+/** A plain log is read in pieces of about this size, which is also the first read from its end. */
 const PIECE_BYTES = 16 * 1024;
 const NEWLINE = 0x0a;
 const EMPTY = Buffer.alloc(0);
@@ -100,21 +101,26 @@ export interface Line {
   end: number;
 }
 
+/** Lent to one reader at a time. A new buffer for each of thousands of logs keeps the collector busy. */
+let spareBuffer: Buffer | null = null;
+
 /** Yields the whole lines of a plain log from its first on, blank ones included. */
 export function* linesFromStart(path: string): Generator<Line> {
-  let start = 0;
-  let bytes = EMPTY as Buffer;
-  for (;;) {
-    const length = bytes.indexOf(NEWLINE) + 1;
-    if (length > 0) {
-      yield { text: decode(bytes.subarray(0, length)), start, end: (start += length) };
-      bytes = bytes.subarray(length);
-      continue;
+  const borrowed = spareBuffer ?? Buffer.allocUnsafe(4 * PIECE_BYTES);
+  spareBuffer = null;
+  try {
+    for (let start = 0, buffer = borrowed; ; ) {
+      const length = withFile(path, (fd) => readSync(fd, buffer, 0, buffer.length, start)) ?? 0;
+      const whole = buffer.subarray(0, length).lastIndexOf(NEWLINE) + 1;
+      yield* linesIn({ bytes: buffer.subarray(0, whole), start });
+      start += whole;
+      if (whole > 0) continue;
+      if (length < buffer.length) return;
+      requireWithinLimit(length);
+      buffer = Buffer.allocUnsafe(Math.min(2 * length, RECORD_LIMIT + 1));
     }
-    requireWithinLimit(bytes.length);
-    const more = readBytes(path, start + bytes.length, Math.max(PIECE_BYTES, bytes.length));
-    if (more.length === 0) return;
-    bytes = Buffer.concat([bytes, more]);
+  } finally {
+    spareBuffer = borrowed;
   }
 }
 
@@ -147,7 +153,7 @@ export function* linesBefore(path: string, ceiling: number, floor = 0): Generato
   if (end !== null) yield lineFrom(floor, end, EMPTY);
 }
 
-/** Some whole lines of a compressed log, and the offset of the first in the decoded log. */
+/** Some whole lines, and the offset of the first in the log once that is decoded. */
 export interface DecodedPiece {
   bytes: Buffer;
   start: number;
@@ -169,20 +175,18 @@ export function* decodedPieces(path: string): Generator<DecodedPiece> {
   }
 }
 
-/** Returns the lines of a piece. Each is decoded only when its text is asked for. */
-export function linesIn({ bytes, start }: DecodedPiece): Line[] {
-  const lines: Line[] = [];
-  for (let at = 0; at < bytes.length;) {
-    const line = bytes.subarray(at, bytes.indexOf(NEWLINE, at) + 1);
-    lines.push({
-      start: start + at,
-      end: start + (at += line.length),
-      get text() {
-        return decode(line);
-      },
-    });
+export function* linesIn({ bytes, start }: DecodedPiece): Generator<Line> {
+  for (let from = 0, to; from < bytes.length; from = to) {
+    to = bytes.indexOf(NEWLINE, from) + 1;
+    yield { text: decode(bytes.subarray(from, to)), start: start + from, end: start + to };
   }
-  return lines;
+}
+
+export function* linesBackwardsIn({ bytes, start }: DecodedPiece): Generator<Line> {
+  for (let to = bytes.length, from; to > 0; to = from) {
+    from = bytes.subarray(0, to - 1).lastIndexOf(NEWLINE) + 1;
+    yield { text: decode(bytes.subarray(from, to)), start: start + from, end: start + to };
+  }
 }
 
 function* bytesOf(path: string): Generator<Buffer> {
