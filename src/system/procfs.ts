@@ -51,12 +51,15 @@ export function holdsLock({ pid, fd, target }: Descriptor): boolean {
   );
 }
 
+/** Whether the descriptor is still open on its target, and for writing. */
+export function isOpenForWriting({ pid, fd, target }: Descriptor): boolean {
+  return (
+    readProcessLink(pid, `fd/${fd}`) === target &&
+    /^flags:\s*\d*[12]$/m.test(readProcessFile(pid, `fdinfo/${fd}`) ?? '')
+  );
+}
+
 /** Whether a process has `path` open for writing. Null if it cannot be inspected. */
 export function isWriting(pid: number, path: string): boolean | null {
-  return (
-    descriptorsOf(pid)?.some(
-      ({ fd, target }) =>
-        target === path && /^flags:\s*\d*[12]$/m.test(readProcessFile(pid, `fdinfo/${fd}`) ?? ''),
-    ) ?? null
-  );
+  return descriptorsOf(pid)?.some((one) => one.target === path && isOpenForWriting(one)) ?? null;
 }

@@ -79,6 +79,8 @@ export class ThreadFold implements Fold {
   private turns: Turn[] = [];
   /** Rows were left out, so the next ones may belong to a turn whose start was not read. */
   private mayBeMidTurn = false;
+  /** The earliest releases did not mark their turns at all. */
+  private marksTurns = false;
 
   /** Its own newest turn. */
   get turn(): Turn | undefined {
@@ -97,13 +99,14 @@ export class ThreadFold implements Fold {
   skipRows(): void {
     this.turns = [];
     this.reading = NO_READING;
-    this.mayBeMidTurn = true;
+    this.mayBeMidTurn = this.marksTurns;
   }
 
   take(json: JsonObject): void {
     const row = rowOf(json);
     const { kind, payload, time } = row;
     this.changedAt = time || this.changedAt;
+    this.marksTurns ||= kind === 'task_started' || row.ordinal !== null;
     if (kind === 'session_meta' && !this.header) {
       this.parentId = asString(payload.parent_thread_id ?? spawnOf(payload).parent_thread_id);
       this.header = headerOf(payload);

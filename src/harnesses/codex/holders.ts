@@ -6,6 +6,7 @@ import { pathsIn, realPath, statOf } from '../../system/files';
 import type { PollRequest } from '../../system/locks/probe';
 import { findWriters, type Writer } from '../../system/locks/writers';
 import type { Machine } from '../../system/machine';
+import type { ProcessTable } from '../../system/processes';
 import { SessionLocks } from '../kit/liveness';
 import { changedKeys } from '../kit/maps';
 import type { Thread } from './format';
@@ -105,25 +106,29 @@ export class Holders {
 
   private async describe(ids: string[]): Promise<string[]> {
     const { processes } = this.machine;
-    let table: Awaited<ReturnType<typeof processes.list>> | undefined;
     for (const id of new Set(ids)) {
       const locker = this.locks.holderOf(id);
       const writers = this.writers.filter((writer) => writer.id === id).map(({ pid }) => pid);
       const holders: Holder[] = [];
       for (const pid of new Set(locker === null ? writers : [locker, ...writers])) {
-        table ??= await processes.list(true).catch(() => []);
         const hasLock = pid === locker;
         // A file server dates the lock by its own clock.
         const lockFile = hasLock && !this.locks.whyAllUnknown ? this.lockFiles.get(id) : undefined;
         const since = Math.max(processes.startTimeOf(pid) ?? 0, lockFile?.bornAt ?? 0);
-        const argv = table.find((process) => process.pid === pid)?.argv ?? [];
-        holders.push({ pid, since, argv, hasLock });
+        holders.push({ pid, since, hasLock, argv: await argvOf(pid, processes) });
       }
       if (holders.length > 0) this.byId.set(id, holders);
       else this.byId.delete(id);
     }
     return ids;
   }
+}
+
+/** Without `/proc`, the arguments come from `ps`, which splits any that holds a space. */
+async function argvOf(pid: number, processes: ProcessTable): Promise<string[]> {
+  const listed = async (): Promise<string[]> =>
+    (await processes.list(true)).find((one) => one.pid === pid)?.argv ?? [];
+  return processes.argvOf(pid) ?? listed().catch(() => []);
 }
 
 /** Looks up one thread's holders now, apart from any poll. The result is closed, and stays as it is. */
@@ -145,6 +150,6 @@ export function kindOfHolder({ argv }: Holder): 'exec' | 'host' | 'unknown' {
     (arg, at) => !arg.startsWith('-') && !TAKES_VALUE.test(args[at - 1] ?? ''),
   );
   if (!basename(argv[0] ?? '').startsWith('codex')) return 'unknown';
-  if (RUNS_ONE_TURN.has(subcommand ?? '')) return 'exec';
+  if (subcommand === 'exec' || subcommand === 'e') return 'exec';
   return args.some((arg) => RUNS_ONE_TURN.has(arg)) ? 'unknown' : 'host';
 }

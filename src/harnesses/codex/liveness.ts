@@ -14,7 +14,7 @@ import type { ThreadFold } from './fold';
 import type { Thread } from './format';
 import { Holders, kindOfHolder, type Holder } from './holders';
 
-/** How often the daemon is asked about open turns, and the most often that a search is made unbidden. */
+/** How often the daemon is asked about open turns, and the least time between two routine searches. */
 const REPEAT_MS = 2000;
 /** A turn that was written to this lately is searched for a writer before its alarm falls due. */
 const RECENT_MS = 60_000;

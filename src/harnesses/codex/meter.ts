@@ -63,11 +63,11 @@ function withCount(reading: Reading, { payload, ordinal }: Row, turn: TurnSoFar)
   }
   const id = JSON.stringify([asObject(info.total_token_usage).total_tokens, usage.total_tokens]);
   const isNews = !turn.hasUsageRecord && (ordinal === null || turn.hasReply);
-  const isRepeat = id === reading.call?.id || (!turn.hasReply && isOf(reading, usage));
+  const isRepeat = id === reading.call?.id || (!turn.hasReply && hasSameFigures(reading, usage));
   return isNews && !isRepeat ? withCall(reading, id, usage, turn) : reading;
 }
 
-function isOf({ call }: Reading, usage: JsonObject): boolean {
+function hasSameFigures({ call }: Reading, usage: JsonObject): boolean {
   return call !== null && call.input === usage.input_tokens && call.total === usage.total_tokens;
 }
 

@@ -31,6 +31,7 @@ export function observe(thread: Thread, home: Home, title: string | undefined): 
   const goal = goalOf(thread, bases);
   const { relay, unreachable } = reachOf(thread, catalogue);
   const archived = isArchived(path);
+  const isUnused = !turn && !header?.base && fold.goal === null && !thread.problem;
   return observationOf(thread, {
     name: title ?? subagentName(fold) ?? (goal ? oneLine(goal, 80) : id),
     parent: catalogue.parentOf(id),
@@ -52,7 +53,7 @@ export function observe(thread: Thread, home: Home, title: string | undefined): 
     usage: contextOf(fold, bases),
     worktree: header?.cwd ?? null,
     project: header?.cwd ?? '',
-    hidden: !driven && (archived || (!turn && !header?.base && fold.goal === null)),
+    hidden: !driven && (archived || isUnused),
     actions: [
       ...(driven && wayToStop(thread, liveness) ? [STOP] : []),
       ...(archived ? [] : [RESUME_IN_TERMINAL]),

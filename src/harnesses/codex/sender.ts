@@ -29,11 +29,11 @@ export class CodexSender implements Sender {
     const { consent } = await this.findChannel(catalogue.require(id), liveness.holders, launch);
     const send = async (text: string): Promise<void> => {
       const thread = catalogue.require(id);
-      const channel = await this.findChannel(
-        thread,
-        await holdersNow(path, machine, thread),
-        launch,
-      );
+      const holders = await holdersNow(path, machine, thread);
+      const channel = await this.findChannel(thread, holders, launch).catch((error: unknown) => {
+        // Only a refusal tells the journal that nothing was sent.
+        throw error instanceof Refusal ? error : new Refusal(errorMessage(error));
+      });
       if (channel.consent && !consent)
         throw new Refusal('Its permissions have changed meanwhile. Try again.');
       await channel.send(text);

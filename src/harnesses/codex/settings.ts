@@ -51,12 +51,16 @@ export function isUnchecked(turn: JsonObject): boolean {
   return isUnsandboxed(turn) && turn.approval_policy !== 'untrusted';
 }
 
-/** Returns the paths that a turn could not even read. */
+/** Returns the paths that a turn could not even read, and `elsewhere` if it could read only listed ones. */
 export function deniedPaths(turn: JsonObject): unknown[] {
-  return asArray(asObject(asObject(turn.permission_profile).file_system).entries)
-    .map(asObject)
-    .filter(({ access }) => access !== 'read' && access !== 'write')
-    .map(({ path }) => path);
+  const { type, entries } = asObject(asObject(turn.permission_profile).file_system);
+  const rules = asArray(entries).map(asObject);
+  const denied = rules.filter(({ access }) => access !== 'read' && access !== 'write');
+  const coversAll = rules.some(({ path }) => asObject(asObject(path).value).kind === 'root');
+  return [
+    ...denied.map(({ path }) => path),
+    ...(type === 'restricted' && !coversAll ? ['elsewhere'] : []),
+  ];
 }
 
 /** Says what one turn is allowed that an earlier one was not, if anything. */
@@ -76,8 +80,9 @@ export function widening(before: JsonObject, after: JsonObject): string | null {
   return includesAll(deniedPaths(after), deniedPaths(before)) ? null : 'fewer denied paths';
 }
 
-function isUnsandboxed({ sandbox_policy: sandbox }: JsonObject): boolean {
-  return asObject(sandbox).type === 'danger-full-access';
+function isUnsandboxed(turn: JsonObject): boolean {
+  const [sandbox, profile] = [asObject(turn.sandbox_policy), asObject(turn.permission_profile)];
+  return sandbox.type === 'danger-full-access' || profile.type === 'disabled';
 }
 
 function writablePlaces(sandbox: JsonObject): unknown[] {

@@ -109,7 +109,7 @@ export function* linesFromStart(path: string): Generator<Line> {
   const borrowed = spareBuffer ?? Buffer.allocUnsafe(4 * PIECE_BYTES);
   spareBuffer = null;
   try {
-    for (let start = 0, buffer = borrowed; ; ) {
+    for (let start = 0, buffer = borrowed; ;) {
       const length = withFile(path, (fd) => readSync(fd, buffer, 0, buffer.length, start)) ?? 0;
       const whole = buffer.subarray(0, length).lastIndexOf(NEWLINE) + 1;
       yield* linesIn({ bytes: buffer.subarray(0, whole), start });

@@ -4,7 +4,7 @@ import { statOf } from '../files';
 import { pacer } from '../pace';
 import type { Environment } from '../paths';
 import { isRunning } from '../processes';
-import { iterateDescriptors, processIds, readProcessFile, readProcessLink } from '../procfs';
+import { isOpenForWriting, iterateDescriptors, processIds } from '../procfs';
 import { runSystemTool } from '../programs';
 
 const LSOF_TIMEOUT_MS = 15_000;
@@ -25,10 +25,9 @@ async function findInProc(paths: ReadonlySet<string>): Promise<Writer[]> {
   const pace = pacer();
   const writers: Writer[] = [];
   for (const pid of processIds()) {
-    for (const { fd, target: path } of (await iterateDescriptors(pid)) ?? []) {
-      const isStillWriting = (): boolean =>
-        readProcessLink(pid, `fd/${fd}`) === path &&
-        /^flags:\s*\d*[12]$/m.test(readProcessFile(pid, `fdinfo/${fd}`) ?? '');
+    for (const descriptor of (await iterateDescriptors(pid)) ?? []) {
+      const path = descriptor.target;
+      const isStillWriting = (): boolean => isOpenForWriting(descriptor);
       if (paths.has(path) && isStillWriting()) writers.push({ pid, path, isStillWriting });
       await pace();
     }
