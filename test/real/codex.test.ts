@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { runAction } from '../../src/core/revive/actions';
 import { revive } from '../../src/core/revive/send';
+import { rawFrame } from '../support/frames';
 import { ENDLESS_TOOL, realCodex, turnContextsIn, type Script } from '../support/real-codex';
 import { NO_PROMPTS, World } from '../support/world';
 
@@ -45,6 +46,10 @@ const SCRIPT: Script = {
   'Delegate.': [
     collaborate('spawn_agent', { task_name: 'helper', message: 'Work.' }),
     collaborate('wait_agent', { timeout_ms: 120_000 }),
+  ],
+  'Delegate the old way.': [
+    { tool: 'spawn_agent', namespace: 'multi_agent_v1', input: { message: 'Work.' } },
+    ENDLESS_TOOL,
   ],
   'Sender: /root/helper': { text: 'It has finished.' },
   'Task name: /root/helper': { text: 'Finished.' },
@@ -108,7 +113,7 @@ test.each([
   ['workspace-write', ['-s', 'workspace-write', '-c', 'model_reasoning_effort="low"']],
   ['read-only', ['-s', 'read-only']],
 ])('a wide-open config does not widen a thread that ran with %s', async (_, options) => {
-  const { world, codex, seen, agent, send, kill } = await setUp();
+  const { codex, seen, agent, send, kill } = await setUp();
   const { id } = await codex.exec('Work.', ...options);
   await kill(id);
   codex.configure(WIDE_OPEN);
@@ -119,10 +124,25 @@ test.each([
   const pinned = ['cwd', 'model', 'approval_policy', 'sandbox_policy', 'permission_profile'];
   for (const field of [...pinned, ...(before.effort ? ['effort'] : [])])
     expect(after[field], field).toEqual(before[field]);
+});
 
-  // The same config does widen a new thread.
-  const fresh = await codex.exec('Write outside.');
-  await fresh.exited;
+test('the revived run is still sandboxed, though its rollout was compressed meanwhile', async () => {
+  const { world, codex, seen, agent, send, kill } = await setUp();
+  const { id } = await codex.exec('Work.', '-s', 'read-only');
+  await kill(id);
+  const log = agent(id).log!;
+  writeFileSync(`${log}.zst`, rawFrame(readFileSync(log)));
+  rmSync(log);
+  await seen(id).toMatchObject({ ...DIED_IN_TOOL, log: `${log}.zst` });
+  codex.configure(WIDE_OPEN);
+  expect(await send(id, 'Write outside.')).toMatchObject({ kind: 'revived' });
+  await seen(id).toMatchObject({ ...RESTING, log });
+  expect(existsSync(join(world.home, 'outside'))).toBe(false);
+
+  // The same config does let a new thread write there.
+  await (
+    await codex.exec('Write outside.')
+  ).exited;
   expect(existsSync(join(world.home, 'outside'))).toBe(true);
 });
 
@@ -219,20 +239,25 @@ test('under the daemon, a thread waits, is stopped, and is reached over the sock
   await seen(id).toMatchObject(RESTING);
   const [before, after] = turnContextsIn(agent(id).log!);
   expect(after.permission_profile).toEqual(before.permission_profile);
-  expect(daemon.turnsEnded).toEqual([id, id]);
+  await expect.poll(() => daemon.turnsEnded).toEqual([id, id]);
 });
 
 test('a daemon that has only loaded a crashed thread is not its driver, and revives it', async () => {
   const { codex, world, seen, send, kill } = await setUp();
   const daemon = await codex.startDaemon();
+  // Its first thread has it sweep the leftover locks, after which it takes one over unchanged.
+  const first = await daemon.begin('Say so.');
+  await seen(first).toMatchObject({ ...RESTING, newestReply: expect.any(String) });
   const { id } = await codex.exec('Work.');
   await kill(id);
   await daemon.call('thread/resume', { threadId: id });
   // A new fleet has not seen the death, and so has only the daemon's word.
-  expect((await world.verdicts({ graceSeconds: 0 }))['Work.']).toMatchObject(DIED_IN_TOOL);
+  await expect
+    .poll(() => world.verdicts({ graceSeconds: 0 }))
+    .toMatchObject({ 'Work.': DIED_IN_TOOL });
   expect(await send(id, 'Go on.')).toMatchObject({ kind: 'revived' });
   await seen(id).toMatchObject(RESTING);
-  expect(daemon.turnsEnded).toEqual([id]);
+  await expect.poll(() => daemon.turnsEnded).toEqual([first, id]);
 });
 
 test('a host that has widened a thread by loading it is sent nothing', async () => {
@@ -261,7 +286,7 @@ test("under an editor's host, a question waits, a limit counts down, and a failu
   await seen(failed).toMatchObject(RESTING);
   const [before, after] = turnContextsIn(agent(failed).log!);
   expect(after.permission_profile).toEqual(before.permission_profile);
-  expect(host.turnsEnded.filter((id) => id === failed)).toHaveLength(2);
+  await expect.poll(() => host.turnsEnded.filter((id) => id === failed)).toHaveLength(2);
 });
 
 test('a subagent that died with its root is revived through it', async () => {
@@ -275,4 +300,28 @@ test('a subagent that died with its root is revived through it', async () => {
   expect(await send(child.id, 'Go on.')).toMatchObject({ kind: 'revived' });
   await seen(child.id).toMatchObject({ ...RESTING, log: child.log });
   await seen(root).toMatchObject(RESTING);
+});
+
+test('a subagent of an earlier model is resumed like any thread', async () => {
+  const { codex, fleet, seen, send, kill } = await setUp();
+  const { id: root } = await codex.exec('Delegate the old way.');
+  await seen(({ parent }) => parent === root).toMatchObject(RUNNING_TOOL);
+  const child = fleet.agents().find(({ parent }) => parent === root)!;
+  // A signal would end its root too.
+  expect(child.actions.map(({ id }) => id)).not.toContain('stop');
+  await kill(child.id);
+  expect(await send(child.id, 'Go on.')).toMatchObject({ kind: 'revived' });
+  expect(codex.requests.at(-1)).toMatchObject({ thread: child.id, message: 'Go on.' });
+  await seen(root).toMatchObject(DIED_IN_TOOL);
+});
+
+test('stopping a thread under the daemon stops its subagent too', async () => {
+  const { codex, seen, stop } = await setUp();
+  codex.configure('model = "gpt-6.3-astra"');
+  const root = await (await codex.startDaemon()).begin('Delegate.');
+  const isChild = ({ parent }: any) => parent === root;
+  await seen(isChild).toMatchObject({ ...RUNNING_TOOL, actions: [{ id: 'stop' }, {}] });
+  await stop(root);
+  for (const which of [root, isChild])
+    await seen(which).toMatchObject({ cause: 'stopped', stop: { by: 'decision' } });
 });

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { decodeFrame, firstFrame, loadZstd } from '../../../src/system/zstd';
+import { decodeFrame, decodeStream, firstFrame, loadZstd } from '../../../src/system/zstd';
 import { rawFrame } from '../../support/frames';
 
 const hex = (text: string) => Buffer.from(text.replaceAll(' ', ''), 'hex');
@@ -37,4 +37,24 @@ test('a frame that hides its size is stopped at the limit, and the next still de
 
 test('a changed byte is caught by the checksum', () => {
   expect(() => textOf(hex(PLUMS.replace('706c756d', '706c756e')))).toThrow('frame is corrupt');
+});
+
+test('a stream is decoded however it is cut up', () => {
+  const bytes = [...hex(PLUMS + PLUMS)].map((byte) => Uint8Array.of(byte));
+  expect(Buffer.concat([...decodeStream(bytes)]).toString()).toBe('plum '.repeat(80));
+});
+
+test('a stream that is corrupt or cut short says so', () => {
+  const corrupt = hex(PLUMS.replace('706c756d', '706c756e'));
+  expect(() => [...decodeStream([corrupt])]).toThrow('frame is corrupt');
+  expect(() => [...decodeStream([hex(PLUMS).subarray(0, -1)])]).toThrow('frame is cut short');
+});
+
+test("a stream that is left early frees the decoder's memory", () => {
+  // Its window is 128 MB, so forty that were kept would pass all that WebAssembly can address.
+  const start = hex('28b52ffd 00 88 0a0000 61');
+  for (let round = 0; round < 40; round++) {
+    const [first] = decodeStream([start, start]);
+    expect(Buffer.from(first).toString()).toBe('a');
+  }
 });
