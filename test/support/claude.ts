@@ -1,5 +1,8 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
 import { ClaudeWriter, type TranscriptOptions } from '../../src/demo/claude-writer';
 import { ownPidDomain } from '../../src/harnesses/claude/proof';
 import { HOUR, World, idleProcess } from './world';
@@ -62,4 +65,20 @@ export class ClaudeWorld extends World {
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, 'state.json'), JSON.stringify(state));
   }
+}
+
+/** A process that waits, with these arguments. */
+export async function processWithArguments(args: string[]) {
+  // `yes` takes any words, and blocks once its pipe is full. This variable has it take flags as words too.
+  const child = spawn('yes', args[0]?.startsWith('-') ? ['word', ...args] : args, {
+    env: { PATH: '/usr/bin:/bin', POSIXLY_CORRECT: '1' },
+  });
+  const exited = once(child, 'exit');
+  const kill = async () => {
+    child.kill('SIGKILL');
+    await exited;
+  };
+  onTestFinished(kill);
+  await once(child, 'spawn');
+  return { pid: child.pid!, kill };
 }

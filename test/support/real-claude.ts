@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { mkdirSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -8,7 +8,7 @@ import { expect, onTestFinished } from 'vitest';
 import { ifReadable, pathsIn } from '../../src/system/files';
 import { isWithin } from '../../src/system/paths';
 import { isRunning } from '../../src/system/processes';
-import { processIds, readProcessFile, readProcessLink } from '../../src/system/procfs';
+import { processIds, readProcessLink } from '../../src/system/procfs';
 import { startClaudeModel, type Script } from './claude-model';
 import { installClaude } from './install-claude';
 
@@ -47,25 +47,23 @@ export async function realClaude(folder: string, script: Script) {
   }
   trust(true);
 
+  // The supervisor keeps its sockets and its spare workers here, whatever the temporary folder is.
+  const digest = createHash('sha256').update(home).digest('hex').slice(0, 8);
+  const supervisorFolder = `/tmp/cc-daemon-${process.getuid!()}/${digest}`;
+
   /** The processes of this scratch copy and of its tools, whoever started them. */
   const pids = () =>
     processIds().filter((pid) => {
-      const place = readProcessLink(pid, 'cwd') ?? '';
       const isClaude = readProcessLink(pid, 'exe') === realpathSync(installed);
-      return isWithin(place, isClaude ? folder : cwd) && isRunning(pid);
+      const places = isClaude ? [folder, supervisorFolder] : [cwd];
+      const place = readProcessLink(pid, 'cwd') ?? '';
+      return places.some((one) => isWithin(place, one)) && isRunning(pid);
     });
-
-  /** The supervisor keeps its sockets in `/tmp`, whatever the temporary folder is. */
-  const socketFolders = new Set<string>();
 
   /** Kills them all, as a power cut would. They are frozen first, so that none sees another die. */
   async function killAll() {
     const kill = () => {
       const found = pids();
-      for (const pid of found) {
-        const named = /\/tmp\/cc-daemon-\d+\/\w+/.exec(readProcessFile(pid, 'cmdline') ?? '');
-        if (named) socketFolders.add(named[0]);
-      }
       for (const signal of ['SIGSTOP', 'SIGKILL'])
         for (const pid of found) ifReadable(() => process.kill(pid, signal));
       return found;
@@ -74,7 +72,7 @@ export async function realClaude(folder: string, script: Script) {
   }
   onTestFinished(async () => {
     await killAll();
-    for (const path of socketFolders) rmSync(path, { recursive: true, force: true });
+    rmSync(supervisorFolder, { recursive: true, force: true });
     model.close();
   });
 
@@ -83,7 +81,7 @@ export async function realClaude(folder: string, script: Script) {
     const id = randomUUID();
     const streams = ['--input-format=stream-json', '--output-format=stream-json', '--verbose'];
     const args = ['-p', '--session-id', id, ...(prompt === null ? streams : []), ...flags];
-    const child = spawn(program, args, { env, cwd, stdio: ['pipe', 'pipe', 'inherit'] });
+    const child = spawn(program, args, { env, cwd, stdio: ['pipe', 'pipe', 'ignore'] });
     const exited = once(child, 'exit');
     const results = new EventEmitter();
     createInterface(child.stdout).on('line', (line) => {

@@ -32,7 +32,7 @@ export const FORMAT: Format<SessionFold> = {
 
 /**
  * Stops at the entry before the newest reply. Only a turn that has not finished is read back to its
- * message as well, for what was queued during it and when it began.
+ * message as well, for its budget and what was queued during it.
  */
 function findStart(): (row: JsonObject) => boolean {
   let replyId: string | null | undefined;

@@ -96,7 +96,8 @@ function newestModeIn(path: string): string {
 
 function isInCheckout(folder: string): boolean {
   const parent = dirname(folder);
-  return statOf(join(folder, '.git')) !== null || (parent !== folder && isInCheckout(parent));
+  const hasGit = ['.git', '.git/HEAD'].some((name) => statOf(join(folder, name))?.isFile());
+  return hasGit || (parent !== folder && isInCheckout(parent));
 }
 
 function modeIn(args: readonly string[]): string | undefined {

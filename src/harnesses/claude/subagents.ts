@@ -7,7 +7,6 @@ import type { Lookup } from '../kit/poller';
 import { titleOf, type SessionFold } from './fold';
 import { partsOf } from './layout';
 import { blocksOf, endOfRows, incomingText, rowsWith, timeOf } from './rows';
-import type { Turn } from './turn';
 
 const META_LIMIT = 1024 * 1024;
 
@@ -19,16 +18,16 @@ export interface SubagentMeta {
   parentId: string;
 }
 
-/** One search of a parent's transcript, for the outcome of a subagent's turn. */
+/** One search of a parent's transcript, for the outcome of one subagent. */
 interface Search {
   /** How far into the parent's transcript it went. */
   end: number;
-  found: boolean;
+  toldAt: number;
 }
 
 /** Both are dropped with the fold, when a transcript is rewritten or removed. */
 const metas = new WeakMap<SessionFold, SubagentMeta>();
-const searches = new WeakMap<SessionFold, WeakMap<Turn, Search>>();
+const searches = new WeakMap<SessionFold, WeakMap<SessionFold, Search>>();
 
 export function metaOf(child: SessionFold): SubagentMeta {
   const known = metas.get(child);
@@ -59,37 +58,41 @@ export function isSettled(
 }
 
 /**
- * Whether `parent` has been told how the child's newest turn came out. That can lie far back, where
- * its fold has not been, so its transcript is searched.
+ * Whether `parent` has been told how the child came out, since the child last took a step. That can
+ * lie far back, where its fold has not been, so its transcript is searched.
  */
 function hasOutcome(parent: SessionFold, child: SessionFold): boolean {
-  const byChild = searches.get(parent) ?? new WeakMap<Turn, Search>();
-  searches.set(parent, byChild);
-  const earlier = byChild.get(child.turn) ?? { end: 0, found: false };
-  if (earlier.found) return true;
+  const byChild = searches.get(parent) ?? new WeakMap<SessionFold, Search>();
+  const earlier = byChild.get(child) ?? { end: 0, toldAt: -Infinity };
+  const isCurrent = ({ toldAt }: Search): boolean => toldAt >= child.turn.steppedAt;
+  if (isCurrent(earlier)) return true;
   const search = ifReadable(() => ({
     end: endOfRows(parent.path),
-    found: findOutcome(parent, child, earlier.end),
+    toldAt: findOutcome(parent, child, earlier.end) ?? earlier.toldAt,
   }));
-  byChild.set(child.turn, search ?? earlier);
-  return search?.found === true;
+  searches.set(parent, byChild.set(child, search ?? earlier));
+  return search !== null && isCurrent(search);
 }
 
-function findOutcome(parent: SessionFold, child: SessionFold, floor: number): boolean {
+/** Returns the time of the newest outcome after the offset `floor`. */
+function findOutcome(parent: SessionFold, child: SessionFold, floor: number): number | null {
   const agent = partsOf(child.id).agent ?? '';
   const { callId } = metaOf(child);
   for (const row of rowsWith(parent.path, [agent, callId ?? agent], floor)) {
-    const isOutcome = isNotification(row, agent) || isFinalResult(row, agent, callId);
-    // An older outcome is of an earlier turn, after which the child was given more work.
-    if (isOutcome) return (timeOf(row) ?? Infinity) >= child.turn.startedAt;
+    if (isFinalNotice(row, agent) || isFinalResult(row, agent, callId)) return timeOf(row);
     if (blocksOf(row, 'tool_use').some(({ id }) => id === callId)) break;
   }
-  return false;
+  return null;
 }
 
-function isNotification(row: JsonObject, agent: string): boolean {
-  const text = incomingText(row);
-  return text.includes('<task-notification>') && text.includes(`<task-id>${agent}</task-id>`);
+/** A notice with no status says that a background job has restarted the subagent. */
+function isFinalNotice(row: JsonObject, agent: string): boolean {
+  return incomingText(row)
+    .split('<task-notification>')
+    .slice(1)
+    .some(
+      (notice) => notice.includes(`<task-id>${agent}</task-id>`) && notice.includes('<status>'),
+    );
 }
 
 function isFinalResult(row: JsonObject, agent: string, callId: string | null): boolean {

@@ -15,6 +15,8 @@ export class Turn {
   /** The session went on under this id, in the background. */
   continuedIn: string | null = null;
   isOverBudget = false;
+  /** The time of its message, or of its newest reply. */
+  steppedAt = 0;
   /** The messages that were typed during it, and not taken up. */
   queue: { text: string; at: number }[] = [];
   private budget = Infinity;
@@ -23,10 +25,7 @@ export class Turn {
   private readonly calls = new Map<string, { call: Call; at: number; early: boolean }>();
 
   /** `previous` may hold calls of this turn, since `call-started` can be written ahead of its prompt. */
-  constructor(
-    readonly startedAt = 0,
-    previous?: Turn,
-  ) {
+  constructor(startedAt = 0, previous?: Turn) {
     if (previous) this.calls = previous.calls;
     this.dropCallsBefore(startedAt);
   }
@@ -54,6 +53,7 @@ export class Turn {
     this.retry = null;
     this.error = kind === 'error' ? failedCallOf(row, at) : null;
     if (kind !== 'error') this.last = kind;
+    if (kind === 'message' || kind === 'reply') this.steppedAt = at;
     if (kind === 'reply' && replyIdOf(row) !== this.replyId) {
       this.replyId = replyIdOf(row);
       this.isOverBudget = false;
