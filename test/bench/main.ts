@@ -8,6 +8,7 @@ import { churn } from './churn';
 import { descriptors, locks, workspaces } from './crowded';
 import { dsh } from './dsh';
 import { families } from './families';
+import { homes } from './homes';
 import { idle } from './idle';
 import { scale } from './scale';
 import { sends } from './sends';
@@ -22,6 +23,7 @@ const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   scale,
   alarms,
   transcript,
+  homes,
   dsh,
   sessions,
   logs,
