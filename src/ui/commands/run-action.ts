@@ -64,8 +64,11 @@ export async function runAction(
     const { verb, detail, question = `${verb} ${nameOf(agent)}?` } = action.confirmation;
     if (!(await confirm(question, detail, verb))) return;
   }
-  const run = (choice?: number): Promise<ActionResult> =>
-    client.calls.runAction(agent.source, { action: id, agent: agent.id, choice });
+  const progress = { location: vscode.ProgressLocation.Window, title: action.title };
+  const run = (choice?: number): Thenable<ActionResult> =>
+    vscode.window.withProgress(progress, () =>
+      client.calls.runAction(agent.source, { action: id, agent: agent.id, choice }),
+    );
   let result = await run();
   while (result.kind === 'choose') {
     const choice = await pickOption(result);
