@@ -5,16 +5,17 @@ import { expect, test } from 'vitest';
 import { ASK_WINDOW, RESUME_IN_TERMINAL, STOP } from '../../src/core/model/actions';
 import type { Fleet } from '../../src/core/monitor/fleet';
 import { runAction } from '../../src/core/revive/actions';
+import { ClaudeWriter } from '../../src/demo/claude-writer';
 import { isRunning } from '../../src/system/processes';
 import { ENDLESS_TOOL, realClaude } from '../support/real-claude';
 import { NO_PROMPTS, World } from '../support/world';
 
 const bash = (command: string) => ({ tool: 'Bash', input: { command, description: 'Run' } });
-const delegate = (inBackground: boolean) => ({
+const delegate = (inBackground: boolean, prompt = 'Work.') => ({
   tool: 'Agent',
   input: {
     description: 'Helper',
-    prompt: 'Work.',
+    prompt,
     subagent_type: 'general-purpose',
     run_in_background: inBackground,
   },
@@ -27,6 +28,8 @@ const SCRIPT = {
   'Make a file.': bash('touch made'),
   'Be throttled.': { status: 429 },
   'Delegate.': delegate(true),
+  'Delegate a wait.': delegate(true, 'Wait for a file.'),
+  'Wait for a file.': bash("sh -c 'until test -e go; do sleep 0.2; done'"),
   'Wait for a child.': delegate(false),
   'Ask.': {
     tool: 'AskUserQuestion',
@@ -191,10 +194,10 @@ test('a live driver gets no second writer, and a print run can be stopped', asyn
   const { world, claude, fleet, act } = await setUp();
   const { id, pid } = claude.start('Work.');
   await seen(fleet, id).toMatchObject({ ...IN_A_TOOL, context: { tokens: 50_000 } });
-  const [rows, pids] = [claude.rowsOf(id), claude.pids()];
+  const rows = claude.rowsOf(id);
   const { out, err } = await world.cli('revive', id, '--force');
   expect(out + err).toContain('driver');
-  expect([claude.rowsOf(id), claude.pids()]).toEqual([rows, pids]);
+  expect([claude.rowsOf(id), claude.registered()]).toEqual([rows, [pid]]);
 
   await act(STOP, id);
   expect(isRunning(pid)).toBe(false);
@@ -240,7 +243,7 @@ test('a live session that is idle after an error shows its cause, and is reached
   expect(claude.rowsOf(run.id)).toContainEqual(
     expect.objectContaining({ origin: expect.objectContaining({ kind: 'peer' }) }),
   );
-  expect(claude.pids()).toEqual([run.pid]);
+  expect(claude.registered()).toEqual([run.pid]);
 });
 
 test.for(['Delegate.', 'Wait for a child.'])(
@@ -270,6 +273,20 @@ test.for(['Delegate.', 'Wait for a child.'])(
   },
 );
 
+test('a background subagent that outlives /clear raises no alarm', async () => {
+  const { claude, fleet } = await setUp();
+  const run = claude.start(null);
+  await run.say('Delegate a wait.');
+  await seen(fleet, ({ parent }) => parent === run.id).toMatchObject(IN_A_TOOL);
+  const child = fleet.agents().find(({ parent }) => parent === run.id)!;
+  await run.say('/clear');
+  await expect.poll(claude.sessionIds).toHaveLength(2);
+  await seen(fleet, run.id).toMatchObject(AT_REST);
+  await seen(fleet, child.id).toMatchObject({ ...IN_A_TOOL, driver: { pid: run.pid } });
+  writeFileSync(join(claude.cwd, 'go'), '');
+  await seen(fleet, child.id).toMatchObject(AT_REST);
+});
+
 test('the context window is asked for once, with no model call and none of the hooks', async () => {
   const { world, claude, fleet, settings, act } = await setUp();
   const models = ['claude-sonnet-4-5[1m]', 'claude-sonnet-4-5', 'a-model-of-our-own'];
@@ -283,7 +300,13 @@ test('the context window is asked for once, with no model call and none of the h
   });
 
   for (const id of [long, short]) await act(ASK_WINDOW, id);
-  await expect(act(ASK_WINDOW, unknown)).rejects.toThrow('could only guess');
+  const retired = ClaudeWriter.create(claude.home, {
+    cwd: claude.cwd,
+    model: 'claude-opus-4-1-20250805',
+  });
+  await seen(fleet, retired.prompt('Hello.').reply({ text: 'Hi.' }).id).toMatchObject(AT_REST);
+  for (const id of [unknown, retired.id])
+    await expect(act(ASK_WINDOW, id)).rejects.toThrow('could only guess');
   const later = world.fleet();
   await seen(later, long).toMatchObject({
     context: { window: 1_000_000, percent: 5, compactAt: 96, due: false },
@@ -294,7 +317,7 @@ test('the context window is asked for once, with no model call and none of the h
   await seen(fleet, unknown).toMatchObject({ context: { window: null } });
   expect([claude.requests.length, claude.sessionIds().length, existsSync(hooked)]).toEqual([
     3,
-    3,
+    4,
     false,
   ]);
   await claude.start('Say something.').exited;

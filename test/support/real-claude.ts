@@ -106,6 +106,12 @@ export async function realClaude(folder: string, script: Script) {
     };
   }
 
+  /** The pids that have an entry in the registry. */
+  const registered = () =>
+    pathsIn(join(home, 'sessions'))
+      .filter((path) => path.endsWith('.json'))
+      .map((path) => parseInt(basename(path)));
+
   /** The ids of the sessions that have a transcript. */
   const sessionIds = () => transcripts().map((path) => basename(path, '.jsonl'));
   const transcripts = () =>
@@ -134,6 +140,7 @@ export async function realClaude(folder: string, script: Script) {
     requests,
     trust,
     pids,
+    registered,
     killAll,
     start,
     sessionIds,

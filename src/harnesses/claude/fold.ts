@@ -1,5 +1,5 @@
 import { oneLine } from '../../core/wording/text';
-import { asString, type JsonObject } from '../../system/json';
+import { asObject, asString, type JsonObject } from '../../system/json';
 import type { Fold } from '../kit/format';
 import type { Session } from '../kit/session';
 import { idOf, partsOf } from './layout';
@@ -17,6 +17,8 @@ export class SessionFold implements Fold {
   cwd: string | null = null;
   /** The folder that it has moved to, as on entering a worktree. */
   relocatedTo: string | null = null;
+  /** When it began, if `/clear` began it. */
+  clearedAt: number | null = null;
   /** Its first prompt. */
   goal: string | null = null;
   customTitle: string | null = null;
@@ -65,6 +67,7 @@ export class SessionFold implements Fold {
     if (row.type === 'custom-title') this.customTitle = titleOf(row.customTitle);
     if (row.type === 'ai-title') this.aiTitle = titleOf(row.aiTitle);
     if (row.type === 'relocated') this.relocatedTo = asString(row.relocatedCwd);
+    if (asObject(row.commandRun).command === 'clear') this.clearedAt ??= at;
     // The size that a compaction records leaves out the system prompt and the tools.
     if (row.subtype === 'compact_boundary') this.tokens = null;
     this.turn.takeOther(row, at);

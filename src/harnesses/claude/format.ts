@@ -9,8 +9,9 @@ import { blocksOf, kindOf, replyIdOf } from './rows';
 import { Turn } from './turn';
 
 /** Claude Code writes these rows again as a transcript grows, to keep them this near its end. */
-const REPEATED_TYPES = ['custom-title', 'ai-title', 'relocated'];
+const REPEATED = /^\{"type":"(custom-title|ai-title|relocated)"/;
 const REPEATED_WITHIN_BYTES = 128 * 1024;
+const NEWLINE = 0x0a;
 
 export const FORMAT: Format<SessionFold> = {
   classify,
@@ -51,15 +52,17 @@ function findStart(): (row: JsonObject) => boolean {
   };
 }
 
-/** Returns the newest row of each repeated type. It searches the bytes, which costs far less than parsing. */
-function repeatedRows(path: string): JsonObject[] {
+/** Yields the repeated rows near the end. It looks only at how each line starts, which costs far less than parsing. */
+function* repeatedRows(path: string): Generator<JsonObject> {
   const tail = withFile(path, (fd, { size }) =>
     readRange(fd, Math.max(0, size - REPEATED_WITHIN_BYTES), Math.min(size, REPEATED_WITHIN_BYTES)),
   );
-  return REPEATED_TYPES.flatMap((type) => {
-    const start = (tail?.lastIndexOf(`\n{"type":"${type}"`) ?? -1) + 1;
-    return tail && start > 0
-      ? [parseObject(tail.toString('utf8', start, tail.indexOf('\n', start)))]
-      : [];
-  });
+  if (!tail) return;
+  for (
+    let start = tail.indexOf(NEWLINE) + 1, end;
+    (end = tail.indexOf(NEWLINE, start)) !== -1;
+    start = end + 1
+  )
+    if (REPEATED.test(tail.toString('latin1', start, start + 24)))
+      yield parseObject(tail.toString('utf8', start, end));
 }

@@ -16,7 +16,7 @@ import { UsageHistory, detailsOf, entriesOf } from './transcript';
 import { Windows } from './windows';
 
 /** Claude Code writes its transcript about 300 ms behind what it does. */
-const LAG_MS = 500;
+const LAG_MS = 350;
 
 export class Claude implements LocalHarness {
   readonly name = 'claude';

@@ -12,6 +12,7 @@ import type { Catalogue } from '../kit/catalogue';
 import type { Liveness } from '../kit/liveness';
 import { changedKeys } from '../kit/maps';
 import type { SessionFold } from './fold';
+import { Handovers } from './handovers';
 import { Jobs } from './jobs';
 import type { LaunchFlags } from './launch-flags';
 import { partsOf } from './layout';
@@ -30,6 +31,7 @@ interface Snapshot {
 
 export class ClaudeLiveness implements Liveness {
   readonly registry: Registry;
+  readonly handovers: Handovers;
   private readonly jobs: Jobs;
   /** The sessions and subagents that would alarm with no driver. Only they need more than the registry. */
   private readonly owed = new Set<string>();
@@ -47,6 +49,7 @@ export class ClaudeLiveness implements Liveness {
     private readonly launchFlags: LaunchFlags,
   ) {
     this.registry = new Registry(join(home, 'sessions'), machine.processes);
+    this.handovers = new Handovers(catalogue, this.registry);
     this.jobs = new Jobs(home, machine.processes);
     this.reported = this.snapshot();
   }
@@ -66,6 +69,7 @@ export class ClaudeLiveness implements Liveness {
     const now = (this.reported = this.snapshot());
     if (now.holds !== before.holds) await this.launchFlags.note(now.holds);
     return catalogue.withDescendants([
+      ...[...updated].flatMap((id) => this.handovers.note(id)),
       ...changedKeys(before.holds, now.holds),
       ...changedKeys(before.jobs, now.jobs),
       ...(before.doubts === now.doubts ? [] : owed),

@@ -102,13 +102,13 @@ export class Registry {
   /** Returns whether the entry or its process has changed. */
   private async check(entry: Entry): Promise<boolean> {
     const { pid, file, proof } = entry;
+    const isAsItWas = proof === 'elsewhere' || (proof !== 'dead' && isRunning(pid));
     if (!file.refresh()) {
-      if (proof === 'dead' || proof === 'elsewhere' || isRunning(pid)) return false;
-      entry.proof = 'dead';
-      return true;
+      if (!isAsItWas) entry.proof = 'dead';
+      return entry.proof !== proof;
     }
-    // A live process that is caught rewriting its entry is still what it was.
-    if (file.fragment !== null && proof === 'alive' && isRunning(pid)) return false;
+    // A process that is caught rewriting its entry still has the session that it had.
+    if (file.fragment !== null && isAsItWas && file.value.sessionId) return false;
     for (const pause of REREAD_MS) {
       if (file.fragment === null || !isRunning(pid)) break;
       await setTimeout(pause);
@@ -116,9 +116,11 @@ export class Registry {
     }
     if (file.fragment !== null) file.value = {};
     const writtenAt = asCount(file.value.startedAt) ?? statOf(file.path)?.mtimeMs ?? null;
-    entry.proof = await proveProcess({ ...file.value, pid }, writtenAt, this.processes);
-    // The process removed its entry as it was exiting.
-    if (writtenAt === null) entry.proof = 'dead';
+    // With no time at all, the process has just removed its entry.
+    entry.proof =
+      writtenAt === null
+        ? 'dead'
+        : await proveProcess({ ...file.value, pid }, writtenAt, this.processes);
     return true;
   }
 

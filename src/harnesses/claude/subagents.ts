@@ -8,6 +8,8 @@ import { titleOf, type SessionFold } from './fold';
 import { partsOf } from './layout';
 import { blocksOf, endOfRows, incomingText, rowsWith, timeOf } from './rows';
 
+/** Begins the message that tells a session about one of its background tasks. */
+export const NOTICE = '<task-notification>';
 const META_LIMIT = 1024 * 1024;
 
 export interface SubagentMeta {
@@ -88,7 +90,7 @@ function findOutcome(parent: SessionFold, child: SessionFold, floor: number): nu
 /** A notice with no status says that a background job has restarted the subagent. */
 function isFinalNotice(row: JsonObject, agent: string): boolean {
   return incomingText(row)
-    .split('<task-notification>')
+    .split(NOTICE)
     .slice(1)
     .some(
       (notice) => notice.includes(`<task-id>${agent}</task-id>`) && notice.includes('<status>'),

@@ -106,7 +106,9 @@ export class Windows {
       throw new Refusal(
         `Claude Code did not tell the window: ${oneLine(asString(reply.error) ?? 'it gave no figure')}.`,
       );
-    if (facts.autocompactSource === 'unknown-model')
+    // A retired model is silently replaced by the default one.
+    const isAnother = typeof facts.model === 'string' && !model.startsWith(facts.model);
+    if (isAnother || facts.autocompactSource === 'unknown-model')
       throw new Refusal(
         `Claude Code does not know ${model}, and could only guess. Declare its window in foundling.contextWindows.`,
       );

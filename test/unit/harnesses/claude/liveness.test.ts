@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { processTableFor } from '../../../../src/system/processes';
 import { BASH, ClaudeWorld } from '../../../support/claude';
@@ -68,10 +68,14 @@ test.each<[string, object, object]>([
   expect((await world.verdicts()).a).toMatchObject(verdict);
 });
 
-test("another namespace's entry is doubted even if its pid is free here", async () => {
+test("another namespace's entry is doubted even if its pid is free here, or it is half-written", async () => {
   const { world, session } = inATool();
-  await (await world.hold(session, { pidDomain: 'linux:0:pid:[1]' })).kill();
-  expect((await world.verdicts()).a).toMatchObject(UNCERTAIN);
+  const { kill, path } = await world.hold(session, { pidDomain: 'linux:0:pid:[1]' });
+  await kill();
+  const poll = await world.watch();
+  expect((await poll(5000)).a).toMatchObject(UNCERTAIN);
+  writeFileSync(path, '');
+  expect((await poll(5000)).a).toMatchObject(UNCERTAIN);
 });
 
 test('a zombie holds nothing', async () => {
@@ -231,4 +235,43 @@ test('a subagent is driven by the process that started it, and by no later one',
   await world.hold(parent, { startedAt: Date.now() });
   await poll(500);
   expect(await poll(600)).toMatchObject({ parent: WORKING, child: DEAD });
+});
+
+test('a background subagent follows its process across /clear', async () => {
+  const world = new ClaudeWorld();
+  const old = world.session('old', { ageMs: 60_000 }).reply({ text: 'It is running.' });
+  const child = old
+    .subagent('child', 'spawn')
+    .prompt('Work.')
+    .reply({ calls: [BASH] });
+  const holder = await world.hold(old);
+  const poll = await world.watch();
+  old.note('cost-state');
+  const next = world
+    .blank({ ageMs: 0 })
+    .row('system', { subtype: 'local_command', commandRun: { command: 'clear' } });
+  holder.update({ sessionId: next.id });
+  await poll(5000);
+  expect((await poll(5000)).child).toMatchObject({ ...WORKING, driver: { pid: holder.pid } });
+  await holder.kill();
+  await poll(500);
+  expect((await poll(600)).child).toMatchObject(DEAD);
+
+  const rest = next.subagent('rest', 'spawn').result('c1', 'ok').reply({ text: 'Done.' });
+  renameSync(rest.path, join(dirname(rest.path), basename(child.path)));
+  await poll(500);
+  expect((await poll(600)).child).toMatchObject({ ...QUIET, state: 'resting' });
+});
+
+test("another process's /clear does not hide the death of a subagent", async () => {
+  const world = new ClaudeWorld();
+  const parent = world.session('parent').reply({ text: 'It is running.' });
+  parent
+    .subagent('child', 'spawn')
+    .prompt('Work.')
+    .reply({ calls: [BASH] });
+  await (await world.hold(parent)).kill();
+  const other = world.blank({ ageMs: 0 }).row('system', { commandRun: { command: 'clear' } });
+  await world.hold(other, { startedAt: Date.now() - 3 * HOUR });
+  expect((await world.verdicts()).child).toMatchObject(DEAD);
 });

@@ -108,6 +108,11 @@ const ENDINGS: [string, Script, object][] = [
     { state: 'resting', orphan: 'inbox', cause: null, attention: true, queued: 1 },
   ],
   [
+    'the queued notice of a stopped task',
+    (s) => answered(s).event(...queue('enqueue', '<task-notification><status>killed</status>')),
+    { orphan: 'inbox', debt: { senders: ['a background task'], fromStopped: true } },
+  ],
+  [
     'a queued message that joined the turn',
     (s) =>
       answered(
