@@ -60,8 +60,9 @@ export type Debt =
   | { shape: 'mail' | 'reply' }
   /**
    * `fromStopped` means that the inbox holds only results of children that were stopped on purpose.
+   * `lost` means that the harness has dropped the messages. It has those that were recorded whole.
    */
-  | { shape: 'inbox'; senders: string[]; fromStopped: boolean };
+  | { shape: 'inbox'; senders: string[]; fromStopped: boolean; lost?: string[] };
 
 /** A pause that the harness intends, such as a call that awaits approval. */
 export interface Wait {
@@ -287,6 +288,11 @@ export function agentKey(source: string, id: string): string {
 
 export function isDriven(agent: Agent): boolean {
   return agent.driver.kind === 'alive';
+}
+
+/** The queued messages that no driver will deliver, or null if it has none such. */
+export function lostMail({ orphan, debt }: Agent): string[] | null {
+  return orphan === 'inbox' && debt?.shape === 'inbox' ? (debt.lost ?? null) : null;
 }
 
 /** Whether its driver went away in the middle of a tool call. */

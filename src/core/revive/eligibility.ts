@@ -1,7 +1,7 @@
 /** Whether a message, or a driver without one, could help an agent. */
 
 import { RESUME, hasAction } from '../model/actions';
-import { isDriven, type Agent, type Observation } from '../model/vocabulary';
+import { isDriven, lostMail, type Agent, type Observation } from '../model/vocabulary';
 import { remedyOf } from '../wording/sentences';
 import { formatNumber } from '../wording/text';
 
@@ -32,6 +32,7 @@ export function canResume(agent: Observation): boolean {
 }
 
 /** Whether a general stock message would do, with nothing to mend or to ask for first. */
-export function needsOnlyAMessage({ revivable, cause }: Agent): boolean {
-  return revivable && cause !== 'truncated';
+export function needsOnlyAMessage(agent: Agent): boolean {
+  const { revivable, cause } = agent;
+  return revivable && cause !== 'truncated' && cause !== 'budget' && !lostMail(agent);
 }

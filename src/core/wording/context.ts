@@ -23,7 +23,9 @@ export function describeContext(context: Context): string[] {
       : `Context: ${percent ?? 0}%, ${formatNumber(tokens)} of ${countOf(window, 'token')}${onModel}.`,
     declared && '* The window is your own figure, from foundling.contextWindows.',
     window === null &&
-      `${context.windowHint ?? ''} To see a percent, declare it in foundling.contextWindows.`.trim(),
+      (context.windowHint
+        ? `${context.windowHint} Or declare it in foundling.contextWindows.`
+        : 'To see a percent, declare it in foundling.contextWindows.'),
     compactAt !== null &&
       (due ? `Compaction is due: it starts at ${compactAt}%.` : `It compacts at ${compactAt}%.`),
     context.note,

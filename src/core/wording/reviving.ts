@@ -1,6 +1,6 @@
 /** What is said to an agent to revive it, and to the person before that is sent. */
 
-import { isInterrupted, type Agent, type LeftoverProcess } from '../model/vocabulary';
+import { isInterrupted, lostMail, type Agent, type LeftoverProcess } from '../model/vocabulary';
 import { describeCall } from './sentences';
 import { oneLine } from './text';
 
@@ -24,7 +24,10 @@ export const STOCK_MESSAGES = {
 };
 
 /** The message that a revival starts from. */
-export function suggestedMessage({ orphan, cause }: Agent): string {
+export function suggestedMessage(agent: Agent): string {
+  const { orphan, cause } = agent;
+  const lost = lostMail(agent);
+  if (lost) return lost.join('\n\n') || STOCK_MESSAGES.died;
   if (cause === 'truncated' || cause === 'stopped' || cause === 'unreported')
     return STOCK_MESSAGES[cause];
   if (orphan === 'tool-window') return STOCK_MESSAGES[orphan];

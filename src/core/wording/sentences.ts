@@ -1,6 +1,13 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
-import { isDriven, type Agent, type Call, type Cause, type Debt } from '../model/vocabulary';
+import {
+  isDriven,
+  lostMail,
+  type Agent,
+  type Call,
+  type Cause,
+  type Debt,
+} from '../model/vocabulary';
 import { contextLabel } from './context';
 import {
   CAUSES,
@@ -124,7 +131,8 @@ export function bannerOf(agent: Agent): Banner | null {
   }
   const title = orphan ? ORPHANS[orphan] : wordsFor(cause ?? 'died', agent).title;
   if (!cause && debt?.shape === 'inbox') {
-    const detail = `From ${listOf(debt.senders)}; a message delivers it.`;
+    const remedy = debt.lost ? 'it was lost, so send it again' : 'a message delivers it';
+    const detail = `From ${listOf(debt.senders)}; ${remedy}.`;
     return { title, detail: words ? `${detail} ${words.gist}` : detail };
   }
   return {
@@ -197,6 +205,7 @@ export function remedyOf(agent: Agent): string | null {
   if (failure === 'usage-limit' && !messageWontHelp) return 'The allowance has reset. Revive it.';
   if (relay && cause === 'died') return 'A message to its root revives it.';
   if (cause) return fault?.remedy ?? wordsFor(cause, agent).remedy;
+  if (lostMail(agent)) return 'What was queued is lost. Send it again.';
   if (orphan) return 'A message delivers it.';
   return wait?.remedy ?? null;
 }

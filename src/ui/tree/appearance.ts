@@ -141,9 +141,10 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
   const alarms = alarmsAmong(families);
   const label = oneLine(source.label);
   const failed = blindSpotOf(source) !== null;
+  const isNamedForHarness = label.toLowerCase().split(' ')[0] === source.harness;
   const empty = families.length === 0 && !failed;
   const description = joinParts([
-    source.demo ? `${source.harness ?? ''} demo` : source.harness,
+    source.demo ? `${source.harness ?? ''} demo` : !isNamedForHarness && source.harness,
     problemLabel(source),
     alarms > 0 && needYou(alarms),
     failed && source.problem === null && 'partly unseen',
