@@ -63,9 +63,7 @@ export function observe(session: ClaudeSession, context: SessionContext): Observ
       agent === null && holder && driver.kind === 'gone' && `It is open in process ${holder.pid}.`,
       turn.continuedIn !== null && `It went on in the background, as ${turn.continuedIn}.`,
       turn.retry !== null && `A model call failed and was being tried again: ${turn.retry}`,
-      !holder &&
-        turn.queue.length > 0 &&
-        'A resume does not deliver what was queued. Send it again.',
+      !holder && !turn.endedCleanly && turn.queue.length > 0 && 'What was queued is lost.',
     ].filter((note) => typeof note === 'string'),
   });
 }

@@ -7,7 +7,7 @@ import type { SessionFold } from './fold';
 import { isIdle, type ClaudeLiveness } from './liveness';
 import type { Holder } from './registry';
 import { NOTICE, isSettled } from './subagents';
-import type { Turn } from './turn';
+import { QUEUED_LENGTH, type Turn } from './turn';
 
 const STOPPED: Fault = { cause: 'stopped' };
 const OVER_BUDGET: Fault = {
@@ -83,13 +83,17 @@ function waitOf(holder: Holder, { debt }: Turn): Wait | null {
   };
 }
 
+/** A resume delivers nothing that was queued, so all of it is lost. */
 function inboxOf({ queue, endedCleanly, continuedIn }: Turn): Debt | null {
   if (!endedCleanly || continuedIn !== null || queue.length === 0) return null;
   const senders = queue.map(({ text }) => (text.startsWith(NOTICE) ? 'a background task' : 'user'));
   const fromStopped = queue.every(
     ({ text }) => text.startsWith(NOTICE) && /<status>(killed|stopped)</.test(text),
   );
-  return { shape: 'inbox', senders: [...new Set(senders)], fromStopped };
+  const lost = queue
+    .map(({ text }) => text)
+    .filter((text) => text !== '' && text.length < QUEUED_LENGTH && !text.startsWith(NOTICE));
+  return { shape: 'inbox', senders: [...new Set(senders)], fromStopped, lost };
 }
 
 /** Returns what ended a turn, where its newest entry says so. */

@@ -4,6 +4,9 @@ import { asCount, asObject, asString, type JsonObject } from '../../system/json'
 import { abridgeError, type FailedCall } from '../kit/provider-errors/classify';
 import { blocksOf, replyIdOf, textIn, textOf, type EntryKind } from './rows';
 
+/** How much of a queued message is kept. */
+export const QUEUED_LENGTH = 10_000;
+
 /** What a session has done since its newest message. */
 export class Turn {
   /** The newest entry, not counting a failed call. */
@@ -93,7 +96,7 @@ export class Turn {
 
   private changeQueue({ operation, content }: JsonObject, at: number): void {
     // The copy frees the long string that a slice would keep alive.
-    const text = structuredClone(textIn(content).slice(0, 1000));
+    const text = structuredClone(textIn(content).slice(0, QUEUED_LENGTH));
     const named = this.queue.findIndex((queued) => queued.text === text);
     if (operation === 'enqueue') this.queue.push({ text, at });
     else this.queue.splice(Math.max(0, named), 1);

@@ -105,12 +105,23 @@ const ENDINGS: [string, Script, object][] = [
   [
     'a queued message',
     (s) => answered(s).event(...queue('enqueue', 'And this.')),
-    { state: 'resting', orphan: 'inbox', cause: null, attention: true, queued: 1 },
+    {
+      state: 'resting',
+      orphan: 'inbox',
+      cause: null,
+      attention: true,
+      debt: { lost: ['And this.'] },
+    },
+  ],
+  [
+    'a queued message that is too long to keep',
+    (s) => answered(s).event(...queue('enqueue', 'x'.repeat(20_000))),
+    { orphan: 'inbox', queued: 1, debt: { lost: [] } },
   ],
   [
     'the queued notice of a stopped task',
     (s) => answered(s).event(...queue('enqueue', '<task-notification><status>killed</status>')),
-    { orphan: 'inbox', debt: { senders: ['a background task'], fromStopped: true } },
+    { orphan: 'inbox', debt: { senders: ['a background task'], fromStopped: true, lost: [] } },
   ],
   [
     'a queued message that joined the turn',
