@@ -17,6 +17,8 @@ import {
 /** A tail-first read stops after the line that crosses one of these. */
 const HEAD_BYTES = 256 * 1024;
 const TAIL_BYTES = 1024 * 1024;
+/** A line counts for no more than this of the tail, so that one image does not hide the rest of its turn. */
+const LONGEST_COUNTED_LINE = 64 * 1024;
 /** No verdict can be given without a message, so the search for one goes this far back. */
 const MESSAGE_SEARCH_MB = 16;
 const MESSAGE_SEARCH_BYTES = MESSAGE_SEARCH_MB * 2 ** 20;
@@ -92,6 +94,7 @@ export function foldEnds<F extends Fold>(
   const newestFirst: JsonObject[] = [];
   let [tailStart, tailEnd] = [headEnd, headEnd];
   let [foundStart, foundMessage] = [false, false];
+  let counted = 0;
   for (const { text, start, end } of ends.newestFirst(headEnd)) {
     [tailStart, tailEnd] = [start, Math.max(end, tailEnd)];
     const row = parse(text);
@@ -100,9 +103,10 @@ export function foldEnds<F extends Fold>(
       foundStart = isStart?.(row) ?? false;
       foundMessage ||= format.isMessage(row);
     }
-    if (foundStart || (foundMessage && tailEnd - start > TAIL_BYTES)) break;
-    if (tailEnd - start > MESSAGE_SEARCH_BYTES)
-      throw new Error(`its last ${MESSAGE_SEARCH_MB} MB hold no message`);
+    counted += Math.min(end - start, LONGEST_COUNTED_LINE);
+    const isAtLimit = tailEnd - start > MESSAGE_SEARCH_BYTES;
+    if (foundStart || (foundMessage && (isAtLimit || counted > TAIL_BYTES))) break;
+    if (isAtLimit) throw new Error(`its last ${MESSAGE_SEARCH_MB} MB hold no message`);
   }
   if (tailStart > headEnd) tailFirst?.skipped?.(fold, !foundStart);
   for (const row of newestFirst.reverse()) fold.take(row);

@@ -90,8 +90,11 @@ test('a finished turn costs its last rows, and the instructions before the first
 
 test('a turn that is longer than what is read of it is judged by its end', async () => {
   const world = new World();
-  const long = (name: string, old = false) =>
-    prompted(world, name, { old }).run('ls', 'x'.repeat(MB), 9000).run('ls', 'x'.repeat(MB), 9500);
+  const long = (name: string, old = false) => {
+    const log = prompted(world, name, { old });
+    for (let step = 0; step < 40; step++) log.run('ls', 'x'.repeat(50_000), 9000 + step);
+    return log;
+  };
   const { turnId } = long('open').call('c1', {}).record(50_000);
   long('failed', true).end();
   long('compacted')
@@ -105,6 +108,21 @@ test('a turn that is longer than what is read of it is judged by its end', async
     },
     failed: { cause: 'provider-error' },
     compacted: { state: 'resting' },
+  });
+});
+
+test('one huge row, such as an image, hides nothing that came before it', async () => {
+  const world = new World();
+  const image = 'x'.repeat(2 * MB);
+  const answered = (name: string) => prompted(world, name).answer('Yes.', 50_000).end();
+  calling(world, 'parallel').call('c2', {}).result('c1', image);
+  answered('prompt').prompt(image);
+  answered('mail at rest').mail('/root/audit', image);
+  const context = { tokens: 50_000, window: 258_400 };
+  expect(await world.verdicts()).toMatchObject({
+    parallel: { orphan: 'tool-window', context },
+    prompt: { orphan: 'mail', context },
+    'mail at rest': { state: 'resting', context },
   });
 });
 
