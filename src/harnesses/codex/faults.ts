@@ -34,6 +34,8 @@ function faultOfError(error: TurnError, at: number): Fault {
   // The same label is given to an empty balance.
   if (label === 'usage_limit_exceeded' && /usage limit/i.test(message))
     return { cause: 'provider-error', failure: 'usage-limit' };
+  if (label === 'rate_limit_exceeded' || status === 429)
+    return { cause: 'provider-error', failure: 'rate-limit' };
   if (message.includes('reason: max_output_tokens')) return { cause: 'truncated' };
   return faultOfFailedCall({ ...error, at });
 }

@@ -56,7 +56,9 @@ function findStart(): (row: JsonObject) => boolean {
     if (kind === 'token_usage_record') seen.add('record');
     if (kind === 'token_count' && isObject(payload.info)) seen.add('count');
     if (kind !== 'item' || !isFromModel(payload)) return false;
-    if (seen.has('record') || seen.has('count')) seen.add('reply');
-    return toDrop === 0 && seen.has('answer') && seen.has('record') && seen.has('count');
+    // A count in a turn that was cut short may only repeat an older one.
+    const isCounted = seen.has('answer') && seen.has('count');
+    if (seen.has('record') || isCounted) seen.add('reply');
+    return toDrop === 0 && isCounted && seen.has('record');
   };
 }

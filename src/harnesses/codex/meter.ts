@@ -9,7 +9,7 @@ const BASELINE = 12_000;
 
 export interface Reading {
   /** The newest model call. Its `id` tells it from a repeat. */
-  call: { id: string; input: number; total: number } | null;
+  call: { id: string; input: number; total: number; hasRecord: boolean } | null;
   window: number | null;
   /** What has happened since that call. */
   since: 'compacted' | { estimate: number } | 'overflowed' | null;
@@ -47,10 +47,12 @@ export function usageOf({ call, window, since }: Reading, model: string | null):
   return { model, tokens: call?.input ?? null, window, compactAt: null, percent };
 }
 
-function withCall(reading: Reading, id: string, usage: JsonObject, { window }: TurnSoFar): Reading {
+function withCall(reading: Reading, id: string, usage: JsonObject, turn: TurnSoFar): Reading {
   const input = asPositive(usage.input_tokens);
   if (input === null) return reading;
-  return { call: { id, input, total: asCount(usage.total_tokens) ?? input }, window, since: null };
+  const total = asCount(usage.total_tokens) ?? input;
+  const call = { id, input, total, hasRecord: turn.hasUsageRecord };
+  return { call, window: turn.window, since: null };
 }
 
 /** A count repeats the last call's figures, so it is news only where no usage records are written. */
@@ -62,13 +64,11 @@ function withCount(reading: Reading, { payload, ordinal }: Row, turn: TurnSoFar)
     return estimate === null ? reading : { ...reading, since: { estimate } };
   }
   const id = JSON.stringify([asObject(info.total_token_usage).total_tokens, usage.total_tokens]);
-  const isNews = !turn.hasUsageRecord && (ordinal === null || turn.hasReply);
-  const isRepeat = id === reading.call?.id || (!turn.hasReply && hasSameFigures(reading, usage));
-  return isNews && !isRepeat ? withCall(reading, id, usage, turn) : reading;
-}
-
-function hasSameFigures({ call }: Reading, usage: JsonObject): boolean {
-  return call !== null && call.input === usage.input_tokens && call.total === usage.total_tokens;
+  if (turn.hasUsageRecord || id === reading.call?.id) return reading;
+  // A kill loses a call's count but not its record, so the count that is repeated may be older.
+  const isOldFile = ordinal === null;
+  const isNews = reading.call?.hasRecord ? isOldFile && turn.hasReply : isOldFile || turn.hasReply;
+  return isNews ? withCall(reading, id, usage, turn) : reading;
 }
 
 function percentOf(used: number | null, window: number | null): number | null {

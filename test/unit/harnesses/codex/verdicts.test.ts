@@ -55,6 +55,7 @@ test.each([
     { response_too_many_failed_attempts: { http_status_code: 429 } },
     { failure: 'rate-limit' },
   ],
+  ['Limit on tokens per day.', 'rate_limit_exceeded', { failure: 'rate-limit', revivable: true }],
   ['Try again in 2s.', 'rate_limit_exceeded', { failure: 'rate-limit', retryAt: null }],
   [
     'You’ve hit your usage limit. Try again at 9:45 AM.',
@@ -184,6 +185,26 @@ describe('the context', () => {
     const resumed = (log: RolloutWriter) =>
       log.run('ls', '', 5000).call('c1', {}).record(104_880).prompt('Go on.').count(5000);
     expect(await contextOf(resumed)).toEqual([104_880, 38]);
+    const dropped = (log: RolloutWriter) => resumed(log).message('assistant', 'So.').count(5000);
+    expect(await contextOf(dropped)).toEqual([104_880, 38]);
+  });
+
+  test('follows whichever release continues an old rollout', async () => {
+    const world = new World();
+    const usage = { input_tokens: 104_880, total_tokens: 105_000 };
+    const continued = (name: string) =>
+      prompted(world, name, { old: true })
+        .run('ls', '', 5000)
+        .prompt('With a new release.')
+        .call('c1', {})
+        .row('token_usage_record', { usage })
+        .prompt('Go on.');
+    continued('repeated').count(5000);
+    continued('by an old one').answer('Done.', 200_000).end();
+    expect(await world.verdicts()).toMatchObject({
+      repeated: { context: { tokens: 104_880 } },
+      'by an old one': { context: { tokens: 200_000 } },
+    });
   });
 });
 
