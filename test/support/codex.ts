@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -53,11 +53,11 @@ export function workNow(log: RolloutWriter) {
 }
 
 /** A process that holds a thread's lock, and goes by the name of Codex. */
-export async function holdAsCodex(world: World, log: RolloutWriter) {
-  const program = join(scratch(), 'codex');
-  symlinkSync('/bin/sh', program);
-  const args = ['-F', lockPathOf(world, log), program, '-c', 'echo ready; read line'];
-  const child = spawn('flock', args);
+export async function holdAsCodex(world: World, log: RolloutWriter, subcommand = 'app-server') {
+  const cwd = scratch();
+  symlinkSync('/bin/sh', join(cwd, 'codex'));
+  writeFileSync(join(cwd, subcommand), 'echo ready; read line');
+  const child = spawn('flock', ['-F', lockPathOf(world, log), './codex', subcommand], { cwd });
   onTestFinished(() => void child.kill());
   await once(child.stdout, 'data');
 }

@@ -13,7 +13,7 @@ import { pollUntil } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
 import { isDirectory } from '../../system/files';
 import type { Thread } from './format';
-import { holdersNow, kindOfHolder } from './holders';
+import { holdersNow, isItsOwnExec, kindOfHolder } from './holders';
 import type { Home } from './home';
 import type { CodexLiveness } from './liveness';
 import { consentFor, pinsOf } from './pins';
@@ -28,8 +28,7 @@ export function wayToStop(thread: Thread, liveness: CodexLiveness): 'daemon' | '
   const holder = thread.fold.isTurnOpen ? liveness.drivingHolder(thread) : undefined;
   if (!holder) return null;
   if (liveness.isInDaemon(thread.id)) return 'daemon';
-  const isItsOwn = thread.fold.parentId === null || holder.argv.includes(thread.id);
-  return kindOfHolder(holder) === 'exec' && isItsOwn ? 'signal' : null;
+  return isItsOwnExec(holder, thread) ? 'signal' : null;
 }
 
 export class CodexActions implements ActionRunner {

@@ -2,7 +2,7 @@
 
 import { basename, join } from 'node:path';
 import { errorMessage } from '../../system/errors';
-import { pathsIn, realPath, statOf } from '../../system/files';
+import { changeToken, pathsIn, realPath, statOf } from '../../system/files';
 import type { PollRequest } from '../../system/locks/probe';
 import { findWriters, type Writer } from '../../system/locks/writers';
 import type { Machine } from '../../system/machine';
@@ -30,6 +30,7 @@ export interface Holder {
 export class Holders {
   private readonly locks: SessionLocks;
   private readonly folder: string;
+  private folderToken = '';
   private lockFiles = new Map<string, { inode: number; bornAt: number }>();
   private writers: (Writer & { id: string })[] = [];
   private whySearchFailed: string | null = null;
@@ -68,15 +69,7 @@ export class Holders {
 
   /** Returns the ids whose lock or holders have changed. */
   async pollLocks(request: PollRequest): Promise<string[]> {
-    const before = this.lockFiles;
-    this.lockFiles = new Map();
-    for (const path of pathsIn(this.folder)) {
-      const id = /^([\da-f-]+)\.lock$/.exec(basename(path))?.[1];
-      const stats = id && statOf(path);
-      if (stats) this.lockFiles.set(id, { inode: stats.ino, bornAt: stats.birthtimeMs });
-    }
-    const replaced = changedKeys(before, this.lockFiles);
-    for (const id of replaced) this.locks.set(id, join(this.folder, `${id}.lock`));
+    const replaced = this.listLockFiles(request.confirm.size > 0);
     const changed = [...replaced, ...(await this.locks.poll(request))];
     const closed = this.writers.filter((writer) => !writer.isStillWriting());
     this.writers = this.writers.filter((writer) => !closed.includes(writer));
@@ -102,6 +95,23 @@ export class Holders {
 
   close(): void {
     this.locks.close();
+  }
+
+  /** Returns the ids whose lock file came, went or was replaced, each of which changes the folder. */
+  private listLockFiles(evenIfUnchanged: boolean): string[] {
+    const token = changeToken(statOf(this.folder));
+    if (token === this.folderToken && !evenIfUnchanged) return [];
+    const before = this.lockFiles;
+    this.folderToken = token;
+    this.lockFiles = new Map();
+    for (const path of pathsIn(this.folder)) {
+      const id = /^([\da-f-]+)\.lock$/.exec(basename(path))?.[1];
+      const stats = id && statOf(path);
+      if (stats) this.lockFiles.set(id, { inode: stats.ino, bornAt: stats.birthtimeMs });
+    }
+    const replaced = changedKeys(before, this.lockFiles);
+    for (const id of replaced) this.locks.set(id, join(this.folder, `${id}.lock`));
+    return replaced;
   }
 
   private async describe(ids: string[]): Promise<string[]> {
@@ -152,4 +162,9 @@ export function kindOfHolder({ argv }: Holder): 'exec' | 'host' | 'unknown' {
   if (!basename(argv[0] ?? '').startsWith('codex')) return 'unknown';
   if (subcommand === 'exec' || subcommand === 'e') return 'exec';
   return args.some((arg) => RUNS_ONE_TURN.has(arg)) ? 'unknown' : 'host';
+}
+
+/** Whether a holder is a `codex exec` that was started for this thread, and not for its root. */
+export function isItsOwnExec(holder: Holder, { id, fold }: Thread): boolean {
+  return kindOfHolder(holder) === 'exec' && (fold.parentId === null || holder.argv.includes(id));
 }

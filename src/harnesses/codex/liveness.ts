@@ -12,14 +12,14 @@ import { changedKeys } from '../kit/maps';
 import type { Daemon, DaemonStatus } from './daemon';
 import type { ThreadFold } from './fold';
 import type { Thread } from './format';
-import { Holders, kindOfHolder, type Holder } from './holders';
+import { Holders, isItsOwnExec, kindOfHolder, type Holder } from './holders';
 
 /** How often the daemon is asked about open turns, and the least time between two routine searches. */
 const REPEAT_MS = 2000;
 /** A turn that was written to this lately is searched for a writer before its alarm falls due. */
 const RECENT_MS = 60_000;
-/** How far a process's start, as worked out from the uptime, may be off. */
-const START_SLACK_MS = 1000;
+/** A process's start is worked out from two figures that each count in hundredths of a second. */
+const START_SLACK_MS = 50;
 
 const SHARED_HOME =
   'its home is mounted into this container, from which a Codex outside cannot be seen';
@@ -79,7 +79,10 @@ export class CodexLiveness implements Liveness {
   drivingHolder(thread: Thread): Holder | undefined {
     const status = this.statusOf(thread);
     const workedAt = thread.fold.turn?.workedAt ?? 0;
-    return this.holders.of(thread.id).find(({ hasLock, since }) => {
+    return this.holders.of(thread.id).find((holder) => {
+      const { hasLock, since } = holder;
+      // It exits when its turn ends, so no clock, which may have been set, need be trusted.
+      if (isItsOwnExec(holder, thread)) return true;
       if (hasLock && status !== null) return status !== 'idle';
       if (hasLock && this.abandoned.get(thread.id) === progressOf(thread)) return false;
       return since <= workedAt + START_SLACK_MS;

@@ -1,8 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import type { RolloutWriter } from '../../../../src/demo/codex-writer';
 import { Holders, kindOfHolder } from '../../../../src/harnesses/codex/holders';
+import * as files from '../../../../src/system/files';
 import { lockProbeFor } from '../../../../src/system/locks';
 import { LinuxLocks, runningKernel } from '../../../../src/system/locks/linux';
 import { findWithLsof } from '../../../../src/system/locks/writers';
@@ -12,6 +14,7 @@ import {
   calling,
   codexHome,
   fakeDaemon,
+  holdAsCodex,
   lockPathOf,
   prompted,
   rollout,
@@ -60,6 +63,19 @@ describe('the writer lock', () => {
     expect((await poll(0)).a.driver).toMatchObject({ kind: 'alive', pid });
   });
 
+  test('costs nothing while it is a leftover in a folder that does not change', async () => {
+    const world = new World();
+    const path = lockPathOf(world, prompted(world, 'a').answer('Yes.', 100).end());
+    writeFileSync(path, '');
+    await sleep(2 * files.CLOCK_TICK_MS);
+    const statOf = vi.spyOn(files, 'statOf');
+    const poll = await world.watch();
+    expect(statOf).toHaveBeenCalledWith(path);
+    statOf.mockClear();
+    await poll(5000);
+    expect(statOf).not.toHaveBeenCalledWith(path);
+  });
+
   test('held beside a closed turn leaves the verdict as it is', async () => {
     const world = new World();
     const [idle, failed] = [rollout(world), rollout(world)];
@@ -74,8 +90,19 @@ describe('the writer lock', () => {
 
   test('held by a process younger than the turn drives nothing', async () => {
     const world = new World();
-    await holdLock(lockPathOf(world, calling(world, 'a')));
+    await holdLock(lockPathOf(world, calling(world, 'a', { ageMs: 300 })));
     expect((await world.verdicts()).a).toMatchObject(DIED);
+  });
+
+  test('held by exec drives its own thread whatever the clock says, but not a subagent', async () => {
+    const world = new World();
+    const root = calling(world, 'root');
+    for (const log of [root, root.subagent('audit', 'A').startTurn()])
+      await holdAsCodex(world, log, 'exec');
+    expect(await world.verdicts()).toMatchObject({
+      root: { state: 'working', actions: [{ id: 'stop' }, { id: 'terminal' }] },
+      'audit (A)': DIED,
+    });
   });
 
   test('taken after a death was seen drives nothing, until a turn starts', async () => {
