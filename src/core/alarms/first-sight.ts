@@ -25,6 +25,11 @@ export function sourcesWithAPast(mirror: FleetMirror): SourceStatus[] {
   );
 }
 
+/** Whether the agent's alarm, if any, is from before its source was first seen. */
+export function isPast(agent: Agent, seenAt: number): boolean {
+  return agent.lapses === true && agent.changedAt < seenAt - NEWS_MS && !onlyWaits(agent);
+}
+
 /** Returns null for a source that had no session before `seenAt`. */
 export function summarisePast(
   mirror: FleetMirror,
@@ -34,7 +39,7 @@ export function summarisePast(
   const families = mirror.families(source.location);
   const past = [...membersOf(families)]
     .map(({ family }) => family.agent)
-    .filter((agent) => agent.changedAt < seenAt - NEWS_MS && !onlyWaits(agent));
+    .filter((agent) => isPast(agent, seenAt));
   if (past.length === 0) return null;
   return {
     source,

@@ -5,7 +5,7 @@ import type { FleetMirror } from '../monitor/mirror';
 import { countOf } from '../wording/text';
 import { BurstDetector, QUIET_MS } from './bursts';
 import { isDismissed, type Dismissals, type Dismissed } from './dismissals';
-import { sourcesWithAPast, summarisePast, type PastSummary } from './first-sight';
+import { isPast, sourcesWithAPast, summarisePast, type PastSummary } from './first-sight';
 import { hasRecovered } from './incidents';
 import type { ToldAlarms } from './told';
 import { byUrgency, deservesNotification } from './urgency';
@@ -25,13 +25,22 @@ export interface Destination {
   reportProblem(problem: string): void;
 }
 
+interface PendingPast {
+  source: SourceStatus;
+  seenAt: number;
+  /** An elapsed time. */
+  dueAt: number;
+}
+
 /** Follows a fleet's alarms: applies dismissals, tells each alarm once, and forgets those that are over. */
 export class AlarmManager {
   private dismissed: Dismissed = new Map();
   /** The keys of the agents that have alarmed, or been dismissed, and have had no driver since. */
   private readonly unrecovered = new Set<string>();
-  /** The sources that have a past: when each was first seen, or null once it has been dealt with. */
-  private readonly firstSeen = new Map<string, number | null>();
+  /** The sources whose past has been read, and waits for its last alarms to be confirmed. */
+  private pasts = new Map<string, PendingPast>();
+  /** The sources whose past has been dealt with. */
+  private readonly summedUp = new Set<string>();
   private readonly bursts = new BurstDetector();
   private timer: NodeJS.Timeout | undefined;
   private readonly subscriptions: { dispose(): void }[];
@@ -106,10 +115,21 @@ export class AlarmManager {
     this.forgetRecovered();
     const now = performance.now();
     const burst = this.bursts.update(this.alarmsToTell(), mirror.ready, now);
-    const unseen = sourcesWithAPast(mirror).filter(({ location }) => !this.firstSeen.has(location));
-    for (const { location } of unseen) this.firstSeen.set(location, Date.now());
+    const known = this.pasts;
+    this.pasts = new Map();
+    for (const source of sourcesWithAPast(mirror)) {
+      const past = known.get(source.location) ?? { seenAt: Date.now(), dueAt: now + QUIET_MS };
+      if (!this.summedUp.has(source.location)) this.pasts.set(source.location, { ...past, source });
+    }
     if (burst) this.tellIn(burst.dueAt - now, burst.atStartUp);
-    else if (unseen.length > 0 && !this.bursts.isUnderWay) this.tellIn(QUIET_MS, false);
+    else if ([...this.pasts.keys()].some((location) => !known.has(location))) this.awaitPasts();
+  }
+
+  /** Sets the timer for the next summary. A burst under way has the timer, and calls this when it ends. */
+  private awaitPasts(): void {
+    if (this.pasts.size === 0 || this.bursts.isUnderWay) return;
+    const dueAt = Math.min(...[...this.pasts.values()].map((past) => past.dueAt));
+    this.tellIn(dueAt - performance.now(), true);
   }
 
   private tellIn(milliseconds: number, atStartUp: boolean): void {
@@ -128,9 +148,10 @@ export class AlarmManager {
     const { destination } = this;
     this.bursts.end();
     if (!destination.isOn()) return;
-    for (const source of sourcesWithAPast(this.mirror))
-      await this.tellPast(source).catch((error: unknown) => this.report(error));
-    const alarms = this.alarmsToTell();
+    const due = [...this.pasts.values()].filter(({ dueAt }) => dueAt <= performance.now());
+    for (const past of due) await this.tellPast(past).catch((error: unknown) => this.report(error));
+    this.awaitPasts();
+    const alarms = this.alarmsToTell().filter((agent) => !this.awaitsSummary(agent));
     const untold = await destination.told.claim(alarms).catch((error: unknown) => {
       // With no record of what was told, it is better to tell twice than never.
       this.report(error);
@@ -142,11 +163,18 @@ export class AlarmManager {
     destination.tell([first, ...rest], atStartUp);
   }
 
-  private async tellPast(source: SourceStatus): Promise<void> {
-    const { destination, firstSeen } = this;
-    const seenAt = firstSeen.get(source.location);
-    if (!seenAt) return;
-    firstSeen.set(source.location, null);
+  /** Whether an alarm may belong in a summary that is still to come, as during a slow first read. */
+  private awaitsSummary(agent: Agent): boolean {
+    const { source } = agent;
+    if (this.summedUp.has(source)) return false;
+    const isDemo = this.mirror.sources.some(({ location, demo }) => demo && location === source);
+    return !isDemo && isPast(agent, this.pasts.get(source)?.seenAt ?? Date.now());
+  }
+
+  private async tellPast({ source, seenAt }: PendingPast): Promise<void> {
+    const { destination } = this;
+    this.pasts.delete(source.location);
+    this.summedUp.add(source.location);
     const summary = summarisePast(this.mirror, source, seenAt);
     if (!(await destination.told.claimSource(source.location)) || !summary) return;
     await destination.told.claim(summary.alarms);

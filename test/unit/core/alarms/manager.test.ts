@@ -186,3 +186,42 @@ test('a source with no alarm is summed up too, unless its first session has only
   await pass(3000);
   expect([old.pasts, fresh.pasts]).toMatchObject([[{ sessions: 1, alarms: [] }], []]);
 });
+
+test('a past that is slow to read is still summed up, while news is told meanwhile', async () => {
+  const { mirror, told, pasts } = openWindow(new World());
+  const read = (reading: boolean, ...changed: Agent[]) =>
+    mirror.apply({
+      sources: [{ ...sourceStatus(), reading }],
+      changed,
+      removed: [],
+      complete: !reading,
+    });
+  const lapses = true;
+  read(true, dead('early', { lapses }), dead('now', { lapses, changedAt: Date.now() }));
+  await pass(20_000);
+  expect(told).toEqual(['now']);
+
+  // This burst falls due just after the read, before the last of the past is confirmed.
+  read(true, dead('middle', { lapses }));
+  await pass(11_900);
+  read(false, agent('late', { lapses }));
+  await pass(300);
+  read(false, dead('late', { lapses }));
+  await pass(10_000);
+  expect(told).toEqual(['now']);
+  expect(pasts).toMatchObject([{ sessions: 4, alarms: { length: 3 } }]);
+});
+
+test('an alarm that was held back during a slow read is told, if its source was seen before', async () => {
+  const world = new World();
+  openWindow(world).see(agent('done', { lapses: true }));
+  await pass(3000);
+  const { mirror, told, pasts, see } = openWindow(world);
+  const changed = [dead('overnight', { lapses: true })];
+  const sources = [{ ...sourceStatus(), reading: true }];
+  mirror.apply({ sources, changed, removed: [], complete: false });
+  await pass(20_000);
+  see();
+  await pass(3000);
+  expect({ told, pasts }).toEqual({ told: ['overnight'], pasts: [] });
+});
