@@ -176,8 +176,8 @@ export class AlarmManager {
     this.pasts.delete(source.location);
     this.summedUp.add(source.location);
     const summary = summarisePast(this.mirror, source, seenAt);
-    if (!(await destination.told.claimSource(source.location)) || !summary) return;
-    await destination.told.claim(summary.alarms);
+    const isFirst = await destination.told.claimSource(source.location, summary?.alarms ?? []);
+    if (!isFirst || !summary) return;
     this.log.info(`Summed up the past of ${source.location}.`);
     destination.tellPast(summary);
   }

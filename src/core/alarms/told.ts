@@ -19,10 +19,14 @@ export class ToldAlarms {
     });
   }
 
-  /** Returns true to the first caller that asks about a source, which is then to sum up its past. */
-  claimSource(location: string): Promise<boolean> {
+  /**
+   * Returns true to the first caller that asks about a source, which is then to sum up its past.
+   * That caller gets `alarms` in the same step, so that no other can tell them meanwhile.
+   */
+  claimSource(location: string, alarms: readonly Agent[]): Promise<boolean> {
     return this.store.update((told) => {
       const isFirst = !told.delete(location);
+      if (isFirst) for (const agent of alarms) told.set(agent.key, incidentOf(agent));
       // Setting it anew keeps it among the newest entries, which the store never drops.
       told.set(location, 'seen');
       return isFirst;

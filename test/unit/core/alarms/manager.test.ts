@@ -225,3 +225,22 @@ test('an alarm that was held back during a slow read is told, if its source was 
   await pass(3000);
   expect({ told, pasts }).toEqual({ told: ['overnight'], pasts: [] });
 });
+
+test('a window that comes just after another has begun its summary tells none of that past', async () => {
+  const world = new World();
+  const path = join(world.home, 'told.json');
+  const [past, claimSource] = [dead('old', { lapses: true }), ToldAlarms.prototype.claimSource];
+  let toldByOther: Promise<Agent[]> | undefined;
+  const spy = vi.spyOn(ToldAlarms.prototype, 'claimSource');
+  onTestFinished(() => spy.mockRestore());
+  spy.mockImplementationOnce(async function (this: ToldAlarms, ...args) {
+    const isFirst = await claimSource.apply(this, args);
+    await (toldByOther = new ToldAlarms(path).claim([past]));
+    return isFirst;
+  });
+  const { see, pasts } = openWindow(world);
+  see(past);
+  await pass(3000);
+  expect(pasts).toHaveLength(1);
+  expect(await toldByOther).toEqual([]);
+});
