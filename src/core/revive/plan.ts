@@ -28,6 +28,8 @@ export interface RevivalRequest {
   evenIfAlreadySent?: boolean;
   /** It is a message and not a revival, so it is sent whatever state the agent is in. */
   isPlainMessage?: boolean;
+  /** It revives subagents of this agent. Core sets this when it readdresses a request. */
+  isRelayed?: boolean;
 }
 
 /** What has been sent to the agent before, and by whom. */
@@ -89,15 +91,16 @@ export function whyNotRevive(
 
 /**
  * Why the agent may have this message already, if so. A stock message says only "go on", so any
- * earlier one counts; a person's own text is a copy only of the same words.
+ * earlier one counts; a person's own text is a copy only of the same words. A relayed revival counts
+ * as stock, since its words change with the family's state.
  */
 function earlierCopy(
   agent: Agent,
   text: string,
-  { isPlainMessage }: RevivalRequest,
+  { isPlainMessage, isRelayed = false }: RevivalRequest,
   { attempts, receipt, queue, now }: PriorMessages,
 ): Reason | null {
-  const isStock = !isPlainMessage && isStockMessage(text);
+  const isStock = isRelayed || (!isPlainMessage && isStockMessage(text));
   const digest = digestOf(text);
   const counts = (other: string | null): boolean => other !== null && (isStock || other === digest);
   const messages = attempts.filter((one) => counts(one.digest) && one.delivery !== 'none');

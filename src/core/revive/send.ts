@@ -144,6 +144,7 @@ class Revival {
       ...recipientOf(agent),
       text: textForRecipient(fleet, agent, text, isPlainMessage),
       seenEntry: undefined,
+      isRelayed: !isPlainMessage,
     };
     return this.checkText();
   }

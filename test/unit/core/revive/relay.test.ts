@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Refusal } from '../../../../src/core/model/harness';
 import type { Outcome } from '../../../../src/core/model/outcome';
 import { batchRequest, reviveAll } from '../../../../src/core/revive/batch';
 import type { RevivalRequest } from '../../../../src/core/revive/plan';
@@ -81,3 +82,19 @@ test('Revive All sends a family one message, and gives each member the outcome',
   const revived = { kind: 'revived' };
   expect(outcomes).toMatchObject({ root: revived, audit: revived, tests: revived, other: revived });
 });
+
+test.each(['root', 'audit'])(
+  'after a message for %s was cut short, no revival of a subagent sends a second',
+  async (first) => {
+    const { world, harness, send } = await family(DEAD);
+    harness.route = { send: () => Promise.reject(new Refusal('Lost.', { queued: 'unknown' })) };
+    expect(await send(first)).toMatchObject({ delivery: 'unknown' });
+    harness.route = {};
+    // The root's debt is part of the relayed text, so the two texts differ.
+    harness.put('root');
+    world.clock.jump(1000);
+    expect(await send('tests')).toMatchObject({ reason: 'may-have-been-sent' });
+    expect(harness.sent).toEqual([]);
+    expect(await send('tests', { evenIfAlreadySent: true })).toMatchObject({ kind: 'revived' });
+  },
+);
