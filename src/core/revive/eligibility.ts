@@ -2,6 +2,7 @@
 
 import { RESUME, hasAction } from '../model/actions';
 import { isDriven, lostMail, type Agent, type Observation } from '../model/vocabulary';
+import { ROOT_IS_AT_WORK } from '../wording/reviving';
 import { remedyOf } from '../wording/sentences';
 import { formatNumber } from '../wording/text';
 
@@ -24,6 +25,11 @@ export function whyMessageWontHelp(agent: Agent): string | null {
     return `It is waiting, and a message does not answer that. ${agent.wait.remedy}`;
   if (!agent.messageWontHelp || isDriven(agent)) return null;
   return agent.unreachable?.remedy ?? remedyOf({ ...agent, cause: agent.fault?.cause ?? null });
+}
+
+/** Why a message to this root would not help its dead subagents, if it would not. */
+export function whyRelayWontHelp(root: Agent): string | null {
+  return whyMessageWontHelp(root) ?? (isDriven(root) ? ROOT_IS_AT_WORK : null);
 }
 
 /** Whether a driver started without a message would find work: a turn to finish, or a held call. */

@@ -5,7 +5,7 @@ import type { QueuedMessage, ReplyTarget } from '../model/harness';
 import { wasTaken, type OutcomeFacts, type Reason, type Resumed } from '../model/outcome';
 import { isDriven, type Agent } from '../model/vocabulary';
 import { REPLY_WOULD_GO_ASTRAY, isStockMessage } from '../wording/reviving';
-import { canResume, whyMessageWontHelp } from './eligibility';
+import { canResume, whyMessageWontHelp, whyRelayWontHelp } from './eligibility';
 import { digestOf, type Attempt } from './journal';
 
 /** For this long, the text of an attempt that was cut short counts as said. */
@@ -71,7 +71,7 @@ function notSent(reason: Reason): OutcomeFacts {
 /** Why the agent should not be revived at all just now, if so. */
 export function whyNotRevive(
   agent: Agent,
-  { text, startedAt, seenEntry, evenIfItWontHelp }: RevivalRequest,
+  { text, startedAt, seenEntry, evenIfItWontHelp, isRelayed }: RevivalRequest,
   { attempts, receipt, now }: Pick<PriorMessages, 'attempts' | 'receipt' | 'now'>,
 ): OutcomeFacts | null {
   const isSince = (time: number | null): boolean =>
@@ -83,10 +83,11 @@ export function whyNotRevive(
     if (!agent.debt && !agent.fault) return notSent('recovered');
   }
   const asksAgain = text === null && agent.wait?.kind === 'hold';
-  const detail = evenIfItWontHelp || asksAgain ? null : whyMessageWontHelp(agent);
+  const whyWontHelp = isRelayed ? whyRelayWontHelp : whyMessageWontHelp;
+  const detail = evenIfItWontHelp || asksAgain ? null : whyWontHelp(agent);
   const parent = agent.unreachable?.throughParent ? (agent.parent ?? undefined) : undefined;
   if (detail) return { ...notSent('would-not-help'), detail, parent };
-  return isDriven(agent) ? notSent('has-driver') : null;
+  return isDriven(agent) && !isRelayed ? notSent('has-driver') : null;
 }
 
 /**

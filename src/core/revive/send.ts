@@ -219,7 +219,8 @@ class Revival {
     const { fleet, resumed } = this;
     const { progress } = this.listener;
     const readsItLater = isDriven(before) || (before.wait !== null && before.wait.kind !== 'pause');
-    if (this.request.isPlainMessage && readsItLater && !resumed) {
+    const { isPlainMessage, isRelayed } = this.request;
+    if ((isPlainMessage || isRelayed) && readsItLater && !resumed) {
       const detail = `It reads the message ${before.wait ? 'when its wait ends' : 'next'}.`;
       return this.finish({ reason: 'sent', detail });
     }

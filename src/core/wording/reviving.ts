@@ -58,6 +58,8 @@ export function relayedRevival(
   return `${lead}Your ${noun} ${names} did not finish. Resume ${them} with the message below, then continue.\n\n${text}`;
 }
 
+export const ROOT_IS_AT_WORK = 'It is at work, and may resume its subagents by itself.';
+
 export function describeRelay(rootName: string): string {
   return `It takes no messages itself, so the text goes to ${oneLine(rootName, 80)}, which is asked to pass it on.`;
 }

@@ -9,6 +9,7 @@ import { ScriptedHarness } from '../../../support/scripted-harness';
 import { NO_PROMPTS, World } from '../../../support/world';
 
 const DEAD = { debt: { shape: 'mail' } } as const;
+const driver = { kind: 'alive', streaming: true, pid: 1 } as const;
 const childOf = (root: string, reference: string) => ({ parent: root, relay: { root, reference } });
 
 async function family(rootFacts = {}) {
@@ -55,11 +56,19 @@ test('a plain message names only its subagent, and is found again after a reload
   expect(await deliveryOf(fleet, agents.done, 'Go on.', 0)).toBe('delivered');
 });
 
-test('nothing is sent for a subagent that has recovered, or to a root that has a driver', async () => {
-  const driver = { kind: 'alive', streaming: true, pid: 1 } as const;
+test('a dead subagent of a working root does not count as mended, and the person may insist', async () => {
   const { harness, send } = await family({ driver });
-  expect(await send('audit')).toMatchObject({ sentence: expect.stringMatching(/^root already/) });
-  harness.put('root');
+  expect(await send('audit')).toMatchObject({
+    kind: 'withheld',
+    sentence: expect.stringMatching(/root yet\. It is at work/),
+  });
+  expect(harness.sent).toEqual([]);
+  expect(await send('audit', { evenIfItWontHelp: true })).toMatchObject({ reason: 'sent' });
+  expect(harness.sent).toMatchObject([{ id: 'root' }]);
+});
+
+test('nothing is sent for a subagent that has recovered', async () => {
+  const { harness, send } = await family();
   harness.put('audit', { ...DEAD, ...childOf('root', '/root/audit'), driver });
   expect(await send('audit')).toMatchObject({ sentence: expect.stringMatching(/^audit already/) });
   harness.put('tests', { ...childOf('root', '/root/tests'), newestEntry: 'new' });
