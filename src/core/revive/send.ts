@@ -62,6 +62,8 @@ export async function revive(
 class Revival {
   private readonly journal: Journal;
   private name: string;
+  /** The request as it was made, if it was a subagent's revival and now goes to the root. */
+  private forSubagent: RevivalRequest | null = null;
   private claims: Claim[] = [];
   private attemptId: string | null = null;
   private delivery: Delivery = 'none';
@@ -130,15 +132,13 @@ class Revival {
     return detail === null ? null : { reason: 'bad-message', detail };
   }
 
-  /** Turns a request for a subagent that takes no messages into one for its root, unless it needs none. */
+  /** Turns a request for a subagent that takes no messages into one for its root. */
   private async readdress(): Promise<Omit<OutcomeFacts, 'delivery'> | null> {
     const { fleet, request } = this;
     const { text, isPlainMessage } = request;
     const agent = fleet.agent(request)?.relay && (await fleet.confirm(request));
     if (!agent?.relay || text === null) return null;
-    const prior = { attempts: [], receipt: null, now: fleet.machine.clock.now() };
-    const whyNot = isPlainMessage ? null : whyNotRevive(agent, request, prior);
-    if (whyNot) return whyNot;
+    if (!isPlainMessage) this.forSubagent = request;
     this.request = {
       ...request,
       ...recipientOf(agent),
@@ -164,6 +164,8 @@ class Revival {
   private async decide(agent: Agent | undefined): Promise<{ agent: Agent; plan: Plan }> {
     const { fleet, request, key } = this;
     if (!agent) throw new Refusal(GONE);
+    const whyNot = this.checkSubagent();
+    if (whyNot) return { agent, plan: whyNot };
     this.name = nameOf(agent);
     const plan = planFor(agent, request, {
       attempts: this.journal.attempts(key),
@@ -173,6 +175,17 @@ class Revival {
       now: fleet.machine.clock.now(),
     });
     return { agent, plan };
+  }
+
+  /** Why the subagent of a relayed revival should not be revived just now, if so. */
+  private checkSubagent(): OutcomeFacts | null {
+    const { fleet, forSubagent: request } = this;
+    if (!request) return null;
+    const subagent = fleet.agent(request);
+    if (!subagent) throw new Refusal(GONE);
+    this.name = nameOf(subagent);
+    const now = fleet.machine.clock.now();
+    return whyNotRevive(subagent, request, { attempts: [], receipt: null, now });
   }
 
   /** Writes the attempt in the journal, and then sends the message or starts a driver. */

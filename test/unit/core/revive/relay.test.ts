@@ -107,3 +107,18 @@ test.each(['root', 'audit'])(
     expect(await send('tests', { evenIfAlreadySent: true })).toMatchObject({ kind: 'revived' });
   },
 );
+
+test('nothing is sent for a subagent that finished while the person was asked to consent', async () => {
+  const { world, harness, fleet, source } = await family();
+  harness.route = { consent: { question: 'Go?', detail: '', verb: 'Go' } };
+  const agree = async () => {
+    harness.put('audit', { ...childOf('root', '/root/audit'), newestEntry: 'new' });
+    return true;
+  };
+  const startedAt = world.clock.now();
+  const request = { source, id: 'audit', text: 'Go on.', startedAt, seenEntry: null };
+  expect(await revive(fleet, request, { ...NO_PROMPTS, agree })).toMatchObject({
+    sentence: 'audit has moved on meanwhile. Nothing was sent.',
+  });
+  expect(harness.sent).toEqual([]);
+});
