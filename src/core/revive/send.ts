@@ -6,10 +6,17 @@ import { tryClaim, type Claim } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
 import { Refusal, type Prompter, type QueuedMessage, type Route } from '../model/harness';
-import type { Delivery, Outcome, OutcomeFacts, Resumed } from '../model/outcome';
+import {
+  KIND_OF_REASON,
+  type Delivery,
+  type Outcome,
+  type OutcomeFacts,
+  type Resumed,
+} from '../model/outcome';
 import { agentKey, isDriven, type Agent } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
 import { outcomeOf } from '../wording/outcomes';
+import { UP_TO_THE_ROOT } from '../wording/reviving';
 import { GONE, nameOf } from '../wording/sentences';
 import { countOf, oneLine } from '../wording/text';
 import { whyUnsendable } from './eligibility';
@@ -249,7 +256,7 @@ class Revival {
 
   /** Works out from the record what became of the message, and finishes with that. */
   private report(before: Agent, { agent, ...facts }: ProofResult): Outcome {
-    const { text } = this.request;
+    const { text, isRelayed } = this.request;
     if (text !== null && !this.resumed) {
       const digest = digestOf(text);
       const queue = facts.reason === 'disappeared' ? [] : this.queueOf(agent);
@@ -257,7 +264,8 @@ class Revival {
       const advanced = agent.newestEntry !== before.newestEntry;
       this.delivery = isQueued ? 'queued' : advanced ? 'delivered' : 'unknown';
     }
-    return this.finish(facts);
+    const hasAnswered = KIND_OF_REASON[facts.reason] === 'revived';
+    return this.finish(hasAnswered && isRelayed ? { ...facts, detail: UP_TO_THE_ROOT } : facts);
   }
 
   private queueOf({ source, id }: Agent): QueuedMessage[] {

@@ -58,10 +58,11 @@ export function relayedRevival(
   return `${lead}Your ${noun} ${names} did not finish. Resume ${them} with the message below, then continue.\n\n${text}`;
 }
 
+export const UP_TO_THE_ROOT = 'Whether it resumes its subagents is up to its model.';
 export const ROOT_IS_AT_WORK = 'It is at work, and may resume its subagents by itself.';
 
 export function describeRelay(rootName: string): string {
-  return `It takes no messages itself, so the text goes to ${oneLine(rootName, 80)}, which is asked to pass it on.`;
+  return `It takes no messages itself, so the text goes to its root, “${oneLine(rootName, 80)}”, which is asked to pass it on.`;
 }
 
 export function attachedWarning(name: string, driver: 'window' | 'command'): string {

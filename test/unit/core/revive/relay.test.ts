@@ -35,8 +35,13 @@ async function family(rootFacts = {}) {
 test('a dead subagent is revived through its root, in a message that names each dead one', async () => {
   const { harness, fleet, agents, send } = await family();
   harness.warning = 'Its flags are lost.';
-  expect(await sendingNote(fleet, agents.audit)).toMatch(/goes to root, .* Its flags are lost\.$/);
-  expect(await send('audit')).toMatchObject({ kind: 'revived', sentence: 'root answered.' });
+  expect(await sendingNote(fleet, agents.audit)).toMatch(
+    /goes to its root, “root”, .* Its flags are lost\.$/,
+  );
+  expect(await send('audit')).toMatchObject({
+    kind: 'revived',
+    sentence: 'root answered. Whether it resumes its subagents is up to its model.',
+  });
   expect(harness.sent).toEqual([
     {
       id: 'root',
