@@ -23,10 +23,16 @@ export interface BatchOptions {
 }
 
 /** The request for one agent of a batch. Choosing one that a message will not help counts as insisting. */
-export function batchRequest(agent: Agent, text: string, startedAt: number): RevivalRequest {
+export function batchRequest(
+  agent: Agent,
+  text: string,
+  startedAt: number,
+  batch: readonly Agent[] = [],
+): RevivalRequest {
   const { source, id, newestEntry: seenEntry } = agent;
   const evenIfItWontHelp = whyMessageWontHelp(agent) !== null;
-  return { source, id, text, startedAt, seenEntry, evenIfItWontHelp };
+  const alongWith = agent.relay && batch.map(({ key }) => key);
+  return { source, id, text, startedAt, seenEntry, evenIfItWontHelp, alongWith };
 }
 
 /**

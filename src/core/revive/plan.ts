@@ -28,6 +28,8 @@ export interface RevivalRequest {
   evenIfAlreadySent?: boolean;
   /** It is a message and not a revival, so it is sent whatever state the agent is in. */
   isPlainMessage?: boolean;
+  /** For a subagent, the keys of the others that its root may be asked to resume. By default, all that need it. */
+  alongWith?: readonly string[];
   /** It revives subagents of this agent. Core sets this when it readdresses a request. */
   isRelayed?: boolean;
 }

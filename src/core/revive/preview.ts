@@ -50,7 +50,9 @@ export async function deliveryOf(
 ): Promise<Delivery> {
   const agent = fleet.agent(addressee);
   const { source, id } = recipientOf(agent ?? addressee);
-  const digest = digestOf(agent ? textForRecipient(fleet, agent, text, true) : text);
+  const digest = digestOf(
+    agent ? textForRecipient(fleet, agent, text, { isPlainMessage: true }) : text,
+  );
   const attempt = new Journal(fleet.machine.env)
     .attempts(agentKey(source, id))
     .findLast((one) => one.digest === digest && one.at >= since);

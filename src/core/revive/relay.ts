@@ -3,6 +3,7 @@
 import { agentKey, type Agent } from '../model/vocabulary';
 import type { AgentRef, Fleet } from '../monitor/fleet';
 import { relayedMessage, relayedRevival } from '../wording/reviving';
+import type { RevivalRequest } from './plan';
 
 /** The agent that is written to when this one is. */
 export function recipientOf({ source, id, relay }: AgentRef & Pick<Agent, 'relay'>): AgentRef {
@@ -17,13 +18,14 @@ export function textForRecipient(
   fleet: Fleet,
   { source, id, relay }: Agent,
   text: string,
-  isPlainMessage = false,
+  { isPlainMessage, alongWith }: Pick<RevivalRequest, 'isPlainMessage' | 'alongWith'>,
 ): string {
   if (!relay) return text;
   if (isPlainMessage) return relayedMessage(relay.reference, text);
   const others = fleet
     .agentsIn(source)
-    .filter((other) => other.id !== id && other.attention && other.revivable)
+    .filter((other) => other.id !== id && other.attention)
+    .filter((other) => alongWith?.includes(other.key) ?? other.revivable)
     .flatMap((other) => (other.relay?.root === relay.root ? other.relay.reference : []));
   const rootIsOwed = Boolean(fleet.agent({ source, id: relay.root })?.debt);
   return relayedRevival([relay.reference, ...others].sort(), rootIsOwed, text);

@@ -149,7 +149,7 @@ class Revival {
     this.request = {
       ...request,
       ...recipientOf(agent),
-      text: textForRecipient(fleet, agent, text, isPlainMessage),
+      text: textForRecipient(fleet, agent, text, request),
       seenEntry: undefined,
       isRelayed: !isPlainMessage,
     };

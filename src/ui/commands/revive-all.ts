@@ -79,7 +79,7 @@ async function sendToAll(
     cancellation.onCancellationRequested(() => cancelling.abort());
     return reviveAll(agents, {
       revive: (agent, onProgress) =>
-        client.revive(batchRequest(agent, text, startedAt), onProgress),
+        client.revive(batchRequest(agent, text, startedAt, agents), onProgress),
       cancelled: cancelling.signal,
       report: (agent, outcome) => {
         outcomes.set(agent, outcome);

@@ -84,8 +84,10 @@ test('nothing is sent for a subagent that has recovered', async () => {
 test('Revive All sends a family one message, and gives each member the outcome', async () => {
   const { world, harness, fleet, agents } = await family(DEAD);
   const outcomes: Record<string, Outcome> = {};
-  await reviveAll([agents.root, agents.audit, agents.tests, agents.other], {
-    revive: (agent) => revive(fleet, batchRequest(agent, 'Go on.', world.clock.now()), NO_PROMPTS),
+  const chosen = [agents.root, agents.audit, agents.tests, agents.other];
+  await reviveAll(chosen, {
+    revive: (agent) =>
+      revive(fleet, batchRequest(agent, 'Go on.', world.clock.now(), chosen), NO_PROMPTS),
     cancelled: new AbortController().signal,
     report: ({ id }, outcome) => (outcomes[id] = outcome),
   });
@@ -126,4 +128,14 @@ test('nothing is sent for a subagent that finished while the person was asked to
     sentence: 'audit has moved on meanwhile. Nothing was sent.',
   });
   expect(harness.sent).toEqual([]);
+});
+
+test('Revive All names the subagents that were ticked, and no others', async () => {
+  const { world, harness, fleet } = await family();
+  const spent = { cause: 'provider-error', failure: 'credit' } as const;
+  harness.put('spent', { ...DEAD, ...childOf('root', '/root/spent'), fault: spent });
+  const agents = await harness.verdicts();
+  const chosen = [agents.audit, agents.spent, agents.stranger];
+  await revive(fleet, batchRequest(agents.audit, 'Go on.', world.clock.now(), chosen), NO_PROMPTS);
+  expect(harness.sent[0].text).toMatch(/^Your subagents \/root\/audit, \/root\/spent did not/);
 });
