@@ -4,10 +4,10 @@ import { byUrgency, deservesNotification, isOldAlarm } from '../alarms/urgency';
 import { Refusal } from '../model/harness';
 import type { Agent } from '../model/vocabulary';
 import type { AgentRef, Fleet } from '../monitor/fleet';
-import { interruptionWarning } from '../wording/reviving';
+import { interruptionWarning, rootComesFirst } from '../wording/reviving';
 import { remedyOf, verdictOf, type TimeContext } from '../wording/sentences';
 import { joinSentences } from '../wording/text';
-import { needsOnlyAMessage, whyMessageWontHelp } from './eligibility';
+import { needsOnlyAMessage, whyMessageWontHelp, whyRelayWontHelp } from './eligibility';
 import { findLeftovers } from './leftovers';
 import { sendingWarning } from './preview';
 import { recipientOf } from './relay';
@@ -45,16 +45,25 @@ export async function findCandidates(
 
   const keys = new Set(named);
   return agents.map((agent, index) => {
-    const wouldHelp = needsOnlyAMessage(agent) && !missing.has(agent.source);
+    const obstacle = missing.get(agent.source) ?? whyRootComesFirst(fleet, agent);
+    const wouldHelp = needsOnlyAMessage(agent) && obstacle === null;
     const isWanted = keys.size === 0 ? !isOldAlarm(agent, time) : keys.has(agent.key);
     const detail =
-      missing.get(agent.source) ??
+      obstacle ??
       whyMessageWontHelp(agent) ??
       joinSentences([interruptionWarning(agent, leftovers[index] ?? []), warnings[index]]) ??
       (agent.cause === 'died' ? verdictOf(agent, time) : remedyOf(agent));
     const selected = wouldHelp && isWanted && deservesNotification(agent);
     return { agent, wouldHelp, selected, detail };
   });
+}
+
+/** What stands in the way at the root through which a subagent is reached, if anything. */
+function whyRootComesFirst(fleet: Fleet, agent: Agent): string | null {
+  const root = agent.relay && fleet.agent(recipientOf(agent));
+  if (!root) return null;
+  const why = whyRelayWontHelp(root) ?? (root.cause === 'refused' ? remedyOf(root) : null);
+  return why && rootComesFirst(why);
 }
 
 /** A sentence on the program that each source lacks, by source, from asking for one route in each. */

@@ -61,6 +61,10 @@ export function relayedRevival(
 export const UP_TO_THE_ROOT = 'Whether it resumes its subagents is up to its model.';
 export const ROOT_IS_AT_WORK = 'It is at work, and may resume its subagents by itself.';
 
+export function rootComesFirst(why: string): string {
+  return `Its root comes first. ${why}`;
+}
+
 export function describeRelay(rootName: string): string {
   return `It takes no messages itself, so the text goes to its root, “${oneLine(rootName, 80)}”, which is asked to pass it on.`;
 }

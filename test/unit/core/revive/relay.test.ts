@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { Refusal } from '../../../../src/core/model/harness';
 import type { Outcome } from '../../../../src/core/model/outcome';
 import { batchRequest, reviveAll } from '../../../../src/core/revive/batch';
+import { findCandidates } from '../../../../src/core/revive/candidates';
 import type { RevivalRequest } from '../../../../src/core/revive/plan';
 import { deliveryOf, sendingNote } from '../../../../src/core/revive/preview';
 import { revive } from '../../../../src/core/revive/send';
@@ -138,4 +139,18 @@ test('Revive All names the subagents that were ticked, and no others', async () 
   const chosen = [agents.audit, agents.spent, agents.stranger];
   await revive(fleet, batchRequest(agents.audit, 'Go on.', world.clock.now(), chosen), NO_PROMPTS);
   expect(harness.sent[0].text).toMatch(/^Your subagents \/root\/audit, \/root\/spent did not/);
+});
+
+test.each([
+  [{ fault: { cause: 'provider-error', failure: 'credit' } }, /^Its root .* out of credit/],
+  [{ fault: { cause: 'refused' } }, /^Its root .* Sign in/],
+  [{ driver }, /^Its root .* at work/],
+])('Revive All does not tick a subagent whose root has %j', async (rootFacts, detail) => {
+  const { world, fleet, agents } = await family(rootFacts);
+  const time = { now: world.clock.now(), quietMinutes: 30 };
+  const named = [agents.audit.key, agents.stranger.key];
+  expect(await findCandidates(fleet, [agents.audit, agents.stranger], named, time)).toMatchObject([
+    { wouldHelp: false, selected: false, detail: expect.stringMatching(detail) },
+    { wouldHelp: true, selected: true },
+  ]);
 });
