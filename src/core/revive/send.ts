@@ -16,7 +16,7 @@ import {
 import { agentKey, isDriven, type Agent } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
 import { outcomeOf } from '../wording/outcomes';
-import { UP_TO_THE_ROOT } from '../wording/reviving';
+import { UP_TO_THE_ROOT, consentFor } from '../wording/reviving';
 import { GONE, nameOf } from '../wording/sentences';
 import { countOf, oneLine } from '../wording/text';
 import { whyUnsendable } from './eligibility';
@@ -101,7 +101,7 @@ class Revival {
     if (typeof early === 'object') return this.finish(early);
     const route = await fleet.source(request.source).sender.route(request.id, launch);
     if (route.attached) await this.prompter.confirmAttached(this.name, route.attached.warnings);
-    if (route.consent && !(await this.prompter.agree(route.consent)))
+    if (route.consent && !(await this.prompter.agree(consentFor(this.name, route.consent))))
       return this.finish({ reason: 'cancelled' });
 
     if (!request.isPlainMessage && !this.claim(`revival of ${this.key}`))

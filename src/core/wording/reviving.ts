@@ -1,5 +1,6 @@
 /** What is said to an agent to revive it, and to the person before that is sent. */
 
+import type { Consent } from '../model/actions';
 import { isInterrupted, lostMail, type Agent, type LeftoverProcess } from '../model/vocabulary';
 import { describeCall } from './sentences';
 import { oneLine } from './text';
@@ -67,6 +68,11 @@ export function rootComesFirst(why: string): string {
 
 export function describeRelay(rootName: string): string {
   return `It takes no messages itself, so the text goes to its root, “${oneLine(rootName, 80)}”, which is asked to pass it on.`;
+}
+
+/** Names the agent in a harness's question, since Revive All may ask several at once. */
+export function consentFor(name: string, consent: Consent): Consent {
+  return { ...consent, question: `${name}: ${consent.question}` };
 }
 
 export function attachedWarning(name: string, driver: 'window' | 'command'): string {

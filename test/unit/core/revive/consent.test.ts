@@ -23,7 +23,7 @@ test.each([
   const request = { source, id, text: 'Go on.', startedAt: world.clock.now(), ...forced };
 
   expect(await revive(harness.fleet, request, prompter)).toMatchObject({ reason });
-  expect(said.join()).toContain('Run it unchecked? It asks nothing.');
+  expect(said.join()).toContain('a: Run it unchecked? It asks nothing.');
   const count = reason === 'answered' ? 1 : 0;
   expect(harness.sent).toHaveLength(count);
   expect(new Journal(world.env).attempts(key)).toHaveLength(count);
