@@ -50,7 +50,7 @@ export class Profile {
 
   constructor(settings: Settings = {}) {
     const userSettings = join(this.makeFolder('data/User'), 'settings.json');
-    writeFileSync(userSettings, JSON.stringify(QUIET_SETTINGS));
+    writeFileSync(userSettings, JSON.stringify(this.withPrograms(QUIET_SETTINGS)));
     this.writeSettings(settings);
   }
 
@@ -79,14 +79,17 @@ export class Profile {
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 
-  /** Unless a copy is named, Claude Code and Codex are set to a missing one, so that PATH is never searched. */
   private writeSettings(settings: Settings): void {
+    writeFileSync(this.remoteSettings, JSON.stringify(this.withPrograms(settings)));
+  }
+
+  /** Unless a copy is named, Claude Code and Codex are set to a missing one, so that PATH is never searched. */
+  private withPrograms(settings: Settings): Settings {
     const programs = ['claude', 'codex'].map((name): [string, unknown] => {
       const setting = `foundling.executables.${name}`;
       return [setting, settings[setting] ?? join(this.root, `no-${name}`)];
     });
-    const all = { ...settings, ...Object.fromEntries(programs) };
-    writeFileSync(this.remoteSettings, JSON.stringify(all));
+    return { ...settings, ...Object.fromEntries(programs) };
   }
 
   private makeFolder(name: string): string {
