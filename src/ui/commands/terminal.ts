@@ -11,6 +11,10 @@ export async function openInTerminal(
   agent: Agent,
   { program, args, cwd, env, consent }: TerminalCommand,
 ): Promise<void> {
+  // The editor expands `${…}` in all of these, and offers no escape for it.
+  const variable = [program, ...args, cwd].find((word) => word.includes('${'));
+  if (variable !== undefined)
+    throw new Error(`No terminal was opened, since the editor would expand ${oneLine(variable)}.`);
   if (consent && !(await confirm(consent.question, consent.detail, consent.verb))) return;
   vscode.window
     .createTerminal({
