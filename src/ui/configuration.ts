@@ -21,12 +21,14 @@ function configuration(): vscode.WorkspaceConfiguration {
 /** Reads the monitor's settings. People edit them by hand, so a value of the wrong type counts as unset. */
 export function readSettings(demo: DemoSettings | null, remotes: readonly Remote[]): Settings {
   const settings = configuration();
+  // With 0 days every alarm would lapse as it rose.
+  const alarmDays = asNonNegative(settings.get('alarmDays')) ?? 0;
   return {
     roots: addedRoots(),
     folders: openFolders(),
     defaultRoots: true,
     harnesses: stringList(settings.get('harnesses')).map((name) => name.trim().toLowerCase()),
-    alarmDays: asNonNegative(settings.get('alarmDays')) ?? DEFAULT_SETTINGS.alarmDays,
+    alarmDays: alarmDays > 0 ? alarmDays : DEFAULT_SETTINGS.alarmDays,
     graceSeconds: asNonNegative(settings.get('graceSeconds')) ?? DEFAULT_SETTINGS.graceSeconds,
     contextWindows: recordOf(settings.get('contextWindows'), asCount),
     trusted: vscode.workspace.isTrusted,

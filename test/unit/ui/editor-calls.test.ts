@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { openInTerminal } from '../../../src/ui/commands/terminal';
+import { readSettings } from '../../../src/ui/configuration';
 import { agent } from '../../support/agents';
 
 const editor = vi.hoisted(() => ({
@@ -20,4 +21,12 @@ test('no terminal is opened with text that the editor would expand as a variable
     await expect(openInTerminal(agent('a'), { ...command, ...change })).rejects.toThrow(/expand/);
   await openInTerminal(agent('a'), command);
   expect(editor.terminals).toMatchObject([{ shellArgs: ['resume', '$HOME'], cwd: '/srv/a' }]);
+});
+
+test.each([
+  [0.5, 0.5],
+  [0, 3],
+])('foundling.alarmDays of %d is read as %d', (typed, days) => {
+  editor.settings.set('alarmDays', typed);
+  expect(readSettings(null, []).alarmDays).toBe(days);
 });
