@@ -41,8 +41,10 @@ export function changedSince(
 ): string | undefined {
   if (!turn || !later) return undefined;
   const after: JsonObject = { ...later, effort: later.reasoning_effort };
+  // Early releases record no profile, so a later one cannot be shown to allow the same.
+  const before: JsonObject = { permission_profile: 'unrecorded', ...turn };
   return fields.find(
-    (field) => turn[field] && after[field] && !isDeepStrictEqual(turn[field], after[field]),
+    (field) => before[field] && after[field] && !isDeepStrictEqual(before[field], after[field]),
   );
 }
 

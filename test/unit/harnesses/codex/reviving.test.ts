@@ -269,6 +269,17 @@ describe('a live host', () => {
     expect(await send()).toMatchObject({ reason: 'may-have-been-sent' });
   });
 
+  test('is sent nothing once it has given a profile to a thread that recorded none', async () => {
+    const world = new World();
+    const log = prompted(world, 'a', { old: true, settings: withSandbox({ type: 'read-only' }) })
+      .end()
+      .event('thread_settings_applied', {
+        thread_settings: { permission_profile: { type: 'disabled' } },
+      });
+    await holdAsCodex(world, log);
+    await expect((await open(world, log)).route()).rejects.toThrow('profile was changed');
+  });
+
   test('is not queued for after an interrupted turn, since it would hold the message back', async () => {
     const world = new World();
     const log = prompted(world, 'a').event('turn_aborted');
