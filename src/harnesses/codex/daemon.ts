@@ -4,8 +4,9 @@ import { on, once } from 'node:events';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { WebSocket } from 'ws';
+import { Refusal } from '../../core/model/harness';
 import { Countdown } from '../../system/clock';
-import { errorCode } from '../../system/errors';
+import { errorCode, errorMessage } from '../../system/errors';
 import { realPath, statOf } from '../../system/files';
 import { asArray, asObject, asString, parseObject, type JsonObject } from '../../system/json';
 import { RECORD_LIMIT } from '../../system/read';
@@ -21,7 +22,7 @@ export type DaemonStatus = 'idle' | 'active' | 'approval' | 'question';
 type Call = (method: string, params: object) => Promise<JsonObject>;
 
 /** The daemon answered a call with an error, and so did nothing. */
-export class Declined extends Error {}
+class Declined extends Error {}
 
 export class Daemon {
   constructor(private readonly home: string) {}
@@ -45,12 +46,20 @@ export class Daemon {
 
   /** Starts a turn that outlives the connection, or steers the message into the one that is running. */
   async startTurn(threadId: string, text: string): Promise<void> {
-    const input = [{ type: 'text', text }];
-    await this.session(ACTION_TIMEOUT_MS, (call) => call('turn/start', { threadId, input }));
+    await this.act('take the message', 'turn/start', { threadId, input: [{ type: 'text', text }] });
   }
 
   async interrupt(threadId: string, turnId: string | null): Promise<void> {
-    await this.session(ACTION_TIMEOUT_MS, (call) => call('turn/interrupt', { threadId, turnId }));
+    await this.act(`interrupt ${threadId}`, 'turn/interrupt', { threadId, turnId });
+  }
+
+  private async act(deed: string, method: string, params: object): Promise<void> {
+    await this.session(ACTION_TIMEOUT_MS, (call) => call(method, params)).catch(
+      (error: unknown) => {
+        const queued = !(error instanceof Declined) && 'unknown';
+        throw new Refusal(`Codex's daemon did not ${deed}: ${errorMessage(error)}`, { queued });
+      },
+    );
   }
 
   /** The home holds a link, since a socket's own path must be short. Another user's is not used. */

@@ -6,6 +6,7 @@ import { parseObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
 import { Catalogue } from '../kit/catalogue';
 import { FoldCache } from '../kit/fold-cache';
+import { locateProgram, userBins } from '../kit/programs';
 import { SideFile } from '../kit/side-file';
 import { createSource } from '../kit/source';
 import { CodexActions } from './actions';
@@ -17,7 +18,6 @@ import type { Home } from './home';
 import { THREAD_FOLDERS, TITLES, defaultHome, findHomes } from './layout';
 import { CodexLiveness } from './liveness';
 import { observe } from './observe';
-import { locateCodex } from './program';
 import { CodexSender } from './sender';
 import { UsageHistory, detailsOf, entriesOf } from './transcript';
 
@@ -36,8 +36,8 @@ export class Codex implements LocalHarness {
     return THREAD_FOLDERS.map((name) => join(root, name));
   }
 
-  findProgram(_name: string, launch: Launch): string[] {
-    return locateCodex(launch);
+  findProgram(name: string, launch: Launch): string[] {
+    return locateProgram(name, launch, userBins(launch.env));
   }
 
   sourcesIn(root: string): string[] {

@@ -76,19 +76,6 @@ export class CodexLiveness implements Liveness {
     return why === null ? { kind: 'gone' } : { kind: 'unknown', why };
   }
 
-  drivingHolder(thread: Thread): Holder | undefined {
-    const status = this.statusOf(thread);
-    const workedAt = thread.fold.turn?.workedAt ?? 0;
-    return this.holders.of(thread.id).find((holder) => {
-      const { hasLock, since } = holder;
-      // It exits when its turn ends, so no clock, which may have been set, need be trusted.
-      if (isItsOwnExec(holder, thread)) return true;
-      if (hasLock && status !== null) return status !== 'idle';
-      if (hasLock && this.abandoned.get(thread.id) === progressOf(thread)) return false;
-      return since <= workedAt + START_SLACK_MS;
-    });
-  }
-
   /** Returns why a holder that cannot be seen may have the thread, if one may. */
   whyUnknown({ id, fold }: Thread, holders: Holders): string | null {
     const mayBeOutside =
@@ -106,9 +93,12 @@ export class CodexLiveness implements Liveness {
     return answer?.progress === progressOf(thread) ? answer.status : null;
   }
 
-  /** Whether the daemon had the thread when it was last asked. */
-  isInDaemon(id: string): boolean {
-    return this.answers.has(id);
+  /** Returns how a driven thread can be stopped. A signal to its root's `exec` would end the root too. */
+  wayToStop(thread: Thread): 'daemon' | 'signal' | null {
+    const holder = thread.fold.isTurnOpen ? this.drivingHolder(thread) : undefined;
+    if (!holder) return null;
+    if (this.answers.has(thread.id)) return 'daemon';
+    return isItsOwnExec(holder, thread) ? 'signal' : null;
   }
 
   health(): string {
@@ -118,6 +108,19 @@ export class CodexLiveness implements Liveness {
 
   close(): void {
     this.holders.close();
+  }
+
+  private drivingHolder(thread: Thread): Holder | undefined {
+    const status = this.statusOf(thread);
+    const workedAt = thread.fold.turn?.workedAt ?? 0;
+    return this.holders.of(thread.id).find((holder) => {
+      const { hasLock, since } = holder;
+      // It exits when its turn ends, so no clock, which may have been set, need be trusted.
+      if (isItsOwnExec(holder, thread)) return true;
+      if (hasLock && status !== null) return status !== 'idle';
+      if (hasLock && this.abandoned.get(thread.id) === progressOf(thread)) return false;
+      return since <= workedAt + START_SLACK_MS;
+    });
   }
 
   private threads(ids: Iterable<string>): Thread[] {

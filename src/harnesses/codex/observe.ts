@@ -5,7 +5,6 @@ import { RESUME_IN_TERMINAL, STOP } from '../../core/model/actions';
 import type { Debt, Observation, Stop, Usage, Wait } from '../../core/model/vocabulary';
 import { oneLine } from '../../core/wording/text';
 import { observationOf } from '../kit/observation';
-import { wayToStop } from './actions';
 import type { Bases } from './bases';
 import type { DaemonStatus } from './daemon';
 import { faultOf } from './faults';
@@ -55,7 +54,7 @@ export function observe(thread: Thread, home: Home, title: string | undefined): 
     project: header?.cwd ?? '',
     hidden: !driven && (archived || isUnused),
     actions: [
-      ...(driven && wayToStop(thread, liveness) ? [STOP] : []),
+      ...(liveness.wayToStop(thread) ? [STOP] : []),
       ...(archived ? [] : [RESUME_IN_TERMINAL]),
     ],
     notes: archived ? ['It is archived.'] : [],

@@ -4,14 +4,14 @@ import type { Consent } from '../../core/model/actions';
 import { Refusal, type Launch, type Route, type Sender } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
-import { ifReadable, isDirectory } from '../../system/files';
+import { ifReadable } from '../../system/files';
 import { asObject } from '../../system/json';
-import { queueForHost, resumeDetached, sendThroughDaemon } from './deliver';
+import { requireFolder } from '../kit/programs';
 import type { Thread } from './format';
 import { holdersNow, kindOfHolder, type Holder, type Holders } from './holders';
 import type { Home } from './home';
 import { consentFor, pinsOf, requireUnchanged } from './pins';
-import { findCodex } from './program';
+import { Program } from './program';
 import { reachOf } from './reach';
 import { settingsOf } from './settings';
 
@@ -52,7 +52,7 @@ export class CodexSender implements Sender {
   }
 
   private async findChannel(thread: Thread, holders: Holders, launch: Launch): Promise<Channel> {
-    const { path, machine, catalogue, liveness, bases } = this.home;
+    const { catalogue, liveness, bases } = this.home;
     const { id, fold, problem } = thread;
     if (problem) throw new Refusal(`${problem.text}.`);
     const { relay, unreachable } = reachOf(thread, catalogue);
@@ -69,17 +69,14 @@ export class CodexSender implements Sender {
     const why = liveness.whyUnknown(thread, holders);
     if (why !== null)
       throw new Refusal(`Another process may have this thread: ${why}.`, { terminal: true });
-    const program = findCodex(path, launch);
+    const program = new Program(this.home, launch);
     const pins = pinsOf(settingsOf(thread, bases), fold.header?.provider ?? null);
-    if (!isDirectory(pins.cwd)) throw new Refusal(`Its folder, ${oneLine(pins.cwd)}, is gone.`);
-    return {
-      consent: consentFor(pins.turn),
-      send: (text) => resumeDetached(thread, text, { program, pins }, machine),
-    };
+    requireFolder(pins.cwd);
+    return { consent: consentFor(pins.turn), send: (text) => program.resume(thread, pins, text) };
   }
 
   private async channelOfHost(thread: Thread, holder: Holder, launch: Launch): Promise<Channel> {
-    const { path, machine, liveness, bases, daemon } = this.home;
+    const { liveness, bases, daemon } = this.home;
     const { id, fold } = thread;
     const kind = kindOfHolder(holder);
     if (kind === 'exec')
@@ -93,14 +90,14 @@ export class CodexSender implements Sender {
     const statuses = await daemon.statuses([id], true).catch((error: unknown) => {
       throw new Refusal(`Codex's daemon could not be asked about it: ${errorMessage(error)}.`);
     });
-    if (statuses.has(id)) return { consent, send: (text) => sendThroughDaemon(daemon, id, text) };
+    if (statuses.has(id)) return { consent, send: (text) => daemon.startTurn(id, text) };
 
     const elsewhere = `Send the message from process ${holder.pid}, which has the thread open.`;
     if (kind === 'unknown')
       throw new Refusal(`Its host is not known to take messages. ${elsewhere}`);
     if (fold.turn?.end?.kind === 'aborted')
       throw new Refusal(`Codex holds queued messages back after an interrupted turn. ${elsewhere}`);
-    const program = findCodex(path, launch);
-    return { consent, send: (text) => queueForHost(thread, text, { program, idle }, machine) };
+    const program = new Program(this.home, launch);
+    return { consent, send: (text) => program.queue(thread, text, idle) };
   }
 }

@@ -2,12 +2,23 @@
 
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
+import { oneLine } from '../../core/wording/text';
 import { systemReason } from '../../system/errors';
-import { expandPath, type Environment } from '../../system/paths';
+import { isDirectory } from '../../system/files';
+import { expandPath, homeOf, type Environment } from '../../system/paths';
 import { findPrograms, isExecutable, searchPath } from '../../system/programs';
+import { readTail } from '../../system/read';
+import { lastWords } from './quote';
+
+const ERROR_BYTES = 16 * 1024;
+
+/** Returns the folders that installers put programs in, which an editor's PATH often lacks. */
+export function userBins(env: Environment): string[] {
+  return ['.local/bin', '.npm-global/bin'].map((bin) => join(homeOf(env), bin));
+}
 
 /** Returns the copy of a program that the person chose, or else every copy on PATH and in `alsoIn`. */
 export function locateProgram(
@@ -27,6 +38,20 @@ export function locateProgram(
       { missingProgram: true },
     );
   return found;
+}
+
+/** Returns the first copy that `locateProgram` finds. Throws a `Refusal` if there is none. */
+export function requireProgram(name: string, launch: Launch, alsoIn: readonly string[]): string {
+  const [path] = locateProgram(name, launch, alsoIn);
+  if (path) return path;
+  const why = `${name} was not found on PATH. Install it, or set foundling.executables.${name}.`;
+  throw new Refusal(why, { missingProgram: true });
+}
+
+/** Returns the folder that a session worked in. Throws a `Refusal` if no program can be run there. */
+export function requireFolder(cwd: string | null | undefined): string {
+  if (cwd && isDirectory(cwd)) return cwd;
+  throw new Refusal(`Its folder, ${oneLine(cwd ?? 'which is not recorded', 400)}, is gone.`);
 }
 
 export interface DetachedOptions {
@@ -66,4 +91,25 @@ export async function startDetached(
   } finally {
     closeSync(output);
   }
+}
+
+export interface WatchedRun {
+  child: ChildProcess;
+  /** Returns its last errors once it has exited, and null until then. */
+  ending: () => string | null;
+}
+
+/** Like `startDetached`, with a log that holds only the errors of this run. */
+export async function startWatched(
+  program: string,
+  args: readonly string[],
+  options: Omit<DetachedOptions, 'stderrOnly'>,
+): Promise<WatchedRun> {
+  rmSync(options.log, { force: true });
+  const child = await startDetached(program, args, { ...options, stderrOnly: true });
+  const ending = (): string | null =>
+    child.exitCode === null && child.signalCode === null
+      ? null
+      : lastWords(readTail(options.log, ERROR_BYTES)?.text ?? '') || 'it printed nothing';
+  return { child, ending };
 }
