@@ -14,6 +14,8 @@ const PERMISSION_FIELDS = [
   'active_permission_profile',
   'cwd',
 ];
+/** Older threads and an editor's may have another, but Codex no longer takes `untrusted` as an option. */
+const APPROVAL_POLICIES: readonly unknown[] = ['on-request', 'never'];
 const SANDBOX_SWITCHES = ['network_access', 'exclude_tmpdir_env_var', 'exclude_slash_tmp'];
 const SANDBOX_FIELDS = new Set(['type', 'writable_roots', ...SANDBOX_SWITCHES]);
 /** A model's name is an argument of its own, so it must not look like an option. */
@@ -43,6 +45,7 @@ export function pinsOf(settings: RecordedSettings, provider: string | null): Pin
   const { model, cwd, effort, approvals_reviewer: reviewer } = turn;
   if (typeof model !== 'string' || !MODEL_NAME.test(model)) throw unknownShape('model');
   if (typeof cwd !== 'string' || !isAbsolute(cwd)) throw unknownShape('folder');
+  if (!APPROVAL_POLICIES.includes(turn.approval_policy)) throw unknownShape('approval policy');
   const options = [
     ...['-m', model],
     ...override('model_provider', provider),

@@ -109,6 +109,7 @@ describe('the pins', () => {
     ['its model', { model: '--dangerously-bypass-approvals-and-sandbox' }],
     ['its folder', { cwd: 'relative' }],
     ['its approval policy', { approval_policy: { granular: {} } }],
+    ['its approval policy', { approval_policy: 'untrusted' }],
     ['its sandbox', withSandbox({ type: 'external-sandbox' })],
     ['its sandbox', withSandbox({ type: 'read-only', access: { type: 'restricted' } })],
     ['its sandbox', withSandbox({ type: 'workspace-write', writable_roots: [7] })],
@@ -142,7 +143,7 @@ describe('the pins', () => {
   test("are the newest turn's, however far back it began, or those of a fork's origin", async () => {
     const world = new World();
     const origin = calling(world, 'a').row('turn_context', {
-      ...{ cwd: world.home, model: 'newest', approval_policy: 'untrusted' },
+      ...{ cwd: world.home, model: 'newest', approval_policy: 'never' },
       ...withSandbox({ type: 'read-only' }),
     });
     origin.run('ls', 'x'.repeat(2 ** 21), 9000).call('c2', {});
