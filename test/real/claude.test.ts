@@ -26,6 +26,7 @@ const SCRIPT = {
   'Work.': ENDLESS_TOOL,
   'Look.': bash('ls'),
   'Make a file.': bash('touch made'),
+  'Fill in the form.': { tool: 'StructuredOutput', input: {} },
   'Be throttled.': { status: 429 },
   'Delegate.': delegate(true),
   'Delegate a wait.': delegate(true, 'Wait for a file.'),
@@ -231,6 +232,18 @@ test('50 healthy turns raise no alarm', { timeout: 180_000 }, async () => {
   expect(points.map(({ tokens, marks }) => [tokens, marks])).toEqual(
     Array(45 + 22).fill([50_000, []]),
   );
+});
+
+test('a run that ends in structured output, or at the word of a hook, raises no alarm', async () => {
+  const { claude, fleet } = await setUp();
+  const hooks = [{ type: 'command', command: `echo '{"continue":false}'` }];
+  const settings = JSON.stringify({ hooks: { PostToolUse: [{ hooks }] } });
+  const form = claude.start('Fill in the form.', ['--json-schema', '{"type":"object"}']);
+  const hooked = claude.start('Look.', ['--settings', settings]);
+  await Promise.all([form.exited, hooked.exited]);
+  await seen(fleet, form.id).toMatchObject(AT_REST);
+  await seen(fleet, hooked.id).toMatchObject({ cause: 'stopped', attention: false });
+  expect(claude.rowsOf(form.id).at(-1).type).toBe('user');
 });
 
 test('a live session that is idle after an error shows its cause, and is reached through its socket', async () => {

@@ -85,15 +85,16 @@ function waitOf(holder: Holder, { debt }: Turn): Wait | null {
 
 /** A resume delivers nothing that was queued, so all of it is lost. */
 function inboxOf({ queue, endedCleanly, continuedIn }: Turn): Debt | null {
-  if (!endedCleanly || continuedIn !== null || queue.length === 0) return null;
-  const senders = queue.map(({ text }) => (text.startsWith(NOTICE) ? 'a background task' : 'user'));
-  const fromStopped = queue.every(
+  // An exit stops the background tasks, and queues a notice of that which asks for nothing.
+  const isAllStopped = queue.every(
     ({ text }) => text.startsWith(NOTICE) && /<status>(killed|stopped)</.test(text),
   );
+  if (!endedCleanly || continuedIn !== null || isAllStopped) return null;
+  const senders = queue.map(({ text }) => (text.startsWith(NOTICE) ? 'a background task' : 'user'));
   const lost = queue
     .map(({ text }) => text)
     .filter((text) => text !== '' && text.length < QUEUED_LENGTH && !text.startsWith(NOTICE));
-  return { shape: 'inbox', senders: [...new Set(senders)], fromStopped, lost };
+  return { shape: 'inbox', senders: [...new Set(senders)], fromStopped: false, lost };
 }
 
 /** Returns what ended a turn, where its newest entry says so. */
@@ -109,6 +110,6 @@ function faultOfError(error: FailedCall): Fault {
 }
 
 function whyCutOff(turn: Turn, root: SessionFold, liveness: ClaudeLiveness): Fault | null {
-  if (liveness.wasStopped(root)) return STOPPED;
-  return turn.isOverBudget ? OVER_BUDGET : null;
+  if (turn.haltedBy === 'hook' || liveness.wasStopped(root)) return STOPPED;
+  return turn.haltedBy === 'budget' ? OVER_BUDGET : null;
 }

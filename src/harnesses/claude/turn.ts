@@ -6,6 +6,7 @@ import { blocksOf, replyIdOf, textIn, textOf, type EntryKind } from './rows';
 
 /** How much of a queued message is kept. */
 export const QUEUED_LENGTH = 10_000;
+const HOOK_ENDINGS: unknown[] = ['hook_stopped_continuation', 'hook_deferred_tool'];
 
 /** What a session has done since its newest message. */
 export class Turn {
@@ -17,12 +18,15 @@ export class Turn {
   retry: string | null = null;
   /** The session went on under this id, in the background. */
   continuedIn: string | null = null;
-  isOverBudget = false;
+  /** What ended it between two steps, by design. */
+  haltedBy: 'budget' | 'hook' | null = null;
   /** The time of its message, or of its newest reply. */
   steppedAt = 0;
   /** The messages that were typed during it, and not taken up. */
   queue: { text: string; at: number }[] = [];
   private budget = Infinity;
+  /** A tool's result is its answer, as with `--json-schema`, so no reply follows. */
+  private endsInResult = false;
   private replyId: string | null = null;
   /** The unanswered calls. One is `early` while only `call-started` shows it, and no reply does. */
   private readonly calls = new Map<string, { call: Call; at: number; early: boolean }>();
@@ -40,7 +44,7 @@ export class Turn {
     if (open[0])
       return { shape: 'tool-window', calls: open.map(({ call }) => call), since: open[0].at };
     if (this.last === 'message') return { shape: 'mail' };
-    return this.last === 'result' ? { shape: 'reply' } : null;
+    return this.last === 'result' && !this.endsInResult ? { shape: 'reply' } : null;
   }
 
   get endedCleanly(): boolean {
@@ -59,9 +63,11 @@ export class Turn {
     if (kind === 'message' || kind === 'reply') this.steppedAt = at;
     if (kind === 'reply' && replyIdOf(row) !== this.replyId) {
       this.replyId = replyIdOf(row);
-      this.isOverBudget = false;
+      this.haltedBy = null;
+      this.endsInResult = false;
       this.dropCallsBefore(at);
     }
+    if (row.toolEndsTurn === true) this.endsInResult = true;
     for (const block of blocksOf(row)) {
       if (block.type === 'tool_use') this.addCall(block.id, block, at, false);
       if (block.type === 'tool_result') this.calls.delete(asString(block.tool_use_id) ?? '');
@@ -71,10 +77,11 @@ export class Turn {
   /** Takes a row that is no entry. */
   takeOther(row: JsonObject, at: number): void {
     const { type, total } = asObject(row.attachment);
-    if (type === 'max_turns_reached') this.isOverBudget = true;
+    if (type === 'max_turns_reached') this.haltedBy = 'budget';
     if (type === 'budget_usd' && typeof total === 'number') this.budget = total;
     if (typeof row.totalCostUSD === 'number' && row.totalCostUSD >= this.budget)
-      this.isOverBudget = true;
+      this.haltedBy = 'budget';
+    if (HOOK_ENDINGS.includes(type) || row.promptStopEndsTurn === true) this.haltedBy = 'hook';
     if (row.type === 'call-started') this.addCall(row.toolUseId, row, at, true);
     if (row.type === 'continued-in')
       this.continuedIn = oneLine(asString(row.continuedInSessionId) ?? '');

@@ -11,6 +11,13 @@ const calling = (session: ClaudeWriter) => session.reply({ calls: [BASH] });
 const answered = (session: ClaudeWriter) => session.reply({ text: 'Done.' });
 const queue = (operation: string, content?: string) =>
   ['queue-operation', { operation, content }] as const;
+const finalResult = (session: ClaudeWriter) =>
+  session.row('user', {
+    message: { content: [{ type: 'tool_result', tool_use_id: 'c1' }] },
+    toolEndsTurn: true,
+  });
+const hookStop = (session: ClaudeWriter) =>
+  session.row('attachment', { attachment: { type: 'hook_stopped_continuation' } });
 const started = { toolUseId: 'early', name: 'Bash', input: { command: 'make' } };
 const filler = { message: { model: '<synthetic>', content: 'No response requested.' } };
 
@@ -121,7 +128,12 @@ const ENDINGS: [string, Script, object][] = [
   [
     'the queued notice of a stopped task',
     (s) => answered(s).event(...queue('enqueue', '<task-notification><status>killed</status>')),
-    { orphan: 'inbox', debt: { senders: ['a background task'], fromStopped: true, lost: [] } },
+    RESTING,
+  ],
+  [
+    'the queued notice of a finished task',
+    (s) => answered(s).event(...queue('enqueue', '<task-notification><status>completed</status>')),
+    { orphan: 'inbox', attention: true, debt: { senders: ['a background task'], lost: [] } },
   ],
   [
     'a queued message that joined the turn',
@@ -156,6 +168,29 @@ const ENDINGS: [string, Script, object][] = [
       ),
     { orphan: 'tool-window', cause: totalCostUSD < 0.5 ? 'died' : 'budget' },
   ]),
+  ['a result that is the answer', (s) => finalResult(calling(s)), RESTING],
+  [
+    'a result after one that was the answer',
+    (s) => calling(finalResult(calling(s))).result('c1', 'ok'),
+    died('reply'),
+  ],
+  [
+    "a hook's stop",
+    (s) => hookStop(calling(s).result('c1', 'ok')),
+    { ...STOPPED, orphan: 'reply' },
+  ],
+  ["a hook's stop after the answer", (s) => hookStop(answered(s)), RESTING],
+  ["a call after a hook's stop", (s) => calling(hookStop(s)), died('tool-window')],
+  [
+    'a prompt that a hook stopped',
+    (s) => s.prompt('Operation stopped by hook', { isMeta: true, promptStopEndsTurn: true }),
+    { ...STOPPED, orphan: 'mail' },
+  ],
+  [
+    'a call that a hook deferred',
+    (s) => calling(s).row('attachment', { attachment: { type: 'hook_deferred_tool' } }),
+    { ...STOPPED, orphan: 'tool-window' },
+  ],
   [
     'a retry',
     (s) => s.row('system', { subtype: 'api_error', error: { formatted: '529' } }),
