@@ -136,6 +136,15 @@ test('in a folder that was never trusted it is revived in print mode, with its p
   expect(toolsOf(claude.requests.at(-1))).toEqual(toolsOf(claude.requests[0]));
 });
 
+test('an agent that was defined on the command line keeps its few tools', async () => {
+  const { world, claude, killed } = await setUp();
+  const agents = { narrow: { description: 'Narrow', prompt: 'Be brief.', tools: ['Bash'] } };
+  const id = await killed('--agents', JSON.stringify(agents), '--agent', 'narrow');
+  expect(await world.cli('revive', id)).toMatchObject({ code: 0 });
+  expect(claude.requests).toHaveLength(2);
+  expect(claude.requests.flatMap(toolsOf)).not.toContain('Write');
+});
+
 test('a limit on turns is repeated, and ends the revived run as a spent budget', async () => {
   const { world, fleet, killed } = await setUp();
   const id = await killed('--max-turns', '1');

@@ -14,11 +14,15 @@ const RESTRICTING = new Map([
   ['--disallowedTools', Infinity],
   ['--disallowed-tools', Infinity],
   ['--tools', Infinity],
+  ['--agent', 1],
+  ['--agents', 1],
   ['--settings', 1],
   ['--setting-sources', 1],
   ['--max-turns', 1],
   ['--max-budget-usd', 1],
   ['--restricted', 0],
+  ['--safe-mode', 0],
+  ['--disable-slash-commands', 0],
   ['--strict-mcp-config', 0],
 ]);
 

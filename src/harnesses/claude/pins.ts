@@ -89,8 +89,14 @@ export class Pins {
 
 /** Searches the transcript, since the fold may have skipped the row that changed the mode. */
 function newestModeIn(path: string): string {
-  for (const { permissionMode } of rowsWith(path, ['"permissionMode"']))
+  for (const { permissionMode, attachment } of rowsWith(path, [
+    '"permissionMode"',
+    '"plan_mode"',
+  ])) {
     if (typeof permissionMode === 'string') return permissionMode;
+    // Outside the terminal, only this shows that the model has entered plan mode.
+    if (asObject(attachment).type === 'plan_mode') return 'plan';
+  }
   return 'default';
 }
 

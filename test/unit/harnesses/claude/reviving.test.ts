@@ -102,6 +102,15 @@ test('a dead session is resumed in the background, in its first folder and its n
   expect(readFileSync(join(world.home, 'calls.cwd'), 'utf8').trim()).toBe(world.project);
 });
 
+test('a session that entered plan mode in the middle of its turn stays in it', async () => {
+  const { session, send, runs } = setUp({ mode: 'acceptEdits' });
+  session.row('attachment', { attachment: { type: 'plan_mode' } });
+  await send();
+  session.prompt('Edit it.', { permissionMode: 'acceptEdits' });
+  await send();
+  expect(runs().map((args) => args[4])).toEqual(['plan', 'acceptEdits']);
+});
+
 test('a session in a worktree keeps its isolation', async () => {
   const { session, send, runs, background } = setUp();
   session.note('relocated', { relocatedCwd: '/tree' });
@@ -286,6 +295,10 @@ describe('launch flags', () => {
     [
       '--settings ../s.json --settings={"a":"b=c"}',
       '--settings=/work/s.json --settings={"a":"b=c"}',
+    ],
+    [
+      '--agents {"a":{}} --agent a --safe-mode --disable-slash-commands prompt',
+      '--agents={"a":{}} --agent=a --safe-mode --disable-slash-commands',
     ],
     ['--restricted --setting-sources user -- --tools A', '--restricted --setting-sources=user'],
     [
