@@ -1,8 +1,8 @@
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, dirname } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
-import { homeOf, type Environment } from '../../system/paths';
+import type { Environment } from '../../system/paths';
 import { run, searchPath } from '../../system/programs';
-import { locateProgram } from '../kit/programs';
+import { requireProgram, userBins } from '../kit/programs';
 import { lastWords } from '../kit/quote';
 
 const VERSION_TIMEOUT_MS = 20_000;
@@ -15,16 +15,8 @@ export interface DshProgram {
   speaksAcp: boolean;
 }
 
-export function userBins(env: Environment): string[] {
-  return ['.local/bin', '.npm-global/bin'].map((bin) => join(homeOf(env), bin));
-}
-
 export async function findDsh(home: string, launch: Launch): Promise<DshProgram> {
-  const [path] = locateProgram('dsh', launch, userBins(launch.env));
-  if (!path)
-    throw new Refusal('dsh was not found on PATH. Install it, or set foundling.executables.dsh.', {
-      missingProgram: true,
-    });
+  const path = requireProgram('dsh', launch, userBins(launch.env));
   // A version manager keeps the node that dsh needs beside it.
   const env = {
     ...launch.env,
