@@ -32,6 +32,7 @@ interface Snapshot {
 export class ClaudeLiveness implements Liveness {
   readonly registry: Registry;
   readonly handovers: Handovers;
+  steadySince: number | undefined;
   private readonly jobs: Jobs;
   /** The sessions and subagents that would alarm with no driver. Only they need more than the registry. */
   private readonly owed = new Set<string>();
@@ -52,6 +53,10 @@ export class ClaudeLiveness implements Liveness {
     this.handovers = new Handovers(catalogue, this.registry);
     this.jobs = new Jobs(home, machine.processes);
     this.reported = this.snapshot();
+  }
+
+  lookAhead(): Promise<void> {
+    return this.refresh([]);
   }
 
   activeIds(): Iterable<string> {
@@ -80,7 +85,9 @@ export class ClaudeLiveness implements Liveness {
   private refresh(confirm: readonly string[]): Promise<void> {
     return this.oneAtATime(async () => {
       const thorough = confirm.length > 0;
+      const { holds } = this.registry;
       await this.registry.refresh(thorough);
+      if (this.registry.holds !== holds) this.steadySince = this.machine.clock.elapsed();
       const roots = [...this.owed, ...confirm].flatMap(
         (id) => this.catalogue.get(partsOf(id).root)?.fold ?? [],
       );

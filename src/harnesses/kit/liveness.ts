@@ -21,6 +21,10 @@ export interface Liveness {
    * then read again. `updated` has the ids whose log has just been read, or is gone.
    */
   poll(request: PollRequest, updated: ReadonlySet<string>): Promise<Iterable<string> | 'all'>;
+  /** Takes a first look before the logs are read, so that the time to read them counts towards `steadySince`. */
+  lookAhead?(): Promise<void>;
+  /** The elapsed time since which no driver has come or gone. An alarm's second look is timed from then. */
+  readonly steadySince?: number;
   /** Says in a few words how drivers are found, for the diagnostics page. */
   health(): string;
   /** The detached program that Foundling started for this source, if it is running. */

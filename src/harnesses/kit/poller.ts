@@ -40,6 +40,7 @@ export class SessionPoller<F extends Fold> implements Poller {
   private readonly pending = new Set<string>();
   /** The ids that have been read since liveness was last polled. */
   private unknownToLiveness = new Set<string>();
+  private isFirstPoll = true;
 
   constructor(private readonly parts: PollerParts<F>) {
     this.lagMs = parts.lagMs;
@@ -48,6 +49,8 @@ export class SessionPoller<F extends Fold> implements Poller {
   async poll(request: PollRequest): Promise<PollResult> {
     const { catalogue, liveness, sideFiles = [] } = this.parts;
     const activeIds = (): string[] => [...liveness.activeIds(), ...this.driven, ...request.confirm];
+    if (this.isFirstPoll) await liveness.lookAhead?.();
+    this.isFirstPoll = false;
     await loadZstd();
     await catalogue.refresh(activeIds());
     this.takeCatalogueChanges();
@@ -67,6 +70,7 @@ export class SessionPoller<F extends Fold> implements Poller {
       gap: catalogue.gap,
       partial: catalogue.isBehind,
       unconfirmed: [...request.confirm].filter((id) => this.pending.has(id)),
+      probedAt: liveness.steadySince,
       host: liveness.host?.() ?? null,
     };
   }
