@@ -14,13 +14,12 @@ export function contextOf(usage: Usage, windows: Settings['contextWindows']): Co
   const window = usage.window ?? (model === null ? null : declaredWindow(model, windows));
   const share =
     tokens === null || window === null ? null : Number((BigInt(tokens) * 100n) / BigInt(window));
-  return {
-    ...usage,
+  return Object.assign({}, usage, {
     window,
     percent: usage.percent ?? share,
     due: usage.due === undefined ? isDue(usage) : usage.due,
     declared: usage.window === null && window !== null,
-  };
+  });
 }
 
 /** The window declared under the model's own name, or else under the longest pattern that matches it. */

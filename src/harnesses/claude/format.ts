@@ -1,7 +1,6 @@
 /** Tells the kit how to list transcripts, and how little of one will do. */
 
-import { parseObject, type JsonObject } from '../../system/json';
-import { readRange, withFile } from '../../system/read';
+import type { JsonObject } from '../../system/json';
 import type { Format } from '../kit/format';
 import { SessionFold } from './fold';
 import { classify, idOf, subagentFolders } from './layout';
@@ -9,9 +8,14 @@ import { blocksOf, kindOf, replyIdOf } from './rows';
 import { Turn } from './turn';
 
 /** Claude Code writes these rows again as a transcript grows, to keep them this near its end. */
-const REPEATED = /^\{"type":"(custom-title|ai-title|relocated)"/;
-const REPEATED_WITHIN_BYTES = 128 * 1024;
-const NEWLINE = 0x0a;
+const REPEATED = {
+  opening: /^\{"type":"(custom-title|ai-title|relocated)"/,
+  withinBytes: 128 * 1024,
+};
+
+/** Logged requests and injected context, which make up most of a short transcript. */
+const BOILERPLATE =
+  /^\{"type":"api-request|^\{[^{]*"attachment":\{"type":"(?!budget_usd|max_turns_reached)\w+"/;
 
 export const FORMAT: Format<SessionFold> = {
   classify,
@@ -20,13 +24,14 @@ export const FORMAT: Format<SessionFold> = {
   createFold: (file) => new SessionFold(file?.path ?? ''),
   isMessage: (row) => kindOf(row) !== null,
   badLines: 'skip',
+  boilerplate: BOILERPLATE,
   tailFirst: {
     needsMoreHead: ({ cwd, goal }) => cwd === null || goal === null,
+    repeated: REPEATED,
     findStart,
     skipped: (fold) => {
       fold.turn = new Turn();
       fold.newestReply = fold.model = fold.tokens = null;
-      for (const row of repeatedRows(fold.path)) fold.take(row);
     },
   },
 };
@@ -50,19 +55,4 @@ function findStart(): (row: JsonObject) => boolean {
     if (blocksOf(row, 'tool_use').length > 0) needsMessage = true;
     return false;
   };
-}
-
-/** Yields the repeated rows near the end. It looks only at how each line starts, which costs far less than parsing. */
-function* repeatedRows(path: string): Generator<JsonObject> {
-  const tail = withFile(path, (fd, { size }) =>
-    readRange(fd, Math.max(0, size - REPEATED_WITHIN_BYTES), Math.min(size, REPEATED_WITHIN_BYTES)),
-  );
-  if (!tail) return;
-  for (
-    let start = tail.indexOf(NEWLINE) + 1, end;
-    (end = tail.indexOf(NEWLINE, start)) !== -1;
-    start = end + 1
-  )
-    if (REPEATED.test(tail.toString('latin1', start, start + 24)))
-      yield parseObject(tail.toString('utf8', start, end));
 }

@@ -36,7 +36,6 @@ export function observe(session: ClaudeSession, context: SessionContext): Observ
   const canOpen =
     agent === null && turn.continuedIn === null && (!holder || holder.mode === 'background');
   return observationOf(session, {
-    ...standing,
     name: title ?? (oneLine(fold.goal ?? '', 80) || id),
     parent: agent === null ? null : (lookup(metaOf(fold).parentId)?.id ?? root?.id ?? null),
     goal: fold.goal,
@@ -65,6 +64,8 @@ export function observe(session: ClaudeSession, context: SessionContext): Observ
       turn.retry !== null && `A model call failed and was being tried again: ${turn.retry}`,
       !holder && !turn.endedCleanly && turn.queue.length > 0 && 'What was queued is lost.',
     ].filter((note) => typeof note === 'string'),
+    // A literal that starts with a spread is built many times more slowly.
+    ...standing,
   });
 }
 

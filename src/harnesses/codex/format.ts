@@ -28,9 +28,9 @@ export const FORMAT: Format<ThreadFold> = {
     row.type === 'compacted' || (kindOf(row) === 'item' && roleOf(asObject(row.payload)) !== null),
   // Resuming a thread leaves the line that a kill tore in the middle of the file.
   badLines: 'skip',
+  boilerplate: BOILERPLATE,
   tailFirst: {
     needsMoreHead: ({ goal }) => goal === null,
-    isBoilerplate: (line) => BOILERPLATE.test(line.slice(0, 200)),
     findStart,
     skipped: (fold) => fold.skipRows(),
   },

@@ -79,34 +79,41 @@ export function foldEnds<F extends Fold>(
   fold: F,
   parse: (line: string) => JsonObject | null = rowOrNull,
 ): number {
-  const { tailFirst } = format;
+  const { tailFirst, boilerplate } = format;
+  const repeated = tailFirst?.repeated;
+  const rowOf = (line: Line): JsonObject | null =>
+    boilerplate?.test(line.opening) ? null : parse(line.text);
   let headEnd = 0;
-  for (const { text, end } of ends.oldestFirst()) {
-    if (end <= HEAD_BYTES && tailFirst?.isBoilerplate?.(text)) continue;
-    headEnd = end;
-    const row = parse(text);
+  for (const line of ends.oldestFirst()) {
+    headEnd = line.end;
+    const row = rowOf(line);
     if (row) fold.take(row);
-    if (end > HEAD_BYTES || (row && !tailFirst?.needsMoreHead?.(fold))) break;
+    if (headEnd > HEAD_BYTES || (row && !tailFirst?.needsMoreHead?.(fold))) break;
   }
   if (headEnd === 0) return 0;
 
   const isStart = tailFirst?.findStart();
   const newestFirst: JsonObject[] = [];
   let [tailStart, tailEnd] = [headEnd, headEnd];
-  let [foundStart, foundMessage] = [false, false];
+  let [foundStart, foundMessage, hasTurn] = [false, false, false];
   let counted = 0;
-  for (const { text, start, end } of ends.newestFirst(headEnd)) {
-    [tailStart, tailEnd] = [start, Math.max(end, tailEnd)];
-    const row = parse(text);
-    if (row) {
-      newestFirst.push(row);
-      foundStart = isStart?.(row) ?? false;
-      foundMessage ||= format.isMessage(row);
+  for (const line of ends.newestFirst(headEnd)) {
+    const { start, end } = line;
+    tailEnd = Math.max(end, tailEnd);
+    const row: JsonObject | null =
+      !hasTurn || repeated?.opening.test(line.opening) ? rowOf(line) : null;
+    if (row) newestFirst.push(row);
+    if (!hasTurn) {
+      tailStart = start;
+      foundStart = row !== null && (isStart?.(row) ?? false);
+      foundMessage ||= row !== null && format.isMessage(row);
+      counted += Math.min(end - start, LONGEST_COUNTED_LINE);
+      const isAtLimit = tailEnd - start > MESSAGE_SEARCH_BYTES;
+      hasTurn = foundStart || (foundMessage && (isAtLimit || counted > TAIL_BYTES));
+      if (isAtLimit && !hasTurn)
+        throw new Error(`its last ${MESSAGE_SEARCH_MB} MB hold no message`);
     }
-    counted += Math.min(end - start, LONGEST_COUNTED_LINE);
-    const isAtLimit = tailEnd - start > MESSAGE_SEARCH_BYTES;
-    if (foundStart || (foundMessage && (isAtLimit || counted > TAIL_BYTES))) break;
-    if (isAtLimit) throw new Error(`its last ${MESSAGE_SEARCH_MB} MB hold no message`);
+    if (hasTurn && tailEnd - start >= (repeated?.withinBytes ?? 0)) break;
   }
   if (tailStart > headEnd) tailFirst?.skipped?.(fold, !foundStart);
   for (const row of newestFirst.reverse()) fold.take(row);

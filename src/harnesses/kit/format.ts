@@ -41,6 +41,8 @@ export interface Format<F extends Fold> {
   isMessage(row: JsonObject): boolean;
   /** A line that is not a JSON object is skipped, or else is fatal, with the sentence that this returns. */
   badLines: 'skip' | { fatal(fold: F, problem: string): string };
+  /** Matches the first 200 bytes of a line that the fold has no use for, such as a system prompt. It is not parsed. */
+  boilerplate?: RegExp;
   /** Set where a verdict needs only the start of a log and its newest turn. */
   tailFirst?: TailFirst<F>;
 }
@@ -55,8 +57,8 @@ export interface FolderEntry {
 export interface TailFirst<F extends Fold> {
   /** Whether the fold needs another row from the start of the log. Without this it gets only the first. */
   needsMoreHead?(fold: F): boolean;
-  /** Whether a line near the start, such as a system prompt, is of no use to the fold and need not be parsed. */
-  isBoilerplate?(line: string): boolean;
+  /** Rows that the fold needs although they may lie before the newest turn, such as a title that is kept near the end. */
+  repeated?: { opening: RegExp; withinBytes: number };
   /** Returns a test that is given rows, newest first, and is true for the oldest one that the fold needs. */
   findStart(): (row: JsonObject) => boolean;
   /** Tells the fold that rows were left out. With `midTurn`, the limit was reached before the start. */

@@ -8,8 +8,9 @@ import { decodeFrame, decodeStream, firstFrame } from '../../system/zstd';
 import type { LogFile } from './format';
 
 const READ_BYTES = 256 * 1024;
-/** A plain log is read in pieces of about this size, which is also the first read from its end. */
+/** A plain log is read in pieces of about this size. */
 const PIECE_BYTES = 16 * 1024;
+export const OPENING_BYTES = 200;
 const NEWLINE = 0x0a;
 const EMPTY = Buffer.alloc(0);
 
@@ -94,30 +95,53 @@ export class LineReader {
   }
 }
 
-/** A whole line of a log, with the offsets of its first byte and of the next line's. */
-export interface Line {
-  text: string;
-  start: number;
-  end: number;
+/** A whole line, decoded only when asked. That must be before the next line is taken, which may reuse its bytes. */
+export class Line {
+  /** `start` is the offset of its first byte in the log. It lies between `from` and `to` in `buffer`. */
+  constructor(
+    readonly start: number,
+    private readonly buffer: Buffer,
+    private readonly from: number,
+    private readonly to: number,
+  ) {}
+
+  /** The offset of the next line. */
+  get end(): number {
+    return this.start + this.to - this.from;
+  }
+
+  get text(): string {
+    return decode(this.buffer.subarray(this.from, this.to));
+  }
+
+  /** Its first bytes, as characters. That is enough to tell a row's type at little cost. */
+  get opening(): string {
+    return this.buffer.toString('latin1', this.from, Math.min(this.to, this.from + OPENING_BYTES));
+  }
 }
 
 /** Lent to one reader at a time. A new buffer for each of thousands of logs keeps the collector busy. */
 let spareBuffer: Buffer | null = null;
 
+function borrowBuffer(): Buffer {
+  const buffer = spareBuffer ?? Buffer.allocUnsafe(2 * READ_BYTES);
+  spareBuffer = null;
+  return buffer;
+}
+
 /** Yields the whole lines of a plain log from its first on, blank ones included. */
 export function* linesFromStart(path: string): Generator<Line> {
-  const borrowed = spareBuffer ?? Buffer.allocUnsafe(4 * PIECE_BYTES);
-  spareBuffer = null;
+  const borrowed = borrowBuffer();
   try {
-    for (let start = 0, buffer = borrowed; ;) {
-      const length = withFile(path, (fd) => readSync(fd, buffer, 0, buffer.length, start)) ?? 0;
+    for (let start = 0, buffer = borrowed.subarray(0, 2 * PIECE_BYTES); ;) {
+      const length = readInto(buffer, path, start);
       const whole = buffer.subarray(0, length).lastIndexOf(NEWLINE) + 1;
       yield* linesIn({ bytes: buffer.subarray(0, whole), start });
       start += whole;
       if (whole > 0) continue;
       if (length < buffer.length) return;
       requireWithinLimit(length);
-      buffer = Buffer.allocUnsafe(Math.min(2 * length, RECORD_LIMIT + 1));
+      buffer = pieceOf(borrowed, Math.min(2 * length, RECORD_LIMIT + 1));
     }
   } finally {
     spareBuffer = borrowed;
@@ -126,31 +150,30 @@ export function* linesFromStart(path: string): Generator<Line> {
 
 /** Yields the whole lines between two offsets of a plain log, newest first. A line begins at `floor`. */
 export function* linesBefore(path: string, ceiling: number, floor = 0): Generator<Line> {
-  let position = ceiling;
-  let wanted = PIECE_BYTES;
-  /** The end of the line that is being gathered. It is null within a torn tail. */
-  let end: number | null = null;
-  let parts: Buffer[] = [];
-  const lineFrom = (start: number, lineEnd: number, head: Buffer): Line => ({
-    text: decode(parts.length === 0 ? head : Buffer.concat([head, ...parts])),
-    start,
-    end: lineEnd,
-  });
-  while (position > floor) {
-    requireWithinLimit((end ?? ceiling) - position);
-    const length = Math.min(wanted, position - floor);
-    let bytes = readBytes(path, (position -= length), length);
-    if (bytes.length < length) throw new FileShrank();
-    wanted = Math.min(2 * wanted, READ_BYTES);
-    for (let at = bytes.lastIndexOf(NEWLINE); at !== -1; at = bytes.lastIndexOf(NEWLINE)) {
-      if (end !== null) yield lineFrom(position + at + 1, end, bytes.subarray(at + 1));
-      end = position + at + 1;
-      parts = [];
-      bytes = bytes.subarray(0, at);
+  const borrowed = borrowBuffer();
+  try {
+    // Each piece ends where the oldest line so far began, and grows until it holds a line's start.
+    let [end, wanted, isTorn] = [ceiling, 2 * PIECE_BYTES, true];
+    while (end > floor) {
+      const piece = pieceOf(borrowed, Math.min(wanted, end - floor));
+      const start = end - piece.length;
+      if (readInto(piece, path, start) < piece.length) throw new FileShrank();
+      const to = isTorn ? piece.lastIndexOf(NEWLINE) + 1 : piece.length;
+      const from = start === floor ? 0 : piece.indexOf(NEWLINE) + 1;
+      yield* linesBackwardsIn({ bytes: piece.subarray(from, to), start: start + from });
+      if (start === floor) return;
+      const hasMoved = to > 0 && from < piece.length;
+      if (hasMoved) [end, isTorn] = [start + from, false];
+      else requireWithinLimit(piece.length);
+      wanted = Math.min(4 * wanted, hasMoved ? READ_BYTES : RECORD_LIMIT + 1);
     }
-    if (end !== null) parts.unshift(bytes);
+  } finally {
+    spareBuffer = borrowed;
   }
-  if (end !== null) yield lineFrom(floor, end, EMPTY);
+}
+
+function pieceOf(borrowed: Buffer, length: number): Buffer {
+  return length > borrowed.length ? Buffer.allocUnsafe(length) : borrowed.subarray(0, length);
 }
 
 /** Some whole lines, and the offset of the first in the log once that is decoded. */
@@ -178,14 +201,14 @@ export function* decodedPieces(path: string): Generator<DecodedPiece> {
 export function* linesIn({ bytes, start }: DecodedPiece): Generator<Line> {
   for (let from = 0, to; from < bytes.length; from = to) {
     to = bytes.indexOf(NEWLINE, from) + 1;
-    yield { text: decode(bytes.subarray(from, to)), start: start + from, end: start + to };
+    yield new Line(start + from, bytes, from, to);
   }
 }
 
 export function* linesBackwardsIn({ bytes, start }: DecodedPiece): Generator<Line> {
   for (let to = bytes.length, from; to > 0; to = from) {
-    from = bytes.subarray(0, to - 1).lastIndexOf(NEWLINE) + 1;
-    yield { text: decode(bytes.subarray(from, to)), start: start + from, end: start + to };
+    from = to > 1 ? bytes.lastIndexOf(NEWLINE, to - 2) + 1 : 0;
+    yield new Line(start + from, bytes, from, to);
   }
 }
 
@@ -238,6 +261,11 @@ function readBytes(path: string, start: number, length: number): Buffer {
     readRange(fd, start, Math.max(0, Math.min(length, size - start))),
   );
   return read ?? EMPTY;
+}
+
+/** Like `readBytes`, but fills `buffer`, and returns how many bytes it read. */
+function readInto(buffer: Buffer, path: string, start: number): number {
+  return withFile(path, (fd) => readSync(fd, buffer, 0, buffer.length, start)) ?? 0;
 }
 
 function requireWithinLimit(length: number): void {

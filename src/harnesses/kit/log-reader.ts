@@ -12,7 +12,7 @@ import { decodeEnds, endsOf, foldEnds, type LogEnds } from './ends';
 import { ENTRIES_PER_PAGE } from './entries';
 import { restoreInto, type FoldCache } from './fold-cache';
 import type { Fold, Format, LogFile } from './format';
-import { FileShrank, LineReader, parseRow } from './lines';
+import { FileShrank, LineReader, OPENING_BYTES, parseRow } from './lines';
 import { unreadable } from './quote';
 
 const FINGERPRINT_BYTES = 64;
@@ -84,10 +84,8 @@ export class LogReader<F extends Fold> {
       const { tailFirst } = this.format;
       if (tailFirst && this.file.compressed) {
         if (!this.readCompressedEnds(deadline)) return false;
-      } else {
-        if (tailFirst && this.lines.offset === 0) this.readEnds();
-        if (!this.readForwards(deadline)) return false;
-      }
+      } else if (tailFirst && this.lines.offset === 0) this.readEnds();
+      else if (!this.readForwards(deadline)) return false;
       if (this.progress.rows === 0 && this.progress.skippedLines > 0)
         throw new Error('none of its lines is a JSON object in UTF-8');
       this.fold.reachedEnd?.(this.lines);
@@ -186,6 +184,7 @@ export class LogReader<F extends Fold> {
     }
     progress.next.line++;
     progress.next.skip++;
+    if (this.format.boilerplate?.test(line.slice(0, OPENING_BYTES))) return;
     const row = this.parse(line);
     if (!row) return;
     this.fold.take(row);

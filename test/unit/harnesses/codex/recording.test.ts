@@ -47,7 +47,8 @@ describe.skipIf(!RECORDINGS)('rollouts that the real Codex wrote', () => {
       const whole = new ThreadFold();
       for (const line of readFileSync(path, 'utf8').split(/(?<=\n)/)) {
         appendFileSync(copy, line);
-        if (line.endsWith('}\n')) whole.take(JSON.parse(line));
+        if (line.endsWith('}\n') && !FORMAT.boilerplate!.test(line.slice(0, 200)))
+          whole.take(JSON.parse(line));
         const fresh = new Session(copy, FORMAT, NO_LOG);
         for (const session of [growing, fresh]) {
           await session.readToEnd();

@@ -17,7 +17,7 @@ import type { Entry } from '../../../../src/core/model/inspection';
 import type { Observation } from '../../../../src/core/model/vocabulary';
 import { Catalogue } from '../../../../src/harnesses/kit/catalogue';
 import type { Format } from '../../../../src/harnesses/kit/format';
-import { linesBefore, linesFromStart } from '../../../../src/harnesses/kit/lines';
+import { linesBefore, linesFromStart, type Line } from '../../../../src/harnesses/kit/lines';
 import { SideFile } from '../../../../src/harnesses/kit/side-file';
 import { createSource } from '../../../../src/harnesses/kit/source';
 import { CLOCK_TICK_MS } from '../../../../src/system/files';
@@ -92,18 +92,20 @@ function setUp(changes: Partial<Format<TestFold>> = {}, staysOpen = false) {
 
 test('lines come out the same from either end, with their offsets, and a torn tail is left out', () => {
   const path = join(scratch(), 'log');
-  const line = fc.tuple(fc.constantFrom('', 'a', 'é'), fc.constantFrom(0, 1, 8191, 16_383, 40_000));
+  const line = fc.tuple(
+    fc.constantFrom('', 'a', 'é'),
+    fc.constantFrom(0, 1, 8191, 32_767, 40_000, 600_000),
+  );
   fc.assert(
     fc.property(fc.array(line, { maxLength: 6 }), line, (whole, torn) => {
       const texts = whole.map(([text, count]) => text.repeat(count));
       const file = texts.map((text) => `${text}\n`).join('') + torn[0].repeat(torn[1]);
       writeFileSync(path, file);
-      const tidy = ({ text, start, end }: { text: string; start: number; end: number }) =>
-        `${start}-${end} ${text.trim()}`;
-      const forwards = [...linesFromStart(path)];
-      expect(forwards.map(({ text }) => text.trim())).toEqual(texts);
-      const backwards = [...linesBefore(path, Buffer.byteLength(file))];
-      expect(backwards.reverse().map(tidy)).toEqual(forwards.map(tidy));
+      const copy = ({ text, start, end }: Line) => ({ text: text.trim(), start, end });
+      const forwards = Array.from(linesFromStart(path), copy);
+      expect(forwards.map(({ text }) => text)).toEqual(texts);
+      const backwards = Array.from(linesBefore(path, Buffer.byteLength(file)), copy);
+      expect(backwards.reverse()).toEqual(forwards);
     }),
     { numRuns: 60 },
   );
@@ -113,7 +115,7 @@ test('a file that shrinks while it is read backwards yields no mixed-up line', (
   const path = join(scratch(), 'log');
   writeFileSync(path, `${'x'.repeat(100_000)}\nlast\n`);
   const lines = linesBefore(path, statSync(path).size);
-  expect(lines.next().value.text).toBe('last');
+  expect(lines.next().value.text).toBe('last\n');
   truncateSync(path, 10);
   expect(() => lines.next()).toThrow('shrank');
 });
