@@ -6,6 +6,7 @@ import {
   STOP,
   type ActionRequest,
   type ActionResult,
+  type Consent,
   type TerminalCommand,
 } from '../../core/model/actions';
 import { Refusal, type ActionRunner, type Launch } from '../../core/model/harness';
@@ -43,7 +44,8 @@ export class ClaudeActions implements ActionRunner {
 
   private async terminalCommand(fold: SessionFold, program: Program): Promise<TerminalCommand> {
     const { home, launchFlags } = this.parts;
-    const holder = await this.parts.liveness.soleHolderOf(fold);
+    const { holder, doubt } = await this.parts.liveness.lookAgain(fold);
+    if (doubt?.temporary) throw new Refusal(`Wait a moment: ${doubt.why}.`);
     if (holder && holder.mode !== 'background')
       throw new Refusal(`It is open in process ${holder.pid} already.`);
     const pins = new Pins(fold, home, launchFlags);
@@ -53,7 +55,7 @@ export class ClaudeActions implements ActionRunner {
       : {
           ...command,
           args: pins.forTerminal().map((word) => this.withoutSecrets(word, fold)),
-          consent: pins.consent,
+          consent: doubt ? consentDespite(doubt.why, pins.consent) : pins.consent,
         };
   }
 
@@ -78,6 +80,16 @@ export class ClaudeActions implements ActionRunner {
     if (!(await pollUntil(clock, STOP_TIMEOUT_MS, () => !isRunning(holder.pid))))
       throw new Refusal(`Process ${holder.pid} was told to stop, and is still running.`);
   }
+}
+
+/** Only the person can know that a process which Foundling cannot see has ended. */
+function consentDespite(why: string, other: Consent | undefined): Consent {
+  const risk = `Foundling cannot tell: ${why}. If two processes write to a session, the work of one is lost.`;
+  return {
+    question: 'Is it closed everywhere else?',
+    detail: other ? `${risk} ${other.detail}` : risk,
+    verb: other?.verb ?? 'Resume',
+  };
 }
 
 function jobOf({ jobId }: Holder, { id }: SessionFold): string {

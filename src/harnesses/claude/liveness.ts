@@ -122,14 +122,19 @@ export class ClaudeLiveness implements Liveness {
 
   /** Looks afresh for the process that has a session. Throws a `Refusal` unless there is provably one or none. */
   async soleHolderOf(root: SessionFold): Promise<Holder | undefined> {
+    const { holder, doubt } = await this.lookAgain(root);
+    if (!doubt) return holder;
+    const why = `Foundling cannot tell whether anything has it open: ${doubt.why}.`;
+    throw new Refusal(why, doubt.temporary ? {} : { terminal: true });
+  }
+
+  /** Like `soleHolderOf`, but leaves a doubt to the caller. */
+  async lookAgain(root: SessionFold): Promise<{ holder?: Holder; doubt: Unknown | null }> {
     await this.refresh([root.id]);
     const [holder, other] = this.holdersOf(root.id);
     if (holder && other)
       throw new Refusal(`It is open in two processes, ${holder.pid} and ${other.pid}. Close one.`);
-    const doubt = holder ? null : this.doubtAbout(root, true);
-    if (doubt)
-      throw new Refusal(`Foundling cannot tell whether anything has it open: ${doubt.why}.`);
-    return holder;
+    return { holder, doubt: holder ? null : this.doubtAbout(root, true) };
   }
 
   /** Whether someone stopped the background job that last ran a session. */

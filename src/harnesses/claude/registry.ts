@@ -135,7 +135,7 @@ export class Registry {
       const doubt =
         named === null
           ? `${basename(path)} in its list of processes cannot be read`
-          : DOUBTS[proof];
+          : doubtOf(proof, path);
       if (id === undefined) {
         this.doubt ??= doubt;
         continue;
@@ -149,11 +149,14 @@ export class Registry {
   }
 }
 
-const DOUBTS = {
-  alive: null,
-  elsewhere: 'a process in another container or on another machine opened it',
-  unproven: 'the id of its process is in use, and this system does not tell by whom',
-};
+function doubtOf(proof: Proof, path: string): string | null {
+  if (proof === 'alive') return null;
+  const why =
+    proof === 'elsewhere'
+      ? 'a process in another container or on another machine opened it'
+      : 'the id of its process is in use, and this system does not tell by whom';
+  return `${why}. If that process has ended, delete ${path}`;
+}
 
 function holderOf(pid: number, entry: JsonObject): Holder {
   return {

@@ -387,6 +387,19 @@ test('the terminal gets the pins, and neither it nor Stop is offered beside a te
   ).toEqual([]);
 });
 
+test("another container's entry names its remedy, and leaves the terminal to the person", async () => {
+  const { world, session, open, send } = setUp({ mode: 'bypassPermissions' });
+  const { path } = await world.hold(session, { pidDomain: 'linux:0:pid:[1]' });
+  await expect(send()).rejects.toMatchObject({
+    message: expect.stringContaining(`delete ${path}`),
+    redirect: { terminal: true },
+  });
+  const { command } = (await (await open()).act(RESUME_IN_TERMINAL)) as any;
+  expect(command.consent.detail).toMatch(/another container.*bypassPermissions/);
+  rmSync(path);
+  await send();
+});
+
 test('a model name from a transcript never becomes a flag', async () => {
   const { session, open, runs } = setUp();
   session.row('assistant', {
