@@ -1,7 +1,7 @@
 /** Background jobs, and the supervisor that restarts those that crash. */
 
-import { dirname, join } from 'node:path';
-import { isDirectory } from '../../system/files';
+import { basename, dirname, join } from 'node:path';
+import { foldersIn, isDirectory } from '../../system/files';
 import { asArray, asCount, asString } from '../../system/json';
 import { isRunning, type ProcessTable } from '../../system/processes';
 import { proveProcess } from './proof';
@@ -19,8 +19,15 @@ export function jobIdOf(sessionId: string): string {
   return sessionId.slice(0, 8);
 }
 
-function stateFileOf(home: string, sessionId: string): StatusFile {
-  return new StatusFile(join(home, 'jobs', jobIdOf(sessionId), 'state.json'));
+/** A job is named after its first session, and keeps that name when `/clear` begins another. */
+function findJob(home: string, sessionId: string): StatusFile | undefined {
+  const own = join(home, 'jobs', jobIdOf(sessionId));
+  for (const folder of isDirectory(own) ? [own] : foldersIn(dirname(own))) {
+    const file = new StatusFile(join(folder, 'state.json'));
+    file.refresh();
+    if (folder === own || file.value.resumeSessionId === sessionId) return file;
+  }
+  return undefined;
 }
 
 /** What a job is resumed with. */
@@ -28,22 +35,29 @@ export interface SavedJob {
   flags: string[];
   /** It must enter a worktree before it edits a git checkout. */
   isIsolated: boolean;
+  /** It has had only this session, so a resume of the session wakes it. */
+  isOwn: boolean;
 }
 
 /** Returns null if the session has no job. */
 export function savedJobOf(home: string, sessionId: string): SavedJob | null {
-  const file = stateFileOf(home, sessionId);
-  if (!isDirectory(dirname(file.path))) return null;
-  file.refresh();
-  const flags = asArray(file.value.respawnFlags).flatMap((word) => asString(word) ?? []);
-  const isTurnedOff = /"bgIsolation": ?"none"/.test(flags.join());
-  return { flags, isIsolated: file.value.bgIsolation !== 'none' && !isTurnedOff };
+  const file = findJob(home, sessionId);
+  if (!file) return null;
+  const { respawnFlags, bgIsolation, resumeSessionId } = file.value;
+  const flags = asArray(respawnFlags).flatMap((word) => asString(word) ?? []);
+  return {
+    flags,
+    isIsolated: bgIsolation !== 'none' && !/"bgIsolation": ?"none"/.test(flags.join()),
+    isOwn:
+      basename(dirname(file.path)) === jobIdOf(sessionId) &&
+      (resumeSessionId ?? sessionId) === sessionId,
+  };
 }
 
 export class Jobs {
   /** By session id, for the sessions that were last asked about. */
   jobs: ReadonlyMap<string, Job> = new Map();
-  private files = new Map<string, StatusFile>();
+  private readonly files = new Map<string, StatusFile | undefined>();
   private readonly lock: StatusFile;
   private isSupervised = false;
 
@@ -54,17 +68,20 @@ export class Jobs {
     this.lock = new StatusFile(join(home, 'daemon.lock'));
   }
 
-  async refresh(sessionIds: readonly string[]): Promise<void> {
+  /** A job that was not found is searched for again only with `thorough`. */
+  async refresh(sessionIds: ReadonlySet<string>, thorough: boolean): Promise<void> {
     const { home, lock, files } = this;
-    this.files = new Map(sessionIds.map((id) => [id, files.get(id) ?? stateFileOf(home, id)]));
-    if (this.files.size > 0 && lock.refresh())
+    for (const id of files.keys()) if (!sessionIds.has(id)) files.delete(id);
+    for (const id of sessionIds)
+      if (!files.has(id) || (thorough && !files.get(id))) files.set(id, findJob(home, id));
+    if (files.size > 0 && lock.refresh())
       this.isSupervised =
         (await proveProcess(lock.value, asCount(lock.value.startedAt), this.processes)) !== 'dead';
     this.isSupervised &&= isRunning(asCount(lock.value.pid) ?? 0);
     const jobs = new Map<string, Job>();
-    for (const [id, file] of this.files) {
-      file.refresh();
-      const state = asString(file.value.state) ?? '';
+    for (const [id, file] of files) {
+      file?.refresh();
+      const state = asString(file?.value.state) ?? '';
       const willRestart = this.isSupervised && RESTARTED_STATES.includes(state);
       jobs.set(id, { isStopped: state === 'stopped', willRestart });
     }

@@ -91,7 +91,8 @@ export class ClaudeLiveness implements Liveness {
       const roots = [...this.owed, ...confirm].flatMap(
         (id) => this.catalogue.get(partsOf(id).root)?.fold ?? [],
       );
-      await this.jobs.refresh(roots.filter(({ inBackground }) => inBackground).map(({ id }) => id));
+      const inJobs = roots.filter(({ inBackground }) => inBackground).map(({ id }) => id);
+      await this.jobs.refresh(new Set(inJobs), thorough);
       if (roots.some(hasNoRegistry)) await this.searchForOldRelease(thorough);
     });
   }

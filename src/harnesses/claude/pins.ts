@@ -58,7 +58,8 @@ export class Pins {
     const { fold, flags, job } = this;
     const resume = ['--bg', '--resume', fold.id];
     // A job takes no new flags, and one that saved no mode takes that of the person's settings.
-    if (job) return fold.inBackground && modeIn(job.flags) === this.mode ? resume : null;
+    if (job)
+      return job.isOwn && fold.inBackground && modeIn(job.flags) === this.mode ? resume : null;
     if (flags.some((flag) => PRINT_ONLY.test(flag))) return null;
     const workedInCheckout = !fold.inBackground && !this.isInWorktree;
     const all = workedInCheckout ? withoutIsolation(flags) : flags;
@@ -109,7 +110,8 @@ function isInCheckout(folder: string): boolean {
 function modeIn(args: readonly string[]): string | undefined {
   if (args.includes('--dangerously-skip-permissions')) return BYPASS;
   const at = args.findLastIndex((word) => partsOfFlag(word).name === '--permission-mode');
-  return at === -1 ? undefined : (partsOfFlag(args[at] ?? '').value ?? args[at + 1]);
+  const mode = at === -1 ? undefined : (partsOfFlag(args[at] ?? '').value ?? args[at + 1]);
+  return mode === 'manual' ? 'default' : mode;
 }
 
 /**

@@ -211,6 +211,24 @@ test('a crashed job is left to a live supervisor, and a stopped one is no death'
   expect((await world.verdicts()).a).toMatchObject(DEAD);
 });
 
+test('a job is followed to the session that /clear began', async () => {
+  const { world, session } = inATool({ sessionKind: 'bg' });
+  const { pid } = await idleProcess('true');
+  const procStart = await world.machine.processes.startStampOf(pid);
+  writeFileSync(join(world.claude, 'daemon.lock'), JSON.stringify({ pid, procStart }));
+  const holder = await world.hold(session);
+  const poll = await world.watch();
+  const job = (state: string) =>
+    world.job({ id: '0badc0de' }, { state, resumeSessionId: session.id });
+  job('crashed');
+  await holder.kill();
+  for (const wait of [500, 600, 5000]) expect((await poll(wait)).a.attention).toBe(false);
+  expect((await world.verdicts()).a).toMatchObject(UNCERTAIN);
+  job('stopped');
+  await poll(500);
+  expect((await poll(600)).a).toMatchObject({ cause: 'stopped', attention: false });
+});
+
 test('a subagent is driven by the process that started it, and by no later one', async () => {
   const world = new ClaudeWorld();
   const parent = world

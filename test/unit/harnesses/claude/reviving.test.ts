@@ -264,6 +264,26 @@ describe('a session with a job', () => {
     expect(runs()).toEqual([print('--tools=Read')]);
   });
 
+  test('is woken if the job has the default mode by its other name', async () => {
+    const { world, session, send, runs } = setUp({ ...inJob, mode: 'default' });
+    world.job(session, { respawnFlags: ['--permission-mode', 'manual'] });
+    await send();
+    expect(runs()).toEqual([['--bg', '--resume', session.id]]);
+  });
+
+  test.each(['before', 'after'])(
+    "goes by print mode, with the job's flags, from %s a /clear",
+    async (side) => {
+      const { world, session, send, runs, print } = setUp(inJob);
+      const [first, second] =
+        side === 'before' ? [session.id, '0badc0de'] : ['0badc0de', session.id];
+      const respawnFlags = ['--permission-mode', 'plan', '--tools', 'Read'];
+      world.job({ id: first }, { respawnFlags, resumeSessionId: second });
+      await send();
+      expect(runs()).toEqual([print('--tools=Read')]);
+    },
+  );
+
   test('goes by print mode if a terminal has run it since', async () => {
     const { world, session, seenWith, send, runs, print } = setUp();
     world.job(session, { respawnFlags: ['--permission-mode', 'plan'] });
