@@ -11,6 +11,6 @@ test('an alarm waits for the transcript to catch up only if a process has just c
 
   await driver.kill();
   await poll(1000);
-  expect((await poll(499)).Killed.attention).toBe(false);
+  expect((await poll(349)).Killed.attention).toBe(false);
   expect((await poll(1)).Killed.attention).toBe(true);
 });
