@@ -59,10 +59,14 @@ const DELIVERIES: Record<Delivery, string> = {
   delivered: 'The message was delivered.',
 };
 
-/** Adds the kind and the sentence to what happened. `name` must be plain text already. */
+/** Adds the kind and the sentence to what happened. `name` must be plain text, and loses a final full stop. */
 export function outcomeOf(name: string, facts: OutcomeFacts): Outcome {
   const kind = KIND_OF_REASON[facts.reason];
-  const sentences = [LEADS[facts.reason](name), facts.detail, deliverySentence(kind, facts)];
+  const sentences = [
+    LEADS[facts.reason](name.replace(/(?<=[^.])\.$/, '')),
+    facts.detail,
+    deliverySentence(kind, facts),
+  ];
   return { ...facts, kind, sentence: sentences.filter(Boolean).join(' ') };
 }
 
