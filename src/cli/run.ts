@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
 import { version } from '../../package.json';
-import { DAY_MS, DEFAULT_SETTINGS } from '../core/model/settings';
+import { DAY_MS, DEFAULT_SETTINGS, isChosen } from '../core/model/settings';
 import { Fleet } from '../core/monitor/fleet';
 import { Journal } from '../core/revive/journal';
 import { noSuchHarness } from '../core/wording/sources';
@@ -145,6 +145,8 @@ async function withFleet(
   const names = harnesses.map(({ name }) => name);
   const unknown = chosen.find((name) => !names.includes(name));
   if (unknown !== undefined) throw new UsageError(`${noSuchHarness(unknown, names)}.`);
+  if (iterate.length > 0 && !isChosen({ harnesses: chosen }, 'iterate'))
+    throw new UsageError('With --iterate, --harness must include iterate.');
   const token = variable(machine.env, 'ITERATE_BEARER_TOKEN')?.trim() ?? null;
   const remotes = iterate.map((address) => ({
     harness: 'iterate',

@@ -34,6 +34,9 @@ test('--harness limits both the default places and the roots', async () => {
     code: 0,
     read: ['litany'],
   });
+  expect(
+    await world.cli('status', '--harness', 'dsh', '--iterate', 'http://127.0.0.1:1'),
+  ).toMatchObject({ code: 2, err: expect.stringContaining('must include iterate') });
   expect(await world.cli('status', '--harness', 'claude-code')).toMatchObject({
     code: 2,
     err: expect.stringContaining('no harness "claude-code"; choose from litany, dsh, claude'),
