@@ -92,7 +92,9 @@ async function terminalAdvice(fleet: Fleet, agent: Agent): Promise<string | null
   const result = await runAction(fleet, source, request).catch(() => null);
   if (result?.kind !== 'terminal') return null;
   const { program, args, cwd, env, consent } = result.command;
-  const variables = Object.entries(env).map(([name, value]) => `${name}=${shellWord(value)}`);
+  const variables = Object.entries(env).map(([name, value]) =>
+    value === null ? `env -u ${name}` : `${name}=${shellWord(value)}`,
+  );
   const command = [...variables, ...[program, ...args].map(shellWord)].join(' ');
   const lead = consent ? `${oneLine(consent.detail, 1000)} ` : '';
   return `${lead}To resume it in a terminal:\n  cd ${shellWord(cwd)} && ${command}`;

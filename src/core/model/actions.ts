@@ -44,8 +44,8 @@ export interface TerminalCommand {
   program: string;
   args: string[];
   cwd: string;
-  /** The variables that name its home. They are not secret, so they may be printed. */
-  env: Record<string, string>;
+  /** The variables that name its home. They are not secret, so they may be printed. Null unsets one. */
+  env: Record<string, string | null>;
   /** To be agreed to before it is run. */
   consent?: Consent;
 }
