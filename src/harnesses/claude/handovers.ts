@@ -1,6 +1,6 @@
 /**
- * Follows background subagents across `/clear`. Their process goes on with them under a new session
- * id, and the transcripts that they leave behind look dead.
+ * Follows background subagents across `/clear` and `/resume`. Their process goes on with them under
+ * another session id, and the transcripts that they leave behind look dead.
  */
 
 import type { Catalogue } from '../kit/catalogue';
@@ -16,6 +16,8 @@ const CLEAR_MS = 2000;
 export class Handovers {
   /** The ids of each subagent's transcripts, by its agent id. */
   private readonly transcripts = new MultiMap<string | null, string>();
+  /** The process that was last seen with each session. */
+  private readonly lastHolders = new Map<string, Holder>();
 
   constructor(
     private readonly catalogue: Catalogue<SessionFold>,
@@ -37,14 +39,23 @@ export class Handovers {
     );
   }
 
-  /** Returns the live process that left a session by `/clear`. A killed one would have left its entry. */
-  heirOf(rootId: string, lookup: Lookup<SessionFold>): Holder | undefined {
+  /** Notes which process has each session now. */
+  noteHolders(): void {
+    for (const [id, { holders }] of this.registry.holds)
+      if (holders[0]) this.lastHolders.set(id, holders[0]);
+  }
+
+  /** Returns the live process that has left a subagent's session. A killed one would have left its entry. */
+  heirOf(child: SessionFold, rootId: string, lookup: Lookup<SessionFold>): Holder | undefined {
+    const last = this.lastHolders.get(rootId);
     const leftAt = this.catalogue.get(rootId)?.modifiedAt ?? NaN;
-    for (const [id, { holders }] of this.registry.holds) {
-      const clearedAt = lookup(id)?.fold.clearedAt ?? NaN;
-      if (Math.abs(clearedAt - leftAt) <= CLEAR_MS)
-        return holders.find(({ startedAt }) => startedAt > this.registry.lastStartOf(rootId));
-    }
+    for (const [id, { holders }] of this.registry.holds)
+      for (const holder of holders.filter(({ startedAt }) => startedAt <= child.changedAt)) {
+        const clearedAt = lookup(id)?.fold.clearedAt ?? NaN;
+        const wasSeen = holder.pid === last?.pid && holder.startedAt === last.startedAt;
+        const hasLeft = wasSeen || Math.abs(clearedAt - leftAt) <= CLEAR_MS;
+        if (hasLeft && holder.startedAt > this.registry.lastStartOf(rootId)) return holder;
+      }
     return undefined;
   }
 }

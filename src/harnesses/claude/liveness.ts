@@ -72,7 +72,10 @@ export class ClaudeLiveness implements Liveness {
     }
     await this.refresh([...confirm]);
     const now = (this.reported = this.snapshot());
-    if (now.holds !== before.holds) await this.launchFlags.note(now.holds);
+    if (now.holds !== before.holds) {
+      this.handovers.noteHolders();
+      await this.launchFlags.note(now.holds);
+    }
     return catalogue.withDescendants([
       ...[...updated].flatMap((id) => this.handovers.note(id)),
       ...changedKeys(before.holds, now.holds),

@@ -52,7 +52,7 @@ export function childStanding(
     const fault = endedCleanly ? null : STOPPED;
     return { driver: { kind: 'gone' }, endedCleanly, debt: null, wait: null, fault };
   }
-  const host = holder ?? (root && handovers.heirOf(root.id, lookup));
+  const host = holder ?? (root && handovers.heirOf(child, root.id, lookup));
   // A later process has not taken up the subagent of an earlier one until it has written to it.
   const isItsOwn = host !== undefined && child.changedAt >= host.startedAt;
   return standingOf(child, root ?? child, isItsOwn ? host : undefined, liveness);

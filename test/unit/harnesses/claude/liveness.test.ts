@@ -281,6 +281,25 @@ test('a background subagent follows its process across /clear', async () => {
   expect((await poll(600)).child).toMatchObject({ ...QUIET, state: 'resting' });
 });
 
+test('a background subagent follows a process that was seen to /resume another session', async () => {
+  const world = new ClaudeWorld();
+  const old = world.session('old').reply({ text: 'It is running.' });
+  old
+    .subagent('child', 'spawn')
+    .prompt('Work.')
+    .reply({ calls: [BASH] });
+  const other = world.session('other').reply({ text: 'Done.' });
+  await world.hold(world.session('bystander'));
+  const holder = await world.hold(old);
+  const poll = await world.watch();
+  holder.update({ sessionId: other.id });
+  await poll(5000);
+  expect((await poll(5000)).child).toMatchObject({ ...WORKING, driver: { pid: holder.pid } });
+  await holder.kill();
+  await poll(500);
+  expect((await poll(600)).child).toMatchObject(DEAD);
+});
+
 test("another process's /clear does not hide the death of a subagent", async () => {
   const world = new ClaudeWorld();
   const parent = world.session('parent').reply({ text: 'It is running.' });
