@@ -13,9 +13,9 @@ const REPEATED = {
   withinBytes: 128 * 1024,
 };
 
-/** Logged requests and injected context, which make up most of a short transcript. */
+/** Logged requests and injected context, which make up most of a short transcript. `Turn` needs the exceptions. */
 const BOILERPLATE =
-  /^\{"type":"api-request|^\{[^{]*"attachment":\{"type":"(?!budget_usd|max_turns_reached)\w+"/;
+  /^\{"type":"api-request|^\{[^{]*"attachment":\{"type":"(?!budget_usd|max_turns_reached|hook_(stopped|deferred))\w+"/;
 
 export const FORMAT: Format<SessionFold> = {
   classify,

@@ -16,8 +16,13 @@ const finalResult = (session: ClaudeWriter) =>
     message: { content: [{ type: 'tool_result', tool_use_id: 'c1' }] },
     toolEndsTurn: true,
   });
-const hookStop = (session: ClaudeWriter) =>
-  session.row('attachment', { attachment: { type: 'hook_stopped_continuation' } });
+/** The real program writes the attachment ahead of the row's type, where a quick read looks for it. */
+function attach(session: ClaudeWriter, type: string) {
+  const row = { parentUuid: null, attachment: { type }, type: 'attachment' };
+  appendFileSync(session.path, `${JSON.stringify(row)}\n`);
+  return session;
+}
+const hookStop = (session: ClaudeWriter) => attach(session, 'hook_stopped_continuation');
 const started = { toolUseId: 'early', name: 'Bash', input: { command: 'make' } };
 const filler = { message: { model: '<synthetic>', content: 'No response requested.' } };
 
@@ -188,7 +193,7 @@ const ENDINGS: [string, Script, object][] = [
   ],
   [
     'a call that a hook deferred',
-    (s) => calling(s).row('attachment', { attachment: { type: 'hook_deferred_tool' } }),
+    (s) => attach(calling(s), 'hook_deferred_tool'),
     { ...STOPPED, orphan: 'tool-window' },
   ],
   [
