@@ -99,8 +99,9 @@ export function* rowsWith(
   words: readonly string[],
   floor = 0,
 ): Generator<JsonObject> {
-  for (const { text } of linesBefore(path, statOf(path)?.size ?? 0, floor)) {
-    const row = words.some((word) => text.includes(word)) && parseRow(text);
+  const wanted = words.map((word) => Buffer.from(word));
+  for (const line of linesBefore(path, statOf(path)?.size ?? 0, floor)) {
+    const row = wanted.some((word) => line.includes(word)) && parseRow(line.text);
     if (typeof row === 'object') yield row;
   }
 }

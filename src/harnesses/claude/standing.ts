@@ -48,7 +48,8 @@ export function childStanding(
   const { handovers } = liveness;
   const endedCleanly = child.turn.endedCleanly || handovers.hasMoved(child);
   const isAbandoned = root !== undefined && root.turn.continuedIn !== null;
-  if (endedCleanly || isAbandoned || (root && isSettled(child, root, lookup))) {
+  const isOver = endedCleanly || isAbandoned || child.turn.last === 'interrupt';
+  if (isOver || (root && isSettled(child, root, lookup))) {
     const fault = endedCleanly ? null : STOPPED;
     return { driver: { kind: 'gone' }, endedCleanly, debt: null, wait: null, fault };
   }

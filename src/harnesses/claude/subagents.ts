@@ -1,6 +1,6 @@
 /** What a subagent's own transcript does not say: its description, and whether its parent has its outcome. */
 
-import { ifReadable } from '../../system/files';
+import { ifReadable, statOf } from '../../system/files';
 import { asObject, asString, parseObject, type JsonObject } from '../../system/json';
 import { readText } from '../../system/read';
 import type { Lookup } from '../kit/poller';
@@ -67,7 +67,7 @@ function hasOutcome(parent: SessionFold, child: SessionFold): boolean {
   const byChild = searches.get(parent) ?? new WeakMap<SessionFold, Search>();
   const earlier = byChild.get(child) ?? { end: 0, toldAt: -Infinity };
   const isCurrent = ({ toldAt }: Search): boolean => toldAt >= child.turn.steppedAt;
-  if (isCurrent(earlier)) return true;
+  if (isCurrent(earlier) || earlier.end === statOf(parent.path)?.size) return isCurrent(earlier);
   const search = ifReadable(() => ({
     end: endOfRows(parent.path),
     toldAt: findOutcome(parent, child, earlier.end) ?? earlier.toldAt,

@@ -114,6 +114,11 @@ export class Line {
     return decode(this.buffer.subarray(this.from, this.to));
   }
 
+  /** Searches it without decoding it. */
+  includes(word: Buffer): boolean {
+    return this.buffer.subarray(this.from, this.to).includes(word);
+  }
+
   /** Its first bytes, as characters. That is enough to tell a row's type at little cost. */
   get opening(): string {
     return this.buffer.toString('latin1', this.from, Math.min(this.to, this.from + OPENING_BYTES));

@@ -376,6 +376,15 @@ describe('a subagent that was cut off', () => {
     });
   });
 
+  test("costs no search of its parent's transcript if it was interrupted", async () => {
+    const { world, parent, child } = family();
+    child.prompt('[Request interrupted by user]');
+    pad(parent.result('spawn', 'Interrupted.'), 100, 50_000);
+    const before = bytesRead();
+    expect((await world.verdicts()).child).toMatchObject(STOPPED);
+    expect(bytesRead() - before).toBeLessThan(1_000_000);
+  });
+
   test('is settled as soon as its parent is told', async () => {
     const { world, launch, notice } = family();
     const parent = launch();
