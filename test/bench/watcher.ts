@@ -8,7 +8,8 @@ import { bundleOf } from '../support/bundle';
 import type { Request, Sample } from './fleet-watcher';
 import { until } from './measure';
 
-const SETTLE_MS = 15_000;
+/** V8 shrinks its heap once, up to 45 s after the first scan. */
+const SETTLE_MS = 60_000;
 const MEASURE_MS = 30_000;
 
 /** Starts a watcher with `home` as its home. `BENCH_PROFILE` names a folder for its CPU profile. */

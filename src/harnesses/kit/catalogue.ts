@@ -132,17 +132,19 @@ export class Catalogue<F extends Fold> {
    * Finds new sessions, and reads the changes to the recent ones, to those in `ids` and to a few
    * others. Throws if the root cannot be listed.
    */
-  async refresh(ids: Iterable<string>): Promise<void> {
+  async refresh(ids: readonly string[]): Promise<void> {
     const now = Date.now();
     for (const [session, activeAt] of this.recent)
       if (now - activeAt > RECENT_MS) this.recent.delete(session);
     const active = [...this.recent.keys(), ...this.candidatesFor(ids)];
     const others = this.inTurn.next().flatMap((path) => this.byPath.get(path) ?? []);
     const changed = this.queueChanged([...active, ...others]);
-    this.tree.refresh([
+    const folders = [
       ...changed.map(({ path }) => dirname(path)),
       ...active.flatMap(({ path, format }) => format.subagentFolders?.(path) ?? []),
-    ]);
+    ];
+    const expectsSession = ids.some((id) => !this.byId.has(id));
+    this.tree.refresh(folders, expectsSession);
     await this.read([...this.unread].sort((a, b) => b.modifiedAt - a.modifiedAt));
     if (!this.isBehind) this.options.cache?.save();
   }

@@ -7,9 +7,11 @@ import { RoundRobin } from '../../system/pace';
 import type { Fold, Format } from './format';
 import { unreadable } from './quote';
 
-/** Every poll checks the root, its own folders, this many of the newest deeper ones, and a few in turn. */
+/** Sessions usually appear in the root's own folders, or in this many of the newest deeper ones. */
 const NEWEST_FOLDERS = 40;
-const FOLDERS_IN_TURN = 40;
+/** A poll checks this many of those, unless a session is expected, and a few of all folders in turn. */
+const USUAL_PER_POLL = 50;
+const FOLDERS_IN_TURN = 20;
 
 interface Folder {
   depth: number;
@@ -28,8 +30,9 @@ export class FolderTree {
   readonly problems = new Map<string, string>();
   private readonly folders = new Map<string, Folder>();
   private readonly inTurn = new RoundRobin(this.folders, FOLDERS_IN_TURN);
-  /** The folders that every poll checks. It is null once a change has put it out of date. */
+  /** The folders in which sessions usually appear. It is null once a change has put it out of date. */
   private usual: string[] | null = null;
+  private polls = 0;
   private lostSession = false;
 
   constructor(
@@ -41,11 +44,14 @@ export class FolderTree {
     this.folders.set(root, { depth: 0, token: '', modifiedAt: 0, entries: new Map() });
   }
 
-  /** Checks the usual folders, and `also`. Throws if the root cannot be listed. */
-  refresh(also: readonly string[]): void {
-    this.usual ??= this.chooseUsual();
+  /** Checks the root, `also` and some others. Throws if the root cannot be listed. */
+  refresh(also: readonly string[], expectsSession = false): void {
+    const all = (this.usual ??= this.chooseUsual());
+    const turns = expectsSession ? 1 : Math.ceil(all.length / USUAL_PER_POLL);
+    const turn = this.polls++ % turns;
+    const usual = all.filter((_, index) => index % turns === turn);
     const named = also.map((path) => this.nearestKnown(path));
-    const paths = [...this.usual, ...this.inTurn.next(), ...this.problems.keys(), ...named];
+    const paths = [this.root, ...usual, ...this.inTurn.next(), ...this.problems.keys(), ...named];
     for (const path of new Set(paths)) this.check(path);
     // The session may have moved to any other folder.
     if (this.lostSession) this.refreshAll();
