@@ -49,7 +49,8 @@ export class ClaudeActions implements ActionRunner {
     if (holder && holder.mode !== 'background')
       throw new Refusal(`It is open in process ${holder.pid} already.`);
     const pins = new Pins(fold, home, launchFlags);
-    const command = { program: program.path, cwd: pins.cwd, env: program.homeEnv };
+    const env = { CLAUDE_CONFIG_DIR: program.configDir };
+    const command = { program: program.path, cwd: pins.cwd, env };
     return holder
       ? { ...command, args: ['attach', jobOf(holder, fold)] }
       : {

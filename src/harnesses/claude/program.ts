@@ -26,8 +26,8 @@ export function locateClaude(launch: Launch): string[] {
 export class Program {
   readonly path: string;
   readonly env: Environment;
-  /** The part of `env` that names the home. */
-  readonly homeEnv: Record<string, string>;
+  /** Its `CLAUDE_CONFIG_DIR`. Null if that must be unset. */
+  readonly configDir: string | null;
 
   /** Throws a `Refusal` if it is not installed. */
   constructor(home: string, launch: Launch) {
@@ -38,11 +38,9 @@ export class Program {
         { missingProgram: true },
       );
     this.path = path;
-    this.homeEnv = variablesNaming(home, launch.env);
-    const inherited = Object.entries(launch.env).filter(
-      ([name]) => name !== 'CLAUDE_CONFIG_DIR' && !SESSION_VARIABLE.test(name),
-    );
-    this.env = { ...Object.fromEntries(inherited), ...this.homeEnv };
+    this.configDir = configDirFor(home, launch.env);
+    const inherited = Object.entries(launch.env).filter(([name]) => !SESSION_VARIABLE.test(name));
+    this.env = { ...Object.fromEntries(inherited), CLAUDE_CONFIG_DIR: this.configDir ?? undefined };
   }
 
   /** Returns its help, which shows the flags that it knows. */
@@ -67,8 +65,8 @@ export function wordsOf({ stdout, stderr }: ProgramResult): string {
 }
 
 /** Claude Code keeps its sign-in by the value of `CLAUDE_CONFIG_DIR`, so that is changed only if it must be. */
-function variablesNaming(home: string, env: Environment): Record<string, string> {
+function configDirFor(home: string, env: Environment): string | null {
   const named = env.CLAUDE_CONFIG_DIR;
-  if (named && realPath(defaultHome(env)) === home) return { CLAUDE_CONFIG_DIR: named };
-  return realPath(standardHome(env)) === home ? {} : { CLAUDE_CONFIG_DIR: home };
+  if (named && realPath(defaultHome(env)) === home) return named;
+  return realPath(standardHome(env)) === home ? null : home;
 }

@@ -397,6 +397,7 @@ test('the terminal gets the pins, and neither it nor Stop is offered beside a te
       program: join(world.bin, 'claude'),
       args: ['--resume', session.id, '--permission-mode', 'bypassPermissions', '--tools=Read'],
       cwd: world.project,
+      env: { CLAUDE_CONFIG_DIR: null },
       consent: { verb: 'Bypass Permissions' },
     },
   });
