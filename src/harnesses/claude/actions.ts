@@ -11,7 +11,7 @@ import {
 } from '../../core/model/actions';
 import { Refusal, type ActionRunner, type Launch } from '../../core/model/harness';
 import { pollUntil } from '../../system/clock';
-import { homeOf, stateDirectory } from '../../system/paths';
+import { stateDirectory } from '../../system/paths';
 import { isRunning } from '../../system/processes';
 import type { SessionFold } from './fold';
 import { jobIdOf } from './jobs';
@@ -49,7 +49,7 @@ export class ClaudeActions implements ActionRunner {
     if (holder && holder.mode !== 'background')
       throw new Refusal(`It is open in process ${holder.pid} already.`);
     const pins = new Pins(fold, home, launchFlags);
-    const env = { CLAUDE_CONFIG_DIR: program.configDir };
+    const env = { CLAUDE_CONFIG_DIR: program.env.CLAUDE_CONFIG_DIR ?? null };
     const command = { program: program.path, cwd: pins.cwd, env };
     return holder
       ? { ...command, args: ['attach', jobOf(holder, fold)] }
@@ -72,12 +72,12 @@ export class ClaudeActions implements ActionRunner {
 
   /** A print run takes SIGINT as Ctrl-C, and records an interrupt. Any other host would quit altogether. */
   private async stop(fold: SessionFold, program: () => Program): Promise<void> {
-    const { clock, env } = this.parts.machine;
+    const { clock } = this.parts.machine;
     const holder = await this.parts.liveness.soleHolderOf(fold);
     if (!holder) return;
     if (holder.mode === 'other') throw new Refusal('Stop it where Claude Code is running.');
     if (holder.mode === 'print') process.kill(holder.pid, 'SIGINT');
-    else await program().output(['stop', jobOf(holder, fold)], homeOf(env));
+    else await program().output(['stop', jobOf(holder, fold)]);
     if (!(await pollUntil(clock, STOP_TIMEOUT_MS, () => !isRunning(holder.pid))))
       throw new Refusal(`Process ${holder.pid} was told to stop, and is still running.`);
   }

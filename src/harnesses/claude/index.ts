@@ -3,6 +3,7 @@ import type { Launch, LocalHarness, Source } from '../../core/model/harness';
 import { realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { Catalogue } from '../kit/catalogue';
+import { locateProgram } from '../kit/programs';
 import { createSource } from '../kit/source';
 import { ClaudeActions } from './actions';
 import { FORMAT } from './format';
@@ -10,7 +11,7 @@ import { LaunchFlags } from './launch-flags';
 import { defaultHome, findHomes, partsOf, projectsIn } from './layout';
 import { ClaudeLiveness } from './liveness';
 import { observe } from './observe';
-import { locateClaude } from './program';
+import { installFolders } from './program';
 import { ClaudeSender } from './sender';
 import { UsageHistory, detailsOf, entriesOf } from './transcript';
 import { Windows } from './windows';
@@ -33,8 +34,8 @@ export class Claude implements LocalHarness {
     return [projectsIn(root)];
   }
 
-  findProgram(_name: string, launch: Launch): string[] {
-    return locateClaude(launch);
+  findProgram(name: string, launch: Launch): string[] {
+    return locateProgram(name, launch, installFolders(launch));
   }
 
   sourcesIn(root: string): string[] {

@@ -1,11 +1,12 @@
 /** What a resume must be told, so that it runs with no wider permissions than the session had. */
 
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Consent } from '../../core/model/actions';
 import { Refusal } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
-import { isDirectory, statOf } from '../../system/files';
+import { statOf } from '../../system/files';
 import { asObject, parseObject } from '../../system/json';
+import { requireFolder } from '../kit/programs';
 import type { SessionFold } from './fold';
 import { savedJobOf, type SavedJob } from './jobs';
 import { partsOfFlag, restrictingFlags, type LaunchFlags } from './launch-flags';
@@ -16,11 +17,17 @@ const MODES = ['default', 'manual', 'plan', 'dontAsk', 'acceptEdits', 'auto', BY
 const PRINT_ONLY = /^--max-(turns|budget-usd)=/;
 const SETTINGS = '--settings=';
 
+/** The arguments of each way to resume, or null where it cannot keep every pin. */
+export interface Routes {
+  background: string[] | null;
+  print: string[] | null;
+}
+
 export class Pins {
   /** The folder to resume in. From there, a session returns to its worktree by itself. */
   readonly cwd: string;
   /** Its newest recorded permission mode. */
-  readonly mode: string;
+  private readonly mode: string;
   private readonly flags: string[];
   private readonly job: SavedJob | null;
 
@@ -31,17 +38,11 @@ export class Pins {
     launchFlags: LaunchFlags,
   ) {
     const { id, cwd, inBackground } = fold;
-    if (cwd === null || !isAbsolute(cwd) || !isDirectory(cwd))
-      throw new Refusal(`Its folder, ${oneLine(cwd ?? 'which is not recorded', 400)}, is gone.`);
-    this.cwd = cwd;
+    this.cwd = requireFolder(cwd);
     this.mode = newestModeIn(fold.path);
     this.job = savedJobOf(home, id);
     const seen = inBackground && this.job ? null : launchFlags.recall(id);
-    this.flags = seen?.flags ?? restrictingFlags(this.job?.flags ?? [], cwd);
-  }
-
-  get hasKnownMode(): boolean {
-    return MODES.includes(this.mode);
+    this.flags = seen?.flags ?? restrictingFlags(this.job?.flags ?? [], this.cwd);
   }
 
   get consent(): Consent | undefined {
@@ -53,8 +54,23 @@ export class Pins {
     };
   }
 
-  /** Returns null where a background job could not keep every pin. */
-  forBackground(): string[] | null {
+  /** `help` is the program's, and shows the flags that it knows. Throws a `Refusal` if no route keeps the pins. */
+  routes(help: string): Routes {
+    const noPrompts = help.includes('--permission-prompts') ? ['--permission-prompts', 'none'] : [];
+    const background = help.includes('--bg') ? this.forBackground() : null;
+    const print = this.forPrint()?.concat(noPrompts) ?? null;
+    if (MODES.includes(this.mode) && help.includes('--permission-mode') && (background ?? print))
+      return { background, print };
+    const why = `It cannot be resumed from here with the permissions that it had, in ${oneLine(this.mode, 40)} mode.`;
+    throw new Refusal(why, { terminal: true });
+  }
+
+  forTerminal(): string[] {
+    const flags = this.flags.filter((flag) => !PRINT_ONLY.test(flag));
+    return ['--resume', this.fold.id, ...this.modeFlag(), ...flags];
+  }
+
+  private forBackground(): string[] | null {
     const { fold, flags, job } = this;
     const resume = ['--bg', '--resume', fold.id];
     // A job takes no new flags, and one that saved no mode takes that of the person's settings.
@@ -67,16 +83,11 @@ export class Pins {
   }
 
   /** Returns null where print mode would let it edit a checkout that its job kept it out of. */
-  forPrint(): string[] | null {
+  private forPrint(): string[] | null {
     const { fold, job } = this;
     const wasKeptOut = fold.inBackground && job?.isIsolated && !this.isInWorktree;
     if (wasKeptOut && isInCheckout(this.cwd)) return null;
     return ['-p', '--resume', fold.id, ...this.modeFlag(), ...this.flags];
-  }
-
-  forTerminal(): string[] {
-    const flags = this.flags.filter((flag) => !PRINT_ONLY.test(flag));
-    return ['--resume', this.fold.id, ...this.modeFlag(), ...flags];
   }
 
   private get isInWorktree(): boolean {
@@ -84,7 +95,7 @@ export class Pins {
   }
 
   private modeFlag(): string[] {
-    return ['--permission-mode', this.hasKnownMode ? this.mode : 'default'];
+    return ['--permission-mode', MODES.includes(this.mode) ? this.mode : 'default'];
   }
 }
 

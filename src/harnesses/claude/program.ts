@@ -1,12 +1,15 @@
-/** Finds the installed Claude Code, and sets it up to work on one home. */
+/** Runs the installed Claude Code on one home. */
 
 import { join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
+import { plain } from '../../core/wording/text';
+import { errorMessage } from '../../system/errors';
 import { realPath } from '../../system/files';
 import { homeOf, type Environment } from '../../system/paths';
-import { run, type ProgramResult } from '../../system/programs';
-import { locateProgram } from '../kit/programs';
+import { InterruptedError, run, type ProgramResult } from '../../system/programs';
+import { requireProgram, userBins } from '../kit/programs';
 import { lastWords } from '../kit/quote';
+import { jobIdOf } from './jobs';
 import { defaultHome, standardHome } from './layout';
 
 const TIMEOUT_MS = 60_000;
@@ -14,59 +17,58 @@ const TIMEOUT_MS = 60_000;
 const SESSION_VARIABLE =
   /^(CLAUDECODE|CLAUDE_PID|CLAUDE_EFFORT|CLAUDE_JOB_DIR|CLAUDE_CODE_(ENTRYPOINT|(CHILD|SESSION|MESSAGING|STARTER)_\w+))$/;
 
-export function locateClaude(launch: Launch): string[] {
-  const bins = ['.local/bin', '.claude/local', '.npm-global/bin'];
-  return locateProgram(
-    'claude',
-    launch,
-    bins.map((bin) => join(homeOf(launch.env), bin)),
-  );
+/** Returns the folders that are searched for it besides PATH. */
+export function installFolders({ env }: Launch): string[] {
+  return [...userBins(env), join(standardHome(env), 'local')];
 }
 
 export class Program {
   readonly path: string;
   readonly env: Environment;
-  /** Its `CLAUDE_CONFIG_DIR`. Null if that must be unset. */
-  readonly configDir: string | null;
 
   /** Throws a `Refusal` if it is not installed. */
   constructor(home: string, launch: Launch) {
-    const [path] = locateClaude(launch);
-    if (!path)
-      throw new Refusal(
-        'claude was not found on PATH. Install it, or set foundling.executables.claude.',
-        { missingProgram: true },
-      );
-    this.path = path;
-    this.configDir = configDirFor(home, launch.env);
+    this.path = requireProgram('claude', launch, installFolders(launch));
     const inherited = Object.entries(launch.env).filter(([name]) => !SESSION_VARIABLE.test(name));
-    this.env = { ...Object.fromEntries(inherited), CLAUDE_CONFIG_DIR: this.configDir ?? undefined };
-  }
-
-  /** Returns its help, which shows the flags that it knows. */
-  help(): Promise<string> {
-    return this.output(['--help'], homeOf(this.env));
-  }
-
-  run(args: readonly string[], cwd: string, input?: string): Promise<ProgramResult> {
-    return run(this.path, args, { env: this.env, cwd, input, timeoutMs: TIMEOUT_MS });
+    this.env = { ...Object.fromEntries(inherited), CLAUDE_CONFIG_DIR: configDir(home, launch.env) };
   }
 
   /** Returns what a command prints, or throws a `Refusal` with its last words if it fails. */
-  async output(args: readonly string[], cwd: string, input?: string): Promise<string> {
+  async output(args: readonly string[], cwd = homeOf(this.env), input?: string): Promise<string> {
     const result = await this.run(args, cwd, input);
     if (result.code !== 0) throw new Refusal(`claude ${args[0] ?? ''} failed: ${wordsOf(result)}`);
     return result.stdout;
   }
+
+  /** Resumes a session as a job. Returns why none was started, as in a folder that was never trusted, or else null. */
+  async startJob(id: string, args: string[], cwd: string, input: string): Promise<string | null> {
+    const result = await this.run(args, cwd, input).catch((error: unknown) => {
+      const queued = error instanceof InterruptedError && 'unknown';
+      throw new Refusal(errorMessage(error), { queued });
+    });
+    const job = /backgrounded · (\w+)/.exec(plain(result.stdout))?.[1];
+    if (job !== undefined && job !== jobIdOf(id)) {
+      const stop = await this.run(['stop', job], cwd).catch(() => null);
+      const fate = stop?.code === 0 ? 'That has been stopped' : `End it with "claude stop ${job}"`;
+      throw new Refusal(`Another process has it, so Claude Code started a copy. ${fate}.`);
+    }
+    if (job !== undefined || result.code === 0) return null;
+    if (result.code !== null) return wordsOf(result);
+    throw new Refusal('claude --bg was killed.', { queued: 'unknown' });
+  }
+
+  private run(args: readonly string[], cwd: string, input?: string): Promise<ProgramResult> {
+    return run(this.path, args, { env: this.env, cwd, input, timeoutMs: TIMEOUT_MS });
+  }
 }
 
-export function wordsOf({ stdout, stderr }: ProgramResult): string {
+function wordsOf({ stdout, stderr }: ProgramResult): string {
   return lastWords(stderr) || lastWords(stdout) || 'it printed nothing';
 }
 
 /** Claude Code keeps its sign-in by the value of `CLAUDE_CONFIG_DIR`, so that is changed only if it must be. */
-function configDirFor(home: string, env: Environment): string | null {
+function configDir(home: string, env: Environment): string | undefined {
   const named = env.CLAUDE_CONFIG_DIR;
   if (named && realPath(defaultHome(env)) === home) return named;
-  return realPath(standardHome(env)) === home ? null : home;
+  return realPath(standardHome(env)) === home ? undefined : home;
 }

@@ -1,5 +1,8 @@
 /** Gets a message to a session: through the process that has it, or else by resuming it in a new one. */
 
+import { connect } from 'node:net';
+import { isAbsolute, join } from 'node:path';
+import { finished } from 'node:stream/promises';
 import {
   Refusal,
   type Launch,
@@ -9,20 +12,22 @@ import {
 } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
 import { pollUntil } from '../../system/clock';
-import { errorMessage } from '../../system/errors';
-import { ifReadable } from '../../system/files';
+import { errorMessage, systemReason } from '../../system/errors';
+import { ifReadable, statOf } from '../../system/files';
 import type { Machine } from '../../system/machine';
+import { stateDirectory } from '../../system/paths';
 import type { Catalogue } from '../kit/catalogue';
+import { startWatched, type WatchedRun } from '../kit/programs';
 import type { SessionFold } from './fold';
-import { inboxOf, post } from './inbox';
 import { savedJobOf } from './jobs';
 import type { LaunchFlags } from './launch-flags';
 import type { ClaudeLiveness } from './liveness';
-import { Pins } from './pins';
+import { Pins, type Routes } from './pins';
 import { Program } from './program';
-import { Resume, type Ending } from './resume';
+import type { Holder } from './registry';
 import { endOfRows, incomingText, rowsWith } from './rows';
 
+const POST_TIMEOUT_MS = 10_000;
 const DELIVERY_TIMEOUT_MS = 30_000;
 const FLAGS_LOST =
   'Foundling did not see how it was started, so launch flags such as --disallowedTools are lost. Its permission mode is kept.';
@@ -37,6 +42,14 @@ export interface Parts {
   liveness: ClaudeLiveness;
   launchFlags: LaunchFlags;
 }
+
+/** How to resume a session that no process has. */
+interface Resume extends Routes {
+  program: Program;
+  pins: Pins;
+}
+
+type Ending = WatchedRun['ending'];
 
 export class ClaudeSender implements Sender {
   constructor(private readonly parts: Parts) {}
@@ -69,17 +82,16 @@ export class ClaudeSender implements Sender {
     if (fold.turn.continuedIn !== null)
       throw new Refusal(`It went on in the background, as ${fold.turn.continuedIn}.`);
     const holder = await liveness.soleHolderOf(fold);
-    if (holder) return inboxOf(holder);
-    const program = new Program(home, launch);
-    return new Resume(id, new Pins(fold, home, launchFlags), program, await program.help());
+    if (holder) return socketOf(holder);
+    const [program, pins] = [new Program(home, launch), new Pins(fold, home, launchFlags)];
+    return { program, pins, ...pins.routes(await program.output(['--help'])) };
   }
 
   private async send(id: string, launch: Launch, typed: string, mayBypass: boolean): Promise<void> {
-    const { catalogue, liveness, machine } = this.parts;
     const way = await this.findWay(id, launch).catch((error: unknown) => {
       throw error instanceof Refusal ? error : new Refusal(errorMessage(error));
     });
-    const { path, fold } = catalogue.require(id);
+    const { path, fold } = this.parts.catalogue.require(id);
     const floor = endOfRows(path);
     if (typeof way === 'string') {
       await post(way, typed);
@@ -89,11 +101,24 @@ export class ClaudeSender implements Sender {
       throw new Refusal('It would now be resumed with no permission checks. Try again.');
     // Claude Code would run such a message as a command, even after a space.
     const text = /^\s*\//.test(typed) ? `Message: ${typed}` : typed;
-    const ending = await way.start(text, machine, async () => {
-      const holder = await liveness.soleHolderOf(fold);
-      if (holder) throw new Refusal(`Process ${holder.pid} has just opened it.`);
-    });
-    return this.awaitArrival(id, floor, text, ending);
+    return this.awaitArrival(id, floor, text, await this.resume(fold, way, text));
+  }
+
+  /** Starts a background job, or else a run in print mode. */
+  private async resume(fold: SessionFold, way: Resume, input: string): Promise<Ending> {
+    const { liveness, machine } = this.parts;
+    const { program, pins, background, print } = way;
+    const failure = background && (await program.startJob(fold.id, background, pins.cwd, input));
+    if (background && failure === null) return () => null;
+    if (!print) throw new Refusal(`claude --bg failed: ${failure ?? ''}`, { terminal: true });
+    if (background)
+      machine.log.info(`claude --bg did not start ${fold.id}, so print mode is used.`);
+    // Print mode does not look for another writer.
+    const holder = await liveness.soleHolderOf(fold);
+    if (holder) throw new Refusal(`Process ${holder.pid} has just opened it.`);
+    const log = join(stateDirectory(machine.env), 'claude-runs', `${fold.id}.log`);
+    const options = { env: program.env, cwd: pins.cwd, log, input };
+    return (await startWatched(program.path, print, options)).ending;
   }
 
   /** Waits for the message to show in the transcript, since no route acknowledges it. `ending` is null for a socket. */
@@ -113,6 +138,29 @@ export class ClaudeSender implements Sender {
       throw new Refusal(`claude ended without taking the message: ${words}`, { terminal: true });
     const hint = ending ? '' : ' It may be holding it for your approval.';
     throw new Refusal(`The message is not in its transcript yet.${hint}`, { queued: 'unknown' });
+  }
+}
+
+/** Returns the socket that a holder's own entry names. Throws a `Refusal` if it has none of this user's. */
+function socketOf({ pid, socket }: Holder): string {
+  const stats = socket !== null && isAbsolute(socket) ? statOf(socket) : null;
+  if (socket !== null && stats?.isSocket() && stats.uid === process.getuid?.()) return socket;
+  throw new Refusal(
+    `It is open in process ${pid}, which takes no messages from outside. Type it there.`,
+  );
+}
+
+async function post(path: string, content: string): Promise<void> {
+  const socket = connect({ path, signal: AbortSignal.timeout(POST_TIMEOUT_MS) });
+  let queued: 'unknown' | false = false;
+  socket.once('connect', () => (queued = 'unknown'));
+  try {
+    socket.end(`${JSON.stringify({ type: 'user', message: { role: 'user', content } })}\n`);
+    await finished(socket, { readable: false });
+  } catch (error) {
+    throw new Refusal(`Its process did not take the message: ${systemReason(error)}.`, { queued });
+  } finally {
+    socket.destroy();
   }
 }
 

@@ -3,7 +3,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, isAbsolute, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
 import { systemReason } from '../../system/errors';
@@ -50,7 +50,7 @@ export function requireProgram(name: string, launch: Launch, alsoIn: readonly st
 
 /** Returns the folder that a session worked in. Throws a `Refusal` if no program can be run there. */
 export function requireFolder(cwd: string | null | undefined): string {
-  if (cwd && isDirectory(cwd)) return cwd;
+  if (cwd && isAbsolute(cwd) && isDirectory(cwd)) return cwd;
   throw new Refusal(`Its folder, ${oneLine(cwd ?? 'which is not recorded', 400)}, is gone.`);
 }
 
