@@ -3,7 +3,7 @@
 import { basename, dirname, join } from 'node:path';
 import { foldersIn, isDirectory } from '../../system/files';
 import { asArray, asCount, asString } from '../../system/json';
-import { isRunning, type ProcessTable } from '../../system/processes';
+import type { ProcessTable } from '../../system/processes';
 import { proveProcess } from './proof';
 import { StatusFile } from './status-file';
 
@@ -59,7 +59,6 @@ export class Jobs {
   jobs: ReadonlyMap<string, Job> = new Map();
   private readonly files = new Map<string, StatusFile | undefined>();
   private readonly lock: StatusFile;
-  private isSupervised = false;
 
   constructor(
     private readonly home: string,
@@ -70,21 +69,23 @@ export class Jobs {
 
   /** A job that was not found is searched for again only with `thorough`. */
   async refresh(sessionIds: ReadonlySet<string>, thorough: boolean): Promise<void> {
-    const { home, lock, files } = this;
+    const { home, files } = this;
     for (const id of files.keys()) if (!sessionIds.has(id)) files.delete(id);
     for (const id of sessionIds)
       if (!files.has(id) || (thorough && !files.get(id))) files.set(id, findJob(home, id));
-    if (files.size > 0 && lock.refresh())
-      this.isSupervised =
-        (await proveProcess(lock.value, asCount(lock.value.startedAt), this.processes)) !== 'dead';
-    this.isSupervised &&= isRunning(asCount(lock.value.pid) ?? 0);
     const jobs = new Map<string, Job>();
     for (const [id, file] of files) {
       file?.refresh();
       const state = asString(file?.value.state) ?? '';
-      const willRestart = this.isSupervised && RESTARTED_STATES.includes(state);
+      const willRestart = RESTARTED_STATES.includes(state) && (await this.isSupervised());
       jobs.set(id, { isStopped: state === 'stopped', willRestart });
     }
     this.jobs = jobs;
+  }
+
+  private async isSupervised(): Promise<boolean> {
+    this.lock.refresh();
+    const { value } = this.lock;
+    return (await proveProcess(value, asCount(value.startedAt), this.processes)) !== 'dead';
   }
 }

@@ -5,15 +5,12 @@ import { setTimeout } from 'node:timers/promises';
 import { errorMessage } from '../../system/errors';
 import { changeTokenOfPaths, listNames, statOf } from '../../system/files';
 import { asCount, asString, type JsonObject } from '../../system/json';
-import { RoundRobin } from '../../system/pace';
 import { isRunning, type ProcessTable } from '../../system/processes';
 import { proveProcess, type Proof } from './proof';
 import { StatusFile } from './status-file';
 
 /** The `.key` beside each entry is a secret, and is never opened. */
 const ENTRY_NAME = /^\d+\.json$/;
-/** Killed processes leave their entries for good, so those are checked a few at a time. */
-const DEAD_IN_TURN = 10;
 /** A new entry that is not whole is read again after each of these pauses, before it casts doubt. */
 const REREAD_MS = [10, 40, 150];
 
@@ -50,7 +47,6 @@ export class Registry {
   /** Why any session at all may have a process. */
   doubt: string | null = null;
   private readonly entries = new Map<string, Entry>();
-  private readonly inTurn = new RoundRobin(this.entries, DEAD_IN_TURN);
   private whyUnlisted: string | null = null;
   private token = '';
 
@@ -59,13 +55,12 @@ export class Registry {
     private readonly processes: ProcessTable,
   ) {}
 
-  /** Finds out afresh. With `thorough`, it looks at every entry, even of processes that had died. */
+  /** Finds out afresh. Killed processes leave their entries for good, so those are passed over unless `thorough`. */
   async refresh(thorough: boolean): Promise<void> {
     const relisted = this.list();
-    const inTurn = new Set(this.inTurn.next());
     let changed = relisted;
-    for (const [name, entry] of this.entries)
-      if (thorough || relisted || entry.proof !== 'dead' || inTurn.has(name))
+    for (const entry of this.entries.values())
+      if (thorough || relisted || entry.proof !== 'dead')
         changed = (await this.check(entry)) || changed;
     if (changed) this.summarise();
   }
@@ -108,13 +103,13 @@ export class Registry {
       return entry.proof !== proof;
     }
     // A process that is caught rewriting its entry still has the session that it had.
-    if (file.fragment !== null && isAsItWas && file.value.sessionId) return false;
+    if (file.isTorn && isAsItWas && file.value.sessionId) return false;
     for (const pause of REREAD_MS) {
-      if (file.fragment === null || !isRunning(pid)) break;
+      if (!file.isTorn || !isRunning(pid)) break;
       await setTimeout(pause);
       file.refresh();
     }
-    if (file.fragment !== null) file.value = {};
+    if (file.isTorn) file.value = {};
     const writtenAt = asCount(file.value.startedAt) ?? statOf(file.path)?.mtimeMs ?? null;
     // With no time at all, the process has just removed its entry.
     entry.proof =
@@ -128,29 +123,23 @@ export class Registry {
     const holds = new Map<string, Hold>();
     this.doubt = this.whyUnlisted;
     for (const { pid, file, proof } of this.entries.values()) {
-      const { value, fragment, path } = file;
+      const { value, path } = file;
       if (proof === 'dead' || value.spare === true || value.parkedJobId) continue;
-      const named = asString(value.sessionId);
-      const id = named ?? /"sessionId": ?"([\w-]+)"/.exec(fragment ?? '')?.[1];
-      const doubt =
-        named === null
-          ? `${basename(path)} in its list of processes cannot be read`
-          : doubtOf(proof, path);
-      if (id === undefined) {
-        this.doubt ??= doubt;
+      const id = asString(value.sessionId);
+      if (id === null) {
+        this.doubt ??= `${basename(path)} in its list of processes cannot be read`;
         continue;
       }
       const hold = holds.get(id) ?? { holders: [], doubt: null };
-      if (doubt === null) hold.holders.push(holderOf(pid, value));
-      else hold.doubt = doubt;
+      if (proof === 'alive') hold.holders.push(holderOf(pid, value));
+      else hold.doubt = doubtOf(proof, path);
       holds.set(id, hold);
     }
     this.holds = holds;
   }
 }
 
-function doubtOf(proof: Proof, path: string): string | null {
-  if (proof === 'alive') return null;
+function doubtOf(proof: Proof, path: string): string {
   const why =
     proof === 'elsewhere'
       ? 'a process in another container or on another machine opened it'

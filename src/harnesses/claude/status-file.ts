@@ -8,8 +8,8 @@ const SIZE_LIMIT = 1024 * 1024;
 export class StatusFile {
   /** Its last whole contents. Empty if it is missing, or has never been whole. */
   value: JsonObject = {};
-  /** What could be read of it, while it is not whole. */
-  fragment: string | null = null;
+  /** It is there, and cannot be read or is not whole. */
+  isTorn = false;
   private token = '';
 
   constructor(readonly path: string) {}
@@ -19,11 +19,9 @@ export class StatusFile {
     const token = changeTokenOfPaths([this.path]);
     if (token === this.token) return false;
     this.token = token;
-    const text =
-      token === '-' ? null : (ifReadable(() => readText(this.path, SIZE_LIMIT))?.text ?? '');
-    const value = parseObject(text ?? '');
-    this.fragment = Object.keys(value).length === 0 ? text : null;
-    if (this.fragment === null) this.value = value;
+    const value = parseObject(ifReadable(() => readText(this.path, SIZE_LIMIT))?.text ?? '');
+    this.isTorn = token !== '-' && Object.keys(value).length === 0;
+    if (!this.isTorn) this.value = value;
     return true;
   }
 }

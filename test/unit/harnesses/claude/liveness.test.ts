@@ -78,6 +78,19 @@ test("another namespace's entry is doubted even if its pid is free here, or it i
   expect((await poll(5000)).a).toMatchObject(UNCERTAIN);
 });
 
+test("a new process that takes over a killed one's entry is found before any alarm", async () => {
+  const { world, session } = inATool();
+  const holder = await world.hold({ id: 'killed' }, { procStart: '1' });
+  const procStart = await world.machine.processes.startStampOf(holder.pid);
+  session.reply({ text: 'Done.' });
+  const poll = await world.watch();
+  await poll(5000);
+  holder.update({ sessionId: session.id, procStart });
+  session.prompt('More.').reply({ calls: [BASH] });
+  for (const wait of [500, 5000, 5000]) expect((await poll(wait)).a.attention).toBe(false);
+  expect((await poll(500)).a).toMatchObject(WORKING);
+});
+
 test('a zombie holds nothing', async () => {
   const { world, session } = inATool();
   const parent = await idleProcess('sleep 600 & echo $! > "$1"', join(world.home, 'pid'));
@@ -146,8 +159,6 @@ test('an entry that stays unreadable casts doubt on what is owed, while its proc
   world.session('resting').reply({ text: 'Done.' });
   const holder = await world.hold(session);
   writeFileSync(holder.path, `{"pid":${holder.pid},"sessionId":"${session.id}","cw`);
-  expect(await world.verdicts()).toMatchObject({ a: UNCERTAIN, other: DEAD });
-  writeFileSync(holder.path, 'garbage');
   const poll = await world.watch();
   expect(await poll(5000)).toMatchObject({
     a: UNCERTAIN,

@@ -54,7 +54,7 @@ test('watching and inspecting open only what the rules need, and write nothing i
   const session = world.session('a', { fields: { sessionKind: 'bg' } }).reply({ calls: [BASH] });
   const child = session.subagent('child', 'c1').prompt('Work.');
   const holder = await world.hold(session);
-  world.job(session, { state: 'working' });
+  world.job(session, { state: 'crashed' });
   const others = [
     `sessions/${holder.pid}.key`,
     `sessions/${holder.pid}.abc.key`,
