@@ -62,6 +62,8 @@ export function childStanding(
 /** Where the registry does not tell, as in old releases or under a menu, the transcript does. */
 function isStepping(holder: Holder, turn: Turn): boolean {
   if (holder.status === 'busy' || isAsking(holder)) return true;
+  // A dialog at start-up leaves the turn of an earlier process where it was.
+  if (holder.status === 'waiting' && turn.steppedAt < holder.startedAt) return false;
   return !isIdle(holder) && turn.isOpen;
 }
 

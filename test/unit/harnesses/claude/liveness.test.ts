@@ -53,6 +53,11 @@ test.each<[string, object, object]>([
   ['a background command', { status: 'shell' }, QUIET],
   ['a menu', { status: 'waiting', waitingFor: 'dialog open' }, WORKING],
   [
+    'a dialog at start-up',
+    { status: 'waiting', waitingFor: 'dialog open', startedAt: Date.now() },
+    QUIET,
+  ],
+  [
     'a permission prompt',
     { status: 'waiting', waitingFor: 'permission prompt' },
     { state: 'waiting', attention: true, wait: { kind: 'approval', call: { input: 'make test' } } },
