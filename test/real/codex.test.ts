@@ -260,6 +260,18 @@ test('a daemon that has only loaded a crashed thread is not its driver, and revi
   await expect.poll(() => daemon.turnsEnded).toEqual([first, id]);
 });
 
+test("an editor's host that has only loaded a crashed exec's thread is not its driver, but drives the next turn", async () => {
+  const { codex, world, seen, kill } = await setUp();
+  const host = await codex.startStdioHost();
+  await seen(await host.begin('Say so.')).toMatchObject(RESTING);
+  const { id } = await codex.exec('Work.');
+  await kill(id);
+  await host.call('thread/resume', { threadId: id });
+  expect(await world.verdicts({ graceSeconds: 0 })).toMatchObject({ 'Work.': DIED_IN_TOOL });
+  await host.prompt(id, 'Work.');
+  await seen(id).toMatchObject(RUNNING_TOOL);
+});
+
 test('a host that has widened a thread by loading it is sent nothing', async () => {
   const { codex, send, kill } = await setUp();
   const { id } = await codex.exec('Work.', '-s', 'workspace-write');

@@ -51,6 +51,8 @@ export interface Turn {
   id: string | null;
   /** The time of its start or of its newest item, which only its driver writes. */
   workedAt: number;
+  /** `codex exec` began it, or the turn that it is a subagent's part of. */
+  isOfExec: boolean;
   end: TurnEnd | null;
   unanswered: Call[];
   endsInMail: boolean;
@@ -179,6 +181,7 @@ export class ThreadFold implements Fold {
     this.turns.push({
       id: null,
       workedAt: time,
+      isOfExec: asObject(payload.turn_attribution).turn_trigger === 'exec',
       end: null,
       unanswered: [],
       endsInMail: false,

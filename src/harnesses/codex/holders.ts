@@ -168,3 +168,8 @@ export function kindOfHolder({ argv }: Holder): 'exec' | 'host' | 'unknown' {
 export function isItsOwnExec(holder: Holder, { id, fold }: Thread): boolean {
   return kindOfHolder(holder) === 'exec' && (fold.parentId === null || holder.argv.includes(id));
 }
+
+/** Whether a holder is an app-server on standard input, as an editor starts it. No `exec` can run a turn there. */
+export function isEditorsHost({ argv }: Holder): boolean {
+  return argv.includes('app-server') && !argv.some((arg) => /listen|daemon|remote/.test(arg));
+}

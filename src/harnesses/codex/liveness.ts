@@ -12,7 +12,7 @@ import { changedKeys } from '../kit/maps';
 import type { Daemon, DaemonStatus } from './daemon';
 import type { ThreadFold } from './fold';
 import type { Thread } from './format';
-import { Holders, isItsOwnExec, kindOfHolder, type Holder } from './holders';
+import { Holders, isEditorsHost, isItsOwnExec, kindOfHolder, type Holder } from './holders';
 
 /** How often the daemon is asked about open turns, and the least time between two routine searches. */
 const REPEAT_MS = 2000;
@@ -119,6 +119,7 @@ export class CodexLiveness implements Liveness {
       if (isItsOwnExec(holder, thread)) return true;
       if (hasLock && status !== null) return status !== 'idle';
       if (hasLock && this.abandoned.get(thread.id) === progressOf(thread)) return false;
+      if (thread.fold.turn?.isOfExec && isEditorsHost(holder)) return false;
       return since <= workedAt + START_SLACK_MS;
     });
   }
