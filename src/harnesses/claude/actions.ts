@@ -85,7 +85,7 @@ export class ClaudeActions implements ActionRunner {
 
 /** Only the person can know that a process which Foundling cannot see has ended. */
 function consentDespite(why: string, other: Consent | undefined): Consent {
-  const risk = `Foundling cannot tell: ${why}. If two processes write to a session, the work of one is lost.`;
+  const risk = `It may still be open: ${why}. If two processes write to a session, the work of one is lost.`;
   return {
     question: 'Is it closed everywhere else?',
     detail: other ? `${risk} ${other.detail}` : risk,
