@@ -10,7 +10,7 @@ import { until } from './measure';
 
 /** V8 shrinks its heap once, up to 45 s after the first scan. */
 const SETTLE_MS = 60_000;
-const MEASURE_MS = 30_000;
+const MEASURE_MS = 60_000;
 
 /** Starts a watcher with `home` as its home. `BENCH_PROFILE` names a folder for its CPU profile. */
 export async function watch(home: string, roots: string[]) {

@@ -83,7 +83,7 @@ export function discover(
   const sourcesIn = (folder: string): string[] =>
     locals.flatMap((harness) => harness.sourcesIn(folder));
   const results = new Results(harnesses, (name) => isChosen(settings, name), earlier.found);
-  const listings = new ListingCache(earlier.cache?.listings, clock.elapsed());
+  const listings = new ListingCache(earlier.cache?.listings, clock.elapsed(), earlier.found.size);
 
   const names = harnesses.map(({ name }) => name);
   for (const name of settings.harnesses.filter((chosen) => !names.includes(chosen)))

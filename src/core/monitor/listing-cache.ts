@@ -4,7 +4,7 @@ import { changeTokenOfPaths, foldersIn, realPath } from '../../system/files';
 import { SEARCH_DEPTH, isUnchanged, type Snapshot } from './root-search';
 
 /** Every place is listed afresh this often, in case of a change that none of its folders shows. */
-const MAX_AGE_MS = 60_000;
+const MAX_AGE_MS = { least: 60_000, perSource: 2000 };
 /** A place with more folders than this, and two more for each source, is cheaper to list than to check. */
 const FOLDER_LIMIT = 200;
 
@@ -28,6 +28,7 @@ export class ListingCache<T extends Listing> {
   constructor(
     private readonly earlier: ReadonlyMap<string, Entry<T>> | undefined,
     private readonly now: number,
+    private readonly sourceCount: number,
   ) {}
 
   /** The result of `list`, which reads the folders under `place`. `key` stands for all else that it depends on. */
@@ -42,7 +43,7 @@ export class ListingCache<T extends Listing> {
     const at = this.now;
     // A command that lists only once has no use for a snapshot.
     if (!last) return { listing: list(), at };
-    if (at - last.at < MAX_AGE_MS) {
+    if (at - last.at < Math.max(MAX_AGE_MS.least, MAX_AGE_MS.perSource * this.sourceCount)) {
       if (last.snapshot === null) return { ...last, listing: list() };
       if (last.snapshot && isUnchanged(last.snapshot)) return last;
     }
