@@ -104,7 +104,9 @@ export class Journal implements OwnActions {
   }
 
   ownStop(key: string): OwnStop | null {
-    const file = this.tryTo(`read the stop of ${key}`, () => readText(this.path(key, 'stop')));
+    const path = this.path(key, 'stop');
+    // Most agents have none, and a failed open costs far more than a `stat`.
+    const file = statOf(path) && this.tryTo(`read the stop of ${key}`, () => readText(path));
     const stop = parseObject(file?.text ?? '');
     return typeof stop.at === 'number' ? (stop as unknown as OwnStop) : null;
   }
