@@ -14,6 +14,7 @@ export function contextOf(usage: Usage, windows: Settings['contextWindows']): Co
   const window = usage.window ?? (model === null ? null : declaredWindow(model, windows));
   const share =
     tokens === null || window === null ? null : Number((BigInt(tokens) * 100n) / BigInt(window));
+  // A literal that starts with a spread is built many times more slowly, and this runs for every agent.
   return Object.assign({}, usage, {
     window,
     percent: usage.percent ?? share,
