@@ -314,7 +314,7 @@ describe('launch flags', () => {
     ['--max-turns 3 prompt --max-budget-usd=0.5', '--max-turns=3 --max-budget-usd=0.5'],
     [
       '--settings ../s.json --settings={"a":"b=c"}',
-      '--settings=/work/s.json --settings={"a":"b=c"}',
+      '--settings=/code/s.json --settings={"a":"b=c"}',
     ],
     [
       '--agents {"a":{}} --agent a --safe-mode --disable-slash-commands prompt',
@@ -326,7 +326,7 @@ describe('launch flags', () => {
       '--tools=--dangerously-skip-permissions',
     ],
   ])('are picked out of %s', (args, flags) => {
-    expect(restrictingFlags(args.split(' '), '/work/shop')).toEqual(flags.split(' '));
+    expect(restrictingFlags(args.split(' '), '/code/shop')).toEqual(flags.split(' '));
   });
 
   test('that were seen are repeated by a later Foundling, and kept from other eyes', async () => {
