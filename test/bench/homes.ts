@@ -6,11 +6,11 @@ import { mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cached } from '../../scripts/editor/cache';
-import { run } from '../../scripts/editor/programs';
 import { ClaudeWriter } from '../../src/demo/claude-writer';
 import { RolloutWriter } from '../../src/demo/codex-writer';
 import { ownPidDomain } from '../../src/harnesses/claude/proof';
 import { launchEditor } from '../editor/support/editor';
+import { installPackages } from '../support/install-packages';
 import { lockHolder, median, recordAppearances, report, spread, until } from './measure';
 import { idleCost, watch } from './watcher';
 
@@ -106,11 +106,9 @@ function writeHome(home: string, name: Name) {
 }
 
 async function installCcusage() {
-  const folder = await cached(`ccusage-${CCUSAGE}-${process.arch}`, async (target) => {
-    const manifest = { private: true, dependencies: { ccusage: CCUSAGE } };
-    writeFileSync(join(target, 'package.json'), JSON.stringify(manifest));
-    await run(['npm', 'install', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: target });
-  });
+  const folder = await cached(`ccusage-${CCUSAGE}-${process.arch}`, (target) =>
+    installPackages(target, { ccusage: CCUSAGE }),
+  );
   return join(folder, 'node_modules/.bin/ccusage');
 }
 

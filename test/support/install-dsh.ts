@@ -1,7 +1,7 @@
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cached } from '../../scripts/editor/cache';
 import { run } from '../../scripts/editor/programs';
+import { installPackages } from './install-packages';
 
 const VERSION = '0.1.0-rc.8';
 
@@ -37,11 +37,7 @@ export async function installDsh() {
       ),
       node: '22',
     };
-    await writeFile(join(target, 'package.json'), JSON.stringify({ private: true, dependencies }));
-    await run(
-      ['npm', 'install', '--legacy-peer-deps', '--ignore-scripts', '--no-audit', '--no-fund'],
-      { cwd: target },
-    );
+    await installPackages(target, dependencies, ['--legacy-peer-deps']);
     await run([process.execPath, 'installArchSpecificPackage.js'], {
       cwd: join(target, 'node_modules/node'),
     });
