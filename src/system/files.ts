@@ -141,3 +141,9 @@ export function changeToken(stats: Stats | null): string {
 export function changeTokenOfPaths(paths: readonly string[]): string {
   return paths.map((path) => changeToken(statOf(path))).join();
 }
+
+/** Whether `path` is a socket that this user owns. Another user's could belong to any program. */
+export function isOwnSocket(path: string): boolean {
+  const stats = statOf(path);
+  return stats !== null && stats.isSocket() && stats.uid === process.getuid?.();
+}

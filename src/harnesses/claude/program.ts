@@ -3,11 +3,10 @@
 import { join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
 import { plain } from '../../core/wording/text';
-import { errorMessage } from '../../system/errors';
 import { realPath } from '../../system/files';
 import { homeOf, type Environment } from '../../system/paths';
-import { InterruptedError, run, type ProgramResult } from '../../system/programs';
-import { requireProgram, userBins } from '../kit/programs';
+import { run, type ProgramResult } from '../../system/programs';
+import { refuseFailedRun, requireProgram, userBins } from '../kit/programs';
 import { lastWords } from '../kit/quote';
 import { jobIdOf } from './jobs';
 import { defaultHome, standardHome } from './layout';
@@ -42,10 +41,7 @@ export class Program {
 
   /** Resumes a session as a job. Returns why none was started, as in a folder that was never trusted, or else null. */
   async startJob(id: string, args: string[], cwd: string, input: string): Promise<string | null> {
-    const result = await this.run(args, cwd, input).catch((error: unknown) => {
-      const queued = error instanceof InterruptedError && 'unknown';
-      throw new Refusal(errorMessage(error), { queued });
-    });
+    const result = await this.run(args, cwd, input).catch(refuseFailedRun);
     const job = /backgrounded · (\w+)/.exec(plain(result.stdout))?.[1];
     if (job !== undefined && job !== jobIdOf(id)) {
       const stop = await this.run(['stop', job], cwd).catch(() => null);

@@ -13,7 +13,7 @@ import {
 import { oneLine } from '../../core/wording/text';
 import { pollUntil } from '../../system/clock';
 import { errorMessage, systemReason } from '../../system/errors';
-import { ifReadable, statOf } from '../../system/files';
+import { ifReadable, isOwnSocket } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { stateDirectory } from '../../system/paths';
 import type { Catalogue } from '../kit/catalogue';
@@ -143,8 +143,7 @@ export class ClaudeSender implements Sender {
 
 /** Returns the socket that a holder's own entry names. Throws a `Refusal` if it has none of this user's. */
 function socketOf({ pid, socket }: Holder): string {
-  const stats = socket !== null && isAbsolute(socket) ? statOf(socket) : null;
-  if (socket !== null && stats?.isSocket() && stats.uid === process.getuid?.()) return socket;
+  if (socket !== null && isAbsolute(socket) && isOwnSocket(socket)) return socket;
   throw new Refusal(
     `It is open in process ${pid}, which takes no messages from outside. Type it there.`,
   );

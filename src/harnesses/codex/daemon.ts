@@ -7,7 +7,7 @@ import { WebSocket } from 'ws';
 import { Refusal } from '../../core/model/harness';
 import { Countdown } from '../../system/clock';
 import { errorCode, errorMessage } from '../../system/errors';
-import { realPath, statOf } from '../../system/files';
+import { isOwnSocket, realPath } from '../../system/files';
 import { asArray, asObject, asString, parseObject, type JsonObject } from '../../system/json';
 import { RECORD_LIMIT } from '../../system/read';
 
@@ -65,8 +65,7 @@ export class Daemon {
   /** The home holds a link, since a socket's own path must be short. Another user's is not used. */
   private socketPath(): string | null {
     const path = realPath(join(this.home, SOCKET));
-    const stats = statOf(path);
-    return stats?.isSocket() && stats.uid === process.getuid?.() ? path : null;
+    return isOwnSocket(path) ? path : null;
   }
 
   /** Connects only for as long as `use` runs, since the daemon keeps threads loaded for its clients. */

@@ -3,13 +3,12 @@
 import { delimiter, dirname, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
 import { pollUntil } from '../../system/clock';
-import { errorMessage } from '../../system/errors';
 import { ifReadable, statOf } from '../../system/files';
 import type { JsonObject } from '../../system/json';
 import { stateDirectory, type Environment } from '../../system/paths';
-import { InterruptedError, run, searchPath } from '../../system/programs';
+import { run, searchPath } from '../../system/programs';
 import { endsOf } from '../kit/ends';
-import { requireProgram, startWatched, userBins } from '../kit/programs';
+import { refuseFailedRun, requireProgram, startWatched, userBins } from '../kit/programs';
 import { lastWords } from '../kit/quote';
 import type { Thread } from './format';
 import type { Home } from './home';
@@ -71,10 +70,7 @@ export class Program {
     const nextTurn = watchForTurn(thread, null);
     const args = ['queue', ...NO_NEW_DAEMON, '--thread', thread.id, `--message=${text}`];
     const options = { env: this.env, cwd, timeoutMs: START_TIMEOUT_MS };
-    const { code, stderr } = await run(this.path, args, options).catch((error: unknown) => {
-      const queued = error instanceof InterruptedError && 'unknown';
-      throw new Refusal(errorMessage(error), { queued });
-    });
+    const { code, stderr } = await run(this.path, args, options).catch(refuseFailedRun);
     if (code !== 0)
       throw new Refusal(`codex queue failed: ${lastWords(stderr) || 'it printed nothing'}`, {
         queued: code === null && 'unknown',

@@ -6,10 +6,10 @@ import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
-import { systemReason } from '../../system/errors';
+import { errorMessage, systemReason } from '../../system/errors';
 import { isDirectory } from '../../system/files';
 import { expandPath, homeOf, type Environment } from '../../system/paths';
-import { findPrograms, isExecutable, searchPath } from '../../system/programs';
+import { InterruptedError, findPrograms, isExecutable, searchPath } from '../../system/programs';
 import { readTail } from '../../system/read';
 import { lastWords } from './quote';
 
@@ -52,6 +52,13 @@ export function requireProgram(name: string, launch: Launch, alsoIn: readonly st
 export function requireFolder(cwd: string | null | undefined): string {
   if (cwd && isAbsolute(cwd) && isDirectory(cwd)) return cwd;
   throw new Refusal(`Its folder, ${oneLine(cwd ?? 'which is not recorded', 400)}, is gone.`);
+}
+
+/** Throws the error of a `run` that carried a message, as a `Refusal`. If it was cut short, the message may have gone. */
+export function refuseFailedRun(error: unknown): never {
+  throw new Refusal(errorMessage(error), {
+    queued: error instanceof InterruptedError && 'unknown',
+  });
 }
 
 export interface DetachedOptions {
