@@ -39,6 +39,7 @@ export function readSettings(demo: DemoSettings | null, remotes: readonly Remote
     ),
     remotes,
     demo,
+    watcher: null,
   };
 }
 

@@ -87,6 +87,7 @@ export class FleetClient {
       {
         ...this.prompts,
         update: (update) => this.mirror.apply(update),
+        updateKeepAlive: (state) => this.mirror.applyKeepAlive(state),
         writeLog: (level, line) => this.log[level](line),
         progress: (revivalId, interim) => this.progressListeners.get(revivalId)?.(interim),
       },

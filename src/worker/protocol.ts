@@ -4,6 +4,7 @@ import type { UsageHistory } from '../core/history/usage';
 import type { ActionRequest, ActionResult } from '../core/model/actions';
 import type { Login } from '../core/model/harness';
 import type { Inspection, LogView, TranscriptPage } from '../core/model/inspection';
+import type { KeepAliveState, Scope } from '../core/model/keep-alive';
 import type { Delivery, Outcome } from '../core/model/outcome';
 import type { Remote, Settings } from '../core/model/settings';
 import type { Agent, LeftoverProcess } from '../core/model/vocabulary';
@@ -29,6 +30,11 @@ export interface WorkerCalls {
     time: TimeContext,
   ): Promise<Candidate[]>;
   delivery(agent: AgentRef, text: string, since: number): Promise<Delivery>;
+  keepAlive(scope: Scope, on: boolean): Promise<void>;
+  pauseRevivals(paused: boolean): Promise<void>;
+  setDailyCap(cap: number): Promise<void>;
+  /** Cancels the unattended revival of the agent's present alarm. */
+  cancelRevival(agent: AgentRef): Promise<void>;
   runAction(source: string, request: ActionRequest): Promise<ActionResult>;
   leftovers(agents: readonly AgentRef[]): Promise<LeftoverProcess[][]>;
   inspect(agent: AgentRef): Promise<Inspection>;
@@ -50,6 +56,7 @@ export interface Prompts {
 
 export interface EditorCalls extends Prompts {
   update(update: FleetUpdate): void;
+  updateKeepAlive(state: KeepAliveState): void;
   writeLog(level: LogLevel, line: string): void;
   progress(revivalId: number, interim: Outcome): void;
 }

@@ -67,6 +67,7 @@ export function agent(name: string, facts: Partial<Observation> = {}): Agent {
     key: agentKey(source, name),
     harness: 'litany',
     source,
+    lostDriverAt: 0,
     ...seen,
     ...judge(seen, { words: null }, {}, NOW),
   };

@@ -1,5 +1,5 @@
 import type { Agent } from '../model/vocabulary';
-import { incidentOf } from './incidents';
+import { noticeOf } from './incidents';
 
 /** How long a burst waits for another alarm. Drivers killed together alarm up to a grace apart. */
 export const QUIET_MS = 3000;
@@ -28,7 +28,7 @@ export class BurstDetector {
     const becameReady = ready && this.readyAt === null;
     if (becameReady) this.readyAt = now;
     const before = this.incidents;
-    this.incidents = new Map(alarms.map((agent) => [agent.key, incidentOf(agent)]));
+    this.incidents = new Map(alarms.map((agent) => [agent.key, noticeOf(agent)]));
     const hasNew = [...this.incidents].some(([key, incident]) => before.get(key) !== incident);
     if (!hasNew && !(becameReady && this.burst)) return null;
     const startedAt = this.burst?.startedAt ?? now;

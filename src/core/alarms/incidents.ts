@@ -9,6 +9,12 @@ export function incidentOf(agent: Agent): string {
   return withRun(identityOf(agent), agent);
 }
 
+/** Identifies what there is to tell of an alarm. Keep Alive's giving up is news, even on one that was told. */
+export function noticeOf(agent: Agent): string {
+  const { decision } = agent;
+  return incidentOf(agent) + (decision?.kind === 'gave-up' ? `\ngave up ${decision.id}` : '');
+}
+
 /** Identifies an alarm and all its evidence, so that a dismissal ends when anything changes. */
 export function fingerprintOf(agent: Agent): string {
   return withRun(`${identityOf(agent)},${agent.revision}`, agent);

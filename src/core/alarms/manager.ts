@@ -8,7 +8,7 @@ import { isDismissed, type Dismissals, type Dismissed } from './dismissals';
 import { isPast, sourcesWithAPast, summarisePast, type PastSummary } from './first-sight';
 import { hasRecovered } from './incidents';
 import type { ToldAlarms } from './told';
-import { byUrgency, deservesNotification } from './urgency';
+import { byUrgency, shouldBeTold } from './urgency';
 
 /** Where alarms are told, such as the editor's notifications. */
 export interface Destination {
@@ -141,7 +141,7 @@ export class AlarmManager {
   }
 
   private alarmsToTell(): Agent[] {
-    return [...this.mirror.alarming.values()].filter(deservesNotification);
+    return [...this.mirror.alarming.values()].filter(shouldBeTold);
   }
 
   private async tell(atStartUp: boolean): Promise<void> {

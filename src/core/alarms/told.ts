@@ -1,6 +1,6 @@
 import { Store } from '../../system/store';
 import type { Agent } from '../model/vocabulary';
-import { incidentOf, isSameAlarm } from './incidents';
+import { noticeOf, isSameAlarm } from './incidents';
 
 /** The alarms that one destination has been told of. Every process that tells it shares the file. */
 export class ToldAlarms {
@@ -14,7 +14,7 @@ export class ToldAlarms {
   claim(agents: readonly Agent[]): Promise<Agent[]> {
     return this.store.update((told) => {
       const untold = agents.filter((agent) => isUntold(agent, told.get(agent.key)));
-      for (const agent of untold) told.set(agent.key, incidentOf(agent));
+      for (const agent of untold) told.set(agent.key, noticeOf(agent));
       return untold;
     });
   }
@@ -26,7 +26,7 @@ export class ToldAlarms {
   claimSource(location: string, alarms: readonly Agent[]): Promise<boolean> {
     return this.store.update((told) => {
       const isFirst = !told.delete(location);
-      if (isFirst) for (const agent of alarms) told.set(agent.key, incidentOf(agent));
+      if (isFirst) for (const agent of alarms) told.set(agent.key, noticeOf(agent));
       // Setting it anew keeps it among the newest entries, which the store never drops.
       told.set(location, 'seen');
       return isFirst;
@@ -49,7 +49,7 @@ export class ToldAlarms {
 
 function isUntold(agent: Agent, stored: string | undefined): boolean {
   if (agent.wait?.kind === 'approval' && stored === askedMarkOf(agent)) return false;
-  return !isSameAlarm(stored, incidentOf(agent));
+  return !isSameAlarm(stored, noticeOf(agent));
 }
 
 /** What is stored in place of an incident. It covers every permission request of the driver's run. */

@@ -1,5 +1,6 @@
 /** How much each alarm matters. */
 
+import { isHandled } from '../model/decision';
 import { isDriven, type Agent } from '../model/vocabulary';
 
 const OLD_ALARM_MS = 7 * 24 * 60 * 60_000;
@@ -10,6 +11,13 @@ export function deservesNotification({ attention, orphan, cause, debt }: Agent):
     attention &&
     !(orphan === 'inbox' && cause === null && debt?.shape === 'inbox' && debt.fromStopped)
   );
+}
+
+/** Whether to tell the person of an alarm. Not while Keep Alive handles it, or once they have cancelled that. */
+export function shouldBeTold(agent: Agent): boolean {
+  const { decision } = agent;
+  const isCancelled = decision?.kind === 'skip' && decision.reason === 'cancelled';
+  return deservesNotification(agent) && !isHandled(decision) && !isCancelled;
 }
 
 /** Whether an alarm has stood for over a week, so that the person has probably left it on purpose. */

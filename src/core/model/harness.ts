@@ -3,6 +3,7 @@
 import type { PollRequest } from '../../system/locks/probe';
 import type { Environment } from '../../system/paths';
 import type { ActionRequest, ActionResult, Consent } from './actions';
+import type { Caution } from './decision';
 import type { Inspection, LogView, TranscriptPage, UsagePoint } from './inspection';
 import type { Remote } from './settings';
 import type { Host, Observation, ProjectBanner, Quote } from './vocabulary';
@@ -90,6 +91,11 @@ export interface Sender {
   replyTargetOf?(id: string): Promise<ReplyTarget | null>;
   /** A sentence on what a revival would not keep, such as launch flags. The person is told, and it goes on. */
   warningFor?(id: string): string | null;
+  /**
+   * What speaks against sending to it unattended. Asked only when it, or a subagent that is reached
+   * through it, has an alarm. It changes nothing, and throws if it cannot tell.
+   */
+  cautionsFor?(id: string): Promise<Caution[]>;
   /** The messages that wait undelivered. */
   queuedMessages?(id: string): QueuedMessage[];
 }

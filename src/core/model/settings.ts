@@ -21,6 +21,15 @@ export interface Settings {
   harnessEnvironments: Readonly<Record<string, Readonly<Record<string, string>>>>;
   remotes: readonly Remote[];
   demo: DemoSettings | null;
+  /** Set for `foundling watch`. */
+  watcher: WatcherSettings | null;
+}
+
+export interface WatcherSettings {
+  /** While it runs, every source that it watches is kept alive. */
+  revivesAll: boolean;
+  /** It decides as usual, but sends and stores nothing. */
+  dryRun: boolean;
 }
 
 /** A server that the person has added. */
@@ -56,6 +65,7 @@ export const DEFAULT_SETTINGS: Settings = {
   harnessEnvironments: {},
   remotes: [],
   demo: null,
+  watcher: null,
 };
 
 export const DEFAULT_QUIET_MINUTES = 30;

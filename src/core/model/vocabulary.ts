@@ -7,6 +7,7 @@
  */
 
 import type { Action } from './actions';
+import type { Decision } from './decision';
 
 export type State = 'streaming' | 'working' | 'waiting' | 'resting' | 'stopped';
 
@@ -118,6 +119,8 @@ export interface Stop {
   current: boolean;
   /** The work that the stop cut off. Set where the record closes the turn, and so shows no debt. */
   owed?: Debt;
+  /** Unrelated agents stopped with it just before this boot, so no person chose it. Core sets this. */
+  byReboot?: true;
 }
 
 /** Evidence in the harness's own words, such as the end of a log. */
@@ -232,6 +235,10 @@ export interface Agent extends Observation, Verdict {
   harness: string;
   /** The person has dismissed its alarm. */
   dismissed?: boolean;
+  /** What Keep Alive does about it. Set only if it is covered, and has something wrong with it. */
+  decision?: Decision;
+  /** When we saw its driver go, or 0. A driver can outlive its last entry by days. */
+  lostDriverAt: number;
   /** The location of its source. */
   source: string;
 }

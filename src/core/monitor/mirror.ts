@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { FamilyIndex, type Family } from '../model/family';
-import { isDriven, type Agent, type SourceStatus } from '../model/vocabulary';
+import { KEEP_ALIVE_OFF, coverOf, type Cover, type KeepAliveState, type Scope } from '../model/keep-alive';
+import { agentKey, isDriven, type Agent, type SourceStatus } from '../model/vocabulary';
 import { MONITOR_UNRESPONSIVE, monitorStopped } from '../wording/sources';
 import type { AgentRef, FleetUpdate } from './fleet';
 
@@ -10,6 +12,7 @@ export class FleetMirror {
   ready = false;
   /** Only some pieces of a large update have arrived. */
   receiving = false;
+  keepAlive: KeepAliveState = KEEP_ALIVE_OFF;
   readonly alarming = new Map<string, Agent>();
   readonly driven = new Map<string, Agent>();
   private readonly all = new Map<string, Agent>();
@@ -75,6 +78,22 @@ export class FleetMirror {
     if (changedKeys.length > 0) this.notify();
   }
 
+  /** Takes in Keep Alive's state. A decision arrives before the alarm that it is about. */
+  applyKeepAlive(state: KeepAliveState): void {
+    const before = this.keepAlive.decisions;
+    this.keepAlive = state;
+    for (const key of new Set([...before.keys(), ...state.decisions.keys()])) {
+      const agent = this.all.get(key);
+      if (agent && !isDeepStrictEqual(agent.decision, state.decisions.get(key))) this.put(agent);
+    }
+    this.notify();
+  }
+
+  /** What keeps this scope alive, or null if nothing does. */
+  coverOf(scope: Scope): Cover | null {
+    return coverOf(scope, this.keepAlive, (id) => this.all.get(agentKey(scope.source, id)));
+  }
+
   markUnresponsive(unresponsive: boolean): void {
     if (unresponsive === this.unresponsive) return;
     this.unresponsive = unresponsive;
@@ -108,7 +127,9 @@ export class FleetMirror {
     const { key, source } = reported;
     const hasAlarm = reported.attention || reported.dismissed === true;
     const dismissed = hasAlarm && this.isDismissed(reported);
-    const agent = hasAlarm ? { ...reported, attention: !dismissed, dismissed } : reported;
+    const judged = hasAlarm ? { ...reported, attention: !dismissed, dismissed } : reported;
+    const decision = this.keepAlive.decisions.get(key);
+    const agent = decision === judged.decision ? judged : { ...judged, decision };
     if (agent.hidden && !this.showsHidden) {
       this.remove(key);
       this.hidden.set(key, agent);

@@ -47,8 +47,6 @@ interface Tracked {
   observation: Observation;
   agent: Agent;
   confirmation: Confirmation | null;
-  /** When we saw its driver go, or 0. A driver can outlive its last entry by days. */
-  lostDriverAt: number;
 }
 
 /**
@@ -286,14 +284,18 @@ export class SourceTracker {
     );
     const now = this.clock.now();
     const { contextWindows, alarmDays } = this.context.settings();
-    const lostDriverAt = this.driven.has(id) ? now : (this.tracked.get(id)?.lostDriverAt ?? 0);
-    // An undated record has no age, so its alarm stands.
-    const datedAt = Math.max(observation.changedAt, lostDriverAt) || Infinity;
+    const lostDriverAt = 
+      this.driven.has(id) && classified.driver.kind !== 'alive'
+        ? now
+        : (this.agent(id)?.lostDriverAt ?? 0);
+    // An undated record has no age, so its alarm stands. So does one that waits for a limit to reset.
+    const datedAt =
+      Math.max(observation.changedAt, lostDriverAt, observation.fault?.retryAt ?? 0) || Infinity;
     const lapsesAt = observation.lapses ? datedAt + alarmDays * DAY_MS : Infinity;
     const verdict = judge(classified, confirmation, contextWindows, now, lapsesAt);
-    const agent: Agent = { key, harness, source: location, ...classified, ...verdict };
+    const agent: Agent = { key, harness, source: location, lostDriverAt, ...classified, ...verdict };
     logAlarmChange(this.context.machine.log, this.agent(id), agent);
-    this.tracked.set(id, { observation, agent, confirmation, lostDriverAt });
+    this.tracked.set(id, { observation, agent, confirmation });
     if (isDriven(agent)) this.driven.add(id);
     else this.driven.delete(id);
     const why = now > lapsesAt ? null : whyUncertainSuspect(observation);

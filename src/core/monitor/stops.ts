@@ -48,6 +48,9 @@ export class StopClassifier {
     const key = agentKey(source, id);
     const known = this.remember(source, observation);
     if (driver.kind === 'alive') return observation;
+    const untilBoot = stop ? this.bootedAt() - stop.at : -1;
+    const isBeforeBoot = untilBoot >= 0 && untilBoot <= BEFORE_BOOT_MS;
+    const byReboot = (isBeforeBoot && known?.together) === true || undefined;
     if (!known || !stop?.current || fault?.cause !== 'stopped')
       return confirmed && this.endedByUs(key, observation) ? asStopped(observation) : observation;
     if (stop.by === 'decision')
@@ -55,9 +58,9 @@ export class StopClassifier {
         ? asDeath(observation, stop)
         : observation;
     if (!known.unexplained) return asStopped(observation);
-    const untilBoot = this.bootedAt() - stop.at;
-    const isShutdown = (untilBoot >= 0 && untilBoot <= BEFORE_BOOT_MS) || known.together;
-    return isShutdown ? asDeath(observation, stop) : observation;
+    return isBeforeBoot || known.together
+      ? asDeath(observation, byReboot ? { ...stop, byReboot } : stop)
+      : observation;
   }
 
   forget(key: string): void {
