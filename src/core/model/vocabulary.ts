@@ -161,6 +161,8 @@ export interface Context extends Usage {
 export interface Observation {
   id: string;
   name: string;
+  /** The name is the start of a prompt, or a title that may have been made from one, so it may be private. */
+  namedFromPrompt?: true;
   parent: string | null;
   goal: string | null;
   driver: Driver;

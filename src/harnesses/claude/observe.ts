@@ -35,8 +35,10 @@ export function observe(session: ClaudeSession, context: SessionContext): Observ
   const canStop = agent === null && driver.kind === 'alive' && holder?.mode !== 'other';
   const canOpen =
     agent === null && turn.continuedIn === null && (!holder || holder.mode === 'background');
+  const name = title ?? (oneLine(fold.goal ?? '', 80) || id);
   return observationOf(session, {
-    name: title ?? (oneLine(fold.goal ?? '', 80) || id),
+    name,
+    namedFromPrompt: name === id || name === fold.customTitle ? undefined : true,
     parent: agent === null ? null : (lookup(metaOf(fold).parentId)?.id ?? root?.id ?? null),
     goal: fold.goal,
     unreachable: whyUnreachable(root),

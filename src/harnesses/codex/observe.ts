@@ -31,8 +31,12 @@ export function observe(thread: Thread, home: Home, title: string | undefined): 
   const { relay, unreachable } = reachOf(thread, catalogue);
   const archived = isArchived(path);
   const isUnused = !turn && !header?.base && fold.goal === null && !thread.problem;
+  const name = title ?? subagentName(fold) ?? (goal ? oneLine(goal, 80) : id);
+  // Nothing tells a person's title from a generated one, and a model words a subagent's path.
+  const isNickname = !title && subagentName(fold) !== null && !header?.subagent?.path;
   return observationOf(thread, {
-    name: title ?? subagentName(fold) ?? (goal ? oneLine(goal, 80) : id),
+    name,
+    namedFromPrompt: name === id || isNickname ? undefined : true,
     parent: catalogue.parentOf(id),
     goal,
     driver,

@@ -69,8 +69,10 @@ export function observe(session: DshSession, context: SessionContext): Observati
   const fault = driven ? null : faultOf(fold, debt, parentHasOutcome, holders);
   const neverPrompted = isAtRest(session) && fold.turnEnd === null;
   const canStop = liveness.hostRunning(id) !== undefined && !fold.isOneShot;
+  const name = nameOf(session);
   const facts = {
-    name: nameOf(session),
+    name,
+    namedFromPrompt: name !== id || undefined,
     parent: context.parent,
     goal: fold.goal,
     driver,

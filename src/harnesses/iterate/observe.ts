@@ -36,8 +36,9 @@ export interface ExternalState {
   id: string;
   project: string;
   parent: string | null;
-  /** For an agent whose stream gives it no title. */
-  name: string;
+  /** Its title in the project's list, for an agent whose stream gives it none. */
+  listedTitle: string | null;
+  path: string;
   /** By the server's clock. */
   now: number;
   /** How far the server's clock is ahead of ours. */
@@ -46,14 +47,16 @@ export interface ExternalState {
 
 export function observe(
   fold: AgentFold,
-  { id, project, parent, name, now, skew }: ExternalState,
+  { id, project, parent, listedTitle, path, now, skew }: ExternalState,
 ): Observation {
   const phase = turnPhaseOf(fold, now);
   const { loop } = fold;
   const fault = fold.deleted ? null : faultOf(fold, phase, now, skew);
+  const title = fold.title?.trim() ? fold.title : listedTitle;
   return {
     id,
-    name: fold.title?.trim() ? fold.title : name,
+    name: title ?? path.replace(/^\/agents\//, ''),
+    namedFromPrompt: title !== null || undefined,
     parent,
     goal: fold.goal,
     driver: driverOf(phase),

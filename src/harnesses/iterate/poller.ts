@@ -111,12 +111,12 @@ export class DeploymentPoller implements Poller {
       now - fold.changedAt > SETTLED_MS &&
       earlier.parent === parent;
     if (settled && !uncertain && !stream.isTooLarge && !reader.finished.has(stream)) return null;
-    const name = title ?? path.replace(/^\/agents\//, '');
     const seen = observe(fold, {
       id,
       project: project.row.slug,
       parent,
-      name,
+      listedTitle: title,
+      path,
       now,
       skew,
     });

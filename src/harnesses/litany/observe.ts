@@ -71,6 +71,7 @@ export function observe(record: AgentRecord, external: ExternalState): Observati
   return {
     id: paths.id,
     name: record.name,
+    namedFromPrompt: record.namedFromPrompt,
     parent: external.parent,
     goal: record.goal,
     driver,

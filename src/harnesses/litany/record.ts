@@ -21,6 +21,7 @@ const LABEL_LENGTH = 80;
 export interface AgentRecord {
   paths: AgentPaths;
   name: string;
+  namedFromPrompt?: true;
   goal: string | null;
   worktree: string | null;
   tail: Tail;
@@ -62,12 +63,14 @@ export async function readRecord(
     const newestStep = stepNames(inSteps).at(-1);
     const step = newestStep === undefined ? null : readStep(paths.step(newestStep));
     const { worktree } = files;
+    const label = name === '' ? await labelOfUnnamed(files, goal) : null;
     return {
       paths,
       worktree,
       tail,
       step,
-      name: name === '' ? await labelOfUnnamed(files, goal, paths.id) : name,
+      name: label ?? (name || lastSegment(paths.id)),
+      namedFromPrompt: label !== null || undefined,
       goal: goal === null ? null : oneLine(goal, 300),
       hasLog: inSteps.includes('driver.log'),
       inbox: readInbox(paths.inbox),
@@ -97,14 +100,10 @@ function readOptional(files: BranchFiles, path: string, bytes: number): Promise<
   return files.read(path, bytes).catch(() => null);
 }
 
-async function labelOfUnnamed(
-  files: BranchFiles,
-  goal: string | null,
-  id: string,
-): Promise<string> {
+async function labelOfUnnamed(files: BranchFiles, goal: string | null): Promise<string | null> {
   const title = (await readOptional(files, 'title', NAME_BYTES))?.text ?? '';
   const [line] = nonBlankLines(`${title}\n${goal ?? ''}`);
-  return line === undefined ? lastSegment(id) : oneLine(line, LABEL_LENGTH);
+  return line === undefined ? null : oneLine(line, LABEL_LENGTH);
 }
 
 function lastSegment(id: string): string {
