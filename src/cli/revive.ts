@@ -14,22 +14,49 @@ import { interruptionWarning, suggestedMessage } from '../core/wording/reviving'
 import { nameOf } from '../core/wording/sentences';
 import { describeHost } from '../core/wording/sources';
 import { oneLine, shellWord } from '../core/wording/text';
+import { defineCommand, type Values } from './command';
 import { outcomeJson } from './json';
 import { TerminalPrompter } from './prompter';
-import { reportBlindSpots } from './status';
+import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, reportBlindSpots, withFleet } from './sources';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
-export interface ReviveOptions {
-  message?: string;
-  'no-message'?: boolean;
-  force?: boolean;
-  json?: boolean;
-}
+const OPTIONS = {
+  ...SOURCE_OPTIONS,
+  message: { type: 'string' },
+  'no-message': { type: 'boolean' },
+  json: { type: 'boolean' },
+  force: { type: 'boolean' },
+} as const;
 
-export async function reviveCommand(
+export const reviveCommand = defineCommand({
+  summary: 'Revive one agent, and wait for its model to answer.',
+  help: `Usage: foundling revive <id or name> [options]
+
+Options:
+  --message TEXT    What to send. The default suits the case.
+  --no-message      Start a driver and send nothing, where the harness can.
+  --force           Send even if a message will not help, or may have been sent already.
+  --json            Print the outcome as JSON.
+
+${SOURCE_HELP}
+
+Exit codes:
+  0  the model answered, or a driver is still waiting for it after 60 s
+  1  any other outcome
+  2  usage error, or a named source cannot be read`,
+  options: OPTIONS,
+  allowPositionals: true,
+  run: (values, terminal, [target, ...others]) => {
+    if (target === undefined || others.length > 0)
+      throw new UsageError('revive takes one id or name.');
+    return withFleet(values, terminal, (fleet) => reviveAgent(fleet, target, values, terminal));
+  },
+});
+
+async function reviveAgent(
   fleet: Fleet,
   target: string,
-  { message, 'no-message': noMessage, force, json }: ReviveOptions,
+  { message, 'no-message': noMessage, force, json }: Values<typeof OPTIONS>,
   terminal: Terminal,
 ): Promise<number> {
   if (noMessage && message !== undefined)
@@ -98,16 +125,4 @@ async function terminalAdvice(fleet: Fleet, agent: Agent): Promise<string | null
   const command = [...variables, ...[program, ...args].map(shellWord)].join(' ');
   const lead = consent ? `${oneLine(consent.detail, 1000)} ` : '';
   return `${lead}To resume it in a terminal:\n  cd ${shellWord(cwd)} && ${command}`;
-}
-
-/** Finds an agent by id, else by name. Names are not unique, so several matches are an error. */
-function findAgent(agents: readonly Agent[], target: string): Agent {
-  const byId = agents.filter(({ id }) => id === target);
-  const matches =
-    byId.length > 0 ? byId : agents.filter(({ name }) => name.normalize() === target.normalize());
-  const [match] = matches;
-  if (!match) throw new UsageError(`No agent has the id or name "${target}".`);
-  if (matches.length === 1) return match;
-  const places = matches.map(({ id, source }) => `${oneLine(id)} in ${source}`).join(', ');
-  throw new UsageError(`"${target}" could mean ${places}. Give the id, and --root if need be.`);
 }

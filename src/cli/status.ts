@@ -5,24 +5,47 @@ import type { Fleet } from '../core/monitor/fleet';
 import { findLeftovers } from '../core/revive/leftovers';
 import { oneLine } from '../core/wording/text';
 import { errorMessage } from '../system/errors';
+import { defineCommand, type Values } from './command';
+import { parseDuration } from './duration';
 import { statusJson } from './json';
+import { SOURCE_HELP, SOURCE_OPTIONS, reportBlindSpots, withFleet } from './sources';
 import { statusTable } from './table';
-import { EXIT, UsageError, type Terminal } from './terminal';
+import { EXIT, type Terminal } from './terminal';
 
-const UNIT_MS: Readonly<Record<string, number>> = {
-  s: 1000,
-  m: 60_000,
-  h: 3_600_000,
-  d: 86_400_000,
-  w: 604_800_000,
-};
+const OPTIONS = {
+  ...SOURCE_OPTIONS,
+  json: { type: 'boolean' },
+  since: { type: 'string' },
+  'skip-dismissed': { type: 'boolean' },
+} as const;
 
-export async function statusCommand(
+export const statusCommand = defineCommand({
+  summary: 'List every agent, and say which need you.',
+  help: `Usage: foundling status [options]
+
+Options:
+  --json            Print every agent as JSON.
+  --since DURATION  Count only evidence this recent, such as 90m, 12h or 2d.
+                    Without it, alarms of Claude Code and Codex lapse after 3 days.
+  --skip-dismissed  Do not count alarms that were dismissed.
+
+${SOURCE_HELP}
+
+Exit codes:
+  0  nothing needs attention
+  1  something does, or cannot be watched
+  2  usage error, or a named source cannot be read`,
+  options: OPTIONS,
+  run: (values, terminal) =>
+    withFleet(values, terminal, (fleet) => printStatus(fleet, values, terminal)),
+});
+
+async function printStatus(
   fleet: Fleet,
-  options: { json?: boolean; since?: string; 'skip-dismissed'?: boolean },
+  options: Values<typeof OPTIONS>,
   terminal: Terminal,
 ): Promise<number> {
-  const maxAgeMs = options.since === undefined ? Infinity : parseDuration(options.since);
+  const maxAgeMs = options.since === undefined ? Infinity : parseDuration('--since', options.since);
   await fleet.settle();
   const now = terminal.machine.clock.now();
   const isOld = ({ changedAt }: Agent): boolean => changedAt > 0 && now - changedAt > maxAgeMs;
@@ -58,26 +81,4 @@ function readDismissals(terminal: Terminal): Dismissed {
     terminal.warn(oneLine(`foundling: No alarm counts as dismissed: ${errorMessage(error)}`, 2000));
     return new Map();
   }
-}
-
-/** Says what is not being watched, and returns the exit code that it calls for. */
-export function reportBlindSpots(fleet: Fleet, terminal: Terminal): number {
-  let code: number = EXIT.ok;
-  for (const { location, named, problem, gap } of fleet.sources()) {
-    const reason = problem ?? gap;
-    if (reason === null) continue;
-    terminal.warn(oneLine(`foundling: Not watching ${location}: ${reason}`, 2000));
-    code = Math.max(code, named && problem !== null ? EXIT.error : EXIT.attention);
-  }
-  return code;
-}
-
-export function parseDuration(text: string): number {
-  if (!/^(\d+(\.\d+)?[smhdw])+$/.test(text)) {
-    throw new UsageError(`--since takes a duration such as 90m, 12h or 2d, not "${text}".`);
-  }
-  return [...text.matchAll(/([\d.]+)(\w)/g)].reduce(
-    (total, [, amount, unit = '']) => total + Number(amount) * (UNIT_MS[unit] ?? 0),
-    0,
-  );
 }

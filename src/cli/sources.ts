@@ -1,0 +1,100 @@
+/** The options that choose what to read, and the fleet that they describe. */
+
+import { DAY_MS, DEFAULT_SETTINGS, isChosen, type Settings } from '../core/model/settings';
+import type { Agent } from '../core/model/vocabulary';
+import { Fleet } from '../core/monitor/fleet';
+import { Journal } from '../core/revive/journal';
+import { noSuchHarness } from '../core/wording/sources';
+import { oneLine } from '../core/wording/text';
+import { allHarnesses } from '../harnesses';
+import type { Machine } from '../system/machine';
+import { variable } from '../system/paths';
+import type { Values } from './command';
+import { parseDuration } from './duration';
+import { EXIT, UsageError, type Terminal } from './terminal';
+
+export const ITERATE_TOKEN_VARIABLE = 'ITERATE_BEARER_TOKEN';
+
+export const SOURCE_OPTIONS = {
+  harness: { type: 'string', multiple: true },
+  root: { type: 'string', multiple: true },
+  iterate: { type: 'string', multiple: true },
+} as const;
+
+export const SOURCE_HELP = `Sources (each option can be repeated):
+  --harness NAME    Read only claude, codex, litany, dsh or iterate.
+  --root DIR        Read only this litany workspace, this home of Claude Code, Codex or dsh,
+                    or this folder of them.
+  --iterate URL     Read only this iterate deployment, with the token in ${ITERATE_TOKEN_VARIABLE}.`;
+
+type SourceValues = Values<typeof SOURCE_OPTIONS> & { since?: string };
+
+/** Throws a `UsageError` for options that name no source. */
+export function settingsOf(
+  { harness: chosen = [], root: roots = [], iterate = [], since }: SourceValues,
+  machine: Machine,
+): Settings {
+  if (roots.includes('')) throw new UsageError('--root needs a folder.');
+  const names = allHarnesses(machine).map(({ name }) => name);
+  const unknown = chosen.find((name) => !names.includes(name));
+  if (unknown !== undefined) throw new UsageError(`${noSuchHarness(unknown, names)}.`);
+  if (iterate.length > 0 && !isChosen({ harnesses: chosen }, 'iterate'))
+    throw new UsageError('With --iterate, --harness must include iterate.');
+  const token = variable(machine.env, ITERATE_TOKEN_VARIABLE)?.trim() ?? null;
+  const remotes = iterate.map((address) => ({
+    harness: 'iterate',
+    address,
+    token,
+    login: null,
+    projects: [],
+  }));
+  return {
+    ...DEFAULT_SETTINGS,
+    harnesses: chosen,
+    alarmDays:
+      since === undefined ? DEFAULT_SETTINGS.alarmDays : parseDuration('--since', since) / DAY_MS,
+    roots,
+    remotes,
+    defaultRoots: roots.length + remotes.length === 0,
+  };
+}
+
+/** Gives `use` a fleet that has not been read yet, and closes it afterwards. */
+export async function withFleet(
+  values: SourceValues,
+  { machine }: Terminal,
+  use: (fleet: Fleet) => Promise<number>,
+): Promise<number> {
+  const settings = settingsOf(values, machine);
+  const journal = new Journal(machine.env, machine.log);
+  const fleet = new Fleet(allHarnesses(machine), machine, journal, settings);
+  try {
+    return await use(fleet);
+  } finally {
+    fleet.close();
+  }
+}
+
+/** Says what is not being watched, and returns the exit code that it calls for. */
+export function reportBlindSpots(fleet: Fleet, terminal: Terminal): number {
+  let code: number = EXIT.ok;
+  for (const { location, named, problem, gap } of fleet.sources()) {
+    const reason = problem ?? gap;
+    if (reason === null) continue;
+    terminal.warn(oneLine(`foundling: Not watching ${location}: ${reason}`, 2000));
+    code = Math.max(code, named && problem !== null ? EXIT.error : EXIT.attention);
+  }
+  return code;
+}
+
+/** Finds an agent by id, else by name. Names are not unique, so several matches are an error. */
+export function findAgent(agents: readonly Agent[], target: string): Agent {
+  const byId = agents.filter(({ id }) => id === target);
+  const matches =
+    byId.length > 0 ? byId : agents.filter(({ name }) => name.normalize() === target.normalize());
+  const [match] = matches;
+  if (!match) throw new UsageError(`No agent has the id or name "${target}".`);
+  if (matches.length === 1) return match;
+  const places = matches.map(({ id, source }) => `${oneLine(id)} in ${source}`).join(', ');
+  throw new UsageError(`"${target}" could mean ${places}. Give the id, and --root if need be.`);
+}
