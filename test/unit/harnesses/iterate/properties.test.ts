@@ -42,7 +42,15 @@ test('no prefix of any stream is an orphan within 30 s of its events, or while a
         for (const event of play(new SimulatedAgent(generation, '/agents/a', () => 1)).events) {
           fold.apply(parseEvent(event)!);
           const { state, orphan } = verdictOf(
-            observeStream(fold, { id: 'a', project: 'p', parent: null, name: 'a', now, skew: 0 }),
+            observeStream(fold, {
+              id: 'a',
+              project: 'p',
+              parent: null,
+              listedTitle: null,
+              path: 'a',
+              now,
+              skew: 0,
+            }),
           );
           hasExpired ||= JSON.stringify(event.payload).includes('"reason":"expired"');
           failures += Number(JSON.stringify(event.payload).includes('"status":"failed"'));
