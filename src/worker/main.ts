@@ -14,6 +14,7 @@ import { Journal } from '../core/revive/journal';
 import { findLeftovers } from '../core/revive/leftovers';
 import { deliveryOf, sendingWarning, sendingNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
+import { Keeper } from '../core/revive/unattended/keeper';
 import { allHarnesses } from '../harnesses';
 import { errorMessage } from '../system/errors';
 import { logTo } from '../system/log';
@@ -32,30 +33,39 @@ const [updateQueue, logQueue] = [pLimit(1), pLimit(1)];
 const machine = thisMachine(
   logTo((level, line) => void logQueue(() => editor.writeLog(level, line))),
 );
+const initial = workerData as Settings;
 const harnesses = allHarnesses(machine);
-const fleet = new Fleet(
-  harnesses,
-  machine,
-  new Journal(machine.env, machine.log),
-  workerData as Settings,
-  {
-    update: (update) => void updateQueue(sendUpdate, update),
-    wake: () => scheduler.wake(),
+const fleet = new Fleet(harnesses, machine, new Journal(machine.env, machine.log), initial, {
+  update: (update) => {
+    keeper.follow(update);
+    void updateQueue(sendUpdate, update);
   },
+  wake: () => scheduler.wake(),
+});
+const keeper: Keeper = new Keeper(
+  fleet,
+  initial.watcher,
+  (state) => void updateQueue(() => editor.updateKeepAlive(state)),
 );
-const scheduler: PollScheduler = new PollScheduler(fleet);
+const scheduler: PollScheduler = new PollScheduler(fleet, () => void keeper.tick());
 
 const editor = createBirpc<EditorCalls, WorkerCalls>(
   {
     configure: (settings) => {
       fleet.configure(settings);
+      keeper.refresh();
       scheduler.refresh();
     },
     refresh: () => {
       fleet.refreshSources();
+      keeper.refresh();
       scheduler.refresh();
     },
     ping: () => undefined,
+    keepAlive: (scope, on) => keeper.keepAlive(scope, on),
+    pauseRevivals: (paused) => keeper.setPaused(paused),
+    setDailyCap: (cap) => keeper.setDailyCap(cap),
+    cancelRevival: (agent) => keeper.cancel(agent),
     runAction: (source, request) =>
       runAction(fleet, source, request).finally(() => scheduler.wake()),
     leftovers: (agents) =>

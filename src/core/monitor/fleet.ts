@@ -203,14 +203,23 @@ export class Fleet {
     return this.trackers.get(source)?.agent(id);
   }
 
+  /** The topmost of the agent's ancestors, or itself. */
+  rootOf({ source, id }: AgentRef): Agent | undefined {
+    return this.trackers.get(source)?.rootOf(id);
+  }
+
   source(location: string): Source {
     const tracker = this.trackers.get(location);
     if (!tracker) throw new Refusal(`${location} is no longer being watched.`);
     return tracker.source;
   }
 
+  get isTrusted(): boolean {
+    return this.settings.trusted;
+  }
+
   requireTrust(): void {
-    if (!this.settings.trusted) throw new Refusal(UNTRUSTED);
+    if (!this.isTrusted) throw new Refusal(UNTRUSTED);
   }
 
   /** How to run a source's programs. Throws in a workspace that is not trusted. */
@@ -294,7 +303,7 @@ export class Fleet {
   private reviewStops(): void {
     const changed = this.stops.findCoincidences(({ source, id }) => {
       // Families are compared without their source, so that a copied workspace is no coincidence.
-      const root = this.trackers.get(source)?.rootOf(id);
+      const root = this.rootOf({ source, id });
       return `${root?.id ?? id} ${root?.name ?? ''}`;
     });
     const agents = changed.flatMap(

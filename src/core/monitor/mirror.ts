@@ -1,6 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { FamilyIndex, type Family } from '../model/family';
-import { KEEP_ALIVE_OFF, coverOf, type Cover, type KeepAliveState, type Scope } from '../model/keep-alive';
+import {
+  KEEP_ALIVE_OFF,
+  coverOf,
+  type Cover,
+  type KeepAliveState,
+  type Scope,
+} from '../model/keep-alive';
 import { agentKey, isDriven, type Agent, type SourceStatus } from '../model/vocabulary';
 import { MONITOR_UNRESPONSIVE, monitorStopped } from '../wording/sources';
 import type { AgentRef, FleetUpdate } from './fleet';

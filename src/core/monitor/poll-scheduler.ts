@@ -15,7 +15,10 @@ export class PollScheduler {
   private nextDiscoveryAt = -Infinity;
   private stopped = false;
 
-  constructor(private readonly fleet: Fleet) {}
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly afterPoll: () => void = () => undefined,
+  ) {}
 
   /** Polls soon, because a source has seen a change. */
   wake(): void {
@@ -38,9 +41,11 @@ export class PollScheduler {
     if (performance.now() >= this.nextDiscoveryAt) this.discover();
     // Scheduled before the poll as well as after, so that one slow source holds up no other.
     this.scheduleNext();
-    void this.fleet
-      .poll()
-      .then(() => (this.fleet.isBehind() ? this.pollWithin(0) : this.scheduleNext()));
+    void this.fleet.poll().then(() => {
+      if (this.fleet.isBehind()) this.pollWithin(0);
+      else this.scheduleNext();
+      this.afterPoll();
+    });
   }
 
   private discover(): void {

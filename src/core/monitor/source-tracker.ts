@@ -284,7 +284,7 @@ export class SourceTracker {
     );
     const now = this.clock.now();
     const { contextWindows, alarmDays } = this.context.settings();
-    const lostDriverAt = 
+    const lostDriverAt =
       this.driven.has(id) && classified.driver.kind !== 'alive'
         ? now
         : (this.agent(id)?.lostDriverAt ?? 0);
@@ -293,7 +293,14 @@ export class SourceTracker {
       Math.max(observation.changedAt, lostDriverAt, observation.fault?.retryAt ?? 0) || Infinity;
     const lapsesAt = observation.lapses ? datedAt + alarmDays * DAY_MS : Infinity;
     const verdict = judge(classified, confirmation, contextWindows, now, lapsesAt);
-    const agent: Agent = { key, harness, source: location, lostDriverAt, ...classified, ...verdict };
+    const agent: Agent = {
+      key,
+      harness,
+      source: location,
+      lostDriverAt,
+      ...classified,
+      ...verdict,
+    };
     logAlarmChange(this.context.machine.log, this.agent(id), agent);
     this.tracked.set(id, { observation, agent, confirmation });
     if (isDriven(agent)) this.driven.add(id);

@@ -50,7 +50,9 @@ export class StopClassifier {
     if (driver.kind === 'alive') return observation;
     const untilBoot = stop ? this.bootedAt() - stop.at : -1;
     const isBeforeBoot = untilBoot >= 0 && untilBoot <= BEFORE_BOOT_MS;
-    const byReboot = (isBeforeBoot && known?.together) === true || undefined;
+    const byReboot = isBeforeBoot && known?.together;
+    if (byReboot && stop?.current && fault?.cause === 'died')
+      return { ...observation, stop: { ...stop, byReboot } };
     if (!known || !stop?.current || fault?.cause !== 'stopped')
       return confirmed && this.endedByUs(key, observation) ? asStopped(observation) : observation;
     if (stop.by === 'decision')

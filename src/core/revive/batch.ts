@@ -2,17 +2,16 @@
 
 import { once } from 'node:events';
 import type { Outcome } from '../model/outcome';
-import type { Agent, Failure } from '../model/vocabulary';
+import type { Agent } from '../model/vocabulary';
 import { outcomeOf } from '../wording/outcomes';
 import { nameOf } from '../wording/sentences';
 import { whyMessageWontHelp } from './eligibility';
 import type { RevivalRequest } from './plan';
+import { blamesProvider, providerOf } from './providers';
 import { byRecipient } from './relay';
 import type { Progress } from './send';
 
-const AT_ONCE = 3;
-/** The failures that come from one agent's prompt, and say nothing about its provider. */
-const OWN_FAILURES: ReadonlySet<unknown> = new Set<Failure>(['overfull', 'history', 'declined']);
+export const AT_ONCE = 3;
 
 export interface BatchOptions {
   revive(agent: Agent, progress: Progress): Promise<Outcome>;
@@ -33,18 +32,6 @@ export function batchRequest(
   const evenIfItWontHelp = whyMessageWontHelp(agent) !== null;
   const alongWith = agent.relay && batch.map(({ key }) => key);
   return { source, id, text, startedAt, seenEntry, evenIfItWontHelp, alongWith };
-}
-
-/**
- * Names an agent's provider. Few records do, so the model's family stands for it, or else the
- * source.
- */
-function providerOf({ source, context }: Agent): string {
-  return context.model?.split(/[-/]/)[0] ?? source;
-}
-
-function blamesProvider(failure: Outcome['failure']): boolean {
-  return failure !== undefined && !OWN_FAILURES.has(failure);
 }
 
 /** Agents that are reached through one root share one message, and its outcome. */

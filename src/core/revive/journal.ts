@@ -31,6 +31,10 @@ export interface Attempt extends OwnAttempt {
   digest: string | null;
   /** The agent's newest reply beforehand. */
   reply: string | null;
+  /** Its newest entry beforehand. */
+  entry?: string | null;
+  /** Keep Alive made it, and not a person. */
+  unattended?: boolean;
   leftovers: LeftoverProcess[];
   /** Missing if the attempt was cut short before anyone was told what came of it. */
   reason?: Reason;

@@ -14,7 +14,7 @@ import { Journal } from './journal';
  */
 const START_RANGE_MS = [-1500, 5000] as const;
 /** Two readings of one process's start differ by less than this. */
-const SAME_START_MS = 1500;
+export const SAME_START_MS = 1500;
 
 type Located = Process & { folder: string };
 

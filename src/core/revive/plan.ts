@@ -32,6 +32,8 @@ export interface RevivalRequest {
   alongWith?: readonly string[];
   /** It revives subagents of this agent. Core sets this when it readdresses a request. */
   isRelayed?: boolean;
+  /** Keep Alive asks for it, and not a person. */
+  isUnattended?: boolean;
 }
 
 /** What has been sent to the agent before, and by whom. */
@@ -100,7 +102,7 @@ export function whyNotRevive(
 function earlierCopy(
   agent: Agent,
   text: string,
-  { isPlainMessage, isRelayed = false }: RevivalRequest,
+  { isPlainMessage, isRelayed = false, isUnattended }: RevivalRequest,
   { attempts, receipt, queue, now }: PriorMessages,
 ): Reason | null {
   const isStock = isRelayed || (!isPlainMessage && isStockMessage(text));
@@ -116,6 +118,8 @@ function earlierCopy(
   if (queue.some(isCopy)) return 'still-queued';
 
   const newest = messages.at(-1);
+  // A message that was taken and has left no entry may be parked where we cannot see it.
+  if (isUnattended && newest?.entry === agent.newestEntry) return 'may-have-been-sent';
   if (!newest || !isUnfinished(newest)) return null;
   if (newest.reply === agent.newestReply) return 'may-have-been-sent';
   // The model answered and the agent has died again, so the stock message is no repeat.

@@ -43,6 +43,8 @@ export interface RevivalListener {
    * unfinished.
    */
   tell?(outcome: Outcome): void;
+  /** Asked after the last check of the driver. If it says no, the revival is cancelled. */
+  isStillWanted?(): Promise<boolean>;
 }
 
 /**
@@ -112,6 +114,8 @@ class Revival {
     if (!sendClaim) return this.finish({ reason: 'being-revived' });
     const { agent, plan } = await this.decide(await fleet.confirm(request));
     if (typeof plan === 'object') return this.finish(plan);
+    if ((await this.listener.isStillWanted?.()) === false)
+      return this.finish({ reason: 'cancelled' });
     await this.deliver(agent, route, plan);
     sendClaim.release();
     return this.follow(agent);
@@ -205,6 +209,8 @@ class Revival {
       at: machine.clock.now(),
       digest: text === null ? null : digestOf(text),
       reply: agent.newestReply,
+      entry: agent.newestEntry,
+      unattended: this.request.isUnattended,
       leftovers,
       attached: route.attached !== undefined,
     });

@@ -19,3 +19,5 @@ export const COVERS: Record<Cover, string> = {
   source: 'Keep Alive is on for this source.',
   watcher: 'A running foundling watch --revive keeps it alive.',
 };
+
+export const NOTHING_TO_CANCEL = 'No revival is scheduled for it.';
