@@ -51,7 +51,7 @@ export class StopClassifier {
     const untilBoot = stop ? this.bootedAt() - stop.at : -1;
     const isBeforeBoot = untilBoot >= 0 && untilBoot <= BEFORE_BOOT_MS;
     const byReboot = isBeforeBoot && known?.together;
-    if (byReboot && stop?.current && fault?.cause === 'died')
+    if (byReboot && stop?.current && stop.by === 'shutdown')
       return { ...observation, stop: { ...stop, byReboot } };
     if (!known || !stop?.current || fault?.cause !== 'stopped')
       return confirmed && this.endedByUs(key, observation) ? asStopped(observation) : observation;

@@ -5,6 +5,7 @@ import {
   DEFAULT_DAILY_CAP,
   coverOf,
   scopeKey,
+  scopeOf,
   type AgentLookup,
   type Choices,
   type Scope,
@@ -47,6 +48,13 @@ export class StoredChoices {
       const isCovered = coverOf(scope, { ...choicesIn(entries), watched }, lookup) !== null;
       if (on || isCovered || !wasOn) entries.set(key, on ? 'on' : 'off');
     });
+  }
+
+  /** Deletes every choice within the sources that are gone. */
+  async forget(isGone: (source: string) => boolean): Promise<void> {
+    const keys = [...this.read().scopes.keys()].filter((key) => isGone(scopeOf(key).source));
+    if (keys.length > 0)
+      await this.store.update((entries) => keys.map((key) => entries.delete(key)));
   }
 
   async setPaused(paused: boolean): Promise<void> {

@@ -128,9 +128,9 @@ export class Keeper {
     if (on)
       await shared.update((ledger) => {
         for (const [key, sighting] of ledger.sightings) {
-          if (!coverOf(agentScope(sighting), onlyThis, lookup)) continue;
-          if (sighting.gaveUp) upkeep.startAfresh(ledger, key);
-          else delete sighting.cancelled;
+          const isHeld = sighting.gaveUp ?? sighting.cancelled;
+          if (isHeld && coverOf(agentScope(sighting), onlyThis, lookup))
+            upkeep.startAfresh(ledger, key);
         }
       });
     this.review();

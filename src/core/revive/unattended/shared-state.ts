@@ -23,7 +23,6 @@ export class SharedState {
   private others: Watcher[] = [];
   private readonly storedLedger: StoredLedger;
   private readonly dismissals: Dismissals;
-  private readonly startedAt: number | null;
   private token = '';
 
   constructor(
@@ -33,7 +32,6 @@ export class SharedState {
     this.storedChoices = new StoredChoices(machine.env);
     this.storedLedger = new StoredLedger(machine.env);
     this.dismissals = new Dismissals(machine.env);
-    this.startedAt = machine.processes.startTimeOf(process.pid);
   }
 
   get standing(): Standing {
@@ -84,12 +82,16 @@ export class SharedState {
 
   /** Enters this process in the ledger if it is a watcher, and then drops those that have ended. */
   register({ watchers }: Ledger): void {
-    const { watcher, startedAt, sources } = this;
-    const own = watcher && { startedAt, sources, revivesAll: watcher.revivesAll };
-    if (!own || isDeepStrictEqual(watchers.get(String(process.pid)), own)) return;
+    const { machine, watcher, sources } = this;
+    const own = watchers.get(String(process.pid));
+    // Setting the clock moves a start time, so the entry is checked as others would check it.
+    const isCurrent =
+      own && isDeepStrictEqual(own.sources, sources) && this.isAlive(process.pid, own);
+    if (!watcher || isCurrent) return;
     for (const [pid, other] of watchers)
       if (!this.isAlive(Number(pid), other)) watchers.delete(pid);
-    watchers.set(String(process.pid), own);
+    const startedAt = machine.processes.startTimeOf(process.pid);
+    watchers.set(String(process.pid), { startedAt, sources, revivesAll: watcher.revivesAll });
   }
 
   private get isOn(): boolean {
