@@ -1,6 +1,7 @@
 /** One process's view of what every window and watcher shares: choices, dismissals and the ledger. */
 
 import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import { changeTokenOfPaths } from '../../../system/files';
 import type { Machine } from '../../../system/machine';
 import { isRunning } from '../../../system/processes';
@@ -24,6 +25,8 @@ export class SharedState {
   private readonly storedLedger: StoredLedger;
   private readonly dismissals: Dismissals;
   private token = '';
+  /** Spares this process's own updates from polling for each other's lock. */
+  private readonly oneAtATime = pLimit(1);
 
   constructor(
     private readonly machine: Machine,
@@ -75,7 +78,7 @@ export class SharedState {
   /** Changes the ledger as it is now, while no other process can. */
   async update<T>(change: (ledger: Ledger) => T): Promise<T> {
     if (this.watcher?.dryRun) return change(this.ledger);
-    const result = await this.storedLedger.update(change);
+    const result = await this.oneAtATime(() => this.storedLedger.update(change));
     this.reload();
     return result;
   }
