@@ -87,7 +87,7 @@ export class FleetClient {
       {
         ...this.prompts,
         update: (update) => this.mirror.apply(update),
-        updateKeepAlive: (state) => this.mirror.applyKeepAlive(state),
+        updateKeepAlive: (state, withUpdate) => this.mirror.applyKeepAlive(state, withUpdate),
         writeLog: (level, line) => this.log[level](line),
         progress: (revivalId, interim) => this.progressListeners.get(revivalId)?.(interim),
       },

@@ -45,7 +45,7 @@ const fleet = new Fleet(harnesses, machine, new Journal(machine.env, machine.log
 const keeper: Keeper = new Keeper(
   fleet,
   initial.watcher,
-  (state) => void updateQueue(() => editor.updateKeepAlive(state)),
+  (state, withUpdate) => void updateQueue(() => editor.updateKeepAlive(state, withUpdate)),
 );
 const scheduler: PollScheduler = new PollScheduler(fleet, () => void keeper.tick());
 

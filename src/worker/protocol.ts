@@ -56,7 +56,7 @@ export interface Prompts {
 
 export interface EditorCalls extends Prompts {
   update(update: FleetUpdate): void;
-  updateKeepAlive(state: KeepAliveState): void;
+  updateKeepAlive(state: KeepAliveState, withUpdate: boolean): void;
   writeLog(level: LogLevel, line: string): void;
   progress(revivalId: number, interim: Outcome): void;
 }

@@ -60,7 +60,9 @@ export class Night {
   work(id: string, facts: Partial<Observation> = {}) {
     const [newestEntry, newestRun] = [`entry ${++this.serial}`, `run ${this.serial}`];
     const turn = { driver: DRIVEN, endedCleanly: false, debt: { shape: 'mail' } } as const;
-    this.put(id, { ...turn, fault: null, stop: null, newestEntry, newestRun, ...facts });
+    const earlier = this.agents.get(id)?.stop;
+    const stop = earlier ? { ...earlier, current: false } : null;
+    this.put(id, { ...turn, fault: null, stop, newestEntry, newestRun, ...facts });
   }
 
   answer(id: string) {
@@ -119,7 +121,10 @@ export class Night {
     const end = clock.elapsed() + milliseconds;
     while (clock.elapsed() < end) {
       const now = clock.elapsed();
-      const waits = [...this.timers.map(({ at }) => at - now), ...this.monitors.map((one) => one.calmFor())];
+      const waits = [
+        ...this.timers.map(({ at }) => at - now),
+        ...this.monitors.map((one) => one.calmFor()),
+      ];
       clock.time += Math.min(end - now, Math.max(SECOND, Math.min(20 * MINUTE, ...waits)));
       const due = this.timers.filter(({ at }) => at <= clock.elapsed());
       this.timers = this.timers.filter((timer) => !due.includes(timer));
@@ -184,8 +189,8 @@ export class Monitor {
       },
       wake: () => undefined,
     });
-    this.keeper = new Keeper(this.fleet, settings.watcher, (state) =>
-      this.mirror.applyKeepAlive(state),
+    this.keeper = new Keeper(this.fleet, settings.watcher, (state, withUpdate) =>
+      this.mirror.applyKeepAlive(state, withUpdate),
     );
   }
 
@@ -231,7 +236,9 @@ export class Monitor {
     const { directory } = this.journal;
     return (existsSync(directory) ? readdirSync(directory) : [])
       .filter((name) => name.endsWith('.claim'))
-      .flatMap((name) => readdirSync(join(directory, name)).map((owner) => join(directory, name, owner)));
+      .flatMap((name) =>
+        readdirSync(join(directory, name)).map((owner) => join(directory, name, owner)),
+      );
   }
 
   private async reach(step: (typeof STEPS)[number]) {

@@ -24,6 +24,7 @@ export class FleetMirror {
   private readonly all = new Map<string, Agent>();
   /** Hidden agents, while they are not on show. */
   private readonly hidden = new Map<string, Agent>();
+  private nextKeepAlive = this.keepAlive;
   private showsHidden = false;
   private isDismissed: (agent: Agent) => boolean = () => false;
   /** By source. */
@@ -49,6 +50,7 @@ export class FleetMirror {
     const endsPieces = this.receiving && !more;
     this.receiving = more;
     this.sources = sources;
+    this.takeKeepAlive();
     for (const key of removed) this.remove(key);
     for (const agent of changed) {
       this.put(agent);
@@ -84,14 +86,11 @@ export class FleetMirror {
     if (changedKeys.length > 0) this.notify();
   }
 
-  /** Takes in Keep Alive's state. A decision arrives before the alarm that it is about. */
-  applyKeepAlive(state: KeepAliveState): void {
-    const before = this.keepAlive.decisions;
-    this.keepAlive = state;
-    for (const key of new Set([...before.keys(), ...state.decisions.keys()])) {
-      const agent = this.all.get(key);
-      if (agent && !isDeepStrictEqual(agent.decision, state.decisions.get(key))) this.put(agent);
-    }
+  /** Takes in Keep Alive's state, now or with the next update, so that an alarm and its decision come and go together. */
+  applyKeepAlive(state: KeepAliveState, withUpdate = false): void {
+    this.nextKeepAlive = state;
+    if (withUpdate) return;
+    this.takeKeepAlive();
     this.notify();
   }
 
@@ -127,6 +126,17 @@ export class FleetMirror {
 
   family({ id, source }: AgentRef): Family | undefined {
     return this.indexes.get(source)?.family(id);
+  }
+
+  private takeKeepAlive(): void {
+    const state = this.nextKeepAlive;
+    if (state === this.keepAlive) return;
+    const before = this.keepAlive.decisions;
+    this.keepAlive = state;
+    for (const key of new Set([...before.keys(), ...state.decisions.keys()])) {
+      const agent = this.all.get(key);
+      if (agent && !isDeepStrictEqual(agent.decision, state.decisions.get(key))) this.put(agent);
+    }
   }
 
   private put(reported: Agent): void {

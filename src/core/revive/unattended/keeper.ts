@@ -35,6 +35,9 @@ import * as upkeep from './upkeep';
 /** How often the policy is asked again when nothing is known to have changed, by what it last said. */
 const REVIEW_MS = { awaitingAnEvent: 2000, otherwise: LEASE_MS / 3 };
 
+/** `withUpdate` says that the state goes with the fleet update that is being taken in. */
+type Publish = (state: KeepAliveState, withUpdate: boolean) => void;
+
 export class Keeper {
   private state = KEEP_ALIVE_OFF;
   private readonly shared: SharedState;
@@ -55,7 +58,7 @@ export class Keeper {
   constructor(
     private readonly fleet: Fleet,
     private readonly watcher: WatcherSettings | null = null,
-    private readonly publish: (state: KeepAliveState) => void = () => undefined,
+    private readonly publish: Publish = () => undefined,
   ) {
     const { machine } = fleet;
     this.shared = new SharedState(machine, watcher);
@@ -72,7 +75,7 @@ export class Keeper {
     const unread = open.flatMap(({ location, reading }) => (reading ? location : []));
     const isSame = isDeepStrictEqual([sources, unread], [shared.sources, this.unreadSources]);
     [shared.sources, this.unreadSources] = [sources, unread];
-    if (this.docket.follow(update) || !isSame) this.review();
+    if (this.docket.follow(update) || !isSame) this.review(true);
     for (const agent of update.changed) {
       if (!shared.ledger.sightings.has(agent.key)) continue;
       if (hasCompletedTurn(agent)) this.completed.add(agent.key);
@@ -88,6 +91,7 @@ export class Keeper {
     this.isActing = true;
     try {
       await this.act();
+      void this.lookIntoCases();
       this.writeProblem = null;
     } catch (error) {
       this.writeProblem = errorMessage(error);
@@ -105,7 +109,8 @@ export class Keeper {
     const { fleet } = this;
     const dry = new Keeper(fleet, { revivesAll: false, dryRun: true });
     dry.follow({ changed: fleet.agents(), removed: [], sources: fleet.sources() });
-    await dry.tick();
+    // The review below reports a file that cannot be read.
+    await dry.act().catch(() => undefined);
     await dry.lookIntoCases();
     dry.review();
     return dry.state;
@@ -179,7 +184,7 @@ export class Keeper {
   }
 
   /** Asks the policy, and publishes the result if it differs. It changes nothing. */
-  private review(): void {
+  private review(withUpdate = false): void {
     const { shared } = this;
     let problem = this.writeProblem;
     let decisions = new Map<string, Decision>();
@@ -199,7 +204,7 @@ export class Keeper {
     const deeds = [...shared.ledger.tries.values()].flatMap(deedOf);
     const state = { scopes, paused, dailyCap, watched, decisions, deeds, problem };
     this.hasNews = true;
-    if (!isDeepStrictEqual(state, this.state)) this.publish((this.state = state));
+    if (!isDeepStrictEqual(state, this.state)) this.publish((this.state = state), withUpdate);
   }
 
   /** Brings the ledger up to date, and starts the tries that are due. */
@@ -212,7 +217,6 @@ export class Keeper {
     const begun = shared.wouldChange(advance) ? await shared.update(advance) : [];
     for (const key of completed) this.completed.delete(key);
     for (const [one, group] of begun) void this.attempt(one, group);
-    void this.lookIntoCases();
   }
 
   /** Returns the tries that it has entered in the ledger, which this process must now make. */

@@ -137,17 +137,20 @@ test('a message that was taken and has left no trace is not sent again', async (
   expect(window.decision('birch')).toMatchObject({ kind: 'gave-up', reason: 'withheld' });
 });
 
-test.each(['usage-limit', 'rate-limit'] as const)('a %s is never tried before its time', async (failure) => {
-  const night = new Night();
-  night.clock.time = new Date(2026, 9, 1, 1).getTime();
-  const window = await night.keepAlive();
-  const resetAt = night.clock.now() + 2 * HOUR;
-  night.fail('birch', failure, resetAt);
-  await night.pass(MINUTE);
-  expect(labelOf(night, window)).toBe('resumes at 03:00');
-  await night.pass(3 * HOUR);
-  expect(night.sentTo('birch', resetAt)).toEqual([expect.toSatisfy((at) => at > 0 && at < 10)]);
-});
+test.each(['usage-limit', 'rate-limit'] as const)(
+  'a %s is never tried before its time',
+  async (failure) => {
+    const night = new Night();
+    night.clock.time = new Date(2026, 9, 1, 1).getTime();
+    const window = await night.keepAlive();
+    const resetAt = night.clock.now() + 2 * HOUR;
+    night.fail('birch', failure, resetAt);
+    await night.pass(MINUTE);
+    expect(labelOf(night, window)).toBe('resumes at 03:00');
+    await night.pass(3 * HOUR);
+    expect(night.sentTo('birch', resetAt)).toEqual([expect.toSatisfy((at) => at > 0 && at < 10)]);
+  },
+);
 
 test('a wait goes on through a restart, and through sleep', async () => {
   const { night, window } = await crashLoop();
@@ -166,6 +169,7 @@ test('setting the clock back neither stretches a wait nor forgets a try', async 
   const { night, window } = await crashLoop();
   await night.pass(2 * MINUTE);
   night.clock.jump(-48 * HOUR);
+  await night.pass(SECOND);
   await night.pass(4 * MINUTE);
   expect(night.messages).toHaveLength(2);
   await night.pass(4 * MINUTE);
@@ -257,7 +261,10 @@ test('the daily cap is 100 and can be changed, and an agent past it is told of a
   await night.pass(23 * HOUR);
   expect(night.messages).toHaveLength(4);
   const [left] = window.mirror.alarming.values();
-  expect([left.decision, shouldBeTold(left)]).toEqual([{ kind: 'skip', reason: 'daily-cap' }, true]);
+  expect([left.decision, shouldBeTold(left)]).toEqual([
+    { kind: 'skip', reason: 'daily-cap' },
+    true,
+  ]);
   await night.pass(2 * HOUR);
   expect(night.messages).toHaveLength(5);
 });

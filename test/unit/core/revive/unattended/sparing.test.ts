@@ -22,7 +22,11 @@ const childOf = (root: string, reference: string) => ({ parent: root, relay: { r
 
 test.each<[string, Facts, string]>([
   ['a death', {}, STOCK_MESSAGES.died],
-  ['an unreported child', { debt: null, fault: { cause: 'unreported' } }, STOCK_MESSAGES.unreported],
+  [
+    'an unreported child',
+    { debt: null, fault: { cause: 'unreported' } },
+    STOCK_MESSAGES.unreported,
+  ],
   ['an inbox orphan', inbox(false), STOCK_MESSAGES.inbox],
   ['a rate limit', failed('rate-limit'), STOCK_MESSAGES.failed],
   ['an outage', failed('outage'), STOCK_MESSAGES.failed],
@@ -52,9 +56,19 @@ test.each<[string, string, Facts]>([
   ['an unreachable one', 'needs-mending', { unreachable: { remedy: 'Fork it.' } }],
   ["a stopped child's result", 'stopped-child', inbox(true)],
   ['a usage limit with no reset', 'no-reset-time', failed('usage-limit')],
-  ...['budget', 'refused', 'truncated', 'unreadable', 'unreleased', 'uninterpreted', 'conflict'].map(
-    (cause): [string, string, Facts] => [cause, 'needs-mending', { fault: { cause } } as Facts],
-  ),
+  ...[
+    'budget',
+    'refused',
+    'truncated',
+    'unreadable',
+    'unreleased',
+    'uninterpreted',
+    'conflict',
+  ].map((cause): [string, string, Facts] => [
+    cause,
+    'needs-mending',
+    { fault: { cause } } as Facts,
+  ]),
   ...['credit', 'overfull', 'history', 'model', 'declined'].map(
     (failure): [string, string, Facts] => [failure, 'needs-mending', failed(failure)],
   ),
@@ -154,21 +168,24 @@ test.each([
   ['signal', ['a'], MINUTE, 0],
   ['signal', ['a', 'b'], -HOUR, 0],
   ['shutdown', ['a'], -HOUR, 0],
-] as const)('a stop by %s of %j, with boot %d ms later, revives %d', async (by, ids, untilBoot, count) => {
-  const night = new Night();
-  const at = night.clock.now() - 2 * MINUTE;
-  night.world.bootedAt = at + untilBoot;
-  const fault = by === 'signal' ? ({ cause: 'stopped' } as const) : null;
-  for (const id of ids) night.kill(id, { fault, stop: { at, by, current: true } });
-  const window = await night.keepAlive();
-  await night.pass(MINUTE);
-  expect(night.messages).toHaveLength(count);
-  if (count > 0) return;
-  expect(window.decision('a')).toEqual(skipped('maybe-stopped'));
-  await window.keeper.keepAlive(night.scope('a'), true);
-  await night.pass(MINUTE);
-  expect(night.messages).toMatchObject([{ id: 'a' }]);
-});
+] as const)(
+  'a stop by %s of %j, with boot %d ms later, revives %d',
+  async (by, ids, untilBoot, count) => {
+    const night = new Night();
+    const at = night.clock.now() - 2 * MINUTE;
+    night.world.bootedAt = at + untilBoot;
+    const fault = by === 'signal' ? ({ cause: 'stopped' } as const) : null;
+    for (const id of ids) night.kill(id, { fault, stop: { at, by, current: true } });
+    const window = await night.keepAlive();
+    await night.pass(MINUTE);
+    expect(night.messages).toHaveLength(count);
+    if (count > 0) return;
+    expect(window.decision('a')).toEqual(skipped('maybe-stopped'));
+    await window.keeper.keepAlive(night.scope('a'), true);
+    await night.pass(MINUTE);
+    expect(night.messages).toMatchObject([{ id: 'a' }]);
+  },
+);
 
 const CONSENT = { consent: { question: 'Bypass?', detail: '', verb: 'Yes' } };
 const noProgram = () => {
