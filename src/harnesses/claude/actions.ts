@@ -16,10 +16,10 @@ import { isRunning } from '../../system/processes';
 import type { SessionFold } from './fold';
 import { jobIdOf } from './jobs';
 import { partsOfFlag } from './launch-flags';
+import type { Parts } from './parts';
 import { Pins } from './pins';
 import { Program } from './program';
 import type { Holder } from './registry';
-import type { Parts } from './sender';
 import type { Windows } from './windows';
 
 const STOP_TIMEOUT_MS = 20_000;

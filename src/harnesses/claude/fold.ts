@@ -27,6 +27,12 @@ export class SessionFold implements Fold {
   version: string | null = null;
   /** A background job wrote its newest entry. */
   inBackground = false;
+  /** Its first row that has an id. A fork's is a copy of one of its origin's. */
+  firstRow: { uuid: string; at: number } | null = null;
+  /** The time of its newest entry. */
+  enteredAt = 0;
+  /** A process has made an orderly exit since that entry. */
+  hasExited = false;
   newestEntry: string | null = null;
   newestReply: string | null = null;
   model: string | null = null;
@@ -42,6 +48,7 @@ export class SessionFold implements Fold {
   take(row: JsonObject): void {
     const at = (this.changedAt = timeOf(row) ?? this.changedAt);
     this.cwd ??= asString(row.cwd);
+    if (typeof row.uuid === 'string') this.firstRow ??= { uuid: row.uuid, at };
     const kind = kindOf(row);
     if (kind === null) this.takeOther(row, at);
     else this.takeEntry(row, kind, at);
@@ -58,6 +65,8 @@ export class SessionFold implements Fold {
       this.tokens = tokensOf(row).prompt;
     }
     this.newestEntry = asString(row.uuid) ?? `${kind}@${at}`;
+    this.enteredAt = at;
+    this.hasExited = false;
     this.version = asString(row.version);
     this.inBackground = row.sessionKind === 'bg';
     this.turn.takeEntry(row, kind, at);
@@ -66,6 +75,7 @@ export class SessionFold implements Fold {
   private takeOther(row: JsonObject, at: number): void {
     if (row.type === 'custom-title') this.customTitle = titleOf(row.customTitle);
     if (row.type === 'ai-title') this.aiTitle = titleOf(row.aiTitle);
+    if (row.type === 'cost-state') this.hasExited = true;
     if (row.type === 'relocated') this.relocatedTo = asString(row.relocatedCwd);
     if (asObject(row.commandRun).command === 'clear') this.clearedAt ??= at;
     // The size that a compaction records leaves out the system prompt and the tools.

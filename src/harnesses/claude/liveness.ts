@@ -14,6 +14,7 @@ import { changedKeys } from '../kit/maps';
 import type { SessionFold } from './fold';
 import { Handovers } from './handovers';
 import { Jobs } from './jobs';
+import { Kills } from './kills';
 import type { LaunchFlags } from './launch-flags';
 import { partsOf } from './layout';
 import { Registry, type Holder } from './registry';
@@ -32,6 +33,7 @@ interface Snapshot {
 export class ClaudeLiveness implements Liveness {
   readonly registry: Registry;
   readonly handovers: Handovers;
+  readonly kills: Kills;
   steadySince: number | undefined;
   private readonly jobs: Jobs;
   /** The sessions and subagents that would alarm with no driver. Only they need more than the registry. */
@@ -51,6 +53,7 @@ export class ClaudeLiveness implements Liveness {
   ) {
     this.registry = new Registry(join(home, 'sessions'), machine.processes);
     this.handovers = new Handovers(catalogue, this.registry);
+    this.kills = new Kills(home, machine);
     this.jobs = new Jobs(home, machine.processes);
     this.reported = this.snapshot();
   }
@@ -90,7 +93,10 @@ export class ClaudeLiveness implements Liveness {
       const thorough = confirm.length > 0;
       const { holds } = this.registry;
       await this.registry.refresh(thorough);
-      if (this.registry.holds !== holds) this.steadySince = this.machine.clock.elapsed();
+      if (this.registry.holds !== holds) {
+        this.steadySince = this.machine.clock.elapsed();
+        await this.kills.note(this.registry, holds);
+      }
       const roots = [...this.owed, ...confirm].flatMap(
         (id) => this.catalogue.get(partsOf(id).root)?.fold ?? [],
       );

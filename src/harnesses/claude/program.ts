@@ -6,6 +6,7 @@ import { plain } from '../../core/wording/text';
 import { realPath } from '../../system/files';
 import { homeOf, type Environment } from '../../system/paths';
 import { run, type ProgramResult } from '../../system/programs';
+import { Probe } from '../kit/probes';
 import { refuseFailedRun, requireProgram, userBins } from '../kit/programs';
 import { lastWords } from '../kit/quote';
 import { jobIdOf } from './jobs';
@@ -15,6 +16,7 @@ const TIMEOUT_MS = 60_000;
 /** What Claude Code gives its own tools. A program that inherits these takes itself for part of that session. */
 const SESSION_VARIABLE =
   /^(CLAUDECODE|CLAUDE_PID|CLAUDE_EFFORT|CLAUDE_JOB_DIR|CLAUDE_CODE_(ENTRYPOINT|(CHILD|SESSION|MESSAGING|STARTER)_\w+))$/;
+const helps = new Probe<string>();
 
 /** Returns the folders that are searched for it besides PATH. */
 export function installFolders({ env }: Launch): string[] {
@@ -37,6 +39,10 @@ export class Program {
     const result = await this.run(args, cwd, input);
     if (result.code !== 0) throw new Refusal(`claude ${args[0] ?? ''} failed: ${wordsOf(result)}`);
     return result.stdout;
+  }
+
+  help(): Promise<string> {
+    return helps.of(this.path, () => this.output(['--help']));
   }
 
   /** Resumes a session as a job. Returns why none was started, as in a folder that was never trusted, or else null. */

@@ -75,6 +75,14 @@ export class Registry {
     return Math.max(0, ...entries.map(({ file }) => asCount(file.value.startedAt) ?? 0));
   }
 
+  /** The entries that killed processes have left, with the session that each had and when it started. */
+  staleEntries(): { id: string; startedAt: number }[] {
+    return [...this.entries.values()].flatMap(({ proof, file: { value } }) => {
+      const id = proof === 'dead' && hasSession(value) ? asString(value.sessionId) : null;
+      return id === null ? [] : [{ id, startedAt: asCount(value.startedAt) ?? 0 }];
+    });
+  }
+
   /** Lists the folder again if it has changed, and returns whether it did so. */
   private list(): boolean {
     const token = changeTokenOfPaths([this.folder]);
@@ -124,7 +132,7 @@ export class Registry {
     this.doubt = this.whyUnlisted;
     for (const { pid, file, proof } of this.entries.values()) {
       const { value, path } = file;
-      if (proof === 'dead' || value.spare === true || value.parkedJobId) continue;
+      if (proof === 'dead' || !hasSession(value)) continue;
       const id = asString(value.sessionId);
       if (id === null) {
         this.doubt ??= `${basename(path)} in its list of processes cannot be read`;
@@ -137,6 +145,11 @@ export class Registry {
     }
     this.holds = holds;
   }
+}
+
+/** A spare has yet to be given a session, and a parked process has handed its own on. */
+function hasSession({ spare, parkedJobId }: JsonObject): boolean {
+  return spare !== true && !parkedJobId;
 }
 
 function doubtOf(proof: Proof, path: string): string {

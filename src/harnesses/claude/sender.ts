@@ -3,6 +3,7 @@
 import { connect } from 'node:net';
 import { isAbsolute, join } from 'node:path';
 import { finished } from 'node:stream/promises';
+import type { Caution } from '../../core/model/decision';
 import {
   Refusal,
   type Launch,
@@ -14,14 +15,11 @@ import { oneLine } from '../../core/wording/text';
 import { pollUntil } from '../../system/clock';
 import { errorMessage, systemReason } from '../../system/errors';
 import { ifReadable, isOwnSocket } from '../../system/files';
-import type { Machine } from '../../system/machine';
 import { stateDirectory } from '../../system/paths';
-import type { Catalogue } from '../kit/catalogue';
 import { startWatched, type WatchedRun } from '../kit/programs';
+import { areFlagsKnown, cautionsAbout } from './cautions';
 import type { SessionFold } from './fold';
-import { savedJobOf } from './jobs';
-import type { LaunchFlags } from './launch-flags';
-import type { ClaudeLiveness } from './liveness';
+import type { Parts } from './parts';
 import { Pins, type Routes } from './pins';
 import { Program } from './program';
 import type { Holder } from './registry';
@@ -33,15 +31,6 @@ const FLAGS_LOST =
   'Foundling did not see how it was started, so launch flags such as --disallowedTools are lost. Its permission mode is kept.';
 const AS_A_PEER =
   'It is open in Claude Code, which takes this as a message from another session, without your authority.';
-
-/** The parts of one source that its sender and its actions share. */
-export interface Parts {
-  home: string;
-  machine: Machine;
-  catalogue: Catalogue<SessionFold>;
-  liveness: ClaudeLiveness;
-  launchFlags: LaunchFlags;
-}
 
 /** How to resume a session that no process has. */
 interface Resume extends Routes {
@@ -61,11 +50,14 @@ export class ClaudeSender implements Sender {
   }
 
   warningFor(id: string): string | null {
-    const { home, catalogue, liveness, launchFlags } = this.parts;
-    if (liveness.holdersOf(id).length > 0) return AS_A_PEER;
-    if (catalogue.get(id)?.fold.inBackground && savedJobOf(home, id)) return null;
-    const seen = ifReadable(() => launchFlags.recall(id));
-    return seen && seen.startedAt >= liveness.registry.lastStartOf(id) ? null : FLAGS_LOST;
+    if (this.parts.liveness.holdersOf(id).length > 0) return AS_A_PEER;
+    return areFlagsKnown(id, this.parts) ? null : FLAGS_LOST;
+  }
+
+  cautionsFor(id: string): Promise<Caution[]> {
+    return Promise.resolve().then(() =>
+      cautionsAbout(this.parts.catalogue.require(id), this.parts),
+    );
   }
 
   /** Returns none once the process has gone, since a resume does not deliver them. */
@@ -84,7 +76,7 @@ export class ClaudeSender implements Sender {
     const holder = await liveness.soleHolderOf(fold);
     if (holder) return socketOf(holder);
     const [program, pins] = [new Program(home, launch), new Pins(fold, home, launchFlags)];
-    return { program, pins, ...pins.routes(await program.output(['--help'])) };
+    return { program, pins, ...pins.routes(await program.help()) };
   }
 
   private async send(id: string, launch: Launch, typed: string, mayBypass: boolean): Promise<void> {

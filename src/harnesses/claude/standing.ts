@@ -101,7 +101,7 @@ function inboxOf({ queue, endedCleanly, continuedIn }: Turn): Debt | null {
 }
 
 /** Returns what ended a turn, where its newest entry says so. */
-function endingOf({ error, last, continuedIn }: Turn): Fault | null {
+export function endingOf({ error, last, continuedIn }: Turn): Fault | null {
   if (continuedIn !== null) return null;
   if (error) return faultOfError(error);
   return last === 'interrupt' ? STOPPED : null;

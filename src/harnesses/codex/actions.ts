@@ -65,7 +65,7 @@ export class CodexActions implements ActionRunner {
 
   /** A subagent that takes no input is opened through its root. */
   private terminalFor(asked: Thread, launch: Launch): TerminalCommand {
-    const { path, catalogue, bases } = this.home;
+    const { path, catalogue, bases, widenedTurns } = this.home;
     const thread = catalogue.require(reachOf(asked, catalogue).relay?.root ?? asked.id);
     const { header } = thread.fold;
     const command = (options: string[], cwd?: string | null): TerminalCommand => ({
@@ -76,7 +76,9 @@ export class CodexActions implements ActionRunner {
     });
     let pins: Pins;
     try {
-      pins = pinsOf(settingsOf(thread, bases), header?.provider ?? null);
+      const settings = settingsOf(thread, bases);
+      widenedTurns.refuse(settings.turn);
+      pins = pinsOf(settings, header?.provider ?? null);
     } catch (error) {
       const consent = {
         question: 'Open it with the permissions that Codex chooses?',

@@ -10,6 +10,7 @@ import {
   isObject,
   type JsonObject,
 } from '../../system/json';
+import type { Fork } from '../kit/cautions';
 import type { Fold } from '../kit/format';
 import { abridgeError } from '../kit/provider-errors/classify';
 import { NO_READING, nextReading, type Reading } from './meter';
@@ -22,6 +23,8 @@ export interface Header {
   cwd: string | null;
   version: string | null;
   provider: string | null;
+  /** The terminal UI began the thread. */
+  isOfTerminal: boolean;
   /** Set for a subagent. Its rollout may begin with a copy of its parent's, up to `firstOrdinal`. */
   subagent: {
     root: string | null;
@@ -70,6 +73,7 @@ export interface Turn {
 export class ThreadFold implements Fold {
   header: Header | null = null;
   parentId: string | null = null;
+  fork: Fork | null = null;
   /** Its first prompt, which is empty if that has no words. */
   goal: string | null = null;
   changedAt = 0;
@@ -112,6 +116,9 @@ export class ThreadFold implements Fold {
     if (kind === 'session_meta' && !this.header) {
       this.parentId = asString(payload.parent_thread_id ?? spawnOf(payload).parent_thread_id);
       this.header = headerOf(payload);
+      // A subagent that begins with its parent's history names it in the same way.
+      const origin = this.header.subagent ? null : asString(payload.forked_from_id);
+      if (origin !== null) this.fork = { origin, at: time };
     }
     if (this.isInherited(row)) {
       this.mayBeMidTurn = false;
@@ -213,6 +220,7 @@ function headerOf(payload: JsonObject): Header {
     cwd: asString(payload.cwd),
     version: asString(payload.cli_version),
     provider: asString(payload.model_provider),
+    isOfTerminal: payload.originator === 'codex-tui' || payload.source === 'cli',
     subagent: isSubagent
       ? {
           root: asString(payload.session_id),

@@ -4,6 +4,7 @@ import type { Bases } from './bases';
 import type { Daemon } from './daemon';
 import type { ThreadFold } from './fold';
 import type { CodexLiveness } from './liveness';
+import type { WidenedTurns } from './widened-turns';
 
 /** What is known of one open `CODEX_HOME`. */
 export interface Home {
@@ -13,4 +14,5 @@ export interface Home {
   bases: Bases;
   daemon: Daemon;
   liveness: CodexLiveness;
+  widenedTurns: WidenedTurns;
 }

@@ -20,6 +20,7 @@ import { CodexLiveness } from './liveness';
 import { observe } from './observe';
 import { CodexSender } from './sender';
 import { UsageHistory, detailsOf, entriesOf } from './transcript';
+import { WidenedTurns } from './widened-turns';
 
 export class Codex implements LocalHarness {
   readonly name = 'codex';
@@ -62,7 +63,8 @@ export class Codex implements LocalHarness {
     const titles = new SideFile(join(path, TITLES), titlesIn, log);
     const daemon = new Daemon(path);
     const liveness = new CodexLiveness(path, machine, catalogue, daemon);
-    const home: Home = { path, machine, catalogue, daemon, liveness, bases: new Bases(catalogue) };
+    const [bases, widenedTurns] = [new Bases(catalogue), new WidenedTurns(machine)];
+    const home: Home = { path, machine, catalogue, daemon, liveness, bases, widenedTurns };
     return createSource({
       label: path === realPath(defaultHome(env)) ? 'Codex' : basename(path),
       catalogue,

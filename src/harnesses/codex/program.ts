@@ -52,6 +52,7 @@ export class Program {
     const wider = settings && widening(pins.turn, settings);
     if (wider) {
       child.kill('SIGINT');
+      await this.home.widenedTurns.add(settings, wider);
       throw new Refusal(
         `Codex resumed it with ${wider}, which its earlier turn did not have, so it was interrupted. Check Codex's config before you go on.`,
         { queued: 'unknown' },

@@ -1,19 +1,21 @@
 /** Chooses how a message reaches a thread, so that it never gets a second writer or wider permissions. */
 
 import type { Consent } from '../../core/model/actions';
+import type { Caution } from '../../core/model/decision';
 import { Refusal, type Launch, type Route, type Sender } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import { ifReadable } from '../../system/files';
 import { asObject } from '../../system/json';
 import { requireFolder } from '../kit/programs';
+import { cautionsAbout } from './cautions';
 import type { Thread } from './format';
 import { holdersNow, kindOfHolder, type Holder, type Holders } from './holders';
 import type { Home } from './home';
 import { consentFor, pinsOf, requireUnchanged } from './pins';
 import { Program } from './program';
 import { reachOf } from './reach';
-import { settingsOf } from './settings';
+import { settingsOf, type RecordedSettings } from './settings';
 
 interface Channel {
   consent: Consent | undefined;
@@ -51,8 +53,12 @@ export class CodexSender implements Sender {
       : null;
   }
 
+  cautionsFor(id: string): Promise<Caution[]> {
+    return Promise.resolve().then(() => cautionsAbout(this.home.catalogue.require(id), this.home));
+  }
+
   private async findChannel(thread: Thread, holders: Holders, launch: Launch): Promise<Channel> {
-    const { catalogue, liveness, bases } = this.home;
+    const { catalogue, liveness, bases, widenedTurns } = this.home;
     const { id, fold, problem } = thread;
     if (problem) throw new Refusal(`${problem.text}.`);
     const { relay, unreachable } = reachOf(thread, catalogue);
@@ -63,20 +69,27 @@ export class CodexSender implements Sender {
       throw new Refusal(
         `Process ${unlocked.pid} has its rollout open for writing, as an old release of Codex does. Send the message from there.`,
       );
+    const settings = settingsOf(thread, bases);
+    widenedTurns.refuse(settings.turn);
     const [holder] = holders.of(id);
-    if (holder) return this.channelOfHost(thread, holder, launch);
+    if (holder) return this.channelOfHost(thread, settings, holder, launch);
 
     const why = liveness.whyUnknown(thread, holders);
     if (why !== null)
       throw new Refusal(`Another process may have this thread: ${why}.`, { terminal: true });
     const program = new Program(this.home, launch);
-    const pins = pinsOf(settingsOf(thread, bases), fold.header?.provider ?? null);
+    const pins = pinsOf(settings, fold.header?.provider ?? null);
     requireFolder(pins.cwd);
     return { consent: consentFor(pins.turn), send: (text) => program.resume(thread, pins, text) };
   }
 
-  private async channelOfHost(thread: Thread, holder: Holder, launch: Launch): Promise<Channel> {
-    const { liveness, bases, daemon } = this.home;
+  private async channelOfHost(
+    thread: Thread,
+    settings: RecordedSettings,
+    holder: Holder,
+    launch: Launch,
+  ): Promise<Channel> {
+    const { liveness, daemon } = this.home;
     const { id, fold } = thread;
     const kind = kindOfHolder(holder);
     if (kind === 'exec')
@@ -84,7 +97,6 @@ export class CodexSender implements Sender {
         `codex exec (process ${holder.pid}) has this thread, and takes no messages. Wait until it ends.`,
       );
     const idle = liveness.driverOf(thread).kind !== 'alive';
-    const settings = settingsOf(thread, bases);
     requireUnchanged(settings);
     const consent = idle ? consentFor(settings.turn) : undefined;
     const statuses = await daemon.statuses([id], true).catch((error: unknown) => {

@@ -1,6 +1,7 @@
 import type { Call, Stop } from '../../core/model/vocabulary';
 import { oneLine, summariseInput } from '../../core/wording/text';
 import { asArray, asCount, asObject, asString, type JsonObject } from '../../system/json';
+import type { Fork } from '../kit/cautions';
 import type { Fold } from '../kit/format';
 import { abridgeError } from '../kit/provider-errors/classify';
 import { Delegations } from './delegations';
@@ -106,6 +107,13 @@ export class SessionFold implements Fold {
 
   get parentId(): string | null {
     return this.header?.subagent ? this.header.origin : null;
+  }
+
+  get fork(): Fork | null {
+    const { header } = this;
+    return header?.origin && !header.subagent
+      ? { origin: header.origin, at: header.createdAt }
+      : null;
   }
 
   /** It is a subagent that takes no message after its first. */

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import type { Caution } from '../../core/model/decision';
 import {
   Refusal,
   type Launch,
@@ -15,6 +16,7 @@ import { errorMessage } from '../../system/errors';
 import type { Machine } from '../../system/machine';
 import { stateDirectory } from '../../system/paths';
 import type { Catalogue } from '../kit/catalogue';
+import { isForkedSince } from '../kit/cautions';
 import { acpWarnings, promptOverAcp, requireResumable } from './acp';
 import { chooseHost, unknownLiveness } from './choose-host';
 import { FamilyWatch } from './family-watch';
@@ -63,6 +65,13 @@ export class DshSender implements Sender {
       );
     };
     return attached ? { attached: { warnings: acpWarnings(session) }, send } : { send };
+  }
+
+  /** Goes by its last work and not its last event, since opening a session to fork it repairs its log. */
+  cautionsFor(id: string): Promise<Caution[]> {
+    const fold = this.catalogue.get(id)?.fold;
+    const workedAt = Math.max(fold?.turnStartedAt ?? 0, fold?.replies.newestAt ?? 0);
+    return Promise.resolve(isForkedSince(this.catalogue, id, workedAt) ? ['superseded'] : []);
   }
 
   queuedMessages(id: string): QueuedMessage[] {

@@ -2,7 +2,8 @@ import { basename, delimiter, dirname, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import { homeOf, variable, type Environment } from '../../system/paths';
-import { InterruptedError, run, searchPath } from '../../system/programs';
+import { InterruptedError, run, searchPath, type ProgramResult } from '../../system/programs';
+import { Probe } from '../kit/probes';
 import { locateProgram, startDetached } from '../kit/programs';
 import { lastWords } from '../kit/quote';
 import type { AgentPaths } from './agent-paths';
@@ -10,6 +11,7 @@ import { ENGINE_NAMES, yogEngineName, yogPathOf, type EngineName } from './disco
 
 const COMMAND_TIMEOUT_MS = 30_000;
 const VERSION_TIMEOUT_MS = 5000;
+const versions = new Probe<ProgramResult>();
 const SEARCHED = 'on PATH, in ~/.cargo/bin or in ~/.local/bin';
 const SENDER_VARIABLES = new Set(
   ENGINE_NAMES.map((engineName) => `${engineName.toUpperCase()}_CONV_BRANCH`),
@@ -93,9 +95,9 @@ function engineEnvironment(program: string, env: Environment): Environment {
 
 /** Whether a `lernie` is the engine. From 0.1.0 that name belongs to yog's graphical client. */
 async function isOldLernie(program: string, env: Environment): Promise<boolean> {
-  const answer = await run(program, ['--version'], { env, timeoutMs: VERSION_TIMEOUT_MS }).catch(
-    () => null,
-  );
+  const answer = await versions
+    .of(program, () => run(program, ['--version'], { env, timeoutMs: VERSION_TIMEOUT_MS }))
+    .catch(() => null);
   return /(?<![\d.])0\.0\.\d+/.test(answer?.stdout ?? '');
 }
 

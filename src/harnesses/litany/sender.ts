@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import type { Caution } from '../../core/model/decision';
 import {
   Refusal,
   type Launch,
@@ -14,6 +15,7 @@ import { parentIdOf, type AgentPaths } from './agent-paths';
 import { yogPathOf } from './discovery';
 import { DroppedFilesCheck } from './dropped-files';
 import { findEngine, sendMessage, startDriver } from './engine';
+import { isForkedSince } from './forks';
 import { readQueuedMessages } from './inbox';
 import { droppedFilesWarning } from './remedies';
 import { findRecipients } from './reply-target';
@@ -90,6 +92,11 @@ export class WorkspaceSender implements Sender {
         return null;
       });
     return reason ? { ...sender, warning: droppedFilesWarning(id, reason) } : sender;
+  }
+
+  async cautionsFor(id: string): Promise<Caution[]> {
+    const { newestAt } = this.workspace.recordOf(id).tail;
+    return (await isForkedSince(this.workspace.git, id, newestAt)) ? ['superseded'] : [];
   }
 
   queuedMessages(id: string): QueuedMessage[] {

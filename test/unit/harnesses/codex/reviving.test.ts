@@ -174,6 +174,30 @@ test.each([
   expect(widening(before, { ...before, ...change })).toBe(wider);
 });
 
+test('a turn that a revival widened is not repeated, here or in a terminal, until the person goes on', async () => {
+  const world = new World().inRealTime();
+  const log = calling(world, 'a');
+  const first = await open(world, log);
+  const payload = {
+    turn_id: 'wide',
+    ...{ cwd: world.home, model: 'm', approval_policy: 'on-request' },
+    sandbox_policy: { type: 'workspace-write', network_access: true },
+    active_permission_profile: { id: ':workspace' },
+  };
+  const row = JSON.stringify({ type: 'turn_context', payload });
+  world.program('codex', `echo '${row}' >> '${log.path}'`);
+  await expect((await first.route()).send('Go on.', NO_PROMPTS)).rejects.toThrow('interrupted');
+
+  const second = await open(world, log);
+  await expect(second.route()).rejects.toMatchObject({
+    message: expect.stringContaining('came up with network access'),
+    redirect: { terminal: true },
+  });
+  expect((await second.terminal()).consent?.detail).toContain('network access');
+  log.prompt('Go on.');
+  await expect((await open(world, log)).route()).resolves.toHaveProperty('send');
+});
+
 test('a thread that had full access is resumed only if the person agrees', async () => {
   const world = new World().inRealTime();
   const { send, terminal, ran } = await open(world, calling(world, 'a', { settings: FULL_ACCESS }));
