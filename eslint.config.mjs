@@ -67,7 +67,7 @@ export default defineConfig(
     ]),
   ),
   layer('worker', ['vscode', 'ui', 'cli', 'demo']),
-  layer('cli', ['vscode', 'ui', 'worker', 'demo']),
+  layer('cli', ['vscode', 'ui', 'worker/main', 'demo']),
   layer('demo', ['vscode', 'ui', 'cli', 'worker', 'harnesses']),
   layer('ui', ['cli', 'harnesses']),
 );

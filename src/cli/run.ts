@@ -8,6 +8,7 @@ import { EXIT, UsageError, type Terminal } from './terminal';
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ['status', async () => (await import('./status')).statusCommand],
   ['revive', async () => (await import('./revive')).reviveCommand],
+  ['watch', async () => (await import('./watch')).watchCommand],
 ]);
 
 /** Runs one command line, and returns its exit code. */

@@ -1,7 +1,8 @@
 /** The options that choose what to read, and the fleet that they describe. */
 
+import { withoutAddresses } from '../core/alarms/addresses';
 import { DAY_MS, DEFAULT_SETTINGS, isChosen, type Settings } from '../core/model/settings';
-import type { Agent } from '../core/model/vocabulary';
+import type { Agent, SourceStatus } from '../core/model/vocabulary';
 import { Fleet } from '../core/monitor/fleet';
 import { Journal } from '../core/revive/journal';
 import { noSuchHarness } from '../core/wording/sources';
@@ -62,9 +63,10 @@ export function settingsOf(
 /** Gives `use` a fleet that has not been read yet, and closes it afterwards. */
 export async function withFleet(
   values: SourceValues,
-  { machine }: Terminal,
+  terminal: Terminal,
   use: (fleet: Fleet) => Promise<number>,
 ): Promise<number> {
+  const machine = { ...terminal.machine, env: withoutAddresses(terminal.machine.env) };
   const settings = settingsOf(values, machine);
   const journal = new Journal(machine.env, machine.log);
   const fleet = new Fleet(allHarnesses(machine), machine, journal, settings);
@@ -76,7 +78,10 @@ export async function withFleet(
 }
 
 /** Says what is not being watched, and returns the exit code that it calls for. */
-export function reportBlindSpots(fleet: Fleet, terminal: Terminal): number {
+export function reportBlindSpots(
+  fleet: { sources(): readonly SourceStatus[] },
+  terminal: Terminal,
+): number {
   let code: number = EXIT.ok;
   for (const { location, named, problem, gap } of fleet.sources()) {
     const reason = problem ?? gap;

@@ -1,7 +1,7 @@
 /** The options of `watch`, which `service` takes too. */
 
 import { resolve, sep } from 'node:path';
-import { whyBadAddress } from '../core/alarms/addresses';
+import { ADDRESS_VARIABLES, whyBadAddress } from '../core/alarms/addresses';
 import { DEFAULT_QUIET_MINUTES, type Settings } from '../core/model/settings';
 import type { Machine } from '../system/machine';
 import { variable, type Environment } from '../system/paths';
@@ -11,11 +11,7 @@ import { parseDuration } from './duration';
 import { SOURCE_HELP, SOURCE_OPTIONS, settingsOf } from './sources';
 import { UsageError } from './terminal';
 
-/** The variables that stand in for the options whose values are secrets. */
-export const ADDRESS_VARIABLES = {
-  webhook: 'FOUNDLING_WEBHOOK',
-  heartbeat: 'FOUNDLING_HEARTBEAT',
-} as const;
+export { ADDRESS_VARIABLES };
 
 export const WATCH_OPTIONS = {
   ...SOURCE_OPTIONS,

@@ -1,5 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { createBirpc, type BirpcReturn } from 'birpc';
+import { withoutAddresses } from '../core/alarms/addresses';
 import type { Outcome } from '../core/model/outcome';
 import type { Settings } from '../core/model/settings';
 import { FleetMirror } from '../core/monitor/mirror';
@@ -81,6 +82,7 @@ export class FleetClient {
     const startedAt = performance.now();
     const worker = new Worker(this.script, {
       workerData: this.settings,
+      env: withoutAddresses(process.env),
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
     });
     const calls = createBirpc<WorkerCalls, EditorCalls>(

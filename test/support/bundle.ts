@@ -5,13 +5,16 @@ import { buildSync } from 'esbuild';
 import type { TestProject } from 'vitest/node';
 
 const PROJECT = resolve(__dirname, '../..');
+const WORKER = 'src/worker/main.ts';
 
 /** The path of an entry point built from the current source, which `dist/` may not be. */
 export function bundleOf(entry: string): string {
   // The hash keeps words such as "dsh" out of the command line, where Foundling looks for hosts.
   const name = createHash('sha256').update(entry).digest('hex').slice(0, 16);
-  const path = join(bundleFolder(), `${name}.js`);
+  const path = join(bundleFolder(), `${entry === WORKER ? 'worker' : name}.js`);
   if (existsSync(path)) return path;
+  // `foundling watch` looks for worker.js beside itself.
+  if (entry === 'src/cli/main.ts') bundleOf(WORKER);
   // It is renamed into place, because other workers may be building or running it too.
   const outfile = `${path}.${randomUUID()}`;
   buildSync({

@@ -234,9 +234,8 @@ test('a window that comes just after another has begun its summary tells none of
   const spy = vi.spyOn(ToldAlarms.prototype, 'claimSource');
   onTestFinished(() => spy.mockRestore());
   spy.mockImplementationOnce(async function (this: ToldAlarms, ...args) {
-    const isFirst = await claimSource.apply(this, args);
+    await claimSource.apply(this, args);
     await (toldByOther = new ToldAlarms(path).claim([past]));
-    return isFirst;
   });
   const { see, pasts } = openWindow(world);
   see(past);
