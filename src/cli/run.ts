@@ -9,6 +9,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ['status', async () => (await import('./status')).statusCommand],
   ['revive', async () => (await import('./revive')).reviveCommand],
   ['watch', async () => (await import('./watch')).watchCommand],
+  ['service', async () => (await import('./service')).serviceCommand],
 ]);
 
 /** Runs one command line, and returns its exit code. */
