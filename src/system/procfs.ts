@@ -1,7 +1,6 @@
 /** What Linux tells about other processes. Each result is null or empty where access is denied. */
 
 import { readFileSync, readdirSync, readlinkSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
 import { ifReadable } from './files';
 
 export interface Descriptor {
@@ -26,13 +25,14 @@ export function readProcessLink(pid: number, name: string): string | null {
 
 /** A process's open descriptors. Null if it is gone or belongs to another user. */
 export function descriptorsOf(pid: number): Descriptor[] | null {
-  const fds = ifReadable(() => readdirSync(`/proc/${pid}/fd`));
-  return fds && [...describe(pid, fds)];
+  const descriptors = iterateDescriptors(pid);
+  return descriptors && [...descriptors];
 }
 
 /** Like `descriptorsOf`, but reads each descriptor only when it is reached, so that a caller can pause. */
-export async function iterateDescriptors(pid: number): Promise<Iterable<Descriptor> | null> {
-  const fds = await readdir(`/proc/${pid}/fd`).catch(() => null);
+export function iterateDescriptors(pid: number): Iterable<Descriptor> | null {
+  // On a busy machine, a trip through the thread pool for each process makes a search take seconds.
+  const fds = ifReadable(() => readdirSync(`/proc/${pid}/fd`));
   return fds && describe(pid, fds);
 }
 

@@ -49,6 +49,7 @@ export class HolderSearch {
     const pace = pacer();
     let holders: Holders | null = null;
     for (const pid of pids) {
+      await pace();
       const descriptors = await this.descriptorsOf(pid);
       if (!descriptors) continue;
       holders ??= new Map();

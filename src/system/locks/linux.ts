@@ -67,7 +67,7 @@ export interface LinuxKernel {
 export const runningKernel: LinuxKernel = {
   openTable: openLockTable,
   filesystemType: (path) => statfsSync(path).type >>> 0,
-  descriptorsOf: iterateDescriptors,
+  descriptorsOf: (pid) => Promise.resolve(iterateDescriptors(pid)),
 };
 
 /**

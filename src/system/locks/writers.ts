@@ -25,7 +25,8 @@ async function findInProc(paths: ReadonlySet<string>): Promise<Writer[]> {
   const pace = pacer();
   const writers: Writer[] = [];
   for (const pid of processIds()) {
-    for (const descriptor of (await iterateDescriptors(pid)) ?? []) {
+    await pace();
+    for (const descriptor of iterateDescriptors(pid) ?? []) {
       const path = descriptor.target;
       const isStillWriting = (): boolean => isOpenForWriting(descriptor);
       if (paths.has(path) && isStillWriting()) writers.push({ pid, path, isStillWriting });
