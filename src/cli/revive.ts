@@ -80,7 +80,7 @@ async function reviveAgent(
     tell(outcomeOf(nameOf(agent), { reason: 'owed-nothing', delivery: 'none' }));
     return EXIT.attention;
   }
-  const [leftovers = []] = await findLeftovers([agent], terminal.machine);
+  const [leftovers = []] = await findLeftovers([agent], fleet);
   note(interruptionWarning(agent, leftovers));
   note(await (noMessage ? sendingWarning : sendingNote)(fleet, agent));
   const prompter = new TerminalPrompter(terminal);

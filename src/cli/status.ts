@@ -57,7 +57,7 @@ async function printStatus(
     return { ...agent, dismissed, attention: !skipped };
   });
   const sources = fleet.sources();
-  const found = await findLeftovers(agents, terminal.machine);
+  const found = await findLeftovers(agents, fleet);
   const leftovers = new Map(agents.map(({ key }, index) => [key, found[index] ?? []]));
   terminal.print(
     options.json

@@ -7,8 +7,8 @@ import { sendHeartbeats } from '../core/alarms/heartbeat';
 import { tellProgram } from '../core/alarms/program';
 import { tellWebhook } from '../core/alarms/webhook';
 import type { FleetEvent } from '../core/model/event';
+import type { LeftoverProcess } from '../core/model/vocabulary';
 import type { FleetMirror } from '../core/monitor/mirror';
-import { findLeftovers } from '../core/revive/leftovers';
 import { eventText } from '../core/wording/events';
 import { eventJson, serialise } from '../core/wording/json';
 import { keepAliveTerms } from '../core/wording/keep-alive';
@@ -67,7 +67,7 @@ async function watch(plan: WatchPlan, values: WatchValues, terminal: Terminal): 
   const { mirror } = client;
   const end = untilEnded(mirror, values, terminal);
   const report = (error: unknown): void => reportProblem(errorMessage(error));
-  const print = values.json ? jsonPrinter(terminal) : linePrinter(terminal);
+  const print = values.json ? jsonPrinter(terminal, client) : linePrinter(terminal);
   const parts: { dispose(): void }[] = [
     client,
     new AppliedDismissals(mirror, new Dismissals(env), report, { readOnly: dryRun }),
@@ -113,12 +113,22 @@ function linePrinter(terminal: Terminal): (events: readonly FleetEvent[]) => voi
   return (events) => terminal.print(events.map(lineOf).join('\n'));
 }
 
-function jsonPrinter(terminal: Terminal): (events: readonly FleetEvent[]) => void {
+function jsonPrinter(
+  terminal: Terminal,
+  client: FleetClient,
+): (events: readonly FleetEvent[]) => void {
   const inOrder = pLimit(1);
+  const leftoversOf = async (events: readonly FleetEvent[]): Promise<LeftoverProcess[][]> => {
+    const agents = events.map(({ agent }) => ({
+      source: agent?.source ?? '',
+      id: agent?.id ?? '',
+    }));
+    return events.some(({ agent }) => agent) ? client.calls.leftovers(agents) : [];
+  };
   return (events) =>
     void inOrder(async () => {
-      const agents = events.map(({ agent }) => agent);
-      const leftovers = await findLeftovers(agents, terminal.machine);
+      // An event is printed even while the monitor is restarting.
+      const leftovers = await leftoversOf(events).catch(() => []);
       const lines = events.map((event, index) => serialise(eventJson(event, leftovers[index])));
       terminal.print(lines.join('\n'));
     });

@@ -71,7 +71,7 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
     leftovers: (agents) =>
       findLeftovers(
         agents.map((agent) => fleet.agent(agent)),
-        machine,
+        fleet,
       ),
     inspect: ({ source, id }) => fleet.source(source).history.inspect(id),
     olderEntries: ({ source, id }, before) => fleet.source(source).history.olderEntries(id, before),

@@ -19,6 +19,8 @@ export interface LocalHarness {
   readonly ignoresSharedEnvironment?: true;
   /** The copies of one of those programs, the preferred one first. */
   findProgram(name: string, launch: Launch): string[];
+  /** Whether a command line is one of its own processes, such as a launcher or a supervisor, and so no tool. */
+  isOwnProcess?(argv: readonly string[]): boolean;
   /** Where it keeps its sources unless told otherwise. */
   defaultRoots(): string[];
   /** The paths in a default root that hold its agents, whether or not they can be reached. */

@@ -33,7 +33,7 @@ export async function findCandidates(
 ): Promise<Candidate[]> {
   const agents = alarms.flatMap((alarm) => fleet.agent(alarm) ?? []).sort(byUrgency);
   const [leftovers, missing, warnings] = await Promise.all([
-    findLeftovers(agents, fleet.machine),
+    findLeftovers(agents, fleet),
     findMissingPrograms(fleet, agents),
     Promise.all(
       agents.map(async (agent) => (agent.revivable ? sendingWarning(fleet, agent) : null)),

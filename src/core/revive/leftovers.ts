@@ -1,10 +1,10 @@
 import { basename, isAbsolute } from 'node:path';
 import { errorMessage } from '../../system/errors';
 import { warnOnce } from '../../system/log';
-import type { Machine } from '../../system/machine';
 import { isWithin } from '../../system/paths';
 import { isRunning, type Process, type ProcessTable } from '../../system/processes';
 import { isInterrupted, type Agent, type Call, type LeftoverProcess } from '../model/vocabulary';
+import type { Fleet } from '../monitor/fleet';
 import { oneLine } from '../wording/text';
 import { Journal } from './journal';
 
@@ -24,8 +24,9 @@ type Located = Process & { folder: string };
  */
 export async function findLeftovers(
   agents: readonly (Agent | undefined)[],
-  { processes, env, log }: Machine,
+  fleet: Fleet,
 ): Promise<LeftoverProcess[][]> {
+  const { processes, env, log } = fleet.machine;
   const journal = new Journal(env, log);
   const running = agents.some((agent) => agent && isInterrupted(agent))
     ? await processes.list(true).catch((error: unknown) => {
@@ -33,9 +34,10 @@ export async function findLeftovers(
         return [];
       })
     : [];
-  const located = running
-    .filter(({ pid }) => pid !== process.pid)
-    .map((found) => ({ ...found, folder: processes.cwdOf(found.pid) ?? '' }));
+  const located = possibleTools(running, fleet).map((found) => ({
+    ...found,
+    folder: processes.cwdOf(found.pid) ?? '',
+  }));
   const answers: LeftoverProcess[][] = [];
   for (const agent of agents) {
     const attempts = agent ? journal.readableAttempts(agent.key) : [];
@@ -46,6 +48,21 @@ export async function findLeftovers(
     answers.push([...new Map(leftovers.map((leftover) => [leftover.pid, leftover])).values()]);
   }
   return answers;
+}
+
+/** Leaves out this process, every live driver, and the harnesses' own processes, which share the agents' folders. */
+function possibleTools(running: readonly Process[], fleet: Fleet): Process[] {
+  if (running.length === 0) return [];
+  const harnesses = fleet.localHarnesses();
+  const drivers = new Set(
+    fleet.agents().map(({ driver }) => driver.kind === 'alive' && driver.pid),
+  );
+  return running.filter(
+    ({ pid, argv }) =>
+      pid !== process.pid &&
+      !drivers.has(pid) &&
+      !harnesses.some((harness) => harness.isOwnProcess?.(argv)),
+  );
 }
 
 function stillRuns({ pid, startedAt }: LeftoverProcess, processes: ProcessTable): boolean {

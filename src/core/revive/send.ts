@@ -204,7 +204,7 @@ class Revival {
     const text = plan === 'send' ? this.request.text : null;
     const { fleet, journal, prompter, key } = this;
     const { machine } = fleet;
-    const [leftovers = []] = await findLeftovers([agent], machine);
+    const [leftovers = []] = await findLeftovers([agent], fleet);
     const id = journal.begin(key, {
       at: machine.clock.now(),
       digest: text === null ? null : digestOf(text),

@@ -3,7 +3,7 @@ import type { Launch, LocalHarness, Source } from '../../core/model/harness';
 import { realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { Catalogue } from '../kit/catalogue';
-import { locateProgram } from '../kit/programs';
+import { locateProgram, runsProgram } from '../kit/programs';
 import { createSource } from '../kit/source';
 import { ClaudeActions } from './actions';
 import { FORMAT } from './format';
@@ -18,6 +18,8 @@ import { Windows } from './windows';
 
 /** Claude Code writes its transcript about 300 ms behind what it does. */
 const LAG_MS = 350;
+/** Its program as each installer names it, or the title that a helper gives itself, such as `claude bg-spare`. */
+const OWN_PROGRAM = /(^|\/)claude(\.exe|\/versions\/[^/]+|-code\/cli\.js)?$|^claude /;
 
 export class Claude implements LocalHarness {
   readonly name = 'claude';
@@ -36,6 +38,10 @@ export class Claude implements LocalHarness {
 
   findProgram(name: string, launch: Launch): string[] {
     return locateProgram(name, launch, installFolders(launch));
+  }
+
+  isOwnProcess(argv: readonly string[]): boolean {
+    return runsProgram(OWN_PROGRAM, argv);
   }
 
   sourcesIn(root: string): string[] {

@@ -6,7 +6,7 @@ import { parseObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
 import { Catalogue } from '../kit/catalogue';
 import { FoldCache } from '../kit/fold-cache';
-import { locateProgram, userBins } from '../kit/programs';
+import { locateProgram, runsProgram, userBins } from '../kit/programs';
 import { SideFile } from '../kit/side-file';
 import { createSource } from '../kit/source';
 import { CodexActions } from './actions';
@@ -21,6 +21,9 @@ import { observe } from './observe';
 import { CodexSender } from './sender';
 import { UsageHistory, detailsOf, entriesOf } from './transcript';
 import { WidenedTurns } from './widened-turns';
+
+/** The native program, or npm's launcher of it. Its sandbox helper runs a tool, and so is left out. */
+const OWN_PROGRAM = /(^|\/)codex(\.js)?$/;
 
 export class Codex implements LocalHarness {
   readonly name = 'codex';
@@ -39,6 +42,10 @@ export class Codex implements LocalHarness {
 
   findProgram(name: string, launch: Launch): string[] {
     return locateProgram(name, launch, userBins(launch.env));
+  }
+
+  isOwnProcess(argv: readonly string[]): boolean {
+    return runsProgram(OWN_PROGRAM, argv);
   }
 
   sourcesIn(root: string): string[] {

@@ -6,6 +6,7 @@ import type { Machine } from '../../system/machine';
 import { variable, type Environment } from '../../system/paths';
 import { isRunning, type Process } from '../../system/processes';
 import { readProcessFile } from '../../system/procfs';
+import { runsProgram } from '../kit/programs';
 import { callHost } from './host-api';
 import { SDK_SESSIONS, defaultHome, type Layout } from './layout';
 
@@ -63,24 +64,11 @@ export function isDsh(argv: readonly string[]): boolean {
   return runs(DSH, argv);
 }
 
-/** Whether a process runs a matching executable or script. An editor or grep that names one does not count. */
-function runs(pattern: RegExp, [program = '', ...args]: readonly string[]): boolean {
-  const names = (path: string): boolean => pattern.test(path);
-  if (names(program)) return true;
-  // A desktop app brings a runtime of its own, under any name.
-  if (
-    args.some(
-      (arg, index) =>
-        isAbsolute(arg) && names(arg) && /^(web$|--profile)/.test(args[index + 1] ?? ''),
-    )
-  )
-    return true;
-  if (!/^(node(js)?[\d.]*|bun|deno|electron)$/i.test(basename(program))) return false;
-  // A runtime's own flags may take a value, so the script is one of its first few plain arguments.
-  return args
-    .filter((arg) => !arg.startsWith('-'))
-    .slice(0, args[0]?.startsWith('-') ? 3 : 1)
-    .some(names);
+/** A desktop app brings a runtime of its own, under any name. */
+function runs(pattern: RegExp, argv: readonly string[]): boolean {
+  const isScript = (arg: string, at: number): boolean =>
+    isAbsolute(arg) && pattern.test(arg) && /^(web$|--profile)/.test(argv[at + 1] ?? '');
+  return runsProgram(pattern, argv) || argv.some(isScript);
 }
 
 export async function findProcesses(

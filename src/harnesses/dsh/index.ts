@@ -11,6 +11,7 @@ import { createSource } from '../kit/source';
 import { DshActions } from './actions';
 import { explain } from './faults';
 import { FORMAT } from './format';
+import { isDsh } from './hosts';
 import { defaultHome, findSources, layoutAt } from './layout';
 import { DshLiveness } from './liveness';
 import { logEvents } from './log-page';
@@ -39,6 +40,10 @@ export class Dsh implements LocalHarness {
 
   findProgram(name: string, launch: Launch): string[] {
     return locateProgram(name, launch, userBins(launch.env));
+  }
+
+  isOwnProcess(argv: readonly string[]): boolean {
+    return isDsh(argv);
   }
 
   sourcesIn(root: string): string[] {

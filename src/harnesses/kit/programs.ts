@@ -3,7 +3,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, isAbsolute, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage, systemReason } from '../../system/errors';
@@ -46,6 +46,17 @@ export function requireProgram(name: string, launch: Launch, alsoIn: readonly st
   if (path) return path;
   const why = `${name} was not found on PATH. Install it, or set foundling.executables.${name}.`;
   throw new Refusal(why, { missingProgram: true });
+}
+
+/** Whether a process runs a matching executable or script. An editor or grep that names one does not count. */
+export function runsProgram(pattern: RegExp, [program = '', ...args]: readonly string[]): boolean {
+  if (pattern.test(program)) return true;
+  if (!/^(node(js)?[\d.]*|bun|deno|electron)$/i.test(basename(program))) return false;
+  // A runtime's own flags may take a value, so the script is one of its first few plain arguments.
+  return args
+    .filter((arg) => !arg.startsWith('-'))
+    .slice(0, args[0]?.startsWith('-') ? 3 : 1)
+    .some((path) => pattern.test(path));
 }
 
 /** Returns the folder that a session worked in. Throws a `Refusal` if no program can be run there. */

@@ -86,7 +86,7 @@ export class Finder {
   /** What an earlier, answered call left running is no reason to hold back now. */
   private leftoversOf(agents: readonly Agent[]): Promise<LeftoverProcess[][]> {
     const interrupted = agents.map((agent) => (isInterrupted(agent) ? agent : undefined));
-    return findLeftovers(interrupted, this.fleet.machine);
+    return findLeftovers(interrupted, this.fleet);
   }
 
   private async lookInto(

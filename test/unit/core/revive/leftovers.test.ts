@@ -7,13 +7,14 @@ import { Journal } from '../../../../src/core/revive/journal';
 import { findLeftovers } from '../../../../src/core/revive/leftovers';
 import { revive } from '../../../../src/core/revive/send';
 import { fileNameFor } from '../../../../src/system/claim';
+import { BASH, ClaudeWorld } from '../../../support/claude';
 import { calling } from '../../../support/dsh';
 import { answered, asked, inToolCall } from '../../../support/litany';
 import { fillJournal } from '../../../support/past-sends';
 import { HOUR, NO_PROMPTS, World, idleProcess } from '../../../support/world';
 
 async function pidsOf(world: World, ...agents: Agent[]) {
-  const leftovers = await findLeftovers(agents, world.machine);
+  const leftovers = await findLeftovers(agents, world.fleet());
   return leftovers.map((found) => found.map(({ pid }) => pid));
 }
 
@@ -59,6 +60,32 @@ test("one dsh session's process is not blamed on another in the same folder", as
   for (const { debt } of Object.values(verdicts))
     Object.assign(debt!, { since: world.machine.processes.startTimeOf(tool.pid)! - 100 });
   await expect.poll(() => pidsOf(world, verdicts.mine, verdicts.other)).toEqual([[tool.pid], []]);
+});
+
+test("a harness's own processes, and another agent's driver, are no leftovers", async () => {
+  const world = new ClaudeWorld();
+  const { id } = world.session('dead').reply({ calls: [BASH] });
+  const own = [
+    ['/usr/lib/node_modules/@anthropic-ai/claude-code/bin/claude.exe', 'daemon', 'run'],
+    ['/opt/share/claude/versions/2.1.358', '--bg-pty-host'],
+    ['claude bg-spare', '--bg-spare'],
+    ['node', '/usr/bin/codex', 'exec'],
+    ['/opt/vendor/bin/codex', 'app-server'],
+    ['node', '/usr/bin/dsh', 'web'],
+  ];
+  const tools = [['cat', '/usr/bin/claude'], ['codex-linux-sandbox'], ['/srv/claude/build']];
+  const driver = await world.hold(world.session('alive'));
+  const fleet = world.fleet();
+  await fleet.settle();
+  const dead = fleet.agent({ source: world.claude, id })!;
+  const listed = [...tools, ...own].map((argv, index) => ({ pid: -1 - index, argv }));
+  Object.assign(world.machine.processes, {
+    list: async () => [...listed, { pid: driver.pid, argv: ['my-agent'] }],
+    cwdOf: () => world.project,
+    startTimeOf: () => (dead.debt as any).since,
+  });
+  const [found] = await findLeftovers([dead], fleet);
+  expect(found.map(({ pid }) => pid)).toEqual([-1, -2, -3]);
 });
 
 test('status shows a leftover process, before a revival and after it, until it ends', async () => {
