@@ -7,7 +7,7 @@ import { fraction } from '../support/properties';
 import { HOUR } from '../support/world';
 
 const DAY = 24 * HOUR;
-const DAILY_CAP = 60;
+const DAILY_CAP = 40;
 const PROVIDERS = ['alpha', 'beta'];
 const ROOTS = Array.from({ length: 16 }, (_, index) => `agent ${index}`);
 
@@ -54,7 +54,7 @@ class Week {
     const watcher = isWatcher ? { revivesAll: false, dryRun: false } : null;
     const monitor = await this.night.start({ watcher });
     monitor.diesAt = (step) => {
-      if (this.random() >= (step === 'poll' ? 0.002 : 0.03)) return false;
+      if (this.random() >= (step === 'poll' ? 0.002 : 0.04)) return false;
       this.reached.add(`killed at ${step}`);
       this.night.after(this.random() * 5 * MINUTE, () => this.startMonitor(isWatcher));
       return true;
@@ -115,8 +115,7 @@ class Week {
     return this.agent(id).usage.model!;
   }
 
-  private beginOutage(first: string) {
-    const hours = this.random() < 0.1 ? 14 : this.random() / 2;
+  beginOutage(first: string, hours = this.random() / 2) {
     const isDown = (this.outages.get(this.providerOf(first)) ?? 0) > this.night.clock.now();
     if (!isDown) this.outages.set(this.providerOf(first), this.night.clock.now() + hours * HOUR);
     for (const id of ROOTS.filter((one) => this.providerOf(one) === this.providerOf(first)))
@@ -146,53 +145,48 @@ function peak(messages: readonly Message[], spanMs: number) {
 }
 
 test('a week of faults, with watchers killed at every step, does no harm and leaves nobody untold', async () => {
-  const reached = new Set<string>();
-  for (const seed of [1, 2, 3]) {
-    const week = new Week(seed);
-    const { night } = week;
-    const { keeper } = await week.startMonitor(false);
-    await keeper.keepAlive(night.scope(), true);
-    await keeper.setDailyCap(DAILY_CAP);
-    await week.startMonitor(false);
-    await week.startMonitor(true);
-    for (let hour = 0; hour < 7 * 24; hour++) {
-      for (let faults = week.pick([0, 0, 0, 1, 1, 2, 6]); faults > 0; faults--) week.strike();
-      await night.pass(HOUR);
-      if (hour % 8 === 7) week.visit();
-    }
-    for (const monitor of night.monitors) monitor.diesAt = () => false;
-    for (let day = 0; day < 2; day++) {
-      await night.pass(DAY);
-      week.visit();
-    }
-
-    const { messages } = night;
-    expect(messages.length).toBeGreaterThan(100);
-    expect(week.wrongs).toEqual([]);
-    expect([...night.agents.values()].filter(({ endedCleanly }) => !endedCleanly)).toEqual([]);
-    // Each message found its agent dead, and in a state that no other message had found.
-    expect(messages.filter(({ before }) => before.driver.kind !== 'gone')).toEqual([]);
-    expect(new Set(messages.map(({ before }) => before)).size).toBe(messages.length);
-    expect(messages.filter(({ at, before }) => at < (before.fault?.retryAt ?? 0))).toEqual([]);
-    expect(peak(messages, DAY)).toBeLessThanOrEqual(DAILY_CAP);
-    expect(peak(messages, SECOND)).toBeLessThanOrEqual(3);
-    for (const id of ROOTS) {
-      const counted = messages.filter(
-        (one) =>
-          one.id === id && !one.before.endedCleanly && one.before.fault?.failure !== 'outage',
-      );
-      [0, ...(week.forgivenAt.get(id) ?? [])].forEach((from, index, starts) => {
-        const run = counted.filter(({ at }) => at >= from && at < (starts[index + 1] ?? Infinity));
-        expect(peak(run, HOUR)).toBeLessThanOrEqual(3);
-        expect(peak(run, DAY)).toBeLessThanOrEqual(6);
-      });
-    }
-    if (peak(messages, DAY) > DAILY_CAP * 0.9) reached.add('the cap');
-    for (const event of week.reached) reached.add(event);
+  const week = new Week(Number(process.env.FOUNDLING_SEED ?? 1));
+  const { night } = week;
+  const { keeper } = await week.startMonitor(false);
+  await keeper.keepAlive(night.scope(), true);
+  await keeper.setDailyCap(DAILY_CAP);
+  await week.startMonitor(false);
+  await week.startMonitor(true);
+  week.beginOutage(ROOTS[0], 14);
+  for (let hour = 0; hour < 7 * 24; hour++) {
+    for (let faults = week.pick([0, 0, 0, 1, 1, 2, 6]); faults > 0; faults--) week.strike();
+    await night.pass(HOUR);
+    if (hour % 8 === 7) week.visit();
   }
-  expect([...reached]).toEqual(
+  for (const monitor of night.monitors) monitor.diesAt = () => false;
+  for (let day = 0; day < 2; day++) {
+    await night.pass(DAY);
+    week.visit();
+  }
+
+  const { messages } = night;
+  expect(messages.length).toBeGreaterThan(100);
+  expect(week.wrongs).toEqual([]);
+  expect([...night.agents.values()].filter(({ endedCleanly }) => !endedCleanly)).toEqual([]);
+  // Each message found its agent dead, and in a state that no other message had found.
+  expect(messages.filter(({ before }) => before.driver.kind !== 'gone')).toEqual([]);
+  expect(new Set(messages.map(({ before }) => before)).size).toBe(messages.length);
+  expect(messages.filter(({ at, before }) => at < (before.fault?.retryAt ?? 0))).toEqual([]);
+  expect(peak(messages, DAY)).toBeLessThanOrEqual(DAILY_CAP);
+  expect(peak(messages, SECOND)).toBeLessThanOrEqual(3);
+  for (const id of ROOTS) {
+    const counted = messages.filter(
+      (one) => one.id === id && !one.before.endedCleanly && one.before.fault?.failure !== 'outage',
+    );
+    [0, ...(week.forgivenAt.get(id) ?? [])].forEach((from, index, starts) => {
+      const run = counted.filter(({ at }) => at >= from && at < (starts[index + 1] ?? Infinity));
+      expect(peak(run, HOUR)).toBeLessThanOrEqual(3);
+      expect(peak(run, DAY)).toBeLessThanOrEqual(6);
+    });
+  }
+  expect(peak(messages, DAY)).toBeGreaterThan(DAILY_CAP * 0.9);
+  expect([...week.reached]).toEqual(
     expect.arrayContaining([
-      'the cap',
       ...STEPS.map((step) => `killed at ${step}`),
       ...['hourly-limit', 'long-outage', 'left-by-root', 'withheld'].map((why) => `gave-up ${why}`),
     ]),

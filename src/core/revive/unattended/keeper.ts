@@ -12,11 +12,9 @@ import {
   coverOf,
   scopeKey,
   type AgentLookup,
-  type Deed,
   type KeepAliveState,
   type Scope,
 } from '../../model/keep-alive';
-import { KIND_OF_REASON } from '../../model/outcome';
 import type { WatcherSettings } from '../../model/settings';
 import type { Agent } from '../../model/vocabulary';
 import type { AgentRef, Fleet, FleetUpdate } from '../../monitor/fleet';
@@ -32,8 +30,8 @@ import { decide, decideEach, dueTimeOf, type Group } from './policy';
 import { SharedState } from './shared-state';
 import * as upkeep from './upkeep';
 
-/** How often the policy is asked again when nothing is known to have changed, by what it last said. */
-const REVIEW_MS = { awaitingAnEvent: 2000, otherwise: LEASE_MS / 3 };
+/** The time between reviews. The usual one is short enough to renew a lease. */
+const REVIEW_MS = { usual: LEASE_MS / 3, polling: 2000 };
 
 /** `withUpdate` says that the state goes with the fleet update that is being taken in. */
 type Publish = (state: KeepAliveState, withUpdate: boolean) => void;
@@ -201,8 +199,7 @@ export class Keeper {
         if (isHandled(decisions.get(agent.key) ?? { kind: 'send' }))
           decisions.set(agent.key, { kind: 'skip', reason: 'no-ledger' });
     }
-    const deeds = [...shared.ledger.tries.values()].flatMap(deedOf);
-    const state = { scopes, paused, dailyCap, watched, decisions, deeds, problem };
+    const state = { scopes, paused, dailyCap, watched, decisions, deeds: shared.deeds, problem };
     this.hasNews = true;
     if (!isDeepStrictEqual(state, this.state)) this.publish((this.state = state), withUpdate);
   }
@@ -291,18 +288,13 @@ function hasCompletedTurn({ state, uncertain, debt, fault }: Agent): boolean {
   return state === 'resting' && !uncertain && !debt && !fault;
 }
 
-/** A try that found nothing to do is left out, as there is nothing to tell of it. */
-function deedOf({ id, targets, at, heardAt, outcome }: Try): Deed[] {
-  if (!outcome || KIND_OF_REASON[outcome.reason] === 'needless') return [];
-  return [{ id, keys: targets.map(({ key }) => key), at, endedAt: heardAt, outcome }];
-}
-
+/** When to ask the policy again, if nothing is seen to change before. */
 function nextReviewAfter(now: number, decisions: ReadonlyMap<string, Decision>): number {
-  let next = now + REVIEW_MS.otherwise;
+  let next = now + REVIEW_MS.usual;
   for (const decision of decisions.values()) {
-    const dueAt = dueTimeOf(decision);
-    const awaitsEvent = isHandled(decision) && (dueAt === Infinity || dueAt <= now);
-    next = Math.min(next, awaitsEvent ? now + REVIEW_MS.awaitingAnEvent : dueAt);
+    const awaitsTool = decision.kind === 'wait' && decision.reason === 'tool-running';
+    const dueAt = awaitsTool ? now : dueTimeOf(decision);
+    next = Math.min(next, dueAt > now ? dueAt : now + REVIEW_MS.polling);
   }
   return next;
 }

@@ -9,6 +9,7 @@ import { parseObject } from '../../../system/json';
 import { stateDirectory, type Environment } from '../../../system/paths';
 import { Store } from '../../../system/store';
 import type { GaveUp } from '../../model/decision';
+import type { Deed } from '../../model/keep-alive';
 import { KIND_OF_REASON, type OutcomeFacts } from '../../model/outcome';
 import type { Failure } from '../../model/vocabulary';
 import type { AgentRef } from '../../monitor/fleet';
@@ -68,10 +69,6 @@ export interface Watcher {
   revivesAll: boolean;
 }
 
-export function emptyLedger(): Ledger {
-  return { sightings: new Map(), tries: new Map(), watchers: new Map() };
-}
-
 export function isInFlight({ outcome, heardAt }: Try, now: number): boolean {
   return outcome === undefined && now - heardAt < LEASE_MS;
 }
@@ -80,42 +77,42 @@ export function wasAnswered({ outcome }: Try): boolean {
   return outcome !== undefined && KIND_OF_REASON[outcome.reason] === 'revived';
 }
 
-/** The ledger in the state directory. Each entry's key is `<table> <key>`, and its value JSON. */
-export class StoredLedger {
-  readonly store: Store;
-
-  constructor(env: Environment) {
-    this.store = new Store(join(stateDirectory(env), 'keep-alive-ledger.json'));
-  }
-
-  /** Throws if the file is corrupt, or was written by a later release. */
-  read(): Ledger {
-    return ledgerIn(this.store.read());
-  }
-
-  /** Changes it while no other process can. */
-  update<T>(change: (ledger: Ledger) => T): Promise<T> {
-    return this.store.update((entries) => {
-      const ledger = ledgerIn(entries);
-      const result = change(ledger);
-      entries.clear();
-      for (const [name, table] of tablesOf(ledger))
-        for (const [key, value] of table) entries.set(`${name} ${key}`, JSON.stringify(value));
-      return result;
-    });
-  }
+/** The tries that have ended, without those that found nothing to do. */
+export function deedsIn({ tries }: Ledger): Deed[] {
+  return [...tries.values()].flatMap(({ id, targets, at, heardAt: endedAt, outcome }) =>
+    outcome && KIND_OF_REASON[outcome.reason] !== 'needless'
+      ? { id, keys: targets.map(({ key }) => key), at, endedAt, outcome }
+      : [],
+  );
 }
 
-function tablesOf(ledger: Ledger): Map<string, Map<string, object>> {
-  return new Map(Object.entries(ledger));
+/** The ledger as it is stored. Each key is `<table> <key>`, and each value JSON. */
+export type LedgerEntries = Map<string, string>;
+
+export function ledgerStore(env: Environment): Store {
+  return new Store(join(stateDirectory(env), 'keep-alive-ledger.json'));
 }
 
-function ledgerIn(entries: ReadonlyMap<string, string>): Ledger {
-  const ledger = emptyLedger();
+export function ledgerIn(entries: LedgerEntries): Ledger {
+  const ledger: Ledger = { sightings: new Map(), tries: new Map(), watchers: new Map() };
   const tables = tablesOf(ledger);
   for (const [name, value] of entries) {
     const space = name.indexOf(' ');
     tables.get(name.slice(0, space))?.set(name.slice(space + 1), parseObject(value));
   }
   return ledger;
+}
+
+/** Runs `change` on the ledger that `entries` hold, and leaves the new one in them. */
+export function changeLedger<T>(entries: LedgerEntries, change: (ledger: Ledger) => T): T {
+  const ledger = ledgerIn(entries);
+  const result = change(ledger);
+  entries.clear();
+  for (const [name, table] of tablesOf(ledger))
+    for (const [key, value] of table) entries.set(`${name} ${key}`, JSON.stringify(value));
+  return result;
+}
+
+function tablesOf(ledger: Ledger): Map<string, Map<string, object>> {
+  return new Map(Object.entries(ledger));
 }

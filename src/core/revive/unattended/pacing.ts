@@ -31,7 +31,7 @@ export interface Due {
 export function whenDue({ agent, incident, seenAt, tries }: CaseFile, now: number): Due {
   const from = Math.max(seenAt ?? now, tries.at(-1)?.heardAt ?? 0);
   const inARow = tries.filter(({ at, target }) => !target.completed && from - at < HOUR_MS).length;
-  const jitter = 1 + JITTER * fractionFor(`${agent.key} ${incident} ${inARow}`);
+  const jitter = 1 + JITTER * fractionFor(`${agent.id} ${incident} ${inARow}`);
   const at = from + waitAfter(inARow, jitter);
   const resetAt = (agent.retryAt ?? -Infinity) + Math.round(AFTER_RESET_MS * jitter);
   if (resetAt > at) return { at: resetAt, reason: 'reset' };

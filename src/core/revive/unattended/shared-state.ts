@@ -5,24 +5,35 @@ import pLimit from 'p-limit';
 import { changeTokenOfPaths } from '../../../system/files';
 import type { Machine } from '../../../system/machine';
 import { isRunning } from '../../../system/processes';
+import type { Store } from '../../../system/store';
 import { Dismissals, type Dismissed } from '../../alarms/dismissals';
-import { NO_CHOICES, type Choices } from '../../model/keep-alive';
+import { NO_CHOICES, type Choices, type Deed } from '../../model/keep-alive';
 import type { WatcherSettings } from '../../model/settings';
 import { SAME_START_MS } from '../leftovers';
 import { StoredChoices } from './choices';
 import type { Standing } from './docket';
-import { StoredLedger, emptyLedger, type Ledger, type Watcher } from './ledger';
+import {
+  changeLedger,
+  deedsIn,
+  ledgerIn,
+  ledgerStore,
+  type Ledger,
+  type LedgerEntries,
+  type Watcher,
+} from './ledger';
 
 export class SharedState {
-  ledger = emptyLedger();
+  ledger = ledgerIn(new Map());
+  deeds: Deed[] = [];
   readonly storedChoices: StoredChoices;
   /** The sources that this process watches. */
   sources: string[] = [];
+  private entries: LedgerEntries = new Map();
   private choices: Choices = NO_CHOICES;
   private dismissed: Dismissed = new Map();
   /** The other watchers that were running at the last reload. */
   private others: Watcher[] = [];
-  private readonly storedLedger: StoredLedger;
+  private readonly ledgerStore: Store;
   private readonly dismissals: Dismissals;
   private token = '';
   /** Spares this process's own updates from polling for each other's lock. */
@@ -33,7 +44,7 @@ export class SharedState {
     private readonly watcher: WatcherSettings | null,
   ) {
     this.storedChoices = new StoredChoices(machine.env);
-    this.storedLedger = new StoredLedger(machine.env);
+    this.ledgerStore = ledgerStore(machine.env);
     this.dismissals = new Dismissals(machine.env);
   }
 
@@ -50,37 +61,44 @@ export class SharedState {
 
   /** Reads what has changed, and returns whether anything had. Throws if a file cannot be read. */
   reload(): boolean {
-    const { storedChoices, storedLedger, dismissals } = this;
-    const paths = [storedChoices, storedLedger, dismissals].map(({ store }) => store.path);
-    const token = changeTokenOfPaths(paths);
-    const hasChanged = token !== this.token;
-    if (hasChanged) {
+    const { storedChoices, ledgerStore, dismissals } = this;
+    const state = (): unknown[] => [this.choices, this.dismissed, this.entries, this.others];
+    const before = state();
+    const token = changeTokenOfPaths([
+      storedChoices.store.path,
+      ledgerStore.path,
+      dismissals.store.path,
+    ]);
+    if (token !== this.token) {
       this.choices = storedChoices.read();
       // A dry run goes on from its own copy, which holds what it would have written.
-      if (!this.watcher?.dryRun || this.token === '') this.ledger = storedLedger.read();
+      if (!this.watcher?.dryRun || this.token === '') this.take(ledgerStore.read());
       this.dismissed = this.isOn ? dismissals.read() : new Map();
       this.token = token;
     }
-    const before = this.others.length;
     this.others = [...this.ledger.watchers].flatMap(([pid, other]) =>
       Number(pid) !== process.pid && this.isAlive(Number(pid), other) ? other : [],
     );
-    return hasChanged || this.others.length !== before;
+    return !isDeepStrictEqual(state(), before);
   }
 
   /** Whether `change` would alter the ledger as it was last read. Asking first spares a lock and a write. */
   wouldChange(change: (ledger: Ledger) => unknown): boolean {
-    const draft = structuredClone(this.ledger);
-    change(draft);
-    return !isDeepStrictEqual(draft, this.ledger);
+    const draft = new Map(this.entries);
+    changeLedger(draft, change);
+    return !isDeepStrictEqual(draft, this.entries);
   }
 
   /** Changes the ledger as it is now, while no other process can. */
-  async update<T>(change: (ledger: Ledger) => T): Promise<T> {
-    if (this.watcher?.dryRun) return change(this.ledger);
-    const result = await this.oneAtATime(() => this.storedLedger.update(change));
-    this.reload();
-    return result;
+  update<T>(change: (ledger: Ledger) => T): Promise<T> {
+    return this.oneAtATime(async () => {
+      let entries = new Map(this.entries);
+      const result = this.watcher?.dryRun
+        ? changeLedger(entries, change)
+        : await this.ledgerStore.update((stored) => changeLedger((entries = stored), change));
+      this.take(entries);
+      return result;
+    });
   }
 
   /** Enters this process in the ledger if it is a watcher, and then drops those that have ended. */
@@ -95,6 +113,13 @@ export class SharedState {
       if (!this.isAlive(Number(pid), other)) watchers.delete(pid);
     const startedAt = machine.processes.startTimeOf(process.pid);
     watchers.set(String(process.pid), { startedAt, sources, revivesAll: watcher.revivesAll });
+  }
+
+  private take(entries: LedgerEntries): void {
+    if (isDeepStrictEqual(entries, this.entries)) return;
+    this.entries = entries;
+    this.ledger = ledgerIn(entries);
+    this.deeds = deedsIn(this.ledger);
   }
 
   private get isOn(): boolean {

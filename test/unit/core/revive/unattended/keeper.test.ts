@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shouldBeTold } from '../../../../../src/core/alarms/urgency';
 import { Keeper } from '../../../../../src/core/revive/unattended/keeper';
-import { StoredLedger } from '../../../../../src/core/revive/unattended/ledger';
+import { changeLedger, ledgerStore } from '../../../../../src/core/revive/unattended/ledger';
 import { stateDirectory } from '../../../../../src/system/paths';
 import { MINUTE, Night, SECOND, STEPS } from '../../../../support/night';
 import { HOUR, idleProcess } from '../../../../support/world';
@@ -78,8 +78,9 @@ test("a window shows a watcher's cover, lets it go first, and drops the cover wh
   const night = new Night();
   const watcher = await idleProcess('true');
   const startedAt = night.world.machine.processes.startTimeOf(watcher.pid);
-  await new StoredLedger(night.world.env).update(({ watchers }) =>
-    watchers.set(String(watcher.pid), { startedAt, sources: [night.source], revivesAll: true }),
+  const entry = { startedAt, sources: [night.source], revivesAll: true };
+  await ledgerStore(night.world.env).update((entries) =>
+    changeLedger(entries, ({ watchers }) => watchers.set(String(watcher.pid), entry)),
   );
   const window = await night.start();
   night.kill('birch');
