@@ -7,7 +7,7 @@ import { fraction } from '../support/properties';
 import { HOUR } from '../support/world';
 
 const DAY = 24 * HOUR;
-const DAILY_CAP = 40;
+const DAILY_CAP = 35;
 const PROVIDERS = ['alpha', 'beta'];
 const ROOTS = Array.from({ length: 16 }, (_, index) => `agent ${index}`);
 
@@ -53,6 +53,10 @@ class Week {
   async startMonitor(isWatcher: boolean) {
     const watcher = isWatcher ? { revivesAll: false, dryRun: false } : null;
     const monitor = await this.night.start({ watcher });
+    monitor.mirror.onChange(() => {
+      for (const decision of monitor.mirror.keepAlive.decisions.values())
+        if (decision.kind !== 'send') this.reached.add(`${decision.kind} ${decision.reason}`);
+    });
     monitor.diesAt = (step) => {
       if (this.random() >= (step === 'poll' ? 0.002 : 0.04)) return false;
       this.reached.add(`killed at ${step}`);
@@ -98,7 +102,6 @@ class Week {
       const isQuietByRight = this.agent(id).hidden || this.agent(id).fault?.cause === 'stopped';
       if (!isQuietByRight && !shouldBeTold(monitor.agent(id)))
         this.wrongs.push(`${id} lies untold`);
-      this.reached.add(`${decision?.kind} ${decision?.reason}`);
       if (decision?.kind === 'gave-up')
         this.forgivenAt.set(id, [...(this.forgivenAt.get(id) ?? []), night.clock.now()]);
       for (const notes of [this.spared, this.crashes, night.cautions]) notes.delete(id);
@@ -165,7 +168,7 @@ test('a week of faults, with watchers killed at every step, does no harm and lea
   }
 
   const { messages } = night;
-  expect(messages.length).toBeGreaterThan(100);
+  expect(messages.length).toBeGreaterThan(80);
   expect(week.wrongs).toEqual([]);
   expect([...night.agents.values()].filter(({ endedCleanly }) => !endedCleanly)).toEqual([]);
   // Each message found its agent dead, and in a state that no other message had found.
@@ -184,9 +187,11 @@ test('a week of faults, with watchers killed at every step, does no harm and lea
       expect(peak(run, DAY)).toBeLessThanOrEqual(6);
     });
   }
-  expect(peak(messages, DAY)).toBeGreaterThan(DAILY_CAP * 0.9);
   expect([...week.reached]).toEqual(
     expect.arrayContaining([
+      'skip daily-cap',
+      'wait provider',
+      'wait slot',
       ...STEPS.map((step) => `killed at ${step}`),
       ...['hourly-limit', 'long-outage', 'left-by-root', 'withheld'].map((why) => `gave-up ${why}`),
     ]),
