@@ -8,6 +8,7 @@ import { DemoControl } from './ui/commands/demo';
 import { editorPrompts } from './ui/commands/prompts';
 import { registerCommands } from './ui/commands/register';
 import { Deployments } from './ui/commands/saved-deployments';
+import { Webhook } from './ui/commands/webhook';
 import { onSettingsChange, readSettings } from './ui/configuration';
 import { Documents } from './ui/documents';
 import { Drafts } from './ui/drafts';
@@ -15,7 +16,7 @@ import { reportEachOnce, showFailedActivation } from './ui/errors';
 import { Inspector } from './ui/inspector/panel';
 import { showBlindSpots } from './ui/status/blind-spots';
 import { showContextGauge } from './ui/status/context-gauge';
-import { editorNotifications } from './ui/status/notifications';
+import { editorNotifications, notifyOfDeeds, notifyOfQuiet } from './ui/status/notifications';
 import { AgentsView } from './ui/tree/view';
 import { FleetClient } from './worker/client';
 
@@ -53,6 +54,9 @@ function start(
   const alarms: AlarmManager = own(
     new AlarmManager(mirror, new Dismissals(process.env), notifications, log),
   );
+  own(notifyOfDeeds(mirror, notifications));
+  own(notifyOfQuiet(mirror, notifications));
+  const webhook = own(new Webhook(context.secrets, mirror, log, reportProblem));
   const drafts = new Drafts(storage, reportProblem);
   const view = own(new AgentsView(mirror));
   const documents = own(new Documents());
@@ -73,6 +77,8 @@ function start(
       drafts,
       demo,
       deployments,
+      webhook,
+      cli: context.asAbsolutePath('dist/cli.js'),
       log: channel,
     }),
   );

@@ -3,13 +3,17 @@ import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
+import type { Scope } from '../core/model/keep-alive';
 import type { DemoSettings } from '../core/model/settings';
+import { realPath } from '../system/files';
 import { buildClaudeHome } from './claude';
 import { buildCodexHome } from './codex';
 import { buildHome } from './dsh/home';
 import { installStandIn } from './install';
+import { KEPT_ALIVE } from './litany/fleet/reindex';
 import { requireLocks } from './litany/lock';
 import { endStandIns, jobArguments } from './litany/processes';
+import { Workspace } from './litany/workspace';
 
 /** A file that is written last, so a demo that has it is complete. */
 const BUILT = 'built';
@@ -58,6 +62,14 @@ function settingsOf({ directory, standIn }: DemoOptions): DemoSettings {
     roots: [workspaceIn(directory), ...homes.filter((home) => existsSync(home))],
     executables: { litany: install('litany'), dsh: install('dsh') },
   };
+}
+
+/** The agent of a built demo that is to be kept alive. */
+export function keptAliveIn(directory: string): Scope {
+  const workspace = new Workspace(realPath(workspaceIn(directory)));
+  const id = workspace.agentIds().find((other) => workspace.agent(other).name() === KEPT_ALIVE);
+  if (id === undefined) throw new Error(`The demo has no agent named ${KEPT_ALIVE}.`);
+  return { kind: 'agent', source: workspace.path, id };
 }
 
 /** Ends the demo's own drivers and tools, and removes its folder. */

@@ -113,6 +113,10 @@ export function showsHidden(): boolean {
   return configuration().get('showHidden') === true;
 }
 
+export function sendsQuotes(): boolean {
+  return configuration().get('webhook.quotes') === true;
+}
+
 export function notifies(): boolean {
   return configuration().get('notifications') !== false;
 }

@@ -1,10 +1,16 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { inToolCall } from '../support/litany';
 import { scratch } from '../support/world';
 import { launchEditor } from './support/editor';
-import { VIEWPORT, createWorkspace, expectToasts, test } from './support/fixtures';
+import {
+  VIEWPORT,
+  createWorkspace,
+  expectInInspector,
+  expectToasts,
+  test,
+} from './support/fixtures';
 import type { EditorWindow } from './support/window';
 
 /** Removes the demo after `check`, whatever happens, since its drivers would outlive the editor. */
@@ -35,9 +41,20 @@ test('the demo shows five harnesses, and agents that work, wait and were refused
   });
 });
 
-test("the demo's agent that dies can be revived, even after a reload", async ({ window }) => {
+test("of the demo's agents that die, one comes back by itself, and one can be revived after a reload", async ({
+  editor,
+  window,
+}) => {
+  const choices = () =>
+    readFileSync(join(editor.home, '.local/state/foundling/keep-alive.json'), 'utf8');
   await window.clickInView('Try the Demo');
   await withDemo(window, async () => {
+    await window.inspect('reindex');
+    await expectInInspector(window, '#entries').toContain('Indexing a shard twice does no harm');
+    expect((await window.row('reindex'))?.description).toContain('kept alive');
+    expect(choices()).toContain('nightly');
+    await window.runCommand('View: Close All Editors');
+
     const banner = { label: 'Tool call has no driver', under: 'backfill' };
     await expect.poll(() => window.row(banner), { timeout: 90_000 }).toBeDefined();
     await window.reload();
@@ -46,6 +63,7 @@ test("the demo's agent that dies can be revived, even after a reload", async ({ 
     await window.inputBox.submit();
     await expectToasts(window).toContain('Revived');
   });
+  expect(choices()).not.toContain('nightly');
 });
 
 test('the demo of npm start is built once, even for a window on one of its worktrees', async () => {
@@ -87,4 +105,9 @@ test('in Restricted Mode a workspace in the open folder is shown, and nothing is
   await window.clickInlineAction('Tool call has no driver', 'Revive Agent…', 'toast');
   await expect.poll(() => window.toasts()).toMatchObject([{ buttons: ['Manage Workspace Trust'] }]);
   expect(await window.inputBox.isOpen()).toBe(false);
+
+  expect(await window.contextMenuItems('birch')).not.toContain('Keep Alive…');
+  await window.clearToasts();
+  await window.runCommand('Keep Alive…');
+  await expect.poll(() => window.toasts()).toMatchObject([{ buttons: ['Manage Workspace Trust'] }]);
 });

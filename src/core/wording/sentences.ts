@@ -1,5 +1,6 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
+import { isHandled } from '../model/decision';
 import {
   isDriven,
   lostMail,
@@ -67,11 +68,9 @@ export function summaryOf(agent: Agent, time: TimeContext): string {
   const detail = busy
     ? (quietNote(agent, time) ?? contextLabel(agent.context))
     : ageOf(agent, time);
-  return joinParts([
-    factOf(agent),
-    countdownOf(agent, time) ?? detail,
-    agent.dismissed && 'dismissed',
-  ]);
+  // Keep Alive's own countdown is shown in its place.
+  const countdown = isHandled(agent.decision) ? null : countdownOf(agent, time);
+  return joinParts([factOf(agent), countdown ?? detail, agent.dismissed && 'dismissed']);
 }
 
 export function countdownOf(
@@ -84,10 +83,10 @@ export function countdownOf(
   return wait.until > now ? `${left(wait.until)} left` : 'due now';
 }
 
-/** Whether its countdown shows seconds, or is about to. */
-export function showsSeconds({ wait, retryAt }: Agent, { now }: TimeContext): boolean {
-  const left = (retryAt ?? wait?.until ?? 0) - now;
-  return left > 0 && left < 3 * 60_000;
+/** Whether one of its countdowns shows seconds, or is about to. */
+export function showsSeconds({ wait, retryAt, decision }: Agent, { now }: TimeContext): boolean {
+  const ends = [retryAt ?? wait?.until, decision?.kind === 'wait' ? decision.until : null];
+  return ends.some((end) => end != null && end > now && end - now < 3 * 60_000);
 }
 
 export function quietNote(agent: Agent, time: TimeContext): string | null {
@@ -137,7 +136,11 @@ export function bannerOf(agent: Agent): Banner | null {
   }
   return {
     title,
-    detail: words?.gist ?? textWithoutQuote(agent) ?? remedyOf(agent) ?? NO_EVIDENCE,
+    detail:
+      words?.gist ??
+      textWithoutQuote(agent) ??
+      remedyOf({ ...agent, decision: undefined }) ??
+      NO_EVIDENCE,
   };
 }
 
@@ -198,9 +201,10 @@ export function verdictOf(agent: Agent, time: TimeContext): string {
   return sentences.join(' ');
 }
 
-/** A sentence on what would help the agent, or null if it needs nothing. */
+/** A sentence on what would help the agent, or null if it needs nothing from the person. */
 export function remedyOf(agent: Agent): string | null {
   const { cause, orphan, fault, wait, unreachable, relay, failure, messageWontHelp } = agent;
+  if (isHandled(agent.decision)) return null;
   if (unreachable && (cause ?? orphan)) return unreachable.remedy;
   if (failure === 'usage-limit' && !messageWontHelp) return 'The allowance has reset. Revive it.';
   if (relay && cause === 'died') return 'A message to its root revives it.';

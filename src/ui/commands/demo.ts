@@ -2,14 +2,19 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
+import type { Scope } from '../../core/model/keep-alive';
 import type { DemoSettings } from '../../core/model/settings';
-import { findDemo, startDemo, stopDemo, type DemoOptions } from '../../demo/demo';
+import { StoredChoices } from '../../core/revive/unattended/choices';
+import { findDemo, keptAliveIn, startDemo, stopDemo, type DemoOptions } from '../../demo/demo';
 import { launchServer, type DemoServer } from '../../demo/iterate/launch';
 import { tryClaim } from '../../system/claim';
 import { pollUntil, systemClock } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
+import { realPath } from '../../system/files';
+import { isWithin } from '../../system/paths';
 import { requireTrust } from './prompts';
 
+const FOLDER = 'demo';
 /** The file in the extension's storage that marks that `startOnce` has run. */
 const STARTED = 'demo-started';
 
@@ -20,14 +25,18 @@ export class DemoControl implements vscode.Disposable {
   readonly onDidChange = this.changed.event;
   private readonly storage: string;
   private readonly options: DemoOptions;
+  private readonly choices = new StoredChoices(process.env);
   private server: DemoServer | null = null;
   /** Runs starts and removals one at a time. */
   private readonly queue = pLimit(1);
 
-  constructor(context: vscode.ExtensionContext, logError: (message: string) => void) {
+  constructor(
+    context: vscode.ExtensionContext,
+    private readonly logError: (message: string) => void,
+  ) {
     this.storage = context.globalStorageUri.fsPath;
     this.options = {
-      directory: join(this.storage, 'demo'),
+      directory: join(this.storage, FOLDER),
       standIn: (harness) => context.asAbsolutePath(`dist/stand-in-${harness}.js`),
     };
     this.replace(() => Promise.resolve(findDemo(this.options))).catch((error: unknown) =>
@@ -39,7 +48,7 @@ export class DemoControl implements vscode.Disposable {
     if (!requireTrust()) return;
     await vscode.commands.executeCommand('foundling.agents.focus');
     await vscode.window.withProgress({ location: { viewId: 'foundling.agents' } }, () =>
-      this.replace(() => startDemo(this.options)),
+      this.replace(() => this.build()),
     );
   }
 
@@ -60,12 +69,33 @@ export class DemoControl implements vscode.Disposable {
   }
 
   remove(): Promise<void> {
-    return this.replace(() => stopDemo(this.options.directory).then(() => null));
+    return this.replace(async () => {
+      await this.resetChoices(null);
+      await stopDemo(this.options.directory);
+      return null;
+    });
   }
 
   dispose(): void {
     this.server?.stop();
     this.changed.dispose();
+  }
+
+  private async build(): Promise<DemoSettings> {
+    const settings = await startDemo(this.options);
+    await this.resetChoices(keptAliveIn(this.options.directory));
+    return settings;
+  }
+
+  /** Leaves `kept` as the only Keep Alive choice within the demo. The demo can do without it. */
+  private async resetChoices(kept: Scope | null): Promise<void> {
+    const directory = join(realPath(this.storage), FOLDER);
+    try {
+      await this.choices.forget((source) => isWithin(source, directory));
+      if (kept) await this.choices.turn(kept, true, () => undefined);
+    } catch (error) {
+      this.logError(errorMessage(error));
+    }
   }
 
   private replace(build: () => Promise<DemoSettings | null>): Promise<void> {

@@ -5,7 +5,11 @@ import { whyMessageWontHelp } from '../../core/revive/eligibility';
 import { nextStepAfter } from '../../core/revive/next-step';
 import type { RevivalRequest } from '../../core/revive/plan';
 import { recipientOf } from '../../core/revive/relay';
-import { interruptionWarning, suggestedMessage } from '../../core/wording/reviving';
+import {
+  interruptionWarning,
+  leftoverWarning,
+  suggestedMessage,
+} from '../../core/wording/reviving';
 import { nameOf } from '../../core/wording/sentences';
 import type { FleetClient } from '../../worker/client';
 import type { Drafts, DraftPlace } from '../drafts';
@@ -13,9 +17,9 @@ import { showError } from '../errors';
 import { withoutLinks } from '../escape';
 import { openPage } from './hosts';
 import { askForMessage } from './message-box';
-import { requireTrust } from './prompts';
+import { confirm, requireTrust } from './prompts';
 
-/** Revive Agent…, Resume Without a Message and Send Message…: each sends, and says what came of it. */
+/** Revive Agent…, Revive Now, Resume Without a Message and Send Message…: each sends, and says what came of it. */
 export class Messenger {
   constructor(
     private readonly client: FleetClient,
@@ -28,6 +32,17 @@ export class Messenger {
 
   sendMessage(agent: Agent): Promise<void> {
     return this.askAndSend(agent, { isPlainMessage: true });
+  }
+
+  /** Sends the suggested message as it is. It asks only if the interrupted call may still be running. */
+  async reviveNow(agent: Agent): Promise<void> {
+    if (!requireTrust()) return;
+    const { source, id, newestEntry: seenEntry } = agent;
+    const startedAt = Date.now();
+    const [leftovers = []] = await this.client.calls.leftovers([{ source, id }]);
+    const warning = leftoverWarning(leftovers);
+    if (warning === null || (await confirm(`Revive ${nameOf(agent)} now?`, warning, 'Revive')))
+      this.send(agent, { source, id, text: suggestedMessage(agent), startedAt, seenEntry });
   }
 
   async resume(agent: Agent): Promise<void> {

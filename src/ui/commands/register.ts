@@ -10,17 +10,21 @@ import type { Documents } from '../documents';
 import type { Drafts } from '../drafts';
 import { showError } from '../errors';
 import type { Inspector } from '../inspector/panel';
+import { isScheduled } from '../tree/keep-alive';
 import { FOCUSED_ROW, targetOf } from '../tree/menus';
 import type { AgentsView } from '../tree/view';
 import type { DemoControl } from './demo';
 import { addDeployment, removeDeployment } from './deployments';
 import { openHostLog, openHostPage, stopHost } from './hosts';
+import { setDailyCap, setPaused, turnOffKeepAlive, turnOnKeepAlive } from './keep-alive';
 import { Messenger } from './messenger';
 import { reviveAllCommand } from './revive-all';
 import { addFolder, removeFolder } from './roots';
 import { actionsOf, chooseAction, runAction, stopAgent } from './run-action';
 import type { Deployments } from './saved-deployments';
+import { showService } from './service';
 import { resolveAgent, rowOf } from './target';
+import type { Webhook } from './webhook';
 import { openTerminal, openWorktree } from './worktree';
 
 export interface Parts {
@@ -32,6 +36,9 @@ export interface Parts {
   drafts: Drafts;
   demo: DemoControl;
   deployments: Deployments;
+  webhook: Webhook;
+  /** The path of the packed command line. */
+  cli: string;
   log: vscode.LogOutputChannel;
 }
 
@@ -104,6 +111,12 @@ function agentCommands({
       await documents.show(await client.calls.log({ source, id }), { preserveFocus });
     }),
     reviveAgent: on('Revive Agent', (agent) => messenger.revive(agent)),
+    reviveNow: on('Revive Now', (agent) => messenger.reviveNow(agent), isScheduled),
+    cancelRevival: on(
+      'Cancel Scheduled Revival',
+      ({ source, id }) => client.calls.cancelRevival({ source, id }),
+      isScheduled,
+    ),
     resumeAgent: on('Resume Without a Message', (agent) => messenger.resume(agent), canResume),
     sendMessage: on('Send Message', (agent) => messenger.sendMessage(agent)),
     resumeInTerminal: onAction('Resume in Terminal', RESUME_IN_TERMINAL.id),
@@ -136,11 +149,21 @@ function fleetCommands({
   drafts,
   demo,
   deployments,
+  webhook,
+  cli,
   log,
 }: Parts): Record<string, Command> {
   const { mirror } = client;
   return {
     reviveAll: (target) => reviveAllCommand(target, client, drafts, documents),
+    keepAlive: (target) => turnOnKeepAlive(client, view, target),
+    turnOffKeepAlive: (target) => turnOffKeepAlive(client, view, target),
+    pauseKeepAlive: () => setPaused(client, true),
+    resumeKeepAlive: () => setPaused(client, false),
+    setDailyCap: () => setDailyCap(client),
+    setWebhook: () => webhook.ask(),
+    removeWebhook: () => webhook.remove(),
+    showService: () => showService(cli, mirror.sources, documents),
     dismissAll: async () => {
       const agents = [...mirror.alarming.values()];
       await alarms.dismiss(agents);

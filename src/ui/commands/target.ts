@@ -37,23 +37,31 @@ export async function resolveAgent(
   return agent;
 }
 
-async function pickAgent(
+/** Returns a quick pick's items for the agents that `applies` accepts, the most urgent first. */
+export function agentItems(
   mirror: FleetMirror,
-  title: string,
   applies: (agent: Agent) => boolean,
-): Promise<Agent | undefined> {
+): (vscode.QuickPickItem & { agent: Agent })[] {
   const time = viewOptions();
   const labels = new Map(mirror.sources.map(({ location, label }) => [location, label]));
-  const items = [...mirror.agents()]
+  return [...mirror.agents()]
     .filter(applies)
     .sort(byUrgency)
     .map((agent) => ({
-      key: agent.key,
+      agent,
       label: withoutIcons(agent.name),
       iconPath: new vscode.ThemeIcon(agent.attention ? 'warning' : iconOf(agent)),
       description: withoutIcons(joinParts([summaryOf(agent, time), labels.get(agent.source)])),
       detail: withoutIcons(joinParts([agent.goal, agent.id]), 450),
     }));
+}
+
+async function pickAgent(
+  mirror: FleetMirror,
+  title: string,
+  applies: (agent: Agent) => boolean,
+): Promise<Agent | undefined> {
+  const items = agentItems(mirror, applies);
   if (items.length === 0) throw new Error(`There is no agent for ${title} to act on.`);
   const picked = await vscode.window.showQuickPick(items, {
     title,
@@ -61,5 +69,5 @@ async function pickAgent(
     matchOnDescription: true,
     matchOnDetail: true,
   });
-  return picked && mirror.agent(picked.key);
+  return picked && mirror.agent(picked.agent.key);
 }

@@ -1,7 +1,9 @@
 import { onlyWaits } from '../../core/alarms/urgency';
 import type { UsageHistory } from '../../core/history/usage';
 import { ASK_WINDOW, RESUME_IN_TERMINAL, STOP, type Action } from '../../core/model/actions';
+import { isHandled } from '../../core/model/decision';
 import type { Family } from '../../core/model/family';
+import type { Cover } from '../../core/model/keep-alive';
 import { isDriven, type Agent, type LeftoverProcess } from '../../core/model/vocabulary';
 import { availableActions, offersRevival } from '../../core/revive/offers';
 import { describeContext } from '../../core/wording/context';
@@ -18,10 +20,12 @@ import {
 } from '../../core/wording/sentences';
 import { countOf, formatNumber, plain } from '../../core/wording/text';
 import { relativeWithin } from '../../system/paths';
+import { describeKeepAlive, isScheduled, needsYou } from '../tree/keep-alive';
 import type { Button, Chart, Heading } from './protocol';
 
 export function headingOf(
   family: Family,
+  cover: Cover | null,
   leftovers: readonly LeftoverProcess[],
   time: TimeContext,
 ): Heading {
@@ -33,7 +37,12 @@ export function headingOf(
     badge: badgeOf(agent),
     summary: `${summaryOf(agent, time)} · ${agent.harness}`,
     tone: toneOf(agent),
-    verdict: [verdictOf(agent, time), textWithoutQuote(agent), leftoverWarning(leftovers)]
+    verdict: [
+      verdictOf(agent, time),
+      textWithoutQuote(agent),
+      leftoverWarning(leftovers),
+      describeKeepAlive(agent, cover, time),
+    ]
       .filter(Boolean)
       .join(' '),
     remedy: remedyOf(agent),
@@ -67,22 +76,24 @@ export function buttonsOf(family: Family): Button[] {
   const isAside = ({ id, readOnly }: Action): boolean =>
     readOnly === true || id === RESUME_IN_TERMINAL.id || id === ASK_WINDOW.id;
   const remedies = [
+    ...buttonIf(isScheduled(agent), 'Revive Now', 'reviveNow'),
     ...buttonIf(offersRevival(agent), 'Revive…', 'reviveAgent'),
     ...buttonsFor((action) => !isAside(action) && action.id !== STOP.id),
     ...buttonIf(agent.page !== null, 'Open Host Page', 'openHostPage'),
   ];
-  const highlighted = agent.attention || isDriven(agent);
+  const highlighted = needsYou(agent) || isDriven(agent);
   return [
     ...remedies.map((button, index) => ({ ...button, primary: highlighted && index === 0 })),
     { title: 'Open Driver Log', command: 'openDriverLog' },
     ...buttonsFor(isAside),
     ...buttonsFor(({ id }) => id === STOP.id),
+    ...buttonIf(isScheduled(agent), 'Cancel Revival', 'cancelRevival'),
     ...buttonIf(agent.attention, 'Dismiss', 'dismissAlarm'),
   ];
 }
 
 function toneOf(agent: Agent): Heading['tone'] {
-  if (agent.attention) return onlyWaits(agent) ? 'waiting' : 'alarm';
+  if (agent.attention) return onlyWaits(agent) || isHandled(agent.decision) ? 'waiting' : 'alarm';
   return isDriven(agent) ? 'driven' : 'plain';
 }
 

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
 import { membersOf, type Family } from '../../core/model/family';
+import { agentScope } from '../../core/model/keep-alive';
 import type { Agent, LeftoverProcess } from '../../core/model/vocabulary';
 import { describeDriver } from '../../core/wording/drivers';
 import { GONE, showsSeconds, nameOf } from '../../core/wording/sentences';
@@ -142,7 +143,12 @@ export class Inspector implements vscode.Disposable {
     this.post({
       type: 'heading',
       key: agent.key,
-      heading: headingOf(family, this.leftovers, viewOptions()),
+      heading: headingOf(
+        family,
+        client.mirror.coverOf(agentScope(agent)),
+        this.leftovers,
+        viewOptions(),
+      ),
     });
     const tick = redrawIntervalOf(showsSeconds(agent, viewOptions()));
     const hasLeftovers = this.leftovers.length > 0;

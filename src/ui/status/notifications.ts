@@ -1,12 +1,16 @@
 import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { followDeeds, type DeedSummary } from '../../core/alarms/deeds';
 import type { PastSummary } from '../../core/alarms/first-sight';
-import type { Destination } from '../../core/alarms/manager';
+import type { Destination } from '../../core/alarms/teller';
+import { QuietAgents } from '../../core/alarms/quiet';
 import { ToldAlarms } from '../../core/alarms/told';
 import type { Agent } from '../../core/model/vocabulary';
+import type { FleetMirror } from '../../core/monitor/mirror';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
-import { notificationText, pastText } from '../../core/wording/notifications';
-import { notifies } from '../configuration';
+import { notificationText, pastText, quietText } from '../../core/wording/notifications';
+import { errorMessage } from '../../system/errors';
+import { notifies, onSettingsChange, viewOptions } from '../configuration';
 import { withoutLinks } from '../escape';
 
 /** Lets the window that the person is looking at go first. */
@@ -27,10 +31,62 @@ export function editorNotifications(
   };
 }
 
-async function notifyOfPast({ source, sessions, alarms, lapsed }: PastSummary): Promise<void> {
-  const text = pastText(source.label, sessions, alarms.length, lapsed);
-  if (await vscode.window.showInformationMessage(withoutLinks(text), 'Show'))
-    await vscode.commands.executeCommand('foundling.agents.focus');
+/** Sums up what Keep Alive has done, but only while the person is at this window, so that a night gives one summary. */
+export function notifyOfDeeds(mirror: FleetMirror, destination: Destination): vscode.Disposable {
+  const tell = ({ text, keys }: DeedSummary): void =>
+    void inform(
+      text,
+      keys.flatMap((key) => mirror.agent(key) ?? []),
+    );
+  let follower: { dispose(): void } | null = null;
+  const stop = (): void => {
+    follower?.dispose();
+    follower = null;
+  };
+  const update = (): void => {
+    const { focused, active } = vscode.window.state;
+    if (focused && active && destination.isOn())
+      follower ??= followDeeds(mirror, destination.told, tell, (problem) =>
+        destination.reportProblem(problem),
+      );
+    else stop();
+  };
+  update();
+  return vscode.Disposable.from(
+    vscode.window.onDidChangeWindowState(update),
+    onSettingsChange(update),
+    { dispose: stop },
+  );
+}
+
+/** Tells of each driven agent that stays quiet past the limit, once across windows. */
+export function notifyOfQuiet(mirror: FleetMirror, destination: Destination): vscode.Disposable {
+  const tell = (agents: readonly Agent[]): void =>
+    void inform(quietText(agents, viewOptions()), agents);
+  const claim = (agents: readonly Agent[]): void =>
+    void destination.told
+      .claimQuiet(agents, tell)
+      .catch((error: unknown) => destination.reportProblem(errorMessage(error)));
+  const follow = (): QuietAgents | null =>
+    destination.isOn() ? new QuietAgents(mirror, () => viewOptions().quietMinutes, claim) : null;
+  let follower = follow();
+  const restart = (): void => {
+    follower?.dispose();
+    follower = follow();
+  };
+  return vscode.Disposable.from(onSettingsChange(restart), { dispose: () => follower?.dispose() });
+}
+
+/** Shows news that is no alarm, with a button that leads to the first of its agents, or else to the view. */
+async function inform(text: string, [first]: readonly Agent[]): Promise<void> {
+  if (!(await vscode.window.showInformationMessage(withoutLinks(text), 'Show'))) return;
+  await (first
+    ? vscode.commands.executeCommand('foundling.findAgent', { source: first.source, id: first.id })
+    : vscode.commands.executeCommand('foundling.agents.focus'));
+}
+
+function notifyOfPast({ source, sessions, alarms, lapsed }: PastSummary): Promise<void> {
+  return inform(pastText(source.label, sessions, alarms.length, lapsed), []);
 }
 
 async function notify(agents: readonly [Agent, ...Agent[]], atStartUp: boolean): Promise<void> {

@@ -2,8 +2,11 @@
 
 import { basename } from 'node:path';
 import { onlyWaits } from '../../core/alarms/urgency';
+import { isHandled, type Decision } from '../../core/model/decision';
 import { alarmsAmong, type Family } from '../../core/model/family';
 import { isDriven, type Agent, type State } from '../../core/model/vocabulary';
+import type { FleetMirror } from '../../core/monitor/mirror';
+import { decisionLabel } from '../../core/wording/decisions';
 import {
   badgeOf,
   childrenNeedYou,
@@ -14,8 +17,9 @@ import {
 } from '../../core/wording/sentences';
 import { blindSpotOf, problemLabel } from '../../core/wording/sources';
 import { countOf, formatNumber, joinParts, oneLine } from '../../core/wording/text';
-import { tagsOf } from './menus';
-import type { Row } from './outline';
+import { countNeedingYou, coverLabel, needsYou } from './keep-alive';
+import { keepAliveTagsOf, tagsOf } from './menus';
+import { scopeOfRow, type Row } from './outline';
 
 export interface Appearance {
   label: string;
@@ -45,18 +49,33 @@ const STATE_ICONS: Record<State, string> = {
   stopped: 'stop-circle',
 };
 
+const DECISION_ICONS: Record<Decision['kind'], string> = {
+  send: 'sync',
+  wait: 'watch',
+  skip: 'circle-slash',
+  'gave-up': 'error',
+};
+
 export function iconOf({ uncertain, state }: Agent): string {
   return uncertain ? 'question' : STATE_ICONS[state];
 }
 
-export function appearanceOf(row: Row, time: TimeContext): Appearance {
+export function appearanceOf(row: Row, time: TimeContext, mirror: FleetMirror): Appearance {
+  const scope = scopeOfRow(row);
+  if (!scope) return appearanceWith(null, row, time);
+  const appearance = appearanceWith(coverLabel(scope, mirror), row, time);
+  return { ...appearance, tags: [...appearance.tags, ...keepAliveTagsOf(scope, mirror)] };
+}
+
+/** `kept` is what the row says of a choice to keep it alive. */
+function appearanceWith(kept: string | null, row: Row, time: TimeContext): Appearance {
   switch (row.kind) {
     case 'source':
-      return sourceAppearance(row);
+      return sourceAppearance(row, kept);
     case 'project': {
       const label = oneLine(basename(row.path)) || 'no folder';
-      const alarms = alarmsAmong(row.families);
-      const description = alarms > 0 ? needYou(alarms) : undefined;
+      const alarms = countNeedingYou(row.families);
+      const description = joinParts([kept, alarms > 0 && needYou(alarms)]) || undefined;
       return {
         label,
         description,
@@ -82,7 +101,7 @@ export function appearanceOf(row: Row, time: TimeContext): Appearance {
         tags: ['host', 'page'],
       };
     case 'agent':
-      return agentAppearance(row.family, time);
+      return agentAppearance(row.family, kept, time);
     case 'banner': {
       const colour = attentionColour(row.agent);
       const ariaLabel = `${nameOf(row.agent)}: ${row.text}`;
@@ -103,6 +122,18 @@ export function appearanceOf(row: Row, time: TimeContext): Appearance {
         icon: 'blank',
         tags: tagsOf(row.family),
       };
+    case 'decision': {
+      const { agent, family, decision } = row;
+      const label = decisionLabel(decision, time.now).replace(/^./, (first) => first.toUpperCase());
+      return {
+        label,
+        ariaLabel: `${nameOf(agent)}: ${label}`,
+        icon: DECISION_ICONS[decision.kind],
+        iconColour: isHandled(decision) ? DRIVEN : undefined,
+        // Its buttons are about the scheduled revival, and a third would hide the countdown.
+        tags: ['decision', ...tagsOf(family).filter((tag) => tag !== 'revivable')],
+      };
+    }
     case 'problem':
       return { ...plainRow(row.text), icon: 'error', iconColour: ALARM };
     case 'gap':
@@ -137,8 +168,11 @@ function plainRow(text: string): Pick<Appearance, 'label' | 'ariaLabel' | 'tags'
   return { label, ariaLabel: label, tags: [] };
 }
 
-function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>): Appearance {
-  const alarms = alarmsAmong(families);
+function sourceAppearance(
+  { source, families }: Extract<Row, { kind: 'source' }>,
+  kept: string | null,
+): Appearance {
+  const alarms = countNeedingYou(families);
   const label = oneLine(source.label);
   const failed = blindSpotOf(source) !== null;
   const isNamedForHarness = label.toLowerCase().split(' ')[0] === source.harness;
@@ -146,6 +180,7 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
   const description = joinParts([
     source.demo ? `${source.harness ?? ''} demo` : !isNamedForHarness && source.harness,
     problemLabel(source),
+    kept,
     alarms > 0 && needYou(alarms),
     failed && source.problem === null && 'partly unseen',
     source.reading ? 'reading…' : empty && 'no agents yet',
@@ -166,21 +201,26 @@ function sourceAppearance({ source, families }: Extract<Row, { kind: 'source' }>
   };
 }
 
-function agentAppearance(family: Family, time: TimeContext): Appearance {
+function agentAppearance(family: Family, kept: string | null, time: TimeContext): Appearance {
   const { agent, children, alarmsBelow, drivenBelow } = family;
+  const needyBelow = countNeedingYou(children);
   const label = nameOf(agent);
   const below =
-    alarmsBelow > 0
-      ? childrenNeedYou(alarmsBelow)
+    needyBelow > 0
+      ? childrenNeedYou(needyBelow)
       : drivenBelow > 0 && `${countOf(drivenBelow, 'child', 'children')} working`;
   const hasOwnStatus = agent.attention || agent.uncertain || isDriven(agent);
-  const description = below && !hasOwnStatus ? below : joinParts([summaryOf(agent, time), below]);
+  // Under an alarm, the decision has a row of its own.
+  const next = !agent.attention && agent.decision && decisionLabel(agent.decision, time.now);
+  const status = [(!below || hasOwnStatus) && summaryOf(agent, time), below, next];
+  // The end of a row is cut off first, and only an alarm matters more than the choice.
+  const description = joinParts(agent.attention ? [...status, kept] : [kept, ...status]);
   const colour = agent.attention ? attentionColour(agent) : undefined;
   const state = description.startsWith(agent.state) ? null : agent.state;
   return {
     label,
     description,
-    ariaLabel: [label, state, description, agent.attention && 'needs you']
+    ariaLabel: [label, state, description, needsYou(agent) && 'needs you']
       .filter(Boolean)
       .join(', '),
     icon: iconOf(agent),
@@ -193,5 +233,5 @@ function agentAppearance(family: Family, time: TimeContext): Appearance {
 }
 
 function attentionColour(agent: Agent): string {
-  return onlyWaits(agent) ? WAITING : ALARM;
+  return onlyWaits(agent) || isHandled(agent.decision) ? WAITING : ALARM;
 }

@@ -2,8 +2,11 @@
 
 import { ASK_WINDOW, RESUME, RESUME_IN_TERMINAL, STOP } from '../../core/model/actions';
 import type { Family } from '../../core/model/family';
+import type { Scope } from '../../core/model/keep-alive';
+import type { FleetMirror } from '../../core/monitor/mirror';
 import { availableActions, offersRevival } from '../../core/revive/offers';
 import { isObject } from '../../system/json';
+import { canTurnOn, isScheduled } from './keep-alive';
 
 /** The tag of each action that has a menu entry of its own, by id. More Actions… offers the rest. */
 const ACTION_TAGS = new Map([
@@ -25,6 +28,7 @@ const CONTEXT_MENU_ONLY = new Set([
   'copyId',
   'dismissAlarm',
   'inspectAgent',
+  'keepAlive',
   'openDriverLog',
   'openTerminal',
   'openWorktree',
@@ -35,6 +39,7 @@ const CONTEXT_MENU_ONLY = new Set([
   'showRequest',
   'showRequestHistory',
   'stopAgent',
+  'turnOffKeepAlive',
 ]);
 
 /** Returns the words that the manifest's menus match on, for an agent's row and its banner. */
@@ -46,11 +51,20 @@ export function tagsOf(family: Family): string[] {
     page: agent.page !== null,
     worktree: agent.worktree !== null,
     alarm: agent.attention,
+    scheduled: isScheduled(agent),
   };
   return [
     'agent',
     ...new Set(availableActions(family).map(({ id }) => ACTION_TAGS.get(id) ?? 'moreActions')),
     ...Object.entries(conditions).flatMap(([tag, holds]) => (holds ? tag : [])),
+  ];
+}
+
+/** Returns the words for the entries that turn Keep Alive on and off, for any row that has a scope. */
+export function keepAliveTagsOf(scope: Scope, mirror: FleetMirror): string[] {
+  return [
+    ...(canTurnOn(scope, mirror) ? ['keepable'] : []),
+    ...(mirror.coverOf(scope) ? ['kept'] : []),
   ];
 }
 

@@ -53,7 +53,7 @@ export class TreeNodes {
     if (known) return known;
     const options = this.options();
     const nodes = this.rowsUnder(parent, options).map((row) => {
-      const node = newNode(row, appearanceOf(row, options), parent);
+      const node = newNode(row, appearanceOf(row, options, this.mirror), parent);
       this.byId.set(row.id, node);
       return node;
     });
@@ -104,7 +104,7 @@ export class TreeNodes {
         rows.length !== shown.length || rows.some((row, index) => row.id !== shown[index]?.row.id);
       if (reordered && hasLostRows(shown, rows)) shrunkLists++;
       const nodes = rows.map((row) => {
-        const appearance = appearanceOf(row, options);
+        const appearance = appearanceOf(row, options, this.mirror);
         const known = earlier.get(row.id);
         const restyled = !isDeepStrictEqual(known?.appearance, appearance);
         const differs = restyled || (known !== undefined && tooltipDiffers(known.row, row));
@@ -161,7 +161,7 @@ function tooltipDiffers(before: Row, after: Row): boolean {
       (field) => before.source[field] !== after.source[field],
     );
   if (!('agent' in before && 'agent' in after) || before.agent === after.agent) return false;
-  return (['revision', 'words', 'context', 'notes', 'driver'] as const).some(
+  return (['revision', 'words', 'context', 'notes', 'driver', 'decision'] as const).some(
     (field) => !isDeepStrictEqual(before.agent[field], after.agent[field]),
   );
 }

@@ -1,7 +1,9 @@
 /** Which rows the tree has, and in what order. */
 
 import { byUrgency, isOldAlarm } from '../../core/alarms/urgency';
+import type { Decision } from '../../core/model/decision';
 import { isActive, alarmsIn, type Family } from '../../core/model/family';
+import { agentScope, type Scope } from '../../core/model/keep-alive';
 import type { Agent, ProjectBanner, SourceStatus } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { bannerOf, type TimeContext } from '../../core/wording/sentences';
@@ -31,6 +33,7 @@ export type Row =
   | { kind: 'old-projects'; id: string; projects: ProjectRow[]; families: readonly Family[] }
   | { kind: 'agent'; id: string; agent: Agent; family: Family }
   | { kind: 'banner' | 'detail'; id: string; agent: Agent; family: Family; text: string }
+  | { kind: 'decision'; id: string; agent: Agent; family: Family; decision: Decision }
   | { kind: 'problem' | 'gap' | 'note' | 'host'; id: string; source: SourceStatus; text: string }
   | { kind: 'project-banner' | 'project-detail'; id: string; text: string; tooltip: string }
   | { kind: 'fold'; id: string; of: Fold | 'more'; families: readonly Family[] };
@@ -38,6 +41,8 @@ export type Row =
 interface ProjectRow {
   kind: 'project';
   id: string;
+  /** The location of its source. */
+  location: string;
   path: string;
   families: readonly Family[];
   banner: ProjectBanner | undefined;
@@ -50,6 +55,14 @@ interface ProjectRow {
 }
 
 type SourceRow = Extract<Row, { kind: 'source' }>;
+
+/** What Keep Alive would be turned on for from this row, if anything. */
+export function scopeOfRow(row: Row): Scope | undefined {
+  if ('agent' in row) return agentScope(row.agent);
+  if (row.kind === 'source') return { kind: 'source', source: row.source.location };
+  if (row.kind !== 'project' || row.path === '') return undefined;
+  return { kind: 'project', source: row.location, project: row.path };
+}
 
 export function sourceRows(mirror: FleetMirror, { onlyAlarms }: ViewOptions): Row[] {
   const rank = (row: SourceRow): number => {
@@ -150,6 +163,7 @@ function projectRows(
     .map(([path, members]): ProjectRow => ({
       kind: 'project',
       id: `project:${sourceId}:${path}`,
+      location: source.location,
       path,
       families: members,
       banner: source.banners.find(({ project }) => project === path),
@@ -186,9 +200,13 @@ function bannerRows(family: Family): Row[] {
   const { agent } = family;
   const banner = bannerOf(agent);
   if (!banner) return [];
+  const { decision } = agent;
   return [
     { kind: 'banner', id: `banner:${agent.key}`, agent, family, text: banner.title },
     { kind: 'detail', id: `detail:${agent.key}`, agent, family, text: banner.detail },
+    ...(decision
+      ? [{ kind: 'decision' as const, id: `decision:${agent.key}`, agent, family, decision }]
+      : []),
   ];
 }
 

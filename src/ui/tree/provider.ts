@@ -1,9 +1,10 @@
 import * as vscode from 'vscode';
-import { oneLine } from '../../core/wording/text';
+import type { FleetMirror } from '../../core/monitor/mirror';
 import { viewOptions } from '../configuration';
 import type { Appearance } from './appearance';
 import type { Refresh, TreeNode, TreeNodes } from './nodes';
-import { agentTooltip, sourceTooltip } from './tooltip';
+import { scopeOfRow } from './outline';
+import { agentTooltip, projectTooltip, sourceTooltip } from './tooltip';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
@@ -24,6 +25,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
 
   /** `onShown` is called when the editor first fetches some rows, which may show a countdown. */
   constructor(
+    private readonly mirror: FleetMirror,
     private readonly nodes: TreeNodes,
     private readonly onShown: () => void,
   ) {}
@@ -59,10 +61,12 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   }
 
   resolveTreeItem(item: vscode.TreeItem, { row, appearance }: TreeNode): vscode.TreeItem {
-    if ('agent' in row) item.tooltip = agentTooltip(row.agent, viewOptions());
-    else if (row.kind === 'project') item.tooltip = oneLine(row.path, 1000);
+    const scope = scopeOfRow(row);
+    const cover = scope ? this.mirror.coverOf(scope) : null;
+    if ('agent' in row) item.tooltip = agentTooltip(row.agent, cover, viewOptions());
+    else if (row.kind === 'project') item.tooltip = projectTooltip(row.path, cover);
     else if ('tooltip' in row) item.tooltip = row.tooltip;
-    else item.tooltip = 'source' in row ? sourceTooltip(row.source) : appearance.label;
+    else item.tooltip = 'source' in row ? sourceTooltip(row.source, cover) : appearance.label;
     return item;
   }
 
@@ -77,7 +81,7 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
 
 /** The command that a click on the row stands for. */
 export function commandOf({ row, appearance }: TreeNode): string | null {
-  if (row.kind === 'agent') return 'foundling.inspectAgent';
+  if (row.kind === 'agent' || row.kind === 'decision') return 'foundling.inspectAgent';
   if (row.kind === 'host') return 'foundling.openHostPage';
   if (row.kind !== 'banner' && row.kind !== 'detail') return null;
   return appearance.tags.includes('answerable')

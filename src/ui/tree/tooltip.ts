@@ -1,6 +1,8 @@
 import * as vscode from 'vscode';
+import type { Cover } from '../../core/model/keep-alive';
 import type { Agent, SourceStatus } from '../../core/model/vocabulary';
 import { describeContext } from '../../core/wording/context';
+import { COVERS } from '../../core/wording/keep-alive';
 import {
   ageOf,
   nameOf,
@@ -11,8 +13,10 @@ import {
   type TimeContext,
 } from '../../core/wording/sentences';
 import { blindSpotOf } from '../../core/wording/sources';
+import { oneLine } from '../../core/wording/text';
 import { abbreviateHome, relativeWithin } from '../../system/paths';
 import { withoutMarkdown as text } from '../escape';
+import { describeKeepAlive } from './keep-alive';
 
 function paragraphs(parts: readonly (string | null | false)[]): vscode.MarkdownString {
   return new vscode.MarkdownString(parts.filter(Boolean).join('\n\n'));
@@ -22,7 +26,11 @@ function place(path: string): string {
   return text(abbreviateHome(path, process.env));
 }
 
-export function agentTooltip(agent: Agent, time: TimeContext): vscode.MarkdownString {
+export function agentTooltip(
+  agent: Agent,
+  cover: Cover | null,
+  time: TimeContext,
+): vscode.MarkdownString {
   const { words, goal } = agent;
   const remedy = remedyOf(agent);
   const age = ageOf(agent, time);
@@ -33,6 +41,7 @@ export function agentTooltip(agent: Agent, time: TimeContext): vscode.MarkdownSt
       `> ${text(words.text).replaceAll('\n', '\n> ')}\n\nFrom ${place(relativeWithin(agent.source, words.file))}`,
     text(textWithoutQuote(agent) ?? ''),
     remedy !== null && `**${text(remedy)}**`,
+    text(describeKeepAlive(agent, cover, time) ?? ''),
     '---',
     text([...describeContext(agent.context), ...notesOf(agent)].join('\n')),
     goal !== null && text(`Goal: ${goal}`),
@@ -40,13 +49,18 @@ export function agentTooltip(agent: Agent, time: TimeContext): vscode.MarkdownSt
   ]);
 }
 
-export function sourceTooltip(source: SourceStatus): vscode.MarkdownString {
+export function projectTooltip(path: string, cover: Cover | null): vscode.MarkdownString {
+  return paragraphs([text(oneLine(path, 1000)), cover && text(COVERS[cover])]);
+}
+
+export function sourceTooltip(source: SourceStatus, cover: Cover | null): vscode.MarkdownString {
   const { label, harness, location, demo, note } = source;
   return paragraphs([
     `**${text(label)}**${harness === null ? '' : ` · ${harness}`}`,
     demo && 'A demo: a stand-in engine drives these agents, and no model is called.',
     text(blindSpotOf(source) ?? ''),
     note !== null && text(note),
+    cover && text(COVERS[cover]),
     place(location),
   ]);
 }

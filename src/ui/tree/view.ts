@@ -2,10 +2,12 @@ import * as vscode from 'vscode';
 import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { needYou } from '../../core/wording/sentences';
+import { joinSentences } from '../../core/wording/text';
 import { onSettingsChange, showsHidden, viewOptions } from '../configuration';
 import { Throttle, redrawIntervalOf } from '../throttle';
+import { keepAliveNotice, needsYou } from './keep-alive';
 import { TreeNodes, type TreeNode } from './nodes';
-import { nextAlarm, pathTo, type ViewOptions } from './outline';
+import { nextAlarm, pathTo, type Row, type ViewOptions } from './outline';
 import { OPEN_ROW, RowDecorations, TreeProvider, commandOf } from './provider';
 import { TreeWidget } from './widget';
 
@@ -30,14 +32,15 @@ export class AgentsView implements vscode.Disposable {
   private lastVisited: Agent | undefined;
   /** The alarms whose rows have been expanded once. If the person collapses one, it stays so. */
   private expandedAlarms = new Set<string>();
-  private ready = false;
+  /** The context keys that the manifest's menus read, as last set. */
+  private readonly contexts = new Map<string, boolean>();
   private onlyAlarms = false;
   private drawPending = false;
   private readonly disposable: vscode.Disposable;
 
   constructor(private readonly mirror: FleetMirror) {
     this.nodes = new TreeNodes(mirror, () => this.options());
-    const provider = new TreeProvider(this.nodes, () => this.redraws.request());
+    const provider = new TreeProvider(mirror, this.nodes, () => this.redraws.request());
     this.widget = new TreeWidget(provider, () => this.readSelection());
     this.view = this.widget.view;
     this.disposable = vscode.Disposable.from(
@@ -60,9 +63,13 @@ export class AgentsView implements vscode.Disposable {
     return this.selectedKey === undefined ? undefined : this.mirror.agent(this.selectedKey);
   }
 
-  /** The agent of the row that the keyboard is on. */
+  /** The row that the keyboard is on. */
+  async focusedRow(): Promise<Row | undefined> {
+    return (await this.widget.enqueue(() => this.widget.focusedNode()))?.row;
+  }
+
   async focusedAgent(): Promise<Agent | undefined> {
-    return this.agentOf(await this.widget.enqueue(() => this.widget.focusedNode()));
+    return this.agentOf(await this.focusedRow());
   }
 
   toggleFilter(): void {
@@ -73,7 +80,7 @@ export class AgentsView implements vscode.Disposable {
     this.onlyAlarms = onlyAlarms;
     // The title says so, since the editor hides the description of a view that is alone in its container.
     this.view.title = onlyAlarms ? 'Filtered' : 'Agents';
-    void vscode.commands.executeCommand('setContext', 'foundling.filtered', onlyAlarms);
+    this.setContext('filtered', onlyAlarms);
     this.redraws.request();
   }
 
@@ -102,7 +109,7 @@ export class AgentsView implements vscode.Disposable {
   }
 
   private readSelection(): void {
-    const agent = this.agentOf(this.view.selection[0]);
+    const agent = this.agentOf(this.view.selection[0]?.row);
     if (agent && (agent.attention || agent.key !== this.lastVisited?.key)) this.lastVisited = agent;
     if (agent?.key === this.selectedKey) return;
     this.selectedKey = agent?.key;
@@ -119,8 +126,8 @@ export class AgentsView implements vscode.Disposable {
     return { ...viewOptions(), onlyAlarms: this.onlyAlarms };
   }
 
-  private agentOf(node: TreeNode | undefined): Agent | undefined {
-    return node && 'agent' in node.row ? this.mirror.agent(node.row.agent.key) : undefined;
+  private agentOf(row: Row | undefined): Agent | undefined {
+    return row && 'agent' in row ? this.mirror.agent(row.agent.key) : undefined;
   }
 
   private nodeOf(agent: Agent): TreeNode | undefined {
@@ -131,13 +138,24 @@ export class AgentsView implements vscode.Disposable {
     return node;
   }
 
+  private setContext(name: string, value: boolean): void {
+    if (this.contexts.get(name) === value) return;
+    this.contexts.set(name, value);
+    void vscode.commands.executeCommand('setContext', `foundling.${name}`, value);
+  }
+
   private redraw(): void {
     this.mirror.showHidden(showsHidden());
-    const { alarming, ready } = this.mirror;
-    if ((this.view.badge?.value ?? 0) !== alarming.size)
-      this.view.badge = { value: alarming.size, tooltip: needYou(alarming.size) };
-    if (ready !== this.ready)
-      void vscode.commands.executeCommand('setContext', 'foundling.ready', (this.ready = ready));
+    const { alarming, ready, keepAlive } = this.mirror;
+    const count = [...alarming.values()].filter(needsYou).length;
+    if ((this.view.badge?.value ?? 0) !== count)
+      this.view.badge = { value: count, tooltip: needYou(count) };
+    this.setContext('ready', ready);
+    this.setContext(
+      'keepsAlive',
+      keepAlive.watched.length > 0 || [...keepAlive.scopes.values()].includes(true),
+    );
+    this.setContext('keepAlivePaused', keepAlive.paused);
 
     if (this.drawPending) return;
     this.drawPending = true;
@@ -152,7 +170,11 @@ export class AgentsView implements vscode.Disposable {
 
   private async draw(): Promise<void> {
     const { stale } = this.mirror;
-    const message = stale === null ? undefined : `This view may be out of date. ${stale}`;
+    const message =
+      joinSentences([
+        stale && `This view may be out of date. ${stale}`,
+        keepAliveNotice(this.mirror),
+      ]) ?? undefined;
     if (this.view.message !== message) this.view.message = message;
     await this.prepareRemovals();
     // A big source arrives in many pieces, and sorting it anew for each would be wasted.

@@ -1,0 +1,50 @@
+/** Shows what `foundling service` prints for this window's sources. Nothing is installed. */
+
+import type { SourceStatus } from '../../core/model/vocabulary';
+import { oneLine } from '../../core/wording/text';
+import { run } from '../../system/programs';
+import { readSettings } from '../configuration';
+import type { Documents } from '../documents';
+import { requireTrust } from './prompts';
+
+const TIMEOUT_MS = 60_000;
+const PREFACE = `# A service runs foundling watch while the editor is closed, and follows your Keep Alive choices.
+# It watches the sources that this window shows now. Leave out every --root and --iterate to have
+# it look in the default places instead, or add --revive to keep all that it watches alive.
+# It does not get this editor's webhook, tokens, or settings for programs and their environment.
+# It runs this version of the extension, so repeat these steps after an update.`;
+
+/** `cli` is the path of the packed command line. */
+export async function showService(
+  cli: string,
+  sources: readonly SourceStatus[],
+  documents: Documents,
+): Promise<void> {
+  if (!requireTrust()) return;
+  const { code, stdout, stderr } = await run(
+    process.execPath,
+    [cli, 'service', ...optionsFor(sources)],
+    // Inside desktop VS Code, the only Node there is to count on is Electron.
+    { env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' }, timeoutMs: TIMEOUT_MS },
+  );
+  if (code !== 0) throw new Error(oneLine(stderr, 1000) || 'foundling service failed.');
+  await documents.show({
+    kind: 'page',
+    title: 'Foundling Service',
+    text: [PREFACE, stderr.trim(), '# This is the file that those steps save:', stdout].join(
+      '\n\n',
+    ),
+    line: 0,
+  });
+}
+
+function optionsFor(sources: readonly SourceStatus[]): string[] {
+  const { harnesses } = readSettings(null, []);
+  // One that is unreadable now would keep the service from starting.
+  const places = sources
+    .filter(({ demo, remote, problem }) => !demo && (remote || problem === null))
+    .map(({ remote, root, location }) =>
+      remote ? `--iterate=${location}` : `--root=${root ?? location}`,
+    );
+  return [...harnesses.map((name) => `--harness=${name}`), ...new Set(places)];
+}
