@@ -1,6 +1,7 @@
 import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync, type Metafile } from 'esbuild';
+import { escapeCharacter } from '../src/core/wording/text';
 import { buildIdOf } from './build-id';
 
 rmSync('dist', { recursive: true, force: true });
@@ -20,10 +21,19 @@ const programs = buildSync({
   format: 'cjs',
   target: 'node20',
   external: ['vscode'],
+  // A bundle's text stays in memory. Names are kept and lines are short, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   define: { 'process.env.FOUNDLING_BUILD': JSON.stringify(buildIdOf('.')) },
   metafile: true,
   logLevel: 'warning',
 });
+
+// One wide character makes V8 hold a whole bundle at two bytes a character. esbuild escapes those
+// in strings, but not those in regular expressions, where an escape means the same.
+for (const bundle of Object.keys(programs.metafile.outputs))
+  writeFileSync(bundle, readFileSync(bundle, 'utf8').replace(/[\u0100-\uffff]/g, escapeCharacter));
 
 const page = buildSync({
   entryPoints: { inspector: 'src/ui/inspector/page/main.ts' },

@@ -3,11 +3,10 @@
 import { withoutAddresses } from '../core/alarms/addresses';
 import { DAY_MS, DEFAULT_SETTINGS, isChosen, type Settings } from '../core/model/settings';
 import type { Agent, SourceStatus } from '../core/model/vocabulary';
-import { Fleet } from '../core/monitor/fleet';
-import { Journal } from '../core/revive/journal';
+import type { Fleet } from '../core/monitor/fleet';
 import { noSuchHarness } from '../core/wording/sources';
 import { oneLine } from '../core/wording/text';
-import { allHarnesses } from '../harnesses';
+import { HARNESS_NAMES } from '../harnesses/names';
 import type { Machine } from '../system/machine';
 import { variable } from '../system/paths';
 import type { Values } from './command';
@@ -36,9 +35,8 @@ export function settingsOf(
   machine: Machine,
 ): Settings {
   if (roots.includes('')) throw new UsageError('--root needs a folder.');
-  const names = allHarnesses(machine).map(({ name }) => name);
-  const unknown = chosen.find((name) => !names.includes(name));
-  if (unknown !== undefined) throw new UsageError(`${noSuchHarness(unknown, names)}.`);
+  const unknown = chosen.find((name) => !HARNESS_NAMES.includes(name));
+  if (unknown !== undefined) throw new UsageError(`${noSuchHarness(unknown, HARNESS_NAMES)}.`);
   if (iterate.length > 0 && !isChosen({ harnesses: chosen }, 'iterate'))
     throw new UsageError('With --iterate, --harness must include iterate.');
   const token = variable(machine.env, ITERATE_TOKEN_VARIABLE)?.trim() ?? null;
@@ -68,6 +66,10 @@ export async function withFleet(
 ): Promise<number> {
   const machine = { ...terminal.machine, env: withoutAddresses(terminal.machine.env) };
   const settings = settingsOf(values, machine);
+  // `watch` has its fleet in a worker, and would hold a second copy of all this in memory.
+  const { Fleet } = await import('../core/monitor/fleet');
+  const { Journal } = await import('../core/revive/journal');
+  const { allHarnesses } = await import('../harnesses');
   const journal = new Journal(machine.env, machine.log);
   const fleet = new Fleet(allHarnesses(machine), machine, journal, settings);
   try {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import pLimit from 'p-limit';
 import { AppliedDismissals } from '../core/alarms/applied-dismissals';
 import { Dismissals } from '../core/alarms/dismissals';
@@ -63,6 +64,8 @@ async function watch(plan: WatchPlan, values: WatchValues, terminal: Terminal): 
     choose: () => Promise.resolve(null),
     reportFailure: reportProblem,
   };
+  // V8's optimising compiler holds on to about 10 MB, and a watcher is nearly always idle.
+  setFlagsFromString('--no-opt');
   const client = new FleetClient(join(__dirname, 'worker.js'), settings, prompts, log);
   const { mirror } = client;
   const end = untilEnded(mirror, values, terminal);

@@ -1,8 +1,14 @@
 import { expect, test } from 'vitest';
+import { allHarnesses } from '../../../src/harnesses';
+import { HARNESS_NAMES } from '../../../src/harnesses/names';
 import { ClaudeWorld } from '../../support/claude';
 import * as codex from '../../support/codex';
 import * as dsh from '../../support/dsh';
 import { asked } from '../../support/litany';
+
+test('the list of names is that of the harnesses', () => {
+  expect(allHarnesses(new ClaudeWorld().machine).map(({ name }) => name)).toEqual(HARNESS_NAMES);
+});
 
 test('a name is marked unless a person or the engine gave it', async () => {
   const world = new ClaudeWorld();
