@@ -82,10 +82,10 @@ const HARNESSES = { claude: claudeLog, codex: codexLog };
 type Name = keyof typeof HARNESSES;
 
 /** Writes sessions of turns with ten calls each. One in twenty of those over 4 days old ends in a call. */
-function writeHome(home: string, name: Name) {
+export function writeHome(home: string, name: Name, sessions = SESSIONS) {
   let unfinished = 0;
-  for (let index = 0; index < SESSIONS; index++) {
-    const ageMs = 3_600_000 + (index * MONTH_MS) / SESSIONS;
+  for (let index = 0; index < sessions; index++) {
+    const ageMs = 3_600_000 + (index * MONTH_MS) / sessions;
     const log = HARNESSES[name](home, `/code/project-${index % PROJECTS}`, ageMs);
     do {
       log.prompt();
@@ -95,7 +95,7 @@ function writeHome(home: string, name: Name) {
       }
       log.answer();
     } while (statSync(log.path).size < SESSION_BYTES);
-    if (index % 20 === 0 && index > 300) {
+    if (index % 20 === 0 && index > 0.15 * sessions) {
       log.prompt();
       log.call('last');
       unfinished++;

@@ -10,11 +10,13 @@ import { dsh } from './dsh';
 import { families } from './families';
 import { homes } from './homes';
 import { idle } from './idle';
+import { night } from './night';
 import { scale } from './scale';
 import { sends } from './sends';
 import { logs, sessions } from './sessions';
 import { status } from './status';
 import { transcript } from './transcript';
+import { watchIdle } from './watch-idle';
 
 const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   status,
@@ -33,6 +35,8 @@ const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   descriptors,
   families,
   sends,
+  night,
+  'watch-idle': watchIdle,
   churn,
 };
 

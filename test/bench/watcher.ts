@@ -9,7 +9,7 @@ import type { Request, Sample } from './fleet-watcher';
 import { until } from './measure';
 
 /** V8 shrinks its heap once, up to 45 s after the first scan. */
-const SETTLE_MS = 60_000;
+export const SETTLE_MS = 60_000;
 const MEASURE_MS = 60_000;
 
 /** Starts a watcher with `home` as its home. `BENCH_PROFILE` names a folder for its CPU profile. */
