@@ -32,7 +32,7 @@ export const ENDLESS_TOOL = {
 
 /** Gives each step its scripted answer, and otherwise says that it is done. */
 async function startModel(script: Script) {
-  const requests: { thread: string; message: string; model: string }[] = [];
+  const requests: { thread: string; message: string; model: string; at: number }[] = [];
   const server = createServer(async (request, response) => {
     const { input, model } = JSON.parse(await text(request));
     const at = input.findLastIndex(
@@ -44,7 +44,8 @@ async function startModel(script: Script) {
     const step = input.slice(at).filter(({ type }: any) => type?.endsWith('_output')).length;
     const answers = Object.entries(script).find(([part]) => message.includes(part))?.[1] ?? [];
     const answer: Answer = [answers].flat()[step] ?? { text: 'Done.' };
-    const id = requests.push({ thread: String(request.headers['thread-id']), message, model });
+    const thread = String(request.headers['thread-id']);
+    const id = requests.push({ thread, message, model, at: Date.now() });
     if ('status' in answer) {
       response.writeHead(answer.status, answer.headers);
       return void response.end(JSON.stringify({ error: answer.error }));
