@@ -17,7 +17,7 @@ import { oneLine, shellWord } from '../core/wording/text';
 import { defineCommand, type Values } from './command';
 import { outcomeJson } from './json';
 import { TerminalPrompter } from './prompter';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, reportBlindSpots, withFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, withSettledFleet } from './sources';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
 const OPTIONS = {
@@ -49,22 +49,23 @@ Exit codes:
   run: (values, terminal, [target, ...others]) => {
     if (target === undefined || others.length > 0)
       throw new UsageError('revive takes one id or name.');
-    return withFleet(values, terminal, (fleet) => reviveAgent(fleet, target, values, terminal));
+    const { message, 'no-message': noMessage } = values;
+    if (noMessage && message !== undefined)
+      throw new UsageError('Give --message or --no-message, not both.');
+    const problem = message === undefined ? null : whyUnsendable(message);
+    if (problem) throw new UsageError(problem);
+    return withSettledFleet(values, terminal, (fleet) =>
+      reviveAgent(fleet, target, values, terminal),
+    );
   },
 });
 
-async function reviveAgent(
+export async function reviveAgent(
   fleet: Fleet,
   target: string,
   { message, 'no-message': noMessage, force, json }: Values<typeof OPTIONS>,
   terminal: Terminal,
 ): Promise<number> {
-  if (noMessage && message !== undefined)
-    throw new UsageError('Give --message or --no-message, not both.');
-  const problem = message === undefined ? null : whyUnsendable(message);
-  if (problem) throw new UsageError(problem);
-  await fleet.settle();
-  if (reportBlindSpots(fleet, terminal) === EXIT.error) return EXIT.error;
   const agent = findAgent(fleet.agents(), target);
   const { source, id } = agent;
   /** Prints a note. With `--json` it goes to standard error, to keep the output parsable. */

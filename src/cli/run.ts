@@ -10,6 +10,8 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ['revive', async () => (await import('./revive')).reviveCommand],
   ['watch', async () => (await import('./watch')).watchCommand],
   ['service', async () => (await import('./service')).serviceCommand],
+  ['keep-alive', async () => (await import('./keep-alive')).keepAliveCommand],
+  ['dismiss', async () => (await import('./dismiss')).dismissCommand],
 ]);
 
 /** Runs one command line, and returns its exit code. */

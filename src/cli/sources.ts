@@ -4,6 +4,7 @@ import { withoutAddresses } from '../core/alarms/addresses';
 import { DAY_MS, DEFAULT_SETTINGS, isChosen, type Settings } from '../core/model/settings';
 import type { Agent, SourceStatus } from '../core/model/vocabulary';
 import type { Fleet } from '../core/monitor/fleet';
+import { shortId } from '../core/wording/events';
 import { noSuchHarness } from '../core/wording/sources';
 import { oneLine } from '../core/wording/text';
 import { HARNESS_NAMES } from '../harnesses/names';
@@ -79,6 +80,18 @@ export async function withFleet(
   }
 }
 
+/** Gives `use` a fleet that has its verdicts, unless a named source cannot be read. */
+export function withSettledFleet(
+  values: SourceValues,
+  terminal: Terminal,
+  use: (fleet: Fleet) => Promise<number>,
+): Promise<number> {
+  return withFleet(values, terminal, async (fleet) => {
+    await fleet.settle();
+    return reportBlindSpots(fleet, terminal) === EXIT.error ? EXIT.error : use(fleet);
+  });
+}
+
 /** Says what is not being watched, and returns the exit code that it calls for. */
 export function reportBlindSpots(
   fleet: { sources(): readonly SourceStatus[] },
@@ -94,11 +107,17 @@ export function reportBlindSpots(
   return code;
 }
 
-/** Finds an agent by id, else by name. Names are not unique, so several matches are an error. */
+/**
+ * Finds an agent by id, else by name, else by the short id that events give. Names are not unique,
+ * so several matches are an error.
+ */
 export function findAgent(agents: readonly Agent[], target: string): Agent {
-  const byId = agents.filter(({ id }) => id === target);
-  const matches =
-    byId.length > 0 ? byId : agents.filter(({ name }) => name.normalize() === target.normalize());
+  const tests: ((agent: Agent) => boolean)[] = [
+    ({ id }) => id === target,
+    ({ name }) => name.normalize() === target.normalize(),
+    (agent) => shortId(agent) === target,
+  ];
+  const matches = tests.map((test) => agents.filter(test)).find(({ length }) => length > 0) ?? [];
   const [match] = matches;
   if (!match) throw new UsageError(`No agent has the id or name "${target}".`);
   if (matches.length === 1) return match;

@@ -11,8 +11,6 @@ import { parseDuration } from './duration';
 import { SOURCE_HELP, SOURCE_OPTIONS, settingsOf } from './sources';
 import { UsageError } from './terminal';
 
-export { ADDRESS_VARIABLES };
-
 export const WATCH_OPTIONS = {
   ...SOURCE_OPTIONS,
   revive: { type: 'boolean' },

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { AppliedDismissals } from '../core/alarms/applied-dismissals';
 import { Dismissals } from '../core/alarms/dismissals';
@@ -30,6 +31,8 @@ import {
 
 /** How long a delivery that is under way may delay the exit. What it cuts off stays in the outbox. */
 const LINGER_MS = 1000;
+/** How long the search for leftover processes may delay a line of JSON. */
+const LEFTOVERS_MS = 5000;
 const EVENT_WIDTH = 'revive-failed'.length;
 const DRY_RUN = 'This is a dry run: no agent is revived, nobody is told, and nothing is stored.';
 
@@ -130,8 +133,11 @@ function jsonPrinter(
   };
   return (events) =>
     void inOrder(async () => {
-      // An event is printed even while the monitor is restarting.
-      const leftovers = await leftoversOf(events).catch(() => []);
+      // An event is printed even while the monitor is restarting, or stuck.
+      const leftovers = await Promise.race([
+        leftoversOf(events).catch(() => []),
+        sleep(LEFTOVERS_MS, [], { ref: false }),
+      ]);
       const lines = events.map((event, index) => serialise(eventJson(event, leftovers[index])));
       terminal.print(lines.join('\n'));
     });

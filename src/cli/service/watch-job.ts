@@ -8,7 +8,8 @@ import { expandPath, homeOf, variable, type Environment } from '../../system/pat
 import { searchPath } from '../../system/programs';
 import { ITERATE_TOKEN_VARIABLE } from '../sources';
 import { UsageError } from '../terminal';
-import { ADDRESS_VARIABLES, type WatchPlan, type WatchValues } from '../watch-options';
+import { ADDRESS_VARIABLES } from '../../core/alarms/addresses';
+import type { WatchPlan, WatchValues } from '../watch-options';
 import type { Job } from './job';
 
 /** The variables that locate agents, their programs and Foundling's state. Any other may be a secret. */

@@ -18,8 +18,11 @@ import { agentsOf } from './deeds';
 import { incidentOf } from './incidents';
 import { QuietAgents } from './quiet';
 
-/** How long `ready` is waited for, so that it comes first. One slow source must not hide every alarm. */
-const READY_WAIT_MS = 10_000;
+/**
+ * How long alarms are held back for `ready` to come first, or for Keep Alive to say whether it spares
+ * the agent. A slow source or program must not hide them.
+ */
+const PATIENCE_MS = 10_000;
 
 export interface FeedOptions {
   quietMinutes: number;
@@ -35,7 +38,8 @@ export class EventFeed {
   private outcomes = new Map<string, string>();
   private readonly startedAt = Date.now();
   private wasReady = false;
-  private readyWait: NodeJS.Timeout | null;
+  private hasStarted = false;
+  private patience: NodeJS.Timeout | undefined;
   private readonly parts: { dispose(): void }[];
 
   constructor(
@@ -43,10 +47,6 @@ export class EventFeed {
     private readonly options: FeedOptions,
     private readonly emit: (events: readonly FleetEvent[]) => void,
   ) {
-    this.readyWait = setTimeout(() => {
-      this.readyWait = null;
-      this.follow();
-    }, READY_WAIT_MS);
     this.parts = [
       mirror.onChange(() => this.follow()),
       new QuietAgents(
@@ -58,20 +58,33 @@ export class EventFeed {
   }
 
   dispose(): void {
-    clearTimeout(this.readyWait ?? undefined);
+    clearTimeout(this.patience);
     for (const part of this.parts) part.dispose();
   }
 
-  private follow(): void {
+  private follow(isPatient = true): void {
     const { mirror } = this;
-    if (mirror.receiving || (this.readyWait && !mirror.ready && mirror.stale === null)) return;
+    this.hasStarted ||= mirror.ready || mirror.stale !== null || !isPatient;
+    const alarms = [...mirror.alarming.values()];
+    const due = isPatient ? alarms.filter(({ decision }) => !isChecking(decision)) : alarms;
+    const isHolding = !this.hasStarted || mirror.receiving;
+    if (isHolding || due.length < alarms.length)
+      this.patience ??= setTimeout(() => {
+        this.patience = undefined;
+        this.follow(false);
+      }, PATIENCE_MS);
+    else {
+      clearTimeout(this.patience);
+      this.patience = undefined;
+    }
+    if (isHolding) return;
     const now = Date.now();
     const events = [
       ...this.readiness(now),
       ...this.blindness(now),
       ...this.clearedAlarms(now),
       ...this.deeds(now),
-      ...[...mirror.alarming.values()].flatMap((agent) => this.newsOf(agent, now)),
+      ...due.flatMap((agent) => this.newsOf(agent, now)),
     ];
     if (events.length > 0) this.emit(events);
   }
@@ -123,16 +136,24 @@ export class EventFeed {
     const { decision, key } = agent;
     const { dryRun } = this.options;
     const last = this.alarms.get(key);
-    // An alarm waits for the decision, so that its line can say why the agent is spared.
-    if (last === agent || (decision?.kind === 'wait' && decision.reason === 'checking')) return [];
+    if (last === agent) return [];
     this.alarms.set(key, agent);
     const isNew = !last || incidentOf(last) !== incidentOf(agent);
     const events = isNew ? [alarmEvent(agent, now, dryRun)] : [];
-    if (!decision || (!isNew && gistOf(last.decision) === gistOf(decision))) return events;
+    if (!decision || isChecking(decision) || (!isNew && gistOf(last.decision) === gistOf(decision)))
+      return events;
     if (decision.kind === 'skip') return [alarmEvent(agent, now, dryRun)];
-    const wasAnnounced = !isNew && decision.kind === 'send' && last.decision?.kind === 'wait';
+    const wasAnnounced =
+      !isNew &&
+      decision.kind === 'send' &&
+      last.decision?.kind === 'wait' &&
+      !isChecking(last.decision);
     return wasAnnounced ? events : [...events, decisionEvent(agent, decision, now, dryRun)];
   }
+}
+
+function isChecking(decision: Decision | undefined): boolean {
+  return decision?.kind === 'wait' && decision.reason === 'checking';
 }
 
 /** A restarted monitor confirms every alarm anew, and none has ended meanwhile. */

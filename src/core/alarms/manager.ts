@@ -7,8 +7,6 @@ import { AppliedDismissals } from './applied-dismissals';
 import type { Dismissals } from './dismissals';
 import { AlarmTeller, type Destination } from './teller';
 
-export type { Destination };
-
 /** A window's alarms: it applies and changes dismissals, and tells each alarm once. */
 export class AlarmManager {
   private readonly applied: AppliedDismissals;

@@ -52,6 +52,7 @@ export class AlarmTeller {
     this.recoveries = new Recoveries(mirror, (agents) => {
       destination.told.forget(agents).catch((error: unknown) => this.report(error));
     });
+    this.recoveries.await(destination.told.keys());
     this.subscription = mirror.onChange(() => this.followFleet());
     this.followFleet();
   }

@@ -1,3 +1,4 @@
+import { ifReadable } from '../../system/files';
 import { Store } from '../../system/store';
 import type { Deed } from '../model/keep-alive';
 import { DAY_MS } from '../model/settings';
@@ -21,6 +22,11 @@ export class ToldAlarms {
 
   constructor(path: string) {
     this.store = new Store(path);
+  }
+
+  /** The key of every agent that has been told of is among these. A claim reports an unreadable file. */
+  keys(): Iterable<string> {
+    return ifReadable(() => this.store.read().keys()) ?? [];
   }
 
   claim(agents: readonly Agent[], tell?: Tell<Agent>): Promise<Agent[]> {

@@ -10,7 +10,7 @@ import { outcomeOf } from './outcomes';
 import { ageOf, bannerOf, describeCall, factOf, remedyOf } from './sentences';
 import { countOf, oneLine } from './text';
 
-export const SHORT_ID_LENGTH = 8;
+const SHORT_ID_LENGTH = 8;
 
 /** How a dry run words what `decisionSentence` says. */
 const WOULD: Record<Decision['kind'], [said: string, instead: string]> = {
@@ -49,12 +49,14 @@ export function handleOf(agent: Agent): string {
   return `${oneLine(basename(agent.project ?? agent.source) || agent.harness, 40)} ${oneLine(shortId(agent))}`;
 }
 
+export function subjectOf(agent: Agent): string {
+  const handle = handleOf(agent);
+  return agent.name === handle ? handle : `${oneLine(agent.name, 60)} (${handle})`;
+}
+
 /** An event for a person, in one line. */
 export function eventText({ agent, sentence }: FleetEvent): string {
-  const said = oneLine(sentence, 2000);
-  if (!agent) return said;
-  const [name, handle] = [oneLine(agent.name, 60), handleOf(agent)];
-  return `${agent.name === handle ? handle : `${name} (${handle})`}: ${said}`;
+  return (agent ? `${subjectOf(agent)}: ` : '') + oneLine(sentence, 2000);
 }
 
 export function readyEvent(sources: number, agents: number, time: number): FleetEvent {
