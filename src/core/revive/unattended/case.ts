@@ -11,7 +11,9 @@ export interface Case {
   agent: Agent;
   /** The top of its family, unless it is that itself. */
   root: Agent | null;
-  /** Keep Alive was turned on for this very agent, or for the one that it shares a message with. */
+  /** False for a root that has a case only because a subagent's message would wake it. */
+  isCovered: boolean;
+  /** Keep Alive was turned on for this very agent, or for the root that takes its message. */
   isNamed: boolean;
   /** A watcher has its source too, and this is a window. */
   defersToWatcher: boolean;
@@ -22,7 +24,7 @@ export interface Case {
 /** What it takes programs and further reading to find out. */
 export interface Findings {
   cautions: Caution[];
-  /** `uncertain` where the harness could not give its cautions. */
+  /** `uncertain` where its cautions or its leftovers could not be found out. */
   obstacle: Obstacle | 'uncertain' | null;
   /** What its interrupted call still has running. */
   leftovers: LeftoverProcess[];
@@ -52,6 +54,11 @@ export function filesOf(cases: readonly Case[], { sightings, tries }: Ledger): C
     const seenAt = sighting?.incident === incident ? sighting.seenAt : null;
     return { ...one, incident, sighting, seenAt, tries: byAgent.get(key) ?? [] };
   });
+}
+
+/** The newest reply of the agent that would be written to. */
+export function recipientReplyOf({ agent, root }: Case): string | null {
+  return ((agent.relay && root) ?? agent).newestReply;
 }
 
 export function targetOf({ agent: { key, debt }, incident }: CaseFile): Target {

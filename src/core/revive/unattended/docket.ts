@@ -53,11 +53,12 @@ export class Docket {
     const marked = (agent: Agent): Agent =>
       isDismissed(agent, dismissed) ? { ...agent, dismissed: true } : agent;
     const cases = new Map<string, Case>();
-    const open = (agent: Agent, root: Agent | null, isNamed: boolean): void =>
+    const open = (agent: Agent, root: Agent | null, covers: (Cover | null)[]): void =>
       void cases.set(agent.key, {
         agent: marked(agent),
         root: root && marked(root),
-        isNamed: isNamed || cases.get(agent.key)?.isNamed === true,
+        isCovered: covers.some((cover) => cover !== null),
+        isNamed: covers.includes('agent'),
         defersToWatcher: deferred.includes(agent.source),
         findings: this.finder.findingsOn(agent),
       });
@@ -69,11 +70,11 @@ export class Docket {
       const top = fleet.rootOf(agent);
       const root = top && top.id !== agent.id ? top : null;
       const recipient = agent.relay && root;
-      const isNamed = cover === 'agent' || (recipient ? coverFor(recipient) === 'agent' : false);
-      open(agent, root, isNamed);
+      const rootCover = recipient ? coverFor(recipient) : null;
+      open(agent, root, [cover, rootCover]);
       if (root) this.roots.add(root.key);
       // A message for a subagent wakes its root too, so the policy must rule on both.
-      if (recipient && this.troubled.has(recipient.key)) open(recipient, null, isNamed);
+      if (recipient && this.troubled.has(recipient.key)) open(recipient, null, [rootCover]);
     }
     return [...cases.values()];
   }

@@ -55,7 +55,7 @@ export class Finder {
     for (const { key } of due) this.underWay.add(key);
     const leftovers = await this.leftoversOf(due);
     await this.fewAtOnce.map(due, async (agent, index) => {
-      await this.lookInto(agent, leftovers[index] ?? [], await this.obstacleTo(recipientOf(agent)));
+      await this.lookInto(agent, leftovers?.[index], await this.obstacleTo(recipientOf(agent)));
       this.underWay.delete(agent.key);
       this.onFound();
     });
@@ -65,7 +65,7 @@ export class Finder {
   async lookAgain(agents: readonly Agent[]): Promise<void> {
     const leftovers = await this.leftoversOf(agents);
     for (const [index, agent] of agents.entries())
-      await this.lookInto(agent, leftovers[index] ?? [], null);
+      await this.lookInto(agent, leftovers?.[index], null);
   }
 
   /** Notes that a revival turned out to need the person. */
@@ -83,20 +83,24 @@ export class Finder {
     for (const known of this.known.values()) known.at = -Infinity;
   }
 
-  /** What an earlier, answered call left running is no reason to hold back now. */
-  private leftoversOf(agents: readonly Agent[]): Promise<LeftoverProcess[][]> {
+  /** Null if the search fails. What an earlier, answered call left running is no reason to hold back now. */
+  private leftoversOf(agents: readonly Agent[]): Promise<LeftoverProcess[][] | null> {
     const interrupted = agents.map((agent) => (isInterrupted(agent) ? agent : undefined));
-    return findLeftovers(interrupted, this.fleet);
+    return findLeftovers(interrupted, this.fleet).catch((error: unknown) => {
+      warnOnce(this.fleet.machine.log, `Cannot look for interrupted tools: ${errorMessage(error)}`);
+      return null;
+    });
   }
 
   private async lookInto(
     agent: Agent,
-    leftovers: LeftoverProcess[],
+    leftovers: LeftoverProcess[] | undefined,
     obstacle: Obstacle | null,
   ): Promise<void> {
     const { fleet } = this;
     const { source, id } = recipientOf(agent);
-    const findings: Findings = { cautions: [], obstacle, leftovers };
+    const findings: Findings = { cautions: [], obstacle, leftovers: leftovers ?? [] };
+    if (!leftovers && isInterrupted(agent)) findings.obstacle = 'uncertain';
     try {
       findings.cautions = (await fleet.source(source).sender.cautionsFor?.(id)) ?? [];
     } catch (error) {

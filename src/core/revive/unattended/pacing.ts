@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import type { GaveUp, GiveUpReason, WaitReason } from '../../model/decision';
 import { KIND_OF_REASON } from '../../model/outcome';
 import { DAY_MS } from '../../model/settings';
-import { targetOf, type CaseFile, type OwnTry } from './case';
+import { recipientReplyOf, targetOf, type CaseFile, type OwnTry } from './case';
 import { wasAnswered, type Try } from './ledger';
 
 const MINUTE_MS = 60_000;
@@ -85,9 +85,12 @@ function metOutage(one: Try): boolean {
   return one.trouble === 'outage' && (wasAnswered(one) || one.outcome?.failure !== undefined);
 }
 
-function outageBegan({ tries, seenAt }: CaseFile, now: number): number {
+/** Any reply since a try ended that try's outage, whoever brought it about. */
+function outageBegan(file: CaseFile, now: number): number {
+  const { tries, seenAt } = file;
+  const reply = recipientReplyOf(file);
   const lastGood = tries.findLastIndex(
-    (one) => one.trouble !== 'outage' || wasAnswered(one) || one.target.completed,
+    (one) => one.trouble !== 'outage' || one.recipient.reply !== reply || one.target.completed,
   );
   return Math.min(tries[lastGood + 1]?.at ?? now, seenAt ?? now);
 }

@@ -1,6 +1,12 @@
 /** The one policy for unattended revivals: send, wait, or skip. It is pure, and reads no clock. */
 
-import type { Decision, GaveUp, SkipReason, WaitReason } from '../../model/decision';
+import {
+  isHandled,
+  type Decision,
+  type GaveUp,
+  type SkipReason,
+  type WaitReason,
+} from '../../model/decision';
 import type { Choices } from '../../model/keep-alive';
 import { PROOF_TIMEOUT_MS } from '../../model/outcome';
 import { DAY_MS } from '../../model/settings';
@@ -73,11 +79,26 @@ export function decideEach(
   choices: Choices,
   now: number,
 ): Map<string, Decision> {
-  const decisions = new Map(files.map((file) => [file.agent.key, decideOne(file, choices, now)]));
-  for (const { agent, root } of files) {
-    const isPending = decisions.get(agent.key)?.kind === 'wait';
-    if (isPending && root && isRootSpared(root, decisions.get(root.key)))
-      decisions.set(agent.key, skip('root-spared'));
+  const children = files.filter(({ root }) => root);
+  const decisions = new Map(
+    children.map((file) => [file.agent.key, decideOne(file, choices, now)]),
+  );
+  // A root shares a subagent's cover only while that subagent is to be revived through it.
+  const relayed = children.filter(
+    ({ agent }) => agent.relay && isHandled(decisions.get(agent.key)),
+  );
+  for (const file of files.filter(({ root }) => !root)) {
+    const subagents = relayed.filter(({ root }) => root?.key === file.agent.key);
+    const isNamed = [file, ...subagents].some((one) => one.isNamed);
+    if (file.isCovered || subagents.length > 0)
+      decisions.set(file.agent.key, decideOne({ ...file, isNamed }, choices, now));
+  }
+  for (const { agent, root } of children) {
+    if (!root || decisions.get(agent.key)?.kind !== 'wait') continue;
+    const onRoot = decisions.get(root.key);
+    if (isRootSpared(root, onRoot)) decisions.set(agent.key, skip('root-spared'));
+    else if (onRoot?.kind === 'wait' && onRoot.reason === 'checking')
+      decisions.set(agent.key, onRoot);
   }
   return decisions;
 }

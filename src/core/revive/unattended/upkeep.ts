@@ -8,7 +8,7 @@ import { isDriven, type Agent } from '../../model/vocabulary';
 import type { AgentRef } from '../../monitor/fleet';
 import { providerOf } from '../providers';
 import { recipientOf } from '../relay';
-import { filesOf, targetOf, type Case } from './case';
+import { filesOf, recipientReplyOf, targetOf, type Case } from './case';
 import { isInFlight, type Ledger, type Try } from './ledger';
 import type { Group } from './policy';
 import { isTooOld, whyRuledOut } from './sparing';
@@ -74,13 +74,13 @@ export function noteGiveUps(
 }
 
 export function beginTry({ tries }: Ledger, group: Group, now: number): Try {
-  const { agent, root } = group[0];
+  const { agent } = group[0];
   const troubled = group.find((file) => file.agent.failure !== null)?.agent;
   const begun: Try = {
     id: randomUUID(),
     at: now,
     heardAt: now,
-    recipient: { ...recipientOf(agent), reply: ((agent.relay && root) ?? agent).newestReply },
+    recipient: { ...recipientOf(agent), reply: recipientReplyOf(group[0]) },
     targets: group.map(targetOf),
     provider: providerOf(troubled ?? agent),
     trouble: troubled?.failure ?? null,

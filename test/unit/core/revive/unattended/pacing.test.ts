@@ -268,3 +268,18 @@ test('the daily cap is 100 and can be changed, and an agent past it is told of a
   await night.pass(2 * HOUR);
   expect(night.messages).toHaveLength(5);
 });
+
+test('an outage is not dated from an earlier one that the agent got over without Keep Alive', async () => {
+  const night = new Night();
+  await night.keepAlive();
+  night.model = (id) => night.fail(id, 'outage');
+  night.fail('birch', 'outage');
+  await night.pass(20 * SECOND);
+  night.work('birch');
+  night.answer('birch');
+  await night.pass(13 * HOUR);
+  expect(night.messages).toHaveLength(1);
+  night.fail('birch', 'outage');
+  await night.pass(20 * SECOND);
+  expect(night.messages).toHaveLength(2);
+});

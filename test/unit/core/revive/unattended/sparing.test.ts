@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Dismissals } from '../../../../../src/core/alarms/dismissals';
 import { shouldBeTold } from '../../../../../src/core/alarms/urgency';
 import type { Caution } from '../../../../../src/core/model/decision';
@@ -288,4 +288,61 @@ test("a subagent's message waits for its root's reset, and is spared by its root
   expect(night.messages).toMatchObject([{ id: 'root' }]);
   expect(night.sentTo('root', began)[0]).toBeGreaterThan(3600);
   expect(window.decision('its child')).toEqual(skipped('maybe-closed'));
+});
+
+test.each<[string, Caution[] | null]>([
+  ['is not covered', null],
+  ['may have been closed', ['maybe-closed']],
+])('a root that %s is revived for a named subagent only along with it', async (_, cautions) => {
+  const night = new Night();
+  const window = await night.keepAlive('halted');
+  await window.keeper.keepAlive(night.scope('audit'), true);
+  if (cautions) await window.keeper.keepAlive(night.scope(), true);
+  night.cautions.set('root', cautions ?? []);
+  night.kill('root');
+  night.kill('halted', { ...childOf('root', '/root/halted'), fault: { cause: 'stopped' } });
+  await night.pass(MINUTE);
+  expect([night.messages, shouldBeTold(window.agent('root'))]).toEqual([[], true]);
+
+  const retryAt = night.clock.now() + HOUR;
+  const fault = { cause: 'provider-error', failure: 'usage-limit', retryAt } as const;
+  night.kill('audit', { ...childOf('root', '/root/audit'), fault });
+  await night.pass(MINUTE);
+  await window.keeper.cancel(window.agent('audit'));
+  await night.pass(2 * HOUR);
+  expect(night.messages).toEqual([]);
+
+  night.kill('audit', childOf('root', '/root/audit'));
+  await night.pass(MINUTE);
+  expect(night.messages).toMatchObject([{ id: 'root' }]);
+});
+
+test('a child waits until its root has been looked into', async () => {
+  const night = new Night();
+  const window = await night.keepAlive();
+  const slowly = new Promise((tell) => night.after(MINUTE, () => tell(['superseded'])));
+  night.cautions.set('root', slowly as never);
+  night.kill('root');
+  night.kill('child', { parent: 'root' });
+  await night.pass(2 * MINUTE);
+  expect([night.messages, window.decision('child')]).toEqual([[], skipped('root-spared')]);
+});
+
+test('an agent whose tools cannot be looked for is told of, and revived once they can', async () => {
+  const night = new Night();
+  const window = await night.keepAlive();
+  const { processes } = night.world.machine;
+  vi.spyOn(processes, 'list').mockResolvedValue([{ pid: 1, argv: ['make'] }] as never);
+  vi.spyOn(processes, 'startTimeOf').mockReturnValue(null);
+  vi.spyOn(processes, 'cwdOf').mockReturnValue('/srv/shop');
+  const variables = vi.spyOn(processes, 'variables').mockRejectedValue(new Error('ps failed'));
+  onTestFinished(() => void vi.restoreAllMocks());
+  const toolMarker = { name: 'SESSION', value: 'birch' };
+  night.killInCall('birch', 'make', { worktree: '/srv/shop', toolMarker });
+  await night.pass(MINUTE);
+  expect([night.messages, window.decision('birch')]).toEqual([[], skipped('uncertain')]);
+  variables.mockResolvedValue(null);
+  await night.pass(30 * MINUTE);
+  await night.pass(MINUTE);
+  expect(night.messages).toHaveLength(1);
 });
