@@ -114,5 +114,5 @@ export function changeLedger<T>(entries: LedgerEntries, change: (ledger: Ledger)
 }
 
 function tablesOf(ledger: Ledger): Map<string, Map<string, object>> {
-  return new Map(Object.entries(ledger));
+  return new Map(Object.entries({ ...ledger }));
 }
