@@ -26,7 +26,7 @@ export const WATCH_OPTIONS = {
 
 export const WATCH_OPTIONS_HELP = `Options:
   --revive          Keep every watched agent alive. This spends tokens.
-  --dry-run         Print what --revive would do. Nothing is sent, told or stored.
+  --dry-run         Print what --revive would do. No agent is revived, and nobody is told.
   --json            Print each event as a line of JSON.
   --webhook URL     Post each burst of events there, as Slack and Mattermost take it.
                     Other users can see a command line, so prefer ${ADDRESS_VARIABLES.webhook}.

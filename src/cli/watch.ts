@@ -34,7 +34,7 @@ const LINGER_MS = 1000;
 /** How long the search for leftover processes may delay a line of JSON. */
 const LEFTOVERS_MS = 5000;
 const EVENT_WIDTH = 'revive-failed'.length;
-const DRY_RUN = 'This is a dry run: no agent is revived, nobody is told, and nothing is stored.';
+const DRY_RUN = 'This is a dry run: no agent is revived, and nobody is told.';
 
 export const watchCommand = defineCommand({
   summary: 'Keep watching, print each event, and tell or revive as asked.',

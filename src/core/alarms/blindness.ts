@@ -4,10 +4,21 @@ import { errorMessage } from '../../system/errors';
 import type { BlindSpot, FleetEvent } from '../model/event';
 import type { FleetMirror } from '../monitor/mirror';
 import { blindEvent, seesAgainEvent, sourceBlindSpot } from '../wording/events';
+import { QUIET_MS } from './bursts';
 import type { ToldAlarms } from './told';
 
 /** Blindness, or its end, is a blip until it has lasted this long. */
 export const BLIP_MS = 60_000;
+
+/** How one place stands. Times are elapsed times. */
+interface Sight {
+  place: string;
+  isBlind: boolean;
+  /** When this is no longer a blip. Infinite once it has been dealt with. */
+  dueAt: number;
+  /** When it went blind. Only lasting sight clears this, so that a monitor which keeps dying is told of. */
+  blindAt: number | null;
+}
 
 /** By place. */
 export function blindSpotsOf({ stale, sources, keepAlive }: FleetMirror): Map<string, BlindSpot> {
@@ -25,8 +36,7 @@ export function followBlindness(
   tell: (events: FleetEvent[]) => void,
   reportProblem: (problem: string) => void,
 ): { dispose(): void } {
-  /** For each place, whether it is blind, and since which elapsed time unless that is dealt with. */
-  const places = new Map<string, { isBlind: boolean; since: number | null }>();
+  const sights = new Map<string, Sight>();
   let timer: NodeJS.Timeout | undefined;
 
   const follow = (): void => {
@@ -35,28 +45,45 @@ export function followBlindness(
     const watched = mirror.sources
       .filter(({ reading }) => !reading)
       .map(({ location }) => location);
-    for (const place of ['monitor', 'keep-alive', ...watched, ...spots.keys(), ...places.keys()]) {
+    const changed = ['monitor', 'keep-alive', ...watched, ...spots.keys(), ...sights.keys()].filter(
+      (place) => sights.get(place)?.isBlind !== spots.has(place),
+    );
+    const now = performance.now();
+    for (const place of changed) {
+      const blindAt = sights.get(place)?.blindAt ?? null;
       const isBlind = spots.has(place);
-      if (places.get(place)?.isBlind === isBlind) continue;
-      places.set(place, { isBlind, since: performance.now() });
-      timer ??= setTimeout(settle, BLIP_MS);
+      const since = isBlind ? (blindAt ?? now) : now;
+      sights.set(place, {
+        place,
+        isBlind,
+        dueAt: since + BLIP_MS,
+        blindAt: isBlind ? since : blindAt,
+      });
     }
+    if (changed.length > 0) awaitNext();
+  };
+
+  const awaitNext = (): void => {
+    const waitMs = Math.min(...[...sights.values()].map(({ dueAt }) => dueAt)) - performance.now();
+    clearTimeout(timer);
+    // The further wait lets places that went blind together be told together.
+    if (waitMs !== Infinity) timer = setTimeout(settle, Math.max(0, waitMs) + QUIET_MS);
   };
 
   const settle = (): void => {
-    const [now, spots] = [performance.now(), blindSpotsOf(mirror)];
-    const lasting = [...places].filter(([, { since }]) => since !== null && now - since >= BLIP_MS);
-    for (const [, state] of lasting) state.since = null;
-    const next = Math.min(...[...places.values()].map(({ since }) => since ?? Infinity));
-    // The slack lets places that went blind together be told together.
-    timer = next === Infinity ? undefined : setTimeout(settle, next + BLIP_MS * 1.1 - now);
-    const sights = lasting.map(([place, { isBlind }]) => ({ place, isBlind }));
-    const eventOf = ({ place }: { place: string }): FleetEvent => {
+    const spots = blindSpotsOf(mirror);
+    const lasting = [...sights.values()].filter(({ dueAt }) => dueAt <= performance.now());
+    for (const sight of lasting) {
+      sight.dueAt = Infinity;
+      if (!sight.isBlind) sight.blindAt = null;
+    }
+    awaitNext();
+    const eventOf = ({ place }: Sight): FleetEvent => {
       const spot = spots.get(place);
       return spot ? blindEvent(spot, Date.now()) : seesAgainEvent(place, Date.now());
     };
     told
-      .claimSight(sights, (untold) => tell(untold.map(eventOf)))
+      .claimSight(lasting, (untold) => tell(untold.map(eventOf)))
       .catch((error: unknown) => reportProblem(errorMessage(error)));
   };
 

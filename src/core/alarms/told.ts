@@ -57,9 +57,10 @@ export class ToldAlarms {
     sights: readonly Sight[],
     tell: Tell<Sight>,
   ): Promise<Sight[]> {
-    return this.claimEach(sights, tell, ({ place, isBlind }, told) =>
-      isBlind ? replace(told, `blind\n${place}`, 'told') : told.delete(`blind\n${place}`),
-    );
+    const record = ({ place, isBlind }: Sight, told: Entries): boolean =>
+      isBlind ? replace(told, `blind\n${place}`, 'told') : told.delete(`blind\n${place}`);
+    const blind = sights.filter(({ isBlind }) => isBlind);
+    return this.claimEach(sights, tell, record, blind);
   }
 
   /**
@@ -89,11 +90,12 @@ export class ToldAlarms {
     });
   }
 
-  /** `record` notes one item, and returns whether it was new. */
+  /** `record` notes one item, and returns whether it was new. `ifUnknown` is told if the file cannot say. */
   private async claimEach<Item>(
     items: readonly Item[],
     tell: Tell<Item> | undefined,
     record: (item: Item, told: Entries) => boolean,
+    ifUnknown = items,
   ): Promise<Item[]> {
     if (items.length === 0) return [];
     const tellOnce = ([first, ...rest]: readonly Item[]): void => {
@@ -108,7 +110,7 @@ export class ToldAlarms {
         return untold;
       });
     } finally {
-      tellOnce(items);
+      tellOnce(ifUnknown);
     }
   }
 }

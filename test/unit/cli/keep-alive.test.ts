@@ -1,7 +1,8 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { StoredChoices } from '../../../src/core/revive/unattended/choices';
+import { ClaudeWorld } from '../../support/claude';
 import { driverOf, longTool } from '../../support/drivers';
 import { withEngine } from '../../support/engine';
 import { answered, inToolCall } from '../../support/litany';
@@ -36,6 +37,14 @@ test('an agent can be left out of a source', async () => {
   const { out } = await world.cli('keep-alive');
   expect(out).toContain(`on for:\n  ${ws.path}\nLeft out:\n  birch `);
   expect(out).not.toContain('Next:');
+});
+
+test('a project is found by its folder, through a link too', async () => {
+  const world = new ClaudeWorld();
+  world.session('Mend the till');
+  symlinkSync(world.project, join(world.home, 'link'));
+  const { out } = await world.cli('keep-alive', '--project', '~/link/');
+  expect(out).toContain(`on for the project ${world.project} in ${world.claude}.`);
 });
 
 test('a revival can be cancelled only while one is scheduled', async () => {
