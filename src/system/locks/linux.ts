@@ -128,6 +128,8 @@ export class LinuxLocks implements LockProbe {
     const expected = [...confirm, ...(source.known?.keys() ?? [])];
     const isAccountedFor = [...expected, ...targets.recentlySet].every((id) => holders.has(id));
     targets.recentlySet.clear();
+    // With no file to be locked, no row could match.
+    if (source.known && expected.length + targets.byInode.size === 0) return new Map();
     if (confirm.size === 0) {
       const table = this.routineTable(pollId, source.known === null, isAccountedFor);
       const known = await this.match(table, source);

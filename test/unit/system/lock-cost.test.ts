@@ -139,3 +139,19 @@ test('a probe that cannot check locks says so in the log once', async () => {
     'warn: No lock can be checked: lsof gave no answer (lsof: no permission).',
   ]);
 });
+
+test('the table is not read again for a source that has no lock files', async () => {
+  const world = new World();
+  let readings = 0;
+  const openTable = () => (readings++, runningKernel.openTable());
+  const probe = new LinuxLocks({ ...runningKernel, openTable }, world.clock);
+  const targets = probe.track(world.home);
+  const check = (pollId: number) => probe.check(targets, { pollId, confirm: new Set() });
+  await check(1);
+  readings = 0;
+  await check(2);
+  expect(readings).toBe(0);
+  targets.set('it', world.home, statSync(world.home));
+  await check(3);
+  expect(readings).toBe(1);
+});
