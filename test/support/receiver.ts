@@ -13,12 +13,12 @@ export async function startReceiver() {
     requests: [] as { method?: string; url?: string; body: any }[],
     /** The bodies that it answered with success. */
     taken: [] as any[],
-    answer: (response: ServerResponse, _body: any): unknown => response.end('ok'),
+    answer: (response: ServerResponse): unknown => response.end('ok'),
   };
   const server = createServer(async (request, response) => {
     const body = JSON.parse((await text(request).catch(() => '')) || 'null');
     receiver.requests.push({ method: request.method, url: request.url, body });
-    receiver.answer(response, body);
+    receiver.answer(response);
     if (response.writableEnded && response.statusCode === 200) receiver.taken.push(body);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

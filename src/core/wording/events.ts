@@ -151,9 +151,14 @@ function verdictOn(decision: Decision, now: number, dryRun: boolean): string {
 }
 
 function troubleOf(agent: Agent): (string | undefined)[] {
-  const banner = bannerOf(agent);
+  const { title = factOf(agent), detail } = bannerOf(agent) ?? {};
+  // An orphan's title leaves the cause to the quote, which a destination may not get.
+  const hidesCause = agent.orphan !== null && agent.cause !== null && agent.cause !== 'died';
   // A banner with no quote may give the remedy in its place, and that is said separately.
-  return [banner?.title ?? factOf(agent), banner?.detail === remedyOf(agent) ? '' : banner?.detail];
+  return [
+    hidesCause ? `${title} (${factOf(agent)})` : title,
+    detail === remedyOf(agent) ? '' : detail,
+  ];
 }
 
 function sentencesOf(parts: readonly (string | null | undefined)[]): string {

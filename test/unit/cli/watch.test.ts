@@ -125,7 +125,9 @@ test('--dry-run says what would be done, and changes nothing', async () => {
   const telling = ['--webhook', receiver.url, '--heartbeat', receiver.url];
   const watch = startWatch(world, '--dry-run', '--quiet-after', '1m', ...telling);
   await until(() => watch.out).toMatch(/scheduled +birch .*: Keep Alive would revive it/);
-  await until(() => watch.out).toMatch(/alarm +gage .*bad key.* would leave it alone\. A message/);
+  await until(() => watch.out).toMatch(
+    /alarm +gage .*sign-in refused.*bad key.* would leave it alone/,
+  );
   await until(() => watch.out).toMatch(/quiet +slow .*nothing for .*running bash \(make test\)/);
   expect(await watch.stop()).toBe(0);
   expect(receiver.requests).toEqual([]);

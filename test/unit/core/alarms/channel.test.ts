@@ -18,7 +18,7 @@ function recorder(identity = 'hook') {
     identity,
     messages: [] as any[],
     triedAt: [] as number[],
-    refuse: (_message: any): Error | null => null,
+    refuse: (() => null) as (message: any) => Error | null,
     deliver: async (json: string) => {
       channel.triedAt.push(Date.now() - NOW);
       const error = channel.refuse(JSON.parse(json));
