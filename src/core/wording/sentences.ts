@@ -136,11 +136,7 @@ export function bannerOf(agent: Agent): Banner | null {
   }
   return {
     title,
-    detail:
-      words?.gist ??
-      textWithoutQuote(agent) ??
-      remedyOf({ ...agent, decision: undefined }) ??
-      NO_EVIDENCE,
+    detail: words?.gist ?? textWithoutQuote(agent) ?? remedyOf(agent) ?? NO_EVIDENCE,
   };
 }
 
@@ -201,10 +197,9 @@ export function verdictOf(agent: Agent, time: TimeContext): string {
   return sentences.join(' ');
 }
 
-/** A sentence on what would help the agent, or null if it needs nothing from the person. */
+/** A sentence on what would help the agent, or null if it needs nothing. */
 export function remedyOf(agent: Agent): string | null {
   const { cause, orphan, fault, wait, unreachable, relay, failure, messageWontHelp } = agent;
-  if (isHandled(agent.decision)) return null;
   if (unreachable && (cause ?? orphan)) return unreachable.remedy;
   if (failure === 'usage-limit' && !messageWontHelp) return 'The allowance has reset. Revive it.';
   if (relay && cause === 'died') return 'A message to its root revives it.';

@@ -12,7 +12,6 @@ import {
   badgeOf,
   nameOf,
   notesOf,
-  remedyOf,
   textWithoutQuote,
   summaryOf,
   verdictOf,
@@ -20,7 +19,7 @@ import {
 } from '../../core/wording/sentences';
 import { countOf, formatNumber, plain } from '../../core/wording/text';
 import { relativeWithin } from '../../system/paths';
-import { describeKeepAlive, isScheduled, needsYou } from '../tree/keep-alive';
+import { adviceFor, describeKeepAlive, isScheduled, needsYou } from '../tree/keep-alive';
 import type { Button, Chart, Heading } from './protocol';
 
 export function headingOf(
@@ -45,7 +44,7 @@ export function headingOf(
     ]
       .filter(Boolean)
       .join(' '),
-    remedy: remedyOf(agent),
+    remedy: adviceFor(agent),
     quote: words && {
       text: plain(words.text),
       file: plain(relativeWithin(agent.source, words.file)),

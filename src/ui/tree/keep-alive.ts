@@ -7,7 +7,7 @@ import { agentKey, type Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { decisionSentence } from '../../core/wording/decisions';
 import { COVERS } from '../../core/wording/keep-alive';
-import type { TimeContext } from '../../core/wording/sentences';
+import { remedyOf, type TimeContext } from '../../core/wording/sentences';
 import { joinSentences, oneLine } from '../../core/wording/text';
 
 /** Whether the agent has an alarm that Keep Alive is not handling. */
@@ -55,6 +55,11 @@ export function describeKeepAlive(
   { now }: TimeContext,
 ): string | null {
   return joinSentences([cover && COVERS[cover], decision && decisionSentence(decision, now)]);
+}
+
+/** What the person could do for the agent. There is nothing while Keep Alive handles it. */
+export function adviceFor(agent: Agent): string | null {
+  return isHandled(agent.decision) ? null : remedyOf(agent);
 }
 
 /** What stands above the rows while Keep Alive revives nothing. */

@@ -7,7 +7,6 @@ import {
   ageOf,
   nameOf,
   notesOf,
-  remedyOf,
   textWithoutQuote,
   verdictOf,
   type TimeContext,
@@ -16,7 +15,7 @@ import { blindSpotOf } from '../../core/wording/sources';
 import { oneLine } from '../../core/wording/text';
 import { abbreviateHome, relativeWithin } from '../../system/paths';
 import { withoutMarkdown as text } from '../escape';
-import { describeKeepAlive } from './keep-alive';
+import { adviceFor, describeKeepAlive } from './keep-alive';
 
 function paragraphs(parts: readonly (string | null | false)[]): vscode.MarkdownString {
   return new vscode.MarkdownString(parts.filter(Boolean).join('\n\n'));
@@ -32,7 +31,7 @@ export function agentTooltip(
   time: TimeContext,
 ): vscode.MarkdownString {
   const { words, goal } = agent;
-  const remedy = remedyOf(agent);
+  const remedy = adviceFor(agent);
   const age = ageOf(agent, time);
   return paragraphs([
     `**${text(nameOf(agent))}** · ${agent.state}${age === null ? '' : ` · ${text(`last change ${age} ago`)}`}`,
