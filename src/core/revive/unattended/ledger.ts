@@ -41,6 +41,8 @@ export interface Try {
   at: number;
   /** When its maker last showed that it is still following it. Once it has an outcome, when it ended. */
   heardAt: number;
+  /** The process id of its maker. It is null once that is known to have ended. */
+  maker?: number | null;
   outcome?: OutcomeFacts;
   /** The agent that is written to, and its newest reply beforehand. */
   recipient: AgentRef & { reply: string | null };

@@ -54,7 +54,10 @@ export function decide(
   };
   const providers = new ProviderQueue(tries, isOut, now);
   const triedToday = tries.filter(({ at }) => now - at < DAY_MS).length;
-  const inSlots = tries.filter((one) => isInFlight(one, now) && now - one.at < SLOT_MS).length;
+  // A killed maker's try keeps its agent until the lease ends, but holds up no other.
+  const inSlots = tries.filter(
+    (one) => isInFlight(one, now) && one.maker !== null && now - one.at < SLOT_MS,
+  ).length;
 
   const due: Group[] = [];
   const ruleOn = (group: Group, latest: Decision): Decision => {

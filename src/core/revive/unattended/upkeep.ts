@@ -1,6 +1,7 @@
 /** The changes that are made to the ledger. None reads a clock or a file. */
 
 import { randomUUID } from 'node:crypto';
+import { isRunning } from '../../../system/processes';
 import type { Decision } from '../../model/decision';
 import type { OutcomeFacts } from '../../model/outcome';
 import { DAY_MS } from '../../model/settings';
@@ -80,6 +81,7 @@ export function beginTry({ tries }: Ledger, group: Group, now: number): Try {
     id: randomUUID(),
     at: now,
     heardAt: now,
+    maker: process.pid,
     recipient: { ...recipientOf(agent), reply: recipientReplyOf(group[0]) },
     targets: group.map(targetOf),
     provider: providerOf(troubled ?? agent),
@@ -108,6 +110,7 @@ export function endAbandoned(
   now: number,
 ): void {
   for (const one of tries.values()) {
+    if (!one.outcome && one.maker && !isRunning(one.maker)) one.maker = null;
     const agent = one.outcome || isInFlight(one, now) ? undefined : find(one.recipient);
     if (!agent) continue;
     if (agent.newestReply !== one.recipient.reply)

@@ -150,3 +150,25 @@ test.each<[string, (path: string) => void]>([
   await night.pass(HOUR);
   expect([revived(night), window.mirror.keepAlive.problem]).toEqual([['birch'], null]);
 });
+
+test("a killed watcher's tries give up their slots at once, and are not made again", async () => {
+  const night = new Night();
+  const first = await night.keepAlive();
+  night.model = () => undefined;
+  for (const id of 'abcd') night.kill(id);
+  await night.pass(10 * SECOND);
+  const maker = await idleProcess('true');
+  await ledgerStore(night.world.env).update((entries) =>
+    changeLedger(entries, ({ tries, watchers }) => {
+      for (const one of tries.values()) one.maker = maker.pid;
+      watchers.set(String(maker.pid), { startedAt: null, sources: [], revivesAll: false });
+    }),
+  );
+  first.kill();
+  await night.start();
+  await night.pass(5 * SECOND);
+  expect(night.messages).toHaveLength(3);
+  await maker.kill();
+  await night.pass(5 * SECOND);
+  expect(revived(night)).toEqual([...'abcd']);
+});
