@@ -38,6 +38,8 @@ export class Night {
   readonly agents = new Map<string, Observation>();
   readonly messages: Message[] = [];
   readonly cautions = new Map<string, Caution[]>();
+  /** A harness gives its cautions once this has settled. */
+  checked: Promise<void> | undefined;
   monitors: Monitor[] = [];
   /** Added to an agent's route. It may throw. */
   route: (id: string) => Partial<Route> = () => ({});
@@ -270,6 +272,7 @@ export class Monitor {
         },
         cautionsFor: async (id) => {
           await this.reach('cautions');
+          await night.checked;
           return night.cautions.get(id) ?? [];
         },
       },

@@ -30,6 +30,8 @@ export type SkipReason =
   | 'maybe-stopped'
   | 'distant-reset'
   | 'tool-running'
+  | 'root-at-work'
+  | 'unchecked'
   | 'cancelled'
   | 'paused'
   | 'daily-cap'

@@ -25,6 +25,8 @@ const SKIPS: Record<SkipReason, [label: string, sentence: string]> = {
   'no-program': ['program not found', 'The program that would revive it was not found.'],
   untrusted: ['workspace not trusted', 'This window runs nothing until you trust its workspace.'],
   'tool-running': ['tool still running', 'It is revived once its interrupted call has ended.'],
+  'root-at-work': ['its root is still working', 'It is revived once its root has ended its turn.'],
+  unchecked: ['check is stuck', 'Checking whether it can be revived has taken over five minutes.'],
   'maybe-closed': ['you may have closed it', `You may have closed it on purpose. ${NAME_IT}`],
   'maybe-stopped': ['you may have stopped it', `You may have stopped it on purpose. ${NAME_IT}`],
   'flags-unseen': [

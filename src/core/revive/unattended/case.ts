@@ -6,6 +6,9 @@ import type { Agent, LeftoverProcess } from '../../model/vocabulary';
 import { digestOf } from '../journal';
 import type { Ledger, Sighting, Target, Try } from './ledger';
 
+/** How long an alarm is kept quiet for something that may never end, such as a tool. */
+export const PATIENCE_MS = 5 * 60_000;
+
 export interface Case {
   /** With `dismissed` set if it is, as `root` has too. */
   agent: Agent;
@@ -24,8 +27,8 @@ export interface Case {
 /** What it takes programs and further reading to find out. */
 export interface Findings {
   cautions: Caution[];
-  /** `uncertain` where its cautions or its leftovers could not be found out. */
-  obstacle: Obstacle | 'uncertain' | null;
+  /** `uncertain` where its cautions or its leftovers could not be found out, `unchecked` where that hangs. */
+  obstacle: Obstacle | 'uncertain' | 'unchecked' | null;
   /** What its interrupted call still has running. */
   leftovers: LeftoverProcess[];
 }

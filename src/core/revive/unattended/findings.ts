@@ -12,7 +12,7 @@ import type { AgentRef, Fleet } from '../../monitor/fleet';
 import { AT_ONCE } from '../batch';
 import { findLeftovers } from '../leftovers';
 import { recipientOf } from '../relay';
-import type { Findings } from './case';
+import { PATIENCE_MS, type Findings } from './case';
 
 /** What spares an agent can end with no change to its record, as when a program is installed. */
 const FRESH_MS = 5 * 60_000;
@@ -27,7 +27,8 @@ interface Known {
 export class Finder {
   /** By the agent's key. */
   private readonly known = new Map<string, Known>();
-  private readonly underWay = new Set<string>();
+  /** The elapsed time at which each unfinished check began. */
+  private readonly underWay = new Map<string, number>();
   /** Finding a route can run a program, and hundreds of agents can die at once. */
   private readonly fewAtOnce = pLimit(AT_ONCE);
 
@@ -39,6 +40,9 @@ export class Finder {
 
   /** What was found for the agent's present alarm, without the leftovers that have ended since. */
   findingsOn(agent: Agent): Findings | null {
+    const now = this.fleet.machine.clock.elapsed();
+    if (now - (this.underWay.get(agent.key) ?? now) >= PATIENCE_MS)
+      return { cautions: [], obstacle: 'unchecked', leftovers: [] };
     const known = this.known.get(agent.key);
     if (known?.incident !== incidentOf(agent)) return null;
     known.findings.leftovers = known.findings.leftovers.filter(({ pid }) => isRunning(pid));
@@ -52,7 +56,7 @@ export class Finder {
       this.findingsOn(agent) !== null && now - (this.known.get(agent.key)?.at ?? 0) < FRESH_MS;
     const due = agents.filter((agent) => !this.underWay.has(agent.key) && !isFresh(agent));
     if (due.length === 0) return;
-    for (const { key } of due) this.underWay.add(key);
+    for (const { key } of due) this.underWay.set(key, now);
     const leftovers = await this.leftoversOf(due);
     await this.fewAtOnce.map(due, async (agent, index) => {
       await this.lookInto(agent, leftovers?.[index], await this.obstacleTo(recipientOf(agent)));

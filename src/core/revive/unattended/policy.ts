@@ -14,7 +14,7 @@ import { agentKey, isDriven, type Agent } from '../../model/vocabulary';
 import { AT_ONCE } from '../batch';
 import { providerOf } from '../providers';
 import { recipientOf } from '../relay';
-import { filesOf, type Case, type CaseFile } from './case';
+import { PATIENCE_MS, filesOf, type Case, type CaseFile } from './case';
 import { isInFlight, type Ledger } from './ledger';
 import { gaveUpOn, whenDue } from './pacing';
 import { ProviderQueue } from './provider-queue';
@@ -22,8 +22,6 @@ import { whyRuledOut, whySpared, whySparedByFindings } from './sparing';
 
 /** A try gives up its slot after this long, so that slow models do not hold up every other agent. */
 const SLOT_MS = 2 * PROOF_TIMEOUT_MS;
-/** After this long the person is told that an interrupted tool is still running, as it may never end. */
-const TOOL_PATIENCE_MS = 5 * 60_000;
 /** A watcher goes first, since it was given the keys and the `PATH` for the night. */
 const WATCHERS_LEAD_MS = 15_000;
 
@@ -121,11 +119,12 @@ function decideOne(file: CaseFile, { paused }: Choices, now: number): Decision {
   if (!findings || seenAt === null) return waitFor('checking');
   const cautioned = whySparedByFindings(file, findings);
   if (cautioned) return skip(cautioned);
-  if (agent.relay && root && isDriven(root)) return waitFor('root-at-work');
+  const heldUpBy = (reason: SkipReason & WaitReason): Decision =>
+    now - seenAt < PATIENCE_MS ? waitFor(reason) : skip(reason);
+  if (agent.relay && root && isDriven(root)) return heldUpBy('root-at-work');
   const gaveUp: GaveUp | null = gaveUpOn(file, now);
   if (gaveUp) return gaveUp;
-  if (findings.leftovers.length > 0)
-    return now - seenAt < TOOL_PATIENCE_MS ? waitFor('tool-running') : skip('tool-running');
+  if (findings.leftovers.length > 0) return heldUpBy('tool-running');
   const { at, reason } = whenDue(file, now);
   return { kind: 'wait', reason, until: at };
 }

@@ -263,11 +263,13 @@ test('a family that is reached through its root gets one message, and is not ask
   night.kill('audit', childOf('root', '/root/audit'));
   night.kill('tests', childOf('root', '/root/tests'));
   night.kill('halted', { ...childOf('root', '/root/halted'), fault: { cause: 'stopped' } });
-  await night.pass(10 * MINUTE);
+  await night.pass(4 * MINUTE);
   expect(night.messages).toMatchObject([
     { id: 'root', text: expect.stringContaining('subagents /root/audit, /root/tests did not') },
   ]);
   expect(window.decision('audit')).toMatchObject({ kind: 'wait', reason: 'root-at-work' });
+  await night.pass(2 * MINUTE);
+  expect(window.decision('audit')).toEqual(skipped('root-at-work'));
   night.finish('tests');
   night.finish('root');
   await night.pass(HOUR);
@@ -345,4 +347,19 @@ test('an agent whose tools cannot be looked for is told of, and revived once the
   await night.pass(30 * MINUTE);
   await night.pass(MINUTE);
   expect(night.messages).toHaveLength(1);
+});
+
+test('a check that hangs keeps an alarm quiet for five minutes only', async () => {
+  const night = new Night();
+  const window = await night.keepAlive();
+  let release = () => {};
+  night.checked = new Promise((resolve) => (release = resolve));
+  night.kill('birch');
+  await night.pass(4 * MINUTE);
+  expect(window.decision('birch')).toMatchObject({ kind: 'wait', reason: 'checking' });
+  await night.pass(2 * MINUTE);
+  expect(window.decision('birch')).toEqual(skipped('unchecked'));
+  release();
+  await night.pass(MINUTE);
+  expect(night.messages).toMatchObject([{ id: 'birch' }]);
 });
