@@ -10,6 +10,7 @@ const programs = buildSync({
   entryPoints: {
     extension: 'src/extension.ts',
     worker: 'src/worker/main.ts',
+    history: 'src/worker/history/main.ts',
     cli: 'src/cli/main.ts',
     'stand-in-litany': 'src/demo/litany/main.ts',
     'stand-in-dsh': 'src/demo/dsh/main.ts',

@@ -19,6 +19,7 @@ import { showContextGauge } from './ui/status/context-gauge';
 import { editorNotifications, notifyOfDeeds, notifyOfQuiet } from './ui/status/notifications';
 import { AgentsView } from './ui/tree/view';
 import { FleetClient } from './worker/client';
+import { HistoryClient } from './worker/history/client';
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Foundling', { log: true });
@@ -49,6 +50,7 @@ function start(
   const client = own(
     new FleetClient(context.asAbsolutePath('dist/worker.js'), settings(), prompts, log),
   );
+  const history = new HistoryClient(context.asAbsolutePath('dist/history.js'), settings, log);
   const { mirror } = client;
   const notifications = editorNotifications(storage, reportProblem);
   const alarms: AlarmManager = own(
@@ -70,6 +72,7 @@ function start(
   own(
     registerCommands({
       client,
+      history,
       view,
       inspector,
       documents,

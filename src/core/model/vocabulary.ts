@@ -157,6 +157,14 @@ export interface Context extends Usage {
   declared: boolean;
 }
 
+/** How the model ended its newest turn. */
+export interface LastWords {
+  /** The end of its last message, at most 1,000 characters. */
+  text: string;
+  /** It asks the person something, and this is the question. */
+  question: string | null;
+}
+
 /** What a harness reads about one agent, before any judgement. */
 export interface Observation {
   id: string;
@@ -186,6 +194,8 @@ export interface Observation {
   newestReply: string | null;
   /** Changes with each driver that has run, even one that added no entry. */
   newestRun: string | null;
+  /** Set only while that turn is the newest thing in its record, and ended cleanly. */
+  lastWords?: LastWords;
   stop: Stop | null;
   /** How many messages wait undelivered. */
   queued: number;

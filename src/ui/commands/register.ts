@@ -6,6 +6,7 @@ import { canResume } from '../../core/revive/eligibility';
 import { countOf } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import type { FleetClient } from '../../worker/client';
+import type { HistoryClient } from '../../worker/history/client';
 import type { Documents } from '../documents';
 import type { Drafts } from '../drafts';
 import { showError } from '../errors';
@@ -29,6 +30,7 @@ import { openTerminal, openWorktree } from './worktree';
 
 export interface Parts {
   client: FleetClient;
+  history: HistoryClient;
   view: AgentsView;
   inspector: Inspector;
   documents: Documents;
