@@ -159,9 +159,9 @@ export interface Context extends Usage {
 
 /** How the model ended its newest turn. */
 export interface LastWords {
-  /** The end of its last message, at most 1,000 characters. */
+  /** The end of its last message, at most 500 characters. It starts with "…" if it was cut. */
   text: string;
-  /** It asks the person something, and this is the question. */
+  /** The question that it ends on. `openQuestionOf` tells whether that is for the person. */
   question: string | null;
 }
 

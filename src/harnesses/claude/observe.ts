@@ -49,6 +49,7 @@ export function observe(session: ClaudeSession, context: SessionContext): Observ
     newestReply: fold.newestReply,
     // A transcript does not mark its drivers, but each one that runs adds an entry.
     newestRun: fold.newestEntry,
+    lastWords: turn.continuedIn === null ? turn.lastWords : undefined,
     stop: fault?.cause === 'stopped' ? { at: fold.changedAt, by: 'decision', current: true } : null,
     queued: turn.queue.length,
     usage,

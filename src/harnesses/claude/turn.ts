@@ -1,6 +1,7 @@
-import type { Call, Debt } from '../../core/model/vocabulary';
+import type { Call, Debt, LastWords } from '../../core/model/vocabulary';
 import { oneLine, summariseInput } from '../../core/wording/text';
 import { asCount, asObject, asString, type JsonObject } from '../../system/json';
+import { lastWordsOf } from '../kit/last-words';
 import { abridgeError, type FailedCall } from '../kit/provider-errors/classify';
 import { blocksOf, replyIdOf, textIn, textOf, type EntryKind } from './rows';
 
@@ -24,6 +25,8 @@ export class Turn {
   steppedAt = 0;
   /** The messages that were typed during it, and not taken up. */
   queue: { text: string; at: number }[] = [];
+  /** Set while its newest entry is a reply with words. */
+  lastWords: LastWords | undefined;
   private budget = Infinity;
   /** A tool's result is its answer, as with `--json-schema`, so no reply follows. */
   private endsInResult = false;
@@ -61,6 +64,9 @@ export class Turn {
     this.error = kind === 'error' ? failedCallOf(row, at) : null;
     if (kind !== 'error') this.last = kind;
     if (kind === 'message' || kind === 'reply') this.steppedAt = at;
+    // Each block of a reply has a row of its own, and not all have words.
+    if (kind !== 'reply' || replyIdOf(row) !== this.replyId) this.lastWords = undefined;
+    if (kind === 'reply') this.lastWords = lastWordsOf(textOf(row)) ?? this.lastWords;
     if (kind === 'reply' && replyIdOf(row) !== this.replyId) {
       this.replyId = replyIdOf(row);
       this.haltedBy = null;

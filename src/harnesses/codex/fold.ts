@@ -1,6 +1,6 @@
 /** Sums up a rollout: its header, its newest turns and its newest usage. It holds only plain data. */
 
-import type { Call } from '../../core/model/vocabulary';
+import type { Call, LastWords } from '../../core/model/vocabulary';
 import { oneLine, summariseInput } from '../../core/wording/text';
 import {
   asCount,
@@ -12,6 +12,7 @@ import {
 } from '../../system/json';
 import type { Fork } from '../kit/cautions';
 import type { Fold } from '../kit/format';
+import { lastWordsOf } from '../kit/last-words';
 import { abridgeError } from '../kit/provider-errors/classify';
 import { NO_READING, nextReading, type Reading } from './meter';
 import { commandOf, inputOf, promptOf, roleOf, rowOf, type Row } from './rows';
@@ -47,7 +48,8 @@ export interface TurnError {
 
 /** How a turn ended. An old release fails with no `error`. */
 export type TurnEnd =
-  | { kind: 'complete' | 'aborted'; at: number }
+  | { kind: 'complete'; at: number; lastWords: LastWords | undefined }
+  | { kind: 'aborted'; at: number }
   | { kind: 'failed'; at: number; error: TurnError | null };
 
 export interface Turn {
@@ -237,7 +239,12 @@ function headerOf(payload: JsonObject): Header {
 function endOf(turn: Turn, { payload, time: at }: Row): TurnEnd {
   if (isObject(payload.error)) return { kind: 'failed', at, error: errorOf(payload.error) };
   const failedSilently = turn.hasOldPrompt && !turn.hasUsageRecord && !payload.last_agent_message;
-  return failedSilently ? { kind: 'failed', at, error: null } : { kind: 'complete', at };
+  if (failedSilently) return { kind: 'failed', at, error: null };
+  return {
+    kind: 'complete',
+    at,
+    lastWords: lastWordsOf(asString(payload.last_agent_message) ?? ''),
+  };
 }
 
 /** `codex_error_info` is a label, or an object with the label as its one key. */

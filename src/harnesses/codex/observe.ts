@@ -52,6 +52,7 @@ export function observe(thread: Thread, home: Home, title: string | undefined): 
     newestEntry: fold.newestEntry,
     newestReply: fold.newestReply,
     newestRun: turn?.id ?? null,
+    lastWords: turn?.end?.kind === 'complete' ? turn.end.lastWords : undefined,
     stop: stopOf(fold),
     usage: contextOf(fold, bases),
     worktree: header?.cwd ?? null,

@@ -85,6 +85,7 @@ export function observe(session: DshSession, context: SessionContext): Observati
     newestEntry: fold.newestMessage === null ? null : String(fold.newestMessage),
     newestReply: fold.replies.newest,
     newestRun: fold.turns > 0 ? String(fold.turns) : null,
+    lastWords: fold.replies.lastWords,
     stop: stopOf(fold, parentHasOutcome),
     queued: fold.queued.length,
     usage: fold.meter.usage(),

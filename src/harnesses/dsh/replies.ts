@@ -1,4 +1,6 @@
+import type { LastWords } from '../../core/model/vocabulary';
 import { asObject, asString } from '../../system/json';
+import { lastWordsOf } from '../kit/last-words';
 import { callsOf, chunksOf, isMail, messageOf, textOf, type SessionEvent } from './events';
 
 /** What the model has answered. */
@@ -11,6 +13,7 @@ export class Replies {
   newestAt = 0;
   /** The turn's last message is a whole reply that calls nothing, so the model has had the last word. */
   concluded = false;
+  private words: LastWords | undefined;
   private count = 0;
   /** The finish reason of the step's model call, where the log has one. */
   private finish: string | null = null;
@@ -21,6 +24,10 @@ export class Replies {
   /** For a turn that ended in `max-tokens`, which sticks to it whatever its later steps do. */
   get finishedAfterCut(): boolean {
     return this.concluded && this.cutEarlier && this.finish !== 'max-tokens';
+  }
+
+  get lastWords(): LastWords | undefined {
+    return this.concluded ? this.words : undefined;
   }
 
   take(event: SessionEvent): void {
@@ -39,6 +46,7 @@ export class Replies {
     const calls = callsOf(message).length > 0;
     const real = event.data.interrupted !== true && (calls || /\S/.test(textOf(message)));
     this.concluded = real && !calls;
+    this.words = this.concluded ? lastWordsOf(textOf(message)) : undefined;
     this.cutEarlier ||= this.cutLast;
     this.cutLast = this.finish === null ? !calls : this.finish === 'max-tokens';
     if (!real) return;

@@ -1,6 +1,8 @@
 import type { UsagePoint } from '../../core/model/inspection';
+import type { LastWords } from '../../core/model/vocabulary';
 import { oneLine } from '../../core/wording/text';
 import { asCount, asObject, asPositive, asString } from '../../system/json';
+import { lastWordsOf } from '../kit/last-words';
 import { defaultConfig, parsePatch, type Config } from './config';
 import { isNoise, roleOf, type Generation, type StreamEvent } from './events';
 import { TurnLoop } from './turn-loop';
@@ -68,6 +70,9 @@ export class AgentFold {
   error: EventText | null = null;
   readonly halts = new Map<string, EventText>();
   streamPaused = false;
+  /** The turn's newest web message, or a later reply that is not a script. */
+  lastWords: LastWords | undefined;
+  private webMessage: LastWords | undefined;
   /** The last message came over a channel that takes its answer by other means than a web message. */
   private relayed = false;
   private repliedAt = -Infinity;
@@ -122,6 +127,7 @@ export class AgentFold {
         break;
       case 'agents/web-message-sent':
         if (payload.llmRequestOffset === this.unhandledReply?.request) this.unhandledReply = null;
+        this.lastWords = this.webMessage = lastWordsOf(asString(payload.message) ?? '');
         break;
       case 'agent/llm-request-requested':
         if (this.loop.request(event, this.config)) this.beginRequest(event);
@@ -184,6 +190,7 @@ export class AgentFold {
       this.unhandledReply = needsHandling ? { offset, request, time } : null;
       this.progress = offset;
       this.repliedAt = time;
+      this.lastWords = lastWordsOf(content) ?? this.webMessage;
     }
     const handledSuffix = `@${this.unhandledReply?.offset ?? 'nothing'}`;
     if ([event.key, asString(payload.key)].some((key) => key?.endsWith(handledSuffix)))
@@ -213,6 +220,7 @@ export class AgentFold {
 
   private beginRequest({ offset, time }: StreamEvent): void {
     this.birth.firstRequestAt ??= time;
+    if (this.loop.answers === 'mail') this.lastWords = this.webMessage = undefined;
     this.progress = offset;
     this.unreportedAt = null;
     for (const item of this.keyed.values()) item.sent = true;
@@ -232,6 +240,7 @@ export class AgentFold {
       const own = writer === null ? time - this.repliedAt < REPLY_TO_SCRIPT_MS : writer === 'agent';
       this.repliedAt = -Infinity;
       if (inA ? !id.startsWith(AGENT_SCRIPT) : !own) return;
+      this.lastWords = this.webMessage;
       const expiresAt = asCount(payload.expiresAt) ?? time + SCRIPT_DEADLINE_MS;
       this.scripts.set(id, {
         id,

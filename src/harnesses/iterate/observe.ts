@@ -53,6 +53,8 @@ export function observe(
   const { loop } = fold;
   const fault = fold.deleted ? null : faultOf(fold, phase, now, skew);
   const title = fold.title?.trim() ? fold.title : listedTitle;
+  const endedCleanly = loop.settled?.status === 'succeeded' && loop.open === null;
+  const isOver = endedCleanly && (phase.kind === 'idle' || phase.kind === 'compacting');
   return {
     id,
     name: title ?? path.replace(/^\/agents\//, ''),
@@ -60,7 +62,7 @@ export function observe(
     parent,
     goal: fold.goal,
     driver: driverOf(phase),
-    endedCleanly: loop.settled?.status === 'succeeded' && loop.open === null,
+    endedCleanly,
     debt: 'debt' in phase ? phase.debt : null,
     wait: waitOf(fold, phase, now, skew),
     fault,
@@ -75,6 +77,7 @@ export function observe(
     newestEntry: fold.progress === null ? null : String(fold.progress),
     newestReply: loop.newestSuccess?.toString() ?? null,
     newestRun: loop.newestRun?.toString() ?? null,
+    lastWords: isOver ? fold.lastWords : undefined,
     stop: null,
     queued: loop.mail.size,
     usage: usageOf(fold),

@@ -36,6 +36,7 @@ export function observationOf<F extends Fold>(
     notes: [],
     ...facts,
   };
+  if (problem || !observation.endedCleanly || observation.debt) observation.lastWords = undefined;
   if (!problem) return observation;
   return {
     ...observation,

@@ -44,6 +44,13 @@ export function callsOf(entry: unknown): Call[] {
     }));
 }
 
+/** Returns what an entry says, without its thinking. */
+export function spokenText(entry: unknown): string {
+  return blocksOf(entry)
+    .flatMap(({ type, text }) => (type === 'text' ? (asString(text) ?? []) : []))
+    .join('\n\n');
+}
+
 /** Whether the model said or called something. Thinking alone is no answer. */
 export function hasContent(entry: unknown): boolean {
   return blocksOf(entry).some(({ type, text }) =>

@@ -63,6 +63,7 @@ export function observe(record: AgentRecord, external: ExternalState): Observati
     marks.stop?.current ? marks.stop.at : 0,
   );
   const newestEntry = tail.newest?.file ?? null;
+  const endedCleanly = step?.ending.kind === 'complete' && !step.cutShort;
   const wait: Wait | null = marks.hold && {
     kind: 'hold',
     ...marks.hold,
@@ -75,7 +76,7 @@ export function observe(record: AgentRecord, external: ExternalState): Observati
     parent: external.parent,
     goal: record.goal,
     driver,
-    endedCleanly: step?.ending.kind === 'complete' && !step.cutShort,
+    endedCleanly,
     debt,
     wait,
     fault,
@@ -92,6 +93,7 @@ export function observe(record: AgentRecord, external: ExternalState): Observati
     newestEntry,
     newestReply: tail.reply,
     newestRun: (debt ?? fault) ? runOf(record) : step && basename(step.folder),
+    lastWords: endedCleanly && !debt ? tail.lastWords : undefined,
     stop: marks.stop && {
       at: marks.stop.at,
       by: 'signal',

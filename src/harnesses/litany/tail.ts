@@ -1,7 +1,8 @@
-import type { Call, Quote } from '../../core/model/vocabulary';
+import type { Call, LastWords, Quote } from '../../core/model/vocabulary';
 import { GitError } from '../../system/git-objects';
 import { asObject, isObject, parseJson, type JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
+import { lastWordsOf } from '../kit/last-words';
 import { unreadable } from '../kit/quote';
 import type { BranchFiles } from './branch-files';
 import {
@@ -11,6 +12,7 @@ import {
   hasContent,
   isCompacted,
   parseMail,
+  spokenText,
   type EntryName,
 } from './entries';
 import { promptTokens } from './usage';
@@ -40,6 +42,8 @@ export interface Tail {
   reply: string | null;
   /** The newest entry is an empty answer to a message from the person or another agent. */
   emptyAnswer: boolean;
+  /** Set if the newest entry is the model's, and calls no tool. */
+  lastWords: LastWords | undefined;
   usage: JsonObject | null;
   unanswered: Call[];
   /** The newest message that came after the model entry. */
@@ -56,6 +60,7 @@ export const EMPTY_TAIL: Readonly<Tail> = {
   model: null,
   reply: null,
   emptyAnswer: false,
+  lastWords: undefined,
   usage: null,
   unanswered: [],
   mail: null,
@@ -64,12 +69,13 @@ export const EMPTY_TAIL: Readonly<Tail> = {
   whyUnreadable: null,
 };
 
-/** What is kept of a model entry or a tool result, since the whole may be many megabytes. */
+/** What is needed of a model entry or a tool result, since the whole may be many megabytes. */
 interface EntrySummary {
   at: number;
   answers: string[];
   calls: Call[];
   hasContent: boolean;
+  text: string;
   usage: JsonObject | null;
 }
 
@@ -103,7 +109,9 @@ export async function readTranscriptTail(files: BranchFiles, id: string): Promis
         const usage = isAllZero(entry.usage)
           ? ((await readRealUsage(files, entries.slice(age + 1))) ?? entry.usage)
           : entry.usage;
-        return { ...tail, model: origin, reply, emptyAnswer, usage, unanswered };
+        const lastWords =
+          age === 0 && entry.calls.length === 0 ? lastWordsOf(entry.text) : undefined;
+        return { ...tail, model: origin, reply, emptyAnswer, lastWords, usage, unanswered };
       }
       for (const answer of entry.answers) answered.add(answer);
       await pace();
@@ -164,6 +172,7 @@ async function readEntrySummary(files: BranchFiles, file: string): Promise<Entry
     answers: answeredIds(value),
     calls: callsOf(value),
     hasContent: hasContent(value),
+    text: spokenText(value),
     usage: isObject(usage) ? countersOf(usage) : null,
   };
 }

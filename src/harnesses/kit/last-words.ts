@@ -1,0 +1,25 @@
+import type { LastWords } from '../../core/model/vocabulary';
+import { oneLine, plain } from '../../core/wording/text';
+import { questionIn } from './question';
+
+/** Every resting agent holds this much, in the worker and again in its client. */
+const KEPT_CHARACTERS = 500;
+const QUESTION_CHARACTERS = 200;
+
+/** Returns what is kept of the message that ended a turn, or undefined if it is blank. */
+export function lastWordsOf(message: string): LastWords | undefined {
+  const whole = message.trim();
+  const text = plain(whole.length > KEPT_CHARACTERS ? `…${endOf(whole)}` : whole);
+  if (text === '') return undefined;
+  const question = questionIn(whole);
+  // The copy frees the long string that a slice would keep alive.
+  return {
+    text: structuredClone(text),
+    question: question && oneLine(question, QUESTION_CHARACTERS),
+  };
+}
+
+/** Starts at a word if one is near, and never in the middle of a character. */
+function endOf(text: string): string {
+  return text.slice(1 - KEPT_CHARACTERS).replace(/^(\S{0,40}\s+|[\udc00-\udfff])/, '');
+}
