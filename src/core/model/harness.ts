@@ -29,8 +29,8 @@ export interface LocalHarness {
   sourcesIn(root: string): string[];
   /** The same for a folder that is open in the editor. */
   sourcesNear(folder: string): string[];
-  /** With `wake` the source stays open, and calls it when an early poll is worthwhile. */
-  open(location: string, wake: (() => void) | null): Source;
+  /** With `wake` the source stays open, and calls it when an early poll is worthwhile. For `since`, see `Settings`. */
+  open(location: string, wake: (() => void) | null, since?: number): Source;
 }
 
 /** A harness whose agents are on a server that the person has added. */

@@ -23,6 +23,11 @@ export interface Settings {
   demo: DemoSettings | null;
   /** Set for `foundling watch`. */
   watcher: WatcherSettings | null;
+  /**
+   * For one look at a period, in epoch milliseconds. An agent whose files are older is not read,
+   * unless it has a driver or another's verdict rests on it.
+   */
+  since?: number;
 }
 
 export interface WatcherSettings {

@@ -30,7 +30,7 @@ export interface FoundSource {
   status: SourceStatus & { harness: string };
   /** A source is opened afresh when this changes. */
   identity: string;
-  open(wake: (() => void) | null): Source;
+  open(wake: (() => void) | null, since?: number): Source;
   /** Set for a source that is kept if it vanishes: the place that led to it, and the folders above it. */
   foundIn?: { place: string; ancestors: Ancestors };
 }
@@ -210,7 +210,7 @@ class Results {
           this.found.set(location, {
             status: statusOf(harness.name, location, origin),
             identity: harness.name,
-            open: (wake) => harness.open(location, wake),
+            open: (wake, since) => harness.open(location, wake, since),
             foundIn: origin.demo ? undefined : { place, ancestors },
           });
       };

@@ -100,7 +100,7 @@ export class Fleet {
       }
       log.info(`Watching ${location} (${place.status.harness}).`);
       const { listener, machine, ownActions, stops } = this;
-      const source = place.open(listener && (() => listener.wake()));
+      const source = place.open(listener && (() => listener.wake()), this.settings.since);
       const status = { ...place.status, label: source.label };
       this.trackers.set(
         location,
@@ -133,11 +133,17 @@ export class Fleet {
     await Promise.all(due.map((tracker) => this.enqueue(tracker, () => tracker.poll(pollId))));
   }
 
+  /** Finds the sources and reads all their agents. It confirms no alarm, so it waits for none. */
+  async readAll(): Promise<void> {
+    this.discover();
+    do await this.poll();
+    while (this.isBehind());
+  }
+
   /** Reaches final verdicts for a command: polls, waits out any grace, and polls again. */
   async settle(): Promise<void> {
     const { clock } = this.machine;
-    this.discover();
-    await this.poll();
+    await this.readAll();
     await this.waitOutGrace();
     // If files changed with no driver in sight, keep polling until it is clear whether drivers are
     // hidden.

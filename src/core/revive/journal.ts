@@ -5,11 +5,12 @@ import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileNameFor } from '../../system/claim';
 import { errorMessage } from '../../system/errors';
-import { pathsIn, statOf } from '../../system/files';
+import { listNames, pathsIn, statOf } from '../../system/files';
 import { parseObject } from '../../system/json';
 import { NO_LOG, warnOnce, type Log } from '../../system/log';
 import { stateDirectory, type Environment } from '../../system/paths';
 import { readTail, readText } from '../../system/read';
+import type { PastAttempt } from '../history/revivals';
 import type { Reason } from '../model/outcome';
 import { DAY_MS } from '../model/settings';
 import type { LeftoverProcess } from '../model/vocabulary';
@@ -25,7 +26,7 @@ const KEPT_MS = 30 * DAY_MS;
 const READ_BYTES = 256 * 1024;
 
 /** One message, or one start of a driver without a message. */
-export interface Attempt extends OwnAttempt {
+export interface Attempt extends OwnAttempt, Pick<PastAttempt, 'death' | 'endedAt'> {
   id: string;
   /** The `digestOf` its text. Null if it had none. */
   digest: string | null;
@@ -66,13 +67,17 @@ export class Journal implements OwnActions {
 
   /** Oldest first. */
   attempts(key: string): Attempt[] {
-    const text = this.guard('read', () => readTail(this.path(key, 'jsonl'), READ_BYTES)?.text);
-    const attempts = new Map<unknown, object>();
-    for (const line of (text ?? '').split('\n').map(parseObject)) {
-      const earlier = attempts.get(line.id);
-      if (earlier || 'at' in line) attempts.set(line.id, { ...earlier, ...line });
-    }
-    return [...attempts.values()] as Attempt[];
+    return this.guard('read', () => attemptsIn(this.path(key, 'jsonl')));
+  }
+
+  /** The attempts on every agent that has had one since then, each agent's oldest first. */
+  attemptsSince(since: number): PastAttempt[] {
+    return this.guard('read', () =>
+      (listNames(this.directory) ?? [])
+        .map((name) => join(this.directory, name))
+        .filter((path) => path.endsWith('.jsonl') && (statOf(path)?.mtimeMs ?? since) >= since)
+        .flatMap(attemptsIn),
+    );
   }
 
   lastAttempt(key: string): Attempt | null {
@@ -174,4 +179,13 @@ export class Journal implements OwnActions {
     for (const path of pathsIn(this.directory))
       if (/\.(jsonl|sent)$/.test(path) && ageOf(path) > KEPT_MS) rmSync(path, { force: true });
   }
+}
+
+function attemptsIn(path: string): (Attempt & { key: string })[] {
+  const attempts = new Map<unknown, object>();
+  for (const line of (readTail(path, READ_BYTES)?.text ?? '').split('\n').map(parseObject)) {
+    const earlier = attempts.get(line.id);
+    if (earlier || 'at' in line) attempts.set(line.id, { ...earlier, ...line });
+  }
+  return [...attempts.values()] as (Attempt & { key: string })[];
 }

@@ -5,6 +5,7 @@
 import { tryClaim, type Claim } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
+import { deathOf } from '../history/revivals';
 import { Refusal, type Prompter, type QueuedMessage, type Route } from '../model/harness';
 import {
   KIND_OF_REASON,
@@ -211,6 +212,7 @@ class Revival {
       reply: agent.newestReply,
       entry: agent.newestEntry,
       unattended: this.request.isUnattended,
+      death: deathOf((this.forSubagent && fleet.agent(this.forSubagent)) ?? agent),
       leftovers,
       attached: route.attached !== undefined,
     });
@@ -290,7 +292,8 @@ class Revival {
     if (line === this.lastLogged) return outcome;
     this.lastLogged = line;
     this.fleet.machine.log.info(line);
-    if (attemptId) this.journal.amend(this.key, attemptId, { reason, delivery });
+    const endedAt = this.fleet.machine.clock.now();
+    if (attemptId) this.journal.amend(this.key, attemptId, { reason, delivery, endedAt });
     return outcome;
   }
 }

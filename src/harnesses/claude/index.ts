@@ -53,13 +53,14 @@ export class Claude implements LocalHarness {
     return [];
   }
 
-  open(home: string, wake: (() => void) | null): Source {
+  open(home: string, wake: (() => void) | null, since?: number): Source {
     const { machine } = this;
     const catalogue = new Catalogue({
       root: projectsIn(home),
       format: FORMAT,
       log: machine.log,
       staysOpen: wake !== null,
+      since,
     });
     const launchFlags = new LaunchFlags(home, machine);
     const liveness = new ClaudeLiveness(home, machine, catalogue, launchFlags);

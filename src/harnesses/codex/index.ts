@@ -57,7 +57,7 @@ export class Codex implements LocalHarness {
     return [];
   }
 
-  open(path: string, wake: (() => void) | null): Source {
+  open(path: string, wake: (() => void) | null, since?: number): Source {
     const { machine } = this;
     const { log, env } = machine;
     const catalogue = new Catalogue({
@@ -65,6 +65,7 @@ export class Codex implements LocalHarness {
       format: FORMAT,
       log,
       staysOpen: wake !== null,
+      since,
       cache: new FoldCache(machine, path),
     });
     const titles = new SideFile(join(path, TITLES), titlesIn, log);

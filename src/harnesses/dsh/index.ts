@@ -55,7 +55,7 @@ export class Dsh implements LocalHarness {
     return [];
   }
 
-  open(location: string, wake: (() => void) | null): Source {
+  open(location: string, wake: (() => void) | null, since?: number): Source {
     const { machine } = this;
     const { log } = machine;
     const layout = layoutAt(location, machine.env);
@@ -64,6 +64,7 @@ export class Dsh implements LocalHarness {
       format: FORMAT,
       log,
       staysOpen: wake !== null,
+      since,
       cache: new FoldCache(machine, location),
     });
     const archive = new SideFile(join(location, 'storages', 'workspace.json'), archivedIds, log);

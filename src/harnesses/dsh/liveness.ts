@@ -66,6 +66,9 @@ export class DshLiveness implements Liveness {
       const session = catalogue.get(id);
       locks.set(id, session && !ignoresLock(session) ? lockPathOf(session) : null);
     }
+    // A session in one long call has an old log, and only its lock shows that it is at work.
+    const skipped = catalogue.skippedSessions();
+    for (const session of skipped) locks.set(session.id, lockPathOf(session));
     const [before, viewBefore] = [this.processes, this.sharedView()];
     const changed = await locks.poll(request);
     if (changed.length > 0) await this.findHolderPages();
@@ -78,6 +81,10 @@ export class DshLiveness implements Liveness {
       this.askedAt = this.searchedAt = this.machine.clock.now();
       this.logUncertainties(before);
     }
+    // A run that takes no lock may be at work on any session that was written since it began.
+    for (const { createsOnly: run } of this.processes.uncertainties)
+      for (const { id, modifiedAt } of skipped)
+        if (run && modifiedAt >= run.since) catalogue.want(id);
     this.whyAllUncertain = this.findWhyAllUncertain(this.processes);
     if (!isDeepStrictEqual(viewBefore, this.sharedView())) return 'all';
     if (isDeepStrictEqual(before, this.processes)) return changed;

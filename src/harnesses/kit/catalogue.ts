@@ -34,6 +34,8 @@ export interface CatalogueOptions<F extends Fold> {
   /** Reads the newest logs first and a long one over several polls, as suits a view that stays open. */
   staysOpen: boolean;
   cache?: FoldCache;
+  /** A log that was last written before this is left unread until its session is asked for. */
+  since?: number;
 }
 
 export class Catalogue<F extends Fold> {
@@ -48,6 +50,8 @@ export class Catalogue<F extends Fold> {
   private readonly children = new MultiMap<string, string>();
   private readonly unread = new Set<Session<F>>();
   private unreadIds = new Set<string>();
+  /** The sessions from before `since`, by the id that their path gives. */
+  private readonly skipped = new MultiMap<string, Session<F>>();
   /** When each recently active session was last active. */
   private readonly recent = new Map<Session<F>, number>();
   private readonly inTurn = new RoundRobin(this.byPath, SESSIONS_IN_TURN);
@@ -92,6 +96,21 @@ export class Catalogue<F extends Fold> {
 
   sessions(): Iterable<Session<F>> {
     return this.byId.values();
+  }
+
+  /** The sessions from before `since` that are still unread. */
+  skippedSessions(): Session<F>[] {
+    if (this.options.since === undefined) return [];
+    return [...this.byPath.values()].filter((one) => [...this.skipped.get(one.id)].includes(one));
+  }
+
+  /** Has the next poll read a session, if it was skipped. */
+  want(id: string): void {
+    for (const session of [...this.skipped.get(id)]) {
+      this.skipped.delete(id, session);
+      this.unread.add(session);
+      this.unreadIds.add(id);
+    }
   }
 
   /** The path of every session, including those that another outranks. */
@@ -145,6 +164,7 @@ export class Catalogue<F extends Fold> {
     ];
     const expectsSession = ids.some((id) => !this.byId.has(id));
     this.tree.refresh(folders, expectsSession);
+    this.wantFamilies(ids);
     await this.read([...this.unread].sort((a, b) => b.modifiedAt - a.modifiedAt));
     if (!this.isBehind) this.options.cache?.save();
   }
@@ -157,6 +177,8 @@ export class Catalogue<F extends Fold> {
     if (ids.some((id) => !this.byId.has(id) && !this.unreadIds.has(id))) this.tree.refreshAll();
     const wanted = new Set(ids);
     await this.read([...this.unread].filter(({ id }) => wanted.has(id)));
+    // These are left to the next poll, so that liveness hears of them before they are judged.
+    for (const id of ids) this.want(id);
   }
 
   /** Returns the changes since the last call. */
@@ -168,6 +190,20 @@ export class Catalogue<F extends Fold> {
 
   private candidatesFor(ids: Iterable<string>): Session<F>[] {
     return [...ids].flatMap((id) => [...this.candidates.get(id)]);
+  }
+
+  /** Wants the live sessions and the subagents that they hold, any of which may be in one long call. */
+  private wantFamilies(ids: readonly string[]): void {
+    const skipped = this.skippedSessions();
+    if (skipped.length === 0) return;
+    const live = new Set(ids);
+    const folders = new Set(
+      [...this.byPath.values()]
+        .filter(({ id }) => live.has(id))
+        .flatMap(({ path, format }) => format.subagentFolders?.(path) ?? []),
+    );
+    for (const { id, path } of skipped)
+      if (live.has(id) || folders.has(dirname(path))) this.want(id);
   }
 
   private queueChanged(sessions: readonly Session<F>[]): Session<F>[] {
@@ -208,7 +244,10 @@ export class Catalogue<F extends Fold> {
     const session = new Session(path, this.options.format, this.log, this.options.cache);
     session.hasChanged();
     this.byPath.set(path, session);
-    this.unread.add(session);
+    // One with no date is read, which will say what is wrong with it.
+    const isOld = session.modifiedAt > 0 && session.modifiedAt < (this.options.since ?? 0);
+    if (isOld) this.skipped.add(session.id, session);
+    else this.unread.add(session);
   }
 
   private remove(path: string): void {
@@ -216,6 +255,7 @@ export class Catalogue<F extends Fold> {
     if (!session) return;
     this.byPath.delete(path);
     this.unread.delete(session);
+    this.skipped.delete(session.id, session);
     this.recent.delete(session);
     this.file(session, undefined);
   }
@@ -231,6 +271,10 @@ export class Catalogue<F extends Fold> {
     if (id === undefined) return;
     this.filedUnder.set(session, id);
     this.candidates.add(id, session);
+    // An older log of the same session may outrank this one, and a verdict can rest on the parent's.
+    this.skipped.delete(id, session);
+    this.want(id);
+    this.want(session.fold.parentId ?? '');
     this.choose(id);
   }
 

@@ -115,6 +115,7 @@ export class SessionPoller<F extends Fold> implements Poller {
       const observation =
         session &&
         this.parts.observe(session, (other) => (lookedUp.add(other), catalogue.get(other)));
+      for (const other of lookedUp) catalogue.want(other);
       // A session that has yet to be read may show that this one owes nothing.
       if ([...lookedUp].some((other) => catalogue.isReading(other))) continue;
       this.pending.delete(id);

@@ -57,9 +57,15 @@ export class Litany implements LocalHarness {
     return [...workspacesIn(folder), ...above, ...nested.found.filter(isDirectory)].map(realPath);
   }
 
-  open(location: string, wake: (() => void) | null): Source {
+  open(location: string, wake: (() => void) | null, since?: number): Source {
     const workspace = new Workspace(location, this.machine, wake);
-    const poller = new WorkspacePoller(workspace, this.machine, this.idleChecks.join(), wake);
+    const poller = new WorkspacePoller(
+      workspace,
+      this.machine,
+      this.idleChecks.join(),
+      wake,
+      since,
+    );
     return {
       label: basename(location),
       poller,

@@ -18,6 +18,7 @@ import { evidenceOf } from './evidence';
 import { CHECKS, Freshness, UnreadableAgents } from './freshness';
 import type { IdleTurns } from './idle-checks';
 import { observe, type ExternalState } from './observe';
+import { agentsSince } from './recent';
 import { firstUnreadable, readRecord } from './record';
 import { childrenAffected } from './reports';
 import { NO_THRESHOLD, Workflows, type Threshold } from './workflows';
@@ -63,6 +64,7 @@ export class WorkspacePoller implements Poller {
     private readonly machine: Machine,
     private readonly idleTurns: IdleTurns,
     private readonly wake: (() => void) | null,
+    private readonly since?: number,
   ) {
     this.workflows = new Workflows(workspace.git, workspace.refs, workspace.log);
     this.lockTargets = machine.locks.track(workspace.location);
@@ -79,6 +81,7 @@ export class WorkspacePoller implements Poller {
     for (const id of changedLocks(workspace.locks, locks, this.tracked.keys())) this.stale.add(id);
     workspace.locks = locks;
     const probedAt = machine.clock.elapsed();
+    if (this.since !== undefined) this.skipOlder(this.since);
     for (const id of this.unreadable.due(request.confirm, probedAt)) this.stale.add(id);
     if (sweepsDue > 0) {
       this.check(request.confirm, CHECKS.everything);
@@ -120,6 +123,13 @@ export class WorkspacePoller implements Poller {
     const { locks, refs } = this.workspace;
     if (this.wake === null || this.refreshRequested) return false;
     return locks.known.size + this.stale.size === 0 && !refs.hasChanges();
+  }
+
+  /** Leaves unread the agents that have not changed since then, unless another's verdict needs them. */
+  private skipOlder(since: number): void {
+    const wanted = agentsSince(this.workspace, this.stale, since);
+    for (const id of this.stale) if (!this.tracked.has(id)) this.stale.delete(id);
+    for (const id of wanted) if (!this.tracked.has(id)) this.stale.add(id);
   }
 
   /** Checks the next agents in turn: as many as `polls` polls would, but about one cycle at most. */
