@@ -166,7 +166,8 @@ export class Catalogue<F extends Fold> {
     this.tree.refresh(folders, expectsSession);
     this.wantFamilies(ids);
     await this.read([...this.unread].sort((a, b) => b.modifiedAt - a.modifiedAt));
-    if (!this.isBehind) this.options.cache?.save();
+    // Saving after a look at one period would drop the entries of every older log.
+    if (!this.isBehind && this.options.since === undefined) this.options.cache?.save();
   }
 
   /** Reads what these sessions have written since `refresh`, and searches every folder for any that is unknown. */
