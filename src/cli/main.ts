@@ -9,6 +9,8 @@ import { EXIT } from './terminal';
 
 let outputLost = false;
 let showsLog = false;
+let showsProgress = false;
+const closed = new AbortController();
 process.stdout.on('error', loseOutput);
 // An error on standard error cannot be reported anywhere, so it is ignored.
 process.stderr.on('error', () => undefined);
@@ -19,10 +21,13 @@ void runCommand(process.argv.slice(2), {
   startedAt: performance.timeOrigin,
   print,
   warn,
+  progress: process.stderr.isTTY ? progress : undefined,
+  closed: closed.signal,
   ask: process.stdin.isTTY ? ask : null,
 }).then((code) => (process.exitCode = outputLost ? EXIT.error : code));
 
 function print(text: string): void {
+  progress(null);
   try {
     // `process.stdout` drops the rest of a short write to a file, as when the disk fills.
     if (fstatSync(1).isFile()) writeFileSync(1, `${text}\n`);
@@ -32,11 +37,18 @@ function print(text: string): void {
   }
 }
 
+function progress(text: string | null): void {
+  if (showsProgress || text !== null) process.stderr.write(`\r\x1b[K${text ?? ''}`);
+  showsProgress = text !== null;
+}
+
 function warn(text: string): void {
+  progress(null);
   process.stderr.write(`${text}\n`);
 }
 
 function loseOutput(error: unknown): void {
+  closed.abort();
   // A reader that stops early, such as `head`, is no error.
   if (errorCode(error) === 'EPIPE' || outputLost) return;
   outputLost = true;

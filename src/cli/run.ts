@@ -8,6 +8,7 @@ import { EXIT, UsageError, type Terminal } from './terminal';
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ['status', async () => (await import('./status')).statusCommand],
   ['revive', async () => (await import('./revive')).reviveCommand],
+  ['search', async () => (await import('./search')).searchCommand],
   ['watch', async () => (await import('./watch')).watchCommand],
   ['service', async () => (await import('./service')).serviceCommand],
   ['keep-alive', async () => (await import('./keep-alive')).keepAliveCommand],

@@ -7,6 +7,10 @@ export interface Terminal {
   startedAt: number;
   print(text: string): void;
   warn(text: string): void;
+  /** Shows one line of progress until the next call or output, or with null removes it. Only a terminal has this. */
+  progress?(text: string | null): void;
+  /** Aborted once nobody reads the output, as after `head`. */
+  closed?: AbortSignal;
   /** From now on, writes the machine's log with the warnings. */
   showLog(): void;
   /** Reads one line of input. Null where there is no terminal. */

@@ -74,6 +74,8 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
         fleet,
       ),
     inspect: ({ source, id }) => fleet.source(source).history.inspect(id),
+    entriesFrom: ({ source, id }, position) =>
+      fleet.source(source).history.entriesFrom(id, position),
     olderEntries: ({ source, id }, before) => fleet.source(source).history.olderEntries(id, before),
     usageHistory: (agent) => usageHistory(fleet, agent),
     diagnose: () => diagnose(fleet),

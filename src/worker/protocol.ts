@@ -3,7 +3,7 @@
 import type { UsageHistory } from '../core/history/usage';
 import type { ActionRequest, ActionResult } from '../core/model/actions';
 import type { Login } from '../core/model/harness';
-import type { Inspection, LogView, TranscriptPage } from '../core/model/inspection';
+import type { InnerPage, Inspection, LogView, TranscriptPage } from '../core/model/inspection';
 import type { KeepAliveState, Scope } from '../core/model/keep-alive';
 import type { Delivery, Outcome } from '../core/model/outcome';
 import type { Remote, Settings } from '../core/model/settings';
@@ -38,6 +38,7 @@ export interface WorkerCalls {
   runAction(source: string, request: ActionRequest): Promise<ActionResult>;
   leftovers(agents: readonly AgentRef[]): Promise<LeftoverProcess[][]>;
   inspect(agent: AgentRef): Promise<Inspection>;
+  entriesFrom(agent: AgentRef, position: number): Promise<InnerPage>;
   olderEntries(agent: AgentRef, before: number): Promise<TranscriptPage>;
   usageHistory(agent: AgentRef): Promise<UsageHistory>;
   diagnose(): Promise<string>;

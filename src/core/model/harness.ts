@@ -4,7 +4,8 @@ import type { PollRequest } from '../../system/locks/probe';
 import type { Environment } from '../../system/paths';
 import type { ActionRequest, ActionResult, Consent } from './actions';
 import type { Caution } from './decision';
-import type { Inspection, LogView, TranscriptPage, UsagePoint } from './inspection';
+import type { Inspection, InnerPage, LogView, TranscriptPage, UsagePoint } from './inspection';
+import type { Query, Searchables } from './search';
 import type { Remote } from './settings';
 import type { Host, Observation, ProjectBanner, Quote } from './vocabulary';
 
@@ -82,7 +83,11 @@ export interface History {
   inspect(id: string): Promise<Inspection>;
   /** `before` is the `older` of the page that follows. */
   olderEntries(id: string, before: number): Promise<TranscriptPage>;
+  /** The page that holds the first entry at or after `position`. It may begin earlier. */
+  entriesFrom(id: string, position: number): Promise<InnerPage>;
   usage(id: string): Promise<UsagePoint[]>;
+  /** Lists the transcripts to search. It is for a source that is never polled, and throws if that cannot be read. */
+  searchable(query: Query): Promise<Searchables>;
 }
 
 /** Gets a message to an agent. */

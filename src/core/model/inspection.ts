@@ -20,6 +20,12 @@ export interface TranscriptPage {
   older: number | null;
 }
 
+/** A page from anywhere in a transcript. */
+export interface InnerPage extends TranscriptPage {
+  /** The position to ask for to get the page after; null at the end. */
+  newer: number | null;
+}
+
 /** The newest page, and what is not in the transcript yet. */
 export interface Inspection extends TranscriptPage {
   queued: Entry[];

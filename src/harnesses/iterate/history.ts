@@ -1,17 +1,22 @@
 import type { History } from '../../core/model/harness';
 import type {
   Entry,
+  InnerPage,
   Inspection,
   LogView,
   TranscriptPage,
   UsagePoint,
 } from '../../core/model/inspection';
+import type { Findings, Query, Searchables } from '../../core/model/search';
 import { formatTime, oneLine } from '../../core/wording/text';
+import { errorMessage } from '../../system/errors';
 import { asCount, asObject, asString } from '../../system/json';
 import { blockText, callBlock, compactionEntry, pageBefore, textBlocks } from '../kit/entries';
 import { eventPage } from '../kit/log-page';
+import { Needle } from '../kit/needle';
 import type { Deployment } from './deployment';
 import { isNoise, roleOf, type StreamEvent } from './events';
+import { nameOf } from './observe';
 import type { AgentStream } from './stream';
 
 /** Reads an agent's stream a page at a time, for the log page and the inspector. */
@@ -28,6 +33,36 @@ export class DeploymentHistory implements History {
 
   olderEntries(id: string, before: number): Promise<TranscriptPage> {
     return readPage(this.deployment.stream(id), before);
+  }
+
+  async entriesFrom(id: string, position: number): Promise<InnerPage> {
+    const stream = this.deployment.stream(id);
+    const page = Math.max(
+      0,
+      stream.checkpoints.findLastIndex((offset) => offset < position),
+    );
+    const [from = 0, to] = stream.checkpoints.slice(page);
+    return {
+      entries: entriesOf(await stream.read(from, to)),
+      older: page === 0 ? null : page,
+      newer: to === undefined ? null : to + 1,
+    };
+  }
+
+  /** A server does not say when a stream last changed, so each is read through first. */
+  async searchable(query: Query): Promise<Searchables> {
+    const { catalogue } = this.deployment;
+    await this.deployment.sync();
+    if (catalogue.problem !== null) throw new Error(catalogue.problem);
+    const needle = new Needle(query.text);
+    const transcripts = [...catalogue.streams]
+      .filter(([id, { problem }]) => id === (query.id ?? id) && problem === null)
+      .filter(([, { fold, isTooLarge }]) => isTooLarge || fold.changedAt >= query.since)
+      .map(([id, stream]) => ({
+        changedAt: stream.fold.changedAt,
+        find: (since: number) => findIn(stream, id, needle, { ...query, since }),
+      }));
+    return { transcripts, gap: catalogue.gap };
   }
 
   usage(id: string): Promise<UsagePoint[]> {
@@ -60,11 +95,35 @@ function describe({ type, payload }: StreamEvent): string {
 /** Reads one page of the transcript. `before` is an index into the stream's checkpoints. */
 async function readPage(stream: AgentStream, before: number): Promise<TranscriptPage> {
   const { from, to, older } = pageBefore(stream.checkpoints, before);
-  const events = await stream.read(from, to);
-  return {
-    entries: events.flatMap((event) => entryOf(event) ?? []),
-    older,
-  };
+  return { entries: entriesOf(await stream.read(from, to)), older };
+}
+
+/** Searches a stream from its end, a page at a time. */
+async function findIn(
+  stream: AgentStream,
+  id: string,
+  needle: Needle,
+  { since, limit }: Query,
+): Promise<Findings> {
+  const name = nameOf(stream.fold, stream.title, stream.path);
+  const findings: Findings = { id, name, hits: [], problem: null };
+  try {
+    let to = Infinity;
+    for (const from of stream.checkpoints.toReversed()) {
+      const events = await stream.read(from, to);
+      const recent = events.filter(({ time }) => time >= since);
+      findings.hits.push(...needle.hitsIn(() => entriesOf(recent)).reverse());
+      if (recent.length < events.length || findings.hits.length >= limit) break;
+      to = from;
+    }
+  } catch (error) {
+    findings.problem = `The stream ${id} cannot be read: ${errorMessage(error)}.`;
+  }
+  return findings;
+}
+
+function entriesOf(events: readonly StreamEvent[]): Entry[] {
+  return events.flatMap((event) => entryOf(event) ?? []);
 }
 
 function entryOf({ type, payload, offset: position, time }: StreamEvent): Entry | null {

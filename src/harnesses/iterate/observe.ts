@@ -52,13 +52,12 @@ export function observe(
   const phase = turnPhaseOf(fold, now);
   const { loop } = fold;
   const fault = fold.deleted ? null : faultOf(fold, phase, now, skew);
-  const title = fold.title?.trim() ? fold.title : listedTitle;
   const endedCleanly = loop.settled?.status === 'succeeded' && loop.open === null;
   const isOver = endedCleanly && (phase.kind === 'idle' || phase.kind === 'compacting');
   return {
     id,
-    name: title ?? path.replace(/^\/agents\//, ''),
-    namedFromPrompt: title !== null || undefined,
+    name: nameOf(fold, listedTitle, path),
+    namedFromPrompt: titleOf(fold, listedTitle) !== null || undefined,
     parent,
     goal: fold.goal,
     driver: driverOf(phase),
@@ -205,4 +204,12 @@ function usageOf(fold: AgentFold): Usage {
     due: isCompactionDue(fold),
     note,
   };
+}
+
+export function nameOf(fold: AgentFold, listedTitle: string | null, path: string): string {
+  return titleOf(fold, listedTitle) ?? path.replace(/^\/agents\//, '');
+}
+
+function titleOf({ title }: AgentFold, listedTitle: string | null): string | null {
+  return title?.trim() ? title : listedTitle;
 }

@@ -118,6 +118,12 @@ export class Catalogue<F extends Fold> {
     return this.byPath.keys();
   }
 
+  /** Lists every session, and reads none. Throws if the root cannot be listed. */
+  listAll(): Iterable<Session<F>> {
+    this.tree.refreshAll();
+    return this.byPath.values();
+  }
+
   /** Returns the id of a session's parent, if that session exists. */
   parentOf(id: string): string | null {
     const parent = this.parents.get(id);
@@ -302,7 +308,7 @@ export class Catalogue<F extends Fold> {
 }
 
 /** Without a ranking from the format, the newest row wins, since a copy of an older state has the newer date. */
-function outranks<F extends Fold>(session: Session<F>, other: Session<F>): boolean {
+export function outranks<F extends Fold>(session: Session<F>, other: Session<F>): boolean {
   const rankOf = (one: Session<F>): number[] =>
     one.format.rank?.(one) ?? [one.fold.changedAt, one.modifiedAt];
   const theirs = rankOf(other);

@@ -6,8 +6,20 @@ import { oneLine, plain, summariseInput } from '../../core/wording/text';
 export const ENTRIES_PER_PAGE = 50;
 const BLOCK_LENGTH = 50_000;
 
+let cutsBlocks = true;
+
+/** Runs `build`, in which no block is cut to the length that the inspector shows. */
+export function withWholeBlocks<T>(build: () => T): T {
+  cutsBlocks = false;
+  try {
+    return build();
+  } finally {
+    cutsBlocks = true;
+  }
+}
+
 export function blockText(text: string): string {
-  const rest = text.length - BLOCK_LENGTH;
+  const rest = cutsBlocks ? text.length - BLOCK_LENGTH : 0;
   return plain(rest > 0 ? `${text.slice(0, BLOCK_LENGTH)}\n… ${rest} more characters` : text);
 }
 

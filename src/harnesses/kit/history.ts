@@ -4,11 +4,13 @@ import pLimit from 'p-limit';
 import type { History } from '../../core/model/harness';
 import type {
   Entry,
+  InnerPage,
   Inspection,
   LogView,
   TranscriptPage,
   UsagePoint,
 } from '../../core/model/inspection';
+import type { Query, Searchables } from '../../core/model/search';
 import { errorMessage } from '../../system/errors';
 import type { JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
@@ -17,7 +19,9 @@ import { blockText } from './entries';
 import type { Fold, Format, LogFile } from './format';
 import { LineReader, decodedPieces, linesIn, parseRow } from './lines';
 import { eventPage, type LoggedEvent } from './log-page';
-import { readPage, type PagedRow } from './pages';
+import { readPage, readPageFrom, type PagedRow } from './pages';
+import type { SessionPoller } from './poller';
+import { SessionSearch } from './search';
 import type { Session } from './session';
 
 /** How a harness's rows are shown. */
@@ -44,7 +48,7 @@ export class SessionHistory<F extends Fold> implements History {
   constructor(
     private readonly catalogue: Catalogue<F>,
     private readonly transcript: Transcript<F>,
-    private readonly nameOf: (id: string) => string,
+    private readonly names: Pick<SessionPoller<F>, 'nameOf' | 'nameUnpolled'>,
   ) {}
 
   log(id: string): Promise<LogView> {
@@ -54,7 +58,7 @@ export class SessionHistory<F extends Fold> implements History {
       this.transcript.logEvents?.(rows) ??
       this.transcript.entries(rows, session.fold).entries.map(eventOf);
     const problem = session.problem?.text ?? null;
-    return Promise.resolve(eventPage(this.nameOf(id), pathOf(session), events, problem));
+    return Promise.resolve(eventPage(this.names.nameOf(id), pathOf(session), events, problem));
   }
 
   inspect(id: string): Promise<Inspection> {
@@ -75,6 +79,25 @@ export class SessionHistory<F extends Fold> implements History {
     const session = this.catalogue.require(id);
     const { rows, older } = readPage(session, before);
     return Promise.resolve({ entries: this.transcript.entries(rows, session.fold).entries, older });
+  }
+
+  entriesFrom(id: string, position: number): Promise<InnerPage> {
+    const session = this.catalogue.require(id);
+    return Promise.resolve(
+      readPageFrom(
+        session,
+        position,
+        (rows) => this.transcript.entries(rows, session.fold).entries,
+      ),
+    );
+  }
+
+  searchable(query: Query): Promise<Searchables> {
+    return new SessionSearch<F>(
+      query,
+      (rows, fold) => this.transcript.entries(rows, fold).entries,
+      (session) => this.names.nameUnpolled(session),
+    ).list(this.catalogue);
   }
 
   usage(id: string): Promise<UsagePoint[]> {

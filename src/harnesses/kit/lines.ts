@@ -134,11 +134,11 @@ function borrowBuffer(): Buffer {
   return buffer;
 }
 
-/** Yields the whole lines of a plain log from its first on, blank ones included. */
-export function* linesFromStart(path: string): Generator<Line> {
+/** Yields the whole lines of a plain log from the one at `offset` on, blank ones included. */
+export function* linesFromStart(path: string, offset = 0): Generator<Line> {
   const borrowed = borrowBuffer();
   try {
-    for (let start = 0, buffer = borrowed.subarray(0, 2 * PIECE_BYTES); ;) {
+    for (let start = offset, buffer = borrowed.subarray(0, 2 * PIECE_BYTES); ;) {
       const length = readInto(buffer, path, start);
       const whole = buffer.subarray(0, length).lastIndexOf(NEWLINE) + 1;
       yield* linesIn({ bytes: buffer.subarray(0, whole), start });
@@ -155,6 +155,11 @@ export function* linesFromStart(path: string): Generator<Line> {
 
 /** Yields the whole lines between two offsets of a plain log, newest first. A line begins at `floor`. */
 export function* linesBefore(path: string, ceiling: number, floor = 0): Generator<Line> {
+  for (const piece of piecesBefore(path, ceiling, floor)) yield* linesBackwardsIn(piece);
+}
+
+/** The same, several lines at a time. Each piece reuses the bytes of the last. */
+export function* piecesBefore(path: string, ceiling: number, floor = 0): Generator<DecodedPiece> {
   const borrowed = borrowBuffer();
   try {
     // Each piece ends where the oldest line so far began, and grows until it holds a line's start.
@@ -165,7 +170,7 @@ export function* linesBefore(path: string, ceiling: number, floor = 0): Generato
       if (readInto(piece, path, start) < piece.length) throw new FileShrank();
       const to = isTorn ? piece.lastIndexOf(NEWLINE) + 1 : piece.length;
       const from = start === floor ? 0 : piece.indexOf(NEWLINE) + 1;
-      yield* linesBackwardsIn({ bytes: piece.subarray(from, to), start: start + from });
+      yield { bytes: piece.subarray(from, to), start: start + from };
       if (start === floor) return;
       const hasMoved = to > 0 && from < piece.length;
       if (hasMoved) [end, isTorn] = [start + from, false];

@@ -1,14 +1,15 @@
 /** Reads a log's rows again, whole or a page at a time. */
 
+import type { Entry, InnerPage } from '../../core/model/inspection';
 import type { JsonObject } from '../../system/json';
 import { endsOf } from './ends';
 import { ENTRIES_PER_PAGE, pageBefore } from './entries';
 import type { Fold, Format, LogFile } from './format';
-import { LineReader, parseRow } from './lines';
+import { LineReader, decodedPieces, linesFromStart, linesIn, parseRow, type Line } from './lines';
 import type { PageStart } from './log-reader';
 import type { Session } from './session';
 
-/** A page that is read backwards ends after the line that crosses this. */
+/** A page of a log that is read tail first ends after the line that crosses this. */
 const PAGE_BYTES = 8 * 1024 * 1024;
 
 export interface PagedRow {
@@ -31,6 +32,32 @@ export function readPage<F extends Fold>(session: Session<F>, before = Infinity)
   const lines = pageStarts.map(({ line }) => line);
   const { to, older } = pageBefore(lines, before);
   return { rows: rowsOf(file, format, pageStarts[older ?? 0], to), older };
+}
+
+/** Returns the page that holds the first entry at or after `position`. */
+export function readPageFrom<F extends Fold>(
+  { file, format, pageStarts }: Session<F>,
+  position: number,
+  entriesOf: (rows: Iterable<PagedRow>) => Entry[],
+): InnerPage {
+  if (!file) return { entries: [], older: null, newer: null };
+  if (format.tailFirst) {
+    const { rows, newer } = pageFromOffset(file, format, position);
+    return { entries: entriesOf(rows), older: position === 0 ? null : position, newer };
+  }
+  // An entry's position is the harness's own, and need not be its line, so the pages are bisected.
+  const entriesOn = (page: number): Entry[] =>
+    entriesOf(rowsOf(file, format, pageStarts[page], pageStarts[page + 1]?.line));
+  const endOf = (entries: readonly Entry[]): number => entries.at(-1)?.position ?? position;
+  let page = 0;
+  for (let last = pageStarts.length - 1; page < last;) {
+    const middle = (page + last) >> 1;
+    if (endOf(entriesOn(middle)) < position) page = middle + 1;
+    else last = middle;
+  }
+  const entries = entriesOn(page);
+  const newer = page < pageStarts.length - 1 ? endOf(entries) + 1 : null;
+  return { entries, older: page === 0 ? null : page, newer };
 }
 
 /** Yields the rows from `start` up to the line numbered `end`, or as far as the log can be read. */
@@ -76,4 +103,28 @@ function pageFromEnd<F extends Fold>(file: LogFile, format: Format<F>, before: n
     // The rows after a line that cannot be read are still worth showing.
   }
   return { rows: rows.reverse(), older: null };
+}
+
+/** Reads a page forwards, from the line at `offset`. */
+function pageFromOffset<F extends Fold>(
+  { path, compressed }: LogFile,
+  format: Format<F>,
+  offset: number,
+): { rows: PagedRow[]; newer: number | null } {
+  const rows: PagedRow[] = [];
+  let messages = 0;
+  for (const line of compressed ? decodedLines(path, offset) : linesFromStart(path, offset)) {
+    if (messages >= ENTRIES_PER_PAGE || line.start - offset > PAGE_BYTES)
+      return { rows, newer: line.start };
+    const row = parseRow(line.text);
+    if (typeof row === 'string') continue;
+    rows.push({ row, position: line.start });
+    if (format.isMessage(row)) messages++;
+  }
+  return { rows, newer: null };
+}
+
+function* decodedLines(path: string, offset: number): Generator<Line> {
+  for (const piece of decodedPieces(path))
+    for (const line of linesIn(piece)) if (line.start >= offset) yield line;
 }

@@ -89,6 +89,12 @@ export class SessionPoller<F extends Fold> implements Poller {
     return this.reported.get(id)?.name ?? id;
   }
 
+  /** Returns the name of a session that was read without a poll. */
+  nameUnpolled(session: Session<F>): string {
+    for (const file of this.parts.sideFiles ?? []) file.refresh();
+    return this.parts.observe(session, () => undefined).name;
+  }
+
   private takeCatalogueChanges(): void {
     const { catalogue } = this.parts;
     const { updated, relinked } = catalogue.takeChanges();

@@ -18,7 +18,7 @@ export function createSource<F extends Fold>(parts: SourceParts<F>): Source {
   return {
     label,
     poller,
-    history: new SessionHistory(catalogue, transcript, (id) => poller.nameOf(id)),
+    history: new SessionHistory(catalogue, transcript, poller),
     sender,
     actions,
     close: () => {

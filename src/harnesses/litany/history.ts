@@ -1,8 +1,16 @@
 import type { History } from '../../core/model/harness';
-import type { Inspection, LogView, TranscriptPage, UsagePoint } from '../../core/model/inspection';
+import type {
+  InnerPage,
+  Inspection,
+  LogView,
+  TranscriptPage,
+  UsagePoint,
+} from '../../core/model/inspection';
+import type { Query, Searchables } from '../../core/model/search';
 import { openBranch } from './branch-files';
 import { logOf } from './evidence';
-import { inspect, readPage, type Transcript } from './transcript';
+import { searchable } from './search';
+import { inspect, readPage, readPageFrom, type Transcript } from './transcript';
 import { UsageHistories } from './usage-history';
 import type { Workspace } from './workspace';
 
@@ -23,6 +31,14 @@ export class WorkspaceHistory implements History {
 
   olderEntries(id: string, before: number): Promise<TranscriptPage> {
     return this.withTranscript(id, (transcript) => readPage(transcript, before));
+  }
+
+  entriesFrom(id: string, position: number): Promise<InnerPage> {
+    return this.withTranscript(id, (transcript) => readPageFrom(transcript, position));
+  }
+
+  searchable(query: Query): Promise<Searchables> {
+    return searchable(this.workspace, query);
   }
 
   usage(id: string): Promise<UsagePoint[]> {

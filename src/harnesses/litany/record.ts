@@ -54,24 +54,16 @@ export async function readRecord(
     const files = options.files ?? (await openBranch(paths, objects));
     const tail = await readTranscriptTail(files, paths.id);
     tail.whyUnreadable = brokenRef ?? tail.whyUnreadable;
-    const name = (await readOptional(files, 'name', NAME_BYTES))?.text.trim() ?? '';
-    const goal =
-      options.withGoal || name === ''
-        ? ((await readOptional(files, 'goal.md', GOAL_BYTES))?.text ?? null)
-        : null;
     const inSteps = listNames(paths.steps) ?? [];
     const newestStep = stepNames(inSteps).at(-1);
     const step = newestStep === undefined ? null : readStep(paths.step(newestStep));
     const { worktree } = files;
-    const label = name === '' ? await labelOfUnnamed(files, goal) : null;
     return {
       paths,
       worktree,
       tail,
       step,
-      name: label ?? (name || lastSegment(paths.id)),
-      namedFromPrompt: label !== null || undefined,
-      goal: goal === null ? null : oneLine(goal, 300),
+      ...(await readName(files, paths.id, options.withGoal)),
       hasLog: inSteps.includes('driver.log'),
       inbox: readInbox(paths.inbox),
       marks: await readMarks({ paths, worktree, tail, step }, branch, objects, options),
@@ -83,6 +75,25 @@ export async function readRecord(
     const whyUnreadable = brokenRef ?? unreadable(file, error);
     return unreadableRecord(paths, name?.bytes.toString().trim() ?? '', whyUnreadable);
   }
+}
+
+/** Reads what an agent is called. Its goal is read only if that is asked for, or stands in for a name. */
+export async function readName(
+  files: BranchFiles,
+  id: string,
+  withGoal = false,
+): Promise<Pick<AgentRecord, 'name' | 'namedFromPrompt' | 'goal'>> {
+  const name = (await readOptional(files, 'name', NAME_BYTES))?.text.trim() ?? '';
+  const goal =
+    withGoal || name === ''
+      ? ((await readOptional(files, 'goal.md', GOAL_BYTES))?.text ?? null)
+      : null;
+  const label = name === '' ? await labelOfUnnamed(files, goal) : null;
+  return {
+    name: label ?? (name || lastSegment(id)),
+    namedFromPrompt: label !== null || undefined,
+    goal: goal === null ? null : oneLine(goal, 300),
+  };
 }
 
 /** Returns the first unreadable file that the agent's verdict depends on. */

@@ -1,7 +1,13 @@
 /** A litany agent's record, a page at a time, for the inspector. */
 
 import { join } from 'node:path';
-import type { Block, Entry, Inspection, TranscriptPage } from '../../core/model/inspection';
+import type {
+  Block,
+  Entry,
+  InnerPage,
+  Inspection,
+  TranscriptPage,
+} from '../../core/model/inspection';
 import { countOf, formatTime, joinParts, oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import { ifReadable } from '../../system/files';
@@ -9,7 +15,7 @@ import type { Git } from '../../system/git';
 import { asObject, asString, parseJson, parseObject, type JsonObject } from '../../system/json';
 import type { Log } from '../../system/log';
 import { pacer } from '../../system/pace';
-import { readTail, readText } from '../../system/read';
+import { readTail, readText, type FileText } from '../../system/read';
 import { ENTRIES_PER_PAGE, blockText, callBlock, gapEntry, textBlocks } from '../kit/entries';
 import { unreadable } from '../kit/quote';
 import type { BranchFiles } from './branch-files';
@@ -36,25 +42,45 @@ export async function readPage(transcript: Transcript, before: number): Promise<
   const all = entryNames(files.names);
   const end = all.filter(({ counter }) => counter < before).length;
   const start = Math.max(0, end - ENTRIES_PER_PAGE);
-  const missingBefore = ({ counter }: EntryName, index: number): number =>
-    counter - (all[index - 1]?.counter ?? 0) - 1;
-  const newestGap = all.findLastIndex((name, index) => missingBefore(name, index) > 0);
-  const times = newestGap === -1 ? null : await readEntryTimes(transcript, all.length - start);
+  const newestGap = newestGapOf(all);
+  const times = newestGap ? await readEntryTimes(transcript, all.length - start) : null;
   const entries: Entry[] = [];
   const pace = pacer();
   for (const [offset, name] of all.slice(start, end).entries()) {
-    const missing = missingBefore(name, start + offset);
+    const missing = missingBefore(name, start + offset, all);
     if (missing > 0) {
       const gap = gapEntry(name.counter - 0.5, `${countOf(missing, 'entry', 'entries')} compacted`);
       // The record does not say which hole a summary belongs to, so all are shown at the newest.
-      entries.push(
-        start + offset === newestGap ? { ...gap, blocks: await readSummaries(transcript) } : gap,
-      );
+      entries.push(name === newestGap ? { ...gap, blocks: await readSummaries(transcript) } : gap);
     }
     entries.push(await readEntry(transcript, name, times));
     await pace();
   }
   return { entries, older: start === 0 ? null : (all[start]?.counter ?? null) };
+}
+
+/** The page that holds the first entry at or after `position`. */
+export async function readPageFrom(transcript: Transcript, position: number): Promise<InnerPage> {
+  const later = entryNames(transcript.files.names).filter(({ counter }) => counter >= position);
+  const newer = later[ENTRIES_PER_PAGE]?.counter ?? null;
+  return { ...(await readPage(transcript, newer ?? Infinity)), newer };
+}
+
+function missingBefore({ counter }: EntryName, index: number, all: readonly EntryName[]): number {
+  return counter - (all[index - 1]?.counter ?? 0) - 1;
+}
+
+/** Returns the entry after the newest compaction. */
+export function newestGapOf(all: readonly EntryName[]): EntryName | undefined {
+  return all.findLast((name, index) => missingBefore(name, index, all) > 0);
+}
+
+/** Oldest first. */
+export async function summaryPaths(files: BranchFiles): Promise<string[]> {
+  return (await files.list('summary'))
+    .filter((name) => /^\d+\.md$/.test(name))
+    .sort((a, b) => parseInt(a, 10) - parseInt(b, 10))
+    .map((name) => `summary/${name}`);
 }
 
 /** The newest summaries, oldest first. One that cannot be read is left out. */
@@ -63,12 +89,9 @@ async function readSummaries({ files, log }: Transcript): Promise<Block[]> {
     log.warn(`${files.locate(path)} cannot be read`);
     return null;
   };
-  const names = ((await files.list('summary').catch(skip('summary'))) ?? [])
-    .filter((name) => /^\d+\.md$/.test(name))
-    .sort((a, b) => parseInt(a, 10) - parseInt(b, 10));
+  const paths = (await summaryPaths(files).catch(skip('summary'))) ?? [];
   const blocks: Block[] = [];
-  for (const name of names.slice(-SUMMARIES_SHOWN)) {
-    const path = `summary/${name}`;
+  for (const path of paths.slice(-SUMMARIES_SHOWN)) {
     const summary = await files.read(path, SUMMARY_BYTES).catch(skip(path));
     blocks.push(...textBlocks(summary?.text ?? ''));
   }
@@ -79,8 +102,8 @@ async function readSummaries({ files, log }: Transcript): Promise<Block[]> {
  * When each of the newest `count` entries was written, by its counter. A compaction rewrites the
  * files, but the commits that it replays keep their author dates. Those that it squashes have none.
  */
-async function readEntryTimes(
-  { id, git, log }: Transcript,
+export async function readEntryTimes(
+  { id, git, log }: Pick<Transcript, 'id' | 'git' | 'log'>,
   count: number,
 ): Promise<Map<number, number>> {
   const lines = await git
@@ -104,27 +127,38 @@ async function readEntryTimes(
   return times;
 }
 
-/**
- * Reads one entry. `times` replaces the files' own times, where a compaction has rewritten those.
- */
 async function readEntry(
-  { files, log, nameOf }: Transcript,
-  { file, counter, kind, origin }: EntryName,
+  transcript: Transcript,
+  name: EntryName,
   times: ReadonlyMap<number, number> | null,
 ): Promise<Entry> {
-  const path = `messages/${file}`;
+  const { files, log } = transcript;
+  const path = `messages/${name.file}`;
   try {
-    const { text = '', modifiedAt = null } = (await files.read(path)) ?? {};
-    const fileTime = files.worktree === null ? null : modifiedAt;
-    const time = times ? (times.get(counter) ?? null) : fileTime;
-    if (kind === 'mail') return mailEntry(counter, text, nameOf(origin) ?? origin, time);
-    const value = parseJson(text);
-    const blocks = asObject(value).tool_use_id === undefined ? blocksOf(value) : [asObject(value)];
-    return { position: counter, kind, from: oneLine(origin), time, blocks: blocks.map(blockOf) };
+    return entryOf(transcript, name, await files.read(path), times);
   } catch (error) {
     log.warn(`${files.locate(path)} cannot be read`);
-    return gapEntry(counter, unreadable(path, error).gist);
+    return gapEntry(name.counter, unreadable(path, error).gist);
   }
+}
+
+/**
+ * Throws if the file is corrupt. `times` replaces the files' own times, where a compaction has
+ * rewritten those.
+ */
+export function entryOf(
+  { files, nameOf }: Pick<Transcript, 'files' | 'nameOf'>,
+  { counter, kind, origin }: EntryName,
+  file: FileText | null,
+  times: ReadonlyMap<number, number> | null,
+): Entry {
+  const { text = '', modifiedAt = null } = file ?? {};
+  const fileTime = files.worktree === null ? null : modifiedAt;
+  const time = times ? (times.get(counter) ?? null) : fileTime;
+  if (kind === 'mail') return mailEntry(counter, text, nameOf(origin) ?? origin, time);
+  const value = parseJson(text);
+  const blocks = asObject(value).tool_use_id === undefined ? blocksOf(value) : [asObject(value)];
+  return { position: counter, kind, from: oneLine(origin), time, blocks: blocks.map(blockOf) };
 }
 
 function mailEntry(

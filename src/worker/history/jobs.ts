@@ -1,7 +1,10 @@
 /** The work that reads whole transcripts, and so never runs on the thread that watches for deaths. */
 
+import { search, type SearchRequest, type SearchStep } from '../../core/history/search';
 import type { Harness } from '../../core/model/harness';
 import type { Settings } from '../../core/model/settings';
+import { Fleet } from '../../core/monitor/fleet';
+import { Journal } from '../../core/revive/journal';
 import type { Machine } from '../../system/machine';
 
 export interface JobContext {
@@ -10,8 +13,20 @@ export interface JobContext {
   settings: Settings;
 }
 
+async function* searchJob(
+  request: SearchRequest,
+  { harnesses, machine, settings }: JobContext,
+): AsyncGenerator<SearchStep> {
+  const fleet = new Fleet(harnesses, machine, new Journal(machine.env, machine.log), settings);
+  try {
+    yield* search(fleet, request);
+  } finally {
+    fleet.close();
+  }
+}
+
 /** Each job yields its progress and results as they come. All of them must be plain data. */
-export const JOBS = {} satisfies Record<
+export const JOBS = { search: searchJob } satisfies Record<
   string,
   (request: never, context: JobContext) => AsyncIterable<unknown>
 >;
