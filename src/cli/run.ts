@@ -9,6 +9,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ['status', async () => (await import('./status')).statusCommand],
   ['revive', async () => (await import('./revive')).reviveCommand],
   ['search', async () => (await import('./search')).searchCommand],
+  ['answer', async () => (await import('./answer')).answerCommand],
   ['watch', async () => (await import('./watch')).watchCommand],
   ['service', async () => (await import('./service')).serviceCommand],
   ['keep-alive', async () => (await import('./keep-alive')).keepAliveCommand],

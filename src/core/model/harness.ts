@@ -3,11 +3,12 @@
 import type { PollRequest } from '../../system/locks/probe';
 import type { Environment } from '../../system/paths';
 import type { ActionRequest, ActionResult, Consent } from './actions';
+import type { Answer, AnswerForm, WholeCall } from './answer';
 import type { Caution } from './decision';
 import type { Inspection, InnerPage, LogView, TranscriptPage, UsagePoint } from './inspection';
 import type { Query, Searchables } from './search';
 import type { Remote } from './settings';
-import type { Host, Observation, ProjectBanner, Quote } from './vocabulary';
+import type { Host, Observation, ProjectBanner, Quote, Wait } from './vocabulary';
 
 export type Harness = LocalHarness | RemoteHarness;
 
@@ -58,6 +59,8 @@ export interface Source {
   readonly sender: Sender;
   /** Needed only if its agents list actions other than `resume`, or if it reports a host. */
   readonly actions?: ActionRunner;
+  /** Without it, the person is given the remedy of an agent's wait. */
+  readonly answerer?: Answerer;
   close(): void;
 }
 
@@ -111,6 +114,25 @@ export interface Sender {
 export interface ActionRunner {
   /** Throws a `Refusal` if it cannot be done. So does `launch`, in a workspace that is not trusted. */
   run(request: ActionRequest, launch: () => Launch): Promise<ActionResult>;
+}
+
+/** Gets the person's answer to a held call, an approval or a question. */
+export interface Answerer {
+  /** Reads what the agent waits for, and changes nothing. Null if there is no way to answer it. */
+  route(id: string, wait: Wait, launch: () => Launch): Promise<AnswerRoute | null>;
+}
+
+/** The way to answer one call. Core finds it again just before it gives the answer. */
+export interface AnswerRoute {
+  call: WholeCall | null;
+  form: AnswerForm;
+  /** The harness's own id for this request, if it has one. */
+  requestId?: string;
+  /**
+   * For an approval or questions. The answer fits the form. It throws a `Refusal` if the harness did
+   * not take it, whose `queued` is `unknown` if it may yet.
+   */
+  give?: (answer: Answer) => Promise<void>;
 }
 
 export interface PollResult {

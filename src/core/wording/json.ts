@@ -2,7 +2,7 @@
 
 import type { Decision } from '../model/decision';
 import type { FleetEvent } from '../model/event';
-import type { Agent, LeftoverProcess } from '../model/vocabulary';
+import type { Agent, LeftoverProcess, Wait } from '../model/vocabulary';
 import { notesOf, remedyOf } from './sentences';
 import { escapeCharacter, oneLine } from './text';
 
@@ -38,6 +38,10 @@ function decisionJson(decision: Decision): object {
   };
 }
 
+function waitJson({ kind, call, reason }: Wait): object {
+  return { kind, tool: call?.tool ?? null, summary: call?.input ? call.input : null, reason };
+}
+
 function isoTime(time: number | null): string | null {
   return time ? new Date(time).toJSON() : null;
 }
@@ -59,6 +63,7 @@ export function agentJson(agent: Agent, leftovers: readonly LeftoverProcess[]): 
     failure: agent.failure,
     retryAt: isoTime(agent.retryAt),
     revivable: agent.revivable,
+    wait: agent.wait && waitJson(agent.wait),
     words: agent.words?.text ? agent.words.text : null,
     wordsFile: agent.words?.file ?? null,
     attention: agent.attention,

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { asArray, asObject, asString } from '../../system/json';
 
 /** Control characters, and the marks that reorder the text around them. */
 const UNPRINTABLE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
@@ -39,11 +40,15 @@ export function nonBlankLines(text: string): string[] {
     .filter((line) => line !== '');
 }
 
-/** The input of a tool call as a person would say it: a lone string, else the JSON. */
+/** The input of a tool call as a person would say it: its questions or a lone string, else the JSON. */
 export function summariseInput(input: unknown): string {
   if (input === undefined || input === null) return '';
   if (typeof input !== 'object')
     return oneLine(typeof input === 'string' ? input : JSON.stringify(input));
+  const questions = asArray(asObject(input).questions).flatMap(
+    (item) => asString(asObject(item).question) ?? [],
+  );
+  if (questions.length > 0 && Object.keys(input).length === 1) return oneLine(questions.join(' '));
   const values: unknown[] = 'command' in input ? [input.command] : Object.values(input);
   const [only] = values;
   return oneLine(values.length === 1 && typeof only === 'string' ? only : JSON.stringify(input));

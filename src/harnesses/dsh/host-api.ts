@@ -13,15 +13,35 @@ export interface CallOptions {
   rpcId?: string;
 }
 
-/** Makes one call to a 0.1.0 or 0.1.1 web host. `node:http` follows no redirect, and its own agent uses no proxy. */
-export function callHost(
+/** Makes one call to a 0.1.0 or 0.1.1 web host. */
+export async function callHost(
   address: string,
   method: string,
   payload: object,
-  { timeoutMs = CALL_TIMEOUT_MS, rpcId = randomUUID() }: CallOptions = {},
+  { timeoutMs, rpcId = randomUUID() }: CallOptions = {},
 ): Promise<JsonObject> {
+  const message = { type: 'client-request', rpcId, method, payload };
+  const { status, reply } = await postToHost(address, method, message, timeoutMs);
+  const { ok, value, error } = asObject(reply.result);
+  if (ok === true) return asObject(value);
+  const { code, message: why } = asObject(error);
+  if (ok === false) throw new Declined(asString(why) ?? asString(code) ?? 'no reason given');
+  throw unexpectedReply(status);
+}
+
+export function unexpectedReply(status: number): Error {
+  return new Error(status === 401 ? 'it wants a login' : `it answered HTTP ${status}`);
+}
+
+/** `node:http` follows no redirect, and its own agent uses no proxy. A reply that is not JSON is empty. */
+export function postToHost(
+  address: string,
+  path: string,
+  message: object,
+  timeoutMs = CALL_TIMEOUT_MS,
+): Promise<{ status: number; reply: JsonObject }> {
   return new Promise((resolve, reject) => {
-    const call = request(`http://${address}/api/${method}`, {
+    const call = request(`http://${address}/api/${path}`, {
       method: 'POST',
       headers: { 'content-type': 'application/json' },
       agent: false,
@@ -33,22 +53,11 @@ export function callHost(
     call.on('response', (response) => {
       json(response)
         .catch(() => null)
-        .then((reply) => {
-          const { ok, value, error } = asObject(asObject(reply).result);
-          const { code, message } = asObject(error);
-          if (ok === true) resolve(asObject(value));
-          else if (ok === false)
-            reject(new Declined(asString(message) ?? asString(code) ?? 'no reason given'));
-          else
-            reject(
-              new Error(
-                response.statusCode === 401
-                  ? 'it wants a login'
-                  : `it answered HTTP ${response.statusCode ?? 0}`,
-              ),
-            );
-        }, reject);
+        .then(
+          (reply) => resolve({ status: response.statusCode ?? 0, reply: asObject(reply) }),
+          reject,
+        );
     });
-    call.end(JSON.stringify({ type: 'client-request', rpcId, method, payload }));
+    call.end(JSON.stringify(message));
   });
 }

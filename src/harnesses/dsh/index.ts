@@ -9,6 +9,7 @@ import { locateProgram, userBins } from '../kit/programs';
 import { SideFile } from '../kit/side-file';
 import { createSource } from '../kit/source';
 import { DshActions } from './actions';
+import { DshAnswerer } from './answerer';
 import { explain } from './faults';
 import { FORMAT } from './format';
 import { isDsh } from './hosts';
@@ -94,6 +95,7 @@ export class Dsh implements LocalHarness {
       },
       sender: new DshSender(layout, machine, catalogue, liveness, ownHost),
       actions: new DshActions(catalogue, liveness, ownHost),
+      answerer: new DshAnswerer(catalogue, liveness),
     });
   }
 }

@@ -9,6 +9,7 @@ import type {
   Unreachable,
   Wait,
 } from '../../core/model/vocabulary';
+import { ANSWER_COMMANDS } from '../../core/wording/answering';
 import { countOf, oneLine } from '../../core/wording/text';
 import { observationOf } from '../kit/observation';
 import type { Lookup } from '../kit/poller';
@@ -22,7 +23,10 @@ export const NO_HOME =
   'Its log is in no dsh home, so only the program that wrote it can go on with it. Run that again.';
 
 const QUESTION_TOOLS = new Set(['ask_user_question', 'exit_plan_mode']);
-const ANSWER_REMEDY = "Answer it on the host's page.";
+const ANSWER_HERE = `Use ${ANSWER_COMMANDS}.`;
+const ANSWER_ON_PAGE = "Answer it on the host's page.";
+const ANSWER_IN_CLIENT =
+  'Answer it in the program that drives it. If Foundling revived it, that window or command is asking.';
 const ONE_SHOT_REMEDY = 'A one-shot child cannot be revived; revive its parent.';
 
 export interface SessionContext {
@@ -78,7 +82,7 @@ export function observe(session: DshSession, context: SessionContext): Observati
     driver,
     endedCleanly: fold.endedCleanly && fault === null,
     debt,
-    wait: driven ? waitOf(fold) : null,
+    wait: driven ? waitOf(fold, answerRemedy(id, liveness)) : null,
     fault,
     unreachable: driven || (!debt && !fault) ? undefined : whyUnreachable(fold, context, holders),
     revision: revisionOf(fold),
@@ -165,16 +169,19 @@ function inboxDebtOf(fold: SessionFold, lookup: Lookup<SessionFold>): Debt | nul
     : null;
 }
 
-function waitOf({ approvals, unanswered }: SessionFold): Wait | null {
+function answerRemedy(id: string, liveness: DshLiveness): string {
+  if (liveness.hostRunning(id)) return ANSWER_HERE;
+  return liveness.pageOf(id) === null ? ANSWER_IN_CLIENT : ANSWER_ON_PAGE;
+}
+
+function waitOf({ approvals, unanswered }: SessionFold, remedy: string): Wait | null {
   const [approval] = approvals.values();
   if (approval) {
     const call = unanswered.find(({ id }) => id === approval.callId) ?? null;
-    return { kind: 'approval', call, reason: approval.reason, remedy: ANSWER_REMEDY };
+    return { kind: 'approval', call, reason: approval.reason, remedy };
   }
   const question = unanswered.find(({ tool }) => QUESTION_TOOLS.has(tool));
-  return question
-    ? { kind: 'question', call: question, reason: null, remedy: ANSWER_REMEDY }
-    : null;
+  return question ? { kind: 'question', call: question, reason: null, remedy } : null;
 }
 
 function faultOf(

@@ -1,6 +1,6 @@
 /** Makes a `Source` for a harness that keeps line logs. `docs/adding-a-harness.md` is the guide to it. */
 
-import type { ActionRunner, Sender, Source } from '../../core/model/harness';
+import type { ActionRunner, Answerer, Sender, Source } from '../../core/model/harness';
 import type { Fold } from './format';
 import { SessionHistory, type Transcript } from './history';
 import { SessionPoller, type PollerParts } from './poller';
@@ -10,10 +10,11 @@ export interface SourceParts<F extends Fold> extends PollerParts<F> {
   transcript: Transcript<F>;
   sender: Sender & { close?(): void };
   actions?: ActionRunner;
+  answerer?: Answerer;
 }
 
 export function createSource<F extends Fold>(parts: SourceParts<F>): Source {
-  const { label, catalogue, liveness, transcript, sender, actions } = parts;
+  const { label, catalogue, liveness, transcript, sender, actions, answerer } = parts;
   const poller = new SessionPoller(parts);
   return {
     label,
@@ -21,6 +22,7 @@ export function createSource<F extends Fold>(parts: SourceParts<F>): Source {
     history: new SessionHistory(catalogue, transcript, poller),
     sender,
     actions,
+    answerer,
     close: () => {
       liveness.close?.();
       sender.close?.();

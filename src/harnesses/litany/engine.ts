@@ -61,7 +61,7 @@ function yogEngine(workspace: string, launch: Launch): Engine {
   const [program] = locateProgram('yog', launch, installFolders(launch.env));
   if (!program) {
     throw new Refusal(
-      `This is one of yog's workspaces, and yog was not found ${SEARCHED}. Install it, or set foundling.executables.yog.`,
+      `This is one of yog's workspaces, and yog was not found ${SEARCHED}. If yog runs in a container, do this there. If it is on this machine, set foundling.executables.yog.`,
       { missingProgram: true },
     );
   }

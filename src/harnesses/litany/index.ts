@@ -4,6 +4,7 @@ import { isDirectory, realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { locateProgram } from '../kit/programs';
 import { WorkspaceActions } from './actions';
+import { WorkspaceAnswerer } from './answerer';
 import {
   ENGINE_NAMES,
   defaultRoots,
@@ -72,6 +73,7 @@ export class Litany implements LocalHarness {
       history: new WorkspaceHistory(workspace),
       sender: new WorkspaceSender(workspace),
       actions: new WorkspaceActions(workspace),
+      answerer: new WorkspaceAnswerer(workspace),
       close: () => poller.close(),
     };
   }

@@ -1,5 +1,6 @@
 /** The advice that is particular to litany. */
 
+import { ANSWER_COMMANDS } from '../../core/wording/answering';
 import type { EngineName } from './discovery';
 import type { DropReason } from './dropped-files';
 
@@ -15,9 +16,18 @@ export const MAIL_AFTER_CALL_REMEDY =
 
 /** `yogName` is what yog calls the workspace, if it is one of yog's. */
 export function holdRemedy(id: string, yogName: string | null): string {
-  if (yogName === null)
-    return "Give the ruling to the workspace's tool control, then use Resume Without a Message (the engine's advance) so that the engine asks it again.";
-  return `Answer with yog gesture --ws ${shellWord(yogName)} --agent ${shellWord(id)} '/answer pass', or '/answer refuse'. Either starts a driver.`;
+  return yogName === null
+    ? `Give the ruling to the workspace's tool control, then have it asked again: use ${ANSWER_COMMANDS}.`
+    : `Use ${ANSWER_COMMANDS}. yog's own command is ${answerGesture(id, yogName)}.`;
+}
+
+/** yog often runs in a container, with no copy of it on the host. */
+export function yogElsewhereAdvice(id: string, yogName: string): string {
+  return `yog holds this call, and the yog that owns the workspace is not within reach. Answer in yog's own client, or run this where yog runs, such as in its container: ${answerGesture(id, yogName)}.`;
+}
+
+function answerGesture(id: string, yogName: string): string {
+  return `yog gesture --ws ${shellWord(yogName)} --agent ${shellWord(id)} '/answer pass', or '/answer refuse'`;
 }
 
 /** lernie keeps an agent on the config that it forked from, and litany follows the config's tip. */

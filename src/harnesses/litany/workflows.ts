@@ -97,6 +97,14 @@ export class Workflows {
     return resolved;
   }
 
+  /** The config commit whose `workflow.yaml` governs an agent. */
+  async commitOf(id: string): Promise<string | undefined> {
+    const tips = this.refs.configTips;
+    const marked = this.markedCommit(id);
+    if (marked !== undefined || tips.length <= 1) return marked ?? tips[0];
+    return (await this.lookupByFork([id], await this.configGraph()))(id);
+  }
+
   private markedCommit(id: string | null): string | undefined {
     if (id === null) return undefined;
     return this.refs.branches.get(id)?.marks.workflow?.target ?? this.markedCommit(parentIdOf(id));
@@ -112,6 +120,18 @@ export class Workflows {
   ): Promise<(id: string) => string | undefined> {
     const tips = this.refs.configTips;
     if (tips.length <= 1) return () => tips[0];
+    const graph = await this.configGraph();
+    const candidates = new Set([...graph.values()].map(({ config }) => config));
+    const outcomes = await Promise.all(
+      [...candidates].map((commit) => this.thresholdAt(commit, objects)),
+    );
+    if (new Set(outcomes.map((outcome) => JSON.stringify(outcome))).size === 1)
+      return () => tips[0];
+    return this.lookupByFork(ids, graph);
+  }
+
+  private async configGraph(): Promise<ConfigGraph> {
+    const tips = this.refs.configTips;
     if (this.configs?.tips !== tips.join()) {
       this.configs = {
         tips: tips.join(),
@@ -119,13 +139,13 @@ export class Workflows {
       };
       this.bases.clear();
     }
-    const { graph } = this.configs;
-    const candidates = new Set([...graph.values()].map(({ config }) => config));
-    const outcomes = await Promise.all(
-      [...candidates].map((commit) => this.thresholdAt(commit, objects)),
-    );
-    if (new Set(outcomes.map((outcome) => JSON.stringify(outcome))).size === 1)
-      return () => tips[0];
+    return this.configs.graph;
+  }
+
+  private async lookupByFork(
+    ids: readonly string[],
+    graph: ConfigGraph,
+  ): Promise<(id: string) => string | undefined> {
     await this.findBases(ids, graph);
     return (id) => graph.get(this.bases.get(id)?.base ?? '')?.config;
   }

@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { Refusal } from '../../core/model/harness';
 import { errorMessage } from '../../system/errors';
 import type { Git } from '../../system/git';
-import { asString, parseObject } from '../../system/json';
+import { asString, parseObject, type JsonObject } from '../../system/json';
 import { InterruptedError, run } from '../../system/programs';
 import { lastWords } from '../kit/quote';
 import type { Engine } from './engine';
@@ -33,15 +33,42 @@ export async function readConfinement(git: Git): Promise<string | null> {
   }
 }
 
-export function sendThroughYog(yog: Engine, id: string, text: string): Promise<void> {
+export function sendThroughYog(yog: Engine, id: string, text: string): Promise<unknown> {
   // `/message` trims white space from the text's ends, and the same gesture in JSON does not.
   if (!/^\p{White_Space}|\p{White_Space}$/u.test(text)) return gesture(yog, id, `/message ${text}`);
   const workspace = basename(yog.workspace);
   return gesture(yog, id, JSON.stringify({ op: 'message', workspace, agent: id, content: text }));
 }
 
-export function resumeThroughYog(yog: Engine, id: string): Promise<void> {
+export function resumeThroughYog(yog: Engine, id: string): Promise<unknown> {
   return gesture(yog, id, '/nudge');
+}
+
+/** Rules on a held call. The gesture cannot name the call, so yog's reply is checked for the one it took. */
+export async function answerThroughYog(
+  yog: Engine,
+  id: string,
+  callId: string,
+  ruling: 'pass' | 'refuse',
+): Promise<void> {
+  const reply = await gesture(yog, id, `/answer ${ruling}`).catch((error: unknown) => {
+    const queued = error instanceof InterruptedError && 'unknown';
+    const lead = queued ? 'yog has not confirmed' : 'yog did not take';
+    throw new Refusal(`${lead} the answer: ${errorMessage(error)}.`, { queued });
+  });
+  const answered = asString(reply.tool_use) ?? callId;
+  if (answered !== callId) {
+    throw new Refusal(
+      `Another call was held by then, and yog gave your ruling (${ruling}) to that one: ${asString(reply.tool) ?? 'a tool'}, ${answered}. Look at its transcript.`,
+      { queued: true },
+    );
+  }
+  if (reply.advanced === false) {
+    throw new Refusal(
+      'yog has recorded your ruling, but could not start a driver. Use Resume Without a Message.',
+      { queued: true },
+    );
+  }
 }
 
 /** Throws if yog's gesture could not deliver this message as it should arrive. */
@@ -64,20 +91,20 @@ async function gesture(
   { program, workspace, env }: Engine,
   id: string,
   payload: string,
-): Promise<void> {
+): Promise<JsonObject> {
   const args = ['gesture', '--ws', basename(workspace), '--agent', id, payload];
   const { code, stdout, stderr } = await run(program, args, {
     env,
     cwd: workspace,
     timeoutMs: GESTURE_TIMEOUT_MS,
   });
-  if (code === 0) return;
+  const reply = parseObject(stdout);
+  if (code === 0) return reply;
   if (code === null) throw new InterruptedError('it was killed');
   if (code === UNANSWERED)
     throw new InterruptedError(
       'no running yog answered, and the next one to start will still carry it out',
     );
-  const reply = parseObject(stdout);
   const words = lastWords(asString(reply.error) ?? asString(reply.stderr) ?? stderr);
   throw new Error(`it exited with ${code}: ${words || 'it printed nothing'}`);
 }
