@@ -23,6 +23,7 @@ void runCommand(process.argv.slice(2), {
   warn,
   progress: process.stderr.isTTY ? progress : undefined,
   closed: closed.signal,
+  input: () => process.stdin,
   ask: process.stdin.isTTY ? ask : null,
 }).then((code) => (process.exitCode = outputLost ? EXIT.error : code));
 

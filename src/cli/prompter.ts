@@ -8,7 +8,7 @@ import type { Terminal } from './terminal';
 
 /** Asks its questions at the terminal. With no terminal it declines them. */
 export class TerminalPrompter implements Prompter {
-  /** Resolves once no turn depends on this command, to whether that turn finished. */
+  /** Resolves once no turn depends on this command, to whether all of them finished. */
   turnFinished = Promise.resolve(true);
   private readonly oneAtATime = pLimit(1);
 
@@ -30,13 +30,15 @@ export class TerminalPrompter implements Prompter {
   }
 
   waitFor(turn: Promise<void>): void {
-    this.turnFinished = turn.then(
+    const earlier = this.turnFinished;
+    const finished = turn.then(
       () => true,
       (error: unknown) => {
         this.terminal.warn(oneLine(errorMessage(error), 1000));
         return false;
       },
     );
+    this.turnFinished = Promise.all([earlier, finished]).then((all) => all.every(Boolean));
   }
 
   /** Questions wait for each other, since one line of input would otherwise answer two. */

@@ -80,15 +80,19 @@ export async function withFleet(
   }
 }
 
-/** Gives `use` a fleet that has its verdicts, unless a named source cannot be read. */
+/**
+ * Gives `use` a fleet that has its verdicts, unless a named source cannot be read. `blindCode` is
+ * the least exit code for a command that speaks for all of its sources.
+ */
 export function withSettledFleet(
   values: SourceValues,
   terminal: Terminal,
-  use: (fleet: Fleet) => Promise<number>,
+  use: (fleet: Fleet, blindCode: number) => Promise<number>,
 ): Promise<number> {
   return withFleet(values, terminal, async (fleet) => {
     await fleet.settle();
-    return reportBlindSpots(fleet, terminal) === EXIT.error ? EXIT.error : use(fleet);
+    const blindCode = reportBlindSpots(fleet, terminal);
+    return blindCode === EXIT.error ? blindCode : use(fleet, blindCode);
   });
 }
 

@@ -1,11 +1,10 @@
-import { Dismissals, isDismissed, type Dismissed } from '../core/alarms/dismissals';
+import { isDismissed } from '../core/alarms/dismissals';
 import { DAY_MS, DEFAULT_QUIET_MINUTES, DEFAULT_SETTINGS } from '../core/model/settings';
 import type { Agent } from '../core/model/vocabulary';
 import type { Fleet } from '../core/monitor/fleet';
 import { findLeftovers } from '../core/revive/leftovers';
-import { oneLine } from '../core/wording/text';
-import { errorMessage } from '../system/errors';
 import { defineCommand, type Values } from './command';
+import { readDismissals } from './dismissed';
 import { parseDuration } from './duration';
 import { statusJson } from './json';
 import { SOURCE_HELP, SOURCE_OPTIONS, reportBlindSpots, withFleet } from './sources';
@@ -14,6 +13,7 @@ import { EXIT, type Terminal } from './terminal';
 
 const OPTIONS = {
   ...SOURCE_OPTIONS,
+  attention: { type: 'boolean' },
   json: { type: 'boolean' },
   since: { type: 'string' },
   'skip-dismissed': { type: 'boolean' },
@@ -24,7 +24,8 @@ export const statusCommand = defineCommand({
   help: `Usage: foundling status [options]
 
 Options:
-  --json            Print every agent as JSON.
+  --attention       List only the agents that need you.
+  --json            Print the list as JSON.
   --since DURATION  Count only evidence this recent, such as 90m, 12h or 2d.
                     Without it, alarms of Claude Code and Codex lapse after 3 days.
   --skip-dismissed  Do not count alarms that were dismissed.
@@ -59,26 +60,18 @@ async function printStatus(
   const sources = fleet.sources();
   const found = await findLeftovers(agents, fleet);
   const leftovers = new Map(agents.map(({ key }, index) => [key, found[index] ?? []]));
+  const listed = options.attention ? agents.filter(({ attention }) => attention) : agents;
   terminal.print(
     options.json
-      ? statusJson(sources, agents, leftovers)
+      ? statusJson(sources, listed, leftovers)
       : statusTable(sources, agents, fleet.searched(), {
           now,
           quietMinutes: DEFAULT_QUIET_MINUTES,
           leftovers,
+          onlyAlarms: options.attention === true,
           historyMs: options.since === undefined ? DEFAULT_SETTINGS.alarmDays * DAY_MS : maxAgeMs,
         }),
   );
   const alarm = agents.some(({ attention }) => attention) ? EXIT.attention : EXIT.ok;
   return Math.max(reportBlindSpots(fleet, terminal), alarm);
-}
-
-/** Reads the dismissals. If that fails it says so and returns none, so that no alarm is hidden. */
-function readDismissals(terminal: Terminal): Dismissed {
-  try {
-    return new Dismissals(terminal.machine.env).read();
-  } catch (error) {
-    terminal.warn(oneLine(`foundling: No alarm counts as dismissed: ${errorMessage(error)}`, 2000));
-    return new Map();
-  }
 }

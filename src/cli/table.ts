@@ -1,8 +1,10 @@
 import { alarmsIn, familiesOf, isActive, membersOf, type Family } from '../core/model/family';
+import { openQuestionOf } from '../core/model/standing';
 import type { Agent, LeftoverProcess, SourceStatus } from '../core/model/vocabulary';
 import { contextLabel } from '../core/wording/context';
 import { leftoverWarning } from '../core/wording/reviving';
 import {
+  NOBODY_NEEDS_YOU,
   ageOf,
   badgeOf,
   bannerOf,
@@ -26,6 +28,8 @@ interface TableContext extends TimeContext {
   leftovers: ReadonlyMap<string, readonly LeftoverProcess[]>;
   /** How far back sessions are listed, in a harness whose alarms lapse. */
   historyMs: number;
+  /** Leaves out the agents that need no attention, and sources with nothing to tell. */
+  onlyAlarms: boolean;
 }
 
 export function statusTable(
@@ -40,7 +44,13 @@ export function statusTable(
       ...searched.map((place) => `  ${oneLine(place, 1000)}`),
     ].join('\n');
   }
-  return sources
+  const troubled = new Set(agents.flatMap(({ attention, source }) => (attention ? source : [])));
+  const listed = sources.filter(
+    ({ location, problem, gap }) =>
+      !time.onlyAlarms || troubled.has(location) || (problem ?? gap) !== null,
+  );
+  if (listed.length === 0) return NOBODY_NEEDS_YOU;
+  return listed
     .map((source) =>
       sourceTable(
         source,
@@ -63,7 +73,7 @@ function sourceTable(source: SourceStatus, agents: readonly Agent[], time: Table
     source.host ? describeHost(source.host) : [],
     source.banners.map(({ project, title, detail }) => `${project}: ${title}. ${detail}`),
   ].flat();
-  const families = familiesOf(agents);
+  const families = familiesOf(agents.filter(({ attention }) => attention || !time.onlyAlarms));
   const listed = families.filter((family) => !isHistory(family, time));
   const lines = listed.length === 0 ? [] : agentLines(listed, time);
   const older = families.length - listed.length;
@@ -113,6 +123,8 @@ function linesUnder(agent: Agent, time: TableContext): string[] {
   const banner = bannerOf(agent);
   const remedy = remedyOf(agent);
   const notes = [context.warning ?? ''];
+  const question = openQuestionOf(agent);
+  if (question !== null) notes.push(`It asks: ${question}`);
   if (driver.kind === 'unknown' && debt) notes.push(verdictOf(agent, time));
   if (agent.wait && agent.page !== null) notes.push(agent.page);
   if (banner) {

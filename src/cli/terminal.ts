@@ -13,6 +13,8 @@ export interface Terminal {
   closed?: AbortSignal;
   /** From now on, writes the machine's log with the warnings. */
   showLog(): void;
+  /** Standard input, for a command that takes all of it. */
+  input(): AsyncIterable<Buffer>;
   /** Reads one line of input. Null where there is no terminal. */
   ask: ((prompt: string) => Promise<string>) | null;
 }

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { Readable } from 'node:stream';
 import { onTestFinished } from 'vitest';
 import { runCommand } from '../../src/cli/run';
 import { DEFAULT_SETTINGS, type Settings } from '../../src/core/model/settings';
@@ -54,6 +55,8 @@ export class World {
   readonly roots: string[] = [];
   /** Answers the command's questions; null for no terminal. */
   ask: ((prompt: string) => Promise<string>) | null = null;
+  /** The command's standard input. */
+  input: Iterable<Buffer> = [];
   /** Long before any stop in a test, unless the test moves it. */
   bootedAt = 0;
   /** Foundling's own log, a line for each entry, as `level: text`. */
@@ -128,6 +131,7 @@ export class World {
       startedAt: this.machine.clock.now(),
       print: (text) => out.push(text),
       warn: (text) => err.push(text),
+      input: () => Readable.from(this.input),
       ask: this.ask,
       showLog: () => undefined,
     });

@@ -7,7 +7,7 @@ import { remedyOf } from '../wording/sentences';
 import { formatNumber } from '../wording/text';
 
 /** The longest argument that Linux lets a program take. */
-const MESSAGE_LIMIT_BYTES = 131_071;
+export const MESSAGE_LIMIT_BYTES = 131_071;
 
 /** Why this text cannot be sent to any agent, if it cannot. */
 export function whyUnsendable(text: string): string | null {

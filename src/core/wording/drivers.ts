@@ -1,5 +1,6 @@
 /** What is said about drivers, and about stopping them. */
 
+import type { Consent } from '../model/actions';
 import type { Agent } from '../model/vocabulary';
 import { nameOf } from './sentences';
 import { countOf } from './text';
@@ -10,6 +11,14 @@ export function describeDriver({ driver }: Agent): string {
   if (driver.kind === 'unknown') return `unknown: ${driver.why}`;
   if (driver.kind === 'gone') return 'none';
   return driver.pid === null ? 'on the server' : `process ${driver.pid}`;
+}
+
+export function cannotBeStopped(agent: Agent): string {
+  return `${nameOf(agent)} cannot be stopped from here.`;
+}
+
+export function stopConsent(agent: Agent, descendants: readonly Agent[]): Consent {
+  return { question: `Stop ${nameOf(agent)}?`, detail: stopWarning(descendants), verb: 'Stop' };
 }
 
 /** Says whom stopping an agent also stops. Only the first few are named. */

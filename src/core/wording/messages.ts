@@ -55,6 +55,7 @@ export function withoutQuotes(agent: Agent): Agent {
     ...agent,
     name: agent.namedFromPrompt ? handleOf(agent) : agent.name,
     goal: null,
+    lastWords: undefined,
     // An empty quote keeps the banner from saying that there is no evidence.
     words: words && { ...words, text: '', gist: '' },
     debt: debt && bareDebt(debt),

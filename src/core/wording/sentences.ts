@@ -30,6 +30,7 @@ export interface TimeContext {
 
 export const NO_EVIDENCE = 'Nothing on disk says why.';
 const SHUTDOWN = 'A shutdown cut it off; nobody is known to have stopped it.';
+export const NOBODY_NEEDS_YOU = 'No agent needs you.';
 export const GONE = 'That agent no longer exists.';
 export const UNTRUSTED = 'Foundling runs no engine until you trust this workspace.';
 export const DEMO_IS_FOR_BROWSING = 'This session of the demo is only for browsing.';

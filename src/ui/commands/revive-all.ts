@@ -4,7 +4,7 @@ import type { Agent } from '../../core/model/vocabulary';
 import { batchRequest, reviveAll } from '../../core/revive/batch';
 import { batchReport } from '../../core/wording/outcomes';
 import { STOCK_MESSAGES } from '../../core/wording/reviving';
-import { summaryOf } from '../../core/wording/sentences';
+import { NOBODY_NEEDS_YOU, summaryOf } from '../../core/wording/sentences';
 import { countOf } from '../../core/wording/text';
 import { asArray, asObject, asString } from '../../system/json';
 import type { FleetClient } from '../../worker/client';
@@ -97,7 +97,7 @@ async function chooseAgents(client: FleetClient, named: readonly string[]): Prom
   const time = viewOptions();
   const alarms = [...client.mirror.alarming.values()].map(({ source, id }) => ({ source, id }));
   if (alarms.length === 0) {
-    void vscode.window.showInformationMessage('No agent needs you.');
+    void vscode.window.showInformationMessage(NOBODY_NEEDS_YOU);
     return [];
   }
   const candidates = await client.calls.findCandidates(alarms, named, time);

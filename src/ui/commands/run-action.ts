@@ -12,7 +12,7 @@ import { membersOf } from '../../core/model/family';
 import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { availableActions } from '../../core/revive/offers';
-import { stopWarning } from '../../core/wording/drivers';
+import { cannotBeStopped, stopConsent } from '../../core/wording/drivers';
 import { actionUnavailable, nameOf } from '../../core/wording/sentences';
 import { asObject, asString } from '../../system/json';
 import type { FleetClient } from '../../worker/client';
@@ -105,12 +105,13 @@ async function pickOption({
 }
 
 export async function stopAgent(client: FleetClient, agent: Agent): Promise<void> {
-  if (!hasAction(agent, STOP)) throw new Error(`${nameOf(agent)} cannot be stopped from here.`);
+  if (!hasAction(agent, STOP)) throw new Error(cannotBeStopped(agent));
   if (!requireTrust()) return;
   const descendants = [...membersOf(client.mirror.family(agent)?.children ?? [])]
     .map(({ family }) => family.agent)
     .sort(byUrgency);
-  if (!(await confirm(`Stop ${nameOf(agent)}?`, stopWarning(descendants), 'Stop'))) return;
+  const { question, detail, verb } = stopConsent(agent, descendants);
+  if (!(await confirm(question, detail, verb))) return;
   await vscode.window.withProgress(
     {
       location: vscode.ProgressLocation.Notification,

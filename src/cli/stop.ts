@@ -1,0 +1,85 @@
+import { byUrgency } from '../core/alarms/urgency';
+import { STOP, hasAction } from '../core/model/actions';
+import { descendantsOf } from '../core/model/family';
+import { Refusal } from '../core/model/harness';
+import { isDriven, type Agent } from '../core/model/vocabulary';
+import type { Fleet } from '../core/monitor/fleet';
+import { runAction } from '../core/revive/actions';
+import { cannotBeStopped, stopConsent } from '../core/wording/drivers';
+import { nameOf } from '../core/wording/sentences';
+import { formatSeconds, oneLine } from '../core/wording/text';
+import { defineCommand, say } from './command';
+import { TerminalPrompter } from './prompter';
+import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, withSettledFleet } from './sources';
+import { EXIT, UsageError, type Terminal } from './terminal';
+
+const STOP_TIMEOUT_MS = 10_000;
+const POLL_MS = 100;
+
+export const stopCommand = defineCommand({
+  summary: 'Stop an agent and its descendants, without raising an alarm.',
+  help: `Usage: foundling stop <id or name> [options]
+
+Options:
+  -y, --yes         Do not ask first. Needed where there is no terminal.
+
+${SOURCE_HELP}
+
+Exit codes:
+  0  it has stopped
+  1  it had no driver, you declined, or it could not be stopped
+  2  usage error, or a named source cannot be read`,
+  options: { ...SOURCE_OPTIONS, yes: { type: 'boolean', short: 'y' } },
+  allowPositionals: true,
+  run: (values, terminal, [target, ...others]) => {
+    if (target === undefined || others.length > 0)
+      throw new UsageError('stop takes one id or name.');
+    return withSettledFleet(values, terminal, async (fleet) => {
+      const agent = findAgent(fleet.agents(), target);
+      try {
+        return await stop(fleet, agent, values.yes === true, terminal);
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        terminal.warn(oneLine(error.message, 2000));
+        return EXIT.attention;
+      }
+    });
+  },
+});
+
+async function stop(
+  fleet: Fleet,
+  agent: Agent,
+  isConfirmed: boolean,
+  terminal: Terminal,
+): Promise<number> {
+  const { source, id } = agent;
+  const descendants = descendantsOf(id, fleet.agentsIn(source))
+    .flatMap((child) => fleet.agent({ source, id: child }) ?? [])
+    .sort(byUrgency);
+  const family = [agent, ...descendants];
+  if (family.every(({ driver }) => driver.kind === 'gone'))
+    throw new Refusal(`${nameOf(agent)} has no driver to stop.`);
+  if (!hasAction(agent, STOP)) throw new Refusal(cannotBeStopped(agent));
+
+  const consent = stopConsent(agent, descendants);
+  if (!isConfirmed && !terminal.ask)
+    throw new UsageError(`With no terminal to ask at, give --yes to stop it. ${consent.detail}`);
+  if (!isConfirmed && !(await new TerminalPrompter(terminal).agree(consent)))
+    throw new Refusal('Nothing was stopped.');
+  await runAction(fleet, source, { action: STOP.id, agent: id });
+
+  const names = (await survivorsOf(fleet, family)).map(nameOf).join(', ');
+  if (names === '') return say(`Stopped ${nameOf(agent)}.`, terminal);
+  throw new Refusal(`Still at work ${formatSeconds(STOP_TIMEOUT_MS)} after the stop: ${names}.`);
+}
+
+/** Waits for their drivers to go, and returns the agents that still have one. */
+async function survivorsOf(fleet: Fleet, family: readonly Agent[]): Promise<Agent[]> {
+  const { clock } = fleet.machine;
+  for (const deadline = clock.elapsed() + STOP_TIMEOUT_MS; ; await clock.sleep(POLL_MS)) {
+    const driven = family.flatMap((one) => fleet.agent(one) ?? []).filter(isDriven);
+    if (!driven[0] || clock.elapsed() >= deadline) return driven;
+    await fleet.recheck(driven[0]);
+  }
+}
