@@ -9,9 +9,11 @@ import { remoteHarness } from '../core/monitor/discovery';
 import { Fleet, type AgentRef, type FleetUpdate } from '../core/monitor/fleet';
 import { PollScheduler } from '../core/monitor/poll-scheduler';
 import { runAction } from '../core/revive/actions';
+import { answerAgent } from '../core/revive/answer';
 import { findCandidates } from '../core/revive/candidates';
 import { Journal } from '../core/revive/journal';
 import { findLeftovers } from '../core/revive/leftovers';
+import { findPending } from '../core/revive/pending';
 import { deliveryOf, sendingWarning, sendingNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
 import { Keeper } from '../core/revive/unattended/keeper';
@@ -87,6 +89,9 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
       revive(fleet, request, prompterFor(request), {
         progress: (interim) => void editor.progress(revivalId, interim),
       }),
+    findPending: (ref) =>
+      findPending(fleet, ref).then(({ agent, pending }) => ({ agent, pending })),
+    answer: (request) => answerAgent(fleet, request, prompterFor(request)),
     sendingNote: (agent) => sendingNote(fleet, agent),
     sendingWarning: (agent) => sendingWarning(fleet, agent),
     findCandidates: (alarms, named, time) => findCandidates(fleet, alarms, named, time),

@@ -2,6 +2,7 @@
 
 import type { UsageHistory } from '../core/history/usage';
 import type { ActionRequest, ActionResult } from '../core/model/actions';
+import type { AnswerOutcome, Pending } from '../core/model/answer';
 import type { Login } from '../core/model/harness';
 import type { InnerPage, Inspection, LogView, TranscriptPage } from '../core/model/inspection';
 import type { KeepAliveState, Scope } from '../core/model/keep-alive';
@@ -9,6 +10,7 @@ import type { Delivery, Outcome } from '../core/model/outcome';
 import type { Remote, Settings } from '../core/model/settings';
 import type { Agent, LeftoverProcess } from '../core/model/vocabulary';
 import type { AgentRef, FleetUpdate } from '../core/monitor/fleet';
+import type { AnswerRequest } from '../core/revive/answer';
 import type { Candidate } from '../core/revive/candidates';
 import type { RevivalRequest } from '../core/revive/plan';
 import type { TimeContext } from '../core/wording/sentences';
@@ -30,6 +32,8 @@ export interface WorkerCalls {
     time: TimeContext,
   ): Promise<Candidate[]>;
   delivery(agent: AgentRef, text: string, since: number): Promise<Delivery>;
+  findPending(agent: AgentRef): Promise<{ agent: Agent; pending: Pending | null }>;
+  answer(request: AnswerRequest): Promise<AnswerOutcome>;
   keepAlive(scope: Scope, on: boolean): Promise<void>;
   pauseRevivals(paused: boolean): Promise<void>;
   setDailyCap(cap: number): Promise<void>;

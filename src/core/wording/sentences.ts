@@ -1,6 +1,7 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
 import { isHandled } from '../model/decision';
+import { openQuestionOf } from '../model/standing';
 import {
   isDriven,
   lostMail,
@@ -106,7 +107,8 @@ export function factOf(agent: Agent): string {
   if (cause) return wordsFor(cause, agent).fact;
   if (orphan) return CAUSES.died.fact;
   if (uncertain) return 'driver unknown';
-  return wait ? WAITS[wait.kind].fact : state;
+  if (wait) return WAITS[wait.kind].fact;
+  return openQuestionOf(agent) === null ? state : 'asked a question';
 }
 
 function runningCall({ debt }: Agent): Call | undefined {
@@ -186,7 +188,10 @@ export function verdictOf(agent: Agent, time: TimeContext): string {
     sentences.push(debt ? `${describeDebt(debt)}.` : 'It is owed nothing.');
   } else if (!cause) {
     const call = isDriven(agent) ? runningCall(agent) : undefined;
-    sentences.push(call ? `It is running ${describeCall(call)}.` : STATES[agent.state]);
+    const question = openQuestionOf(agent);
+    if (question !== null)
+      sentences.push(`It ended its turn on a question: “${oneLine(question, 500)}”`);
+    else sentences.push(call ? `It is running ${describeCall(call)}.` : STATES[agent.state]);
   }
   if (driver.kind === 'unknown') {
     sentences.push(

@@ -1,12 +1,14 @@
 import * as vscode from 'vscode';
 import type { AlarmManager } from '../../core/alarms/manager';
 import { ASK_WINDOW, RESUME_IN_TERMINAL, STOP, findAction } from '../../core/model/actions';
+import { awaitsAnswer } from '../../core/model/answer';
 import type { Agent } from '../../core/model/vocabulary';
 import { canResume } from '../../core/revive/eligibility';
 import { countOf } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import type { FleetClient } from '../../worker/client';
 import type { HistoryClient } from '../../worker/history/client';
+import { AnswerPanels } from '../answer/panels';
 import type { Documents } from '../documents';
 import type { Drafts } from '../drafts';
 import { showError } from '../errors';
@@ -73,6 +75,7 @@ function agentCommands({
 }: Parts): Record<string, Command> {
   const { mirror } = client;
   const messenger = new Messenger(client, drafts);
+  const answers = new AnswerPanels(client, (agent) => messenger.sendMessage(agent));
   const on =
     (
       title: string,
@@ -112,6 +115,7 @@ function agentCommands({
       const preserveFocus = kind === 'banner' || kind === 'detail';
       await documents.show(await client.calls.log({ source, id }), { preserveFocus });
     }),
+    answerAgent: on('Answer Agent', (agent) => answers.show(agent), awaitsAnswer),
     reviveAgent: on('Revive Agent', (agent) => messenger.revive(agent)),
     reviveNow: on('Revive Now', (agent) => messenger.reviveNow(agent), isScheduled),
     cancelRevival: on(

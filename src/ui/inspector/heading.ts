@@ -1,6 +1,7 @@
 import { onlyWaits } from '../../core/alarms/urgency';
 import type { UsageHistory } from '../../core/history/usage';
 import { ASK_WINDOW, RESUME_IN_TERMINAL, STOP, type Action } from '../../core/model/actions';
+import { awaitsAnswer } from '../../core/model/answer';
 import { isHandled } from '../../core/model/decision';
 import type { Family } from '../../core/model/family';
 import type { Cover } from '../../core/model/keep-alive';
@@ -75,12 +76,13 @@ export function buttonsOf(family: Family): Button[] {
   const isAside = ({ id, readOnly }: Action): boolean =>
     readOnly === true || id === RESUME_IN_TERMINAL.id || id === ASK_WINDOW.id;
   const remedies = [
+    ...buttonIf(awaitsAnswer(agent), 'Answer…', 'answerAgent'),
     ...buttonIf(isScheduled(agent), 'Revive Now', 'reviveNow'),
     ...buttonIf(offersRevival(agent), 'Revive…', 'reviveAgent'),
     ...buttonsFor((action) => !isAside(action) && action.id !== STOP.id),
     ...buttonIf(agent.page !== null, 'Open Host Page', 'openHostPage'),
   ];
-  const highlighted = needsYou(agent) || isDriven(agent);
+  const highlighted = needsYou(agent) || isDriven(agent) || awaitsAnswer(agent);
   return [
     ...remedies.map((button, index) => ({ ...button, primary: highlighted && index === 0 })),
     { title: 'Open Driver Log', command: 'openDriverLog' },

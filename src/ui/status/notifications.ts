@@ -5,6 +5,7 @@ import type { PastSummary } from '../../core/alarms/first-sight';
 import type { Destination } from '../../core/alarms/teller';
 import { QuietAgents } from '../../core/alarms/quiet';
 import { ToldAlarms } from '../../core/alarms/told';
+import { awaitsAnswer } from '../../core/model/answer';
 import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
@@ -94,8 +95,10 @@ async function notify(agents: readonly [Agent, ...Agent[]], atStartUp: boolean):
     agents.length === 1
       ? { title: 'Revive', command: 'reviveAgent' }
       : { title: 'Revive All', command: 'reviveAll' };
+  const answer = { title: 'Answer', command: 'answerAgent' };
   const choice = await vscode.window.showWarningMessage(
     withoutLinks(notificationText(agents, atStartUp)),
+    ...(agents.length === 1 && agents.every(awaitsAnswer) ? [answer] : []),
     ...(agents.some((agent) => whyMessageWontHelp(agent) === null) ? [revive] : []),
     { title: 'Open Log', command: 'openDriverLog' },
     { title: 'Show', command: 'findAgent' },

@@ -1,6 +1,7 @@
 /** What the rows' menus in the manifest offer, and what that means for their commands. */
 
 import { ASK_WINDOW, RESUME, RESUME_IN_TERMINAL, STOP } from '../../core/model/actions';
+import { awaitsAnswer } from '../../core/model/answer';
 import type { Family } from '../../core/model/family';
 import type { Scope } from '../../core/model/keep-alive';
 import type { FleetMirror } from '../../core/monitor/mirror';
@@ -47,7 +48,7 @@ export function tagsOf(family: Family): string[] {
   const { agent } = family;
   const conditions = {
     revivable: offersRevival(agent),
-    answerable: agent.wait !== null && agent.page !== null,
+    answerable: awaitsAnswer(agent),
     page: agent.page !== null,
     worktree: agent.worktree !== null,
     alarm: agent.attention,

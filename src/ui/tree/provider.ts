@@ -85,7 +85,7 @@ export function commandOf({ row, appearance }: TreeNode): string | null {
   if (row.kind === 'host') return 'foundling.openHostPage';
   if (row.kind !== 'banner' && row.kind !== 'detail') return null;
   return appearance.tags.includes('answerable')
-    ? 'foundling.openHostPage'
+    ? 'foundling.answerAgent'
     : 'foundling.openDriverLog';
 }
 
