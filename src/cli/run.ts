@@ -4,17 +4,28 @@ import { errorCode, errorMessage } from '../system/errors';
 import { say, type Command } from './command';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
-/** In the order of the help page. Each is loaded when needed, so that none slows another's start. */
-const COMMANDS = new Map<string, () => Promise<Command>>([
-  ['status', async () => (await import('./status')).statusCommand],
-  ['revive', async () => (await import('./revive')).reviveCommand],
-  ['search', async () => (await import('./search')).searchCommand],
-  ['answer', async () => (await import('./answer')).answerCommand],
-  ['watch', async () => (await import('./watch')).watchCommand],
-  ['service', async () => (await import('./service')).serviceCommand],
-  ['keep-alive', async () => (await import('./keep-alive')).keepAliveCommand],
-  ['dismiss', async () => (await import('./dismiss')).dismissCommand],
-]);
+/** The groups of the help page. Each command is loaded when needed, so that none slows another's start. */
+const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
+  Look: {
+    status: async () => (await import('./status')).statusCommand,
+    show: async () => (await import('./show')).showCommand,
+    search: async () => (await import('./search')).searchCommand,
+  },
+  Act: {
+    revive: async () => (await import('./revive')).reviveCommand,
+    send: async () => (await import('./send')).sendCommand,
+    answer: async () => (await import('./answer')).answerCommand,
+    stop: async () => (await import('./stop')).stopCommand,
+    dismiss: async () => (await import('./dismiss')).dismissCommand,
+  },
+  'Keep watch': {
+    watch: async () => (await import('./watch')).watchCommand,
+    'keep-alive': async () => (await import('./keep-alive')).keepAliveCommand,
+    service: async () => (await import('./service')).serviceCommand,
+  },
+};
+
+const COMMANDS = new Map(Object.values(GROUPS).flatMap((group) => Object.entries(group)));
 
 /** Runs one command line, and returns its exit code. */
 export async function runCommand(argv: readonly string[], terminal: Terminal): Promise<number> {
@@ -46,13 +57,15 @@ function load(name: string): Promise<Command> {
 }
 
 async function overview(): Promise<string> {
-  const lines = await Promise.all(
-    [...COMMANDS].map(async ([name, loader]) => `  ${name.padEnd(12)}${(await loader()).summary}`),
-  );
+  const lines: string[] = [];
+  for (const [heading, group] of Object.entries(GROUPS)) {
+    lines.push('', `${heading}:`);
+    for (const [name, loader] of Object.entries(group))
+      lines.push(`  ${name.padEnd(12)}${(await loader()).summary}`);
+  }
   return `Finds AI agents whose driver has died, and revives them.
 
 Usage: foundling <command> [options]
-
 ${lines.join('\n')}
 
 "foundling help <command>" gives a command's options and exit codes. With --verbose, any

@@ -5,7 +5,7 @@ import { minutes } from './minutes';
 
 type Call = NonNullable<Reply['calls']>[number];
 
-/** Writes a Claude Code home with three finished sessions, one of which has a subagent. */
+/** Writes a Claude Code home with three sessions at rest. One has a subagent, and ended on a question. */
 export function buildClaudeHome(home: string, projects: string): void {
   const begin = (project: string, title: string, goal: string, age: number): ClaudeWriter => {
     const cwd = join(projects, project);
@@ -81,7 +81,7 @@ export function buildClaudeHome(home: string, projects: string): void {
     .pause(minutes(1))
     .result('c1', found, { status: 'completed' })
     .reply({
-      text: '1. Give `refunds.ts` an idempotency key, and retries of its own.\n2. Convert amounts to cents in one place.\n3. Move the three callers, payouts last.',
+      text: '1. Give `refunds.ts` an idempotency key, and retries of its own.\n2. Convert amounts to cents in one place.\n3. Move the three callers, payouts last.\n\n**Should a failed refund be retried, or left for a person?** I recommend three retries.',
       tokens: 27_500,
     });
 
