@@ -6,7 +6,26 @@ import { buildIdOf } from './build-id';
 
 rmSync('dist', { recursive: true, force: true });
 
+const FOR_NODE = {
+  outdir: 'dist',
+  bundle: true,
+  platform: 'node',
+  format: 'cjs',
+  target: 'node20',
+  // A bundle's text stays in memory. Names are kept and lines are short, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  metafile: true,
+  logLevel: 'warning',
+} as const;
+
+// The price data is a bundle of its own, so that only what adds up costs ever loads it.
+const PRICES = '@pydantic/genai-prices';
+const prices = buildSync({ ...FOR_NODE, entryPoints: { prices: PRICES } });
+
 const programs = buildSync({
+  ...FOR_NODE,
   entryPoints: {
     extension: 'src/extension.ts',
     worker: 'src/worker/main.ts',
@@ -16,19 +35,11 @@ const programs = buildSync({
     'stand-in-dsh': 'src/demo/dsh/main.ts',
     'stand-in-iterate': 'src/demo/iterate/main.ts',
   },
-  outdir: 'dist',
-  bundle: true,
-  platform: 'node',
-  format: 'cjs',
-  target: 'node20',
-  external: ['vscode'],
-  // A bundle's text stays in memory. Names are kept and lines are short, for stack traces.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 200,
+  external: ['vscode', './prices.js'],
+  alias: { [PRICES]: './prices.js' },
+  // `require` spares a thread the start of Node's loader for ES modules.
+  supported: { 'dynamic-import': false },
   define: { 'process.env.FOUNDLING_BUILD': JSON.stringify(buildIdOf('.')) },
-  metafile: true,
-  logLevel: 'warning',
 });
 
 // One wide character makes V8 hold a whole bundle at two bytes a character. esbuild escapes those
@@ -48,7 +59,7 @@ const page = buildSync({
 
 writeFileSync(
   'dist/THIRD-PARTY-NOTICES.txt',
-  licencesOf({ ...programs.metafile.inputs, ...page.metafile.inputs }),
+  licencesOf({ ...programs.metafile.inputs, ...prices.metafile.inputs, ...page.metafile.inputs }),
 );
 
 /** The licences of the bundled libraries, which must be shipped with their code. */

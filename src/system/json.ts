@@ -23,6 +23,11 @@ export function asCount(value: unknown): number | null {
   return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : null;
 }
 
+/** A finite number that is not negative, such as a sum of money. */
+export function asAmount(value: unknown): number | null {
+  return typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : null;
+}
+
 /** A positive integer, for a size that is recorded as 0 when it is not known. */
 export function asPositive(value: unknown): number | null {
   return value === 0 ? null : asCount(value);

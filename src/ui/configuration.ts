@@ -1,5 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import * as vscode from 'vscode';
+import { parsePrices } from '../core/model/prices';
 import {
   DEFAULT_QUIET_MINUTES,
   DEFAULT_SETTINGS,
@@ -31,6 +32,7 @@ export function readSettings(demo: DemoSettings | null, remotes: readonly Remote
     alarmDays: alarmDays > 0 ? alarmDays : DEFAULT_SETTINGS.alarmDays,
     graceSeconds: asNonNegative(settings.get('graceSeconds')) ?? DEFAULT_SETTINGS.graceSeconds,
     contextWindows: recordOf(settings.get('contextWindows'), asCount),
+    prices: parsePrices(settings.get('prices'), 'foundling.prices'),
     trusted: vscode.workspace.isTrusted,
     executables: recordOf(settings.get('executables'), asString),
     environment: recordOf(settings.get('environment'), asString),

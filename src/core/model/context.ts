@@ -23,12 +23,15 @@ export function contextOf(usage: Usage, windows: Settings['contextWindows']): Co
   });
 }
 
-/** The window declared under the model's own name, or else under the longest pattern that matches it. */
 function declaredWindow(model: string, windows: Settings['contextWindows']): number | null {
-  const [pattern = ''] = Object.keys(windows)
-    .filter((name) => matches(model, name))
-    .sort((a, b) => b.length - a.length);
-  return asPositive(windows[model]) ?? asPositive(windows[pattern]);
+  const [own = '', pattern = ''] = namesMatching(model, Object.keys(windows));
+  return asPositive(windows[own]) ?? (own === model ? asPositive(windows[pattern]) : null);
+}
+
+/** The names in a setting that apply to a model: its own, and then the patterns, longest first. */
+export function namesMatching(model: string, names: readonly string[]): string[] {
+  const patterns = names.filter((name) => matches(model, name)).sort((a, b) => b.length - a.length);
+  return names.includes(model) ? [model, ...patterns] : patterns;
 }
 
 /** Only `*` is special, since model names hold brackets, dots and slashes. */

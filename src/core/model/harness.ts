@@ -8,6 +8,7 @@ import type { Caution } from './decision';
 import type { Inspection, InnerPage, LogView, TranscriptPage, UsagePoint } from './inspection';
 import type { Query, Searchables } from './search';
 import type { Remote } from './settings';
+import type { AgentCalls, CallQuery } from './spend';
 import type { Host, Observation, ProjectBanner, Quote, Wait } from './vocabulary';
 
 export type Harness = LocalHarness | RemoteHarness;
@@ -89,6 +90,11 @@ export interface History {
   /** The page that holds the first entry at or after `position`. It may begin earlier. */
   entriesFrom(id: string, position: number): Promise<InnerPage>;
   usage(id: string): Promise<UsagePoint[]>;
+  /**
+   * Yields each agent's model calls once. A call goes to the first agent that has its id, so an origin
+   * comes before the forks that copied its calls, even if it was not asked for.
+   */
+  calls(query: CallQuery): AsyncIterable<AgentCalls> | Iterable<AgentCalls>;
   /** Lists the transcripts to search. It is for a source that is never polled, and throws if that cannot be read. */
   searchable(query: Query): Promise<Searchables>;
 }

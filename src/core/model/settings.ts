@@ -1,3 +1,5 @@
+import type { DeclaredPrices } from './prices';
+
 export interface Settings {
   /** As the person typed them. */
   roots: readonly string[];
@@ -12,6 +14,7 @@ export interface Settings {
   alarmDays: number;
   /** Windows that the person declared, by model. A `*` in a name matches any text. */
   contextWindows: Readonly<Record<string, number>>;
+  prices: DeclaredPrices;
   /** Whether a harness's programs may be run. */
   trusted: boolean;
   executables: Readonly<Record<string, string>>;
@@ -64,6 +67,7 @@ export const DEFAULT_SETTINGS: Settings = {
   graceSeconds: 2,
   alarmDays: 3,
   contextWindows: {},
+  prices: {},
   trusted: true,
   executables: {},
   environment: {},

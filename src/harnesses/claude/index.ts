@@ -6,6 +6,7 @@ import { Catalogue } from '../kit/catalogue';
 import { locateProgram, runsProgram } from '../kit/programs';
 import { createSource } from '../kit/source';
 import { ClaudeActions } from './actions';
+import { ClaudeCalls } from './calls';
 import { FORMAT } from './format';
 import { LaunchFlags } from './launch-flags';
 import { defaultHome, findHomes, partsOf, projectsIn } from './layout';
@@ -80,6 +81,7 @@ export class Claude implements LocalHarness {
       transcript: {
         entries: entriesOf,
         details: ({ id, fold }) => detailsOf(fold, liveness.holdersOf(partsOf(id).root)),
+        calls: new ClaudeCalls(home, catalogue, wake !== null),
         createUsageFold: ({ version }) =>
           new UsageHistory((model) => windows.usageOf({ model, version, tokens: null }).window),
       },

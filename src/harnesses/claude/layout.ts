@@ -51,6 +51,10 @@ export function classify({ name, depth }: FolderEntry): 'session' | 'folder' | n
   return SUBAGENT_FILE.test(name) ? 'session' : null;
 }
 
+export function isSubagentFile(name: string): boolean {
+  return SUBAGENT_FILE.test(name);
+}
+
 /** Returns a session's UUID, or for a subagent `<session id>/<agent id>`. */
 export function idOf(path: string): string {
   const agent = SUBAGENT_FILE.exec(basename(path))?.[1];

@@ -11,6 +11,7 @@ import { SideFile } from '../kit/side-file';
 import { createSource } from '../kit/source';
 import { CodexActions } from './actions';
 import { Bases } from './bases';
+import { CodexCalls } from './calls';
 import { Daemon } from './daemon';
 import { explain } from './faults';
 import { FORMAT } from './format';
@@ -83,6 +84,7 @@ export class Codex implements LocalHarness {
       transcript: {
         entries: entriesOf,
         details: (thread) => detailsOf(thread, liveness.holders.of(thread.id)),
+        calls: new CodexCalls(catalogue, wake !== null),
         createUsageFold: () => new UsageHistory(),
       },
       sender: new CodexSender(home),

@@ -10,6 +10,7 @@ import { SideFile } from '../kit/side-file';
 import { createSource } from '../kit/source';
 import { DshActions } from './actions';
 import { DshAnswerer } from './answerer';
+import { DshCalls } from './calls';
 import { explain } from './faults';
 import { FORMAT } from './format';
 import { isDsh } from './hosts';
@@ -91,6 +92,7 @@ export class Dsh implements LocalHarness {
         entries: entriesOf,
         logEvents,
         details: (session) => detailsOf(session.fold, liveness.evidenceFor(session)),
+        calls: new DshCalls(catalogue, wake !== null),
         createUsageFold: ({ header }) => new UsageHistory(header?.seedLength),
       },
       sender: new DshSender(layout, machine, catalogue, liveness, ownHost),

@@ -1,7 +1,9 @@
 import type { UsagePoint } from '../../core/model/inspection';
+import type { ModelCall } from '../../core/model/spend';
 import type { LastWords } from '../../core/model/vocabulary';
 import { oneLine } from '../../core/wording/text';
 import { asCount, asObject, asPositive, asString } from '../../system/json';
+import { callOf } from './calls';
 import { lastWordsOf } from '../kit/last-words';
 import { defaultConfig, parsePatch, type Config } from './config';
 import { isNoise, roleOf, type Generation, type StreamEvent } from './events';
@@ -64,6 +66,7 @@ export class AgentFold {
   unhandledReply: { offset: number; request: number; time: number } | null = null;
   report: UsageReport | null = null;
   readonly points: UsagePoint[] = [];
+  readonly calls: ModelCall[] = [];
   private readonly marks: UsagePoint['marks'] = [];
   compactedAt: number | null = null;
   skippedPatch: EventText | null = null;
@@ -138,6 +141,7 @@ export class AgentFold {
       case 'agent/token-usage-reported': {
         const [model, window] = [asString(payload.model), asPositive(payload.maxContextTokens)];
         const [input, output] = [asCount(payload.inputTokens), asCount(payload.outputTokens) ?? 0];
+        this.calls.push(callOf(event, payload, null));
         // A count of 0 is treated as missing, and the last report is kept.
         if (input === 0) break;
         this.report = { time, model, input, output, window };
@@ -198,6 +202,8 @@ export class AgentFold {
     if (payload.compaction !== undefined) {
       this.compactedAt = time;
       this.marks.push('compaction');
+      const { usage } = asObject(payload.compaction);
+      if (usage) this.calls.push(callOf(event, asObject(usage), this.report?.model ?? null));
     }
     if (actor.type === 'script') this.unreportedAt = null;
     this.putKeyed(asString(payload.key), time);

@@ -7,6 +7,8 @@ import type {
   TranscriptPage,
   UsagePoint,
 } from '../../core/model/inspection';
+import type { AgentCalls, CallQuery } from '../../core/model/spend';
+import { cannotCount } from '../../core/wording/spend';
 import type { Findings, Query, Searchables } from '../../core/model/search';
 import { formatTime, oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
@@ -67,6 +69,14 @@ export class DeploymentHistory implements History {
 
   usage(id: string): Promise<UsagePoint[]> {
     return Promise.resolve(this.deployment.stream(id).fold.points);
+  }
+
+  *calls({ ids }: CallQuery): Generator<AgentCalls> {
+    for (const id of ids) {
+      const { fold, problem } = this.deployment.stream(id);
+      const calls = fold.calls.map((call) => ({ ...call, id: `${id}#${call.id}` }));
+      yield { id, calls, problems: problem === null ? [] : [cannotCount(id, problem)] };
+    }
   }
 }
 

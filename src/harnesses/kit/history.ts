@@ -10,6 +10,7 @@ import type {
   TranscriptPage,
   UsagePoint,
 } from '../../core/model/inspection';
+import type { CallQuery } from '../../core/model/spend';
 import type { Query, Searchables } from '../../core/model/search';
 import { errorMessage } from '../../system/errors';
 import type { JsonObject } from '../../system/json';
@@ -34,6 +35,8 @@ export interface Transcript<F extends Fold> {
   details?(session: Session<F>): Pick<Inspection, 'queued' | 'evidence'>;
   /** Returns a fold of a whole log's model calls, for the inspector's chart. */
   createUsageFold?(fold: F): UsageFold;
+  /** Reads the model calls, for what was spent. `CallReader` does most of that. */
+  calls?: { of: History['calls'] };
 }
 
 export interface UsageFold {
@@ -110,6 +113,11 @@ export class SessionHistory<F extends Fold> implements History {
       this.usageReaders.set(fold, read);
     }
     return read();
+  }
+
+  calls(query: CallQuery): ReturnType<History['calls']> {
+    if (!this.transcript.calls) throw new Error('its harness records no usage');
+    return this.transcript.calls.of(query);
   }
 
   /** Returns a function that folds what was added to the log since its last call. */

@@ -136,12 +136,21 @@ function borrowBuffer(): Buffer {
 
 /** Yields the whole lines of a plain log from the one at `offset` on, blank ones included. */
 export function* linesFromStart(path: string, offset = 0): Generator<Line> {
+  for (const piece of piecesFrom(path, offset, 2 * PIECE_BYTES)) yield* linesIn(piece);
+}
+
+/** Yields the same lines in pieces, which reuse one buffer. */
+export function* piecesFrom(
+  path: string,
+  offset: number,
+  pieceBytes = 2 * READ_BYTES,
+): Generator<DecodedPiece> {
   const borrowed = borrowBuffer();
   try {
-    for (let start = offset, buffer = borrowed.subarray(0, 2 * PIECE_BYTES); ;) {
+    for (let start = offset, buffer = borrowed.subarray(0, pieceBytes); ;) {
       const length = readInto(buffer, path, start);
       const whole = buffer.subarray(0, length).lastIndexOf(NEWLINE) + 1;
-      yield* linesIn({ bytes: buffer.subarray(0, whole), start });
+      yield { bytes: buffer.subarray(0, whole), start };
       start += whole;
       if (whole > 0) continue;
       if (length < buffer.length) return;

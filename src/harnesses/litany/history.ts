@@ -6,8 +6,10 @@ import type {
   TranscriptPage,
   UsagePoint,
 } from '../../core/model/inspection';
+import type { AgentCalls, CallQuery } from '../../core/model/spend';
 import type { Query, Searchables } from '../../core/model/search';
 import { openBranch } from './branch-files';
+import { StepCalls } from './calls';
 import { logOf } from './evidence';
 import { searchable } from './search';
 import { inspect, readPage, readPageFrom, type Transcript } from './transcript';
@@ -17,6 +19,7 @@ import type { Workspace } from './workspace';
 /** Reads what a workspace's agents have done, for the log page and the inspector. */
 export class WorkspaceHistory implements History {
   private readonly usageHistories = new UsageHistories();
+  private readonly stepCalls = new StepCalls((id) => this.workspace.pathsOf(id));
 
   constructor(private readonly workspace: Workspace) {}
 
@@ -43,6 +46,10 @@ export class WorkspaceHistory implements History {
 
   usage(id: string): Promise<UsagePoint[]> {
     return this.usageHistories.of(this.workspace.recordOf(id).paths);
+  }
+
+  calls(query: CallQuery): AsyncIterable<AgentCalls> {
+    return this.stepCalls.of(query);
   }
 
   private withTranscript<T>(id: string, use: (transcript: Transcript) => Promise<T>): Promise<T> {

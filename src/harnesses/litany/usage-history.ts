@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import type { UsagePoint } from '../../core/model/inspection';
 import { ifReadable, listNames, pathsIn, statOf } from '../../system/files';
-import { asCount, asString, parseObject, type JsonObject } from '../../system/json';
+import { asCount } from '../../system/json';
 import { pacer } from '../../system/pace';
-import { readText } from '../../system/read';
 import type { AgentPaths } from './agent-paths';
+import { attemptsOf } from './attempts';
 import { stepNames } from './step';
 import { promptTokens, windowOf } from './usage';
 
@@ -61,29 +61,13 @@ export class UsageHistories {
 
 function readStepUsage(folder: string): StepUsage {
   const step: StepUsage = { tokens: null, window: null, model: null, spent: 0, cutOff: true };
-  let usage: JsonObject = {};
-  const closeAttempt = (): void => {
+  for (const { model, usage, isFinished } of ifReadable(() => attemptsOf(folder)) ?? []) {
     const { tokens } = promptTokens(usage);
-    step.spent += (tokens ?? 0) + (asCount(usage.output_tokens) ?? 0);
+    step.model = model;
+    step.cutOff &&= !isFinished;
     if (tokens !== null) Object.assign(step, { tokens, window: windowOf(usage) });
-    usage = {};
-  };
-  for (const line of (ifReadable(() => readText(join(folder, 'response.json')))?.text ?? '').split(
-    '\n',
-  )) {
-    if (line.includes('"content_delta"')) continue;
-    const event = parseObject(line);
-    // Some providers report usage in several events, with null for the counts already given.
-    if (event.type === 'usage')
-      usage = {
-        ...usage,
-        ...Object.fromEntries(Object.entries(event).filter(([, value]) => value !== null)),
-      };
-    else if (event.type === 'message_start') step.model = asString(event.model);
-    else if (event.type === 'finish') step.cutOff = false;
-    else if (event.type === 'end') closeAttempt();
+    step.spent += (tokens ?? 0) + (asCount(usage.output_tokens) ?? 0);
   }
-  closeAttempt();
   step.cutOff ||= pathsIn(join(folder, 'tools')).some((call) => !statOf(join(call, 'output.json')));
   return step;
 }
