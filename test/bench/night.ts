@@ -1,4 +1,4 @@
-/** A night's faults in a few minutes, under two real watchers that are themselves killed. */
+/** A night's faults in a quarter of an hour, under two real watchers that are themselves killed. */
 
 import { loadavg } from 'node:os';
 import { join } from 'node:path';
@@ -21,10 +21,12 @@ const BLOWS: [kind: FaultKind, times: number, agents: number][] = [
   ['usage limit', 4, 5],
   ['crash loop', 5, 1],
 ];
-const NIGHT_MS = 260_000;
+/** Eight hours go by in this time. Any faster, and revivals queue for their three slots. */
+const NIGHT_MS = 15 * 60_000;
 /** The longest wait for the last revivals. */
 const DAWN_MS = 90_000;
-const WATCHER_KILL_MS = 30_000;
+const WATCHER_KILL_MS = 60_000;
+const LAST_TURNS_MS = 10_000;
 const WATCHER_DOWN_MS = 2000;
 
 interface WatchEvent {
@@ -59,7 +61,10 @@ export async function night(home: string) {
     await until(() => agents.every(isSettled) || Date.now() > dawn);
     tally(agents, codex.messages(), events);
   } finally {
-    await Promise.all(watchers.map((watcher) => watcher.kill('SIGTERM'))).finally(codex.close);
+    await Promise.all(watchers.map((watcher) => watcher.kill('SIGTERM')));
+    // Turns that are under way still write to their logs.
+    await sleep(LAST_TURNS_MS);
+    codex.close();
   }
 }
 
