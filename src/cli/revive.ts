@@ -6,6 +6,7 @@ import { outcomeOf } from '../core/wording/outcomes';
 import { interruptionWarning, suggestedMessage } from '../core/wording/reviving';
 import { nameOf } from '../core/wording/sentences';
 import { defineCommand, type Values } from './command';
+import { confirmAndEnd } from './end-tool';
 import { OutcomePrinter, sendAndFollow } from './follow';
 import { reviveEveryAgent } from './revive-all';
 import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, withSettledFleet } from './sources';
@@ -15,6 +16,7 @@ import { EXIT, UsageError, type Terminal } from './terminal';
 const FOR_ONE_AGENT = {
   'no-message': { type: 'boolean' },
   force: { type: 'boolean' },
+  'end-tool': { type: 'boolean' },
 } as const;
 
 const OPTIONS = {
@@ -22,6 +24,7 @@ const OPTIONS = {
   ...FOR_ONE_AGENT,
   message: { type: 'string' },
   json: { type: 'boolean' },
+  yes: { type: 'boolean' },
   all: { type: 'boolean' },
   'dry-run': { type: 'boolean' },
 } as const;
@@ -35,6 +38,8 @@ Options:
   --message TEXT    What to send. The default suits the case.
   --no-message      Start a driver and send nothing, where the harness can.
   --force           Send even if a message will not help, or may have been sent already.
+  --end-tool        First end its leftover tool, as end-tool does. If that fails, send nothing.
+  --yes             With --end-tool, do not ask.
   --all             Revive every agent that needs only a message, and say which are skipped.
   --dry-run         With --all, say whom it would revive, and send nothing.
   --json            Print the outcome as JSON.
@@ -65,6 +70,7 @@ function checkUsage(values: Values<typeof OPTIONS>, positionals: readonly string
   const forOne = Object.keys(FOR_ONE_AGENT).find((name) => name in values);
   if (all && forOne) throw new UsageError(`--${forOne} is for one agent, and not for --all.`);
   if (!all && values['dry-run']) throw new UsageError('--dry-run goes with --all.');
+  if (values.yes && !values['end-tool']) throw new UsageError('--yes goes with --end-tool.');
   if (values['no-message'] && message !== undefined)
     throw new UsageError('Give --message or --no-message, not both.');
   const problem = message === undefined ? null : whyUnsendable(message);
@@ -74,7 +80,14 @@ function checkUsage(values: Values<typeof OPTIONS>, positionals: readonly string
 export async function reviveAgent(
   fleet: Fleet,
   target: string,
-  { message, 'no-message': noMessage, force, json }: Values<typeof OPTIONS>,
+  {
+    message,
+    'no-message': noMessage,
+    force,
+    json,
+    'end-tool': endsTool,
+    yes,
+  }: Values<typeof OPTIONS>,
   terminal: Terminal,
 ): Promise<number> {
   const agent = findAgent(fleet.agents(), target);
@@ -84,7 +97,24 @@ export async function reviveAgent(
     return EXIT.attention;
   }
   const [leftovers = []] = await findLeftovers([agent], fleet);
-  printer.note(interruptionWarning(agent, leftovers));
+  if (endsTool && leftovers.length > 0) {
+    const { cleared, report: detail } = await confirmAndEnd(
+      fleet,
+      agent,
+      leftovers,
+      { yes },
+      terminal,
+    );
+    if (!cleared) {
+      printer.tell(
+        agent,
+        outcomeOf(nameOf(agent), { reason: 'tool-running', delivery: 'none', detail }),
+      );
+      return EXIT.attention;
+    }
+    printer.note(detail);
+  }
+  printer.note(interruptionWarning(agent, endsTool ? [] : leftovers));
   printer.note(await (noMessage ? sendingWarning : sendingNote)(fleet, agent));
   const request = {
     text: noMessage ? null : (message ?? suggestedMessage(agent)),

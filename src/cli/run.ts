@@ -9,6 +9,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
   Look: {
     status: async () => (await import('./status')).statusCommand,
     show: async () => (await import('./show')).showCommand,
+    changes: async () => (await import('./changes')).changesCommand,
     search: async () => (await import('./search')).searchCommand,
   },
   Act: {
@@ -16,6 +17,7 @@ const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
     send: async () => (await import('./send')).sendCommand,
     answer: async () => (await import('./answer')).answerCommand,
     stop: async () => (await import('./stop')).stopCommand,
+    'end-tool': async () => (await import('./end-tool')).endToolCommand,
     dismiss: async () => (await import('./dismiss')).dismissCommand,
   },
   'Keep watch': {

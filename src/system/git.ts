@@ -42,9 +42,15 @@ export class Git {
     return (await this.output(args, input)).lines;
   }
 
+  /** For a command that is given `-z`. */
+  async fields(args: readonly string[]): Promise<string[]> {
+    return (await this.output(args, undefined, '\0')).lines;
+  }
+
   async output(
     args: readonly string[],
     input?: readonly string[],
+    separator = '\n',
   ): Promise<{ lines: string[]; warnings: string }> {
     const endTurn = await commands.acquire();
     try {
@@ -55,7 +61,7 @@ export class Git {
       });
       if (code !== 0)
         throw statOf(this.gitDir) ? gitError(stderr) : new GitError(`${this.gitDir} is missing`);
-      return { lines: stdout.split('\n').filter((line) => line !== ''), warnings: stderr };
+      return { lines: stdout.split(separator).filter((line) => line !== ''), warnings: stderr };
     } finally {
       endTurn();
     }

@@ -12,9 +12,19 @@ export interface Process {
   argv: string[];
 }
 
+/** A process's place among the others, by their ids. */
+export interface Kin {
+  parent: number;
+  group: number;
+  session: number;
+  hasTerminal: boolean;
+}
+
 export interface ProcessTable {
   /** Lists them, or throws. Without `fresh`, a long-lived process is taken to run what it ran before. */
   list(fresh: boolean): Promise<Process[]>;
+  /** Every user's live processes, by id. Empty where that is not told. */
+  tree(): Map<number, Kin>;
   /** The named variables of a process, and no others. Null if its environment cannot be read. */
   variables(pid: number, names: readonly string[]): Promise<Environment | null>;
   cwdOf(pid: number): string | null;
@@ -76,6 +86,16 @@ class ProcTable implements ProcessTable {
     );
   }
 
+  tree(): Map<number, Kin> {
+    const tree = new Map<number, Kin>();
+    for (const pid of processIds()) {
+      const [state = 'Z', ...fields] = statFieldsOf(pid);
+      const [parent = 0, group = 0, session = 0, terminal = 0] = fields.slice(0, 4).map(Number);
+      if (state !== 'Z') tree.set(pid, { parent, group, session, hasTerminal: terminal !== 0 });
+    }
+    return tree;
+  }
+
   variables(pid: number, names: readonly string[]): Promise<Environment | null> {
     const entries = readProcessFile(pid, 'environ')?.split('\0');
     return Promise.resolve(entries ? pick(entries, names) : null);
@@ -119,7 +139,12 @@ class ProcTable implements ProcessTable {
 }
 
 function startTicksOf(pid: number): string | null {
-  return readProcessFile(pid, 'stat')?.split(') ').at(-1)?.split(' ')[START_FIELD] ?? null;
+  return statFieldsOf(pid)[START_FIELD] ?? null;
+}
+
+/** The fields of `/proc/<pid>/stat` that follow the program's name. */
+function statFieldsOf(pid: number): string[] {
+  return readProcessFile(pid, 'stat')?.split(') ').at(-1)?.split(' ') ?? [];
 }
 
 /** For systems with no `/proc`. `ps` joins words with spaces, so a path that holds one is split. */
@@ -139,6 +164,10 @@ class PsTable implements ProcessTable {
     const [line] = await this.output('ps', ['eww', '-o', 'command=', '-p', String(pid)]);
     const entries = line?.split(/ (?=\w+=)/).slice(1) ?? [];
     return entries.length > 0 ? pick(entries, names) : null;
+  }
+
+  tree(): Map<number, Kin> {
+    return new Map();
   }
 
   startTimeOf(): null {

@@ -26,11 +26,16 @@ export class Documents implements vscode.TextDocumentContentProvider, vscode.Dis
 
   /** Returns a new address that serves this text, so that a page that is open never changes. */
   publish(title: string, text: string): vscode.Uri {
-    const uri = vscode.Uri.from({
-      scheme: PAGE_SCHEME,
-      path: title.replace(/[\\/]/g, '∕'),
-      query: String(++this.published),
-    });
+    return this.serve(title.replace(/[\\/]/g, '∕'), text);
+  }
+
+  /** The same for a copy of a file, which keeps the folders of its relative path. */
+  publishFile(path: string, text: string): vscode.Uri {
+    return this.serve(`/${path}`, text);
+  }
+
+  private serve(path: string, text: string): vscode.Uri {
+    const uri = vscode.Uri.from({ scheme: PAGE_SCHEME, path, query: String(++this.published) });
     this.texts.set(uri.toString(), text);
     return uri;
   }

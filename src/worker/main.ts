@@ -11,6 +11,7 @@ import { PollScheduler } from '../core/monitor/poll-scheduler';
 import { runAction } from '../core/revive/actions';
 import { answerAgent } from '../core/revive/answer';
 import { findCandidates } from '../core/revive/candidates';
+import { endTool } from '../core/revive/end-tool';
 import { Journal } from '../core/revive/journal';
 import { findLeftovers } from '../core/revive/leftovers';
 import { findPending } from '../core/revive/pending';
@@ -75,6 +76,7 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
         agents.map((agent) => fleet.agent(agent)),
         fleet,
       ),
+    endTool: (agent, confirmed) => endTool(fleet, agent, confirmed),
     inspect: ({ source, id }) => fleet.source(source).history.inspect(id),
     entriesFrom: ({ source, id }, position) =>
       fleet.source(source).history.entriesFrom(id, position),

@@ -6,7 +6,7 @@ import type { AnswerOutcome, Pending } from '../core/model/answer';
 import type { Login } from '../core/model/harness';
 import type { InnerPage, Inspection, LogView, TranscriptPage } from '../core/model/inspection';
 import type { KeepAliveState, Scope } from '../core/model/keep-alive';
-import type { Delivery, Outcome } from '../core/model/outcome';
+import type { Delivery, Outcome, ToolEnding } from '../core/model/outcome';
 import type { Remote, Settings } from '../core/model/settings';
 import type { Agent, LeftoverProcess } from '../core/model/vocabulary';
 import type { AgentRef, FleetUpdate } from '../core/monitor/fleet';
@@ -41,6 +41,7 @@ export interface WorkerCalls {
   cancelRevival(agent: AgentRef): Promise<void>;
   runAction(source: string, request: ActionRequest): Promise<ActionResult>;
   leftovers(agents: readonly AgentRef[]): Promise<LeftoverProcess[][]>;
+  endTool(agent: AgentRef, confirmed: readonly LeftoverProcess[]): Promise<ToolEnding>;
   inspect(agent: AgentRef): Promise<Inspection>;
   entriesFrom(agent: AgentRef, position: number): Promise<InnerPage>;
   olderEntries(agent: AgentRef, before: number): Promise<TranscriptPage>;

@@ -4,12 +4,13 @@ import type { PollRequest } from '../../system/locks/probe';
 import type { Environment } from '../../system/paths';
 import type { ActionRequest, ActionResult, Consent } from './actions';
 import type { Answer, AnswerForm, WholeCall } from './answer';
+import type { Changes, ChangesRequest } from './changes';
 import type { Caution } from './decision';
 import type { Inspection, InnerPage, LogView, TranscriptPage, UsagePoint } from './inspection';
 import type { Query, Searchables } from './search';
 import type { Remote } from './settings';
 import type { AgentCalls, CallQuery } from './spend';
-import type { Host, Observation, ProjectBanner, Quote, Wait } from './vocabulary';
+import type { Agent, Host, Observation, ProjectBanner, Quote, Wait } from './vocabulary';
 
 export type Harness = LocalHarness | RemoteHarness;
 
@@ -24,6 +25,10 @@ export interface LocalHarness {
   findProgram(name: string, launch: Launch): string[];
   /** Whether a command line is one of its own processes, such as a launcher or a supervisor, and so no tool. */
   isOwnProcess?(argv: readonly string[]): boolean;
+  /** How an agent's tool processes are known. Without this they are warned of, but never ended. */
+  toolMarkerOf?(id: string): ToolMarker;
+  /** Reads one agent's whole record. It may block, since the watching thread never calls it. */
+  changesOf?(agent: Agent, request: ChangesRequest): Changes | Promise<Changes>;
   /** Where it keeps its sources unless told otherwise. */
   defaultRoots(): string[];
   /** The paths in a default root that hold its agents, whether or not they can be reached. */
@@ -44,7 +49,18 @@ export interface RemoteHarness {
   /** The logins that the harness's own tools have saved. */
   logins(): Login[];
   projects(remote: Remote): Promise<string[]>;
+  /** Reads one agent's whole record, over a connection of its own. */
+  changesOf?(agent: Agent, remote: Remote): Promise<Changes>;
   connect(remote: Remote, wake: (() => void) | null): Source;
+}
+
+/** The environment variable that a harness gives one agent's tools. */
+export interface ToolMarker {
+  /** Its name, in each release. */
+  names: readonly string[];
+  value: string;
+  /** Every tool has it, so a process without it is not even warned of. */
+  always?: true;
 }
 
 export interface Login {

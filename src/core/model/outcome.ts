@@ -1,7 +1,7 @@
 /** What came of trying to reach an agent, as a reason that a program can read. */
 
 import type { Redirect } from './harness';
-import type { Failure } from './vocabulary';
+import type { Failure, LeftoverProcess } from './vocabulary';
 
 /** How long an attempt is followed before the person is told how it stands. */
 export const PROOF_TIMEOUT_MS = 60_000;
@@ -45,6 +45,7 @@ export const KIND_OF_REASON = {
   'no-program': 'failed',
   'no-journal': 'failed',
   'not-accepted': 'failed',
+  'tool-running': 'failed',
   cancelled: 'failed',
   'provider-failing': 'failed',
   'model-failed': 'failed',
@@ -82,4 +83,23 @@ export function wasTaken({ delivery, resumed }: Partial<OutcomeFacts>): boolean 
 /** The agent no longer needs reviving, whoever saw to it. */
 export function isMended({ kind, reason }: Outcome): boolean {
   return kind === 'revived' || reason === 'recovered' || reason === 'has-driver';
+}
+
+/**
+ * What became of a leftover process. It exited on SIGTERM, or on SIGKILL, or before either. Or it
+ * still runs: it outlasted both, or may not be signalled, or turned out to have an owner.
+ */
+export type Fate = 'ended' | 'killed' | 'gone' | 'survived' | 'forbidden' | 'spared';
+
+/** What came of ending a leftover tool. */
+export interface ToolEnding {
+  fates: (LeftoverProcess & { fate: Fate })[];
+  /** The tool's processes that began after the confirmation, and so were not signalled. */
+  newcomers: LeftoverProcess[];
+}
+
+/** Whether nothing of the tool is left. */
+export function isCleared({ fates, newcomers }: ToolEnding): boolean {
+  const hasExited = (fate: Fate): boolean => ['ended', 'killed', 'gone'].includes(fate);
+  return newcomers.length === 0 && fates.every(({ fate }) => hasExited(fate));
 }

@@ -211,10 +211,6 @@ export interface Observation {
   actions: readonly Action[];
   /** The harness started it for its own upkeep, such as compaction. */
   housekeeping: boolean;
-  /**
-   * An environment variable of this agent's tool processes, which tells them from another agent's.
-   */
-  toolMarker?: { name: string; value: string };
   /** Sentences for the tooltip. */
   notes: string[];
 }
@@ -299,6 +295,12 @@ export interface LeftoverProcess {
   command: string;
   /** In epoch milliseconds. It tells the process from a later one with the same id. */
   startedAt: number | null;
+  /** Its exact start. Set only if it is proven to be the agent's, and only then may it be ended. */
+  stamp?: string;
+}
+
+export function isProven({ stamp }: LeftoverProcess): boolean {
+  return stamp !== undefined;
 }
 
 export function agentKey(source: string, id: string): string {

@@ -257,6 +257,11 @@ export class Fleet {
       .filter(({ name }) => isChosen(this.settings, name));
   }
 
+  /** Whether a command line is any harness's own, even one that the person has not chosen to read. */
+  isHarnessProcess(argv: readonly string[]): boolean {
+    return this.harnesses.some((harness) => 'open' in harness && harness.isOwnProcess?.(argv));
+  }
+
   close(): void {
     for (const { source } of this.trackers.values()) source.close();
     this.trackers.clear();

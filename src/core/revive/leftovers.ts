@@ -3,10 +3,12 @@ import { errorMessage } from '../../system/errors';
 import { warnOnce } from '../../system/log';
 import { isWithin } from '../../system/paths';
 import { isRunning, type Process, type ProcessTable } from '../../system/processes';
+import type { ToolMarker } from '../model/harness';
 import { isInterrupted, type Agent, type Call, type LeftoverProcess } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
 import { oneLine } from '../wording/text';
 import { Journal } from './journal';
+import { Kinship } from './kinship';
 
 /**
  * When a tool's process starts, counted from the entry that calls it. Rounding can put it a little
@@ -16,15 +18,15 @@ const START_RANGE_MS = [-1500, 5000] as const;
 /** Two readings of one process's start differ by less than this. */
 export const SAME_START_MS = 1500;
 
-type Located = Process & { folder: string };
-
 /**
- * Returns, for each agent, the processes that its interrupted tool call may have left running.
- * A revival gives that call a result, so from then on they are known from the journal.
+ * Returns, for each agent, the processes that its interrupted tool call may have left running, each
+ * after its parent. A revival gives that call a result, so from then on they are known from the
+ * journal. `known` adds those of an earlier search for the same agent.
  */
 export async function findLeftovers(
   agents: readonly (Agent | undefined)[],
   fleet: Fleet,
+  known: readonly LeftoverProcess[] = [],
 ): Promise<LeftoverProcess[][]> {
   const { processes, env, log } = fleet.machine;
   const journal = new Journal(env, log);
@@ -34,35 +36,23 @@ export async function findLeftovers(
         return [];
       })
     : [];
-  const located = possibleTools(running, fleet).map((found) => ({
-    ...found,
-    folder: processes.cwdOf(found.pid) ?? '',
-  }));
+  const located = running.map((found) => ({ ...found, folder: processes.cwdOf(found.pid) ?? '' }));
+  let kinship: Kinship | undefined;
   const answers: LeftoverProcess[][] = [];
   for (const agent of agents) {
-    const attempts = agent ? journal.readableAttempts(agent.key) : [];
-    const leftovers = [
-      ...attempts.flatMap((one) => one.leftovers).filter((one) => stillRuns(one, processes)),
-      ...(agent && isInterrupted(agent) ? await leftoversOf(agent, located, processes) : []),
-    ];
-    answers.push([...new Map(leftovers.map((leftover) => [leftover.pid, leftover])).values()]);
+    const journalled = agent ? journal.readableAttempts(agent.key) : [];
+    const earlier = [...known, ...journalled.flatMap((one) => one.leftovers)].filter((one) =>
+      stillRuns(one, processes),
+    );
+    const folder = agent && isInterrupted(agent) ? agent.worktree : null;
+    const inFolder = folder === null ? [] : located.filter((one) => isWithin(one.folder, folder));
+    if (!agent || earlier.length + inFolder.length === 0) answers.push([]);
+    else {
+      kinship ??= new Kinship(fleet);
+      answers.push(await new ToolSearch(agent, fleet, kinship).among(inFolder, earlier));
+    }
   }
   return answers;
-}
-
-/** Leaves out this process, every live driver, and the harnesses' own processes, which share the agents' folders. */
-function possibleTools(running: readonly Process[], fleet: Fleet): Process[] {
-  if (running.length === 0) return [];
-  const harnesses = fleet.localHarnesses();
-  const drivers = new Set(
-    fleet.agents().map(({ driver }) => driver.kind === 'alive' && driver.pid),
-  );
-  return running.filter(
-    ({ pid, argv }) =>
-      pid !== process.pid &&
-      !drivers.has(pid) &&
-      !harnesses.some((harness) => harness.isOwnProcess?.(argv)),
-  );
 }
 
 function stillRuns({ pid, startedAt }: LeftoverProcess, processes: ProcessTable): boolean {
@@ -70,29 +60,85 @@ function stillRuns({ pid, startedAt }: LeftoverProcess, processes: ProcessTable)
   return Math.abs(drift) < SAME_START_MS && isRunning(pid);
 }
 
-/**
- * The processes in the agent's folder that run the call's command, or started when the call did.
- */
-async function leftoversOf(
-  { debt, worktree, toolMarker }: Agent,
-  running: readonly Located[],
-  processes: ProcessTable,
-): Promise<LeftoverProcess[]> {
-  if (debt?.shape !== 'tool-window' || worktree === null) return [];
-  const leftovers: LeftoverProcess[] = [];
-  for (const { pid, argv } of running.filter(({ folder }) => isWithin(folder, worktree))) {
-    const startedAt = processes.startTimeOf(pid);
-    const delay = (startedAt ?? NaN) - debt.since;
-    const tooOld = delay < START_RANGE_MS[0];
-    const startedWithCall = !tooOld && delay <= START_RANGE_MS[1];
-    if (!startedWithCall && !debt.calls.some((call) => runsCommand(argv, call))) continue;
-    // Agents that share a folder are told apart by the variable that each one's tools are given.
-    const isOwn = toolMarker
-      ? (await processes.variables(pid, [toolMarker.name]))?.[toolMarker.name] === toolMarker.value
-      : !tooOld;
-    if (isOwn) leftovers.push({ pid, command: shortCommand(argv), startedAt });
+/** A process is the agent's tool, or may be, or is not. */
+type Standing = 'proven' | 'alike' | null;
+
+/** Tells one agent's tool from the other processes in its folder. */
+class ToolSearch {
+  private readonly processes: ProcessTable;
+  private readonly marker: ToolMarker | undefined;
+  /** Foundling has the agent's marker too. So may the editor, and everything in its terminals. */
+  private readonly isInherited: boolean;
+
+  constructor(
+    private readonly agent: Agent,
+    fleet: Fleet,
+    private readonly kinship: Kinship,
+  ) {
+    const harness = fleet.localHarnesses().find(({ name }) => name === agent.harness);
+    const marker = harness?.toolMarkerOf?.(agent.id);
+    this.processes = fleet.machine.processes;
+    this.marker = marker;
+    this.isInherited =
+      marker?.names.some((name) => fleet.machine.env[name] === marker.value) ?? false;
   }
-  return leftovers;
+
+  async among(
+    inFolder: readonly Process[],
+    earlier: readonly LeftoverProcess[],
+  ): Promise<LeftoverProcess[]> {
+    const { kinship, processes } = this;
+    const found = { proven: new Set<number>(), alike: new Set<number>() };
+    for (const { pid, stamp } of earlier.filter(({ pid }) => !kinship.isSpared(pid))) {
+      const isProven = stamp === (await processes.startStampOf(pid));
+      const standing = isProven ? 'proven' : await this.standingByMarker(pid);
+      if (standing) found[standing].add(pid);
+    }
+    for (const one of inFolder.filter(({ pid }) => !kinship.isSpared(pid))) {
+      const standing = await this.standingOf(one);
+      if (standing) found[standing].add(one.pid);
+    }
+    const proven = new Set(kinship.withOffspring([...found.proven]));
+    const leftovers: LeftoverProcess[] = [];
+    for (const pid of new Set([...proven, ...found.alike])) {
+      const startedAt = processes.startTimeOf(pid);
+      const stamp = proven.has(pid) && startedAt !== null && (await processes.startStampOf(pid));
+      const command = shortCommand(processes.argvOf(pid) ?? []);
+      leftovers.push({ pid, command, startedAt, ...(stamp ? { stamp } : {}) });
+    }
+    return leftovers;
+  }
+
+  private async standingOf({ pid, argv }: Process): Promise<Standing> {
+    const { debt } = this.agent;
+    if (debt?.shape !== 'tool-window') return null;
+    const delayOf = (one: number): number => (this.processes.startTimeOf(one) ?? NaN) - debt.since;
+    const isOlder = (one: number): boolean => delayOf(one) < START_RANGE_MS[0];
+    const runsCall = debt.calls.some((call) => runsCommand(argv, call));
+    if (isOlder(pid) && !runsCall) return null;
+    const standing = await this.standingByMarker(pid);
+    if (standing === 'alike')
+      return !isOlder(pid) && (runsCall || delayOf(pid) <= START_RANGE_MS[1]) ? standing : null;
+    if (standing === null || runsCall) return standing;
+    // A server that an earlier call left in the background has the marker, and so have its workers.
+    for (const ancestor of this.kinship.ancestorsOf(pid).filter(isOlder))
+      if (this.worksInFolder(ancestor) && (await this.standingByMarker(ancestor)) === 'proven')
+        return null;
+    return standing;
+  }
+
+  private worksInFolder(pid: number): boolean {
+    const [folder, { worktree }] = [this.processes.cwdOf(pid), this.agent];
+    return folder !== null && worktree !== null && isWithin(folder, worktree);
+  }
+
+  private async standingByMarker(pid: number): Promise<Standing> {
+    if (!this.marker) return 'alike';
+    const { names, value, always } = this.marker;
+    const values = Object.values((await this.processes.variables(pid, names)) ?? {});
+    if (values.includes(value)) return this.isInherited ? 'alike' : 'proven';
+    return always || values.some(Boolean) ? null : 'alike';
+  }
 }
 
 /**

@@ -11,6 +11,7 @@ import {
   type Reason,
 } from '../model/outcome';
 import type { Agent } from '../model/vocabulary';
+import { notRevived } from './leftovers';
 import { nameOf } from './sentences';
 import { countOf, oneLine } from './text';
 
@@ -40,6 +41,7 @@ const LEADS: Record<Reason, (name: string) => string> = {
   'no-program': () => '',
   'no-journal': () => '',
   'not-accepted': () => '',
+  'tool-running': notRevived,
   cancelled: () => 'Cancelled.',
   'provider-failing': () => 'Its provider has just failed another agent.',
   'model-failed': (name) => `Reviving ${name} failed: its model call was turned down.`,

@@ -104,7 +104,8 @@ export class Driver {
     agent.startTool(callId);
     const started = Date.now();
     const [program, ...args] = jobCommand('tool', agent.workspace.path, String(runMs));
-    const tool = spawn(program, args, { stdio: 'ignore', cwd: agent.worktree });
+    const env = { ...process.env, LITANY_CONV_BRANCH: agent.id };
+    const tool = spawn(program, args, { stdio: 'ignore', cwd: agent.worktree, env });
     const { signal } = this.stopping;
     try {
       if (dieAfterMs !== undefined) await this.pause(dieAfterMs).then(() => this.die());

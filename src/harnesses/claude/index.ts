@@ -1,12 +1,16 @@
 import { basename } from 'node:path';
-import type { Launch, LocalHarness, Source } from '../../core/model/harness';
+import type { Changes } from '../../core/model/changes';
+import type { Launch, LocalHarness, Source, ToolMarker } from '../../core/model/harness';
+import type { Agent } from '../../core/model/vocabulary';
 import { realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { Catalogue } from '../kit/catalogue';
+import { editsInLog } from '../kit/edits';
 import { locateProgram, runsProgram } from '../kit/programs';
 import { createSource } from '../kit/source';
 import { ClaudeActions } from './actions';
 import { ClaudeCalls } from './calls';
+import { takeEdits } from './edits';
 import { FORMAT } from './format';
 import { LaunchFlags } from './launch-flags';
 import { defaultHome, findHomes, partsOf, projectsIn } from './layout';
@@ -43,6 +47,15 @@ export class Claude implements LocalHarness {
 
   isOwnProcess(argv: readonly string[]): boolean {
     return runsProgram(OWN_PROGRAM, argv);
+  }
+
+  /** A subagent's tools are given the id of its root. */
+  toolMarkerOf(id: string): ToolMarker {
+    return { names: ['CLAUDE_CODE_SESSION_ID'], value: partsOf(id).root };
+  }
+
+  changesOf(agent: Agent): Changes {
+    return editsInLog(agent, takeEdits);
   }
 
   sourcesIn(root: string): string[] {

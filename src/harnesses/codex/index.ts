@@ -1,10 +1,13 @@
 import { basename, join } from 'node:path';
-import type { Launch, LocalHarness, Source } from '../../core/model/harness';
+import type { Changes } from '../../core/model/changes';
+import type { Launch, LocalHarness, Source, ToolMarker } from '../../core/model/harness';
+import type { Agent } from '../../core/model/vocabulary';
 import { oneLine } from '../../core/wording/text';
 import { realPath } from '../../system/files';
 import { parseObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
 import { Catalogue } from '../kit/catalogue';
+import { editsInLog } from '../kit/edits';
 import { FoldCache } from '../kit/fold-cache';
 import { locateProgram, runsProgram, userBins } from '../kit/programs';
 import { SideFile } from '../kit/side-file';
@@ -13,6 +16,7 @@ import { CodexActions } from './actions';
 import { Bases } from './bases';
 import { CodexCalls } from './calls';
 import { Daemon } from './daemon';
+import { createEditReader } from './edits';
 import { explain } from './faults';
 import { FORMAT } from './format';
 import type { Home } from './home';
@@ -47,6 +51,14 @@ export class Codex implements LocalHarness {
 
   isOwnProcess(argv: readonly string[]): boolean {
     return runsProgram(OWN_PROGRAM, argv);
+  }
+
+  toolMarkerOf(id: string): ToolMarker {
+    return { names: ['CODEX_THREAD_ID'], value: id };
+  }
+
+  changesOf(agent: Agent): Changes {
+    return editsInLog(agent, createEditReader());
   }
 
   sourcesIn(root: string): string[] {

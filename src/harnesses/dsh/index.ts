@@ -1,9 +1,12 @@
 import { basename, join } from 'node:path';
-import type { Launch, LocalHarness, Source } from '../../core/model/harness';
+import type { Changes } from '../../core/model/changes';
+import type { Launch, LocalHarness, Source, ToolMarker } from '../../core/model/harness';
+import type { Agent } from '../../core/model/vocabulary';
 import { realPath } from '../../system/files';
 import { asArray, asObject, parseObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
 import { Catalogue } from '../kit/catalogue';
+import { editsInLog } from '../kit/edits';
 import { FoldCache } from '../kit/fold-cache';
 import { locateProgram, userBins } from '../kit/programs';
 import { SideFile } from '../kit/side-file';
@@ -11,6 +14,7 @@ import { createSource } from '../kit/source';
 import { DshActions } from './actions';
 import { DshAnswerer } from './answerer';
 import { DshCalls } from './calls';
+import { createEditReader } from './edits';
 import { explain } from './faults';
 import { FORMAT } from './format';
 import { isDsh } from './hosts';
@@ -46,6 +50,14 @@ export class Dsh implements LocalHarness {
 
   isOwnProcess(argv: readonly string[]): boolean {
     return isDsh(argv);
+  }
+
+  toolMarkerOf(id: string): ToolMarker {
+    return { names: ['DSH_SESSION_ID'], value: id, always: true };
+  }
+
+  changesOf(agent: Agent): Changes {
+    return editsInLog(agent, createEditReader());
   }
 
   sourcesIn(root: string): string[] {

@@ -98,7 +98,6 @@ export function observe(session: DshSession, context: SessionContext): Observati
     page: liveness.pageOf(id),
     hidden: !driven && (archived || neverPrompted),
     actions: canStop ? [STOP, ...REQUEST_ACTIONS] : REQUEST_ACTIONS,
-    toolMarker: { name: 'DSH_SESSION_ID', value: id },
     notes: [
       parentHasOutcome && 'It did not finish, and its parent has been told so.',
       fold.resumes > 0 && `Resumed ${countOf(fold.resumes, 'time')}, after a restart or a fork.`,

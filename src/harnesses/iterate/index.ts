@@ -1,10 +1,13 @@
+import type { Changes } from '../../core/model/changes';
 import type { Login, RemoteHarness, Source } from '../../core/model/harness';
 import type { Remote } from '../../core/model/settings';
+import type { Agent } from '../../core/model/vocabulary';
 import type { Machine } from '../../system/machine';
 import { DeploymentActions } from './actions';
 import { normaliseAddress } from './address';
 import { Connector } from './connector';
 import { Deployment } from './deployment';
+import { editsOf } from './edits';
 import { DeploymentHistory } from './history';
 import { savedLogins } from './logins';
 import { DeploymentPoller } from './poller';
@@ -29,6 +32,16 @@ export class Iterate implements RemoteHarness {
       return (await connector.open(true).projects()).map(({ slug }) => slug);
     } finally {
       connector.close();
+    }
+  }
+
+  async changesOf({ id }: Agent, remote: Remote): Promise<Changes> {
+    const deployment = new Deployment(remote, this.machine, null);
+    try {
+      await deployment.catalogue.refresh(deployment.connector.open(true), deployment.now());
+      return await editsOf(deployment.stream(id));
+    } finally {
+      deployment.close();
     }
   }
 

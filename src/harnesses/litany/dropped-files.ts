@@ -12,7 +12,7 @@ import { AGENT_REFS, type Branch, type Refs } from './refs';
 import { readDeliveredMail } from './tail';
 
 /** An agent's own conversation, which the engine leaves out of the diff. */
-const CONVERSATION_FILES = [
+export const CONVERSATION_FILES = [
   'goal.md',
   'soul.md',
   'name',

@@ -15,6 +15,11 @@ export async function isForkedSince(git: Git, id: string, since: number): Promis
   return (await dispatchesIn(git, newRoots)).some(({ agent }) => agent === id);
 }
 
+/** The commit that began an agent, in the history of `tip`. A compaction keeps it. */
+export async function dispatchOf(git: Git, id: string, tip: string): Promise<string | null> {
+  return (await dispatchesIn(git, [tip])).find(({ agent }) => agent === id)?.commit ?? null;
+}
+
 async function dispatchesIn(
   git: Git,
   range: readonly string[],

@@ -1,10 +1,13 @@
 import { basename } from 'node:path';
-import type { Launch, LocalHarness, Source } from '../../core/model/harness';
+import type { Changes, ChangesRequest } from '../../core/model/changes';
+import type { Launch, LocalHarness, Source, ToolMarker } from '../../core/model/harness';
+import type { Agent } from '../../core/model/vocabulary';
 import { isDirectory, realPath } from '../../system/files';
 import type { Machine } from '../../system/machine';
 import { locateProgram } from '../kit/programs';
 import { WorkspaceActions } from './actions';
 import { WorkspaceAnswerer } from './answerer';
+import { changesOf } from './changes';
 import {
   ENGINE_NAMES,
   defaultRoots,
@@ -22,6 +25,7 @@ import { Workspace } from './workspace';
 
 /** How often an open folder is searched again for nested workspaces. */
 const NESTED_SEARCH_MS = 30_000;
+const DRIVING_VERBS = ['advance', 'prompt'];
 
 export class Litany implements LocalHarness {
   readonly name = 'litany';
@@ -41,6 +45,19 @@ export class Litany implements LocalHarness {
 
   findProgram(name: string, launch: Launch): string[] {
     return locateProgram(name, launch, installFolders(launch.env));
+  }
+
+  /** A driver that a tool starts for a child has that tool's marker. */
+  isOwnProcess([program = '', verb = '']: readonly string[]): boolean {
+    return this.programs.includes(basename(program)) && DRIVING_VERBS.includes(verb);
+  }
+
+  toolMarkerOf(id: string): ToolMarker {
+    return { names: ENGINE_NAMES.map((name) => `${name.toUpperCase()}_CONV_BRANCH`), value: id };
+  }
+
+  changesOf(agent: Agent, request: ChangesRequest): Promise<Changes> {
+    return changesOf(agent, request, this.machine.env);
   }
 
   sourcesIn(root: string): string[] {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { wasTaken, type Outcome } from '../../core/model/outcome';
-import type { Agent } from '../../core/model/vocabulary';
+import { isProven, type Agent } from '../../core/model/vocabulary';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
 import { nextStepAfter } from '../../core/revive/next-step';
 import type { RevivalRequest } from '../../core/revive/plan';
@@ -15,9 +15,12 @@ import type { FleetClient } from '../../worker/client';
 import type { Drafts, DraftPlace } from '../drafts';
 import { showError } from '../errors';
 import { withoutLinks } from '../escape';
+import { askToEndFirst, endAndReport } from './end-tool';
 import { openPage } from './hosts';
 import { askForMessage } from './message-box';
 import { confirm, requireTrust } from './prompts';
+
+const TO_REVIVE = { wasToRevive: true };
 
 /** Revive Agent…, Revive Now, Resume Without a Message and Send Message…: each sends, and says what came of it. */
 export class Messenger {
@@ -41,8 +44,13 @@ export class Messenger {
     const startedAt = Date.now();
     const [leftovers = []] = await this.client.calls.leftovers([{ source, id }]);
     const warning = leftoverWarning(leftovers);
-    if (warning === null || (await confirm(`Revive ${nameOf(agent)} now?`, warning, 'Revive')))
-      this.send(agent, { source, id, text: suggestedMessage(agent), startedAt, seenEntry });
+    if (leftovers.some(isProven)) {
+      const endsFirst = await askToEndFirst(agent, leftovers);
+      if (endsFirst === undefined) return;
+      if (endsFirst && !(await endAndReport(this.client, agent, leftovers, TO_REVIVE))) return;
+    } else if (warning && !(await confirm(`Revive ${nameOf(agent)} now?`, warning, 'Revive')))
+      return;
+    this.send(agent, { source, id, text: suggestedMessage(agent), startedAt, seenEntry });
   }
 
   async resume(agent: Agent): Promise<void> {
@@ -74,17 +82,25 @@ export class Messenger {
       calls.leftovers([{ source, id }]),
       calls.sendingNote({ source, id }),
     ]);
+    const endsFirst =
+      !isPlainMessage && leftovers.some(isProven) && (await askToEndFirst(agent, leftovers));
+    if (endsFirst === undefined) return;
     const hint = isPlainMessage
       ? 'For several lines, use the inspector.'
       : 'This message revives it.';
-    const notes = [whyMessageWontHelp(agent) ?? interruptionWarning(agent, leftovers), note];
+    const notes = [
+      endsFirst && 'Its tool is ended when you send this.',
+      whyMessageWontHelp(agent) ?? interruptionWarning(agent, endsFirst ? [] : leftovers),
+      note,
+    ];
     const text = await askForMessage(this.drafts, placeOf(isPlainMessage), agent, {
       title: `${isPlainMessage ? 'Send a message to' : 'Revive'} ${nameOf(agent)}`,
       prompt: notes.filter(Boolean).join(' ') || hint,
       suggestion: isPlainMessage ? '' : suggestedMessage(agent),
     });
-    if (text !== undefined)
-      this.send(agent, { source, id, text, startedAt, seenEntry, isPlainMessage });
+    if (text === undefined) return;
+    if (endsFirst && !(await endAndReport(this.client, agent, leftovers, TO_REVIVE))) return;
+    this.send(agent, { source, id, text, startedAt, seenEntry, isPlainMessage });
   }
 
   /** Returns at once: the attempt is followed in a notification, for as long as the model takes. */

@@ -16,8 +16,10 @@ import type { Inspector } from '../inspector/panel';
 import { isScheduled } from '../tree/keep-alive';
 import { FOCUSED_ROW, targetOf } from '../tree/menus';
 import type { AgentsView } from '../tree/view';
+import { showChanges } from './changes';
 import type { DemoControl } from './demo';
 import { addDeployment, removeDeployment } from './deployments';
+import { endToolCommand } from './end-tool';
 import { openHostLog, openHostPage, stopHost } from './hosts';
 import { setDailyCap, setPaused, turnOffKeepAlive, turnOnKeepAlive } from './keep-alive';
 import { Messenger } from './messenger';
@@ -67,6 +69,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
 /** The commands on one agent. Each takes a row, an id, or `@selection` from a key; given nothing, it asks. */
 function agentCommands({
   client,
+  history,
   view,
   inspector,
   documents,
@@ -129,6 +132,8 @@ function agentCommands({
     askContextWindow: onAction('Ask for Context Window', ASK_WINDOW.id),
     releaseAgent: onAction('Release Agent', 'release'),
     stopAgent: on('Stop Agent', (agent) => stopAgent(client, agent), stoppable),
+    endTool: on('End Leftover Tool', (agent) => endToolCommand(client, agent), hasWorktree),
+    showChanges: on('Show What It Changed', (agent) => showChanges(history, documents, agent)),
     dismissAlarm: on(
       'Dismiss',
       (agent) => alarms.dismiss([agent]),

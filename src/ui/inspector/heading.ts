@@ -5,7 +5,7 @@ import { awaitsAnswer } from '../../core/model/answer';
 import { isHandled } from '../../core/model/decision';
 import type { Family } from '../../core/model/family';
 import type { Cover } from '../../core/model/keep-alive';
-import { isDriven, type Agent, type LeftoverProcess } from '../../core/model/vocabulary';
+import { isDriven, isProven, type Agent, type LeftoverProcess } from '../../core/model/vocabulary';
 import { availableActions, offersRevival } from '../../core/revive/offers';
 import { describeContext } from '../../core/wording/context';
 import { leftoverWarning } from '../../core/wording/reviving';
@@ -61,12 +61,12 @@ export function headingOf(
       label: wait ? 'awaits you' : isDriven(agent) ? 'running' : 'no result',
     },
     streaming: agent.state === 'streaming',
-    buttons: buttonsOf(family),
+    buttons: buttonsOf(family, leftovers),
   };
 }
 
 /** Returns the inspector's buttons: what could get the agent going, what to read, then what ends it. */
-export function buttonsOf(family: Family): Button[] {
+export function buttonsOf(family: Family, leftovers: readonly LeftoverProcess[] = []): Button[] {
   const { agent } = family;
   const actions = availableActions(family);
   const buttonsFor = (matches: (action: Action) => boolean): Button[] =>
@@ -86,7 +86,9 @@ export function buttonsOf(family: Family): Button[] {
   return [
     ...remedies.map((button, index) => ({ ...button, primary: highlighted && index === 0 })),
     { title: 'Open Driver Log', command: 'openDriverLog' },
+    { title: 'Show What It Changed', command: 'showChanges' },
     ...buttonsFor(isAside),
+    ...buttonIf(leftovers.some(isProven), 'End Leftover Tool…', 'endTool'),
     ...buttonsFor(({ id }) => id === STOP.id),
     ...buttonIf(isScheduled(agent), 'Cancel Revival', 'cancelRevival'),
     ...buttonIf(agent.attention, 'Dismiss', 'dismissAlarm'),

@@ -243,7 +243,7 @@ export class Inspector implements vscode.Disposable {
     { command, action }: Pick<Button, 'command' | 'action'>,
   ): Promise<void> {
     const family = this.client.mirror.family(subject);
-    const buttons = family ? buttonsOf(family) : [];
+    const buttons = family ? buttonsOf(family, this.leftovers) : [];
     if (buttons.some((button) => button.command === command && button.action === action))
       await vscode.commands.executeCommand(`foundling.${command}`, {
         row: { kind: 'agent', agent: family?.agent },

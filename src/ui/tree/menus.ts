@@ -4,6 +4,7 @@ import { ASK_WINDOW, RESUME, RESUME_IN_TERMINAL, STOP } from '../../core/model/a
 import { awaitsAnswer } from '../../core/model/answer';
 import type { Family } from '../../core/model/family';
 import type { Scope } from '../../core/model/keep-alive';
+import { isInterrupted } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { availableActions, offersRevival } from '../../core/revive/offers';
 import { isObject } from '../../system/json';
@@ -28,6 +29,7 @@ const CONTEXT_MENU_ONLY = new Set([
   'askContextWindow',
   'copyId',
   'dismissAlarm',
+  'endTool',
   'inspectAgent',
   'keepAlive',
   'openDriverLog',
@@ -37,6 +39,7 @@ const CONTEXT_MENU_ONLY = new Set([
   'resumeInTerminal',
   'runAction',
   'sendMessage',
+  'showChanges',
   'showRequest',
   'showRequestHistory',
   'stopAgent',
@@ -51,6 +54,7 @@ export function tagsOf(family: Family): string[] {
     answerable: awaitsAnswer(agent),
     page: agent.page !== null,
     worktree: agent.worktree !== null,
+    interrupted: isInterrupted(agent) && agent.worktree !== null,
     alarm: agent.attention,
     scheduled: isScheduled(agent),
   };

@@ -1,8 +1,11 @@
 /** The work that reads whole transcripts, and so never runs on the thread that watches for deaths. */
 
+import { readChanges } from '../../core/history/changes';
 import { search, type SearchRequest, type SearchStep } from '../../core/history/search';
+import type { Changes } from '../../core/model/changes';
 import type { Harness } from '../../core/model/harness';
 import type { Settings } from '../../core/model/settings';
+import type { Agent } from '../../core/model/vocabulary';
 import { Fleet } from '../../core/monitor/fleet';
 import { Journal } from '../../core/revive/journal';
 import type { Machine } from '../../system/machine';
@@ -25,8 +28,15 @@ async function* searchJob(
   }
 }
 
+async function* changesJob(
+  agent: Agent,
+  { harnesses, settings }: JobContext,
+): AsyncGenerator<Changes> {
+  yield await readChanges(agent, { withTexts: true }, harnesses, settings.remotes);
+}
+
 /** Each job yields its progress and results as they come. All of them must be plain data. */
-export const JOBS = { search: searchJob } satisfies Record<
+export const JOBS = { changes: changesJob, search: searchJob } satisfies Record<
   string,
   (request: never, context: JobContext) => AsyncIterable<unknown>
 >;

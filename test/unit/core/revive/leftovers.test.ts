@@ -1,8 +1,8 @@
-import fs, { mkdirSync } from 'node:fs';
+import fs, { mkdirSync, writeFileSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import type { Agent } from '../../../../src/core/model/vocabulary';
+import { isProven, type Agent } from '../../../../src/core/model/vocabulary';
 import { Journal } from '../../../../src/core/revive/journal';
 import { findLeftovers } from '../../../../src/core/revive/leftovers';
 import { revive } from '../../../../src/core/revive/send';
@@ -10,8 +10,9 @@ import { fileNameFor } from '../../../../src/system/claim';
 import { BASH, ClaudeWorld } from '../../../support/claude';
 import { calling } from '../../../support/dsh';
 import { answered, asked, inToolCall } from '../../../support/litany';
+import { orphan } from '../../../support/orphans';
 import { fillJournal } from '../../../support/past-sends';
-import { HOUR, NO_PROMPTS, World, idleProcess } from '../../../support/world';
+import { HOUR, NO_PROMPTS, World, byName, idleProcess } from '../../../support/world';
 
 async function pidsOf(world: World, ...agents: Agent[]) {
   const leftovers = await findLeftovers(agents, world.fleet());
@@ -28,9 +29,9 @@ function running(world: World, command: string, ageMs = HOUR) {
 test('a process that began with the call is found, and others are not', async () => {
   const world = new World();
   const ws = world.workspace();
-  const tool = await idleProcess('cd "$1"', inToolCall(ws, 'fresh', { ageMs: 0 }).worktree);
-  await idleProcess('cd "$1"', inToolCall(ws, 'old').worktree);
-  await idleProcess('cd "$1"', answered(ws, 'done', { ageMs: 0 }).worktree);
+  const tool = await orphan(inToolCall(ws, 'fresh', { ageMs: 0 }).worktree);
+  await orphan(inToolCall(ws, 'old').worktree);
+  await orphan(answered(ws, 'done', { ageMs: 0 }).worktree);
   const { old, done, fresh } = await world.verdicts();
   // The call's moment is taken from the tool itself, so that a slow machine cannot come between them.
   Object.assign(fresh.debt!, { since: world.machine.processes.startTimeOf(tool.pid)! - 100 });
@@ -45,7 +46,7 @@ test('a command matches by whole words, and only in a process that is no older t
     running(world, 'sleep 60'),
     running(world, 'sleep', -HOUR),
   ];
-  const tools = await Promise.all(agents.map(({ worktree }) => idleProcess('cd "$1"', worktree)));
+  const tools = await Promise.all(agents.map(({ worktree }) => orphan(worktree)));
   const verdicts = await world.verdicts();
   await expect
     .poll(() => pidsOf(world, ...agents.map((agent) => verdicts[agent.name()])))
@@ -55,43 +56,101 @@ test('a command matches by whole words, and only in a process that is no older t
 test("one dsh session's process is not blamed on another in the same folder", async () => {
   const world = new World();
   const [mine] = ['mine', 'other'].map((title) => calling(world, title));
-  const tool = await idleProcess('cd "$1"; export DSH_SESSION_ID="$2"', world.home, mine.id);
+  const tool = await orphan(world.home, undefined, { DSH_SESSION_ID: mine.id });
   const verdicts = await world.verdicts();
   for (const { debt } of Object.values(verdicts))
     Object.assign(debt!, { since: world.machine.processes.startTimeOf(tool.pid)! - 100 });
   await expect.poll(() => pidsOf(world, verdicts.mine, verdicts.other)).toEqual([[tool.pid], []]);
 });
 
-test("a harness's own processes, and another agent's driver, are no leftovers", async () => {
+/** A Claude Code session that died in a call of `sleep 600`, and ways to put processes beside it. */
+function diedInCall() {
   const world = new ClaudeWorld();
-  const { id } = world.session('dead').reply({ calls: [BASH] });
-  const own = [
-    ['/usr/lib/node_modules/@anthropic-ai/claude-code/bin/claude.exe', 'daemon', 'run'],
-    ['/opt/share/claude/versions/2.1.358', '--bg-pty-host'],
-    ['claude bg-spare', '--bg-spare'],
-    ['node', '/usr/bin/codex', 'exec'],
-    ['/opt/vendor/bin/codex', 'app-server'],
-    ['node', '/usr/bin/dsh', 'web'],
-  ];
-  const tools = [['cat', '/usr/bin/claude'], ['codex-linux-sandbox'], ['/srv/claude/build']];
-  const driver = await world.hold(world.session('alive'));
-  const fleet = world.fleet();
-  await fleet.settle();
-  const dead = fleet.agent({ source: world.claude, id })!;
-  const listed = [...tools, ...own].map((argv, index) => ({ pid: -1 - index, argv }));
-  Object.assign(world.machine.processes, {
-    list: async () => [...listed, { pid: driver.pid, argv: ['my-agent'] }],
-    cwdOf: () => world.project,
-    startTimeOf: () => (dead.debt as any).since,
-  });
-  const [found] = await findLeftovers([dead], fleet);
-  expect(found.map(({ pid }) => pid)).toEqual([-1, -2, -3]);
+  const session = world
+    .session('dead')
+    .reply({ calls: [{ ...BASH, input: { command: 'sleep 600' } }] });
+  const marker = { CLAUDE_CODE_SESSION_ID: session.id };
+  const start = async (script?: string, env: Record<string, string> = marker) => {
+    const started = await orphan(world.project, script, env);
+    for (const pid of [started.pid, ...started.children]) world.visible.add(pid);
+    return started;
+  };
+  /** Whether each leftover may be ended, by id. */
+  const found = async (settings = {}) => {
+    const fleet = world.fleet(settings);
+    await fleet.settle();
+    const [leftovers] = await findLeftovers([byName(fleet).dead], fleet);
+    return Object.fromEntries(leftovers.map((one) => [one.pid, isProven(one)]));
+  };
+  return { world, marker, start, found };
+}
+
+const WITH_CHILD = 'sleep 600 & echo $!; wait';
+
+test("only the agent's marker lets a process be ended, and another's rules it out", async () => {
+  const { start, found } = diedInCall();
+  const [own, alike] = [await start(), await start(undefined, {})];
+  await start(undefined, { CLAUDE_CODE_SESSION_ID: 'another' });
+  await expect.poll(found).toEqual({ [own.pid]: true, [alike.pid]: false });
+});
+
+test('a live driver and its tool are no leftovers, whatever their marker', async () => {
+  const { world, start, found } = diedInCall();
+  const driver = await start(WITH_CHILD);
+  expect(Object.keys(await found())).toHaveLength(2);
+  await world.hold(world.session('alive'), {}, driver);
+  expect(await found()).toEqual({});
+});
+
+test.each([
+  ['/usr/lib/node_modules/@anthropic-ai/claude-code/bin/claude.exe', 'daemon', true],
+  ['/opt/share/claude/versions/2.1.358', 'host', true],
+  ['claude bg-spare', 'spare', true],
+  ['node', 'codex', true],
+  ['/opt/vendor/bin/codex', 'app-server', true],
+  ['node', 'dsh', true],
+  ['litany', 'advance', true],
+  ['litany', 'tool', false],
+  ['codex-linux-sandbox', 'run', false],
+  ['/srv/claude/build', 'all', false],
+])('"%s %s" is a harness\'s own, and spared with its child: %s', async (name, script, isOwn) => {
+  const { world, start, found } = diedInCall();
+  writeFileSync(join(world.project, script), WITH_CHILD);
+  await start(`exec bash -c 'exec -a "${name}" sh ${script}'`);
+  expect(Object.keys(await found({ harnesses: ['claude'] }))).toHaveLength(isOwn ? 0 : 2);
+});
+
+test("a terminal's shell and its commands are no leftovers, whatever their marker", async () => {
+  const { world, start, found } = diedInCall();
+  const inShell = 'sleep 600 & echo $$ $!; wait';
+  const terminal = await start(`exec script -qec '${inShell}' /dev/null`);
+  world.visible.delete(terminal.pid);
+  expect(terminal.children).toHaveLength(2);
+  expect(await found()).toEqual({});
+});
+
+test("Foundling's own children are no leftovers, and a marker that it has too proves nothing", async () => {
+  const { world, marker, start, found } = diedInCall();
+  world.visible.add((await idleProcess('cd "$1"', world.project)).pid);
+  const tool = await start();
+  Object.assign(world.env, marker);
+  await expect.poll(found).toEqual({ [tool.pid]: false });
+});
+
+test('a server that an earlier call started is no leftover, nor is its new worker', async () => {
+  const { world, start, found } = diedInCall();
+  const server = await start('sleep 500 & echo $!; wait');
+  const { processes } = world.machine;
+  const startTimeOf = processes.startTimeOf.bind(processes);
+  expect(Object.keys(await found())).toHaveLength(2);
+  processes.startTimeOf = (pid) => (pid === server.pid ? 1 : startTimeOf(pid));
+  expect(await found()).toEqual({});
 });
 
 test('status shows a leftover process, before a revival and after it, until it ends', async () => {
   const world = new World();
   const agent = running(world, 'sleep 600');
-  const tool = await idleProcess('cd "$1"', agent.worktree);
+  const tool = await orphan(agent.worktree);
   const status = (...flags: string[]) => world.cli('status', '--root', world.roots[0], ...flags);
   const leftovers = async () => JSON.parse((await status('--json')).out).agents[0].leftovers;
   await expect.poll(leftovers).toEqual([{ pid: tool.pid, command: 'sleep 600' }]);
@@ -102,8 +161,8 @@ test('status shows a leftover process, before a revival and after it, until it e
   await revive(fleet, request, NO_PROMPTS);
   agent.toolResult('t1', 'Unknown.', true).reply();
   expect((await status()).out).toContain(`could run twice: process ${tool.pid} (sleep 600)`);
-  await tool.kill();
-  expect(await leftovers()).toEqual([]);
+  process.kill(tool.pid);
+  await expect.poll(leftovers).toEqual([]);
 });
 
 test("one agent's leftovers are found without listing the journal", async () => {

@@ -1,5 +1,3 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Dismissals } from '../../../../../src/core/alarms/dismissals';
 import { shouldBeTold } from '../../../../../src/core/alarms/urgency';
@@ -7,7 +5,9 @@ import type { Caution } from '../../../../../src/core/model/decision';
 import { Refusal } from '../../../../../src/core/model/harness';
 import type { Observation } from '../../../../../src/core/model/vocabulary';
 import { STOCK_MESSAGES } from '../../../../../src/core/wording/reviving';
+import { isRunning } from '../../../../../src/system/processes';
 import { MINUTE, Night, SECOND } from '../../../../support/night';
+import { orphan } from '../../../../support/orphans';
 import { HOUR } from '../../../../support/world';
 
 type Facts = Partial<Observation>;
@@ -239,9 +239,7 @@ test('an agent waits for its interrupted tool, and is told of if that takes long
   const night = new Night();
   const window = await night.keepAlive();
   const worktree = night.world.home;
-  const tool = spawn('sleep', ['613'], { cwd: worktree });
-  onTestFinished(() => void tool.kill());
-  await once(tool, 'spawn');
+  const tool = await orphan(worktree, 'echo; exec sleep 613');
   night.killInCall('birch', 'sleep 613', { worktree });
   const { debt } = night.agents.get('birch')!;
   night.put('birch', { debt: { ...debt, since: Date.now() - MINUTE } as never });
@@ -249,8 +247,8 @@ test('an agent waits for its interrupted tool, and is told of if that takes long
   expect(window.decision('birch')).toEqual({ kind: 'wait', reason: 'tool-running', until: null });
   await night.pass(10 * MINUTE);
   expect([night.messages, shouldBeTold(window.agent('birch'))]).toEqual([[], true]);
-  tool.kill();
-  await once(tool, 'exit');
+  process.kill(tool.pid);
+  await expect.poll(() => isRunning(tool.pid)).toBe(false);
   await night.pass(MINUTE);
   expect(night.messages).toMatchObject([{ text: STOCK_MESSAGES['tool-window'] }]);
 });

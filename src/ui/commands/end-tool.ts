@@ -1,0 +1,76 @@
+import * as vscode from 'vscode';
+import { isCleared } from '../../core/model/outcome';
+import { isProven, type Agent, type LeftoverProcess } from '../../core/model/vocabulary';
+import { endInRounds } from '../../core/revive/end-rounds';
+import {
+  describeEnding,
+  endToolQuestion,
+  endingReport,
+  notRevived,
+  nothingToEnd,
+} from '../../core/wording/leftovers';
+import { nameOf } from '../../core/wording/sentences';
+import type { FleetClient } from '../../worker/client';
+import { showError } from '../errors';
+import { withoutLinks } from '../escape';
+import { requireTrust } from './prompts';
+
+const END = 'End It';
+const END_AND_REVIVE = 'End It and Revive';
+
+/** End Leftover Tool… */
+export async function endToolCommand(client: FleetClient, agent: Agent): Promise<void> {
+  if (!requireTrust()) return;
+  const [leftovers = []] = await client.calls.leftovers([{ source: agent.source, id: agent.id }]);
+  if (!leftovers.some(isProven))
+    void vscode.window.showInformationMessage(withoutLinks(nothingToEnd(nameOf(agent), leftovers)));
+  else if (await ask(endToolQuestion(nameOf(agent)), describeEnding(leftovers), END))
+    await endAndReport(client, agent, leftovers, { wasToRevive: false });
+}
+
+/** Asks before a revival whether to end the tool. Undefined if the person calls the revival off. */
+export async function askToEndFirst(
+  agent: Agent,
+  leftovers: readonly LeftoverProcess[],
+): Promise<boolean | undefined> {
+  const lines = [...describeEnding(leftovers), 'If it goes on, the call could run twice.'];
+  const choice = await ask(endToolQuestion(nameOf(agent)), lines, END_AND_REVIVE, 'Revive Anyway');
+  return choice === undefined ? undefined : choice === END_AND_REVIVE;
+}
+
+/** Ends the processes that the person has confirmed, and returns whether the tool is gone. */
+export async function endAndReport(
+  client: FleetClient,
+  agent: Agent,
+  confirmed: readonly LeftoverProcess[],
+  { wasToRevive }: { wasToRevive: boolean },
+): Promise<boolean> {
+  const { source, id } = agent;
+  const progress = {
+    location: vscode.ProgressLocation.Notification,
+    title: withoutLinks(`Ending the tool of ${nameOf(agent)}…`),
+  };
+  const ending = await endInRounds(confirmed, {
+    end: async (processes) =>
+      vscode.window.withProgress(progress, () => client.calls.endTool({ source, id }, processes)),
+    confirm: async (question, lines) => (await ask(question, lines, END)) === END,
+  });
+  const report = endingReport(ending);
+  if (isCleared(ending)) void vscode.window.showInformationMessage(withoutLinks(report));
+  else void showError(wasToRevive ? `${notRevived(nameOf(agent))} ${report}` : report);
+  return isCleared(ending);
+}
+
+/** Unlike `confirm`, this keeps the lines apart and cuts none off, so that every process is named. */
+function ask(
+  question: string,
+  lines: readonly string[],
+  ...buttons: string[]
+): Thenable<string | undefined> {
+  const detail = lines.map(withoutLinks).join('\n');
+  return vscode.window.showWarningMessage(
+    withoutLinks(question),
+    { modal: true, detail },
+    ...buttons,
+  );
+}
