@@ -29,7 +29,7 @@ export function agentPage(
   inspection: Inspection | null,
   time: TimeContext,
 ): string {
-  const { words, lastWords } = agent;
+  const { words, lastWords, context } = agent;
   const sentences = [
     verdictOf(agent, time),
     textWithoutQuote(agent),
@@ -43,7 +43,8 @@ export function agentPage(
     section('Evidence', [
       ...(words ? [...quoted(words.text), `  in ${sentence(words.file)}`] : []),
       ...factLines(agent, inspection),
-      ...describeContext(agent.context).map(sentence),
+      // The other lines of that description name settings, which only the editor has.
+      ...[describeContext(context)[0], context.note, context.warning].map(sentence),
     ]),
     section('Newest entries', inspection?.entries.flatMap(entryLines) ?? []),
     section('Writing now', [sentence(inspection?.streaming?.slice(-BLOCK_LENGTH))]),
