@@ -5,7 +5,7 @@ import type { ProviderError } from '../../../../src/demo/litany/response';
 import { takeStep, type ScriptStep as DemoStep } from '../../../../src/demo/litany/script';
 import type { Step } from '../../../../src/demo/litany/step';
 import { exhaustBudget, followConfig, isOverBudget } from './budget';
-import { takePass, type CallStep, type FailStep, type ScriptStep, type ToolStep } from './script';
+import { takeRuling, type CallStep, type FailStep, type ScriptStep, type ToolStep } from './script';
 import type { Agent, Namespace } from './workspace';
 
 const MAX_ATTEMPTS = 3;
@@ -22,8 +22,13 @@ export class Driver extends DemoDriver {
     const heldId = this.heldCallId();
     if (heldId === undefined) return super.drive();
     const call = agent.transcript.unansweredCalls().find(({ id }) => id === heldId);
-    if (call && !takePass(agent)) return 'blocked';
+    const ruling = call && takeRuling(agent);
+    if (ruling === 'hold') return 'blocked';
     agent.unmark('held');
+    if (ruling === 'refuse') {
+      agent.toolResult(heldId, 'The tool control refused this call.', true);
+      return super.drive();
+    }
     const ending = call && (await this.runTool({ kind: 'tool', name: call.name }, call.id));
     return ending ?? super.drive();
   }

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Disk } from '../../../../src/demo/litany/disk';
 import type { ProviderError } from '../../../../src/demo/litany/response';
@@ -47,16 +47,20 @@ export function setScript(agent: Agent, steps: readonly ScriptStep[]) {
 
 /** Makes the tool control pass the agent's held call when a driver next asks about it. */
 export function passHeldCall(agent: Agent) {
-  new Disk(agent.workspace.path, 0).write(passPath(agent), '');
+  ruleOnHeldCall(agent, 'pass');
 }
 
-/** Returns whether the tool control passes the held call. A pass is used once. */
-export function takePass(agent: Agent) {
-  const passes = existsSync(passPath(agent));
-  rmSync(passPath(agent), { force: true });
-  return passes;
+export function ruleOnHeldCall(agent: Agent, ruling: string) {
+  new Disk(agent.workspace.path, 0).write(rulingPath(agent), ruling);
 }
 
-function passPath({ workspace, id }: Agent) {
-  return join(workspace.standInFolder, `${id}.pass`);
+/** Returns the tool control's verdict on the held call: pass, refuse or hold. A ruling is used once. */
+export function takeRuling(agent: Agent) {
+  const ruling = existsSync(rulingPath(agent)) ? readFileSync(rulingPath(agent), 'utf8') : 'hold';
+  rmSync(rulingPath(agent), { force: true });
+  return ruling;
+}
+
+function rulingPath({ workspace, id }: Agent) {
+  return join(workspace.standInFolder, `${id}.ruling`);
 }

@@ -51,6 +51,6 @@ test('the advice for a held call is the whole of what to do', async () => {
     'yogs',
   ).hold(hold);
   const { plain, yogs } = await world.verdicts();
-  expect(remedyOf(plain)).toMatch(/Resume Without a Message.*advance/);
+  expect(remedyOf(plain)).toMatch(/tool control.*asked again.*foundling answer/);
   expect(remedyOf(yogs)).toContain(`yog gesture --ws 'my home' --agent ${id} '/answer pass'`);
 });

@@ -7,6 +7,8 @@ import { spawn, spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { ruleOnHeldCall } from '../../../support/stand-ins/litany/script';
+import { Workspace, type Agent } from '../../../support/stand-ins/litany/workspace';
 
 const HOME = process.env.HOME!;
 const DATA = join(HOME, '.local/share/yog');
@@ -49,8 +51,11 @@ function gesture(args: string[]) {
   const confined = /^confinement: *required *(#|$)/m.test(String(policy.stdout));
   const env = { HOME, PATH: process.env.PATH, YOG_SANDBOX: confined ? 'bwrap' : '' };
   note(op === 'nudge' ? 'advance' : op, env);
-  if (op === 'nudge') {
+  const advance = () =>
     spawn(ENGINE, ['advance', workspace, agent], { env, detached: true, stdio: 'ignore' }).unref();
+  if (op === 'answer') return answer(Workspace.open(workspace).agent(agent), content, advance);
+  if (op === 'nudge') {
+    advance();
     return reply({ ok: true, kind: 'nudged' });
   }
   const { status, stdout, stderr } = spawnSync(ENGINE, [op, workspace, agent, content], {
@@ -58,6 +63,16 @@ function gesture(args: string[]) {
     encoding: 'utf8',
   });
   return reply({ ok: status === 0, kind: 'outcome', exit: status, stdout, stderr });
+}
+
+/** The ruling goes to whatever is held now, and the reply names that call. */
+function answer(agent: Agent, verdict: string, advance: () => void) {
+  const held = agent.workspace.repository.read(agent.markRef('held'));
+  if (!held) return reply({ ok: false, error: `nothing is held on "${agent.id}"` });
+  const { tool_use_id: tool_use, tool } = JSON.parse(held);
+  ruleOnHeldCall(agent, verdict);
+  advance();
+  return reply({ ok: true, kind: 'answered', tool_use, tool, verdict, advanced: true });
 }
 
 function reply(answer: { ok: boolean; [field: string]: unknown }) {

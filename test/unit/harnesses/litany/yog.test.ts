@@ -137,3 +137,73 @@ test('an unconfined workspace needs no running yog, and a child is written to as
     .toEqual([written.id, resumed.id, 'user'].sort());
   expect(ran()).toBe('message unconfined\nadvance unconfined');
 });
+
+describe('answering a held call', () => {
+  const HOLD = { tool_use_id: 't1', tool: 'bash', reason: 'risky' };
+
+  function held() {
+    const yog = underYog(CONFINED);
+    yog.world.inRealTime();
+    return { ...yog, ivy: inToolCall(yog.ws, 'ivy').hold(HOLD) };
+  }
+
+  test.each([
+    ['--allow', 'You allowed the call of ivy. Its record has the result “Exit code: 0”'],
+    ['--deny', 'You denied the call of ivy. Its record has the error “The tool control refused'],
+  ])('%s goes by the gesture, and the outcome is from the record', async (flag, sentence) => {
+    const { world, ran } = held();
+    const { code, out } = await world.cli('answer', 'ivy', flag);
+    expect(out).toContain(sentence);
+    expect([code, ran()]).toEqual([0, 'answer confined']);
+  });
+
+  test.each([null, '', 'y', '1', 'allow it'])('typing %j answers nothing', async (typed) => {
+    const { world, ran } = held();
+    world.ask = typed === null ? null : async () => typed;
+    const { code, out, err } = await world.cli('answer', 'ivy');
+    expect(out).toContain('command: make test');
+    expect(err).toMatch(/^Nothing was answered.*--call \w{12} and --allow or --deny/);
+    expect([code, ran()]).toEqual([1, '']);
+  });
+
+  test('a call that is held while the person reads is not answered, even under the same id', async () => {
+    const { world, ivy, ran } = held();
+    world.ask = async () => {
+      ivy.toolResult('t1', 'ok');
+      ivy.reply({ calls: [{ id: 't1', name: 'bash', input: { command: 'make test' } }] });
+      return ' Allow ';
+    };
+    expect((await world.cli('answer', 'ivy')).err).toContain('other than what you saw');
+    expect(ran()).toBe('');
+  });
+
+  test('with yog not running, the person is told that the answer may yet be given', async () => {
+    const { world, stopYog } = held();
+    stopYog();
+    expect(JSON.parse((await world.cli('answer', 'ivy', '--allow', '--json')).out)).toMatchObject({
+      reason: 'unconfirmed',
+      sentence: expect.stringContaining('will still carry it out'),
+    });
+  });
+
+  test.each([
+    [{ tool_use: 't2', tool: 'edit', advanced: true }, 'to that one: edit, t2'],
+    [{ tool_use: 't1', tool: 'bash', advanced: false }, 'could not start a driver'],
+  ])('the reply %j is no success', async (reply, words) => {
+    const { world } = held();
+    world.program('yog', `echo '${JSON.stringify({ ok: true, ...reply })}'`);
+    expect(await world.cli('answer', 'ivy', '--allow')).toMatchObject({
+      code: 1,
+      err: expect.stringContaining(words),
+    });
+  });
+
+  test('with no yog on the host, it gives the gesture to run where yog is', async () => {
+    const { world, ivy } = held();
+    rmSync(join(world.home, '.local/bin/yog'));
+    const { code, out, err } = await world.cli('answer', 'ivy', '--allow');
+    expect([code, out]).toEqual([1, expect.stringContaining('make test')]);
+    expect(err).toContain(`in its container: yog gesture --ws home --agent ${ivy.id}`);
+    expect(err).not.toMatch(/install/i);
+  });
+});
