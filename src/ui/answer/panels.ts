@@ -27,10 +27,10 @@ export class AnswerPanels {
   /** By the fingerprint of what each shows. A page never changes, so a click is on what was read. */
   private readonly open = new Map<string, vscode.WebviewPanel>();
 
-  /** `reply` opens the message box, for a question that an ordinary message answers. */
+  /** `reply` opens the message box, which shows the question that a turn ended on. */
   constructor(
     private readonly client: FleetClient,
-    private readonly reply: (agent: Agent, question: string) => Promise<void>,
+    private readonly reply: (agent: Agent) => Promise<void>,
   ) {}
 
   async show({ source, id }: Agent): Promise<void> {
@@ -41,7 +41,7 @@ export class AnswerPanels {
     );
     if (!pending) return void vscode.window.showInformationMessage(withoutLinks(notWaiting(agent)));
     const { form, call, fingerprint } = pending;
-    if (form.kind === 'message') return this.reply(agent, form.question);
+    if (form.kind === 'message') return this.reply(agent);
     if (form.kind === 'elsewhere' && !call) return void leadElsewhere(agent, form.advice);
     (this.open.get(fingerprint) ?? this.createPanel(agent, pending)).reveal();
   }

@@ -88,7 +88,9 @@ export class Messenger {
     const hint = isPlainMessage
       ? 'For several lines, use the inspector.'
       : 'This message revives it.';
+    const question = openQuestionOf(agent);
     const notes = [
+      question !== null && `It asks: “${question}”`,
       endsFirst && 'Its tool is ended when you send this.',
       whyMessageWontHelp(agent) ?? interruptionWarning(agent, endsFirst ? [] : leftovers),
       note,
