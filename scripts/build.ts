@@ -48,7 +48,7 @@ for (const bundle of Object.keys(programs.metafile.outputs))
   writeFileSync(bundle, readFileSync(bundle, 'utf8').replace(/[\u0100-\uffff]/g, escapeCharacter));
 
 const page = buildSync({
-  entryPoints: { inspector: 'src/ui/inspector/page/main.ts' },
+  entryPoints: { inspector: 'src/ui/inspector/page/main.ts', report: 'src/ui/report/page/main.ts' },
   outdir: 'dist',
   bundle: true,
   minify: true,

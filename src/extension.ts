@@ -14,6 +14,7 @@ import { Documents } from './ui/documents';
 import { Drafts } from './ui/drafts';
 import { reportEachOnce, showFailedActivation } from './ui/errors';
 import { Inspector } from './ui/inspector/panel';
+import { ReportPanel } from './ui/report/panel';
 import { showBlindSpots } from './ui/status/blind-spots';
 import { showContextGauge } from './ui/status/context-gauge';
 import { editorNotifications, notifyOfDeeds, notifyOfQuiet } from './ui/status/notifications';
@@ -63,6 +64,7 @@ function start(
   const view = own(new AgentsView(mirror));
   const documents = own(new Documents());
   const inspector = own(new Inspector(context, client, drafts));
+  const report = own(new ReportPanel(context.extensionUri, mirror, history));
   const reconfigure = (): void => client.configure(settings());
   own(onSettingsChange(reconfigure));
   own(demo.onDidChange(reconfigure));
@@ -75,6 +77,7 @@ function start(
       history,
       view,
       inspector,
+      report,
       documents,
       alarms,
       drafts,

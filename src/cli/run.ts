@@ -8,6 +8,7 @@ import { EXIT, UsageError, type Terminal } from './terminal';
 const GROUPS: Record<string, Record<string, () => Promise<Command>>> = {
   Look: {
     status: async () => (await import('./status')).statusCommand,
+    report: async () => (await import('./report')).reportCommand,
     show: async () => (await import('./show')).showCommand,
     changes: async () => (await import('./changes')).changesCommand,
     search: async () => (await import('./search')).searchCommand,

@@ -59,14 +59,15 @@ export function settingsOf(
   };
 }
 
-/** Gives `use` a fleet that has not been read yet, and closes it afterwards. */
+/** Gives `use` a fleet that has not been read yet, and closes it afterwards. For `since`, see `Settings`. */
 export async function withFleet(
   values: SourceValues,
   terminal: Terminal,
   use: (fleet: Fleet) => Promise<number>,
+  since?: number,
 ): Promise<number> {
   const machine = { ...terminal.machine, env: withoutAddresses(terminal.machine.env) };
-  const settings = settingsOf(values, machine);
+  const settings = { ...settingsOf(values, machine), since };
   // `watch` has its fleet in a worker, and would hold a second copy of all this in memory.
   const { Fleet } = await import('../core/monitor/fleet');
   const { Journal } = await import('../core/revive/journal');

@@ -38,12 +38,7 @@ export function statusTable(
   searched: readonly string[],
   time: TableContext,
 ): string {
-  if (sources.length === 0) {
-    return [
-      'No agents found. Looked in:',
-      ...searched.map((place) => `  ${oneLine(place, 1000)}`),
-    ].join('\n');
-  }
+  if (sources.length === 0) return noAgentsFound(searched);
   const troubled = new Set(agents.flatMap(({ attention, source }) => (attention ? source : [])));
   const listed = sources.filter(
     ({ location, problem, gap }) =>
@@ -61,6 +56,11 @@ export function statusTable(
       ),
     )
     .join('\n\n');
+}
+
+export function noAgentsFound(searched: readonly string[]): string {
+  const places = searched.map((place) => `  ${oneLine(place, 1000)}`);
+  return ['No agents found. Looked in:', ...places].join('\n');
 }
 
 function sourceTable(source: SourceStatus, agents: readonly Agent[], time: TableContext): string {

@@ -5,7 +5,6 @@
 import { tryClaim, type Claim } from '../../system/claim';
 import { pollUntil } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
-import { deathOf } from '../history/revivals';
 import { Refusal, type Prompter, type QueuedMessage, type Route } from '../model/harness';
 import {
   KIND_OF_REASON,
@@ -14,6 +13,7 @@ import {
   type OutcomeFacts,
   type Resumed,
 } from '../model/outcome';
+import { deathOf } from '../model/revival';
 import { agentKey, isDriven, type Agent } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
 import { outcomeOf } from '../wording/outcomes';

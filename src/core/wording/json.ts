@@ -42,7 +42,7 @@ function waitJson({ kind, call, reason }: Wait): object {
   return { kind, tool: call?.tool ?? null, summary: call?.input ? call.input : null, reason };
 }
 
-function isoTime(time: number | null): string | null {
+export function isoTime(time: number | null): string | null {
   return time ? new Date(time).toJSON() : null;
 }
 

@@ -13,6 +13,7 @@ import type { Documents } from '../documents';
 import type { Drafts } from '../drafts';
 import { showError } from '../errors';
 import type { Inspector } from '../inspector/panel';
+import type { ReportPanel } from '../report/panel';
 import { isScheduled } from '../tree/keep-alive';
 import { FOCUSED_ROW, targetOf } from '../tree/menus';
 import type { AgentsView } from '../tree/view';
@@ -37,6 +38,7 @@ export interface Parts {
   history: HistoryClient;
   view: AgentsView;
   inspector: Inspector;
+  report: ReportPanel;
   documents: Documents;
   alarms: AlarmManager;
   drafts: Drafts;
@@ -155,6 +157,7 @@ function agentCommands({
 function fleetCommands({
   client,
   view,
+  report,
   documents,
   alarms,
   drafts,
@@ -166,6 +169,7 @@ function fleetCommands({
 }: Parts): Record<string, Command> {
   const { mirror } = client;
   return {
+    showReport: () => report.show(),
     reviveAll: (target) => reviveAllCommand(target, client, drafts, documents),
     keepAlive: (target) => turnOnKeepAlive(client, view, target),
     turnOffKeepAlive: (target) => turnOffKeepAlive(client, view, target),

@@ -17,6 +17,13 @@ import { withoutLinks } from '../escape';
 /** Lets the window that the person is looking at go first. */
 const UNFOCUSED_DELAY_MS = 1500;
 
+interface Choice {
+  title: string;
+  command: string;
+}
+
+const SHOW_REPORT: Choice = { title: 'Report', command: 'showReport' };
+
 /** The editor's notifications, as a place to tell alarms. Its windows share `folder`. */
 export function editorNotifications(
   folder: string,
@@ -38,6 +45,7 @@ export function notifyOfDeeds(mirror: FleetMirror, destination: Destination): vs
     void inform(
       text,
       keys.flatMap((key) => mirror.agent(key) ?? []),
+      SHOW_REPORT,
     );
   let follower: { dispose(): void } | null = null;
   const stop = (): void => {
@@ -79,15 +87,15 @@ export function notifyOfQuiet(mirror: FleetMirror, destination: Destination): vs
 }
 
 /** Shows news that is no alarm, with a button that leads to the first of its agents, or else to the view. */
-async function inform(text: string, [first]: readonly Agent[]): Promise<void> {
-  if (!(await vscode.window.showInformationMessage(withoutLinks(text), 'Show'))) return;
-  await (first
-    ? vscode.commands.executeCommand('foundling.findAgent', { source: first.source, id: first.id })
-    : vscode.commands.executeCommand('foundling.agents.focus'));
+async function inform(text: string, [first]: readonly Agent[], ...more: Choice[]): Promise<void> {
+  const show = { title: 'Show', command: first ? 'findAgent' : 'agents.focus' };
+  const choice = await vscode.window.showInformationMessage(withoutLinks(text), show, ...more);
+  const target = first && { source: first.source, id: first.id };
+  if (choice) await vscode.commands.executeCommand(`foundling.${choice.command}`, target);
 }
 
 function notifyOfPast({ source, sessions, alarms, lapsed }: PastSummary): Promise<void> {
-  return inform(pastText(source.label, sessions, alarms.length, lapsed), []);
+  return inform(pastText(source.label, sessions, alarms.length, lapsed), [], SHOW_REPORT);
 }
 
 async function notify(agents: readonly [Agent, ...Agent[]], atStartUp: boolean): Promise<void> {
@@ -102,6 +110,7 @@ async function notify(agents: readonly [Agent, ...Agent[]], atStartUp: boolean):
     ...(agents.some((agent) => whyMessageWontHelp(agent) === null) ? [revive] : []),
     { title: 'Open Log', command: 'openDriverLog' },
     { title: 'Show', command: 'findAgent' },
+    ...(atStartUp ? [SHOW_REPORT] : []),
   );
   if (!choice) return;
   const [{ source, id }] = agents;

@@ -1,6 +1,7 @@
 /** The work that reads whole transcripts, and so never runs on the thread that watches for deaths. */
 
 import { readChanges } from '../../core/history/changes';
+import { readPeriod, type ReadingStep } from '../../core/history/report-reading';
 import { search, type SearchRequest, type SearchStep } from '../../core/history/search';
 import type { Changes } from '../../core/model/changes';
 import type { Harness } from '../../core/model/harness';
@@ -28,6 +29,21 @@ async function* searchJob(
   }
 }
 
+/** It waits for no verdict, since the editor has them all. */
+async function* reportJob(
+  { since }: { since: number },
+  { harnesses, machine, settings }: JobContext,
+): AsyncGenerator<ReadingStep> {
+  const journal = new Journal(machine.env, machine.log);
+  const fleet = new Fleet(harnesses, machine, journal, { ...settings, since });
+  try {
+    await fleet.readAll();
+    yield* readPeriod(fleet, journal, since, settings.prices);
+  } finally {
+    fleet.close();
+  }
+}
+
 async function* changesJob(
   agent: Agent,
   { harnesses, settings }: JobContext,
@@ -36,7 +52,7 @@ async function* changesJob(
 }
 
 /** Each job yields its progress and results as they come. All of them must be plain data. */
-export const JOBS = { changes: changesJob, search: searchJob } satisfies Record<
+export const JOBS = { changes: changesJob, report: reportJob, search: searchJob } satisfies Record<
   string,
   (request: never, context: JobContext) => AsyncIterable<unknown>
 >;

@@ -1,7 +1,7 @@
 /** Turns the journal's attempts into revivals: one for each death, however many tries it took. */
 
-import { KIND_OF_REASON, type Reason } from '../model/outcome';
-import { isDriven, type Agent, type Cause, type Failure } from '../model/vocabulary';
+import { KIND_OF_REASON, type Reason } from './outcome';
+import { isDriven, type Agent, type Cause, type Failure } from './vocabulary';
 
 /** What was wrong with an agent when an attempt was made on it. */
 export interface Death {

@@ -1,0 +1,113 @@
+/** The report for a terminal. Each list is cut short, so that any fleet fits on a few screens. */
+
+import { groupsOf, type Entry, type Group, type Report } from '../core/model/report';
+import { DEFAULT_QUIET_MINUTES } from '../core/model/settings';
+import type { Tally } from '../core/model/spend';
+import type { LeftoverProcess } from '../core/model/vocabulary';
+import type { Fleet } from '../core/monitor/fleet';
+import { shortId } from '../core/wording/events';
+import {
+  GROUP_TITLES,
+  factIn,
+  headlineOf,
+  notesIn,
+  placeOf,
+  quoteIn,
+  spendCells,
+  spendHeadings,
+  spendIn,
+} from '../core/wording/report';
+import { leftoverWarning } from '../core/wording/reviving';
+import { ageOf, type TimeContext } from '../core/wording/sentences';
+import { costLabel, spendNotes, tokensLabel } from '../core/wording/spend';
+import { formatNumber, formatTime, joinParts, oneLine } from '../core/wording/text';
+import { noAgentsFound } from './table';
+
+const MOST_ALARMS = 20;
+const MOST_ROWS = 8;
+const QUOTE_LENGTH = 160;
+const MOST_NOTES = 4;
+
+/** `leftovers` are in the order of the report's entries. */
+export function reportText(
+  report: Report,
+  leftovers: readonly LeftoverProcess[][],
+  fleet: Fleet,
+): string {
+  const { since, now, problems, entries } = report;
+  const time = { now, quietMinutes: DEFAULT_QUIET_MINUTES };
+  if (fleet.sources().length === 0) return noAgentsFound(fleet.searched());
+  const running = new Map(entries.map((entry, index) => [entry, leftovers[index] ?? []]));
+  const linesOf = (entry: Entry): string[] => entryLines(entry, running.get(entry) ?? [], time);
+  return [
+    problems.map((problem) => `Missing: ${oneLine(problem, 2000)}`),
+    [`${headlineOf(report)}. Since ${formatTime(since).slice(0, 16)}.`],
+    ...groupsOf(report).map(({ group, entries }) => groupLines(group, entries, linesOf)),
+    ...spendBlocks(report),
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}
+
+function groupLines(group: Group, entries: Entry[], linesOf: (entry: Entry) => string[]): string[] {
+  // Children come last, so that one large family does not fill the list.
+  const shown = entries
+    .toSorted((a, b) => Number(a.parent !== null) - Number(b.parent !== null))
+    .slice(0, group === 'needs-you' || group === 'asked' ? MOST_ALARMS : MOST_ROWS);
+  return [
+    `${GROUP_TITLES[group]} (${formatNumber(entries.length)})`,
+    ...shown.flatMap(linesOf),
+    ...moreLine(entries.length - shown.length),
+  ];
+}
+
+function entryLines(entry: Entry, leftovers: LeftoverProcess[], time: TimeContext): string[] {
+  const { agent } = entry;
+  const age = ageOf(agent, time);
+  const facts = [
+    factIn(entry, time),
+    age && `${age} ago`,
+    placeOf(entry, false),
+    ...spendIn(entry),
+  ];
+  const quote = quoteIn(entry, QUOTE_LENGTH);
+  const notes = [
+    ...notesIn(entry, time).slice(0, MOST_NOTES),
+    quote && `> ${quote}`,
+    leftoverWarning(leftovers),
+  ];
+  return [
+    `  ${oneLine(agent.name, 40)}  [${oneLine(shortId(agent))}]  ${joinParts(facts)}`,
+    ...notes.flatMap((note) => (note ? `      ${note}` : [])),
+  ];
+}
+
+function spendBlocks({ totals, projects, models }: Report): string[][] {
+  const notes = spendNotes(totals, '--prices FILE');
+  if (models.length === 0) return [notes];
+  return [
+    [`Spend: ${costLabel(totals)} · ${tokensLabel(totals)}`],
+    tableLines('Project', projects),
+    tableLines('Model', models),
+    notes,
+  ];
+}
+
+function tableLines(subject: string, items: readonly { name: string; spend: Tally }[]): string[] {
+  const headings = spendHeadings(subject);
+  const rows = [headings, ...items.slice(0, MOST_ROWS).map(spendCells)];
+  const widths = headings.map((_, column) =>
+    Math.max(...rows.map((row) => row[column]?.length ?? 0)),
+  );
+  const pad = (cell: string, column: number): string =>
+    column === 0 ? cell.padEnd(widths[0] ?? 0) : cell.padStart(widths[column] ?? 0);
+  return [
+    ...rows.map((cells) => `  ${cells.map(pad).join('  ')}`),
+    ...moreLine(items.length - MOST_ROWS),
+  ];
+}
+
+function moreLine(count: number): string[] {
+  return count > 0 ? [`  And ${formatNumber(count)} more, which --json lists.`] : [];
+}
