@@ -201,7 +201,7 @@ test('a crashed job raises no alarm while its supervisor restarts it, and is rev
 });
 
 test('a live driver gets no second writer, and a print run can be stopped', async () => {
-  const { world, claude, fleet, act } = await setUp();
+  const { world, claude, fleet } = await setUp();
   const { id, pid } = claude.start('Work.');
   await seen(fleet, id).toMatchObject({ ...IN_A_TOOL, context: { tokens: 50_000 } });
   const rows = claude.rowsOf(id);
@@ -209,7 +209,7 @@ test('a live driver gets no second writer, and a print run can be stopped', asyn
   expect(out + err).toContain('driver');
   expect([claude.rowsOf(id), claude.registered()]).toEqual([rows, [pid]]);
 
-  await act(STOP, id);
+  expect(await world.cli('stop', id, '--yes')).toMatchObject({ code: 0 });
   expect(isRunning(pid)).toBe(false);
   await seen(fleet, id).toMatchObject({ state: 'stopped', cause: 'stopped', attention: false });
 });

@@ -5,7 +5,6 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import type { Fleet } from '../../src/core/monitor/fleet';
 import { runAction } from '../../src/core/revive/actions';
-import { revive } from '../../src/core/revive/send';
 import { FORMAT, type DshSession } from '../../src/harnesses/dsh/format';
 import { LineReader } from '../../src/harnesses/kit/lines';
 import { Session } from '../../src/harnesses/kit/session';
@@ -14,7 +13,7 @@ import { bundleOf } from '../support/bundle';
 import { requestsOf } from '../support/dsh';
 import { rawFrame } from '../support/frames';
 import { ENDLESS_TOOL, hostAt, realDsh } from '../support/real-dsh';
-import { HOUR, NO_LAUNCH, NO_PROMPTS, World, byName } from '../support/world';
+import { HOUR, NO_LAUNCH, World, byName } from '../support/world';
 
 const SCRIPT = {
   'Work.': ENDLESS_TOOL,
@@ -153,23 +152,14 @@ test('a host whose copy of the session is out of date is not written through', a
 }, 180_000);
 
 test('a running session is stopped through its host, and takes a message meanwhile', async () => {
-  const { dsh, fleet } = await setUp();
+  const { world, dsh, fleet } = await setUp();
   const id = await (await dsh.startHost()).begin('Work.');
   await seen(fleet, id).toMatchObject({
     ...RUNNING_TOOL,
     actions: [{ id: 'stop' }, { id: 'request-history' }, { id: 'request' }],
   });
-  const request = {
-    source: dsh.home,
-    id,
-    text: 'Later.',
-    startedAt: Date.now(),
-    isPlainMessage: true,
-  };
-  expect(await revive(fleet, request, NO_PROMPTS)).toMatchObject({ kind: 'sent' });
-  await fleet
-    .source(dsh.home)
-    .actions!.run({ action: 'stop', agent: id }, () => fleet.launchFor(dsh.home));
+  expect(await world.cli('send', id, 'Later.')).toMatchObject({ code: 0 });
+  expect(await world.cli('stop', id, '--yes')).toMatchObject({ code: 0 });
   await seen(fleet, id).toMatchObject({ cause: 'stopped', attention: false, queued: 1 });
 }, 180_000);
 

@@ -131,6 +131,7 @@ test.each([false, true])(
     const channel = recorder();
     const call = { id: '1', tool: 'bash', input: 'PRIVATE input' };
     const words = { text: 'PRIVATE words', gist: 'PRIVATE gist', file: '/log' };
+    const lastWords = { text: 'PRIVATE ending', question: 'PRIVATE question?' };
     const named = {
       id: 'session-0199-0a1b2c3d',
       project: '/home/shop',
@@ -141,7 +142,9 @@ test.each([false, true])(
         {
           ...dead('PRIVATE name', { ...named, goal: 'PRIVATE goal', notes: ['PRIVATE note'] }),
           words,
+          lastWords,
         },
+        agent('unreported', { fault: { cause: 'unreported' }, lastWords }),
         agent('asks', {
           wait: { kind: 'approval', call, reason: 'PRIVATE reason', remedy: 'Answer.' },
         }),
