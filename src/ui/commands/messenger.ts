@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { wasTaken, type Outcome } from '../../core/model/outcome';
+import { openQuestionOf } from '../../core/model/standing';
 import { isProven, type Agent } from '../../core/model/vocabulary';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
 import { nextStepAfter } from '../../core/revive/next-step';
