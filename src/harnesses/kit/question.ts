@@ -12,22 +12,24 @@ const LIST_ITEM = /^(\s+\S|[-*+•]\s|\**(\(?(\d+|[a-z])[.)]|option \w+))/i;
 const LEADING_MARKUP = /^\s*(#+|[-*+•]|\d+[.)])\s+/;
 /** Code, quoted words, a URL or an aside, whose punctuation ends no sentence; or else a sentence's end. */
 const TOKEN =
-  /`[^`]*`|"[^"]*"|“[^“”]*”|「[^「」]*」|\([^()]*\)|:\/\/\S*[\w/=]|(?<end>(?:(?<!\b(?:e\.g|i\.e|vs))[.!]|(?<! )[?؟]| [?؟](?= *$| \p{Lu}))[*_]*(?= |$)|[。！？]\**)/gu;
-const QUESTION_MARK = /[?？؟]$/;
+  /`[^`]*`|"[^"]*"|“[^“”]*”|「[^「」]*」|\([^()]*\)|:\/\/\S*[\w/=]|(?<end>(?:(?<!\b(?:e\.g|i\.e|vs))[.!]|(?<! )[?؟]| [?؟](?= *$| \p{Lu}))!?[*_]*(?= |$)|[。！？]\**)/gu;
+const QUESTION_MARK = /[?？؟]!?$/;
 
 const COURTESY =
-  /\b(any(thing| other| more| further)? (else|questions)|something else I can|how (else )?(can|may) I (help|assist)|what (else )?can I (help|do for)|(that|this) (help|make sense)\?|what would you like (me )?to (work on|do) (next|today))|^makes? sense/i;
-/** Marks a question as meant for the reader, even where prose follows it. */
+  /\b(anything (else|more)|any (questions|(other|more|further) \w+\?)|what(['’]s| is)? next\?|something else I can|how (else )?(can|may) I (help|assist)|what (else )?can I (help|do for)|(that|this) (help|make sense)\?|what would you like (me )?to (work on|do) (next|today))|^makes? sense/i;
+/** Marks a question as a request or a choice for the reader, even where prose follows it. */
 const ADDRESSED =
-  /\b((should|shall|may|can) (I|we)|(do|would|can|could|will|are) you|want me to)\b/i;
+  /\b((should|shall) (I|we)|(may|can) I|(do|would|can|could|will|are) you|want me to|or)\b|^which\b/i;
 /** Marks what follows a question as advice on it, or as waiting for the answer. */
 const AWAITING =
   /\b(recommend\w*|suggest\w*|prefer\w*|lean\w*|I['’](d|ll)|I (would|will|need)|my (pick|vote)|let me know|tell me|your (call|answer)|once you|if (so|not|you))\b|建议|推荐|おすすめ/i;
-const SELF_ANSWER = /^(yes|no|nope|not really|because|it turns out|I (decided|chose|went))\b/i;
+const SELF_ANSWER =
+  /^(yes|no|nope|not really|because|it (was|turns out)|I (decided|chose|picked|went))\b/i;
 /** No words at all, an aside, or the lead-in to a list or to code. */
 const SAYS_NOTHING = /^([^\p{L}\p{N}]*|\(.*\)|[^.]*:)$/u;
 /** A question that titles the text under it. */
-const TITLE = /^(why\b|what(['’]s| (was|has|is))? (changed|happened|next|new|left|went|did I))/i;
+const TITLE =
+  /^(why\b|how (does|did)\b|what(['’]s| (was|has|is))? (changed|happened|next|new|left|went|did I))/i;
 
 interface Sentence {
   text: string;
