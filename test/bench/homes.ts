@@ -10,6 +10,7 @@ import { ClaudeWriter } from '../../src/demo/claude-writer';
 import { RolloutWriter } from '../../src/demo/codex-writer';
 import { ownPidDomain } from '../../src/harnesses/claude/proof';
 import { launchEditor } from '../editor/support/editor';
+import type { EditorWindow } from '../editor/support/window';
 import { installPackages } from '../support/install-packages';
 import { lockHolder, median, recordAppearances, report, spread, until } from './measure';
 import { idleCost, watch } from './watcher';
@@ -105,18 +106,19 @@ export function writeHome(home: string, name: Name, sessions = SESSIONS) {
   return unfinished;
 }
 
-async function installCcusage() {
+export async function installCcusage() {
   const folder = await cached(`ccusage-${CCUSAGE}-${process.arch}`, (target) =>
     installPackages(target, { ccusage: CCUSAGE }),
   );
   return join(folder, 'node_modules/.bin/ccusage');
 }
 
-function timed(user: string, args: string[]) {
+export function timed(user: string, args: string[], exits: unknown[] = [0]) {
   const options = { env: { HOME: user, PATH: '/usr/bin:/bin' }, maxBuffer: Infinity };
   const start = performance.now();
   const { status, stdout, stderr } = spawnSync(process.execPath, args, options);
-  if (status !== 0) throw new Error(`${args.join(' ')} exited with ${status}: ${stderr}`);
+  if (!exits.includes(status))
+    throw new Error(`${args.join(' ')} exited with ${status}: ${stderr}`);
   return { ms: performance.now() - start, stdout: stdout.toString() };
 }
 
@@ -135,7 +137,14 @@ async function coldStatus(user: string, name: Name, unfinished: number) {
   return `${ours} ms; ccusage ${theirs} ms`;
 }
 
-async function killToBanner(home: string, name: Name) {
+/** Other work for the editor to be doing at each kill. */
+interface Busy {
+  /** Resolves once the work is under way. */
+  start(window: EditorWindow): Promise<unknown>;
+  isRunning(window: EditorWindow): Promise<boolean>;
+}
+
+export async function killToBanner(home: string, name: Name, busy?: Busy) {
   const settings = { 'foundling.roots': [home], 'foundling.notifications': false };
   const editor = await launchEditor({ settings });
   try {
@@ -152,8 +161,10 @@ async function killToBanner(home: string, name: Name) {
       log.call('slow');
       await until(async () => (await window.rows()).some(({ badge }) => badge === '●'));
       await sleep(QUIET_MS + kill * 47);
+      await busy?.start(window);
       const killedAt = Date.now();
       holder.kill('SIGKILL');
+      if (busy && !(await busy.isRunning(window))) throw new Error('It ended before the kill.');
       await until(() => banners.length > kill);
       times.push(banners[kill] - killedAt);
       log.result('slow');

@@ -11,6 +11,7 @@ import { families } from './families';
 import { homes } from './homes';
 import { idle } from './idle';
 import { night } from './night';
+import { fullReport } from './report';
 import { scale } from './scale';
 import { sends } from './sends';
 import { logs, sessions } from './sessions';
@@ -26,6 +27,7 @@ const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   alarms,
   transcript,
   homes,
+  report: fullReport,
   dsh,
   sessions,
   logs,

@@ -27,7 +27,7 @@ test('the text says what needs you first, and then how the others stand', async 
   const { code, out } = await (await night()).cli('report');
   expect(code).toBe(1);
   expect(out).toMatch(
-    /^1 agent needs you.*Needs you \(1\)\n {2}casualty.*make test.*Ended on a question \(1\)\n {2}asker.*> Postgres or SQLite\?.*Still working \(1\)\n {2}worker.*Finished \(1\)\n {2}finisher.*> All 12 tests pass\..*Spend: ~\$.*shop/s,
+    /^1 agent needs you.*Needs you \(1\)\n {2}casualty.*make test.*Ended on a question \(1\)\n {2}asker.*> Postgres or SQLite\?.*Still working \(1\)\n {2}worker.*Finished \(1\)\n {2}finisher.*> All 12 tests pass\..*Spend: .*480 output.*shop/s,
   );
   expect(out).not.toContain('yesterday');
 });
