@@ -6,7 +6,7 @@ import { oneLine, plain } from '../../core/wording/text';
 import { ifReadable } from '../../system/files';
 import { parseJson } from '../../system/json';
 import { withWholeBlocks } from './entries';
-import { sieveFor } from './sieve';
+import { Sieve } from './sieve';
 
 /** How many characters an excerpt has before the text, and in all. */
 const LEAD = 30;
@@ -14,17 +14,11 @@ const EXCERPT_LENGTH = 160;
 
 export class Needle {
   private readonly pattern: RegExp;
-  private readonly sieve: RegExp;
+  readonly sieve: Sieve;
 
   constructor(text: string) {
     this.pattern = patternOf(text);
-    this.sieve = sieveFor(text, 'g');
-  }
-
-  /** Returns where the text may next be in what a log stores, or -1. */
-  nextIn(stored: string, from = 0): number {
-    this.sieve.lastIndex = from;
-    return this.sieve.exec(stored)?.index ?? -1;
+    this.sieve = new Sieve(text);
   }
 
   /** Returns a hit for each entry that holds the text. They are built here, so that no block is cut short. */

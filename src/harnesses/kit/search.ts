@@ -13,6 +13,10 @@ import { Needle } from './needle';
 import type { PagedRow } from './pages';
 import type { Session } from './session';
 
+const NEWLINE = 0x0a;
+/** Lines are sieved about this many bytes at a time. V8 maps fresh memory for each string over 128 KB, which doubles the cost. */
+const SLICE_BYTES = 32 * 1024;
+
 interface Candidate {
   line: string;
   /** As `readPage` counts it. */
@@ -126,13 +130,19 @@ export class SessionSearch<F extends Fold> {
   }
 
   private candidatesIn({ bytes, start }: DecodedPiece): Candidate[] {
-    // Latin-1 costs only a copy, and gives each byte one character.
-    const stored = bytes.toString('latin1');
+    const { sieve } = this.needle;
+    if (sieve.rulesOut(bytes)) return [];
     const candidates: Candidate[] = [];
-    for (let to = 0, at; (at = this.needle.nextIn(stored, to)) !== -1;) {
-      const from = at === 0 ? 0 : stored.lastIndexOf('\n', at - 1) + 1;
-      to = stored.indexOf('\n', at) + 1;
-      candidates.push({ line: decode(bytes.subarray(from, to)), position: start + from });
+    for (let base = 0, end; base < bytes.length; base = end) {
+      end = bytes.indexOf(NEWLINE, Math.min(base + SLICE_BYTES, bytes.length - 1)) + 1;
+      // Latin-1 costs only a copy, and gives each byte one character.
+      const stored = bytes.toString('latin1', base, end);
+      for (let at = sieve.firstIn(stored), to; at !== -1; at = sieve.nextIn(stored, to)) {
+        const from = at === 0 ? 0 : stored.lastIndexOf('\n', at - 1) + 1;
+        to = stored.indexOf('\n', at) + 1;
+        const line = decode(bytes.subarray(base + from, base + to));
+        candidates.push({ line, position: start + base + from });
+      }
     }
     return candidates;
   }
@@ -142,7 +152,7 @@ export class SessionSearch<F extends Fold> {
     for (const lines of new LineReader(file).batches())
       for (const line of lines) {
         // A line that is no object is passed on too, so that the damage is named.
-        if (!line.trimEnd().endsWith('}') || this.needle.nextIn(line) !== -1)
+        if (!line.trimEnd().endsWith('}') || this.needle.sieve.firstIn(line) !== -1)
           yield { line, position };
         position++;
       }

@@ -14,28 +14,82 @@ const SHORT_ESCAPES: Readonly<Record<string, string>> = {
   '\n': `(?:r${BACKSLASHES}|\\r)?[n\\n]|[r\\r]`,
   '\t': 't',
 };
-/** No character above this has a case. */
-const LAST_CASED = 0x1e943;
+/** The code points among which Unicode has pairs of cases. */
+const CASED_RANGES = [
+  [0x41, 0x2e00],
+  [0xa640, 0xac00],
+  [0xfb00, 0x11900],
+  [0x16e00, 0x16f00],
+  [0x1e900, 0x1ea00],
+] as const;
 
 /**
- * Matches wherever the text may be stored: in any case, plain or escaped as JSON, in a string or in
- * UTF-8 that was read as Latin-1. It also matches keys and the like, so a match must be checked.
+ * Finds where the text may be stored: in any case, plain or escaped as JSON, in a string or in UTF-8
+ * that was read as Latin-1. It also finds keys and the like, so each place must be checked.
  */
-export function sieveFor(text: string, flags = ''): RegExp {
+export class Sieve {
+  private readonly whole: RegExp;
+  /** Its runs of ASCII letters and digits. A match needs each, and such a plain pattern is found several times faster. */
+  private readonly words: RegExp[];
+  /** For each of its letters, some byte sequences of which a match needs one. */
+  private readonly letters: Buffer[][];
+
+  constructor(text: string) {
+    const letters = spellingsOf(text).slice(0, LETTERS);
+    this.whole = new RegExp(wholeSourceOf(letters), 'gi');
+    this.letters = letters.filter(([letter = '']) => /^[\p{L}\d]/u.test(letter)).map(tracesOf);
+    const start = letters.map(([letter]) => letter).join('');
+    const words = start.match(/(?:[A-Za-z\d](?!\p{M})){3,}/gu) ?? [];
+    this.words = words.toSorted((a, b) => b.length - a.length).map((word) => new RegExp(word, 'i'));
+  }
+
+  /** Whether one of its letters is missing altogether, which is the quickest test of all. */
+  rulesOut(bytes: Buffer): boolean {
+    return lacksOne(this.letters, (traces) => traces.some((trace) => bytes.includes(trace)));
+  }
+
+  /** Returns the first such place, or -1. */
+  firstIn(stored: string): number {
+    return lacksOne(this.words, (word) => word.test(stored)) ? -1 : this.nextIn(stored, 0);
+  }
+
+  nextIn(stored: string, from: number): number {
+    this.whole.lastIndex = from;
+    return this.whole.exec(stored)?.index ?? -1;
+  }
+}
+
+/** Moves the missing part to the front, since it is likely to be missing next time too. */
+function lacksOne<Part>(parts: Part[], isPresent: (part: Part) => boolean): boolean {
+  const missing = parts.findIndex((part) => !isPresent(part));
+  if (missing > 0) parts.unshift(...parts.splice(missing, 1));
+  return missing !== -1;
+}
+
+/** The last character of each spelling in each case, and the start of an escape if it may have one. */
+function tracesOf(spellings: readonly string[]): Buffer[] {
+  const traces = spellings.flatMap((spelling) => {
+    const last = Array.from(spelling).at(-1) ?? '';
+    const isPlain = NEVER_ESCAPED.test(last);
+    return isPlain ? [last.toLowerCase(), last.toUpperCase()] : [...casesOf(last), '\\u'];
+  });
+  return [...new Set(traces)].map((trace) => Buffer.from(trace));
+}
+
+function wholeSourceOf(letters: readonly string[][]): string {
   let [source, previous] = ['', ''];
-  for (const spellings of spellingsOf(text).slice(0, LETTERS)) {
+  for (const spellings of letters) {
     const [letter = ''] = spellings;
     // The text's own backslashes merge with those of the escapes, so that nothing backtracks.
     if (letter !== '\\') {
-      if (source !== '' && !/^[\p{L}\d]{2}$/u.test(previous + letter)) source += COLOURS;
+      if (source !== '' && !/^[\p{L}\p{M}\d]+$/u.test(previous + letter)) source += COLOURS;
       if (source !== '' && (previous === '\\' || !NEVER_ESCAPED.test(letter)))
         source += BACKSLASHES;
-      const forms = spellings.map((spelling) => Array.from(spelling, formsOf).join(BACKSLASHES));
-      source += `(?:${forms.join('|')})`;
+      source += `(?:${spellings.map((one) => Array.from(one, formsOf).join(BACKSLASHES)).join('|')})`;
     }
     previous = letter;
   }
-  return new RegExp(source || '\\\\', `i${flags}`);
+  return source || '\\\\';
 }
 
 /** The ways to store one character, less the backslash that an escape begins with. */
@@ -57,10 +111,8 @@ let casedCharacters: string | undefined;
 /** Asks the regular expression engine, since changing case misses some, such as the final ς of σ. */
 function casesOf(character: string): string[] {
   if (!/\p{Cased}/u.test(character)) return [character];
-  casedCharacters ??= Array.from({ length: LAST_CASED + 1 }, (_, code) =>
-    String.fromCodePoint(code),
-  )
-    .filter((one) => /\p{Cased}/u.test(one))
-    .join('');
-  return casedCharacters.match(new RegExp(character, 'giu')) ?? [character];
+  casedCharacters ??= CASED_RANGES.flatMap(([from, to]) =>
+    Array.from({ length: to - from }, (_, index) => String.fromCodePoint(from + index)),
+  ).join('');
+  return [character, ...(casedCharacters.match(new RegExp(character, 'giu')) ?? [])];
 }

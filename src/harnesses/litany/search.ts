@@ -63,7 +63,7 @@ async function findIn(
       if (files.worktree !== null && (statOf(files.locate(path))?.mtimeMs ?? since) < since) return;
       try {
         const file = await files.read(path);
-        if (!file || needle.nextIn(file.text) === -1) return;
+        if (!file || needle.sieve.firstIn(file.text) === -1) return;
         if (gap) times ??= await readEntryTimes({ id, git, log }, names.length);
         const hits = needle.hitsIn(() => [build(file)]);
         findings.hits.push(...hits.filter(({ time }) => (time ?? since) >= since));
