@@ -63,7 +63,7 @@ function start(
   const drafts = new Drafts(storage, reportProblem);
   const view = own(new AgentsView(mirror));
   const documents = own(new Documents());
-  const inspector = own(new Inspector(context, client, drafts));
+  const inspector = own(new Inspector(context, client, history, drafts));
   const report = own(new ReportPanel(context.extensionUri, mirror, history));
   const reconfigure = (): void => client.configure(settings());
   own(onSettingsChange(reconfigure));

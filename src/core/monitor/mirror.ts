@@ -128,6 +128,15 @@ export class FleetMirror {
     return this.indexes.get(source)?.family(id);
   }
 
+  /** A hidden agent, which a search can lead to, comes without its relatives. */
+  familyEvenIfHidden(ref: AgentRef): Family | undefined {
+    const hidden = this.hidden.get(agentKey(ref.source, ref.id));
+    if (!hidden) return this.family(ref);
+    const alone = new FamilyIndex();
+    alone.put(hidden);
+    return alone.family(ref.id);
+  }
+
   private takeKeepAlive(): void {
     const state = this.nextKeepAlive;
     if (state === this.keepAlive) return;

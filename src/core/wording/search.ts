@@ -13,5 +13,3 @@ export function noMatchIn(transcripts: number): string {
 export function limitReached(limit: number): string {
   return `These are the newest ${formatNumber(limit)} matches. Search for more of the text to reach older ones.`;
 }
-
-export const IN_REPLACED_LOG = 'This is in an earlier log of the session, which is not shown here.';

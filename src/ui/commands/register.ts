@@ -28,6 +28,7 @@ import { reviveAllCommand } from './revive-all';
 import { addFolder, removeFolder } from './roots';
 import { actionsOf, chooseAction, runAction, stopAgent } from './run-action';
 import type { Deployments } from './saved-deployments';
+import { TranscriptSearch } from './search';
 import { showService } from './service';
 import { resolveAgent, rowOf } from './target';
 import type { Webhook } from './webhook';
@@ -156,6 +157,8 @@ function agentCommands({
 
 function fleetCommands({
   client,
+  history,
+  inspector,
   view,
   report,
   documents,
@@ -168,8 +171,10 @@ function fleetCommands({
   log,
 }: Parts): Record<string, Command> {
   const { mirror } = client;
+  const search = new TranscriptSearch(history, mirror, inspector);
   return {
     showReport: () => report.show(),
+    searchTranscripts: (target) => search.open(target),
     reviveAll: (target) => reviveAllCommand(target, client, drafts, documents),
     keepAlive: (target) => turnOnKeepAlive(client, view, target),
     turnOffKeepAlive: (target) => turnOffKeepAlive(client, view, target),

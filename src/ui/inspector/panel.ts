@@ -10,13 +10,15 @@ import { errorMessage } from '../../system/errors';
 import { asObject, asString } from '../../system/json';
 import { relativeWithin } from '../../system/paths';
 import type { FleetClient } from '../../worker/client';
+import type { HistoryClient } from '../../worker/history/client';
 import { viewOptions } from '../configuration';
 import type { Drafts } from '../drafts';
 import { Throttle, redrawIntervalOf } from '../throttle';
 import { Composer } from './composer';
 import { documentFor } from './document';
+import { Finder } from './finder';
 import { buttonsOf, chartOf, headingOf } from './heading';
-import type { Button, FromPage, Subject, ToPage } from './protocol';
+import type { Button, FromPage, Sought, Subject, ToPage } from './protocol';
 
 const VIEW_TYPE = 'foundling.inspector';
 const REFRESH_GAP_MS = 300;
@@ -36,6 +38,10 @@ export class Inspector implements vscode.Disposable {
   /** The keys of the agents with a read under way. */
   private readonly loading = new Set<string>();
   private loadedAt = 0;
+  /** Where to open, until the page is ready to hear of it. */
+  private sought: Sought | undefined;
+  private isPageReady = false;
+  private readonly finder: Finder;
   private readonly composer: Composer;
   private readonly chartQueue = pLimit(1);
   private readonly refreshes = new Throttle(REFRESH_GAP_MS, () => void this.refresh());
@@ -45,8 +51,10 @@ export class Inspector implements vscode.Disposable {
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly client: FleetClient,
+    history: HistoryClient,
     drafts: Drafts,
   ) {
+    this.finder = new Finder(history);
     this.dist = vscode.Uri.joinPath(context.extensionUri, 'dist');
     this.composer = new Composer(client, drafts, (message) => this.post(message));
     this.disposable = vscode.Disposable.from(
@@ -62,20 +70,22 @@ export class Inspector implements vscode.Disposable {
     );
   }
 
-  show(agent: Agent): void {
+  /** With `sought` it opens at that match, and takes the keyboard. */
+  show(agent: Agent, sought?: Sought): void {
+    this.sought = sought;
     const changed = agent.key !== this.subject?.key;
     if (changed) {
       this.subject = { key: agent.key, source: agent.source, id: agent.id };
       void this.context.workspaceState.update(SUBJECT_STATE, this.subject);
     }
     if (this.panel) {
-      this.panel.reveal(undefined, true);
+      this.panel.reveal(undefined, !sought);
       if (changed) this.resetPage();
+      else this.seek();
     } else {
-      const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus: true };
+      const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus: !sought };
       this.attach(
         vscode.window.createWebviewPanel(VIEW_TYPE, nameOf(agent), place, {
-          enableFindWidget: true,
           retainContextWhenHidden: true,
         }),
       );
@@ -83,6 +93,7 @@ export class Inspector implements vscode.Disposable {
   }
 
   dispose(): void {
+    this.finder.cancel();
     this.disposable.dispose();
   }
 
@@ -99,7 +110,7 @@ export class Inspector implements vscode.Disposable {
   }
 
   private attach(panel: vscode.WebviewPanel): void {
-    this.panel = panel;
+    [this.panel, this.isPageReady] = [panel, false];
     panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, 'media', 'icon.png');
     panel.webview.options = {
       enableScripts: true,
@@ -111,7 +122,10 @@ export class Inspector implements vscode.Disposable {
       this.receive(message).catch((error: unknown) => this.showProblem(this.subject, error)),
     );
     panel.onDidChangeViewState(() => this.refreshes.request());
-    panel.onDidDispose(() => (this.panel = this.subject = null));
+    panel.onDidDispose(() => {
+      this.finder.cancel();
+      this.panel = this.subject = null;
+    });
   }
 
   private resetPage(): void {
@@ -124,13 +138,22 @@ export class Inspector implements vscode.Disposable {
       subject,
       ...this.composer.open(subject),
     });
+    this.finder.cancel();
+    this.seek();
     void this.refresh();
+  }
+
+  private seek(): void {
+    const { subject, sought } = this;
+    if (!subject || !sought || !this.isPageReady) return;
+    this.sought = undefined;
+    this.post({ type: 'seek', key: subject.key, sought });
   }
 
   private async refresh(): Promise<void> {
     const { subject, panel, client } = this;
     if (!subject || !panel?.visible) return;
-    const family = client.mirror.family(subject);
+    const family = client.mirror.familyEvenIfHidden(subject);
     if (!family) {
       this.shown = undefined;
       const watched = client.mirror.sources.some(({ location }) => location === subject.source);
@@ -217,15 +240,35 @@ export class Inspector implements vscode.Disposable {
     if (message.key !== key && message.type !== 'ready' && message.type !== 'draft') return;
     switch (message.type) {
       case 'ready':
+        this.isPageReady = true;
         this.resetPage();
         break;
       case 'older':
         this.post({
           type: 'older',
           key,
+          before: message.before,
           page: await client.calls.olderEntries(subject, message.before),
         });
         break;
+      case 'newer': {
+        const page = await client.calls.entriesFrom(subject, message.position);
+        this.post({ type: 'newer', key, from: message.position, page });
+        break;
+      }
+      case 'around': {
+        const { position } = message;
+        const page = await client.calls.entriesFrom(subject, position);
+        const before =
+          page.older === null ? null : await client.calls.olderEntries(subject, page.older);
+        this.post({ type: 'around', key, position, page, before });
+        break;
+      }
+      case 'find': {
+        const found = await this.finder.find(subject, message.typed);
+        if (found) this.post({ type: 'found', key, found });
+        break;
+      }
       case 'draft':
         await this.composer.keep(message.key, message.text);
         break;
@@ -242,7 +285,7 @@ export class Inspector implements vscode.Disposable {
     subject: Subject,
     { command, action }: Pick<Button, 'command' | 'action'>,
   ): Promise<void> {
-    const family = this.client.mirror.family(subject);
+    const family = this.client.mirror.familyEvenIfHidden(subject);
     const buttons = family ? buttonsOf(family, this.leftovers) : [];
     if (buttons.some((button) => button.command === command && button.action === action))
       await vscode.commands.executeCommand(`foundling.${command}`, {

@@ -1,7 +1,8 @@
 /** The messages between the extension and the inspector's page. */
 
 import type { ChartPoint } from '../../core/history/usage';
-import type { Inspection, TranscriptPage } from '../../core/model/inspection';
+import type { InnerPage, Inspection, TranscriptPage } from '../../core/model/inspection';
+import type { Hit } from '../../core/model/search';
 
 /** The agent that the inspector shows. */
 export interface Subject {
@@ -44,12 +45,34 @@ export interface Chart {
   totals: [label: string, value: string][];
 }
 
+export type Place = Pick<Hit, 'entry' | 'call' | 'excerpt'>;
+
+/** A match of a search across the fleet, for the inspector to open at. */
+export interface Sought {
+  text: string;
+  hit: Place;
+}
+
+/** The entries of the whole transcript that hold what was typed in Find, oldest first. */
+export interface Found {
+  typed: string;
+  hits: Place[];
+  /** There are older ones too. */
+  limited: boolean;
+  problem: string | null;
+}
+
 /** Each message has its agent's key, since an answer can arrive after the person has moved on. */
 export type ToPage = { key: string } & (
   | { type: 'subject'; subject: Subject; draft: string; sending: boolean }
   | { type: 'heading'; heading: Heading }
   | { type: 'newest'; inspection: Inspection }
-  | { type: 'older'; page: TranscriptPage }
+  | { type: 'older'; before: number; page: TranscriptPage }
+  | { type: 'newer'; from: number; page: InnerPage }
+  /** The page that holds `position`, and the one before it, to show in place of what is loaded. */
+  | { type: 'around'; position: number; page: InnerPage; before: TranscriptPage | null }
+  | { type: 'seek'; sought: Sought }
+  | { type: 'found'; found: Found }
   | { type: 'chart'; chart: Chart }
   | { type: 'problem'; sentence: string }
   /** The agent is no longer there to act on. */
@@ -65,6 +88,8 @@ export type ToPage = { key: string } & (
 export type FromPage = { key: string } & (
   | { type: 'ready' }
   | { type: 'older'; before: number }
+  | { type: 'newer' | 'around'; position: number }
+  | { type: 'find'; typed: string }
   | { type: 'draft' | 'send'; text: string }
   | { type: 'button'; command: string; action?: string }
 );

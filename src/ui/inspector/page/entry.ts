@@ -42,6 +42,7 @@ function renderBlock(block: Block, { results, unanswered }: Pairing): HTMLElemen
         element('pre', '', block.text),
         !!result && element('pre', 'result', result.text),
       );
+      call.dataset.call = block.id;
       call.open = isUnanswered;
       return call;
     }

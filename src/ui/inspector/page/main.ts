@@ -1,6 +1,7 @@
 import type { Button, FromPage, Heading, ToPage } from '../protocol';
 import { ContextChart } from './chart';
 import { byId, draw, drawPairs, drawParagraphs, element } from './dom';
+import { FindBar } from './find';
 import './style.css';
 import { Transcript } from './transcript';
 
@@ -12,7 +13,11 @@ declare function acquireVsCodeApi(): {
 const DRAFT_PAUSE_MS = 250;
 
 const editor = acquireVsCodeApi();
-const transcript = new Transcript();
+const transcript: Transcript = new Transcript(() => find.mark());
+const find = new FindBar(transcript, {
+  find: (typed) => editor.postMessage({ type: 'find', key, typed }),
+  loadAround: (position) => editor.postMessage({ type: 'around', key, position }),
+});
 const chart = new ContextChart();
 const draft = byId('draft', HTMLTextAreaElement);
 const sendButton = byId('send', HTMLButtonElement);
@@ -86,6 +91,7 @@ function receive(message: ToPage): void {
     outcome.textContent = message.sending ? 'Sending…' : '';
     sender.textContent = '';
     for (const id of ['title', 'verdict', 'actions', 'context', 'notes']) drawParagraphs(id, []);
+    find.close();
     transcript.reset();
     chart.show(null);
     for (const id of ['evidence', 'totals']) drawPairs(id, []);
@@ -93,10 +99,18 @@ function receive(message: ToPage): void {
   }
   if (message.key !== key) return;
   if (message.type === 'heading') drawHeading(message.heading);
-  if (message.type === 'older') transcript.addOlder(message.page);
+  // A page can arrive after a jump to a match, and then joins nothing that is loaded.
+  if (message.type === 'older' && message.before === transcript.older)
+    transcript.addOlder(message.page);
+  if (message.type === 'newer' && message.from === transcript.newer)
+    transcript.addNewer(message.page);
+  if (message.type === 'around') find.arrive(message);
+  if (message.type === 'seek') find.seek(message.sought);
+  if (message.type === 'found') find.setFound(message.found);
   if (message.type === 'problem') drawParagraphs('problem', [message.sentence]);
   if (message.type === 'newest') {
     transcript.setNewest(message.inspection);
+    find.noteGrowth();
     drawPairs('evidence', message.inspection.evidence);
     drawParagraphs('problem', []);
   }
@@ -128,5 +142,10 @@ byId('older', HTMLButtonElement).addEventListener('click', () => {
   if (transcript.older !== null)
     editor.postMessage({ type: 'older', key, before: transcript.older });
 });
+byId('newer', HTMLButtonElement).addEventListener('click', () => {
+  if (transcript.newer !== null)
+    editor.postMessage({ type: 'newer', key, position: transcript.newer });
+});
+byId('newest', HTMLButtonElement).addEventListener('click', () => transcript.showEnd());
 window.addEventListener('message', ({ data }: MessageEvent<ToPage>) => receive(data));
 editor.postMessage({ type: 'ready', key });

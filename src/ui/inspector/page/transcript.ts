@@ -1,5 +1,11 @@
-import type { Block, Entry, Inspection, TranscriptPage } from '../../../core/model/inspection';
-import type { Heading } from '../protocol';
+import type {
+  Block,
+  Entry,
+  InnerPage,
+  Inspection,
+  TranscriptPage,
+} from '../../../core/model/inspection';
+import type { Heading, Place } from '../protocol';
 import { byId, draw, element } from './dom';
 import { renderEntry, type Pairing, type Result } from './entry';
 import { LoadedEntries } from './loaded';
@@ -14,8 +20,16 @@ export class Transcript {
   private loaded = new LoadedEntries();
   private pending: Pick<Inspection, 'queued' | 'streaming'> | null = null;
   private heading: Pick<Heading, 'unanswered' | 'streaming'> | null = null;
+  private newest: TranscriptPage | null = null;
   private nodes = new Map<string, HTMLElement>();
+  private nodesByPosition = new Map<number, HTMLElement>();
   private readonly scroller = byId('scroller', HTMLElement);
+
+  constructor(private readonly onRedraw: () => void) {}
+
+  get newer(): number | null {
+    return this.loaded.newer;
+  }
 
   get older(): number | null {
     return this.loaded.older;
@@ -23,7 +37,50 @@ export class Transcript {
 
   reset(): void {
     [this.loaded, this.pending, this.heading] = [new LoadedEntries(), null, null];
+    this.newest = null;
     this.redraw();
+  }
+
+  holds(position: number): boolean {
+    return this.loaded.holds(position);
+  }
+
+  /** Returns the elements that show a match's entry, if that is loaded. */
+  elementsAt({ entry: position, call }: Place): HTMLElement[] {
+    if (position === null) return [];
+    // The position may be that of a later row of an entry.
+    const upToIt = this.loaded.entries.filter((entry) => entry.position <= position).reverse();
+    const partsOf = (entry: Entry | undefined, selector: string): HTMLElement[] => {
+      const node = entry && this.nodesByPosition.get(entry.position);
+      return [...(node?.querySelectorAll<HTMLElement>(selector) ?? [])];
+    };
+    // A result shows under its call, once that is loaded.
+    const caller = upToIt.find(({ blocks }) =>
+      blocks.some((block) => block.kind === 'call' && block.id === call),
+    );
+    if (!caller || call === null) return partsOf(upToIt[0], '.markdown, .call > pre');
+    const parts = caller === upToIt[0] ? ':is(.tool, pre:not(.result))' : '.result';
+    return partsOf(caller, `[data-call="${CSS.escape(call)}"] ${parts}`);
+  }
+
+  /** Shows these pages in place of those that are loaded. */
+  showAround(page: InnerPage, before: TranscriptPage | null): void {
+    this.loaded = new LoadedEntries();
+    this.loaded.addNewer(page);
+    if (before) this.loaded.addOlder(before);
+    this.redraw();
+  }
+
+  addNewer(page: InnerPage): void {
+    this.loaded.addNewer(page);
+    this.redraw();
+  }
+
+  showEnd(): void {
+    this.loaded = new LoadedEntries();
+    if (this.newest) this.loaded.setNewest(this.newest);
+    this.redraw();
+    this.scroller.scrollTop = this.scroller.scrollHeight;
   }
 
   setHeading({ unanswered, streaming }: Heading): void {
@@ -34,6 +91,7 @@ export class Transcript {
   }
 
   setNewest({ queued, streaming, ...page }: Inspection): void {
+    this.newest = page;
     this.loaded.setNewest(page);
     if (this.isAtEnd()) this.loaded.keepNewest(KEPT_ENTRIES);
     this.pending = { queued, streaming };
@@ -49,7 +107,7 @@ export class Transcript {
 
   private isAtEnd(): boolean {
     const { scrollHeight, scrollTop, clientHeight } = this.scroller;
-    return scrollHeight - scrollTop - clientHeight < FOLLOW_PIXELS;
+    return this.newer === null && scrollHeight - scrollTop - clientHeight < FOLLOW_PIXELS;
   }
 
   private redrawFollowing(): void {
@@ -67,7 +125,7 @@ export class Transcript {
     };
 
     const earlier = this.nodes;
-    this.nodes = new Map();
+    [this.nodes, this.nodesByPosition] = [new Map(), new Map()];
     for (const entry of this.loaded.entries) {
       // A result shows under its call, and by itself only until the call has been loaded.
       const own = entry.blocks.filter((block) => !paired.has(block));
@@ -86,7 +144,9 @@ export class Transcript {
         own.map(({ text }) => text.length),
         calls,
       ]);
-      this.nodes.set(key, earlier.get(key) ?? renderEntry({ ...entry, blocks: own }, pairing));
+      const node = earlier.get(key) ?? renderEntry({ ...entry, blocks: own }, pairing);
+      this.nodes.set(key, node);
+      this.nodesByPosition.set(entry.position, node);
     }
     const list = byId('entries', HTMLElement);
     for (const [key, node] of earlier) if (!this.nodes.has(key)) node.remove();
@@ -96,7 +156,10 @@ export class Transcript {
       else list.insertBefore(node, next);
     }
     byId('older', HTMLButtonElement).hidden = this.older === null;
+    byId('later', HTMLElement).hidden = this.newer === null;
+    byId('pending', HTMLElement).hidden = this.newer !== null;
     this.drawPending(pairing);
+    this.onRedraw();
   }
 
   private drawPending(pairing: Pairing): void {
