@@ -64,6 +64,7 @@ test('a killed agent is revived from the palette, and goes on', async ({ window,
 
   await window.runCommand('Revive Agent…');
   await window.quickPick.pick('birch');
+  await window.clickDialogButton('Revive Anyway');
   expect((await window.inputBox.read()).value).toContain('interrupted during a tool call');
   await window.inputBox.submit('Carry on.');
   await expectToasts(window).toContain('Revived birch.');

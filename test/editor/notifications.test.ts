@@ -42,6 +42,7 @@ test('twelve drivers die, one notification says so, and three gestures have them
     .poll(async () => (await window.quickPick.items())[0]?.detail)
     .toMatch(/may still be running.*process \d+.*Interrupted: bash \(make test\)/);
   await window.page.keyboard.press('Enter');
+  await window.clickDialogButton('Revive Anyway');
   await window.inputBox.submit();
 
   await expect

@@ -30,7 +30,8 @@ test('a child is killed and revived, and its parent goes on with its result', as
   await expect.poll(() => child.transcript.unansweredCalls()).toHaveLength(1);
   killDriver(child);
 
-  await window.clickInlineAction('Tool call has no driver', 'Revive Agent…');
+  await window.clickInlineAction('Tool call has no driver', 'Revive Agent…', 'dialog');
+  await window.clickDialogButton('End It and Revive');
   expect((await window.inputBox.read()).message).toContain('under the name of jasmine');
   await window.inputBox.submit();
   await expectToasts(window).toContain('Revived digger.');

@@ -67,8 +67,7 @@ type Standing = 'proven' | 'alike' | null;
 class ToolSearch {
   private readonly processes: ProcessTable;
   private readonly marker: ToolMarker | undefined;
-  /** Foundling has the agent's marker too. So may the editor, and everything in its terminals. */
-  private readonly isInherited: boolean;
+  private readonly isMarkerProof: boolean;
 
   constructor(
     private readonly agent: Agent,
@@ -79,8 +78,9 @@ class ToolSearch {
     const marker = harness?.toolMarkerOf?.(agent.id);
     this.processes = fleet.machine.processes;
     this.marker = marker;
-    this.isInherited =
-      marker?.names.some((name) => fleet.machine.env[name] === marker.value) ?? false;
+    // If Foundling has the marker too, so may the editor and all that it runs.
+    const isInherited = marker?.names.some((name) => fleet.machine.env[name] === marker.value);
+    this.isMarkerProof = !isInherited && agent.driver.kind !== 'unknown';
   }
 
   async among(
@@ -136,7 +136,7 @@ class ToolSearch {
     if (!this.marker) return 'alike';
     const { names, value, always } = this.marker;
     const values = Object.values((await this.processes.variables(pid, names)) ?? {});
-    if (values.includes(value)) return this.isInherited ? 'alike' : 'proven';
+    if (values.includes(value)) return this.isMarkerProof ? 'proven' : 'alike';
     return always || values.some(Boolean) ? null : 'alike';
   }
 }

@@ -16,7 +16,6 @@ import { withoutLinks } from '../escape';
 import { requireTrust } from './prompts';
 
 const END = 'End It';
-const END_AND_REVIVE = 'End It and Revive';
 
 /** End Leftover Tool… */
 export async function endToolCommand(client: FleetClient, agent: Agent): Promise<void> {
@@ -28,18 +27,40 @@ export async function endToolCommand(client: FleetClient, agent: Agent): Promise
     await endAndReport(client, agent, leftovers, { wasToRevive: false });
 }
 
-/** Asks before a revival whether to end the tool. Undefined if the person calls the revival off. */
+/**
+ * Asks before a revival whether to end the agents' leftover tools. Returns the processes to end
+ * for each agent, or undefined if the person calls the revival off.
+ */
 export async function askToEndFirst(
+  leftovers: ReadonlyMap<Agent, readonly LeftoverProcess[]>,
+): Promise<typeof leftovers | undefined> {
+  const endable = new Map([...leftovers].filter(([, processes]) => processes.some(isProven)));
+  const [first, second] = endable.keys();
+  if (!first) return endable;
+  const processes = [...endable].flatMap(([agent, own]) =>
+    second ? own.map((one) => ({ ...one, command: `${one.command}, of ${nameOf(agent)}` })) : own,
+  );
+  const [question, end] = second
+    ? [`End the tools that ${endable.size} agents left running?`, 'End Them and Revive']
+    : [endToolQuestion(nameOf(first)), 'End It and Revive'];
+  const lines = [...describeEnding(processes), 'Left running, a call could run twice.'];
+  const choice = await ask(question, lines, end, 'Revive Anyway');
+  if (choice === undefined) return undefined;
+  return choice === end ? endable : new Map();
+}
+
+/** Ends the agent's tool if it is among `toEnd`, and returns whether the revival may go on. */
+export async function clearTheWay(
+  client: FleetClient,
   agent: Agent,
-  leftovers: readonly LeftoverProcess[],
-): Promise<boolean | undefined> {
-  const lines = [...describeEnding(leftovers), 'If it goes on, the call could run twice.'];
-  const choice = await ask(endToolQuestion(nameOf(agent)), lines, END_AND_REVIVE, 'Revive Anyway');
-  return choice === undefined ? undefined : choice === END_AND_REVIVE;
+  toEnd: ReadonlyMap<Agent, readonly LeftoverProcess[]>,
+): Promise<boolean> {
+  const confirmed = toEnd.get(agent);
+  return !confirmed || endAndReport(client, agent, confirmed, { wasToRevive: true });
 }
 
 /** Ends the processes that the person has confirmed, and returns whether the tool is gone. */
-export async function endAndReport(
+async function endAndReport(
   client: FleetClient,
   agent: Agent,
   confirmed: readonly LeftoverProcess[],

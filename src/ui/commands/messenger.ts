@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { wasTaken, type Outcome } from '../../core/model/outcome';
 import { openQuestionOf } from '../../core/model/standing';
-import { isProven, type Agent } from '../../core/model/vocabulary';
+import { isDriven, isProven, type Agent } from '../../core/model/vocabulary';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
 import { nextStepAfter } from '../../core/revive/next-step';
 import type { RevivalRequest } from '../../core/revive/plan';
@@ -16,12 +16,10 @@ import type { FleetClient } from '../../worker/client';
 import type { Drafts, DraftPlace } from '../drafts';
 import { showError } from '../errors';
 import { withoutLinks } from '../escape';
-import { askToEndFirst, endAndReport } from './end-tool';
+import { askToEndFirst, clearTheWay } from './end-tool';
 import { openPage } from './hosts';
 import { askForMessage } from './message-box';
 import { confirm, requireTrust } from './prompts';
-
-const TO_REVIVE = { wasToRevive: true };
 
 /** Revive Agent…, Revive Now, Resume Without a Message and Send Message…: each sends, and says what came of it. */
 export class Messenger {
@@ -46,9 +44,8 @@ export class Messenger {
     const [leftovers = []] = await this.client.calls.leftovers([{ source, id }]);
     const warning = leftoverWarning(leftovers);
     if (leftovers.some(isProven)) {
-      const endsFirst = await askToEndFirst(agent, leftovers);
-      if (endsFirst === undefined) return;
-      if (endsFirst && !(await endAndReport(this.client, agent, leftovers, TO_REVIVE))) return;
+      const toEnd = await askToEndFirst(new Map([[agent, leftovers]]));
+      if (!toEnd || !(await clearTheWay(this.client, agent, toEnd))) return;
     } else if (warning && !(await confirm(`Revive ${nameOf(agent)} now?`, warning, 'Revive')))
       return;
     this.send(agent, { source, id, text: suggestedMessage(agent), startedAt, seenEntry });
@@ -83,9 +80,10 @@ export class Messenger {
       calls.leftovers([{ source, id }]),
       calls.sendingNote({ source, id }),
     ]);
-    const endsFirst =
-      !isPlainMessage && leftovers.some(isProven) && (await askToEndFirst(agent, leftovers));
-    if (endsFirst === undefined) return;
+    // A message to an agent with no driver revives it, whichever command sends it.
+    const toEnd = await askToEndFirst(new Map(isDriven(agent) ? [] : [[agent, leftovers]]));
+    if (!toEnd) return;
+    const endsFirst = toEnd.has(agent);
     const hint = isPlainMessage
       ? 'For several lines, use the inspector.'
       : 'This message revives it.';
@@ -101,8 +99,7 @@ export class Messenger {
       prompt: notes.filter(Boolean).join(' ') || hint,
       suggestion: isPlainMessage ? '' : suggestedMessage(agent),
     });
-    if (text === undefined) return;
-    if (endsFirst && !(await endAndReport(this.client, agent, leftovers, TO_REVIVE))) return;
+    if (text === undefined || !(await clearTheWay(this.client, agent, toEnd))) return;
     this.send(agent, { source, id, text, startedAt, seenEntry, isPlainMessage });
   }
 

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Outcome } from '../../core/model/outcome';
 import type { Agent } from '../../core/model/vocabulary';
 import { batchRequest, reviveAll } from '../../core/revive/batch';
-import { batchReport } from '../../core/wording/outcomes';
+import { batchReport, outcomeOf } from '../../core/wording/outcomes';
 import { STOCK_MESSAGES } from '../../core/wording/reviving';
 import { NOBODY_NEEDS_YOU, summaryOf } from '../../core/wording/sentences';
 import { countOf } from '../../core/wording/text';
@@ -12,6 +12,7 @@ import { viewOptions } from '../configuration';
 import type { Documents } from '../documents';
 import type { Drafts } from '../drafts';
 import { withoutIcons } from '../escape';
+import { askToEndFirst, clearTheWay } from './end-tool';
 import { askForMessage } from './message-box';
 import { requireTrust } from './prompts';
 
@@ -35,6 +36,11 @@ export async function reviveAllCommand(
     asArray(asObject(target).keys).flatMap((key) => asString(key) ?? []),
   );
   if (agents.length === 0) return;
+  const leftovers = await client.calls.leftovers(agents.map(({ source, id }) => ({ source, id })));
+  const toEnd = await askToEndFirst(
+    new Map(agents.map((agent, at) => [agent, leftovers[at] ?? []])),
+  );
+  if (!toEnd) return;
   const children = agents.some(({ parent }) => parent !== null)
     ? " A child that owes its parent a reply may get it under its parent's name."
     : '';
@@ -45,9 +51,16 @@ export async function reviveAllCommand(
   });
   if (text === undefined) return;
 
-  const { summary, page, allMended } = batchReport(
-    await sendToAll(client, agents, text, startedAt),
+  const isClear = await Promise.all(agents.map((agent) => clearTheWay(client, agent, toEnd)));
+  const outcomes = await sendToAll(
+    client,
+    agents.filter((_, at) => isClear[at]),
+    text,
+    startedAt,
   );
+  for (const agent of agents.filter((_, at) => !isClear[at]))
+    outcomes.set(agent, outcomeOf(nameOf(agent), { reason: 'tool-running', delivery: 'none' }));
+  const { summary, page, allMended } = batchReport(outcomes);
   const show = (): Promise<void> =>
     documents.show({ kind: 'page', title: 'Revive All', text: page, line: 0 });
   if (allMended) {

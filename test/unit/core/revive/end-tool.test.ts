@@ -118,11 +118,11 @@ test('revive --end-tool sends only once the tool has gone', async () => {
   const { world, tool, cli } = await leftRunning();
   world.program(
     'litany',
-    `grep -qs ') S' /proc/${tool.pid}/stat && echo 'too soon' >&2; echo 'was sent' >&2; exit 1`,
+    `grep -qs ') S' /proc/${tool.pid}/stat && echo 'too soon' >&2; echo 'engine ran' >&2; exit 1`,
   );
   const { out, err } = await cli('revive', '--end-tool', '--yes');
   expect(out).toContain(`Ended process ${tool.pid}`);
-  expect(err).toContain('was sent');
+  expect(err).toContain('engine ran');
   expect(err).not.toContain('too soon');
 });
 
@@ -132,10 +132,10 @@ test.each([
 ])('revive --end-tool sends nothing if signals meet %s', async (code, sentence) => {
   const { world, tool, cli } = await leftRunning();
   shield(tool.pid, code);
-  world.program('litany', 'echo "was sent" >&2; exit 1');
+  world.program('litany', 'echo "engine ran" >&2; exit 1');
   const result = await cli('revive', '--end-tool', '--yes', '--json');
   expect(result.code).toBe(1);
   expect(JSON.parse(result.out)).toMatchObject({ reason: 'tool-running', delivery: 'none' });
   expect(result.out).toContain(sentence);
-  expect(result.out + result.err).not.toContain('was sent');
+  expect(result.out + result.err).not.toContain('engine ran');
 });

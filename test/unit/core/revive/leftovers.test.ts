@@ -137,6 +137,15 @@ test("Foundling's own children are no leftovers, and a marker that it has too pr
   await expect.poll(found).toEqual({ [tool.pid]: false });
 });
 
+test('the tool of an agent that may still have a driver cannot be ended', async () => {
+  const { world, start } = diedInCall();
+  const { pid } = await start();
+  const { dead } = await world.verdicts();
+  dead.driver = { kind: 'unknown', why: 'It cannot be seen.' };
+  const [found] = await findLeftovers([dead], world.fleet());
+  expect(found.map((one) => [one.pid, isProven(one)])).toEqual([[pid, false]]);
+});
+
 test('a server that an earlier call started is no leftover, nor is its new worker', async () => {
   const { world, start, found } = diedInCall();
   const server = await start('sleep 500 & echo $!; wait');

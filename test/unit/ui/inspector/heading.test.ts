@@ -25,6 +25,7 @@ test('each action of an unknown harness gets a button, and one that only reads i
   expect(buttons(actions)).toEqual([
     { title: 'Compact Now', command: 'runAction', action: 'compact', primary: true },
     { title: 'Open Driver Log', command: 'openDriverLog' },
+    { title: 'Show What It Changed', command: 'showChanges' },
     { title: 'Show Plan', command: 'runAction', action: 'plan' },
   ]);
   expect(buttons(actions.slice(0, 1)).filter(({ primary }) => primary)).toEqual([]);

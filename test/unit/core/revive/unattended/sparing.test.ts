@@ -332,13 +332,14 @@ test('an agent whose tools cannot be looked for is told of, and revived once the
   const night = new Night();
   const window = await night.keepAlive();
   const { processes } = night.world.machine;
-  vi.spyOn(processes, 'list').mockResolvedValue([{ pid: 1, argv: ['make'] }] as never);
+  vi.spyOn(processes, 'list').mockResolvedValue([{ pid: -2, argv: ['make'] }] as never);
   vi.spyOn(processes, 'startTimeOf').mockReturnValue(null);
   vi.spyOn(processes, 'cwdOf').mockReturnValue('/srv/shop');
   const variables = vi.spyOn(processes, 'variables').mockRejectedValue(new Error('ps failed'));
   onTestFinished(() => void vi.restoreAllMocks());
-  const toolMarker = { name: 'SESSION', value: 'birch' };
-  night.killInCall('birch', 'make', { worktree: '/srv/shop', toolMarker });
+  const toolMarkerOf = () => ({ names: ['SESSION'], value: 'birch', always: true });
+  Object.assign(window.fleet.localHarnesses()[0], { toolMarkerOf });
+  night.killInCall('birch', 'make', { worktree: '/srv/shop' });
   await night.pass(MINUTE);
   expect([night.messages, window.decision('birch')]).toEqual([[], skipped('uncertain')]);
   variables.mockResolvedValue(null);
