@@ -4,7 +4,7 @@ import type { Agent } from '../../core/model/vocabulary';
 import { batchRequest, reviveAll } from '../../core/revive/batch';
 import { batchReport, outcomeOf } from '../../core/wording/outcomes';
 import { STOCK_MESSAGES } from '../../core/wording/reviving';
-import { NOBODY_NEEDS_YOU, summaryOf } from '../../core/wording/sentences';
+import { NOBODY_NEEDS_YOU, nameOf, summaryOf } from '../../core/wording/sentences';
 import { countOf } from '../../core/wording/text';
 import { asArray, asObject, asString } from '../../system/json';
 import type { FleetClient } from '../../worker/client';
