@@ -5,7 +5,6 @@ import { openQuestionOf } from '../core/model/standing';
 import type { Agent, LeftoverProcess } from '../core/model/vocabulary';
 import { describeContext } from '../core/wording/context';
 import { describeDriver } from '../core/wording/drivers';
-import { leftoverWarning } from '../core/wording/reviving';
 import {
   badgeOf,
   nameOf,
@@ -17,6 +16,7 @@ import {
   type TimeContext,
 } from '../core/wording/sentences';
 import { formatTime, joinParts, nonBlankLines, oneLine } from '../core/wording/text';
+import { leftoverNote } from './leftover-note';
 
 const SENTENCE_LENGTH = 2000;
 const BLOCK_LENGTH = 300;
@@ -33,7 +33,7 @@ export function agentPage(
   const sentences = [
     verdictOf(agent, time),
     textWithoutQuote(agent),
-    leftoverWarning(leftovers),
+    leftoverNote(leftovers),
     ...notesOf(agent),
   ];
   const title = `${badgeOf(agent)} ${nameOf(agent)}  ${joinParts([summaryOf(agent, time), agent.harness])}`;

@@ -2,7 +2,6 @@ import { alarmsIn, familiesOf, isActive, membersOf, type Family } from '../core/
 import { openQuestionOf } from '../core/model/standing';
 import type { Agent, LeftoverProcess, SourceStatus } from '../core/model/vocabulary';
 import { contextLabel } from '../core/wording/context';
-import { leftoverWarning } from '../core/wording/reviving';
 import {
   NOBODY_NEEDS_YOU,
   ageOf,
@@ -19,6 +18,7 @@ import {
 } from '../core/wording/sentences';
 import { describeHost, problemLabel } from '../core/wording/sources';
 import { countOf, joinParts, nonBlankLines, oneLine } from '../core/wording/text';
+import { leftoverNote } from './leftover-note';
 
 const HEADINGS = ['', 'AGENT', 'STATUS', 'AGE', 'CONTEXT', 'ID'];
 const BANNER_INDENT = ' '.repeat(8);
@@ -137,6 +137,6 @@ function linesUnder(agent: Agent, time: TableContext): string[] {
         `  in ${oneLine(words.file, 1000)}`,
       );
   }
-  notes.push(leftoverWarning(time.leftovers.get(agent.key) ?? []) ?? '');
+  notes.push(leftoverNote(time.leftovers.get(agent.key) ?? []) ?? '');
   return notes.filter((note) => note !== '');
 }

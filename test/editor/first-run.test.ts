@@ -59,7 +59,8 @@ test("of the demo's agents that die, one comes back by itself, and one can be re
     await expect.poll(() => window.row(banner), { timeout: 90_000 }).toBeDefined();
     await window.reload();
     await window.openView();
-    await window.clickInlineAction(banner, 'Revive Agent…');
+    await window.clickInlineAction(banner, 'Revive Agent…', 'dialog');
+    await window.clickDialogButton('End It and Revive');
     await window.inputBox.submit();
     await expectToasts(window).toContain('Revived');
   });

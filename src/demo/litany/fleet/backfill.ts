@@ -36,7 +36,7 @@ export function addBackfill(workspace: Workspace): Agent {
       ms: 3000,
       text: 'Two years are done and replication lag is flat. One to go.',
       input: { command: 'bin/backfill-currency --year 2025' },
-      runMs: 30_000,
+      runMs: 300_000,
       dieAfterMs: 7500,
       usage: usageOf(84_200),
     },
