@@ -72,6 +72,8 @@ export interface Wait {
   reason: string | null;
   /** A sentence that says what ends the wait. */
   remedy: string;
+  /** Resume in Terminal leads to the prompt that it waits at. */
+  inTerminal?: true;
   /** When it is expected to end by itself. */
   until?: number;
   /** The wait ends without a person, so it raises no alarm. */

@@ -56,7 +56,12 @@ async function attempt(
     const sentence = oneLine(errorMessage(error), 900);
     return { reason: isUntouched ? 'not-accepted' : 'unconfirmed', sentence };
   }
-  const { reason, sentence } = await followAnswer(fleet, agent, pending);
+  const { reason, sentence } = await followAnswer(fleet, agent, pending).catch(
+    (error: unknown): AnswerOutcome => ({
+      reason: 'unconfirmed',
+      sentence: `Its record cannot be read: ${oneLine(errorMessage(error), 400)}`,
+    }),
+  );
   return { reason, sentence: `${answerGiven(agent, pending.form, answer)} ${sentence}` };
 }
 

@@ -79,6 +79,7 @@ function waitOf(holder: Holder, { debt }: Turn): Wait | null {
     kind: waitingFor === 'input needed' ? 'question' : 'approval',
     call: calls[0] ?? null,
     reason: null,
+    inTerminal: mode === 'background' || undefined,
     remedy:
       mode === 'background'
         ? 'Resume it in a terminal, and answer it there.'

@@ -20,7 +20,7 @@ pre { margin: 8px 0; padding: 10px 12px; white-space: pre-wrap; unicode-bidi: bi
   border: 1px solid var(--vscode-contrastBorder, var(--vscode-panel-border)); }
 pre.prose { unicode-bidi: isolate; }
 label { display: flex; gap: 6px; align-items: baseline; margin: 6px 0; cursor: pointer; }
-small { display: block; font-size: inherit; color: var(--vscode-descriptionForeground); }
+small { display: block; font-size: 0.92em; color: var(--vscode-descriptionForeground); }
 input { accent-color: var(--vscode-button-background); }
 textarea { box-sizing: border-box; width: 100%; margin-top: 6px; padding: 5px 7px; font: inherit; resize: vertical;
   color: var(--vscode-input-foreground); background: var(--vscode-input-background);

@@ -1,7 +1,7 @@
 /** Answer Agent…: shows what an agent waits for, gives the person's answer, and says what came of it. */
 
 import * as vscode from 'vscode';
-import { RESUME_IN_TERMINAL, hasAction } from '../../core/model/actions';
+import { RESUME_IN_TERMINAL } from '../../core/model/actions';
 import type { Answer, AnswerForm, Pending, Reply } from '../../core/model/answer';
 import type { Agent } from '../../core/model/vocabulary';
 import { notWaiting, pendingTitle } from '../../core/wording/answering';
@@ -104,7 +104,7 @@ async function leadElsewhere(agent: Agent, advice: string): Promise<void> {
 function waysElsewhere(agent: Agent): PageButton[] {
   if (agent.page !== null) return [{ title: 'Open Host Page', action: 'openHostPage' }];
   const { title } = RESUME_IN_TERMINAL;
-  return hasAction(agent, RESUME_IN_TERMINAL) ? [{ title, action: 'resumeInTerminal' }] : [];
+  return agent.wait?.inTerminal ? [{ title, action: 'resumeInTerminal' }] : [];
 }
 
 function runOn(agent: Agent, command: string): Thenable<unknown> {

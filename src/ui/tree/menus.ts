@@ -33,6 +33,7 @@ const CONTEXT_MENU_ONLY = new Set([
   'inspectAgent',
   'keepAlive',
   'openDriverLog',
+  'openHostPage',
   'openTerminal',
   'openWorktree',
   'resumeAgent',

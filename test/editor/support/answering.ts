@@ -3,7 +3,7 @@ import type { EditorWindow } from './window';
 
 /** Opens the page of a waiting agent from its banner's button, and returns it once it has loaded. */
 export async function openAnswerPage(window: EditorWindow, banner: string) {
-  await window.clickInlineAction(banner, 'Answer Agent…', 'editor');
+  await window.clickInlineAction(banner, 'Answer Agent…', 'webview');
   const page = window.webview();
   await page.getByRole('heading', { name: banner }).waitFor();
   return page;

@@ -38,6 +38,7 @@ const SURFACES = {
   dialog: '.monaco-dialog-box',
   toast: '.notifications-toasts .notification-list-item:visible',
   editor: '.editor-instance .view-lines',
+  webview: 'iframe.webview.ready:visible',
 };
 type Surface = keyof typeof SURFACES;
 
