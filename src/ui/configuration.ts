@@ -1,6 +1,6 @@
 import { isAbsolute, join } from 'node:path';
 import * as vscode from 'vscode';
-import { parsePrices } from '../core/model/prices';
+import { parsePrices, type DeclaredPrices } from '../core/model/prices';
 import {
   DEFAULT_QUIET_MINUTES,
   DEFAULT_SETTINGS,
@@ -32,7 +32,7 @@ export function readSettings(demo: DemoSettings | null, remotes: readonly Remote
     alarmDays: alarmDays > 0 ? alarmDays : DEFAULT_SETTINGS.alarmDays,
     graceSeconds: asNonNegative(settings.get('graceSeconds')) ?? DEFAULT_SETTINGS.graceSeconds,
     contextWindows: recordOf(settings.get('contextWindows'), asCount),
-    prices: parsePrices(settings.get('prices'), 'foundling.prices'),
+    prices: declaredPrices(),
     trusted: vscode.workspace.isTrusted,
     executables: recordOf(settings.get('executables'), asString),
     environment: recordOf(settings.get('environment'), asString),
@@ -43,6 +43,10 @@ export function readSettings(demo: DemoSettings | null, remotes: readonly Remote
     demo,
     watcher: null,
   };
+}
+
+export function declaredPrices(): DeclaredPrices {
+  return parsePrices(configuration().get('prices'), 'foundling.prices');
 }
 
 export function environmentOf(harness: string): Record<string, string> {

@@ -1,6 +1,7 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
 import pLimit from 'p-limit';
+import { familySpend } from '../core/history/family-spend';
 import { usageHistory } from '../core/history/usage';
 import { Refusal, type Prompter } from '../core/model/harness';
 import type { Settings } from '../core/model/settings';
@@ -22,6 +23,7 @@ import { allHarnesses } from '../harnesses';
 import { errorMessage } from '../system/errors';
 import { logTo } from '../system/log';
 import { thisMachine } from '../system/machine';
+import { MonitorPrices } from './prices';
 import type { EditorCalls, WorkerCalls } from './protocol';
 
 /**
@@ -45,6 +47,7 @@ const fleet = new Fleet(harnesses, machine, new Journal(machine.env, machine.log
   },
   wake: () => scheduler.wake(),
 });
+const prices = new MonitorPrices(initial.prices, machine.log);
 const keeper: Keeper = new Keeper(
   fleet,
   initial.watcher,
@@ -56,6 +59,7 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
   {
     configure: (settings) => {
       fleet.configure(settings);
+      prices.declare(settings.prices);
       keeper.refresh();
       scheduler.refresh();
     },
@@ -82,6 +86,7 @@ const editor = createBirpc<EditorCalls, WorkerCalls>(
       fleet.source(source).history.entriesFrom(id, position),
     olderEntries: ({ source, id }, before) => fleet.source(source).history.olderEntries(id, before),
     usageHistory: (agent) => usageHistory(fleet, agent),
+    familySpend: (agent) => familySpend(fleet, agent, prices.list),
     diagnose: () => diagnose(fleet),
     locate: (harness, address) => remoteHarness(harnesses, harness).locate(address),
     logins: (harness) => remoteHarness(harnesses, harness).logins(),

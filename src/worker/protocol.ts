@@ -1,5 +1,6 @@
 /** The calls between the extension host and the thread that does all the reading. */
 
+import type { FamilySpend } from '../core/history/family-spend';
 import type { UsageHistory } from '../core/history/usage';
 import type { ActionRequest, ActionResult } from '../core/model/actions';
 import type { AnswerOutcome, Pending } from '../core/model/answer';
@@ -46,6 +47,7 @@ export interface WorkerCalls {
   entriesFrom(agent: AgentRef, position: number): Promise<InnerPage>;
   olderEntries(agent: AgentRef, before: number): Promise<TranscriptPage>;
   usageHistory(agent: AgentRef): Promise<UsageHistory>;
+  familySpend(agent: AgentRef): Promise<FamilySpend>;
   diagnose(): Promise<string>;
   locate(harness: string, address: string): string;
   logins(harness: string): Login[];

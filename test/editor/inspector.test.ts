@@ -58,7 +58,7 @@ describe('a litany orphan', () => {
   test("shows its chart and its descendants' tokens", async ({ window, ws }) => {
     await inspectOrphan(window, ws);
     await expectInInspector(window, '.legend').toBe('promptwindowcompacts');
-    await expectInInspector(window, '#totals').toContain('By 1 descendant1,000');
+    await expectInInspector(window, '#spend').toMatch(/This agentWith 1 descendant.*Costno price/s);
   });
 
   test('is revived from the composer, and the page follows', async ({ window, ws }) => {
@@ -173,7 +173,7 @@ test('a dsh session, with the reply that was streaming', async ({ window, watch 
   await window.clickRow('Pears');
   await expectInInspector(window, '.mail em').toBe('pears');
   await expectInInspector(window, '.call .result').toBe('41');
-  await expectInInspector(window, '#totals').toContain('Tokens used9,090');
+  await expectInInspector(window, '#spend').toMatch(/Output90\s*Cache read9,000/);
   log.event('assistant/chunk', { chunk: { type: 'text-delta', text: 'There are forty' } });
   await expectInInspector(window, '#pending').toMatch(/cut off.*There are forty/);
 });

@@ -1,5 +1,3 @@
-import { pacer } from '../../system/pace';
-import { descendantsOf } from '../model/family';
 import type { UsagePoint } from '../model/inspection';
 import type { AgentRef, Fleet } from '../monitor/fleet';
 
@@ -12,32 +10,11 @@ export type ChartPoint = UsagePoint & { call: number };
 export interface UsageHistory {
   points: ChartPoint[];
   calls: number;
-  spent: number;
-  descendants: number;
-  spentByDescendants: number;
 }
 
 export async function usageHistory(fleet: Fleet, { source, id }: AgentRef): Promise<UsageHistory> {
-  const spentIn = (points: readonly UsagePoint[]): number =>
-    points.reduce((sum, { spent }) => sum + spent, 0);
-  const below = descendantsOf(
-    id,
-    fleet.agentsIn(source).filter(({ parent }) => parent !== null),
-  );
-  const pace = pacer();
-  let spentByDescendants = 0;
-  for (const descendant of below) {
-    spentByDescendants += spentIn(await fleet.source(source).history.usage(descendant));
-    await pace();
-  }
   const points = await fleet.source(source).history.usage(id);
-  return {
-    points: downsample(points),
-    calls: points.length,
-    spent: spentIn(points),
-    descendants: below.length,
-    spentByDescendants,
-  };
+  return { points: downsample(points), calls: points.length };
 }
 
 /** Keeps an even sample, the newest point, and the points around each mark or change of model. */

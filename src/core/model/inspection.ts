@@ -39,8 +39,6 @@ export interface UsagePoint {
   tokens: number | null;
   window: number | null;
   model: string | null;
-  /** Prompt and output tokens, over all its attempts. */
-  spent: number;
   /** What happened just before this call. */
   marks: ('compaction' | 'restart')[];
 }

@@ -3,7 +3,15 @@ import { asObject, asString, type JsonObject } from '../../system/json';
 import type { Fold } from '../kit/format';
 import type { Session } from '../kit/session';
 import { idOf, partsOf } from './layout';
-import { kindOf, modelOf, replyIdOf, timeOf, tokensOf, typedText, type EntryKind } from './rows';
+import {
+  kindOf,
+  modelOf,
+  promptTokensOf,
+  replyIdOf,
+  timeOf,
+  typedText,
+  type EntryKind,
+} from './rows';
 import { Turn } from './turn';
 
 export type ClaudeSession = Session<SessionFold>;
@@ -62,7 +70,7 @@ export class SessionFold implements Fold {
     if (kind === 'reply') {
       this.newestReply = replyIdOf(row);
       this.model = modelOf(row);
-      this.tokens = tokensOf(row).prompt;
+      this.tokens = promptTokensOf(row);
     }
     this.newestEntry = asString(row.uuid) ?? `${kind}@${at}`;
     this.enteredAt = at;

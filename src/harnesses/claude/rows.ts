@@ -85,12 +85,12 @@ export function modelOf(row: JsonObject): string | null {
   return asString(row.requestedModel) ?? asString(asObject(row.message).model);
 }
 
-/** Returns a reply's token counts. `prompt` includes the cache, and is null if none was recorded. */
-export function tokensOf(row: JsonObject): { prompt: number | null; output: number } {
+/** Returns the size of a reply's prompt, cache included, or null if none was recorded. */
+export function promptTokensOf(row: JsonObject): number | null {
   const usage = asObject(asObject(row.message).usage);
   const count = (name: string): number => asCount(usage[`${name}_tokens`]) ?? 0;
   const prompt = count('input') + count('cache_creation_input') + count('cache_read_input');
-  return { prompt: prompt === 0 ? null : asCount(prompt), output: count('output') };
+  return prompt === 0 ? null : asCount(prompt);
 }
 
 /** Yields the rows that hold one of `words`, newest first, back to the offset `floor`. It parses no others. */

@@ -14,11 +14,11 @@ import {
   isFiller,
   kindOf,
   modelOf,
+  promptTokensOf,
   replyIdOf,
   textIn,
   textOf,
   timeOf,
-  tokensOf,
 } from './rows';
 
 /** Returns one entry for each reply, though each of its blocks has a row of its own. */
@@ -117,12 +117,11 @@ export class UsageHistory implements UsageFold {
     if (kindOf(row) !== 'reply') return;
     // The rows of one reply repeat its usage, so each replaces the point of the one before.
     const earlier = replyIdOf(row) === this.replyId ? this.points.pop() : undefined;
-    const [{ prompt, output }, model] = [tokensOf(row), modelOf(row)];
+    const model = modelOf(row);
     this.points.push({
-      tokens: prompt,
+      tokens: promptTokensOf(row),
       window: this.windowOf(model),
       model,
-      spent: (prompt ?? 0) + output,
       marks: earlier?.marks ?? [...this.marks],
     });
     this.marks.clear();

@@ -115,7 +115,7 @@ export class UsageHistory implements UsageFold {
     if (!call || this.counted.has(call.id)) return;
     this.counted.add(call.id);
     const { marks } = this;
-    this.points.push({ tokens: call.input, window, model: fold.model, spent: call.total, marks });
+    this.points.push({ tokens: call.input, window, model: fold.model, marks });
     this.marks = [];
   }
 }

@@ -35,9 +35,8 @@ class SessionCalls implements CallFold {
   }
 
   private add(event: SessionEvent, usage: JsonObject): void {
-    const { type, data, seq, time } = event;
+    const { type, data, time } = event;
     const call = {
-      id: `${this.sessionId}#${seq ?? time}`,
       time,
       model: asString(data.model ?? asObject(messageOf(event).source).model) ?? this.model,
       input: asCount(usage.inputTokens) ?? 0,
@@ -49,7 +48,8 @@ class SessionCalls implements CallFold {
     if (tokensIn(call) === 0) return;
     const step = JSON.stringify([data.turn, data.step]);
     if (type === 'assistant/message' && step === this.chunkStep) this.calls.pop();
-    this.calls.push(call);
+    // A migration to a newer format renumbers the events, but not the calls.
+    this.calls.push({ id: `${this.sessionId}#${this.calls.length}`, ...call });
     this.chunkStep = type === 'assistant/chunk' ? step : null;
   }
 }

@@ -105,7 +105,7 @@ export class Dsh implements LocalHarness {
         logEvents,
         details: (session) => detailsOf(session.fold, liveness.evidenceFor(session)),
         calls: new DshCalls(catalogue, wake !== null),
-        createUsageFold: ({ header }) => new UsageHistory(header?.seedLength),
+        createUsageFold: () => new UsageHistory(),
       },
       sender: new DshSender(layout, machine, catalogue, liveness, ownHost),
       actions: new DshActions(catalogue, liveness, ownHost),

@@ -145,8 +145,7 @@ export class AgentFold {
         // A count of 0 is treated as missing, and the last report is kept.
         if (input === 0) break;
         this.report = { time, model, input, output, window };
-        const spent = (input ?? 0) + output;
-        this.points.push({ tokens: input, window, model, spent, marks: this.marks.splice(0) });
+        this.points.push({ tokens: input, window, model, marks: this.marks.splice(0) });
         this.compactedAt = null;
         break;
       }

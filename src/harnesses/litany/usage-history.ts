@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import type { UsagePoint } from '../../core/model/inspection';
 import { ifReadable, listNames, pathsIn, statOf } from '../../system/files';
-import { asCount } from '../../system/json';
 import { pacer } from '../../system/pace';
 import type { AgentPaths } from './agent-paths';
 import { attemptsOf } from './attempts';
@@ -38,7 +37,7 @@ export class UsageHistories {
     this.finished.set(paths.id, steps.slice(0, -1));
     let counted: StepUsage | undefined;
     return steps.map((step, index) => {
-      const { tokens, window, model, spent } = step;
+      const { tokens, window, model } = step;
       const shrank =
         tokens !== null &&
         model === counted?.model &&
@@ -52,7 +51,6 @@ export class UsageHistories {
         tokens,
         window,
         model,
-        spent,
         marks: marks.filter((mark) => typeof mark === 'string'),
       };
     });
@@ -60,13 +58,12 @@ export class UsageHistories {
 }
 
 function readStepUsage(folder: string): StepUsage {
-  const step: StepUsage = { tokens: null, window: null, model: null, spent: 0, cutOff: true };
+  const step: StepUsage = { tokens: null, window: null, model: null, cutOff: true };
   for (const { model, usage, isFinished } of ifReadable(() => attemptsOf(folder)) ?? []) {
     const { tokens } = promptTokens(usage);
     step.model = model;
     step.cutOff &&= !isFinished;
     if (tokens !== null) Object.assign(step, { tokens, window: windowOf(usage) });
-    step.spent += (tokens ?? 0) + (asCount(usage.output_tokens) ?? 0);
   }
   step.cutOff ||= pathsIn(join(folder, 'tools')).some((call) => !statOf(join(call, 'output.json')));
   return step;

@@ -19,6 +19,7 @@ export function documentFor(webview: vscode.Webview, dist: vscode.Uri): string {
 <aside>
   <header><div id="title"></div><div id="problem" role="alert"></div><div id="verdict"></div><div id="actions"></div></header>
   <section aria-label="Context"><h2>Context</h2><div id="context"></div><div id="chart"></div><dl id="totals"></dl></section>
+  <section aria-label="Spend"><h2>Spend</h2><div id="spend"></div></section>
   <section aria-label="Evidence"><h2>Evidence</h2><dl id="evidence"></dl><div id="notes"></div></section>
 </aside>
 <main>

@@ -18,7 +18,7 @@ import {
   verdictOf,
   type TimeContext,
 } from '../../core/wording/sentences';
-import { countOf, formatNumber, plain } from '../../core/wording/text';
+import { formatNumber, plain } from '../../core/wording/text';
 import { relativeWithin } from '../../system/paths';
 import { adviceFor, describeKeepAlive, isScheduled, needsYou } from '../tree/keep-alive';
 import type { Button, Chart, Heading } from './protocol';
@@ -100,19 +100,7 @@ function toneOf(agent: Agent): Heading['tone'] {
   return isDriven(agent) ? 'driven' : 'plain';
 }
 
-export function chartOf(
-  { context }: Agent,
-  { points, calls, spent, descendants, spentByDescendants }: UsageHistory,
-): Chart {
-  const totals: Chart['totals'] = [
-    ['Model calls', formatNumber(calls)],
-    ['Tokens used', formatNumber(spent)],
-  ];
-  if (descendants > 0) {
-    totals.push(
-      [`By ${countOf(descendants, 'descendant')}`, formatNumber(spentByDescendants)],
-      ['In all', formatNumber(spent + spentByDescendants)],
-    );
-  }
+export function chartOf({ context }: Agent, { points, calls }: UsageHistory): Chart {
+  const totals: Chart['totals'] = [['Model calls', formatNumber(calls)]];
   return { points, window: context.window, compactAt: context.compactAt, totals };
 }

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import * as vscode from 'vscode';
-import { membersOf, type Family } from '../../core/model/family';
+import { membersOf } from '../../core/model/family';
 import { agentScope } from '../../core/model/keep-alive';
 import type { Agent, LeftoverProcess } from '../../core/model/vocabulary';
 import { describeDriver } from '../../core/wording/drivers';
@@ -11,7 +11,7 @@ import { asObject, asString } from '../../system/json';
 import { relativeWithin } from '../../system/paths';
 import type { FleetClient } from '../../worker/client';
 import type { HistoryClient } from '../../worker/history/client';
-import { viewOptions } from '../configuration';
+import { declaredPrices, onSettingsChange, viewOptions } from '../configuration';
 import type { Drafts } from '../drafts';
 import { Throttle, redrawIntervalOf } from '../throttle';
 import { Composer } from './composer';
@@ -19,6 +19,7 @@ import { documentFor } from './document';
 import { Finder } from './finder';
 import { buttonsOf, chartOf, headingOf } from './heading';
 import type { Button, FromPage, Sought, Subject, ToPage } from './protocol';
+import { SpendLoader } from './spend-loader';
 
 const VIEW_TYPE = 'foundling.inspector';
 const REFRESH_GAP_MS = 300;
@@ -43,6 +44,7 @@ export class Inspector implements vscode.Disposable {
   private isPageReady = false;
   private readonly finder: Finder;
   private readonly composer: Composer;
+  private readonly spend: SpendLoader;
   private readonly chartQueue = pLimit(1);
   private readonly refreshes = new Throttle(REFRESH_GAP_MS, () => void this.refresh());
   private readonly dist: vscode.Uri;
@@ -57,7 +59,14 @@ export class Inspector implements vscode.Disposable {
     this.finder = new Finder(history);
     this.dist = vscode.Uri.joinPath(context.extensionUri, 'dist');
     this.composer = new Composer(client, drafts, (message) => this.post(message));
+    this.spend = new SpendLoader(
+      client,
+      (message) => this.post(message),
+      (subject, error) => this.showProblem(subject, error),
+    );
     this.disposable = vscode.Disposable.from(
+      this.spend,
+      onSettingsChange(() => this.refreshes.request()),
       drafts.onDidChange(() => this.composer.followOtherWindows()),
       client.mirror.onChange(() => {
         if (this.panel?.visible) this.refreshes.request();
@@ -132,6 +141,7 @@ export class Inspector implements vscode.Disposable {
     const { subject } = this;
     if (!subject) return;
     [this.shown, this.chartRevision, this.leftovers] = [undefined, '', []];
+    this.spend.reset();
     this.post({
       type: 'subject',
       key: subject.key,
@@ -180,7 +190,10 @@ export class Inspector implements vscode.Disposable {
       agent !== this.shown ||
       (hasLeftovers && performance.now() - this.loadedAt >= LEFTOVERS_RECHECK_MS);
     if (outdated && !this.loading.has(subject.key)) await this.loadTranscript(subject, agent);
-    this.loadChart(subject, family);
+    if (subject !== this.subject) return;
+    this.loadChart(subject, agent);
+    const revisions = [...membersOf([family])].map((member) => member.family.agent.revision);
+    this.spend.follow(subject, JSON.stringify([revisions, declaredPrices()]));
   }
 
   private async loadTranscript(subject: Subject, agent: Agent): Promise<void> {
@@ -212,19 +225,17 @@ export class Inspector implements vscode.Disposable {
     }
   }
 
-  /** Loads the chart in the background, since it reads whole records. A newer request replaces a queued one. */
-  private loadChart(subject: Subject, family: Family): void {
-    const wanted = [...membersOf([family])]
-      .map((member) => member.family.agent.revision)
-      .join(subject.key);
-    if (subject !== this.subject || wanted === this.chartRevision) return;
+  /** Loads the chart in the background, since it reads a whole record. A newer request replaces a queued one. */
+  private loadChart(subject: Subject, agent: Agent): void {
+    const wanted = `${subject.key} ${agent.revision}`;
+    if (wanted === this.chartRevision) return;
     this.chartRevision = wanted;
     this.chartQueue(async () => {
       if (wanted !== this.chartRevision || subject !== this.subject) return;
       this.post({
         type: 'chart',
         key: subject.key,
-        chart: chartOf(family.agent, await this.client.calls.usageHistory(subject)),
+        chart: chartOf(agent, await this.client.calls.usageHistory(subject)),
       });
     }).catch((error: unknown) => {
       this.chartRevision = '';

@@ -62,6 +62,12 @@ export interface Found {
   problem: string | null;
 }
 
+export interface SpendTables {
+  /** Each is a row of headings, which may be empty, and then rows that begin with a label. */
+  tables: string[][][];
+  notes: string[];
+}
+
 /** Each message has its agent's key, since an answer can arrive after the person has moved on. */
 export type ToPage = { key: string } & (
   | { type: 'subject'; subject: Subject; draft: string; sending: boolean }
@@ -74,6 +80,7 @@ export type ToPage = { key: string } & (
   | { type: 'seek'; sought: Sought }
   | { type: 'found'; found: Found }
   | { type: 'chart'; chart: Chart }
+  | { type: 'spend'; spend: SpendTables }
   | { type: 'problem'; sentence: string }
   /** The agent is no longer there to act on. */
   | { type: 'gone'; sentence: string }

@@ -1,10 +1,12 @@
 /** The work that reads whole transcripts, and so never runs on the thread that watches for deaths. */
 
+import { listPrices } from '../../core/history/list-prices';
 import { readChanges } from '../../core/history/changes';
 import { readPeriod, type ReadingStep } from '../../core/history/report-reading';
 import { search, type SearchRequest, type SearchStep } from '../../core/history/search';
 import type { Changes } from '../../core/model/changes';
 import type { Harness } from '../../core/model/harness';
+import type { Price, PriceQuery } from '../../core/model/prices';
 import type { Settings } from '../../core/model/settings';
 import type { Agent } from '../../core/model/vocabulary';
 import { Fleet } from '../../core/monitor/fleet';
@@ -51,11 +53,17 @@ async function* changesJob(
   yield await readChanges(agent, { withTexts: true }, harnesses, settings.remotes);
 }
 
+async function* listPricesJob(queries: readonly PriceQuery[]): AsyncGenerator<(Price | null)[]> {
+  yield await listPrices(queries);
+}
+
 /** Each job yields its progress and results as they come. All of them must be plain data. */
-export const JOBS = { changes: changesJob, report: reportJob, search: searchJob } satisfies Record<
-  string,
-  (request: never, context: JobContext) => AsyncIterable<unknown>
->;
+export const JOBS = {
+  changes: changesJob,
+  report: reportJob,
+  listPrices: listPricesJob,
+  search: searchJob,
+} satisfies Record<string, (request: never, context: JobContext) => AsyncIterable<unknown>>;
 
 export type JobName = keyof typeof JOBS;
 export type RequestOf<Name extends JobName> = Parameters<(typeof JOBS)[Name]>[0];

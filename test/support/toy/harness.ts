@@ -118,8 +118,7 @@ export const TRANSCRIPT: Transcript<ToyFold> = {
   createUsageFold() {
     const points: UsagePoint[] = [];
     const take = ({ tokens }: JsonObject) => {
-      if (typeof tokens === 'number')
-        points.push({ tokens, spent: tokens, window: null, model: null, marks: [] });
+      if (typeof tokens === 'number') points.push({ tokens, window: null, model: null, marks: [] });
     };
     return { points, take };
   },

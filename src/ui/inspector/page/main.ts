@@ -2,6 +2,7 @@ import type { Button, FromPage, Heading, ToPage } from '../protocol';
 import { ContextChart } from './chart';
 import { byId, draw, drawPairs, drawParagraphs, element } from './dom';
 import { FindBar } from './find';
+import { drawSpend } from './spend';
 import './style.css';
 import { Transcript } from './transcript';
 
@@ -94,6 +95,7 @@ function receive(message: ToPage): void {
     find.close();
     transcript.reset();
     chart.show(null);
+    drawSpend(null);
     for (const id of ['evidence', 'totals']) drawPairs(id, []);
     drawParagraphs('problem', []);
   }
@@ -118,6 +120,7 @@ function receive(message: ToPage): void {
     chart.show(message.chart);
     drawPairs('totals', message.chart.totals);
   }
+  if (message.type === 'spend') drawSpend(message.spend);
   if (message.type === 'gone') {
     setGone(true);
     document.body.dataset.tone = 'plain';

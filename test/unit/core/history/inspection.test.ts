@@ -52,12 +52,11 @@ test('dsh pages hold every entry once, and its chart marks what happened', async
   const fleet = world.fleet();
   await fleet.settle();
   expect(await pageThrough(fleet.source(dshHome(world)), log.id)).toEqual(REPLIES);
-  const { points, spent } = await usageHistory(fleet, byName(fleet).a);
+  const { points } = await usageHistory(fleet, byName(fleet).a);
   expect(points.flatMap(({ marks }, index) => marks.map((mark) => [index, mark]))).toEqual([
     [5, 'compaction'],
     [9, 'restart'],
   ]);
-  expect(spent).toBe(230 * 1090);
 });
 
 test('a plain dsh log, which has no frames to break at, still comes in small pages', async () => {
@@ -85,7 +84,7 @@ test('iterate pages hold every entry once, and diagnostics hold no token', async
   expect(report).not.toMatch(new RegExp(`${TOKEN}|secret plan`));
 });
 
-test("litany's chart merges instalments, counts every attempt, and marks compactions and restarts", async () => {
+test("litany's chart merges instalments, shows the last attempt, and marks compactions and restarts", async () => {
   const world = new World();
   const agent = asked(world.workspace(), 'a');
   const usage = (input_tokens: number | null, output_tokens: number) => ({
@@ -102,7 +101,7 @@ test("litany's chart merges instalments, counts every attempt, and marks compact
   const fleet = world.fleet();
   await fleet.settle();
   expect((await usageHistory(fleet, byName(fleet).a)).points).toMatchObject([
-    { tokens: 1000, spent: 1521, marks: [] },
+    { tokens: 1000, marks: [] },
     { tokens: null },
     { tokens: 240, marks: ['restart'] },
   ]);
@@ -110,7 +109,7 @@ test("litany's chart merges instalments, counts every attempt, and marks compact
   expect((await usageHistory(fleet, byName(fleet).a)).points[3].marks).toEqual(['compaction']);
 });
 
-test('a long history is thinned for the chart, but keeps its marks, its end and its totals', async () => {
+test('a long history is thinned for the chart, but keeps its marks, its end and its count', async () => {
   const world = new World();
   const log = prompted(world, 'a');
   for (let call = 1; call <= 2000; call++) {
@@ -119,8 +118,8 @@ test('a long history is thinned for the chart, but keeps its marks, its end and 
   }
   const fleet = world.fleet();
   await fleet.settle();
-  const { points, calls, spent } = await usageHistory(fleet, byName(fleet).a);
-  expect([calls, spent, points.at(-1)?.call]).toEqual([2000, 2000 * 1090, 2000]);
+  const { points, calls } = await usageHistory(fleet, byName(fleet).a);
+  expect([calls, points.at(-1)?.call]).toEqual([2000, 2000]);
   expect(points.filter(({ marks }) => marks.length > 0)).toMatchObject([{ call: 1234 }]);
   expect(points.length).toBeLessThan(310);
 });

@@ -128,8 +128,8 @@ test('the inspector shows one entry and one point for each reply', async () => {
   expect(queued).toMatchObject([{ blocks: [{ text: 'Later.' }] }]);
   expect(evidence).toContainEqual(['Log', path]);
   expect(await history.usage(id)).toMatchObject([
-    { tokens: 1234, spent: 1354, marks: [] },
-    { tokens: 500, spent: 620, marks: ['compaction', 'restart'] },
+    { tokens: 1234, marks: [] },
+    { tokens: 500, marks: ['compaction', 'restart'] },
   ]);
   expect(await history.log(id)).toMatchObject({
     text: expect.stringContaining('→ Bash make test'),

@@ -302,7 +302,7 @@ describe('the inspector', () => {
     const fleet = world.fleet();
     await fleet.settle();
     expect(await fleet.source(codexHome(world)).history.usage(log.id)).toMatchObject([
-      { tokens: 1000, spent: 1120, window: 258_400, model: 'gpt-5.5', marks: [] },
+      { tokens: 1000, window: 258_400, model: 'gpt-5.5', marks: [] },
       { tokens: 1000, marks: ['restart'] },
       { tokens: 3000, marks: ['compaction'] },
     ]);
