@@ -45,6 +45,9 @@ Exit codes:
     const prices = pricesOf(values);
     const run = async (fleet: Fleet): Promise<number> => {
       terminal.progress?.('Finding agents');
+      await fleet.readAll();
+      const reading = await read(fleet, since, prices, terminal);
+      // Verdicts come last, so that they are fresh and any grace has passed during the reading.
       await fleet.settle();
       const dismissals = readDismissals(terminal);
       const agents = fleet
@@ -54,7 +57,6 @@ Exit codes:
             ? { ...agent, attention: false, dismissed: true }
             : agent,
         );
-      const reading = await read(fleet, since, prices, terminal);
       const report = composeReport(agents, fleet.sources(), reading, clock.now());
       const listed = report.entries.map(({ agent }) => agent);
       const leftovers = await findLeftovers(listed, fleet);

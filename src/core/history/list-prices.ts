@@ -8,10 +8,13 @@ const WRAPPING = /^.*\/|^([a-z-]+\.)?anthropic\.|(-v\d+:\d+)?(\[1m\])?$/g;
 /** What follows a name without making it another model. */
 const SNAPSHOT = /[-@](latest|\d{8}|\d{4}-\d\d-\d\d)$/;
 
+/** The prices that have never changed, by model. A month's report would look each up 1,440 times. */
+const steady = new Map<string, Price>();
+
 /** The data is a bundle of its own, and stays in the memory of whichever thread calls this. */
 export async function listPrices(queries: readonly PriceQuery[]): Promise<(Price | null)[]> {
   const library = await import('@pydantic/genai-prices');
-  return queries.map((query) => listPrice(library.calcPrice, query));
+  return queries.map((query) => steady.get(query.model) ?? listPrice(library.calcPrice, query));
 }
 
 function listPrice(find: typeof calcPrice, { model, time }: PriceQuery): Price | null {
@@ -25,13 +28,15 @@ function listPrice(find: typeof calcPrice, { model, time }: PriceQuery): Price |
   if (isLoose && !names.includes(withoutSnapshot(name))) return null;
   const { input_mtok: input, output_mtok: output, ...cache } = found.model_price;
   if (input === undefined || output === undefined) return null;
-  return {
+  const price = {
     input,
     output,
     cacheRead: cache.cache_read_mtok,
     cacheWrite: cache.cache_write_mtok,
     cachedForHour: cache.cache_write_1h_mtok,
   };
+  if (!Array.isArray(found.model.prices)) steady.set(model, price);
+  return price;
 }
 
 function namesIn(rule: MatchLogic): string[] {
