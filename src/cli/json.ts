@@ -24,10 +24,7 @@ export function statusJson(
         note: [gap, note].filter(Boolean).join(' ') || null,
         host,
       })),
-      agents: agents.map((agent) => ({
-        ...agentJson(agent, leftovers.get(agent.key) ?? []),
-        ...lastWordsJson(agent),
-      })),
+      agents: agents.map((agent) => localAgentJson(agent, leftovers.get(agent.key) ?? [])),
     },
     INDENT,
   );
@@ -45,7 +42,7 @@ export function showJson(
   });
   return serialise(
     {
-      agent: { ...agentJson(agent, leftovers), ...lastWordsJson(agent) },
+      agent: localAgentJson(agent, leftovers),
       verdict: verdictOf(agent, time),
       goal: agent.goal,
       evidence: inspection?.evidence.map(([label, value]) => ({ label, value })) ?? null,
@@ -54,6 +51,10 @@ export function showJson(
     },
     INDENT,
   );
+}
+
+function localAgentJson(agent: Agent, leftovers: readonly LeftoverProcess[]): object {
+  return Object.assign(agentJson(agent, leftovers), lastWordsJson(agent));
 }
 
 /** These are kept out of `agentJson`, which also goes to webhooks and programs. */

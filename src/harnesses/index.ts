@@ -6,6 +6,8 @@ import { Dsh } from './dsh';
 import { Iterate } from './iterate';
 import { Litany } from './litany';
 
+export { keepNoLastWords } from './kit/last-words';
+
 export function allHarnesses(machine: Machine): Harness[] {
   return [
     new Litany(machine),

@@ -19,7 +19,7 @@ import { findPending } from '../core/revive/pending';
 import { deliveryOf, sendingWarning, sendingNote } from '../core/revive/preview';
 import { revive } from '../core/revive/send';
 import { Keeper } from '../core/revive/unattended/keeper';
-import { allHarnesses } from '../harnesses';
+import { allHarnesses, keepNoLastWords } from '../harnesses';
 import { errorMessage } from '../system/errors';
 import { logTo } from '../system/log';
 import { thisMachine } from '../system/machine';
@@ -39,6 +39,7 @@ const machine = thisMachine(
   logTo((level, line) => void logQueue(() => editor.writeLog(level, line))),
 );
 const initial = workerData as Settings;
+if (initial.watcher) keepNoLastWords();
 const harnesses = allHarnesses(machine);
 const fleet = new Fleet(harnesses, machine, new Journal(machine.env, machine.log), initial, {
   update: (update) => {

@@ -11,6 +11,7 @@ import { isObject } from '../../system/json';
 import type { Log } from '../../system/log';
 import type { Machine } from '../../system/machine';
 import { homeOf, variable } from '../../system/paths';
+import { keepsLastWords } from './last-words';
 
 const CHECKSUM_BYTES = 32;
 /** A file that no start-up has used for this long is of a source or a build that is gone. */
@@ -35,8 +36,8 @@ export class FoldCache {
 
   constructor({ env, log }: Machine, source: string) {
     const base = variable(env, 'XDG_CACHE_HOME') ?? join(homeOf(env), '.cache');
-    // The editor and the command may differ in build or runtime, and must not undo each other's work.
-    const name = fileNameFor([BUILD, process.versions.v8, source].join());
+    // Readers may differ in build, runtime or what they keep, and must not undo each other's work.
+    const name = fileNameFor([BUILD, process.versions.v8, keepsLastWords(), source].join());
     this.path = join(base, 'foundling', 'folds', name);
     this.log = log;
   }

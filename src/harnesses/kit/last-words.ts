@@ -6,8 +6,20 @@ import { questionIn } from './question';
 const KEPT_CHARACTERS = 500;
 const QUESTION_CHARACTERS = 200;
 
+let isKept = true;
+
+/** For a thread that shows no last words, and stays open. It must be called before anything is read. */
+export function keepNoLastWords(): void {
+  isKept = false;
+}
+
+export function keepsLastWords(): boolean {
+  return isKept;
+}
+
 /** Returns what is kept of the message that ended a turn, or undefined if it is blank. */
 export function lastWordsOf(message: string): LastWords | undefined {
+  if (!isKept) return undefined;
   const whole = message.trim();
   const text = plain(whole.length > KEPT_CHARACTERS ? `…${endOf(whole)}` : whole);
   if (text === '') return undefined;
