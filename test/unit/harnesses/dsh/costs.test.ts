@@ -1,4 +1,4 @@
-import { spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { spawn, spawnSync, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import {
   existsSync,
@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { buildIdOf } from '../../../../scripts/build-id';
 import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { bundleOf } from '../../../support/bundle';
@@ -184,6 +184,20 @@ describe('old logs', () => {
       return readdirSync(folder).length;
     };
     expect(['one', 'one', 'two'].map(filesAfter)).toEqual([1, 1, 2]);
+  });
+
+  test('keep their last words, though a watcher that keeps none has cached them', async () => {
+    const { world, start, folder } = await setUp();
+    const env = { ...world.env, FOUNDLING_BUILD: 'one' };
+    const cli = bundleOf('src/cli/main.ts');
+    const watch = spawn(process.execPath, [cli, 'watch'], { env });
+    onTestFinished(() => void watch.kill());
+    const saved = () =>
+      existsSync(folder) && readdirSync(folder).find((name) => !/\.\d+$/.test(name));
+    await expect.poll(saved, { timeout: 60_000 }).toBeTruthy();
+    const { text } = (await start()).shown.agents.done.lastWords!;
+    const { stdout } = spawnSync(process.execPath, [cli, 'show', 'done', '--json'], { env });
+    expect(JSON.parse(String(stdout)).agent.lastWords).toBe(text);
   });
 
   test('keep their cache while it is used, and one that is not used goes', async () => {
