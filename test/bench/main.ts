@@ -13,6 +13,7 @@ import { idle } from './idle';
 import { night } from './night';
 import { fullReport } from './report';
 import { scale } from './scale';
+import { search } from './search';
 import { sends } from './sends';
 import { logs, sessions } from './sessions';
 import { status } from './status';
@@ -28,6 +29,7 @@ const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   transcript,
   homes,
   report: fullReport,
+  search,
   dsh,
   sessions,
   logs,

@@ -105,21 +105,6 @@ describe('a long transcript', () => {
     await expectInInspector(window, '.gap').toBe('9,878 entries compacted');
     expect(await window.inInspector('#older').isVisible()).toBe(false);
   });
-
-  test('can be searched', async ({ window, ws }) => {
-    await inspectLong(window, ws);
-    await window.inInspector('#scroller').press('Control+f');
-    await window.page
-      .locator('.simple-find-part textarea, .simple-find-part input')
-      .first()
-      .fill('Entry 107');
-    await window.page.keyboard.press('Enter');
-    await expect
-      .poll(() =>
-        window.inInspector('body').evaluate(() => String((globalThis as any).getSelection())),
-      )
-      .toBe('Entry 107');
-  });
 });
 
 test('one tab shows each agent in turn', async ({ window, ws }) => {

@@ -49,7 +49,9 @@ function* textsOf(block: Block): Generator<string> {
   if (block.kind !== 'call' && block.kind !== 'result') return;
   const json = /^[[{"]/.test(block.text) ? ifReadable(() => parseJson(block.text)) : null;
   if (json !== null) yield* valuesIn(json);
-  if (block.kind === 'call') yield* json === null ? [block.text, block.tool] : [block.tool];
+  // The gist of a script is the command that it wraps, without the script's escapes.
+  if (block.kind === 'call' && json === null) yield* [block.text, block.gist];
+  if (block.kind === 'call') yield block.tool;
 }
 
 function* valuesIn(json: unknown): Generator<string> {
