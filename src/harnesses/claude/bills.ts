@@ -14,6 +14,8 @@ interface Spent extends Tokens {
 /** A `cost-state` row. */
 export interface Bill {
   time: number;
+  /** When the running total began. It goes on under a new id when a session is sent to the background. */
+  startedAt: number | null;
   byModel: Map<string, Spent>;
   /** Claude Code had no price for some model, and used another's. */
   isGuess: boolean;
@@ -44,17 +46,25 @@ export function billOf(row: JsonObject, after: number): Bill {
       cost,
     });
   }
-  const exitedAt = (asCount(row.startTime) ?? 0) + (asCount(row.totalDuration) ?? 0);
-  return { time: Math.max(after, exitedAt), byModel, isGuess: row.hasUnknownModelCost === true };
+  const startedAt = asCount(row.startTime);
+  const exitedAt = (startedAt ?? 0) + (asCount(row.totalDuration) ?? 0);
+  return {
+    time: Math.max(after, exitedAt),
+    startedAt,
+    byModel,
+    isGuess: row.hasUnknownModelCost === true,
+  };
 }
 
 /**
  * Returns the cost of each of a family's calls that a bill covers, and what is left of each bill as a
- * call with no tokens. `calls` must be in order of time.
+ * call with no tokens. `calls` must be in order of time. `carried` is the total that the session took
+ * over from another.
  */
 export function shareBills(
   bills: readonly Bill[],
   calls: readonly ClaudeCall[],
+  carried: Bill | undefined,
 ): { costs: Map<string, number>; rest: ModelCall[] } {
   const costs = new Map<string, number>();
   const rest: ModelCall[] = [];
@@ -65,7 +75,7 @@ export function shareBills(
     if (bill.isGuess) continue;
     const newestFirst = calls.slice(first, next).reverse();
     for (const [name, total] of bill.byModel) {
-      const spent = spentSince(bills[index - 1]?.byModel.get(name) ?? NOTHING, total);
+      const spent = spentSince((bills[index - 1] ?? carried)?.byModel.get(name) ?? NOTHING, total);
       const model = name.replace('[1m]', '');
       const unbilled = newestFirst.filter(
         (call) => !costs.has(call.id) && (call.model === model || call.requestedModel === name),

@@ -8,7 +8,7 @@ import { CallReader, callsIn, type LogCalls } from '../kit/calls';
 import type { Catalogue } from '../kit/catalogue';
 import { linesFromStart } from '../kit/lines';
 import { MultiMap } from '../kit/maps';
-import { shareBills } from './bills';
+import { shareBills, type Bill } from './bills';
 import { CALL_FORMAT, type TranscriptCalls } from './call-fold';
 import type { ClaudeSession, SessionFold } from './fold';
 import { isSubagentFile, partsOf, projectsIn } from './layout';
@@ -32,19 +32,17 @@ export class ClaudeCalls {
     this.reader.begin();
     const families = new MultiMap<string, ClaudeSession>();
     for (const session of this.catalogue.sessions())
-      if (session.modifiedAt >= since) families.add(partsOf(session.id).root, session);
+      if (isRecent(session, since)) families.add(partsOf(session.id).root, session);
     const roots = this.withOrigins(new Set(ids.map((id) => partsOf(id).root)), since);
     const folders = strays
       ? pathsIn(projectsIn(this.home))
       : roots.flatMap((id) => this.catalogue.get(id)?.path ?? []).map(dirname);
     const unlisted = this.unlistedIn(new Set(folders), since);
+    const billed = new MultiMap<number | null, Bill>();
     for (const root of roots) {
       const members = [...families.get(root)].sort((a, b) => a.id.length - b.id.length);
-      const paths = [...unlisted.get(root)];
-      yield* await this.readFamily(root, [
-        ...members,
-        ...paths.map((path) => ({ id: root, path })),
-      ]);
+      const others = [...unlisted.get(root)].map((path) => ({ id: root, path }));
+      yield* await this.readFamily(root, [...members, ...others], billed);
     }
     if (!strays) return;
     const read = new Set<string | null>(roots);
@@ -53,10 +51,11 @@ export class ClaudeCalls {
         yield callsIn(null, [await this.reader.read({ path, compressed: false }, since)]);
   }
 
-  /** Returns one item for each member, the root first. */
+  /** Returns one item for each member, the root first. `billed` has the earlier families' bills, by their start. */
   private async readFamily(
     root: string,
     files: readonly { id: string; path: string }[],
+    billed: MultiMap<number | null, Bill>,
   ): Promise<AgentCalls[]> {
     const logs = new Map<string, LogCalls<TranscriptCalls>[]>([[root, []]]);
     for (const { id, path } of files) {
@@ -65,12 +64,16 @@ export class ClaudeCalls {
     }
     const members = [...logs].map(([id, own]) => callsIn(id, own));
     const bills = logs.get(root)?.flatMap(({ fold }) => fold.bills) ?? [];
-    if (bills.length === 0) return members;
+    const [first] = bills;
+    if (!first) return members;
+    const carried = [...billed.get(first.startedAt)].findLast(({ time }) => time <= first.time);
+    for (const bill of bills) if (bill.startedAt !== null) billed.add(bill.startedAt, bill);
     const all = [...logs.values()].flat().flatMap(({ fold }) => fold.calls);
     const distinct = [...new Map(all.map((call) => [call.id, call])).values()];
     const { costs, rest } = shareBills(
       bills,
       distinct.sort((a, b) => a.time - b.time),
+      carried,
     );
     return members.map(({ id, calls, problems }) => ({
       id,
@@ -86,14 +89,16 @@ export class ClaudeCalls {
    * no origin, but copies its rows with their ids and times, from the first or from a compaction.
    */
   private withOrigins(roots: ReadonlySet<string>, since: number): string[] {
-    const isRecent = ({ modifiedAt }: ClaudeSession): boolean => modifiedAt >= since;
-    const asked = [...roots].flatMap((id) => this.catalogue.get(id) ?? []).filter(isRecent);
+    const asked = [...roots]
+      .flatMap((id) => this.catalogue.get(id) ?? [])
+      .filter((one) => isRecent(one, since));
     const starts = new Map(asked.map((session) => [session.id, startOf(session)]));
     const openings = new Set(asked.flatMap(({ fold }) => fold.firstRow?.uuid ?? []));
     const compactions = [...starts.values()].flatMap(({ compactedAt }) => compactedAt ?? []);
     for (const other of this.catalogue.sessions()) {
       const { firstRow, parentId, changedAt } = other.fold;
-      if (!firstRow || parentId !== null || starts.has(other.id) || !isRecent(other)) continue;
+      if (!firstRow || parentId !== null || starts.has(other.id) || !isRecent(other, since))
+        continue;
       const spans = (time: number): boolean => firstRow.at <= time && time <= changedAt;
       if (openings.has(firstRow.uuid) || compactions.some(spans))
         starts.set(other.id, startOf(other));
@@ -113,6 +118,11 @@ export class ClaudeCalls {
     }
     return bySession;
   }
+}
+
+/** A transcript with no date is read, which will say what is wrong with it. */
+function isRecent({ modifiedAt }: ClaudeSession, since: number): boolean {
+  return modifiedAt === 0 || modifiedAt >= since;
 }
 
 interface Start {

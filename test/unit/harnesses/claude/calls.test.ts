@@ -97,6 +97,18 @@ test('what a bill has beyond the transcript is kept, and a cost that Claude Code
   expect(byId[titled.id].total.cacheRead).toBe(1000);
 });
 
+test('a session that goes on in the background is not billed again for what it takes over', async () => {
+  const world = new ClaudeWorld();
+  const began = { startTime: Date.now() - HOUR };
+  const origin = world.session('a');
+  origin.subagent('audit', 'c1').prompt('Audit.').reply({ text: 'Fine.', tokens: 1000 });
+  bill(origin.pause(60_000).reply({ text: 'Done.', tokens: 1000 }), 2, 3, began);
+  const heir = world.blank({ ageMs: HOUR / 2 }).prompt('Go on.');
+  bill(heir.reply({ text: 'Done.', tokens: 1000 }), 3, 7, began);
+  const { byId, total } = await spendIn(world.fleet());
+  expect([byId[heir.id].total.cost, total.cost]).toEqual([4, 7]);
+});
+
 test('a period has only its own calls, and their share of a bill', async () => {
   const world = new ClaudeWorld();
   const log = world.session('a', { ageMs: 3 * HOUR }).reply({ text: 'Old.', tokens: 1000 });
