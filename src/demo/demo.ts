@@ -15,6 +15,8 @@ import { requireLocks } from './litany/lock';
 import { endStandIns, jobArguments } from './litany/processes';
 import { Workspace } from './litany/workspace';
 
+const PRICE = { input: 3, output: 15, cacheRead: 0.3 };
+
 /** A file that is written last, so a demo that has it is complete. */
 const BUILT = 'built';
 const HOMES = { dsh: 'workbench', claude: 'Claude Code', codex: 'Codex' };
@@ -61,6 +63,7 @@ function settingsOf({ directory, standIn }: DemoOptions): DemoSettings {
   return {
     roots: [workspaceIn(directory), ...homes.filter((home) => existsSync(home))],
     executables: { litany: install('litany'), dsh: install('dsh') },
+    prices: { 'demo-*': PRICE, 'demo/*': PRICE },
   };
 }
 

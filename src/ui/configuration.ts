@@ -32,7 +32,7 @@ export function readSettings(demo: DemoSettings | null, remotes: readonly Remote
     alarmDays: alarmDays > 0 ? alarmDays : DEFAULT_SETTINGS.alarmDays,
     graceSeconds: asNonNegative(settings.get('graceSeconds')) ?? DEFAULT_SETTINGS.graceSeconds,
     contextWindows: recordOf(settings.get('contextWindows'), asCount),
-    prices: declaredPrices(),
+    prices: { ...demo?.prices, ...declaredPrices() },
     trusted: vscode.workspace.isTrusted,
     executables: recordOf(settings.get('executables'), asString),
     environment: recordOf(settings.get('environment'), asString),

@@ -34,6 +34,11 @@ async function main() {
       await window.page.waitForTimeout(1000);
       await window.screenshot(`docs/images/${theme}.png`);
     }
+    await window.setTheme('dark');
+    await window.runCommand('Show Report');
+    await window.webview().locator('.agents.revived').waitFor();
+    await window.clearToasts();
+    await window.screenshot('docs/images/report.png');
   } finally {
     await window.runCommand('Remove the Demo');
     await retry('see the demo gone', async () => {

@@ -57,6 +57,8 @@ export interface DemoSettings {
   roots: readonly string[];
   /** The stand-ins, which serve the demo's sources and no others. */
   executables: Readonly<Record<string, string>>;
+  /** For its made-up models. */
+  prices?: DeclaredPrices;
 }
 
 export const DEFAULT_SETTINGS: Settings = {

@@ -7,7 +7,7 @@ import { openQuestionOf } from '../model/standing';
 import type { SourceStatus } from '../model/vocabulary';
 import { decisionSentence } from './decisions';
 import { CAUSES, FAILURES } from './phrases';
-import { bannerOf, countdownOf, factOf, remedyOf, verdictOf, type TimeContext } from './sentences';
+import { countdownOf, factOf, remedyOf, verdictOf, type TimeContext } from './sentences';
 import { TOKEN_KINDS, costLabel } from './spend';
 import {
   countOf,
@@ -80,7 +80,7 @@ export function factIn({ agent, outcome }: Entry, time: TimeContext): string {
 export function notesIn({ agent, outcome, revivals }: Entry, time: TimeContext): string[] {
   const isOver = ['finished', 'asked', 'waiting-for-child'].includes(outcome);
   const advice = agent.decision ? decisionSentence(agent.decision, time.now) : null;
-  const remedy = bannerOf(agent) && remedyOf(agent);
+  const remedy = agent.attention ? remedyOf(agent) : null;
   return [
     isOver ? null : joinSentences([verdictOf(agent, time), advice ?? remedy]),
     ...revivals.map(revivalSentence),
@@ -89,14 +89,20 @@ export function notesIn({ agent, outcome, revivals }: Entry, time: TimeContext):
 
 /** The words that explain its alarm, its question, or its last words. A long message keeps its end. */
 export function quoteIn({ agent }: Entry, limit: number): string | null {
-  const words = agent.words?.gist ?? openQuestionOf(agent);
-  if (words !== null) return oneLine(words, limit);
-  const characters = Array.from(oneLine(agent.lastWords?.text ?? '', 1000));
+  if (agent.words) return oneLine(agent.words.gist, limit);
+  const words = openQuestionOf(agent) ?? agent.lastWords?.text ?? '';
+  const characters = Array.from(oneLine(withoutMarkdown(words), 1000));
   if (characters.length <= limit) return characters.join('') || null;
-  return `…${characters
-    .slice(1 - limit)
-    .join('')
-    .replace(/^\S{0,20} /, '')}`;
+  const end = characters.slice(1 - limit).join('');
+  return `…${end.replace(/^\S{0,20} /, '')}`;
+}
+
+/** Drops the marks of headings and bold type, which are only noise on one line. */
+function withoutMarkdown(text: string): string {
+  return text
+    .replace(/^#+ /gm, '')
+    .replace(/^ *[-*] /gm, '• ')
+    .replace(/(?<!\S)\*\*(\w[^*\n]*)\*\*/g, '$1');
 }
 
 function revivalSentence(revival: Revival): string {
@@ -113,11 +119,17 @@ function revivalSentence(revival: Revival): string {
   return joinSentences([down, `${who} revived it${tries}.`]) ?? '';
 }
 
-/** An agent's cost, and its family's if that is more. It is empty if neither called a model. */
+/** An agent's cost, and its family's if that is more. Tokens stand in where there is no price. */
 export function spendIn({ spend, familySpend }: Entry): string[] {
   const hasFamily = tokensIn(familySpend) > tokensIn(spend);
   if (tokensIn(spend) === 0 && spend.cost === 0 && !hasFamily) return [];
-  return [costLabel(spend), ...(hasFamily ? [`family ${costLabel(familySpend)}`] : [])];
+  const label = (tally: Tally): string =>
+    tally.cost === null && tokensIn(tally) > 0 ? tokenCount(tally) : costLabel(tally);
+  return [label(spend), ...(hasFamily ? [`family ${label(familySpend)}`] : [])];
+}
+
+export function tokenCount(tally: Tally): string {
+  return `${formatTokens(tokensIn(tally))} tokens`;
 }
 
 export function spendHeadings(subject: string): string[] {

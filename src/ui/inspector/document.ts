@@ -1,22 +1,5 @@
-import { randomBytes } from 'node:crypto';
-import * as vscode from 'vscode';
-
-/** Returns the page's HTML. Its policy allows our own script and style sheet, and nothing else. */
-export function documentFor(webview: vscode.Webview, dist: vscode.Uri): string {
-  const nonce = randomBytes(16).toString('hex');
-  const asset = (name: string): string =>
-    webview.asWebviewUri(vscode.Uri.joinPath(dist, name)).toString();
-  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; base-uri 'none'; form-action 'none'`;
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="${policy}">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="stylesheet" href="${asset('inspector.css')}">
-</head>
-<body>
-<aside>
+/** The parts of the inspector's page that never change. */
+export const BODY = `<aside>
   <header><div id="title"></div><div id="problem" role="alert"></div><div id="verdict"></div><div id="actions"></div></header>
   <section aria-label="Context"><h2>Context</h2><div id="context"></div><div id="chart"></div><dl id="totals"></dl></section>
   <section aria-label="Spend"><h2>Spend</h2><div id="spend"></div></section>
@@ -46,8 +29,4 @@ export function documentFor(webview: vscode.Webview, dist: vscode.Uri): string {
     <p id="sender"></p>
     <p id="outcome" role="status"></p>
   </div>
-</main>
-<script nonce="${nonce}" src="${asset('inspector.js')}"></script>
-</body>
-</html>`;
-}
+</main>`;

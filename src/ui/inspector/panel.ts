@@ -14,8 +14,9 @@ import type { HistoryClient } from '../../worker/history/client';
 import { declaredPrices, onSettingsChange, viewOptions } from '../configuration';
 import type { Drafts } from '../drafts';
 import { Throttle, redrawIntervalOf } from '../throttle';
+import { loadPage } from '../webview';
 import { Composer } from './composer';
-import { documentFor } from './document';
+import { BODY } from './document';
 import { Finder } from './finder';
 import { buttonsOf, chartOf, headingOf } from './heading';
 import type { Button, FromPage, Sought, Subject, ToPage } from './protocol';
@@ -47,7 +48,6 @@ export class Inspector implements vscode.Disposable {
   private readonly spend: SpendLoader;
   private readonly chartQueue = pLimit(1);
   private readonly refreshes = new Throttle(REFRESH_GAP_MS, () => void this.refresh());
-  private readonly dist: vscode.Uri;
   private readonly disposable: vscode.Disposable;
 
   constructor(
@@ -57,7 +57,6 @@ export class Inspector implements vscode.Disposable {
     drafts: Drafts,
   ) {
     this.finder = new Finder(history);
-    this.dist = vscode.Uri.joinPath(context.extensionUri, 'dist');
     this.composer = new Composer(client, drafts, (message) => this.post(message));
     this.spend = new SpendLoader(
       client,
@@ -120,13 +119,7 @@ export class Inspector implements vscode.Disposable {
 
   private attach(panel: vscode.WebviewPanel): void {
     [this.panel, this.isPageReady] = [panel, false];
-    panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, 'media', 'icon.png');
-    panel.webview.options = {
-      enableScripts: true,
-      enableForms: false,
-      localResourceRoots: [this.dist],
-    };
-    panel.webview.html = documentFor(panel.webview, this.dist);
+    loadPage(panel, this.context.extensionUri, 'inspector', BODY);
     panel.webview.onDidReceiveMessage((message: FromPage) =>
       this.receive(message).catch((error: unknown) => this.showProblem(this.subject, error)),
     );

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { composeReport } from '../../core/history/report';
+import type { Deed } from '../../core/model/keep-alive';
 import { DEFAULT_REPORT_HOURS, type Entry, type Reading } from '../../core/model/report';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { readingProgress } from '../../core/wording/report';
@@ -12,15 +13,16 @@ import { viewOptions } from '../configuration';
 import { showError } from '../errors';
 import { buttonsOf } from '../inspector/heading';
 import type { Button } from '../inspector/protocol';
-import { Throttle } from '../throttle';
+import { Throttle, redrawIntervalOf } from '../throttle';
 import { loadPage } from '../webview';
-import { BODY } from './body';
+import { BODY } from './document';
 import type { FromPage, ToPage } from './protocol';
 import { viewOf } from './view';
 
 const VIEW_TYPE = 'foundling.report';
 const HOUR_MS = 3_600_000;
 const REDRAW_GAP_MS = 1000;
+const COUNTDOWN_MS = redrawIntervalOf(false);
 const PERIODS: [hours: number, label: string][] = [
   [1, 'Last hour'],
   [4, 'Last 4 hours'],
@@ -44,6 +46,7 @@ export class ReportPanel implements vscode.Disposable {
   private reading: Reading | null = null;
   /** The `standings` that the page shows. */
   private drawn = '';
+  private drawnAt = 0;
   /** The button of each row that has one, by its agent's key. */
   private readonly buttons = new Map<string, Button>();
   private readonly redraws = new Throttle(REDRAW_GAP_MS, () => this.drawIfOutdated());
@@ -134,8 +137,20 @@ export class ReportPanel implements vscode.Disposable {
   }
 
   private drawIfOutdated(): void {
-    if (this.reading && this.panel?.visible && this.standings() !== this.drawn)
-      this.draw(this.reading);
+    if (!this.reading || !this.panel?.visible) return;
+    const { readAt } = this.reading;
+    // A revival is in the journal, which only a new reading has.
+    const isNew = ({ endedAt }: Deed): boolean => endedAt > readAt && endedAt <= Date.now();
+    if (this.mirror.keepAlive.deeds.some(isNew)) void this.read();
+    else if (this.standings() !== this.drawn || this.isCountingDown()) this.draw(this.reading);
+  }
+
+  /** Whether a countdown on the page has fallen behind. */
+  private isCountingDown(): boolean {
+    const hasOne = [...this.mirror.alarming.values()].some(
+      ({ decision, retryAt }) => decision?.kind === 'wait' || (retryAt ?? 0) > this.drawnAt,
+    );
+    return hasOne && Date.now() - this.drawnAt >= COUNTDOWN_MS;
   }
 
   /** Changes when an agent moves to another section. Mere progress would shift rows under the reader. */
@@ -160,6 +175,8 @@ export class ReportPanel implements vscode.Disposable {
       time.now,
     );
     this.drawn = this.standings();
+    this.drawnAt = time.now;
+    this.redraws.requestIn(COUNTDOWN_MS + REDRAW_GAP_MS);
     this.buttons.clear();
     const view = viewOf(report, reading.readAt, time, (entry) => {
       const button = this.buttonOf(entry);

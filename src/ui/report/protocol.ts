@@ -16,7 +16,8 @@ export interface Row {
   depth: number;
   /** Its harness and project, and its parent if that is in another section. */
   place: string;
-  fact: string;
+  /** Null where its section's title says as much. */
+  fact: string | null;
   tone: Tone;
   /** When its record last changed, or 0. */
   at: number;
@@ -56,7 +57,7 @@ export interface View {
   headline: string;
   sections: Section[];
   /** Null if no model was called. */
-  spend: { cost: string; tokens: string; notes: string[]; tables: Table[] } | null;
+  spend: { cost: string; tokens: string; kinds: string; notes: string[]; tables: Table[] } | null;
 }
 
 export type ToPage =

@@ -13,10 +13,11 @@ import {
   spendCells,
   spendHeadings,
   spendIn,
+  tokenCount,
 } from '../../core/wording/report';
 import type { TimeContext } from '../../core/wording/sentences';
 import { costLabel, spendNotes, tokensLabel } from '../../core/wording/spend';
-import { formatTokens, oneLine } from '../../core/wording/text';
+import { oneLine } from '../../core/wording/text';
 import type { Row, Stretch, Table, Tone, View } from './protocol';
 
 const QUOTE_LENGTH = 280;
@@ -50,7 +51,7 @@ export function viewOf(
       name: oneLine(agent.name),
       depth,
       place: placeOf(entry, depth > 0),
-      fact: factIn(entry, time),
+      fact: group === 'finished' || group === 'asked' ? null : factIn(entry, time),
       tone: toneOf(entry),
       at: agent.changedAt,
       notes: notesIn(entry, time),
@@ -79,8 +80,9 @@ export function viewOf(
         ? null
         : {
             cost: costLabel(totals),
-            tokens: `${formatTokens(tokensIn(totals))} tokens`,
-            notes: [tokensLabel(totals), ...spendNotes(totals)],
+            tokens: tokenCount(totals),
+            kinds: tokensLabel(totals),
+            notes: spendNotes(totals),
             tables: [tableOf('Project', projects, totals), tableOf('Model', models, totals)],
           },
   };

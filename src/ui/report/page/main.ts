@@ -122,6 +122,7 @@ function folded(text: string): string {
 
 function drawSpend({ spend }: View, context: Context): void {
   part('spend').hidden = spend === null;
+  part('kinds').textContent = spend?.kinds ?? '';
   drawParagraphs('spend-notes', spend?.notes ?? []);
   part('tables').replaceChildren(...(spend?.tables ?? []).map((table) => tableOf(table, context)));
 }

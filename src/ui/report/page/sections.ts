@@ -71,17 +71,14 @@ function rowOf(row: Row, context: Context): HTMLElement {
   const remedy =
     action !== null &&
     button(`act ${key}`, 'act', () => context.post({ type: 'act', key, action }), action);
+  const time = at > 0 && element('time', '', timeLabel(at));
+  const [first = '', ...others] = notes;
   const about = element(
     'div',
     'about',
-    element('p', 'title', link, element('span', 'place', place)),
-    element(
-      'p',
-      'state',
-      element('span', 'fact', fact),
-      at > 0 && element('time', '', timeLabel(at)),
-    ),
-    ...notes.map((note) => element('p', 'note', note)),
+    element('p', 'title', link, element('span', 'place', place), time),
+    fact !== null && element('p', 'note', element('span', 'fact', fact), ' ', first),
+    ...(fact === null ? notes : others).map((note) => element('p', 'note', note)),
     quote !== null && element('blockquote', '', quote),
     remedy,
   );

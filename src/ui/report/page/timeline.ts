@@ -82,7 +82,7 @@ export class Timeline {
     const starts = stretches.map(({ from }) => from);
     const life = bars.length > 0 && this.place(element('i', 'life'), Math.min(...starts), at);
     const rules = this.ticks.map((tick) => this.place(element('i', 'rule'), tick));
-    const track = element('div', 'track', ...rules, life, ...bars, ...marks);
+    const track = element('div', 'track', ...rules, life, ...bars.toReversed(), ...marks);
     track.role = 'img';
     track.ariaLabel = [...bars, ...marks].map(({ title }) => title).join(', ') || 'no activity';
     return track;
@@ -93,7 +93,8 @@ export class Timeline {
   }
 
   private place(node: HTMLElement, from: number, to?: number): HTMLElement {
-    node.style.left = `${this.shareAt(from) * 100}%`;
+    // A bar is at least 4 px wide, and must not stick out at the end.
+    node.style.left = `min(${this.shareAt(from) * 100}%, 100% - 4px)`;
     if (to !== undefined)
       node.style.width = `${Math.max(0, this.shareAt(to) - this.shareAt(from)) * 100}%`;
     return node;

@@ -28,8 +28,8 @@ export const BODY = `<header>
     <p id="no-match" role="status">No agent matches.</p>
   </div>
   <section id="spend" class="plain">
-    <h2 id="spend-title" tabindex="-1">Spend</h2>
-    <div id="spend-notes"></div>
+    <h2 id="spend-title" tabindex="-1">Spend <span id="kinds" class="count"></span></h2>
     <div id="tables"></div>
+    <div id="spend-notes"></div>
   </section>
 </main>`;
