@@ -16,11 +16,12 @@ import {
   SOURCE_HELP,
   SOURCE_OPTIONS,
   findAgent,
+  onlyTarget,
   reportBlindSpots,
   settingsOf,
   withFleet,
 } from './sources';
-import { EXIT, UsageError } from './terminal';
+import { EXIT } from './terminal';
 
 export const changesCommand = defineCommand({
   summary: 'List the files that an agent changed.',
@@ -39,9 +40,8 @@ Exit codes:
   2  usage error, or its record or a named source cannot be read`,
   options: { ...SOURCE_OPTIONS, json: { type: 'boolean' } },
   allowPositionals: true,
-  run: (values, terminal, [target, ...others]) => {
-    if (target === undefined || others.length > 0)
-      throw new UsageError('changes takes one id or name.');
+  run: (values, terminal, positionals) => {
+    const target = onlyTarget('changes', positionals);
     return withFleet(values, terminal, async (fleet) => {
       await fleet.readAll();
       if (reportBlindSpots(fleet, terminal) === EXIT.error) return EXIT.error;

@@ -2,8 +2,8 @@ import { Dismissals, isDismissed } from '../core/alarms/dismissals';
 import type { Agent } from '../core/model/vocabulary';
 import { nameOf } from '../core/wording/sentences';
 import { defineCommand, say } from './command';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, withSettledFleet } from './sources';
-import { EXIT, UsageError, type Terminal } from './terminal';
+import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
+import { EXIT, type Terminal } from './terminal';
 
 export const dismissCommand = defineCommand({
   summary: "Quiet an agent's alarm in every window and watcher.",
@@ -22,9 +22,8 @@ Exit codes:
   2  usage error, or a named source cannot be read`,
   options: { ...SOURCE_OPTIONS, undo: { type: 'boolean' } },
   allowPositionals: true,
-  run: (values, terminal, [target, ...others]) => {
-    if (target === undefined || others.length > 0)
-      throw new UsageError('dismiss takes one id or name.');
+  run: (values, terminal, positionals) => {
+    const target = onlyTarget('dismiss', positionals);
     return withSettledFleet(values, terminal, (fleet) =>
       (values.undo ? restore : dismiss)(findAgent(fleet.agents(), target), terminal),
     );

@@ -12,8 +12,8 @@ import {
 } from '../core/wording/leftovers';
 import { nameOf } from '../core/wording/sentences';
 import { defineCommand, say } from './command';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, withSettledFleet } from './sources';
-import { EXIT, UsageError, type Terminal } from './terminal';
+import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
+import { EXIT, type Terminal } from './terminal';
 
 export const endToolCommand = defineCommand({
   summary: 'End the tool that an interrupted call left running.',
@@ -32,9 +32,8 @@ Exit codes:
   2  usage error, or a named source cannot be read`,
   options: { ...SOURCE_OPTIONS, yes: { type: 'boolean' } },
   allowPositionals: true,
-  run: (values, terminal, [target, ...others]) => {
-    if (target === undefined || others.length > 0)
-      throw new UsageError('end-tool takes one id or name.');
+  run: (values, terminal, positionals) => {
+    const target = onlyTarget('end-tool', positionals);
     return withSettledFleet(values, terminal, async (fleet) => {
       const agent = findAgent(fleet.agents(), target);
       const [leftovers = []] = await findLeftovers([agent], fleet);

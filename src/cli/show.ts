@@ -10,7 +10,7 @@ import { agentPage } from './agent-page';
 import { defineCommand } from './command';
 import { readDismissals } from './dismissed';
 import { showJson } from './json';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, withSettledFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
 import { EXIT, UsageError } from './terminal';
 
 const DEFAULT_ENTRIES = '6';
@@ -35,9 +35,8 @@ Exit codes:
     json: { type: 'boolean' },
   },
   allowPositionals: true,
-  run: (values, terminal, [target, ...others]) => {
-    if (target === undefined || others.length > 0)
-      throw new UsageError('show takes one id or name.');
+  run: (values, terminal, positionals) => {
+    const target = onlyTarget('show', positionals);
     const { entries: count = DEFAULT_ENTRIES, json } = values;
     if (!/^\d+$/.test(count.trim()))
       throw new UsageError(`--entries takes a whole number, not "${count}".`);

@@ -112,6 +112,13 @@ export function reportBlindSpots(
   return code;
 }
 
+/** Returns the one argument of a command that acts on one agent. */
+export function onlyTarget(command: string, [target, ...others]: readonly string[]): string {
+  if (target === undefined || others.length > 0)
+    throw new UsageError(`${command} takes one id or name.`);
+  return target;
+}
+
 /**
  * Finds an agent by id, else by name, else by the short id that events give. Names are not unique,
  * so several matches are an error.

@@ -10,7 +10,7 @@ import { nameOf } from '../core/wording/sentences';
 import { formatSeconds, oneLine } from '../core/wording/text';
 import { defineCommand, say } from './command';
 import { TerminalPrompter } from './prompter';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, withSettledFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
 const STOP_TIMEOUT_MS = 10_000;
@@ -31,9 +31,8 @@ Exit codes:
   2  usage error, or a named source cannot be read`,
   options: { ...SOURCE_OPTIONS, yes: { type: 'boolean', short: 'y' } },
   allowPositionals: true,
-  run: (values, terminal, [target, ...others]) => {
-    if (target === undefined || others.length > 0)
-      throw new UsageError('stop takes one id or name.');
+  run: (values, terminal, positionals) => {
+    const target = onlyTarget('stop', positionals);
     return withSettledFleet(values, terminal, async (fleet) => {
       const agent = findAgent(fleet.agents(), target);
       try {
@@ -77,9 +76,11 @@ async function stop(
 /** Waits for their drivers to go, and returns the agents that still have one. */
 async function survivorsOf(fleet: Fleet, family: readonly Agent[]): Promise<Agent[]> {
   const { clock } = fleet.machine;
-  for (const deadline = clock.elapsed() + STOP_TIMEOUT_MS; ; await clock.sleep(POLL_MS)) {
+  const deadline = clock.elapsed() + STOP_TIMEOUT_MS;
+  for (;;) {
     const driven = family.flatMap((one) => fleet.agent(one) ?? []).filter(isDriven);
     if (!driven[0] || clock.elapsed() >= deadline) return driven;
+    await clock.sleep(POLL_MS);
     await fleet.recheck(driven[0]);
   }
 }
