@@ -17,6 +17,7 @@ import { Kinship } from './kinship';
 const START_RANGE_MS = [-1500, 5000] as const;
 /** Two readings of one process's start differ by less than this. */
 export const SAME_START_MS = 1500;
+const COMMAND_LENGTH = 80;
 
 /**
  * Returns, for each agent, the processes that its interrupted tool call may have left running, each
@@ -61,7 +62,7 @@ function stillRuns({ pid, startedAt }: LeftoverProcess, processes: ProcessTable)
 }
 
 /** A process is the agent's tool, or may be, or is not. */
-type Standing = 'proven' | 'alike' | null;
+type Match = 'proven' | 'alike' | null;
 
 /** Tells one agent's tool from the other processes in its folder. */
 class ToolSearch {
@@ -91,48 +92,44 @@ class ToolSearch {
     const found = { proven: new Set<number>(), alike: new Set<number>() };
     for (const { pid, stamp } of earlier.filter(({ pid }) => !kinship.isSpared(pid))) {
       const isProven = stamp === (await processes.startStampOf(pid));
-      const standing = isProven ? 'proven' : await this.standingByMarker(pid);
-      if (standing) found[standing].add(pid);
+      const match = isProven ? 'proven' : await this.matchByMarker(pid);
+      if (match) found[match].add(pid);
     }
     for (const one of inFolder.filter(({ pid }) => !kinship.isSpared(pid))) {
-      const standing = await this.standingOf(one);
-      if (standing) found[standing].add(one.pid);
+      const match = await this.matchOf(one);
+      if (match) found[match].add(one.pid);
     }
     const proven = new Set(kinship.withOffspring([...found.proven]));
+    const { debt } = this.agent;
+    const calls = debt?.shape === 'tool-window' ? debt.calls : [];
     const leftovers: LeftoverProcess[] = [];
     for (const pid of new Set([...proven, ...found.alike])) {
       const startedAt = processes.startTimeOf(pid);
       const stamp = proven.has(pid) && startedAt !== null && (await processes.startStampOf(pid));
-      const command = shortCommand(processes.argvOf(pid) ?? []);
+      const command = shortCommand(processes.argvOf(pid) ?? [], calls);
       leftovers.push({ pid, command, startedAt, ...(stamp ? { stamp } : {}) });
     }
     return leftovers;
   }
 
-  private async standingOf({ pid, argv }: Process): Promise<Standing> {
+  private async matchOf({ pid, argv }: Process): Promise<Match> {
     const { debt } = this.agent;
     if (debt?.shape !== 'tool-window') return null;
     const delayOf = (one: number): number => (this.processes.startTimeOf(one) ?? NaN) - debt.since;
     const isOlder = (one: number): boolean => delayOf(one) < START_RANGE_MS[0];
     const runsCall = debt.calls.some((call) => runsCommand(argv, call));
     if (isOlder(pid) && !runsCall) return null;
-    const standing = await this.standingByMarker(pid);
-    if (standing === 'alike')
-      return !isOlder(pid) && (runsCall || delayOf(pid) <= START_RANGE_MS[1]) ? standing : null;
-    if (standing === null || runsCall) return standing;
+    const match = await this.matchByMarker(pid);
+    if (match === 'alike')
+      return !isOlder(pid) && (runsCall || delayOf(pid) <= START_RANGE_MS[1]) ? match : null;
+    if (match === null || runsCall) return match;
     // A server that an earlier call left in the background has the marker, and so have its workers.
     for (const ancestor of this.kinship.ancestorsOf(pid).filter(isOlder))
-      if (this.worksInFolder(ancestor) && (await this.standingByMarker(ancestor)) === 'proven')
-        return null;
-    return standing;
+      if ((await this.matchByMarker(ancestor)) === 'proven') return null;
+    return match;
   }
 
-  private worksInFolder(pid: number): boolean {
-    const [folder, { worktree }] = [this.processes.cwdOf(pid), this.agent];
-    return folder !== null && worktree !== null && isWithin(folder, worktree);
-  }
-
-  private async standingByMarker(pid: number): Promise<Standing> {
+  private async matchByMarker(pid: number): Promise<Match> {
     if (!this.marker) return 'alike';
     const { names, value, always } = this.marker;
     const values = Object.values((await this.processes.variables(pid, names)) ?? {});
@@ -143,16 +140,24 @@ class ToolSearch {
 
 /**
  * Whether a process runs the call's command. Whole words are matched, so `ls` is not found in
- * `gopls`, but a shortened input may end mid-word.
+ * `gopls`, but a shortened input may end mid-word. Quotes are ignored, since a harness that wraps
+ * the command in a script of its own adds some.
  */
 function runsCommand(argv: readonly string[], { input }: Call): boolean {
-  const command = ` ${oneLine(argv.join(' '), 1000)} `;
-  const wanted = input.endsWith('…') ? input.slice(0, -1) : `${input} `;
-  return input !== '' && (command.includes(` ${wanted}`) || command.includes(`/${wanted}`));
+  const unquoted = (text: string): string => text.replace(/['"]/g, '');
+  const command = unquoted(` ${oneLine(argv.join(' '), 4000)} `);
+  const wanted = unquoted(input.endsWith('…') ? input.slice(0, -1) : `${input} `);
+  return wanted.trim() !== '' && (command.includes(` ${wanted}`) || command.includes(`/${wanted}`));
 }
 
-/** A command line without its folders, which would crowd out the names that identify it. */
-function shortCommand(argv: readonly string[]): string {
+/**
+ * A command line without its folders, which would crowd out the names that identify it. A long
+ * wrapper is cut down to the call that it runs.
+ */
+function shortCommand(argv: readonly string[], calls: readonly Call[]): string {
   const isPath = (word: string): boolean => isAbsolute(word) && !/\s/.test(word);
-  return oneLine(argv.map((word) => (isPath(word) ? basename(word) : word)).join(' '), 80);
+  const words = argv.map((word) => (isPath(word) ? basename(word) : word));
+  const call =
+    words.join(' ').length > COMMAND_LENGTH && calls.find((one) => runsCommand(argv, one));
+  return oneLine((call ? [words[0], '…', call.input] : words).join(' '), COMMAND_LENGTH);
 }

@@ -13,7 +13,7 @@ import { dispatchOf } from './forks';
 import { AGENT_REFS } from './refs';
 import { readTexts, uncommittedIn, type Version } from './work-files';
 
-/** The editor's diff view slows down with more. */
+/** Bounds what the editor's diff view is given. */
 const FILES_WITH_TEXTS = 500;
 const WORK_FILES = ['--', ...CONVERSATION_FILES.map((path) => `:(exclude)${path}`)];
 const ABSENT_MODE = '000000';
@@ -37,9 +37,8 @@ export async function changesOf(
   const changes = await committed(git, fork, tip);
   const notes: string[] = [];
   try {
-    for (const [path, { before, after }] of worktree === null
-      ? []
-      : await uncommittedIn(git, tip, worktree))
+    const uncommitted = worktree === null ? [] : await uncommittedIn(git, tip, worktree);
+    for (const [path, { before, after }] of uncommitted)
       addUncommitted(changes, path, before, after);
   } catch (error) {
     notes.push(
@@ -91,19 +90,15 @@ function addUncommitted(
   after: Version | null,
 ): void {
   const { from, before } = changes.get(path) ?? { from: null, before: atTip };
-  const isUndone =
-    from === null && (after ? after.id !== null && after.id === before?.id : !before);
-  if (isUndone || (from !== null && !after)) changes.delete(path);
-  if (isUndone) return;
-  // A file that was renamed and then removed was, in sum, deleted under its first name.
-  if (from !== null && !after)
-    changes.set(from, {
-      from: null,
-      before,
-      after: changes.get(from)?.after ?? null,
-      uncommitted: true,
-    });
-  else changes.set(path, { from, before, after, uncommitted: true });
+  const isAsAtFork = after ? after.id !== null && after.id === before?.id : !before;
+  if (from === null && isAsAtFork) changes.delete(path);
+  else if (from === null || after) changes.set(path, { from, before, after, uncommitted: true });
+  else {
+    // A file that was renamed and then removed was, in sum, deleted under its first name.
+    changes.delete(path);
+    const remade = changes.get(from)?.after ?? null;
+    changes.set(from, { from: null, before, after: remade, uncommitted: true });
+  }
 }
 
 function statusOf({ from, before, after }: Change): DiffedFile['status'] {

@@ -146,6 +146,15 @@ test('the tool of an agent that may still have a driver cannot be ended', async 
   expect(found.map((one) => [one.pid, isProven(one)])).toEqual([[pid, false]]);
 });
 
+test('a wrapper that began before the call was recorded is found, and named for the call', async () => {
+  const { world, start } = diedInCall();
+  const { pid } = await start(`: ${'set-up '.repeat(200)}; eval 'sleep 600' & echo $!; wait`);
+  const { dead } = await world.verdicts();
+  Object.assign(dead.debt!, { since: Date.now() + HOUR });
+  const [[first]] = await findLeftovers([dead], world.fleet());
+  expect([first.pid, first.command, isProven(first)]).toEqual([pid, 'sh … sleep 600', true]);
+});
+
 test('a server that an earlier call started is no leftover, nor is its new worker', async () => {
   const { world, start, found } = diedInCall();
   const server = await start('sleep 500 & echo $!; wait');
