@@ -29,19 +29,16 @@ test('a leftover tool is ended from the inspector, once each process has been na
   await expect
     .poll(async () => (await window.dialog())?.detail)
     .toMatch(new RegExp(`^${pids[0]}: sh -c .*\n${pids[1]}: sleep 600`));
-  await window.screenshot('/tmp/mend-rec/1.png');
   expect(pids.filter(isRunning)).toEqual(pids);
   await window.clickDialogButton('End It');
   await expectToasts(window).toContain(`Ended process`);
   expect(pids.filter(isRunning)).toEqual([]);
   await expectInInspector(window, 'button').not.toContain('End Leftover Tool…');
-  await window.screenshot('/tmp/mend-rec/2.png');
 });
 
 test('End It and Revive ends nothing until the message is sent', async ({ window, ws }) => {
   const pids = await leftRunning(ws, 'birch');
   await window.clickInlineAction('Tool call has no driver', 'Revive Agent…', 'dialog');
-  await window.screenshot('/tmp/mend-rec/3.png');
   await window.clickDialogButton('End It and Revive');
   expect((await window.inputBox.read()).message).toContain('Its tool is ended when you send');
   expect(pids.filter(isRunning)).toEqual(pids);
@@ -75,7 +72,6 @@ test("a litany agent's work opens as one diff", async ({ window, ws }) => {
     (await window.page.locator('.multiDiffEntry').allInnerTexts()).join().replaceAll('\u00a0', ' ');
   for (const text of ['tax = 0.25', 'tax = 0.2;', 'A binary file', 'old.md', 'tmp.txt', 'unsaved'])
     await expect.poll(shown).toContain(text);
-  await window.screenshot('/tmp/mend-rec/4.png');
   expect(await shown()).not.toContain('goal.md');
 });
 
@@ -99,8 +95,7 @@ test("a session's edited files are listed as text, and one that is gone says so"
 
   await window.contextMenu('Tax', 'Show What It Changed');
   await expect.poll(async () => (await window.quickPick.items()).length).toBe(2);
-  await window.screenshot('/tmp/mend-rec/5.png');
-  await window.quickPick.pick('$(zap)');
+  await window.quickPick.pick(names[1]);
   await expectToasts(window).toContain('is gone.');
   expect((await window.toasts()).flatMap(({ links }) => links)).toEqual([]);
   await window.contextMenu('Tax', 'Show What It Changed');

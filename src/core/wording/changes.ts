@@ -4,10 +4,10 @@ import { countOf, escapeCharacter, joinParts } from './text';
 const PLACES = { here: null, gone: 'gone', server: 'on the server' };
 
 export const ONLY_EDIT_CALLS =
-  'Files that it changed in other ways, as by a command, are not listed.';
+  'Only edit calls count, so a file that a command changed is not listed.';
 
-export function changesTitle(name: string, { files }: Changes): string {
-  return `What ${name} changed (${countOf(files.length, 'file')})`;
+export function changesTitle(name: string): string {
+  return `What ${name} changed`;
 }
 
 export function noChanges(name: string, { kind }: Changes): string {

@@ -83,7 +83,7 @@ export function editsInLog(
       `The list may be short, since its log cannot be read to the end: ${errorMessage(error)}.`,
     );
   }
-  return edits.finish((path) => (isAbsolute(path) && statOf(path) ? 'here' : 'gone'));
+  return edits.finish((path) => (isAbsolute(path) && statOf(path)?.isFile() ? 'here' : 'gone'));
 }
 
 function* linesOf(path: string): Generator<string> {

@@ -6,7 +6,7 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readlinkSync, type Stats } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { formatNumber } from '../../core/wording/text';
+import { countOf } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import { realPath, unlessMissing } from '../../system/files';
 import type { Git } from '../../system/git';
@@ -91,7 +91,7 @@ export async function readTexts(
       const size = 'file' in version ? version.stats.size : (sizes.get(version.id) ?? NaN);
       const object = version.id === null ? '' : `, object ${version.id.slice(0, 10)}`;
       if (Number.isNaN(size)) return `[A submodule, or missing from the repository${object}]`;
-      const facts = `${formatNumber(size)} bytes${object}`;
+      const facts = `${countOf(size, 'byte')}${object}`;
       if (size > FILE_BYTES) return `[Too large to show: ${facts}]`;
       if (size > room) return `[Left out, since the diff is too large: ${facts}]`;
       room -= size;

@@ -27,7 +27,7 @@ export async function showChanges(
   const changes = await read(history, agent);
   if (!changes) return;
   const isEmpty = changes.files.length === 0;
-  const title = changesTitle(nameOf(agent), changes);
+  const title = changesTitle(nameOf(agent));
   if (!isEmpty && changes.kind === 'edits') return pickFile(agent, title, changes);
   const sentences = [...(isEmpty ? [noChanges(nameOf(agent), changes)] : []), ...changes.notes];
   if (sentences.length > 0)

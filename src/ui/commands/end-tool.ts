@@ -43,7 +43,11 @@ export async function askToEndFirst(
   const [question, end] = second
     ? [`End the tools that ${endable.size} agents left running?`, 'End Them and Revive']
     : [endToolQuestion(nameOf(first)), 'End It and Revive'];
-  const lines = [...describeEnding(processes), 'Left running, a call could run twice.'];
+  const lines = [
+    ...describeEnding(processes),
+    '',
+    'If you revive anyway, the call could run twice.',
+  ];
   const choice = await ask(question, lines, end, 'Revive Anyway');
   if (choice === undefined) return undefined;
   return choice === end ? endable : new Map();
