@@ -2,7 +2,7 @@ import { expect } from 'vitest';
 import { answered, asked, inToolCall } from '../support/litany';
 import { usageOf } from '../support/stand-ins/litany/workspace';
 import { HOUR } from '../support/world';
-import { expectInInspector as expectOnPage, test } from './support/fixtures';
+import { expectInInspector as expectOnPage, openNotifyingWindow, test } from './support/fixtures';
 
 test('the report groups the night, keeps words as text, and leads to the inspector by keyboard', async ({
   window,
@@ -50,4 +50,12 @@ test('an alarm from before the period is shown, and a revival from the page is r
     /It lay dead for 20 h.*You revived it/,
   );
   await expectOnPage(window, 'h1').toBe('Nothing needs you');
+});
+
+test('the summary on opening the editor leads to the report', async ({ editor, window, ws }) => {
+  asked(ws, 'overnight', { ageMs: 8 * HOUR });
+  await expect.poll(() => window.activityBadge()).toBe('1');
+  const second = await openNotifyingWindow(editor);
+  await second.clickToastButton('Since you were last here', 'Report');
+  await expectOnPage(second, '.name').toBe('overnight');
 });
