@@ -63,9 +63,7 @@ Exit codes:
       terminal.print(
         values.json ? reportJson(report, leftovers) : reportText(report, leftovers, fleet),
       );
-      const isAmiss =
-        listed.some(({ attention }) => attention) ||
-        report.problems.length + report.totals.problems.length > 0;
+      const isAmiss = listed.some(({ attention }) => attention) || report.problems.length > 0;
       return Math.max(reportBlindSpots(fleet, terminal), isAmiss ? EXIT.attention : EXIT.ok);
     };
     return withFleet(values, terminal, run, values.since === undefined ? undefined : since);

@@ -8,7 +8,7 @@ import { revivalsOf, type Revival } from '../model/revival';
 import { addSpends, addTallies, tokensIn, type Tally } from '../model/spend';
 import { standingOf, type Standing } from '../model/standing';
 import { agentKey, isDriven, type Agent, type SourceStatus } from '../model/vocabulary';
-import { NO_AGENT, NO_FOLDER, missingSource } from '../wording/report';
+import { NO_AGENT, NO_FOLDER, SPEND_GAP, missingSource } from '../wording/report';
 
 export function composeReport(
   verdicts: Iterable<Agent>,
@@ -41,6 +41,7 @@ export function composeReport(
     now,
     problems: [
       ...new Set([...sources.flatMap((one) => missingSource(one) ?? []), ...reading.problems]),
+      ...(total.problems.length > 0 ? [SPEND_GAP] : []),
     ],
     entries,
     totals: total,

@@ -22,6 +22,8 @@ import {
 export const NO_FOLDER = 'no folder';
 export const NO_AGENT = 'calls of no agent';
 
+export const SPEND_GAP = 'Some of the spend could not be counted. The notes under it say why.';
+
 export const GROUP_TITLES: Record<Group, string> = {
   'needs-you': 'Needs you',
   asked: 'Ended on a question',
@@ -78,7 +80,8 @@ export function factIn({ agent, outcome }: Entry, time: TimeContext): string {
 
 /** Sentences on what is wrong with an agent or what it is doing, and on each of its revivals. */
 export function notesIn({ agent, outcome, revivals }: Entry, time: TimeContext): string[] {
-  const isOver = ['finished', 'asked', 'waiting-for-child'].includes(outcome);
+  const isOver =
+    ['finished', 'asked', 'waiting-for-child'].includes(outcome) || agent.cause === 'stopped';
   const advice = agent.decision ? decisionSentence(agent.decision, time.now) : null;
   const remedy = agent.attention ? remedyOf(agent) : null;
   return [

@@ -113,6 +113,20 @@ export class Catalogue<F extends Fold> {
     }
   }
 
+  /** Wants the live sessions and the subagents that they hold, any of which may be in one long call. */
+  wantLive(ids: () => Iterable<string>): void {
+    const skipped = this.skippedSessions();
+    if (skipped.length === 0) return;
+    const live = new Set(ids());
+    const folders = new Set(
+      [...this.byPath.values()]
+        .filter(({ id }) => live.has(id))
+        .flatMap(({ path, format }) => format.subagentFolders?.(path) ?? []),
+    );
+    for (const { id, path } of skipped)
+      if (live.has(id) || folders.has(dirname(path))) this.want(id);
+  }
+
   /** The path of every session, including those that another outranks. */
   paths(): Iterable<string> {
     return this.byPath.keys();
@@ -170,7 +184,6 @@ export class Catalogue<F extends Fold> {
     ];
     const expectsSession = ids.some((id) => !this.byId.has(id));
     this.tree.refresh(folders, expectsSession);
-    this.wantFamilies(ids);
     await this.read([...this.unread].sort((a, b) => b.modifiedAt - a.modifiedAt));
     // Saving after a look at one period would drop the entries of every older log.
     if (!this.isBehind && this.options.since === undefined) this.options.cache?.save();
@@ -184,8 +197,6 @@ export class Catalogue<F extends Fold> {
     if (ids.some((id) => !this.byId.has(id) && !this.unreadIds.has(id))) this.tree.refreshAll();
     const wanted = new Set(ids);
     await this.read([...this.unread].filter(({ id }) => wanted.has(id)));
-    // These are left to the next poll, so that liveness hears of them before they are judged.
-    for (const id of ids) this.want(id);
   }
 
   /** Returns the changes since the last call. */
@@ -197,20 +208,6 @@ export class Catalogue<F extends Fold> {
 
   private candidatesFor(ids: Iterable<string>): Session<F>[] {
     return [...ids].flatMap((id) => [...this.candidates.get(id)]);
-  }
-
-  /** Wants the live sessions and the subagents that they hold, any of which may be in one long call. */
-  private wantFamilies(ids: readonly string[]): void {
-    const skipped = this.skippedSessions();
-    if (skipped.length === 0) return;
-    const live = new Set(ids);
-    const folders = new Set(
-      [...this.byPath.values()]
-        .filter(({ id }) => live.has(id))
-        .flatMap(({ path, format }) => format.subagentFolders?.(path) ?? []),
-    );
-    for (const { id, path } of skipped)
-      if (live.has(id) || folders.has(dirname(path))) this.want(id);
   }
 
   private queueChanged(sessions: readonly Session<F>[]): Session<F>[] {

@@ -61,6 +61,7 @@ export class SessionPoller<F extends Fold> implements Poller {
     this.invalidate(affected);
     // A driver may have finished since its log was read, and old rows beside no driver would alarm.
     await catalogue.catchUp(answer === 'all' ? activeIds() : affected);
+    catalogue.wantLive(activeIds);
     this.takeCatalogueChanges();
 
     this.invalidate(catalogue.withDescendants(sideFiles.flatMap((file) => file.refresh())));

@@ -143,3 +143,15 @@ test('in litany the driven, the mailed and the ancestors are read, and no others
   expect(Object.keys(verdicts).sort()).toEqual(['child', 'driven', 'mailed', 'parent']);
   expect(verdicts.child).toMatchObject({ parent: parent.id, cause: 'died' });
 });
+
+test('a lock or a registry entry that a dead driver left has no old log read', async () => {
+  const world = new ClaudeWorld();
+  const session = world.session('claude', OLD).reply({ calls: [BASH] });
+  await (await world.hold(session)).kill();
+  const thread = codex.calling(world, 'codex', OLD);
+  const locked = dsh.calling(world, 'dsh', OLD);
+  for (const lock of [codex.lockPathOf(world, thread), locked.lockPath]) writeFileSync(lock, '');
+  age(world.home);
+  expect(await recentVerdicts(world)).toEqual({});
+  expect(Object.keys(await world.verdicts())).toHaveLength(3);
+});
