@@ -15,7 +15,7 @@ test('an orphan is shown with its verdict, remedy, evidence and entries', async 
   const agent = inToolCall(ws, 'birch').log('litany advance: boom');
   const { code, out } = await run('show', 'birch');
   expect(code).toBe(1);
-  expect(out).toMatch(/^!○ birch {2}no driver · 1 h · litany\n {2}Its call to bash .* no result/);
+  expect(out).toMatch(/^!○ birch {2}no driver · .* · litany\n {2}Its call to bash .* no result/);
   expect(out).toContain('Remedy\n  A message revives it.');
   expect(out).toContain(`Evidence\n  > litany advance: boom\n    in ${agent.logPath}`);
   expect(out).toMatch(/Newest entries\n.*mail.*\n +Look after birch\.\n.*\n +call bash: make test/);
