@@ -146,6 +146,14 @@ describe('old logs', () => {
     return { world, done, start, folder, cache: () => join(folder, readdirSync(folder)[0]) };
   }
 
+  test('stay in the cache through a look at a period that leaves them out', async () => {
+    const { world, start, cache } = await setUp();
+    await start();
+    const { size } = statSync(cache());
+    expect(await world.verdicts({ since: Date.now() + 1000 })).toEqual({});
+    expect(statSync(cache()).size).toBe(size);
+  });
+
   test('are read at the first start-up only, with the same result', async () => {
     const { start, cache } = await setUp();
     const [first, second] = [await start(), await start()];
