@@ -35,7 +35,7 @@ export interface SearchStep {
   /** How many transcripts have been searched, of how many. */
   done: number;
   total: number;
-  /** There are more matches than the limit, so this step is the last. */
+  /** There are more matches than the limit, so no more follow. */
   limited: boolean;
 }
 
@@ -76,6 +76,9 @@ export async function* search(fleet: Fleet, request: SearchRequest): AsyncGenera
     }
     await pace();
   }
+  const unsearched = await queue.awaitLatecomers();
+  if (unsearched.length > 0)
+    yield { matches: [], unsearched, done, total: done + queue.length, limited: true };
 }
 
 interface Queued {
@@ -123,6 +126,21 @@ class Queue {
     while (this.queued.length === 0 && this.listings.size > 0)
       await Promise.race(this.listings.values());
     return this.queued.pop();
+  }
+
+  /** Names the servers that had not answered when the limit ended the search. */
+  async awaitLatecomers(): Promise<Unsearched[]> {
+    const late = [...this.listings.keys()].map(({ location }) => location);
+    await Promise.all(this.listings.values());
+    const answered = late.filter((one) => !this.unsearched.some(({ source }) => source === one));
+    return [
+      ...this.unsearched,
+      ...answered.map((source) => ({
+        source,
+        isNamedSource: false,
+        reason: `${source} answered only after the limit was reached.`,
+      })),
+    ];
   }
 
   async matchesIn({ status, transcript }: Queued, since: number): Promise<Match[]> {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { byUrgency } from '../../core/alarms/urgency';
-import { agentKey, type Agent } from '../../core/model/vocabulary';
+import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { GONE, summaryOf } from '../../core/wording/sentences';
 import { joinParts } from '../../core/wording/text';
@@ -32,7 +32,8 @@ export async function resolveAgent(
       : [];
   // An id is unique only within its source.
   if (matches.length > 1) return pickAgent(mirror, title, (candidate) => candidate.id === target);
-  const agent = matches[0] ?? mirror.agent(agentKey(asString(source) ?? '', asString(id) ?? ''));
+  const ref = { source: asString(source) ?? '', id: asString(id) ?? '' };
+  const agent = matches[0] ?? mirror.familyEvenIfHidden(ref)?.agent;
   if (!agent) throw new Error(GONE);
   return agent;
 }

@@ -1,4 +1,4 @@
-import { patternOf } from '../../../core/model/search';
+import { LONGEST_TEXT, patternOf } from '../../../core/model/search';
 import type { Found, Place, Sought, ToPage } from '../protocol';
 import { byId, element } from './dom';
 import { bringIntoView, highlight, rangesIn } from './marks';
@@ -79,7 +79,9 @@ export class FindBar {
   mark(): Range[] {
     const text = this.bar.hidden ? '' : this.field.value.trim();
     const rangesOf = (roots: readonly Node[]): Range[] =>
-      text === '' ? [] : roots.flatMap((root) => rangesIn(root, patternOf(text, 'g')));
+      text === '' || text.length > LONGEST_TEXT
+        ? []
+        : roots.flatMap((root) => rangesIn(root, patternOf(text, 'g')));
     const own = rangesOf(this.current ? this.transcript.elementsAt(this.current) : []);
     highlight('match', rangesOf([byId('entries', HTMLElement), byId('pending', HTMLElement)]));
     highlight('current', own);

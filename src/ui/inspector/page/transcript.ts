@@ -22,7 +22,7 @@ export class Transcript {
   private heading: Pick<Heading, 'unanswered' | 'streaming'> | null = null;
   private newest: TranscriptPage | null = null;
   private nodes = new Map<string, HTMLElement>();
-  private nodesByPosition = new Map<number, HTMLElement>();
+  private readonly nodesByPosition = new Map<number, HTMLElement>();
   private readonly scroller = byId('scroller', HTMLElement);
 
   constructor(private readonly onRedraw: () => void) {}
@@ -125,7 +125,8 @@ export class Transcript {
     };
 
     const earlier = this.nodes;
-    [this.nodes, this.nodesByPosition] = [new Map(), new Map()];
+    this.nodes = new Map();
+    this.nodesByPosition.clear();
     for (const entry of this.loaded.entries) {
       // A result shows under its call, and by itself only until the call has been loaded.
       const own = entry.blocks.filter((block) => !paired.has(block));

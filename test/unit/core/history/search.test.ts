@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import {
   appendFileSync,
   copyFileSync,
@@ -8,6 +9,7 @@ import {
   utimesSync,
   writeFileSync,
 } from 'node:fs';
+import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { basename, join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { search, type SearchRequest } from '../../../../src/core/history/search';
@@ -282,6 +284,22 @@ test('whatever cannot be read is named, and the rest is still searched', async (
   expect(reasons.map((reason) => reason.split(' cannot be read: ')[0]).sort()).toEqual(
     [link, utf16, `${cut}.zst`, damaged, entry, 'not a URL'].sort(),
   );
+});
+
+test('a server that hangs holds up no local match, and is named even at the limit', async () => {
+  const world = new ClaudeWorld();
+  world.session('pear 1').prompt('pear 2');
+  const sockets: Socket[] = [];
+  const server = createServer((socket) => sockets.push(socket));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  const address = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const remotes = [{ harness: 'iterate', address, token: 't', login: null, projects: [] }];
+  const steps = search(world.fleet({ remotes }), { text: 'pear', since: 0, limit: 1 });
+  expect((await steps.next()).value).toMatchObject({ matches: [{ excerpt: 'pear 2' }] });
+  server.close();
+  for (const socket of sockets) socket.destroy();
+  expect((await steps.next()).value.unsearched).toMatchObject([{ isNamedSource: true }]);
 });
 
 describe.skipIf(!RECORDINGS)('on the recordings', () => {

@@ -35,3 +35,14 @@ test.each([
   while (loaded.older !== null) loaded.addOlder(read(1000, loaded.older));
   expect(loaded.entries.map(({ position }) => position)).toEqual(range(0, 1000));
 });
+
+test('pages far back stay put as the transcript grows, until they reach its end', () => {
+  const loaded = new LoadedEntries();
+  const positions = () => loaded.entries.map(({ position }) => position);
+  loaded.addNewer({ ...pageOf(100, 150, 100), newer: 150 });
+  loaded.setNewest(pageOf(170, 220, 170));
+  expect([positions(), loaded.older, loaded.holds(200)]).toEqual([range(100, 150), 100, false]);
+  loaded.addNewer({ ...pageOf(140, 220, 140), newer: null });
+  loaded.setNewest(pageOf(180, 230, 180));
+  expect([positions(), loaded.older]).toEqual([range(100, 230), 100]);
+});
