@@ -9,7 +9,7 @@ test('each command of the overview has a page that fits a terminal and names the
   for (const name of names) {
     const page = await world.cli('help', name);
     expect(await world.cli(name, '--help')).toEqual(page);
-    expect(page.out).toContain(`Usage: foundling ${name}`);
+    expect(page.out).toMatch(new RegExp(`Usage:\\s+foundling ${name}`));
     expect(page.out.split('\n').filter((line) => line.length > 100)).toEqual([]);
     if (name !== 'service') expect(page.out).toMatch(/--harness[^]*--root[^]*--iterate/);
   }
