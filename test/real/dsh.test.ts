@@ -182,7 +182,7 @@ test("a one-shot child's tools carry its own id, and its death lapses when its p
   const first = await dsh.startHost();
   await first.begin('Have a child name itself.');
   await seen(fleet, ({ name }) => name === 'Namer').toMatchObject({ state: 'resting' });
-  expect(dsh.requests.join()).toContain(`marker ${byName(fleet).Namer.toolMarker!.value}`);
+  expect(dsh.requests.join()).toContain(`marker ${byName(fleet).Namer.id}`);
 
   const parent = await first.begin('Wait for a child.');
   const isWorker = ({ name }: any) => name === 'Worker';

@@ -52,10 +52,7 @@ test('only a whole reply is a new reply, and only a new turn a new run', async (
   const log = prompted(world, 'a');
   const fleet = world.fleet();
   const read = async () => (await fleet.settle(), byName(fleet).a);
-  expect(await read()).toMatchObject({
-    newestReply: null,
-    toolMarker: { name: 'DSH_SESSION_ID', value: log.id },
-  });
+  expect(await read()).toMatchObject({ newestReply: null });
   log.reply({ text: 'One.' });
   const { newestReply, newestRun } = await read();
   expect(newestReply).not.toBeNull();
