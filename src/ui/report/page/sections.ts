@@ -51,12 +51,11 @@ function moreButton(id: string, total: number, redraw: () => void): HTMLElement 
     left > MORE_ROWS
       ? `Show ${MORE_ROWS} more of ${left.toLocaleString('en')}`
       : `Show ${left} more`;
-  return button(
-    `more ${id}`,
-    'link more',
-    () => (shown.set(id, limit + MORE_ROWS), redraw()),
-    title,
-  );
+  const showMore = (): void => {
+    shown.set(id, limit + MORE_ROWS);
+    redraw();
+  };
+  return button(`more ${id}`, 'link more', showMore, title);
 }
 
 function rowOf(row: Row, context: Context): HTMLElement {
