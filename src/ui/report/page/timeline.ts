@@ -10,7 +10,7 @@ const MOST_TICKS = 6;
 const SHORTEST_MS = 20 * MINUTE_MS;
 const COLUMNS = 72;
 
-export const STRETCH_WORDS: Record<Stretch['kind'], string> = {
+const STRETCH_WORDS: Record<Stretch['kind'], string> = {
   work: 'at work',
   down: 'down',
   wait: 'waiting',
