@@ -34,11 +34,14 @@ export class PriceList {
   /** Looks up the list prices that these calls need and that it lacks. It must come before `costOf`. */
   async prepare(calls: readonly ModelCall[]): Promise<void> {
     const wanted = new Map<string, PriceQuery>();
+    let last: PriceQuery | undefined;
     for (const { model, time, cost } of calls) {
       if (model === null || cost !== null) continue;
       const { declared, listed } = this.pricesOf(model);
-      if (declared === undefined && !listed.has(periodOf(time)))
-        wanted.set(`${periodOf(time)} ${model}`, { model, time });
+      const period = periodOf(time);
+      const isRepeat = model === last?.model && period === periodOf(last.time);
+      if (declared !== undefined || isRepeat || listed.has(period)) continue;
+      wanted.set(`${period} ${model}`, (last = { model, time }));
     }
     if (wanted.size === 0) return;
     const queries = [...wanted.values()];

@@ -9,24 +9,22 @@ import { replyIdOf, timeOf } from './rows';
 export class TranscriptCalls implements CallFold {
   readonly calls: ClaudeCall[] = [];
   readonly bills: Bill[] = [];
-  private readonly indexes = new Map<string, number>();
 
   take(row: JsonObject): void {
-    const lastAt = this.calls.at(-1)?.time ?? 0;
+    const last = this.calls.at(-1);
+    const lastAt = last?.time ?? 0;
     if (row.type === 'cost-state') this.bills.push(billOf(row, lastAt));
     const call = row.type === 'assistant' ? callOf(row, lastAt) : null;
-    if (!call) return;
+    if (!call || tokensIn(call) === 0) return;
     // The rows of one reply repeat its usage, and in some releases only the last has all the output.
-    const index = this.indexes.get(call.id) ?? this.calls.length;
-    if (tokensIn(call) <= tokensIn(this.calls[index])) return;
-    this.indexes.set(call.id, index);
-    this.calls[index] = call;
+    if (call.id !== last?.id) this.calls.push(call);
+    else if (tokensIn(call) > tokensIn(last)) this.calls[this.calls.length - 1] = call;
   }
 }
 
 export const CALL_FORMAT: CallFormat<TranscriptCalls> = {
-  opening: /^\{"type": ?"cost-state"/,
-  word: 'usage"',
+  // The second finds `cost-state` rows. A word is found fastest if its first letter is rare.
+  wanted: ['usage"', 'USD"'],
   createFold: () => new TranscriptCalls(),
 };
 

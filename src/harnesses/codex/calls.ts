@@ -106,7 +106,7 @@ function timeIn(id: string | null): number | null {
 }
 
 const CALL_FORMAT: CallFormat<RolloutCalls> = {
-  opening: /"type": ?"(token_usage_record|token_count|turn_context|task_started|session_meta)"/,
+  wanted: /"type": ?"(token_usage_record|token_count|turn_context|task_started|session_meta)"/,
   isOneFrame: true,
   createFold: (path) => new RolloutCalls(threadIdOf(path)),
 };

@@ -55,8 +55,7 @@ class SessionCalls implements CallFold {
 }
 
 const CALL_FORMAT: CallFormat<SessionCalls> = {
-  opening: /"type": ?"(session|session\/end-seed|request\/header|request\/context)"/,
-  word: 'usage"',
+  wanted: ['usage"', '"session"', '/end-seed"', '"request/'],
   createFold: () => new SessionCalls(),
 };
 

@@ -6,6 +6,7 @@ import { errorMessage } from '../../system/errors';
 import { statOf } from '../../system/files';
 import type { JsonObject } from '../../system/json';
 import { pacer } from '../../system/pace';
+import { decode } from '../../system/read';
 import type { LogFile } from './format';
 import {
   LineReader,
@@ -17,6 +18,8 @@ import {
   type DecodedPiece,
 } from './lines';
 
+const NEWLINE = 0x0a;
+
 /** Collects the model calls of one log. */
 export interface CallFold {
   readonly calls: ModelCall[];
@@ -24,9 +27,8 @@ export interface CallFold {
 }
 
 export interface CallFormat<C extends CallFold> {
-  /** A line is parsed if its first 200 bytes match this, or if it holds `word`. */
-  opening: RegExp;
-  word?: string;
+  /** A line is parsed only if its first 200 bytes match this pattern, or if it holds one of these words. */
+  wanted: RegExp | string[];
   /** A compressed log is one frame of any size, and never grows. */
   isOneFrame?: true;
   createFold(path: string): C;
@@ -48,16 +50,13 @@ export interface LogCalls<C> {
 export class CallReader<C extends CallFold> {
   private readings = new Map<string, Reading<C>>();
   private earlier = new Map<string, Reading<C>>();
-  private readonly word: Buffer | null;
   private readonly pace = pacer();
 
   /** With `follows`, a round reads only what the logs of the last round have gained. */
   constructor(
     private readonly format: CallFormat<C>,
     private readonly follows: boolean,
-  ) {
-    this.word = format.word === undefined ? null : Buffer.from(format.word);
-  }
+  ) {}
 
   /** Begins a round, and forgets the logs that the last one did not read. */
   begin(): void {
@@ -95,28 +94,45 @@ export class CallReader<C extends CallFold> {
       this.takePiece(reading.fold, piece);
       reading.offset = compressed ? size : piece.start + piece.bytes.length;
       await this.pace();
+      if (!compressed && reading.offset >= size) break;
     }
     return true;
   }
 
   private takePiece(fold: C, piece: DecodedPiece): void {
-    const { word, format } = this;
-    for (const line of linesIn(piece))
-      if ((word && line.includes(word)) || format.opening.test(line.opening)) take(fold, line.text);
+    const { wanted } = this.format;
+    if (Array.isArray(wanted)) for (const line of linesWith(piece.bytes, wanted)) take(fold, line);
+    else for (const line of linesIn(piece)) if (wanted.test(line.opening)) take(fold, line.text);
   }
 
   private async readFrames(file: LogFile, reading: Reading<C>): Promise<boolean> {
-    const { word, opening } = this.format;
+    const { wanted } = this.format;
+    const isWanted = (line: string): boolean =>
+      Array.isArray(wanted)
+        ? wanted.some((word) => line.includes(word))
+        : wanted.test(line.slice(0, OPENING_BYTES));
     const reader = new LineReader(file, reading.offset);
     for (const lines of reader.batches()) {
-      for (const line of lines)
-        if ((word && line.includes(word)) || opening.test(line.slice(0, OPENING_BYTES)))
-          take(reading.fold, line);
+      for (const line of lines.filter(isWanted)) take(reading.fold, line);
       await this.pace();
     }
     reading.offset = reader.offset;
     return reader.isBetweenLines;
   }
+}
+
+/** Searches whole lines all at once, which is much quicker than one by one. */
+function linesWith(bytes: Buffer, words: readonly string[]): string[] {
+  const ends = new Map<number, number>();
+  for (const word of words)
+    for (let at = bytes.indexOf(word); at !== -1;) {
+      const end = bytes.indexOf(NEWLINE, at);
+      ends.set(bytes.lastIndexOf(NEWLINE, at) + 1, end);
+      at = bytes.indexOf(word, end);
+    }
+  return [...ends]
+    .sort((a, b) => a[0] - b[0])
+    .map(([start, end]) => decode(bytes.subarray(start, end)));
 }
 
 /** A line that a kill tore is skipped. */
@@ -129,7 +145,8 @@ function take(fold: CallFold, line: string): void {
 export function callsIn(id: string | null, logs: readonly LogCalls<CallFold>[]): AgentCalls {
   return {
     id,
-    calls: logs.flatMap(({ fold }) => fold.calls),
+    // Many times quicker than `flatMap`.
+    calls: ([] as ModelCall[]).concat(...logs.map(({ fold }) => fold.calls)),
     problems: logs.flatMap(({ problem }) => problem ?? []),
   };
 }
