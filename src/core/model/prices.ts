@@ -33,7 +33,8 @@ export function parsePrices(value: unknown, origin: string): DeclaredPrices {
   return Object.fromEntries(
     Object.entries(value).map(([model, entry]) => {
       const fault = faultIn(entry);
-      const price = fault === null ? (entry as Price) : `In ${origin}, "${model}" ${fault}.`;
+      // The editor's settings are proxies, which cannot be sent to a thread.
+      const price = fault === null ? { ...(entry as Price) } : `In ${origin}, "${model}" ${fault}.`;
       return [model.trim().toLowerCase(), price];
     }),
   );

@@ -103,6 +103,11 @@ test('a file of prices may have a byte-order mark, and must be there and be JSON
   expect(() => pricesOf({ prices })).toThrow('it is not valid JSON');
 });
 
+test("prices from the editor's proxied settings can be sent to a thread", () => {
+  const prices = parsePrices({ m: new Proxy({ input: 1, output: 2 }, {}) }, 'foundling.prices');
+  expect(structuredClone(prices)).toEqual({ m: { input: 1, output: 2 } });
+});
+
 test('a sum never shows an unpriced model as free', () => {
   const unpriced = { ...emptyTally(), input: 5, cost: null, unpriced: ['new'] };
   const free = { ...emptyTally(), input: 5 };
