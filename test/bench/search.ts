@@ -12,7 +12,7 @@ import { median, report, until } from './measure';
 const RUNS = 7;
 const DAY_MS = 24 * 3_600_000;
 /** Each is said once today and once a month ago. */
-const RARE = ['Zeppelin', 'the limits of "Postgres"', 'ошибка'];
+const RARE = ['Zeppelin', 'the limits of Postgres', 'ошибка'];
 const EVERYWHERE = 'limits';
 /** A key of every row, so that every line is parsed and the search outlasts a kill. */
 const SLOWEST = 'timestamp';

@@ -68,6 +68,6 @@ function excerptOf(text: string, at: number): string {
   const start = Math.max(0, at - LEAD);
   // A lead that is cut begins at a word if it has one, and never inside a character.
   const lead = text.slice(start, at).replace(start > 0 ? /^\S*\s+|^\p{Cs}/u : /^/, '');
-  const rest = text.slice(at, at + 20 * EXCERPT_LENGTH);
+  const rest = text.slice(at, at + 4 * EXCERPT_LENGTH);
   return oneLine(`${start > 0 ? '…' : ''}${lead}${rest}`, EXCERPT_LENGTH);
 }
