@@ -22,7 +22,8 @@ test('the report groups the night, keeps words as text, and leads to the inspect
   );
   await expectOnPage(window, 'tbody th').toMatch(/^orchard\n/);
   const page = window.webview();
-  expect(await page.locator('.alarm .track').getAttribute('aria-label')).toMatch(/at work.*down/);
+  expect(await page.locator('.alarm .track').getAttribute('aria-label')).toMatch(/^down /);
+  expect(await page.locator('.track').last().getAttribute('aria-label')).toMatch(/^at work /);
 
   await page.locator('#filter').fill('SQLITE');
   await expectOnPage(window, '.name').toBe('cedar');

@@ -44,6 +44,8 @@ export class ReportPanel implements vscode.Disposable {
   private hours = DEFAULT_REPORT_HOURS;
   private job: AbortController | null = null;
   private reading: Reading | null = null;
+  /** The `locations` that the reading is of. */
+  private readLocations = '';
   /** The `standings` that the page shows. */
   private drawn = '';
   private drawnAt = 0;
@@ -114,6 +116,7 @@ export class ReportPanel implements vscode.Disposable {
     this.job?.abort();
     this.job = new AbortController();
     this.reading = null;
+    this.readLocations = this.locations();
     this.post({ type: 'period', hours: this.hours, choices: PERIODS });
     this.post({ type: 'progress', text: 'Finding agents', share: null });
     const request = { since: Date.now() - this.hours * HOUR_MS };
@@ -139,10 +142,18 @@ export class ReportPanel implements vscode.Disposable {
   private drawIfOutdated(): void {
     if (!this.reading || !this.panel?.visible) return;
     const { readAt } = this.reading;
-    // A revival is in the journal, which only a new reading has.
+    // Only a new reading has a new revival, or the spend of a source that was added.
     const isNew = ({ endedAt }: Deed): boolean => endedAt > readAt && endedAt <= Date.now();
-    if (this.mirror.keepAlive.deeds.some(isNew)) void this.read();
+    if (this.mirror.keepAlive.deeds.some(isNew) || this.locations() !== this.readLocations)
+      void this.read();
     else if (this.standings() !== this.drawn || this.isCountingDown()) this.draw(this.reading);
+  }
+
+  private locations(): string {
+    return this.mirror.sources
+      .map(({ location }) => location)
+      .sort()
+      .join();
   }
 
   /** Whether a countdown on the page has fallen behind. */

@@ -99,7 +99,7 @@ function jumpTo(id: string): void {
 function drawNight({ sections }: View, context: Context): void {
   const { columns, most } = context.timeline.activity();
   part('activity').replaceChildren(...columns);
-  part('most').textContent = most > 0 ? `up to ${most.toLocaleString('en')} at once` : '';
+  part('most').textContent = most > 0 ? `peak of ${most.toLocaleString('en')}` : '';
   part('axis').replaceChildren(...context.timeline.axis());
   const words = folded(filter.value).split(/\s+/).filter(Boolean);
   const matches = ({ name, place, fact, notes, quote }: Row): boolean => {

@@ -5,7 +5,7 @@ import type { Row, Stretch, View } from '../protocol';
 
 const MINUTE_MS = 60_000;
 const DAY_MINUTES = 24 * 60;
-const TICK_MINUTES = [5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 7200];
+const TICK_MINUTES = [5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10_080];
 const MOST_TICKS = 6;
 const SHORTEST_MS = 20 * MINUTE_MS;
 const COLUMNS = 72;
