@@ -6,7 +6,7 @@ import { Refusal, type Prompter } from '../model/harness';
 import type { Block } from '../model/inspection';
 import { isDriven, type Agent } from '../model/vocabulary';
 import type { AgentRef, Fleet } from '../monitor/fleet';
-import { answerGiven, changedMeanwhile, notWaiting } from '../wording/answering';
+import { answerGiven, changedMeanwhile, notWaiting, stillHeld } from '../wording/answering';
 import { GONE } from '../wording/sentences';
 import { oneLine } from '../wording/text';
 import { findPending, whyUnfit } from './pending';
@@ -83,7 +83,8 @@ async function answerByReviving(
   const request = { source, id, text, startedAt, isPlainMessage: text !== null };
   const { kind, reason, sentence } = await revive(fleet, request, prompter, { isStillWanted });
   if (check.hasChanged) return { reason: 'changed', sentence: changedMeanwhile(agent) };
-  if (reason === 'still-held') return { reason: 'still-waiting', sentence };
+  // The revival's own sentence would send the person to the command that they have just used.
+  if (reason === 'still-held') return { reason: 'still-waiting', sentence: stillHeld(agent) };
   const reasons: Partial<Record<typeof kind, AnswerReason>> = {
     revived: 'answered',
     sent: 'answered',

@@ -35,6 +35,10 @@ export function changedMeanwhile(agent: Agent): string {
   return `${nameOf(agent)} is waiting for something other than what you saw, so nothing was answered.`;
 }
 
+export function stillHeld(agent: Agent): string {
+  return `The call of ${nameOf(agent)} is still held: its tool control has not let it pass.`;
+}
+
 /** Says where an agent that Foundling cannot answer can be answered. */
 export function adviceElsewhere({ wait, driver, worktree }: Agent): string {
   const pid = driver.kind === 'alive' ? driver.pid : null;
