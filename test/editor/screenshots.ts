@@ -35,6 +35,8 @@ async function main() {
       await window.screenshot(`docs/images/${theme}.png`);
     }
     await window.setTheme('dark');
+    await window.page.setViewportSize({ width: 1280, height: 1100 });
+    await window.runCommand('View: Close All Editors');
     await window.runCommand('Show Report');
     await window.webview().locator('.agents.revived').waitFor();
     await window.clearToasts();
