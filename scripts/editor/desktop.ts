@@ -5,6 +5,7 @@ import {
   resolveCliPathFromVSCodeExecutablePath,
 } from '@vscode/test-electron';
 import { cacheFolder } from './cache';
+import { DesktopEditor } from './desktop-editor';
 import { ProcessGroup } from './process-group';
 import type { Profile } from './profile';
 import { findProgram, run, type Command } from './programs';
@@ -35,16 +36,16 @@ export async function startDesktop(
   cli: string,
   profile: Profile,
   { vsix, env: extra }: { vsix: string; env: NodeJS.ProcessEnv },
-): Promise<ProcessGroup> {
+): Promise<DesktopEditor> {
   const env = profile.environment({ ...displayAccess(), ...extra });
   // Chromium's sandbox refuses root, and an unpacked download lacks its setuid helper.
   const sandbox = process.getuid?.() === 0 || cli.startsWith(cacheFolder()) ? ['--no-sandbox'] : [];
   const command: Command = [cli, ...profile.args, ...sandbox];
   await run([...command, '--install-extension', vsix], { env });
-  return new ProcessGroup(
+  const launcher = new ProcessGroup(
     [
       ...command,
-      // Keeps the command line, and the editor in its process group, until the window closes.
+      // Keeps the launcher running, and printing the editor's errors, until the window closes.
       '--verbose',
       '--disable-workspace-trust',
       // The scratch home has no keychain, and the system would ask about that.
@@ -53,6 +54,7 @@ export async function startDesktop(
     ],
     env,
   );
+  return new DesktopEditor(launcher, profile.data);
 }
 
 function hasDisplay(): boolean {

@@ -41,8 +41,9 @@ export class Profile {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'foundling-')));
   readonly home = this.makeFolder('home');
   readonly folder = this.makeFolder('project');
+  readonly data = this.makeFolder('data');
   readonly args = [
-    `--user-data-dir=${this.makeFolder('data')}`,
+    `--user-data-dir=${this.data}`,
     `--extensions-dir=${this.makeFolder('extensions')}`,
   ];
   // A remote window takes machine-scoped settings only from this file, and rereads it on a change.
