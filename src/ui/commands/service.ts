@@ -12,7 +12,9 @@ const PREFACE = `# A service runs foundling watch while the editor is closed, an
 # It watches the sources that this window shows now. Leave out every --root and --iterate to have
 # it look in the default places instead, or add --revive to keep all that it watches alive.
 # It does not get this editor's webhook, tokens, or settings for programs and their environment.
-# It runs this version of the extension, so repeat these steps after an update.`;
+# It runs from this version's folder of the extension. An update removes that folder and breaks the
+# service, so repeat these steps after each one, or install the foundling command with npm and run
+# foundling service, whose path stays the same.`;
 
 /** `cli` is the path of the packed command line. */
 export async function showService(

@@ -85,7 +85,7 @@ export const test = base.extend<Fixtures>({
   },
 });
 
-function installEngine({ home }: Editor): string {
+export function installEngine({ home }: Editor): string {
   return installStandIn(join(home, '.cargo/bin'), standInBundle());
 }
 
