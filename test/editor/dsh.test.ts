@@ -27,8 +27,7 @@ describe('the real dsh', () => {
   async function killAndRevive(window: EditorWindow, watch: Watch) {
     const { dsh, host } = await startSession(window, watch);
     await host.kill();
-    await window.clickInlineAction(BANNER, 'Revive Agent…', 'dialog');
-    await window.clickDialogButton('End It and Revive');
+    await window.clickInlineAction(BANNER, 'Revive Agent…');
     await window.inputBox.submit();
     await expect.poll(() => window.row(NAME)).toMatchObject({ badge: '○' });
     return dsh;

@@ -1,18 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { openSync, utimesSync, writeFileSync } from 'node:fs';
+import { utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { bundleOf } from '../../support/bundle';
 import { ClaudeWorld } from '../../support/claude';
 import * as codex from '../../support/codex';
 import * as dsh from '../../support/dsh';
 import { asked } from '../../support/litany';
+import { recordOpens } from '../../support/opens';
 import { HOUR, World } from '../../support/world';
-
-vi.mock('node:fs', async (original) => {
-  const fs = await original<typeof import('node:fs')>();
-  return { ...fs, openSync: vi.fn(fs.openSync) };
-});
 
 test('matches are listed under their agent, or as JSON', async () => {
   const world = new ClaudeWorld();
@@ -100,10 +96,9 @@ test('--since opens no file that is older', async () => {
     root.startsWith('/') ? root : join(world.home, root),
   ]);
   const search = async (...args: string[]) => {
-    vi.mocked(openSync).mockClear();
+    const opened = recordOpens();
     const { out } = await world.cli('search', 'pear', '--json', ...roots, ...args);
-    const opened = vi.mocked(openSync).mock.calls.map(([path]) => path);
-    return [JSON.parse(out).matches.length, logs.filter((path) => opened.includes(path))];
+    return [JSON.parse(out).matches.length, logs.filter((path) => opened().includes(path))];
   };
   expect(await search()).toEqual([6, logs]);
   expect(await search('--since', '12h')).toEqual([2, []]);

@@ -1,11 +1,11 @@
-import fs, { readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
-import { syncBuiltinESMExports } from 'node:module';
+import { readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { BASH, ClaudeWorld } from '../../../support/claude';
 import * as codex from '../../../support/codex';
 import * as dsh from '../../../support/dsh';
 import { answered, inToolCall } from '../../../support/litany';
+import { recordOpens } from '../../../support/opens';
 import { HOUR, World, holdLock } from '../../../support/world';
 
 const OLD = { ageMs: 50 * HOUR };
@@ -15,14 +15,6 @@ function age(path: string) {
   const inside = statSync(path).isDirectory() ? readdirSync(path, { recursive: true }) : [];
   const then = new Date(Date.now() - OLD.ageMs);
   for (const name of ['', ...inside]) utimesSync(join(path, String(name)), then, then);
-}
-
-/** Returns a function that gives the paths that have been opened. */
-function recordOpens() {
-  const spy = vi.spyOn(fs, 'openSync');
-  syncBuiltinESMExports();
-  onTestFinished(() => (spy.mockRestore(), syncBuiltinESMExports()));
-  return () => spy.mock.calls.map(([path]) => String(path)).join('\n');
 }
 
 /** The verdicts of a look at the last 12 hours, each checked against that of a look at everything. */
