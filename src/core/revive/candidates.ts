@@ -2,7 +2,7 @@
 
 import { byUrgency, deservesNotification, isOldAlarm } from '../alarms/urgency';
 import { Refusal } from '../model/harness';
-import type { Agent } from '../model/vocabulary';
+import type { Agent, LeftoverProcess } from '../model/vocabulary';
 import type { AgentRef, Fleet } from '../monitor/fleet';
 import { interruptionWarning, rootComesFirst } from '../wording/reviving';
 import { remedyOf, verdictOf, type TimeContext } from '../wording/sentences';
@@ -21,16 +21,38 @@ export interface Candidate {
   detail: string | null;
 }
 
-/**
- * Describes each alarm, the most urgent first. With `named`, only agents with those keys are
- * selected; otherwise all but old alarms are. Throws if no source has the program it needs.
- */
+/** The candidates for a list to choose from. Throws if no source has the program it needs. */
 export async function findCandidates(
   fleet: Fleet,
   alarms: readonly AgentRef[],
   named: readonly string[],
   time: TimeContext,
 ): Promise<Candidate[]> {
+  const { candidates, missing } = await surveyAlarms(fleet, alarms, named, time);
+  if (missing.size > 0 && candidates.every(({ agent }) => missing.has(agent.source)))
+    throw new Refusal([...new Set(missing.values())].join(' '), { missingProgram: true });
+  return candidates;
+}
+
+interface Survey {
+  /** The most urgent first. */
+  candidates: Candidate[];
+  /** In the order of `candidates`. */
+  leftovers: LeftoverProcess[][];
+  /** A sentence on the program that each source lacks, by source. */
+  missing: Map<string, string>;
+}
+
+/**
+ * Describes each alarm. With `named`, only agents with those keys are selected; otherwise all but
+ * old alarms are.
+ */
+export async function surveyAlarms(
+  fleet: Fleet,
+  alarms: readonly AgentRef[],
+  named: readonly string[],
+  time: TimeContext,
+): Promise<Survey> {
   const agents = alarms.flatMap((alarm) => fleet.agent(alarm) ?? []).sort(byUrgency);
   const [leftovers, missing, warnings] = await Promise.all([
     findLeftovers(agents, fleet),
@@ -39,12 +61,8 @@ export async function findCandidates(
       agents.map(async (agent) => (agent.revivable ? sendingWarning(fleet, agent) : null)),
     ),
   ]);
-  const [problem] = missing.values();
-  if (problem !== undefined && agents.every(({ source }) => missing.has(source)))
-    throw new Refusal(problem, { missingProgram: true });
-
   const keys = new Set(named);
-  return agents.map((agent, index) => {
+  const candidates = agents.map((agent, index) => {
     const obstacle = missing.get(agent.source) ?? whyRootComesFirst(fleet, agent);
     const wouldHelp = needsOnlyAMessage(agent) && obstacle === null;
     const isWanted = keys.size === 0 ? !isOldAlarm(agent, time) : keys.has(agent.key);
@@ -56,6 +74,7 @@ export async function findCandidates(
     const selected = wouldHelp && isWanted && deservesNotification(agent);
     return { agent, wouldHelp, selected, detail };
   });
+  return { candidates, leftovers, missing };
 }
 
 /** What stands in the way at the root through which a subagent is reached, if anything. */
@@ -66,7 +85,7 @@ function whyRootComesFirst(fleet: Fleet, agent: Agent): string | null {
   return why && rootComesFirst(why);
 }
 
-/** A sentence on the program that each source lacks, by source, from asking for one route in each. */
+/** Finds the programs that are missing by asking for one route in each source. */
 async function findMissingPrograms(
   fleet: Fleet,
   agents: readonly Agent[],

@@ -47,3 +47,17 @@ export function byRecipient(agents: readonly Agent[]): Map<Agent, Agent[]> {
     [...groups.values()].map((group) => [group.find(({ relay }) => relay) ?? group[0], group]),
   );
 }
+
+/**
+ * Maps each of `agents` that must get no message to the one of `held` that is the reason. A root and
+ * its subagents are revived together, so one that is held holds back the others.
+ */
+export function heldBackBy(held: readonly Agent[], agents: readonly Agent[]): Map<Agent, Agent> {
+  const isHeld = new Set(held);
+  return new Map(
+    [...byRecipient(agents).values()].flatMap((group) => {
+      const first = group.find((member) => isHeld.has(member));
+      return first ? group.map((one): [Agent, Agent] => [one, isHeld.has(one) ? one : first]) : [];
+    }),
+  );
+}

@@ -2,16 +2,15 @@
 
 import { isDismissed, type Dismissed } from '../alarms/dismissals';
 import { deservesNotification } from '../alarms/urgency';
-import { Refusal } from '../model/harness';
 import type { Agent, LeftoverProcess } from '../model/vocabulary';
 import type { Fleet } from '../monitor/fleet';
+import { relativesToolRuns } from '../wording/leftovers';
 import { leftoverWarning, rootComesFirst } from '../wording/reviving';
-import { remedyOf, type TimeContext } from '../wording/sentences';
+import { nameOf, remedyOf, type TimeContext } from '../wording/sentences';
 import { joinSentences } from '../wording/text';
-import { findCandidates, type Candidate } from './candidates';
+import { surveyAlarms, type Candidate } from './candidates';
 import { needsOnlyAMessage } from './eligibility';
-import { findLeftovers } from './leftovers';
-import { recipientOf } from './relay';
+import { heldBackBy, recipientOf } from './relay';
 
 export interface Skip {
   /** `docs/command-line.md` defines each. */
@@ -34,11 +33,8 @@ export async function selectForRevival(
   dismissals: Dismissed,
   time: TimeContext,
 ): Promise<Selection> {
-  const candidates = await candidatesIn(fleet, time);
-  const leftovers = await findLeftovers(
-    candidates.map(({ agent }) => agent),
-    fleet,
-  );
+  const alarms = fleet.agents().filter(({ attention }) => attention);
+  const { candidates, leftovers } = await surveyAlarms(fleet, alarms, [], time);
   const skipped = new Map<Agent, Skip>();
   for (const [index, candidate] of candidates.entries()) {
     const skip = whySkipped(candidate, dismissals, leftovers[index] ?? []);
@@ -51,18 +47,12 @@ export async function selectForRevival(
     if (root && !skipped.has(agent))
       skipped.set(agent, { reason: 'root-skipped', sentence: rootComesFirst(root.sentence) });
   }
+  const agents = candidates.map(({ agent }) => agent);
+  const running = agents.filter((_, index) => leftovers[index]?.length);
+  for (const [agent, relative] of heldBackBy(running, agents))
+    if (!skipped.has(agent))
+      skipped.set(agent, { reason: 'leftover', sentence: relativesToolRuns(nameOf(relative)) });
   return { chosen: candidates.filter(({ agent }) => !skipped.has(agent)), skipped };
-}
-
-async function candidatesIn(fleet: Fleet, time: TimeContext): Promise<Candidate[]> {
-  const alarms = fleet.agents().filter(({ attention }) => attention);
-  try {
-    return await findCandidates(fleet, alarms, [], time);
-  } catch (error) {
-    if (!(error instanceof Refusal && error.missingProgram)) throw error;
-    const detail = error.message;
-    return alarms.map((agent) => ({ agent, wouldHelp: false, selected: false, detail }));
-  }
 }
 
 function whySkipped(

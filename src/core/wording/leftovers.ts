@@ -55,6 +55,10 @@ export function notRevived(name: string): string {
   return `${name} was not revived, since its tool may still be running.`;
 }
 
+export function relativesToolRuns(relative: string): string {
+  return `Its message would also revive ${relative}, whose tool may still be running.`;
+}
+
 function leftAlone(lookAlikes: readonly LeftoverProcess[]): string {
   return `Left alone, since nothing proves that this agent started it: ${listed(lookAlikes)}.`;
 }
