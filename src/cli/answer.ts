@@ -8,7 +8,7 @@ import { serialise } from '../core/wording/json';
 import { askForAnswer, describePending, parseReply } from './answer-prompt';
 import { defineCommand, type Values } from './command';
 import { TerminalPrompter } from './prompter';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, withSettledFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
 const OPTIONS = {
@@ -40,7 +40,7 @@ It prints the whole call or question. With none of the first four options it ask
 terminal, and otherwise answers nothing.
 
 Options:
-  --allow, --deny   Let the call run this once, or refuse it.
+  --allow, --deny   Let the call run this once, or refuse it. --allow needs --call.
   --reply TEXT      An option's label or number, several with commas between, or your own words.
                     Give one for each question, in order.
   --ask-again       Have litany ask its tool control about the held call again.
@@ -55,9 +55,8 @@ Exit codes:
   2  usage error, or a named source cannot be read`,
   options: OPTIONS,
   allowPositionals: true,
-  run: (values, terminal, [target, ...others]) => {
-    if (target === undefined || others.length > 0)
-      throw new UsageError('answer takes one id or name.');
+  run: (values, terminal, positionals) => {
+    const target = onlyTarget('answer', positionals);
     if ([...RULINGS, 'reply' as const].filter((flag) => values[flag]).length > 1)
       throw new UsageError('Give only one of --allow, --deny, --reply and --ask-again.');
     return withSettledFleet(values, terminal, (fleet) => run(fleet, target, values, terminal));
@@ -107,6 +106,8 @@ async function choose(
 
 function answerOfFlags(form: AnswerForm, options: Options): Answer | null {
   const kind = RULINGS.find((flag) => options[flag]);
+  // Without a code this would allow whatever waits by now, before the person has seen it.
+  if (kind === 'allow' && form.kind === 'approval' && options.call === undefined) return null;
   if (kind) return { kind };
   const questions = questionsOf(form);
   const replies = options.reply?.map((text, index) => parseReply(text, questions[index]));

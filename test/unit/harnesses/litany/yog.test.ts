@@ -144,15 +144,20 @@ describe('answering a held call', () => {
   function held() {
     const yog = underYog(CONFINED);
     yog.world.inRealTime();
-    return { ...yog, ivy: inToolCall(yog.ws, 'ivy').hold(HOLD) };
+    /** Looks at the call, and answers it by its code. */
+    const answer = async (...flags: string[]) => {
+      const { pending } = JSON.parse((await yog.world.cli('answer', 'ivy', '--json')).out);
+      return yog.world.cli('answer', 'ivy', '--call', pending.call, ...flags);
+    };
+    return { ...yog, answer, ivy: inToolCall(yog.ws, 'ivy').hold(HOLD) };
   }
 
   test.each([
     ['--allow', 'You allowed the call of ivy. Its record has the result “Exit code: 0”'],
     ['--deny', 'You denied the call of ivy. Its record has the error “The tool control refused'],
   ])('%s goes by the gesture, and the outcome is from the record', async (flag, sentence) => {
-    const { world, ran } = held();
-    const { code, out } = await world.cli('answer', 'ivy', flag);
+    const { answer, ran } = held();
+    const { code, out } = await answer(flag);
     expect(out).toContain(sentence);
     expect([code, ran()]).toEqual([0, 'answer confined']);
   });
@@ -164,6 +169,18 @@ describe('answering a held call', () => {
     expect(out).toContain('command: make test');
     expect(err).toMatch(/^Nothing was answered.*--call \w{12} and --allow or --deny/);
     expect([code, ran()]).toEqual([1, '']);
+  });
+
+  test('--allow with no code shows the call, and allows it only if the person then says so', async () => {
+    const { world, ran } = held();
+    world.ask = null;
+    const { code, out, err } = await world.cli('answer', 'ivy', '--allow');
+    expect(out).toContain('command: make test');
+    expect(err).toMatch(/^Nothing was answered.*--call \w{12}/);
+    expect([code, ran()]).toEqual([1, '']);
+    world.ask = async () => 'allow';
+    expect((await world.cli('answer', 'ivy', '--allow')).code).toBe(0);
+    expect(ran()).toBe('answer confined');
   });
 
   test('a call that is held while the person reads is not answered, even under the same id', async () => {
@@ -178,9 +195,9 @@ describe('answering a held call', () => {
   });
 
   test('with yog not running, the person is told that the answer may yet be given', async () => {
-    const { world, stopYog } = held();
+    const { answer, stopYog } = held();
     stopYog();
-    expect(JSON.parse((await world.cli('answer', 'ivy', '--allow', '--json')).out)).toMatchObject({
+    expect(JSON.parse((await answer('--allow', '--json')).out)).toMatchObject({
       reason: 'unconfirmed',
       sentence: expect.stringContaining('will still carry it out'),
     });
@@ -190,9 +207,9 @@ describe('answering a held call', () => {
     [{ tool_use: 't2', tool: 'edit', advanced: true }, 'to that one: edit, t2'],
     [{ tool_use: 't1', tool: 'bash', advanced: false }, 'could not start a driver'],
   ])('the reply %j is no success', async (reply, words) => {
-    const { world } = held();
+    const { world, answer } = held();
     world.program('yog', `echo '${JSON.stringify({ ok: true, ...reply })}'`);
-    expect(await world.cli('answer', 'ivy', '--allow')).toMatchObject({
+    expect(await answer('--allow')).toMatchObject({
       code: 1,
       err: expect.stringContaining(words),
     });
