@@ -120,14 +120,16 @@ export function onlyTarget(command: string, [target, ...others]: readonly string
 }
 
 /**
- * Finds an agent by id, else by name, else by the short id that events give. Names are not unique,
- * so several matches are an error.
+ * Finds an agent by id, else by name, else by the short id that events give. Failing those, case and
+ * surrounding spaces are ignored. Names are not unique, so several matches are an error.
  */
 export function findAgent(agents: readonly Agent[], target: string): Agent {
+  const folded = (text: string): string => text.normalize().trim().toLowerCase();
   const tests: ((agent: Agent) => boolean)[] = [
     ({ id }) => id === target,
     ({ name }) => name.normalize() === target.normalize(),
     (agent) => shortId(agent) === target,
+    (agent) => [agent.id, agent.name, shortId(agent)].map(folded).includes(folded(target)),
   ];
   const matches = tests.map((test) => agents.filter(test)).find(({ length }) => length > 0) ?? [];
   const [match] = matches;
