@@ -5,7 +5,7 @@ import { isHandled } from '../model/decision';
 import { familiesOf, membersOf, type Family } from '../model/family';
 import type { Entry, Group, Reading, Report } from '../model/report';
 import { revivalsOf, type Revival } from '../model/revival';
-import { addSpends, addTallies, tokensIn, type Tally } from '../model/spend';
+import { addSpends, addTallies, dearestFirst, tokensIn, type Tally } from '../model/spend';
 import { standingOf, type Standing } from '../model/standing';
 import { agentKey, isDriven, type Agent, type SourceStatus } from '../model/vocabulary';
 import { NO_AGENT, NO_FOLDER, SPEND_GAP, missingSource } from '../wording/report';
@@ -45,8 +45,8 @@ export function composeReport(
     ],
     entries,
     totals: total,
-    projects: dearestFirst(projects),
-    models: dearestFirst(Object.entries(byModel).map(([name, spend]) => ({ name, spend }))),
+    projects: ranked(projects),
+    models: ranked(Object.entries(byModel).map(([name, spend]) => ({ name, spend }))),
   };
 }
 
@@ -132,12 +132,10 @@ function projectNames(
   );
 }
 
-function dearestFirst<Item extends { spend: Tally }>(items: Item[]): Item[] {
+function ranked<Item extends { spend: Tally }>(items: Item[]): Item[] {
   return items
     .filter(({ spend }) => tokensIn(spend) > 0 || spend.cost)
-    .sort(
-      ({ spend: a }, { spend: b }) => (b.cost ?? 0) - (a.cost ?? 0) || tokensIn(b) - tokensIn(a),
-    );
+    .sort(({ spend: a }, { spend: b }) => dearestFirst(a, b));
 }
 
 /** `Map.groupBy`, which Node 20 lacks. */

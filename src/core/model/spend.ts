@@ -63,6 +63,11 @@ export function tokensIn(tokens: Tokens | undefined): number {
   return tokens ? tokens.input + tokens.output + tokens.cacheRead + tokens.cacheWrite : 0;
 }
 
+/** Orders by cost, and then by tokens, which is all that a model with no price has. */
+export function dearestFirst(a: Spend, b: Spend): number {
+  return (b.cost ?? 0) - (a.cost ?? 0) || tokensIn(b) - tokensIn(a);
+}
+
 export function emptyTally(): Tally {
   const tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   return { ...tokens, cost: 0, estimated: false, unpriced: [], problems: [] };

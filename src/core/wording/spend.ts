@@ -6,6 +6,7 @@ import { formatNumber, formatTokens, oneLine } from './text';
 export const UNNAMED_MODEL = 'an unnamed model';
 /** A note names this many models or problems, and counts the rest. */
 const NAMED = 5;
+const UNDER_A_CENT = '<$0.01';
 
 export const TOKEN_KINDS: readonly { kind: keyof Tokens; label: string }[] = [
   { kind: 'input', label: 'Input' },
@@ -16,7 +17,7 @@ export const TOKEN_KINDS: readonly { kind: keyof Tokens; label: string }[] = [
 
 /** $0.00, <$0.01, $1,204.50. */
 export function formatDollars(dollars: number): string {
-  if (dollars > 0 && dollars < 0.005) return '<$0.01';
+  if (dollars > 0 && dollars < 0.005) return UNDER_A_CENT;
   const [whole = '', cents = ''] = dollars.toFixed(2).split('.');
   return `$${formatNumber(Number(whole))}.${cents}`;
 }
@@ -25,7 +26,11 @@ export function formatDollars(dollars: number): string {
 export function costLabel({ cost, estimated, unpriced, problems }: Tally): string {
   if (cost === null) return unpriced.length > 0 ? 'no price' : 'unknown';
   const isPartial = unpriced.length + problems.length > 0;
-  return `${estimated ? '~' : ''}${formatDollars(cost)}${isPartial ? '+' : ''}`;
+  const dollars = formatDollars(cost);
+  // "Under a cent" is rough already, and would be untrue of a sum that leaves something out.
+  if (dollars === UNDER_A_CENT && !isPartial) return dollars;
+  const amount = dollars === UNDER_A_CENT ? formatDollars(0) : dollars;
+  return `${estimated ? '~' : ''}${amount}${isPartial ? '+' : ''}`;
 }
 
 /** 4.2k input · 950 output · 1.2M cache read. Kinds with no tokens are left out. */

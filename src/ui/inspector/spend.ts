@@ -1,7 +1,7 @@
 /** The inspector's tables of tokens and dollars. */
 
 import type { FamilySpend } from '../../core/history/family-spend';
-import { tokensIn, type Tally } from '../../core/model/spend';
+import { dearestFirst, tokensIn } from '../../core/model/spend';
 import { TOKEN_KINDS, costLabel, spendNotes } from '../../core/wording/spend';
 import { countOf, formatNumber, formatTokens, oneLine } from '../../core/wording/text';
 import type { SpendTables } from './protocol';
@@ -29,8 +29,4 @@ export function tablesOf({ own, family, descendants }: FamilySpend): SpendTables
     tables: models.length > 1 ? [byKind, byModel] : [byKind],
     notes: spendNotes(family.total),
   };
-}
-
-function dearestFirst(a: Tally, b: Tally): number {
-  return (b.cost ?? 0) - (a.cost ?? 0) || tokensIn(b) - tokensIn(a);
 }

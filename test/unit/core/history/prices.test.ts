@@ -115,3 +115,8 @@ test('a sum never shows an unpriced model as free', () => {
   expect(sums.map(addTallies).map(costLabel)).toEqual(['$0.00', 'no price', '$0.00+', '$1,204.50']);
   expect(formatDollars(0.001)).toBe('<$0.01');
 });
+
+test('under a cent takes no other mark, and is not said of a sum that leaves something out', () => {
+  const tiny = { ...emptyTally(), cost: 0.001, estimated: true };
+  expect([tiny, { ...tiny, unpriced: ['new'] }].map(costLabel)).toEqual(['<$0.01', '~$0.00+']);
+});
