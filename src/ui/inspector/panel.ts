@@ -4,8 +4,9 @@ import { membersOf } from '../../core/model/family';
 import { agentScope } from '../../core/model/keep-alive';
 import type { Agent, LeftoverProcess } from '../../core/model/vocabulary';
 import { describeDriver } from '../../core/wording/drivers';
+import { leftoverWarning } from '../../core/wording/reviving';
 import { GONE, showsSeconds, nameOf } from '../../core/wording/sentences';
-import { oneLine } from '../../core/wording/text';
+import { joinSentences, oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import { asObject, asString } from '../../system/json';
 import { relativeWithin } from '../../system/paths';
@@ -206,9 +207,14 @@ export class Inspector implements vscode.Disposable {
         key,
         inspection: { ...inspection, evidence: [...evidence, ['Source', oneLine(source, 1000)]] },
       });
-      this.post({ type: 'sender', key, note: await calls.sendingNote(subject) });
+      const [[leftovers = []], sendingNote] = await Promise.all([
+        calls.leftovers([subject]),
+        calls.sendingNote(subject),
+      ]);
+      // The box sends with no confirmation, so the warning stands right under it.
+      const note = joinSentences([leftoverWarning(leftovers), sendingNote]);
+      this.post({ type: 'sender', key, note });
       await this.composer.recover(subject);
-      const [leftovers = []] = await calls.leftovers([subject]);
       if (subject === this.subject) [this.shown, this.leftovers] = [agent, leftovers];
       this.refreshes.request();
     } catch (error) {
