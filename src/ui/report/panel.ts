@@ -33,7 +33,6 @@ const PERIODS: [hours: number, label: string][] = [
   [720, 'Last 30 days'],
 ];
 const REPLY: Button = { title: 'Reply…', command: 'sendMessage' };
-const ARCHIVED = 'That agent is archived. Turn on foundling.showHidden to inspect it.';
 
 /**
  * The report's one page. Spend and revivals are read on request, in a thread of their own. Verdicts
@@ -207,11 +206,9 @@ export class ReportPanel implements vscode.Disposable {
   private async receive(message: FromPage): Promise<void> {
     if (message.type === 'read') this.choosePeriod(message.hours);
     if (message.type === 'read' || message.type === 'ready') return this.read();
-    const agent = this.mirror.agent(message.key);
-    if (!agent)
-      throw new Error(
-        this.reading?.hidden.some(({ key }) => key === message.key) ? ARCHIVED : GONE,
-      );
+    const agent =
+      this.mirror.agent(message.key) ?? this.reading?.hidden.find(({ key }) => key === message.key);
+    if (!agent) throw new Error(GONE);
     const row = { kind: 'agent', agent };
     if (message.type === 'inspect')
       return vscode.commands.executeCommand('foundling.inspectAgent', { row });
