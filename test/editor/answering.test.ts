@@ -78,7 +78,7 @@ test('a held call is asked about again, from the inspector', async ({ window, ws
   await window.webview().getByRole('button', { name: 'Answer…' }).click();
   await expect
     .poll(() => window.webview().locator('h1').allTextContents())
-    .toEqual(['ivy: Call awaits a ruling']);
+    .toEqual(['ivy: Call is held for you']);
   const askAgain = window.webview().getByRole('button', { name: 'Ask Again' });
   await askAgain.click();
   await expect

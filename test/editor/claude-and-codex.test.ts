@@ -103,7 +103,6 @@ test('a month of history gets one quiet summary, and folds away', async ({ windo
     'shop',
     'Yesterday',
     'Message has no driver',
-    '',
     '3 older projects',
   ]);
 });

@@ -113,7 +113,7 @@ test('typed text survives a failed revival', async ({ window, ws, engine }) => {
 describe("agents' text stays text", () => {
   const MARKUP =
     '$(zap) [x](command:workbench.action.reloadWindow) **b** <i>i</i> https://example.com';
-  const ITS_BANNER = { label: /no driver/, under: MARKUP };
+  const ITS_BANNER = { label: 'Budget is spent', under: MARKUP };
 
   function addMarkupAgent(ws: Workspace) {
     const agent = asked(ws, `\x1b[31m${MARKUP}`, { goal: `# ${MARKUP}` }).log(`\x1b[1m${MARKUP}`);

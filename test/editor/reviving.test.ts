@@ -48,13 +48,32 @@ test('a revival under a lasting 429 shows as progress, blocks nothing, and is re
   ws,
 }) => {
   setScript(asked(ws, 'gage').fail(THROTTLED), [{ kind: 'fail', error: THROTTLED, retryMs: 4000 }]);
-  await window.clickInlineAction({ label: /no driver/, under: 'gage' }, 'Revive Agent…');
+  await window.clickInlineAction({ label: 'Rate limit reached', under: 'gage' }, 'Revive Agent…');
   await window.inputBox.submit();
   await expectToasts(window).toContain('Reviving gage: waiting for its model to answer');
   await window.inspect('gage');
   await expectToasts(window).toMatch(/Reviving gage failed.*Rate limit reached/);
   await expectToasts(window).not.toContain('Revived');
   await expect.poll(async () => (await window.row('gage'))?.description).toContain('rate-limited');
+});
+
+test('agents that share an outage share one row, whose action revives them and no other', async ({
+  window,
+  ws,
+}) => {
+  const killed = asked(ws, 'killed');
+  const throttled = ['ash', 'birch', 'cedar'].map((name) => asked(ws, name).fail(THROTTLED));
+  const outage = 'Rate-limited: 3 agents';
+  await expect
+    .poll(() => window.labels())
+    .toEqual(['orchard', outage, 'killed', 'Message has no driver']);
+  await window.contextMenu(outage, 'Revive These Agents…');
+  await expect.poll(() => window.quickPick.items()).toHaveLength(4);
+  await window.page.keyboard.press('Enter');
+  await window.inputBox.submit();
+  await expectToasts(window).toContain('Revived 3 of 3 agents.');
+  expect([killed, ...throttled].map((agent) => mailOf(agent).length)).toEqual([1, 2, 2, 2]);
+  await expect.poll(() => window.row(outage)).toBeUndefined();
 });
 
 test('Resume Without a Message has a held call asked about again', async ({ window, ws }) => {

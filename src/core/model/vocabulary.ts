@@ -213,6 +213,8 @@ export interface Observation {
   actions: readonly Action[];
   /** The harness started it for its own upkeep, such as compaction. */
   housekeeping: boolean;
+  /** What that upkeep is, such as `compactor`, where its name does not say. */
+  job?: string;
   /** Sentences for the tooltip. */
   notes: string[];
 }

@@ -23,10 +23,10 @@ export function stopConsent(agent: Agent, descendants: readonly Agent[]): Consen
 
 /** Says whom stopping an agent also stops. Only the first few are named. */
 export function stopWarning(descendants: readonly Agent[]): string {
-  if (descendants.length === 0) return 'It has no descendants.';
+  if (descendants.length === 0) return 'Its turn ends here. A message starts it again.';
   const names = descendants.slice(0, DESCENDANTS_NAMED).map(nameOf).join(', ');
   const rest = descendants.length > DESCENDANTS_NAMED ? ', and more' : '';
-  return `This takes along its ${countOf(descendants.length, 'descendant')}: ${names}${rest}.`;
+  return `This also stops its ${countOf(descendants.length, 'descendant')}: ${names}${rest}.`;
 }
 
 /** Says what stopping a host does to the agents that it drives. */

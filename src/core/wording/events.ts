@@ -7,7 +7,7 @@ import type { OutcomeFacts, OutcomeKind } from '../model/outcome';
 import { isDriven, type Agent, type SourceStatus } from '../model/vocabulary';
 import { decisionSentence } from './decisions';
 import { outcomeOf } from './outcomes';
-import { ageOf, bannerOf, describeCall, factOf, remedyOf } from './sentences';
+import { ageOf, bannerOf, describeCall, factOf, nameOf, remedyOf } from './sentences';
 import { countOf, oneLine } from './text';
 
 const SHORT_ID_LENGTH = 8;
@@ -51,7 +51,7 @@ export function handleOf(agent: Agent): string {
 
 export function subjectOf(agent: Agent): string {
   const handle = handleOf(agent);
-  return agent.name === handle ? handle : `${oneLine(agent.name, 60)} (${handle})`;
+  return agent.name === handle ? handle : `${oneLine(nameOf(agent), 60)} (${handle})`;
 }
 
 /** An event for a person, in one line. */
@@ -152,13 +152,8 @@ function verdictOn(decision: Decision, now: number, dryRun: boolean): string {
 
 function troubleOf(agent: Agent): (string | undefined)[] {
   const { title = factOf(agent), detail } = bannerOf(agent) ?? {};
-  // An orphan's title leaves the cause to the quote, which a destination may not get.
-  const hidesCause = agent.orphan !== null && agent.cause !== null && agent.cause !== 'died';
   // A banner with no quote may give the remedy in its place, and that is said separately.
-  return [
-    hidesCause ? `${title} (${factOf(agent)})` : title,
-    detail === remedyOf(agent) ? '' : detail,
-  ];
+  return [title, detail === remedyOf(agent) ? '' : detail];
 }
 
 function sentencesOf(parts: readonly (string | null | undefined)[]): string {

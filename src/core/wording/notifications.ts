@@ -21,9 +21,9 @@ export function notificationText(agents: readonly Agent[], sinceLastTime: boolea
     const banner = bannerOf(first);
     const detail = banner?.detail ?? '';
     const start = `${lead}${nameOf(first)}: ${banner?.title ?? factOf(first)}.`;
-    if (!first.decision) return `${start} ${detail}`;
+    if (!first.decision) return `${start} ${detail}`.trim();
     // The detail goes last, since a quote may be long, and may end in anything.
-    return `${start} ${decisionSentence(first.decision, Date.now())} ${detail}`;
+    return `${start} ${decisionSentence(first.decision, Date.now())} ${detail}`.trim();
   }
   const facts = agents.map(factOf);
   const tally = [...new Set(facts)].map(
@@ -37,8 +37,8 @@ export function notificationText(agents: readonly Agent[], sinceLastTime: boolea
 export function quietText(agents: readonly Agent[], time: TimeContext): string {
   const [first] = agents;
   return first && agents.length === 1
-    ? `${nameOf(first)} has a driver, but writes nothing (${quietNote(first, time) ?? 'quiet'}).`
-    : `${countOf(agents.length, 'agent')} have a driver, but write nothing: ${namesOf(agents)}.`;
+    ? `${nameOf(first)} is running, but writes nothing (${quietNote(first, time) ?? 'quiet'}).`
+    : `${countOf(agents.length, 'agent')} are running, but write nothing: ${namesOf(agents)}.`;
 }
 
 /** The one summary of what Keep Alive has done. `unanswered` have a driver, and no answer yet. */
@@ -61,8 +61,8 @@ function keepAliveTally(agents: readonly Agent[]): string {
   return gaveUp + spared === 0 ? '' : ` Keep Alive ${parts.filter(Boolean).join(', and ')}.`;
 }
 
-function namesOf(agents: readonly Agent[]): string {
-  const names = agents.slice(0, NAMES_IN_SUMMARY).map(({ name }) => oneLine(name, 40));
+export function namesOf(agents: readonly Agent[]): string {
+  const names = agents.slice(0, NAMES_IN_SUMMARY).map((agent) => oneLine(nameOf(agent), 40));
   const rest = agents.length > names.length ? ` and ${agents.length - names.length} more` : '';
   return names.join(', ') + rest;
 }

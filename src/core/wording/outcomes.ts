@@ -27,7 +27,7 @@ const LEADS: Record<Reason, (name: string) => string> = {
     `${name} has a driver, but its model has not answered after ${PROOF_SECONDS} s.`,
   recovered: (name) => `${name} has moved on meanwhile.`,
   'has-driver': (name) => `${name} already has a driver.`,
-  'owed-nothing': (name) => `${name} is owed nothing.`,
+  'owed-nothing': (name) => `${name} has no unfinished work.`,
   'stopped-meanwhile': (name) => `${name} has been stopped meanwhile.`,
   'being-revived': (name) => `Another window or command is reviving ${name} now.`,
   'sent-by-another': (name) => `Another window or command has just sent ${name} a message.`,

@@ -11,11 +11,11 @@ export const GLYPHS: Record<State, string> = {
 };
 
 export const STATES: Record<State, string> = {
-  streaming: 'A model call is in flight.',
-  working: 'A driver is at work on it.',
-  waiting: 'It is parked on purpose.',
-  resting: 'Its last model call ended cleanly.',
-  stopped: 'Its last model call failed or was cut off, or none has run.',
+  streaming: 'Its model is answering.',
+  working: 'It is at work.',
+  waiting: 'It is waiting, on purpose.',
+  resting: 'It has finished its turn.',
+  stopped: 'Its turn was cut short, or has not begun.',
 };
 
 export const ORPHANS: Record<Orphan, string> = {
@@ -25,11 +25,15 @@ export const ORPHANS: Record<Orphan, string> = {
   inbox: 'Inbox has no driver',
 };
 
+export const REVIVE_IT = 'revive it';
+
 export interface CauseWords {
   /** For the agent's row. */
   fact: string;
-  /** For a banner with no orphan. */
+  /** For its banner. */
   title: string;
+  /** What to do, in the two or three words that fit beside the title. */
+  step: string;
   sentence: string;
   remedy: string;
 }
@@ -38,42 +42,49 @@ export const CAUSES: Record<Cause, CauseWords> = {
   unreadable: {
     fact: 'unreadable',
     title: 'Record cannot be read',
+    step: 'mend the file',
     sentence: 'Its record cannot be read.',
     remedy: 'Mend the file named; a message will not help.',
   },
   stopped: {
     fact: 'stopped on purpose',
     title: 'Stopped on purpose',
+    step: REVIVE_IT,
     sentence: 'It was stopped on purpose.',
     remedy: 'A message starts it again.',
   },
   budget: {
     fact: 'budget spent',
     title: 'Budget is spent',
+    step: 'raise it',
     sentence: 'Its budget is spent.',
     remedy: 'Raise the budget; until then a message will not help.',
   },
   refused: {
     fact: 'sign-in refused',
     title: 'Sign-in was refused',
+    step: 'sign in',
     sentence: 'The provider rejected its credentials.',
     remedy: 'Sign in to the provider, then revive it.',
   },
   'provider-error': {
     fact: 'provider error',
     title: 'Model call failed',
+    step: REVIVE_IT,
     sentence: 'Its last model call failed.',
     remedy: 'Revive it to retry.',
   },
   truncated: {
     fact: 'reply cut off',
     title: 'Reply was cut off',
+    step: 'ask for less',
     sentence: 'Its reply hit the output limit.',
     remedy: 'Raise the output limit, or ask for less.',
   },
   unreleased: {
     fact: 'never released',
     title: 'Worker never released it',
+    step: 'release it',
     sentence: "Its project's worker never released it, so every turn waits out the birth debounce.",
     remedy:
       "Mend or update the project's config worker, or use Release Agent. More messages will not help.",
@@ -81,18 +92,21 @@ export const CAUSES: Record<Cause, CauseWords> = {
   uninterpreted: {
     fact: 'reply not taken',
     title: 'Nobody took its reply',
+    step: 'mend the worker',
     sentence: 'Response parsing is off, and no worker has acted on its last reply.',
     remedy: "Mend the project's worker; until then a message will not help.",
   },
   unreported: {
     fact: 'never reported',
     title: 'Parent was never told',
+    step: REVIVE_IT,
     sentence: 'It finished, but its parent was never given its result and is still waiting.',
     remedy: "Revive it: the message goes under its parent's name, so that it reports.",
   },
   conflict: {
     fact: 'changes dropped',
     title: 'Changes were dropped',
+    step: 'copy its files',
     sentence: "Its work could not be applied to its parent's, and was dropped without a word.",
     remedy:
       "Copy its files into its parent's worktree without merging, then dismiss this; a message to it will not help.",
@@ -100,6 +114,7 @@ export const CAUSES: Record<Cause, CauseWords> = {
   died: {
     fact: 'no driver',
     title: 'Driver died',
+    step: REVIVE_IT,
     sentence: 'Its driver died.',
     remedy: 'A message revives it.',
   },
@@ -109,6 +124,7 @@ export const CAUSES: Record<Cause, CauseWords> = {
 export const INTERRUPTED: CauseWords = {
   fact: 'interrupted',
   title: 'Interrupted',
+  step: REVIVE_IT,
   sentence: 'It was interrupted by a signal, and nothing points to a shutdown.',
   remedy: CAUSES.stopped.remedy,
 };
@@ -117,31 +133,36 @@ export const INTERRUPTED: CauseWords = {
 export const FAILURES: Record<Failure, CauseWords> = {
   'rate-limit': {
     fact: 'rate-limited',
-    title: 'Provider is throttling it',
+    title: 'Rate limit reached',
+    step: REVIVE_IT,
     sentence: 'The provider throttled its last model call.',
     remedy: 'Wait a moment, then revive it.',
   },
   'usage-limit': {
     fact: 'usage limit',
     title: 'Usage limit reached',
-    sentence: "Its plan's allowance was spent.",
+    step: 'wait for the reset',
+    sentence: "It has reached its plan's usage limit.",
     remedy: 'Revive it once the allowance has reset; until then a message will not help.',
   },
   outage: {
     fact: 'provider down',
-    title: 'Provider did not answer',
+    title: 'Provider is down',
+    step: REVIVE_IT,
     sentence: 'The provider was down, overloaded or out of reach.',
     remedy: 'Revive it to retry.',
   },
   credit: {
     fact: 'out of credit',
     title: 'Credit is spent',
+    step: 'top it up',
     sentence: "The account's balance, or its key's cap, is spent.",
     remedy: 'The account is out of credit, so a message will not help until it is topped up.',
   },
   overfull: {
     fact: 'context overfull',
     title: 'Context is overfull',
+    step: 'compact it',
     sentence: "Its prompt exceeds the model's window.",
     remedy:
       'Its context is overfull, so a message will not help: compact it, or use a larger model.',
@@ -149,18 +170,21 @@ export const FAILURES: Record<Failure, CauseWords> = {
   history: {
     fact: 'history rejected',
     title: 'Transcript is rejected',
+    step: 'rewind it',
     sentence: 'The provider rejects something in its transcript.',
     remedy: 'Fork or rewind it to before that point; every message would get the same error.',
   },
   model: {
     fact: 'model unusable',
     title: 'Model cannot be used',
+    step: 'pick another',
     sentence: 'Its model is missing, or unfit for the request.',
     remedy: 'Choose another model; until then a message will not help.',
   },
   declined: {
     fact: 'content declined',
     title: 'Model declined to answer',
+    step: 'reword it',
     sentence: 'The model, or a filter in front of it, refused the content.',
     remedy: 'Reword the request in a new message.',
   },
@@ -170,8 +194,8 @@ export const FAILURES: Record<Failure, CauseWords> = {
 export const WAITS: Record<Wait['kind'], { fact: string; title: string; sentence: string }> = {
   hold: {
     fact: 'call held',
-    title: 'Call awaits a ruling',
-    sentence: 'A tool call is held for a ruling',
+    title: 'Call is held for you',
+    sentence: 'A tool call is held until you allow or refuse it',
   },
   approval: {
     fact: 'needs approval',
@@ -181,7 +205,7 @@ export const WAITS: Record<Wait['kind'], { fact: string; title: string; sentence
   debounce: {
     fact: 'waiting',
     title: 'Turn is being held',
-    sentence: 'Its next turn is held in a debounce window',
+    sentence: 'Its next turn waits a moment for more messages',
   },
   pause: { fact: 'paused', title: 'Paused until you write', sentence: 'It is paused' },
   question: {

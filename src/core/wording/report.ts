@@ -7,7 +7,14 @@ import { openQuestionOf } from '../model/standing';
 import type { SourceStatus } from '../model/vocabulary';
 import { decisionSentence } from './decisions';
 import { CAUSES, FAILURES } from './phrases';
-import { countdownOf, factOf, remedyOf, verdictOf, type TimeContext } from './sentences';
+import {
+  WAITS_FOR_CHILD,
+  countdownOf,
+  factOf,
+  remedyOf,
+  verdictOf,
+  type TimeContext,
+} from './sentences';
 import { TOKEN_KINDS, costLabel } from './spend';
 import {
   countOf,
@@ -69,7 +76,7 @@ export function factIn({ agent, outcome }: Entry, time: TimeContext): string {
   const facts: Partial<Record<typeof outcome, string>> = {
     asked: 'asked you',
     finished: 'finished',
-    'waiting-for-child': 'waits for a child',
+    'waiting-for-child': WAITS_FOR_CHILD,
   };
   return joinParts([
     facts[outcome] ?? factOf(agent),

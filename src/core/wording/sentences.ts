@@ -1,7 +1,8 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
 import { isHandled } from '../model/decision';
-import { openQuestionOf } from '../model/standing';
+import type { Family } from '../model/family';
+import { openQuestionOf, standingOf } from '../model/standing';
 import {
   isDriven,
   lostMail,
@@ -17,6 +18,7 @@ import {
   GLYPHS,
   INTERRUPTED,
   ORPHANS,
+  REVIVE_IT,
   STATES,
   WAITS,
   type CauseWords,
@@ -30,8 +32,10 @@ export interface TimeContext {
 }
 
 export const NO_EVIDENCE = 'Nothing on disk says why.';
+const PROBABLY_KILLED = 'Its process left no error behind, so it was probably killed.';
 const SHUTDOWN = 'A shutdown cut it off; nobody is known to have stopped it.';
 export const NOBODY_NEEDS_YOU = 'No agent needs you.';
+export const WAITS_FOR_CHILD = 'waits for a child';
 export const GONE = 'That agent no longer exists.';
 export const UNTRUSTED = 'Foundling runs no engine until you trust this workspace.';
 export const DEMO_IS_FOR_BROWSING = 'This session of the demo is only for browsing.';
@@ -40,8 +44,9 @@ export function actionUnavailable(action: string, subject: string): string {
   return `${oneLine(subject)} does not offer "${action}" just now.`;
 }
 
-export function nameOf(agent: Pick<Agent, 'name'>): string {
-  return oneLine(agent.name, 1000);
+/** A name that the harness made up says nothing, so the agent's job goes first: "compactor ShorelineGarden". */
+export function nameOf({ name, job }: Pick<Agent, 'name' | 'job'>): string {
+  return oneLine(job === undefined || name.includes(job) ? name : `${job} ${name}`, 1000);
 }
 
 /** The badge of an agent's row. A file decoration takes two characters at most. */
@@ -50,8 +55,11 @@ export function badgeOf({ state, uncertain, attention }: Agent): string {
   return uncertain ? `${GLYPHS[state]}?` : GLYPHS[state];
 }
 
-export function ageOf({ changedAt }: Agent, { now }: TimeContext): string | null {
-  return changedAt > 0 ? formatDuration(now - changedAt) : null;
+/** The time since its driver died if we saw that, and otherwise since its last change. */
+export function ageOf(agent: Agent, { now }: TimeContext): string | null {
+  const { changedAt, lostDriverAt, cause } = agent;
+  const since = cause === 'died' ? Math.max(changedAt, lostDriverAt) : changedAt;
+  return since > 0 ? formatDuration(now - since) : null;
 }
 
 function isQuiet(agent: Agent, { now, quietMinutes }: TimeContext): boolean {
@@ -65,14 +73,23 @@ function isQuiet(agent: Agent, { now, quietMinutes }: TimeContext): boolean {
 }
 
 /** The few words beside an agent's name, its state or cause first. */
-export function summaryOf(agent: Agent, time: TimeContext): string {
+export function summaryOf(agent: Agent, time: TimeContext, fact = factOf(agent)): string {
   const busy = isDriven(agent) && !agent.wait;
   const detail = busy
     ? (quietNote(agent, time) ?? contextLabel(agent.context))
     : ageOf(agent, time);
   // Keep Alive's own countdown is shown in its place.
   const countdown = isHandled(agent.decision) ? null : countdownOf(agent, time);
-  return joinParts([factOf(agent), countdown ?? detail, agent.dismissed && 'dismissed']);
+  return joinParts([fact, countdown ?? detail, agent.dismissed && 'dismissed']);
+}
+
+/** The same for an agent whose family is known, which tells one that is done from one that waits. */
+export function familySummaryOf(family: Family, time: TimeContext): string {
+  const { agent, alarmsBelow } = family;
+  const standing = standingOf(family);
+  if (standing === 'waiting-for-child' || (standing === 'finished' && alarmsBelow > 0))
+    return summaryOf(agent, time, WAITS_FOR_CHILD);
+  return summaryOf(agent, time, standing === 'finished' ? 'done' : undefined);
 }
 
 export function countdownOf(
@@ -108,7 +125,7 @@ export function factOf(agent: Agent): string {
   if (orphan) return CAUSES.died.fact;
   if (uncertain) return 'driver unknown';
   if (wait) return WAITS[wait.kind].fact;
-  return openQuestionOf(agent) === null ? state : 'asked a question';
+  return openQuestionOf(agent) === null ? state : 'asked you';
 }
 
 function runningCall({ debt }: Agent): Call | undefined {
@@ -117,11 +134,11 @@ function runningCall({ debt }: Agent): Call | undefined {
 
 export interface Banner {
   title: string;
-  /** The line beneath it. */
+  /** The line beneath it. It is empty if there is nothing to add that is particular to this agent. */
   detail: string;
 }
 
-/** The banner under an agent that needs attention, or null. */
+/** The banner under an agent that needs attention, or null. Only a death is put down to the driver. */
 export function bannerOf(agent: Agent): Banner | null {
   const { attention, orphan, cause, wait, words, debt } = agent;
   if (!attention) return null;
@@ -131,22 +148,49 @@ export function bannerOf(agent: Agent): Banner | null {
       detail: oneLine(wait.reason ?? wait.call?.input ?? wait.remedy),
     };
   }
-  const title = orphan ? ORPHANS[orphan] : wordsFor(cause ?? 'died', agent).title;
+  if (cause && cause !== 'died')
+    return { title: wordsFor(cause, agent).title, detail: words?.gist ?? remedyOf(agent) ?? '' };
+  const title = orphan ? ORPHANS[orphan] : CAUSES.died.title;
   if (!cause && debt?.shape === 'inbox') {
     const remedy = debt.lost ? 'it was lost, so send it again' : 'a message delivers it';
     const detail = `From ${listOf(debt.senders)}; ${remedy}.`;
     return { title, detail: words ? `${detail} ${words.gist}` : detail };
   }
-  return {
-    title,
-    detail: words?.gist ?? textWithoutQuote(agent) ?? remedyOf(agent) ?? NO_EVIDENCE,
-  };
+  return { title, detail: words?.gist ?? whatWasCutOff(agent) };
+}
+
+/** What tells one silent death from the next: the call that it was in, and a shutdown if there was one. */
+function whatWasCutOff(agent: Agent): string {
+  const call = runningCall(agent);
+  if (!call) return wasShutDown(agent) ? SHUTDOWN : '';
+  // JSON is noise in a row, but its first string is usually the file or the task.
+  const isJson = call.input.startsWith('{"');
+  const input = isJson ? /":"((?:[^"\\]|\\.)+)/.exec(call.input)?.[1] : call.input;
+  const text = oneLine(input ? `${call.tool}: ${input}` : call.tool);
+  return wasShutDown(agent) ? `${text} (cut off by a shutdown)` : text;
+}
+
+function wasShutDown({ stop }: Agent): boolean {
+  return stop?.current === true && stop.by === 'shutdown';
+}
+
+/** What to do about an alarm, in the few words that fit beside its banner. `remedyOf` says it in full. */
+export function stepOf(agent: Agent, time: TimeContext): string | null {
+  const { cause, wait, unreachable, failure, revivable, retryAt, decision } = agent;
+  if (isHandled(decision)) return null;
+  if (wait && !cause) return wait.kind === 'pause' ? 'write to it' : 'answer it';
+  if (unreachable) return unreachable.throughParent ? 'revive its parent' : null;
+  if (retryAt !== null && retryAt > time.now) return countdownOf(agent, time);
+  if (lostMail(agent)) return 'send it again';
+  // A limit that has reset, or a budget that has been raised, no longer stands in the way.
+  const isLifted = revivable && (failure === 'usage-limit' || cause === 'budget');
+  return cause && !isLifted ? wordsFor(cause, agent).step : REVIVE_IT;
 }
 
 /** What to say of a death that has no quote. Other causes explain themselves. */
-export function textWithoutQuote({ words, cause, stop }: Agent): string | null {
-  if (words || cause !== 'died') return null;
-  return stop?.current && stop.by === 'shutdown' ? SHUTDOWN : NO_EVIDENCE;
+export function textWithoutQuote(agent: Agent): string | null {
+  if (agent.words || agent.cause !== 'died') return null;
+  return wasShutDown(agent) ? SHUTDOWN : PROBABLY_KILLED;
 }
 
 function listOf(names: readonly string[]): string {
@@ -165,9 +209,9 @@ function describeDebt(debt: Debt): string {
         ? `Its call to ${describeCall(debt.calls[0])} has no result`
         : `Its calls to ${listOf(debt.calls.map(({ tool }) => tool))} have no result`;
     case 'mail':
-      return 'A delivered message has no answer';
+      return 'The last message to it has no answer';
     case 'reply':
-      return 'Every tool call is answered, but the next reply has not come';
+      return 'Its tool calls have ended, but its next reply has not come';
     case 'inbox':
       return `Mail from ${listOf(debt.senders)} waits undelivered`;
   }
@@ -175,6 +219,10 @@ function describeDebt(debt: Debt): string {
 
 /** The verdict in whole sentences. */
 export function verdictOf(agent: Agent, time: TimeContext): string {
+  return verdictSentencesOf(agent, time).join(' ');
+}
+
+export function verdictSentencesOf(agent: Agent, time: TimeContext): string[] {
   const { driver, debt, wait, orphan, cause } = agent;
   const sentences: string[] = [];
   if (cause && cause !== 'died') sentences.push(wordsFor(cause, agent).sentence);
@@ -185,7 +233,7 @@ export function verdictOf(agent: Agent, time: TimeContext): string {
   } else if (orphan && debt) {
     sentences.push(`${describeDebt(debt)}, and nothing is driving it.`);
   } else if (driver.kind === 'unknown') {
-    sentences.push(debt ? `${describeDebt(debt)}.` : 'It is owed nothing.');
+    sentences.push(debt ? `${describeDebt(debt)}.` : 'It has no unfinished work.');
   } else if (!cause) {
     const call = isDriven(agent) ? runningCall(agent) : undefined;
     const question = openQuestionOf(agent);
@@ -200,7 +248,7 @@ export function verdictOf(agent: Agent, time: TimeContext): string {
   }
   if (isQuiet(agent, time))
     sentences.push(`It has written nothing for ${ageOf(agent, time) ?? ''}.`);
-  return sentences.join(' ');
+  return sentences;
 }
 
 /** A sentence on what would help the agent, or null if it needs nothing. */

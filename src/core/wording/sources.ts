@@ -5,12 +5,14 @@ import { countOf, oneLine } from './text';
 
 /** A sentence on why alarms in this source would go unseen, if they would. */
 export function blindSpotOf({ problem, gap }: SourceStatus): string | null {
-  return problem === null ? gap : `It cannot be read: ${problem}`;
+  return problem === null ? gap : `It is not watched: ${problem}`;
 }
 
-export function problemLabel({ problem, remote }: SourceStatus): string | null {
+export function problemLabel({ problem, remote, harness }: SourceStatus): string | null {
   if (problem === null) return null;
-  return remote ? 'not connected' : 'cannot be read';
+  if (remote) return 'not connected';
+  // No harness claims a folder that is empty or missing, so nothing has failed to read it.
+  return harness === null ? 'not watched' : 'cannot be read';
 }
 
 export function noSuchHarness(name: string, known: readonly string[]): string {

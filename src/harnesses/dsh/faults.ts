@@ -6,7 +6,7 @@ import { faultOfFailedCall } from '../kit/provider-errors/classify';
 import type { SessionFold, TurnEnd } from './fold';
 
 export const UNREADABLE_REMEDY =
-  'A message will not help. If the format is newer, update Foundling; a broken log dsh refuses too.';
+  'A message will not help. If the format is newer, update Foundling. If the log is broken, dsh refuses it too.';
 
 export const STALLED_GOAL: Fault = {
   cause: 'died',

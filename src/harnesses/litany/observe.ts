@@ -108,6 +108,7 @@ export function observe(record: AgentRecord, external: ExternalState): Observati
     hidden: false,
     actions: ACTIONS,
     housekeeping: external.role?.housekeeping ?? false,
+    job: external.role?.housekeeping ? external.role.name : undefined,
     notes: [
       ...(external.awaitsVerifier ? [VERIFIER_NOTE] : []),
       ...(marks.conflicted && parentIdOf(paths.id) === null ? [RETARGET_NOTE] : []),

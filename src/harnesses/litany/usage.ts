@@ -7,10 +7,10 @@ import type { Threshold } from './workflows';
 const WINDOW_HINT =
   'With bz 0.0.14 or later, litany records one once the provider row lists the model under context_windows.';
 const OVERSTATED =
-  'The count may be overstated: it adds up three counters that some providers overlap.';
+  'The count may be overstated: it adds cache counters that some providers have already included.';
 
 /**
- * Returns the prompt's size, and whether it had to be added up. A count of 0 is treated as missing.
+ * Returns the prompt's size, and whether several counters had to be added up. A count of 0 is treated as missing.
  */
 export function promptTokens(usage: JsonObject): { tokens: number | null; summed: boolean } {
   const total = asPositive(usage.input_total_tokens);
@@ -20,7 +20,7 @@ export function promptTokens(usage: JsonObject): { tokens: number | null; summed
   );
   return parts.length === 0
     ? { tokens: null, summed: false }
-    : { tokens: parts.reduce((sum, part) => sum + part), summed: true };
+    : { tokens: parts.reduce((sum, part) => sum + part), summed: parts.length > 1 };
 }
 
 export function windowOf(usage: JsonObject): number | null {

@@ -4,6 +4,7 @@ import { openQuestionOf } from '../../core/model/standing';
 import { isDriven, isProven, type Agent } from '../../core/model/vocabulary';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
 import { nextStepAfter } from '../../core/revive/next-step';
+import { offersRevival } from '../../core/revive/offers';
 import type { RevivalRequest } from '../../core/revive/plan';
 import { recipientOf } from '../../core/revive/relay';
 import {
@@ -84,9 +85,7 @@ export class Messenger {
     const toEnd = await askToEndFirst(new Map(isDriven(agent) ? [] : [[agent, leftovers]]));
     if (!toEnd) return;
     const endsFirst = toEnd.has(agent);
-    const hint = isPlainMessage
-      ? 'For several lines, use the inspector.'
-      : 'This message revives it.';
+    const hint = isPlainMessage ? 'For several lines, use the inspector.' : revivalHint(agent);
     const question = openQuestionOf(agent);
     const notes = [
       question !== null && `It asks: “${question}”`,
@@ -172,6 +171,13 @@ export class Messenger {
       }
     }
   }
+}
+
+function revivalHint(agent: Agent): string {
+  if (offersRevival(agent)) return 'This message revives it.';
+  return isDriven(agent)
+    ? 'It is running, so it needs no reviving. To write to it, use Send Message.'
+    : 'This message starts its next turn.';
 }
 
 function placeOf(isPlainMessage?: boolean): DraftPlace {

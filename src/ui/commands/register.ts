@@ -176,6 +176,11 @@ function fleetCommands({
     showReport: () => report.show(),
     searchTranscripts: (target) => search.open(target),
     reviveAll: (target) => reviveAllCommand(target, client, drafts, documents),
+    reviveOutage: (target) => {
+      const row = rowOf(target);
+      const keys = row?.kind === 'outage' ? row.agents.map(({ key }) => key) : [];
+      return reviveAllCommand({ keys }, client, drafts, documents);
+    },
     keepAlive: (target) => turnOnKeepAlive(client, view, target),
     turnOffKeepAlive: (target) => turnOffKeepAlive(client, view, target),
     pauseKeepAlive: () => setPaused(client, true),

@@ -119,7 +119,7 @@ async function chooseAgents(client: FleetClient, named: readonly string[]): Prom
       .filter((candidate) => candidate.wouldHelp === wouldHelp)
       .map(({ agent, detail, selected }) => ({
         agent,
-        label: withoutIcons(agent.name),
+        label: withoutIcons(nameOf(agent)),
         description: withoutIcons(summaryOf(agent, time)),
         detail: withoutIcons(detail ?? '', 600),
         picked: selected,

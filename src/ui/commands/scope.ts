@@ -13,7 +13,7 @@ import { coverLabel } from '../tree/keep-alive';
 import { FOCUSED_ROW } from '../tree/menus';
 import { scopeOfRow } from '../tree/outline';
 import type { AgentsView } from '../tree/view';
-import { agentItems, resolveAgent, rowOf } from './target';
+import { agentItems, nothingToPick, resolveAgent, rowOf } from './target';
 
 type ScopeItem = vscode.QuickPickItem & { scope?: Scope };
 
@@ -97,7 +97,7 @@ async function pickScope(
       ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...offered]
       : [];
   });
-  if (items.length === 0) throw new Error(`There is nothing for ${title} to act on.`);
+  if (items.length === 0) throw nothingToPick(mirror, title);
   const picked = await vscode.window.showQuickPick(items, {
     title,
     placeHolder: 'A source, a project or an agent',

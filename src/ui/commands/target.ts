@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { byUrgency } from '../../core/alarms/urgency';
 import type { Agent } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
-import { GONE, summaryOf } from '../../core/wording/sentences';
+import { GONE, familySummaryOf, nameOf, summaryOf } from '../../core/wording/sentences';
 import { joinParts } from '../../core/wording/text';
 import { asObject, asString, isObject } from '../../system/json';
 import { viewOptions } from '../configuration';
@@ -45,16 +45,26 @@ export function agentItems(
 ): (vscode.QuickPickItem & { agent: Agent })[] {
   const time = viewOptions();
   const labels = new Map(mirror.sources.map(({ location, label }) => [location, label]));
+  const summary = (agent: Agent): string => {
+    const family = mirror.family(agent);
+    return family ? familySummaryOf(family, time) : summaryOf(agent, time);
+  };
   return [...mirror.agents()]
     .filter(applies)
     .sort(byUrgency)
     .map((agent) => ({
       agent,
-      label: withoutIcons(agent.name),
+      label: withoutIcons(nameOf(agent)),
       iconPath: new vscode.ThemeIcon(agent.attention ? 'warning' : iconOf(agent)),
-      description: withoutIcons(joinParts([summaryOf(agent, time), labels.get(agent.source)])),
+      description: withoutIcons(joinParts([summary(agent), labels.get(agent.source)])),
       detail: withoutIcons(joinParts([agent.goal, agent.id]), 450),
     }));
+}
+
+/** The error of a command that has nothing to offer in its picker. */
+export function nothingToPick(mirror: FleetMirror, title: string): Error {
+  const hasAgents = !mirror.agents().next().done;
+  return new Error(hasAgents ? `${title} applies to no agent just now.` : 'No agents found yet.');
 }
 
 async function pickAgent(
@@ -63,7 +73,7 @@ async function pickAgent(
   applies: (agent: Agent) => boolean,
 ): Promise<Agent | undefined> {
   const items = agentItems(mirror, applies);
-  if (items.length === 0) throw new Error(`There is no agent for ${title} to act on.`);
+  if (items.length === 0) throw nothingToPick(mirror, title);
   const picked = await vscode.window.showQuickPick(items, {
     title,
     placeHolder: 'Name, goal or id',

@@ -11,11 +11,11 @@ import { describeContext } from '../../core/wording/context';
 import { leftoverWarning } from '../../core/wording/reviving';
 import {
   badgeOf,
+  familySummaryOf,
   nameOf,
   notesOf,
   textWithoutQuote,
-  summaryOf,
-  verdictOf,
+  verdictSentencesOf,
   type TimeContext,
 } from '../../core/wording/sentences';
 import { formatNumber, plain } from '../../core/wording/text';
@@ -35,16 +35,14 @@ export function headingOf(
   return {
     name: nameOf(agent),
     badge: badgeOf(agent),
-    summary: `${summaryOf(agent, time)} · ${agent.harness}`,
+    summary: `${familySummaryOf(family, time)} · ${agent.harness}`,
     tone: toneOf(agent),
     verdict: [
-      verdictOf(agent, time),
+      ...verdictSentencesOf(agent, time),
       textWithoutQuote(agent),
       leftoverWarning(leftovers),
       describeKeepAlive(agent, cover, time),
-    ]
-      .filter(Boolean)
-      .join(' '),
+    ].filter((paragraph) => paragraph !== null),
     remedy: adviceFor(agent),
     quote: words && {
       text: plain(words.text),

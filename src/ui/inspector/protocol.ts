@@ -16,7 +16,8 @@ export interface Heading {
   badge: string;
   summary: string;
   tone: 'alarm' | 'waiting' | 'driven' | 'plain';
-  verdict: string;
+  /** A paragraph each. */
+  verdict: string[];
   remedy: string | null;
   quote: { text: string; file: string } | null;
   context: string[];

@@ -4,15 +4,20 @@ import { basename } from 'node:path';
 import { onlyWaits } from '../../core/alarms/urgency';
 import { isHandled, type Decision } from '../../core/model/decision';
 import { alarmsAmong, type Family } from '../../core/model/family';
+import { standingOf, type Standing } from '../../core/model/standing';
 import { isDriven, type Agent, type State } from '../../core/model/vocabulary';
 import type { FleetMirror } from '../../core/monitor/mirror';
 import { decisionLabel } from '../../core/wording/decisions';
+import { REVIVE_IT } from '../../core/wording/phrases';
 import {
   badgeOf,
   childrenNeedYou,
+  factOf,
+  familySummaryOf,
   nameOf,
   needYou,
-  summaryOf,
+  quietNote,
+  stepOf,
   type TimeContext,
 } from '../../core/wording/sentences';
 import { blindSpotOf, problemLabel } from '../../core/wording/sources';
@@ -48,6 +53,16 @@ const STATE_ICONS: Record<State, string> = {
   resting: 'circle-large-outline',
   stopped: 'stop-circle',
 };
+
+/** These tell resting agents apart even where a long name hides the words. */
+const RESTING_ICONS: Partial<Record<Standing, string>> = {
+  finished: 'check',
+  asked: 'comment-discussion',
+  'waiting-for-child': 'type-hierarchy-sub',
+};
+
+/** The longest name that leaves room for a reason beside it, at the sidebar's default width. */
+const SHORT_NAME = 18;
 
 const DECISION_ICONS: Record<Decision['kind'], string> = {
   send: 'sync',
@@ -104,10 +119,11 @@ function appearanceWith(kept: string | null, row: Row, time: TimeContext): Appea
       return agentAppearance(row.family, kept, time);
     case 'banner': {
       const colour = attentionColour(row.agent);
-      const ariaLabel = `${nameOf(row.agent)}: ${row.text}`;
+      const description = stepOf(row.agent, time) ?? undefined;
       return {
         label: row.text,
-        ariaLabel,
+        description,
+        ariaLabel: `${nameOf(row.agent)}: ${joinParts([row.text, description])}`,
         icon: 'warning',
         iconColour: colour,
         colour,
@@ -124,7 +140,7 @@ function appearanceWith(kept: string | null, row: Row, time: TimeContext): Appea
       };
     case 'decision': {
       const { agent, family, decision } = row;
-      const label = decisionLabel(decision, time.now).replace(/^./, (first) => first.toUpperCase());
+      const label = capitalised(decisionLabel(decision, time.now));
       return {
         label,
         ariaLabel: `${nameOf(agent)}: ${label}`,
@@ -134,6 +150,8 @@ function appearanceWith(kept: string | null, row: Row, time: TimeContext): Appea
         tags: ['decision', ...tagsOf(family).filter((tag) => tag !== 'revivable')],
       };
     }
+    case 'outage':
+      return outageAppearance(row.agents, time);
     case 'problem':
       return { ...plainRow(row.text), icon: 'error', iconColour: ALARM };
     case 'gap':
@@ -157,6 +175,32 @@ function appearanceWith(kept: string | null, row: Row, time: TimeContext): Appea
       };
     }
   }
+}
+
+function capitalised(text: string): string {
+  return text.replace(/^./, (first) => first.toUpperCase());
+}
+
+/** The row speaks for the agent that needs the person, and of those for the one that is free last. */
+function outageAppearance(agents: readonly Agent[], time: TimeContext): Appearance {
+  const needy = agents.filter(needsYou);
+  const last = (needy.length > 0 ? needy : agents).reduce((latest, agent) =>
+    (agent.retryAt ?? 0) > (latest.retryAt ?? 0) ? agent : latest,
+  );
+  const label = `${capitalised(factOf(last))}: ${countOf(agents.length, 'agent')}`;
+  const step = stepOf(last, time)?.replace(REVIVE_IT, 'revive them');
+  const description = step ?? (last.decision && decisionLabel(last.decision, time.now));
+  const colour = attentionColour(last);
+  return {
+    label,
+    description,
+    ariaLabel: joinParts([label, description]),
+    icon: 'warning',
+    iconColour: colour,
+    colour,
+    open: false,
+    tags: ['outage'],
+  };
 }
 
 /** Returns a row that is only a sentence, capitalised unless it starts with a name or a path. */
@@ -204,26 +248,33 @@ function sourceAppearance(
 function agentAppearance(family: Family, kept: string | null, time: TimeContext): Appearance {
   const { agent, children, alarmsBelow, drivenBelow } = family;
   const needyBelow = countNeedingYou(children);
-  const label = nameOf(agent);
+  const standing = standingOf(family);
   const below =
     needyBelow > 0
       ? childrenNeedYou(needyBelow)
-      : drivenBelow > 0 && `${countOf(drivenBelow, 'child', 'children')} working`;
-  const hasOwnStatus = agent.attention || agent.uncertain || isDriven(agent);
+      : standing !== 'waiting-for-child' &&
+        drivenBelow > 0 &&
+        `${countOf(drivenBelow, 'child', 'children')} working`;
+  const hasOwnStatus =
+    agent.attention || agent.uncertain || isDriven(agent) || standing === 'asked';
   // Under an alarm, the decision has a row of its own.
   const next = !agent.attention && agent.decision && decisionLabel(agent.decision, time.now);
-  const status = [(!below || hasOwnStatus) && summaryOf(agent, time), below, next];
+  const status = [(!below || hasOwnStatus) && familySummaryOf(family, time), below, next];
   // The end of a row is cut off first, and only an alarm matters more than the choice.
   const description = joinParts(agent.attention ? [...status, kept] : [kept, ...status]);
   const colour = agent.attention ? attentionColour(agent) : undefined;
   const state = description.startsWith(agent.state) ? null : agent.state;
+  const name = nameOf(agent);
+  // An alarm has its reason in the banner below. Any other reason has only this row.
+  const hasReason =
+    standing === 'working' ? quietNote(agent, time) !== null : standing !== 'finished';
   return {
-    label,
+    label: hasReason && !agent.attention && alarmsBelow === 0 ? oneLine(name, SHORT_NAME) : name,
     description,
-    ariaLabel: [label, state, description, needsYou(agent) && 'needs you']
+    ariaLabel: [name, state, description, needsYou(agent) && 'needs you']
       .filter(Boolean)
       .join(', '),
-    icon: iconOf(agent),
+    icon: (alarmsBelow === 0 ? RESTING_ICONS[standing] : undefined) ?? iconOf(agent),
     iconColour: colour ?? (isDriven(agent) ? DRIVEN : undefined),
     badge: badgeOf(agent),
     colour,

@@ -44,7 +44,9 @@ export class TreeNodes {
   showsCountdown(): boolean {
     const options = this.options();
     return [...this.byId.values()].some(
-      ({ row }) => row.kind === 'agent' && showsSeconds(row.agent, options),
+      ({ row }) =>
+        (row.kind === 'agent' && showsSeconds(row.agent, options)) ||
+        (row.kind === 'outage' && row.agents.some((agent) => showsSeconds(agent, options))),
     );
   }
 
@@ -160,6 +162,8 @@ function tooltipDiffers(before: Row, after: Row): boolean {
     return (['problem', 'gap', 'note'] as const).some(
       (field) => before.source[field] !== after.source[field],
     );
+  if ('agents' in before && 'agents' in after)
+    return before.agents.some((agent, at) => agent !== after.agents[at]);
   if (!('agent' in before && 'agent' in after) || before.agent === after.agent) return false;
   return (['revision', 'words', 'context', 'notes', 'driver', 'decision'] as const).some(
     (field) => !isDeepStrictEqual(before.agent[field], after.agent[field]),

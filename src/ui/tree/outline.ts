@@ -9,6 +9,7 @@ import type { FleetMirror } from '../../core/monitor/mirror';
 import { bannerOf, type TimeContext } from '../../core/wording/sentences';
 import { blindSpotOf } from '../../core/wording/sources';
 import { isWithin } from '../../system/paths';
+import { alarmingIn, outagesAmong } from './outages';
 
 /** In a list longer than this, old resting agents fold away. Those whose alarms lapse do in any list. */
 const LONG_LIST = 50;
@@ -36,6 +37,7 @@ export type Row =
   | { kind: 'decision'; id: string; agent: Agent; family: Family; decision: Decision }
   | { kind: 'problem' | 'gap' | 'note' | 'host'; id: string; source: SourceStatus; text: string }
   | { kind: 'project-banner' | 'project-detail'; id: string; text: string; tooltip: string }
+  | { kind: 'outage'; id: string; families: readonly Family[]; agents: Agent[] }
   | { kind: 'fold'; id: string; of: Fold | 'more'; families: readonly Family[] };
 
 interface ProjectRow {
@@ -90,7 +92,10 @@ function needsAttention({ source, families: [first] }: SourceRow): boolean {
 export function childRows(row: Row, options: ViewOptions): Row[] {
   switch (row.kind) {
     case 'source':
-      return [...sourceStatusRows(row.source), ...topRows(row, options)];
+      return [
+        ...sourceStatusRows(row.source),
+        ...withOutages(row.id, row.families, options, (rest) => topRows(row, rest, options)),
+      ];
     case 'project':
       return [
         ...projectBannerRows(row.id, row.banner),
@@ -102,9 +107,12 @@ export function childRows(row: Row, options: ViewOptions): Row[] {
       const { children } = row.family;
       return [
         ...bannerRows(row.family),
-        ...familyRows(row.id, children, children.length > LONG_LIST, options),
+        ...withOutages(row.id, children, options, (rest) =>
+          familyRows(row.id, rest, children.length > LONG_LIST, options),
+        ),
       ];
     }
+    case 'outage':
     case 'fold':
       return paged(row.id, row.families);
     default:
@@ -125,12 +133,33 @@ function sourceStatusRows(source: SourceStatus): Row[] {
   });
 }
 
+/** Returns a row for each outage, whatever projects it spans, and then the rows of the other families. */
+function withOutages(
+  parentId: string,
+  families: readonly Family[],
+  options: ViewOptions,
+  rowsOf: (rest: readonly Family[]) => Row[],
+): Row[] {
+  const outages = outagesAmong(families, options);
+  if (outages.length === 0) return rowsOf(families);
+  const grouped = new Set(outages.flatMap(([, members]) => members));
+  return [
+    ...outages.map(([trouble, members]): Row => ({
+      kind: 'outage',
+      id: `outage:${trouble}:${parentId}`,
+      families: members,
+      agents: alarmingIn(members),
+    })),
+    ...rowsOf(families.filter((family) => !grouped.has(family))),
+  ];
+}
+
 /** Returns a source's agents, or its projects if it has any. Projects with nothing recent share one row. */
-function topRows(row: SourceRow, options: ViewOptions): Row[] {
-  const { id, families } = row;
-  const foldsOld = families.length > LONG_LIST || families[0]?.agent.lapses === true;
+function topRows(row: SourceRow, families: readonly Family[], options: ViewOptions): Row[] {
+  const { id } = row;
+  const foldsOld = row.families.length > LONG_LIST || families[0]?.agent.lapses === true;
   if (families[0]?.agent.project == null) return familyRows(id, families, foldsOld, options);
-  const projects = projectRows(row, foldsOld, options);
+  const projects = projectRows({ ...row, families }, foldsOld, options);
   const isOld = ({ families: [newest], isOpenFolder, banner }: ProjectRow): boolean =>
     !isOpenFolder && !banner && !!newest && foldOf(newest, foldsOld, options) === 'older';
   // The person has to open one fold to reach these, so their agents need no second one.
@@ -201,13 +230,14 @@ function bannerRows(family: Family): Row[] {
   const banner = bannerOf(agent);
   if (!banner) return [];
   const { decision } = agent;
-  return [
+  const rows: Row[] = [
     { kind: 'banner', id: `banner:${agent.key}`, agent, family, text: banner.title },
-    { kind: 'detail', id: `detail:${agent.key}`, agent, family, text: banner.detail },
-    ...(decision
-      ? [{ kind: 'decision' as const, id: `decision:${agent.key}`, agent, family, decision }]
-      : []),
   ];
+  if (banner.detail !== '')
+    rows.push({ kind: 'detail', id: `detail:${agent.key}`, agent, family, text: banner.detail });
+  if (decision)
+    rows.push({ kind: 'decision', id: `decision:${agent.key}`, agent, family, decision });
+  return rows;
 }
 
 function filtered(families: readonly Family[], { onlyAlarms }: ViewOptions): readonly Family[] {

@@ -4,7 +4,7 @@ import { viewOptions } from '../configuration';
 import type { Appearance } from './appearance';
 import type { Refresh, TreeNode, TreeNodes } from './nodes';
 import { scopeOfRow } from './outline';
-import { agentTooltip, projectTooltip, sourceTooltip } from './tooltip';
+import { agentTooltip, outageTooltip, projectTooltip, sourceTooltip } from './tooltip';
 
 const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
 
@@ -63,7 +63,8 @@ export class TreeProvider implements vscode.TreeDataProvider<TreeNode>, vscode.D
   resolveTreeItem(item: vscode.TreeItem, { row, appearance }: TreeNode): vscode.TreeItem {
     const scope = scopeOfRow(row);
     const cover = scope ? this.mirror.coverOf(scope) : null;
-    if ('agent' in row) item.tooltip = agentTooltip(row.agent, cover, viewOptions());
+    if ('agent' in row) item.tooltip = agentTooltip(row.family, cover, viewOptions());
+    else if (row.kind === 'outage') item.tooltip = outageTooltip(row.agents);
     else if (row.kind === 'project') item.tooltip = projectTooltip(row.path, cover);
     else if ('tooltip' in row) item.tooltip = row.tooltip;
     else item.tooltip = 'source' in row ? sourceTooltip(row.source, cover) : appearance.label;

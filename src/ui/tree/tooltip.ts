@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
+import type { Family } from '../../core/model/family';
 import type { Cover } from '../../core/model/keep-alive';
-import type { Agent, SourceStatus } from '../../core/model/vocabulary';
-import { describeContext } from '../../core/wording/context';
+import type { Agent, Quote, SourceStatus } from '../../core/model/vocabulary';
+import { contextSentence } from '../../core/wording/context';
 import { COVERS } from '../../core/wording/keep-alive';
+import { namesOf } from '../../core/wording/notifications';
 import {
-  ageOf,
+  familySummaryOf,
   nameOf,
   notesOf,
   textWithoutQuote,
@@ -12,10 +14,13 @@ import {
   type TimeContext,
 } from '../../core/wording/sentences';
 import { blindSpotOf } from '../../core/wording/sources';
-import { oneLine } from '../../core/wording/text';
-import { abbreviateHome, relativeWithin } from '../../system/paths';
+import { joinParts, joinSentences, oneLine } from '../../core/wording/text';
+import { abbreviateHome } from '../../system/paths';
 import { withoutMarkdown as text } from '../escape';
 import { adviceFor, describeKeepAlive } from './keep-alive';
+
+const QUOTE_LENGTH = 240;
+const GOAL_LENGTH = 120;
 
 function paragraphs(parts: readonly (string | null | false)[]): vscode.MarkdownString {
   return new vscode.MarkdownString(parts.filter(Boolean).join('\n\n'));
@@ -25,27 +30,45 @@ function place(path: string): string {
   return text(abbreviateHome(path, process.env));
 }
 
+/** A few lines. The inspector has the whole quote, its file and the small print on the context. */
 export function agentTooltip(
-  agent: Agent,
+  family: Family,
   cover: Cover | null,
   time: TimeContext,
 ): vscode.MarkdownString {
-  const { words, goal } = agent;
-  const remedy = adviceFor(agent);
-  const age = ageOf(agent, time);
+  const { agent } = family;
+  const { name, words, goal, context, harness } = agent;
+  const facts = [
+    context.tokens !== null && contextSentence(context),
+    context.warning,
+    ...notesOf(agent),
+    goal !== null && !goal.startsWith(name) && `Goal: ${oneLine(goal, GOAL_LENGTH)}`,
+  ];
   return paragraphs([
-    `**${text(nameOf(agent))}** · ${agent.state}${age === null ? '' : ` · ${text(`last change ${age} ago`)}`}`,
-    text(verdictOf(agent, time)),
-    words &&
-      `> ${text(words.text).replaceAll('\n', '\n> ')}\n\nFrom ${place(relativeWithin(agent.source, words.file))}`,
-    text(textWithoutQuote(agent) ?? ''),
-    remedy !== null && `**${text(remedy)}**`,
+    `**${text(nameOf(agent))}** · ${text(joinParts([familySummaryOf(family, time), harness]))}`,
+    text(joinSentences([verdictOf(agent, time), textWithoutQuote(agent)]) ?? ''),
+    quote(words),
+    advice(agent),
     text(describeKeepAlive(agent, cover, time) ?? ''),
-    '---',
-    text([...describeContext(agent.context), ...notesOf(agent)].join('\n')),
-    goal !== null && text(`Goal: ${goal}`),
-    text(`${agent.harness} · ${agent.id}`),
+    text(facts.filter(Boolean).join('\n')),
   ]);
+}
+
+export function outageTooltip(agents: readonly Agent[]): vscode.MarkdownString {
+  const [newest] = agents;
+  return paragraphs([
+    text(`${namesOf(agents)} all stopped for the same reason.`),
+    ...(newest ? [quote(newest.words), advice(newest)] : []),
+  ]);
+}
+
+function quote(words: Quote | null): string | null {
+  return words && `> ${text(oneLine(words.gist, QUOTE_LENGTH))}`;
+}
+
+function advice(agent: Agent): string | null {
+  const remedy = adviceFor(agent);
+  return remedy && `**${text(remedy)}**`;
 }
 
 export function projectTooltip(path: string, cover: Cover | null): vscode.MarkdownString {

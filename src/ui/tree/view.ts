@@ -157,7 +157,8 @@ export class AgentsView implements vscode.Disposable {
     );
     this.setContext('keepAlivePaused', keepAlive.paused);
 
-    if (this.drawPending) return;
+    // The badge and the menus are all that shows of a hidden view. Opening it asks for a redraw.
+    if (this.drawPending || !this.view.visible) return;
     this.drawPending = true;
     void this.widget.enqueue(async () => {
       this.drawPending = false;
@@ -186,7 +187,9 @@ export class AgentsView implements vscode.Disposable {
     // A reveal would reopen a view that has been closed meanwhile.
     if (!this.view.visible) return;
     await Promise.allSettled(
-      alarms.map((node) => this.view.reveal(node, { select: false, expand: true })),
+      alarms.map((node) =>
+        this.view.reveal(node, { select: false, expand: node.row.kind !== 'outage' }),
+      ),
     );
   }
 
@@ -210,12 +213,18 @@ export class AgentsView implements vscode.Disposable {
       .sort((a, b) => a.changedAt - b.changedAt)
       .slice(-REVEAL_LIMIT)
       .flatMap((agent) => this.nodeOf(agent) ?? [])
-      .filter((node) => !isOpen(node) && !isFoldedAway(node));
+      .flatMap((node) => (isFoldedAway(node) ? [] : (outageAbove(node) ?? node)))
+      .filter((node) => !isOpen(node.row.kind === 'outage' ? node.parent : node));
   }
 }
 
-function isOpen({ expanded, parent }: TreeNode): boolean {
-  return expanded && (!parent || isOpen(parent));
+function isOpen(node: TreeNode | undefined): boolean {
+  return !node || (node.expanded && isOpen(node.parent));
+}
+
+/** An outage's row stands for the alarms in it, so it is shown in their place and stays collapsed. */
+function outageAbove({ parent }: TreeNode): TreeNode | undefined {
+  return parent && (parent.row.kind === 'outage' ? parent : outageAbove(parent));
 }
 
 function isFoldedAway({ row, parent }: TreeNode): boolean {

@@ -50,7 +50,7 @@ test('the table nests children and explains each alarm', async () => {
   expect(out).toMatch(/orchard {2}litany · 2 agents · 1 needs you/);
   expect(out).toMatch(/ ○ {2}jasmine +resting · 1 child needs you +1 h/);
   expect(out).toMatch(
-    /!■ {4}gage +sign-in refused.*\n +Message has no driver\. Sign in.*\n +> bad key\n +in .*response\.json/,
+    /!■ {4}gage +sign-in refused.*\n +Sign-in was refused\. Sign in.*\n +> bad key\n +in .*response\.json/,
   );
 });
 

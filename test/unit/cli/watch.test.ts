@@ -53,10 +53,11 @@ test('it prints what stands, follows dismissals and blindness, and exits 0 on a 
     version: 1,
     time: expect.stringMatching(/^\d{4}-.*Z$/),
     event: 'alarm',
-    agent: agents[0],
+    // What the agent last said is kept out of events, which may leave the machine.
+    agent: { ...agents[0], lastWords: undefined, question: undefined },
     source: ws.path,
     reason: 'died',
-    sentence: 'Tool call has no driver. Nothing on disk says why. A message revives it.',
+    sentence: 'Tool call has no driver. bash: make test. A message revives it.',
   });
   await world.cli('dismiss', 'birch', '--root', ws.path);
   await until(() => watch.events()[2]).toMatchObject({ event: 'cleared', reason: 'dismissed' });
@@ -126,7 +127,7 @@ test('--dry-run says what would be done, and changes nothing', async () => {
   const watch = startWatch(world, '--dry-run', '--quiet-after', '1m', ...telling);
   await until(() => watch.out).toMatch(/scheduled +birch .*: Keep Alive would revive it/);
   await until(() => watch.out).toMatch(
-    /alarm +gage .*sign-in refused.*bad key.* would leave it alone/,
+    /alarm +gage .*Sign-in was refused.*bad key.* would leave it alone/,
   );
   await until(() => watch.out).toMatch(/quiet +slow .*nothing for .*running bash \(make test\)/);
   expect(await watch.stop()).toBe(0);

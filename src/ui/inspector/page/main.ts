@@ -71,7 +71,7 @@ function drawHeading(heading: Heading): void {
     element('p', 'muted', summary),
   ]);
   draw('verdict', [verdict, remedy, quote], () => [
-    element('p', '', verdict),
+    ...verdict.map((paragraph) => element('p', '', paragraph)),
     quote &&
       element('figure', '', element('pre', '', quote.text), element('figcaption', '', quote.file)),
     remedy !== null && element('p', 'remedy', remedy),

@@ -79,7 +79,7 @@ test('nothing is sent where it would not help, unless forced', async () => {
   expect(await run('held')).toMatchObject(refusal('a message does not answer'));
   expect(await run('spent')).toMatchObject(refusal('Raise the budget'));
   expect(await run('busy')).toMatchObject(refusal('already has a driver'));
-  expect(await run('done')).toMatchObject(refusal('is owed nothing'));
+  expect(await run('done')).toMatchObject(refusal('has no unfinished work'));
   expect(await run('done', '--message', ' ')).toMatchObject(refusal('is empty', 2));
   expect(await run('done', '--message', 'é'.repeat(65_536))).toMatchObject(
     refusal('131,072 bytes', 2),

@@ -14,8 +14,8 @@ test.each<[Driver, string]>([
 
 test('a stop counts every descendant, and names the first twenty', () => {
   const children = Array.from({ length: 21 }, (_, index) => agent(`child${index}`));
-  expect(stopWarning([])).toBe('It has no descendants.');
-  expect(stopWarning(children.slice(0, 1))).toBe('This takes along its 1 descendant: child0.');
+  expect(stopWarning([])).toBe('Its turn ends here. A message starts it again.');
+  expect(stopWarning(children.slice(0, 1))).toBe('This also stops its 1 descendant: child0.');
   expect(stopWarning(children)).toMatch(/21 descendants: child0, .*child19, and more\.$/);
 });
 

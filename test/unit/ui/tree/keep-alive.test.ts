@@ -68,7 +68,6 @@ test('a scheduled revival has a row of its own, and its agent does not need you'
     'orchard | litany',
     'birch | no driver · 1 h · kept alive',
     'Tool call has no driver',
-    'Nothing on disk says why.',
     'Retry in 28 s',
   ]);
   expect(offers('birch')).toEqual(['turnOffKeepAlive', 'reviveNow', 'cancelRevival']);
@@ -94,14 +93,14 @@ test("a handled child is not counted in its parent's row", () => {
   const child = agent('digger', { parent: 'apple', debt: { shape: 'mail' } });
   const parentLine = (decision: Decision) =>
     tree([agent('apple'), child], deciding(decision, child)).lines()[1];
-  expect(parentLine({ kind: 'send' })).toBe('apple | resting · 1 h');
+  expect(parentLine({ kind: 'send' })).toBe('apple | waits for a child · 1 h');
   expect(parentLine({ kind: 'skip', reason: 'daily-cap' })).toBe('apple | 1 child needs you');
 });
 
 test('an agent with no alarm gives its decision in its own row', () => {
   const apple = agent('apple');
   const { lines } = tree([apple], deciding({ kind: 'skip', reason: 'stopped' }, apple));
-  expect(lines().slice(1)).toEqual(['apple | kept alive · resting · 1 h · not revived: stopped']);
+  expect(lines().slice(1)).toEqual(['apple | kept alive · done · 1 h · not revived: stopped']);
 });
 
 test('only the rows for which a choice was made say so, and each offers what would change it', () => {
@@ -110,8 +109,8 @@ test('only the rows for which a choice was made say so, and each offers what wou
   expect(lines()).toEqual([
     'orchard | litany · kept alive',
     'shop',
-    'elm | not kept alive · resting · 1 h',
-    'apple | resting · 1 h',
+    'elm | not kept alive · done · 1 h',
+    'apple | done · 1 h',
   ]);
   expect(['orchard', 'shop', 'elm', 'apple'].map((label) => offers(label))).toEqual([
     ['turnOffKeepAlive'],

@@ -32,6 +32,7 @@ function tree(...agents: ReturnType<typeof agent>[]) {
 }
 
 const driven = { driver: { kind: 'alive', streaming: false, pid: 1 }, changedAt: NOW } as const;
+const call = { id: 't1', tool: 'bash', input: 'make test' };
 const filled = (tokens: number) => ({
   usage: { model: 'm', tokens, window: 100, compactAt: null },
 });
@@ -47,7 +48,7 @@ test('attention comes first, then driven, then most recent, with banners and rol
       debt: { shape: 'inbox', senders: ['user'] },
       changedAt: NOW - 3 * HOUR,
     }),
-    agent('birch', { debt: { shape: 'tool-window', calls: [] }, changedAt: NOW - 2 * HOUR }),
+    agent('birch', { debt: { shape: 'tool-window', calls: [call] }, changedAt: NOW - 2 * HOUR }),
     agent('far', {
       driver: { kind: 'unknown', why: 'x' },
       debt: { shape: 'mail' },
@@ -57,15 +58,15 @@ test('attention comes first, then driven, then most recent, with banners and rol
   expect(outline()).toEqual([
     'orchard | litany · 2 need you | 2',
     '  birch | no driver · 2 h | !○',
-    '    Tool call has no driver',
-    '    Nothing on disk says why.',
+    '    Tool call has no driver | revive it',
+    '    bash: make test',
     '  jasmine | 1 child needs you | ○',
     '    digger | no driver · 3 h | !○',
-    '      Inbox has no driver',
+    '      Inbox has no driver | revive it',
     '      From user; a message delivers it.',
     '  apple | working · 42% | ●',
-    '  recent | resting · 1 h | ○',
-    '  old | resting · 5 h | ○',
+    '  recent | done · 1 h | ○',
+    '  old | done · 5 h | ○',
     '  far | driver unknown · 6 h | ○?',
   ]);
 });
@@ -86,7 +87,7 @@ test('old resting agents fold away in a long list only, and can still be reached
   );
   expect(tree(...old.slice(0, 50)).outline()).toHaveLength(51);
   const { outline, mirror } = tree(agent('today'), ...old);
-  expect(outline().slice(1)).toEqual(['  today | resting · 1 h | ○', '  500 older agents']);
+  expect(outline().slice(1)).toEqual(['  today | done · 1 h | ○', '  500 older agents']);
   expect(pathTo(old[499], mirror, OPTIONS).map(({ kind }) => kind)).toEqual([
     'source',
     'fold',
@@ -204,7 +205,7 @@ test('projects group a source, the open one first, and old deaths do not bury to
   expect(outline()).toEqual([
     'orchard | litany · 60 need you | 60',
     '  open',
-    '    here | resting · 1 h | ○',
+    '    here | done · 1 h | ○',
     '  shop | 50 need you',
     '    today | working | ●',
     '    50 older alarms',
@@ -231,10 +232,9 @@ test('where alarms lapse, old sessions and projects fold away even in a short li
     '    1 older agent',
     '  api | 1 needs you',
     '    dead | no driver · 2 d | !○',
-    '      Message has no driver',
-    '      Nothing on disk says why.',
+    '      Message has no driver | revive it',
     '  shop',
-    '    today | resting · 1 h | ○',
+    '    today | done · 1 h | ○',
     '    1 older agent',
     '  2 older projects',
   ]);
@@ -244,4 +244,94 @@ test('where alarms lapse, old sessions and projects fold away even in a short li
     'project',
     'agent',
   ]);
+});
+
+const failing = (failure: string, more = {}) => ({
+  debt: { shape: 'mail' } as const,
+  fault: { cause: 'provider-error', failure, ...more } as any,
+});
+
+test('a banner leads with the cause, and says what to do', () => {
+  const { outline } = tree(
+    agent('c', { debt: { shape: 'mail' }, fault: { cause: 'refused' } }),
+    agent('b', failing('usage-limit', { retryAt: NOW + HOUR / 2 })),
+    agent('a', failing('usage-limit', { retryAt: NOW - 1 })),
+  );
+  expect(outline().filter((line) => /^ {4}.* \| /.test(line))).toEqual([
+    '    Sign-in was refused | sign in',
+    '    Usage limit reached | lifts in 30 min',
+    '    Usage limit reached | revive it',
+  ]);
+});
+
+test('the age beside "no driver" is that of the death, if we saw it', () => {
+  const { outline } = tree({ ...agent('birch', { debt: { shape: 'mail' } }), lostDriverAt: NOW });
+  expect(outline()[1]).toBe('  birch | no driver · <1 min | !○');
+});
+
+test('a resting agent is done, has asked you, or waits for a child, and a long name gives way', () => {
+  const { outline } = tree(
+    agent('Tidy the imports in every package'),
+    agent('Choose a database for the orders', {
+      lastWords: { text: 'Which?', question: 'Which?' },
+    }),
+    agent('parent'),
+    agent('child', { parent: 'parent', ...driven }),
+  );
+  expect(outline().slice(1)).toEqual([
+    '  parent | waits for a child · 1 h | ○',
+    '  Tidy the imports in every package | done · 1 h | ○',
+    '  Choose a database… | asked you · 1 h | ○',
+  ]);
+});
+
+test('agents that share an outage share a row across projects, until only two are left', () => {
+  const throttled = ['a', 'b', 'c'].map((name) =>
+    agent(name, { project: `/code/${name}`, ...failing('rate-limit') }),
+  );
+  const { outline, update, mirror } = tree(
+    ...throttled,
+    agent('full', { project: '/code/a', ...failing('overfull') }),
+  );
+  expect(outline().slice(0, 4)).toEqual([
+    'orchard | litany · 4 need you | 4',
+    '  Rate-limited: 3 agents | revive them',
+    '  a | 1 needs you',
+    '    full | context overfull · 1 h | !○',
+  ]);
+  expect(pathTo(throttled[1], mirror, OPTIONS).map(({ kind }) => kind)).toEqual([
+    'source',
+    'outage',
+    'agent',
+  ]);
+  update(agent('c', { project: '/code/c', ...driven }));
+  expect(outline().filter((line) => line.includes('Rate'))).toEqual(
+    Array(2).fill('      Rate limit reached | revive it'),
+  );
+});
+
+test("children share an outage's row too, but it hides no other alarm", () => {
+  const { outline } = tree(
+    agent('parent'),
+    ...['a', 'b', 'c', 'd'].map((name) => agent(name, { parent: 'parent', ...failing('outage') })),
+    agent('killed', { parent: 'd', debt: { shape: 'mail' } }),
+  );
+  expect(outline()[2]).toBe('    Provider down: 3 agents | revive them');
+  expect(outline()).toContain('      killed | no driver · 1 h | !○');
+});
+
+test('an agent that the harness started for upkeep is named for its job', () => {
+  const compactor = { housekeeping: true, job: 'compactor', debt: { shape: 'mail' } } as const;
+  expect(tree(agent('ShorelineGarden', compactor)).outline()[1]).toContain(
+    'compactor ShorelineGarden',
+  );
+});
+
+test.each([
+  ['{"description":"Run the tests","prompt":"Run all of th…', 'Agent: Run the tests'],
+  ['{"timeout_ms":120000}', 'Agent'],
+])('an interrupted call is shown without its JSON: %s', (input, line) => {
+  const calls = [{ id: 't1', tool: 'Agent', input }];
+  const { outline } = tree(agent('birch', { debt: { shape: 'tool-window', calls } }));
+  expect(outline().at(-1)?.trim()).toBe(line);
 });
