@@ -84,6 +84,7 @@ function start(
       demo,
       deployments,
       webhook,
+      extension: context.extension,
       cli: context.asAbsolutePath('dist/cli.js'),
       log: channel,
     }),

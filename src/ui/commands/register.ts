@@ -17,6 +17,7 @@ import type { ReportPanel } from '../report/panel';
 import { isScheduled } from '../tree/keep-alive';
 import { FOCUSED_ROW, targetOf } from '../tree/menus';
 import type { AgentsView } from '../tree/view';
+import { openManual, openWalkthrough } from '../walkthrough';
 import { showChanges } from './changes';
 import type { DemoControl } from './demo';
 import { addDeployment, removeDeployment } from './deployments';
@@ -46,6 +47,7 @@ export interface Parts {
   demo: DemoControl;
   deployments: Deployments;
   webhook: Webhook;
+  extension: vscode.Extension<unknown>;
   /** The path of the packed command line. */
   cli: string;
   log: vscode.LogOutputChannel;
@@ -167,6 +169,7 @@ function fleetCommands({
   demo,
   deployments,
   webhook,
+  extension,
   cli,
   log,
 }: Parts): Record<string, Command> {
@@ -213,6 +216,8 @@ function fleetCommands({
         line: 0,
       }),
     showLog: () => log.show(),
+    getStarted: () => openWalkthrough(extension),
+    openManual: () => openManual(extension),
     tryDemo: () => demo.start(),
     removeDemo: () => demo.remove(),
   };

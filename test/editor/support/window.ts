@@ -25,6 +25,7 @@ const THEMES = {
   light: { name: 'Default Light Modern', className: 'vs' },
   dark: { name: 'Default Dark Modern', className: 'vs-dark' },
   'high-contrast': { name: 'Default High Contrast', className: 'hc-black' },
+  'high-contrast-light': { name: 'Default High Contrast Light', className: 'hc-light' },
 };
 
 /**
