@@ -13,6 +13,7 @@ import {
   suggestedMessage,
 } from '../../core/wording/reviving';
 import { nameOf } from '../../core/wording/sentences';
+import { joinSentences } from '../../core/wording/text';
 import type { FleetClient } from '../../worker/client';
 import type { Drafts, DraftPlace } from '../drafts';
 import { showError } from '../errors';
@@ -56,7 +57,15 @@ export class Messenger {
     if (!requireTrust()) return;
     const { source, id } = agent;
     const startedAt = Date.now();
-    const warning = await this.client.calls.sendingWarning({ source, id });
+    const [[leftovers = []], sendingWarning] = await Promise.all([
+      this.client.calls.leftovers([{ source, id }]),
+      this.client.calls.sendingWarning({ source, id }),
+    ]);
+    const toEnd = await askToEndFirst(new Map([[agent, leftovers]]));
+    if (!toEnd) return;
+    // What can be ended has just been named.
+    const unnamed = leftovers.some(isProven) ? [] : leftovers;
+    const warning = joinSentences([leftoverWarning(unnamed), sendingWarning]);
     const question = withoutLinks(`Resume ${nameOf(agent)}?`);
     const goesAhead =
       warning === null ||
@@ -65,7 +74,8 @@ export class Messenger {
         { modal: true, detail: withoutLinks(warning) },
         'Resume',
       ));
-    if (goesAhead) this.send(agent, { source, id, text: null, startedAt });
+    if (goesAhead && (await clearTheWay(this.client, agent, toEnd)))
+      this.send(agent, { source, id, text: null, startedAt });
   }
 
   /** Asks for a text and sends it. A plain message goes whether or not the agent has a driver. */

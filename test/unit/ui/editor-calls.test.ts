@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { Messenger } from '../../../src/ui/commands/messenger';
 import { openInTerminal } from '../../../src/ui/commands/terminal';
 import { readSettings } from '../../../src/ui/configuration';
 import { agent } from '../../support/agents';
@@ -6,11 +7,22 @@ import { agent } from '../../support/agents';
 const editor = vi.hoisted(() => ({
   settings: new Map<string, unknown>(),
   terminals: [] as object[],
+  /** The text of each warning dialog, and the button that the person presses. */
+  warnings: [] as string[],
+  pressed: undefined as string | undefined,
 }));
 
 vi.mock('vscode', () => ({
-  workspace: { getConfiguration: () => editor.settings },
+  ProgressLocation: {},
+  commands: { executeCommand: async () => undefined },
+  workspace: { getConfiguration: () => editor.settings, isTrusted: true },
   window: {
+    showWarningMessage: async (_: string, { detail }: { detail: string }) => {
+      editor.warnings.push(detail);
+      return editor.pressed;
+    },
+    showInformationMessage: async () => undefined,
+    withProgress: (_: object, work: () => unknown) => work(),
     createTerminal: (options: object) => ({ show: () => editor.terminals.push(options) }),
   },
 }));
@@ -29,4 +41,28 @@ test.each([
 ])('foundling.alarmDays of %d is read as %d', (typed, days) => {
   editor.settings.set('alarmDays', typed);
   expect(readSettings(null, []).alarmDays).toBe(days);
+});
+
+test.each([
+  ['1', 'End It and Revive', 'ended', ['end', 'resume']],
+  ['1', 'End It and Revive', 'survived', ['end']],
+  ['1', 'Revive Anyway', null, ['resume']],
+  ['1', undefined, null, []],
+  [undefined, 'Resume', null, ['resume']],
+  [undefined, undefined, null, []],
+])('a resume names a leftover tool (stamp %s): %s, %s', async (stamp, pressed, fate, expected) => {
+  Object.assign(editor, { warnings: [], pressed });
+  const tool = { pid: 77, command: 'make test', startedAt: 1, stamp };
+  const done: string[] = [];
+  const client: any = {
+    calls: {
+      leftovers: async () => [[tool]],
+      sendingWarning: async () => null,
+      endTool: async () => (done.push('end'), { fates: [{ ...tool, fate }], newcomers: [] }),
+    },
+    revive: () => new Promise(() => done.push('resume')),
+  };
+  await new Messenger(client, null as any).resume(agent('a'));
+  expect(editor.warnings[0]).toMatch(/77.*make test/);
+  expect(done).toEqual(expected);
 });
