@@ -2,6 +2,8 @@ import * as vscode from 'vscode';
 import type { Outcome } from '../../core/model/outcome';
 import type { Agent } from '../../core/model/vocabulary';
 import { batchRequest, reviveAll } from '../../core/revive/batch';
+import { heldBackBy } from '../../core/revive/relay';
+import { relativesToolRuns } from '../../core/wording/leftovers';
 import { batchReport, outcomeOf } from '../../core/wording/outcomes';
 import { STOCK_MESSAGES } from '../../core/wording/reviving';
 import { NOBODY_NEEDS_YOU, nameOf, summaryOf } from '../../core/wording/sentences';
@@ -52,14 +54,19 @@ export async function reviveAllCommand(
   if (text === undefined) return;
 
   const isClear = await Promise.all(agents.map((agent) => clearTheWay(client, agent, toEnd)));
-  const outcomes = await sendToAll(
-    client,
-    agents.filter((_, at) => isClear[at]),
-    text,
-    startedAt,
+  const held = heldBackBy(
+    agents.filter((_, at) => !isClear[at]),
+    agents,
   );
-  for (const agent of agents.filter((_, at) => !isClear[at]))
-    outcomes.set(agent, outcomeOf(nameOf(agent), { reason: 'tool-running', delivery: 'none' }));
+  const clear = agents.filter((agent) => !held.has(agent));
+  const outcomes = await sendToAll(client, clear, text, startedAt);
+  for (const [agent, relative] of held) {
+    const detail = relative === agent ? undefined : relativesToolRuns(nameOf(relative));
+    outcomes.set(
+      agent,
+      outcomeOf(nameOf(agent), { reason: 'tool-running', delivery: 'none', detail }),
+    );
+  }
   const { summary, page, allMended } = batchReport(outcomes);
   const show = (): Promise<void> =>
     documents.show({ kind: 'page', title: 'Revive All', text: page, line: 0 });
