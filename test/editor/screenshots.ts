@@ -9,11 +9,13 @@ import { launchEditor } from './support/editor';
 import { retry } from './support/waiting';
 import type { EditorWindow } from './support/window';
 
-const THEMES = ['dark', 'light', 'high-contrast', 'high-contrast-light'] as const;
+type Theme = Parameters<EditorWindow['setTheme']>[0];
+
+const THEMES: Theme[] = ['dark', 'light', 'high-contrast'];
 const KILLED = 'Migrate orders';
 const WIDE = { width: 1280, height: 780 };
 /** A walkthrough shrinks its picture to about half the editor, so these come from a small window. */
-const SMALL = { width: 760, height: 520 };
+const SMALL = { width: 760, height: 640 };
 
 /** The demo's Claude Code and Codex are at rest, so each gets a session that needs a person. */
 function addAlarms(demo: string) {
@@ -42,34 +44,30 @@ function addAlarms(demo: string) {
     .end({ message: "You've hit your usage limit.", codex_error_info: 'usage_limit_exceeded' });
 }
 
-/** Takes what is on screen in each theme. The walkthrough's pictures leave out the window's bars. */
-async function inThemes(window: EditorWindow, folder: string, prefix = '') {
-  const forManual = folder.startsWith('docs');
-  const clip = { x: 0, y: 35, width: SMALL.width, height: SMALL.height - 57 };
+type Clip = { x: number; y: number; width: number; height: number };
+
+async function inThemes(window: EditorWindow, themes: Theme[], prefix: string, clip?: Clip) {
   await window.page.mouse.move(0, 0);
-  for (const theme of forManual ? THEMES.slice(0, 3) : THEMES) {
+  for (const theme of themes) {
     await window.setTheme(theme);
     // A webview follows the theme a moment later.
     await window.page.waitForTimeout(400);
-    const path = `${folder}/${prefix}${theme}.png`;
-    await window.page.screenshot({ path, clip: forManual ? undefined : clip });
+    await window.page.screenshot({ path: `${prefix}${theme}.png`, clip });
   }
 }
 
 async function takeAlarm(window: EditorWindow) {
-  const step = (name: string) => inThemes(window, 'media/walkthrough', `${name}-`);
+  // The editor's status bar is left out.
+  const step = (name: string, clip: Clip = { x: 0, y: 0, ...SMALL, height: SMALL.height - 23 }) =>
+    inThemes(window, [...THEMES, 'high-contrast-light'], `media/walkthrough/${name}-`, clip);
   await retry('see the alarms', async () => assert.equal(await window.activityBadge(), '2'));
   await window.page.setViewportSize(SMALL);
-  await step('find');
+  await step('find', { x: 0, y: 35, width: 348, height: 420 });
 
   await window.inspect(KILLED);
   await window.webview().locator('.legend').waitFor();
   await step('alarm');
 
-  await window.page.setViewportSize(WIDE);
-  await inThemes(window, 'docs/images');
-
-  await window.page.setViewportSize(SMALL);
   await window.clickInlineAction(KILLED, 'Revive Agent…');
   await step('revive');
   await window.inputBox.cancel();
@@ -77,16 +75,22 @@ async function takeAlarm(window: EditorWindow) {
   await window.contextMenu(KILLED, 'Keep Alive…', 'dialog');
   await step('keep-alive');
   await window.clickDialogButton('Cancel');
+
+  await window.page.setViewportSize(WIDE);
+  await window.clickRow(KILLED);
+  await inThemes(window, THEMES, 'docs/images/');
 }
 
 async function takeReport(window: EditorWindow) {
   await window.setTheme('dark');
   await window.page.setViewportSize({ ...WIDE, height: 1100 });
-  await window.runCommand('View: Close All Editors');
-  await retry('see Keep Alive at work', async () => {
+  // The report is read once, so it is opened again until Keep Alive has revived the demo's agent.
+  const showRevival = async () => {
+    await window.runCommand('View: Close All Editors');
     await window.runCommand('Show Report');
-    await window.webview().locator('.agents.revived').waitFor({ timeout: 10_000 });
-  });
+    await window.webview().locator('.agents.revived').waitFor({ timeout: 6000 });
+  };
+  await retry('see Keep Alive at work', showRevival, 120_000);
   await window.clearToasts();
   await window.screenshot('docs/images/report.png');
 }
@@ -96,6 +100,7 @@ async function main() {
     settings: {
       'workbench.tips.enabled': false,
       'foundling.notifications': false,
+      'foundling.contextWindows': { 'demo-sonnet-*': 200_000 },
       'foundling.harnesses': ['claude', 'codex'],
       'window.commandCenter': false,
       'window.title': 'Foundling',

@@ -7,6 +7,7 @@ import { keepAliveTerms } from '../../core/wording/keep-alive';
 import type { FleetClient } from '../../worker/client';
 import { canTurnOn } from '../tree/keep-alive';
 import type { AgentsView } from '../tree/view';
+import { completeStep } from '../walkthrough';
 import { confirm, requireTrust } from './prompts';
 import { describeScope, resolveScope } from './scope';
 
@@ -22,8 +23,9 @@ export async function turnOnKeepAlive(
   if (!scope) return;
   const { dailyCap, paused } = mirror.keepAlive;
   const terms = keepAliveTerms(dailyCap) + (paused ? ' It is paused until you resume it.' : '');
-  if (await confirm(`Keep ${describeScope(mirror, scope)} alive?`, terms, 'Keep Alive'))
-    await client.calls.keepAlive(scope, true);
+  if (!(await confirm(`Keep ${describeScope(mirror, scope)} alive?`, terms, 'Keep Alive'))) return;
+  await client.calls.keepAlive(scope, true);
+  completeStep('keepAlive');
 }
 
 export async function turnOffKeepAlive(

@@ -15,6 +15,7 @@ import type { HistoryClient } from '../../worker/history/client';
 import { declaredPrices, onSettingsChange, viewOptions } from '../configuration';
 import type { Drafts } from '../drafts';
 import { Throttle, redrawIntervalOf } from '../throttle';
+import { completeStep } from '../walkthrough';
 import { loadPage } from '../webview';
 import { Composer } from './composer';
 import { BODY } from './document';
@@ -81,6 +82,7 @@ export class Inspector implements vscode.Disposable {
 
   /** With `sought` it opens at that match, and takes the keyboard. */
   show(agent: Agent, sought?: Sought): void {
+    if (agent.attention) completeStep('alarm');
     this.sought = sought;
     const changed = agent.key !== this.subject?.key;
     if (changed) {

@@ -151,6 +151,7 @@ export class AgentsView implements vscode.Disposable {
     if ((this.view.badge?.value ?? 0) !== count)
       this.view.badge = { value: count, tooltip: needYou(count) };
     this.setContext('ready', ready);
+    this.setContext('hasAgents', !this.mirror.agents().next().done);
     this.setContext(
       'keepsAlive',
       keepAlive.watched.length > 0 || [...keepAlive.scopes.values()].includes(true),
