@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { buildSync, type Metafile } from 'esbuild';
 import { escapeCharacter } from '../src/core/wording/text';
 import { buildIdOf } from './build-id';
+import { LIBRARIES, lazyLibraries } from './libraries';
 
 rmSync('dist', { recursive: true, force: true });
 
@@ -20,9 +21,8 @@ const FOR_NODE = {
   logLevel: 'warning',
 } as const;
 
-// The price data is a bundle of its own, so that only what adds up costs ever loads it.
-const PRICES = '@pydantic/genai-prices';
-const prices = buildSync({ ...FOR_NODE, entryPoints: { prices: PRICES } });
+const libraries = buildSync({ ...FOR_NODE, entryPoints: LIBRARIES });
+const { alias, external } = lazyLibraries();
 
 const programs = buildSync({
   ...FOR_NODE,
@@ -35,8 +35,8 @@ const programs = buildSync({
     'stand-in-dsh': 'src/demo/dsh/main.ts',
     'stand-in-iterate': 'src/demo/iterate/main.ts',
   },
-  external: ['vscode', './prices.js'],
-  alias: { [PRICES]: './prices.js' },
+  external: ['vscode', ...external],
+  alias,
   // `require` spares a thread the start of Node's loader for ES modules.
   supported: { 'dynamic-import': false },
   define: { 'process.env.FOUNDLING_BUILD': JSON.stringify(buildIdOf('.')) },
@@ -59,7 +59,11 @@ const page = buildSync({
 
 writeFileSync(
   'dist/THIRD-PARTY-NOTICES.txt',
-  licencesOf({ ...programs.metafile.inputs, ...prices.metafile.inputs, ...page.metafile.inputs }),
+  licencesOf({
+    ...programs.metafile.inputs,
+    ...libraries.metafile.inputs,
+    ...page.metafile.inputs,
+  }),
 );
 
 /** The licences of the bundled libraries, which must be shipped with their code. */

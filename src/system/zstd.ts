@@ -16,7 +16,7 @@ const TOO_BIG = `expands past the limit of ${RECORD_LIMIT / 1024 / 1024} MB`;
 /** The decoder could not load, so no compressed log can be read. The log is not at fault. */
 export class DecoderUnavailable extends Error {}
 
-const decoder = new ZSTDDecoder();
+let decoder: ZSTDDecoder;
 let loading: Promise<void> | undefined;
 let whyUnavailable: string | null = 'it has not been loaded';
 
@@ -24,6 +24,7 @@ let whyUnavailable: string | null = 'it has not been loaded';
 export function loadZstd(): Promise<void> {
   return (loading ??= (async () => {
     try {
+      decoder = new ZSTDDecoder();
       await withoutFetch(() => decoder.init());
       whyUnavailable = null;
     } catch (error) {

@@ -20,6 +20,7 @@ const BOILERPLATE =
 export const FORMAT: Format<SessionFold> = {
   classify,
   idOf,
+  neverCompressed: true,
   subagentFolders,
   createFold: (file) => new SessionFold(file?.path ?? ''),
   isMessage: (row) => kindOf(row) !== null,

@@ -5,6 +5,7 @@ import { Refusal } from '../../core/model/harness';
 import { GONE } from '../../core/wording/sentences';
 import type { Log } from '../../system/log';
 import { RoundRobin, pacer } from '../../system/pace';
+import { loadZstd } from '../../system/zstd';
 import type { FoldCache } from './fold-cache';
 import { FolderTree } from './folder-tree';
 import type { Fold, Format } from './format';
@@ -77,6 +78,11 @@ export class Catalogue<F extends Fold> {
   /** Sentences on the folders that cannot be listed. */
   get gap(): string | null {
     return [...this.tree.problems.values()].join(' ') || null;
+  }
+
+  /** Must come before any log is read. */
+  async loadDecoder(): Promise<void> {
+    if (!this.options.format.neverCompressed) await loadZstd();
   }
 
   get(id: string): Session<F> | undefined {

@@ -31,6 +31,8 @@ export interface Format<F extends Fold> {
   idOf(path: string): string;
   /** The logs of a session that is a folder, the preferred one first. Without this, a session is one file. */
   logsIn?(folder: string): LogFile[];
+  /** Spares loading the decoder, which costs memory and time. */
+  neverCompressed?: true;
   /** The folders in which a session's subagents appear. They are checked whenever the session is. */
   subagentFolders?(path: string): string[];
   /** Ranks the paths that hold one session. The first number that differs decides, and the higher wins. */

@@ -4,7 +4,6 @@ import { isDeepStrictEqual } from 'node:util';
 import type { PollResult, Poller } from '../../core/model/harness';
 import type { Observation, Quote } from '../../core/model/vocabulary';
 import type { PollRequest } from '../../system/locks/probe';
-import { loadZstd } from '../../system/zstd';
 import type { Catalogue } from './catalogue';
 import type { Fold } from './format';
 import type { Liveness } from './liveness';
@@ -51,7 +50,7 @@ export class SessionPoller<F extends Fold> implements Poller {
     const activeIds = (): string[] => [...liveness.activeIds(), ...this.driven, ...request.confirm];
     if (this.isFirstPoll) await liveness.lookAhead?.();
     this.isFirstPoll = false;
-    await loadZstd();
+    await catalogue.loadDecoder();
     await catalogue.refresh(activeIds());
     this.takeCatalogueChanges();
 

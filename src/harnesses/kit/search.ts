@@ -4,7 +4,6 @@ import type { Entry } from '../../core/model/inspection';
 import type { Findings, Hit, Query, Searchable, Searchables } from '../../core/model/search';
 import { errorMessage } from '../../system/errors';
 import { decode, withFile } from '../../system/read';
-import { loadZstd } from '../../system/zstd';
 import { outranks, type Catalogue } from './catalogue';
 import type { Fold, LogFile } from './format';
 import { LineReader, decodedPieces, parseRow, piecesBefore, type DecodedPiece } from './lines';
@@ -36,7 +35,7 @@ export class SessionSearch<F extends Fold> {
   }
 
   async list(catalogue: Catalogue<F>): Promise<Searchables> {
-    await loadZstd();
+    await catalogue.loadDecoder();
     const { id, since } = this.query;
     const byId = new MultiMap<string, Session<F>>();
     for (const session of catalogue.listAll())
