@@ -11,6 +11,9 @@ import { agentKey, isDriven, type Agent, type SourceStatus } from '../model/voca
 import { MONITOR_UNRESPONSIVE, monitorStopped } from '../wording/sources';
 import type { AgentRef, FleetUpdate } from './fleet';
 
+/** Each sort passes over all agents, so one waits for this share of them to have arrived. */
+const UNSORTED_SHARE = 1 / 20;
+
 /** A copy of a fleet that runs elsewhere, kept current from its updates. */
 export class FleetMirror {
   sources: readonly SourceStatus[] = [];
@@ -29,6 +32,8 @@ export class FleetMirror {
   private isDismissed: (agent: Agent) => boolean = () => false;
   /** By source. */
   private readonly indexes = new Map<string, FamilyIndex>();
+  /** How many agents have arrived in pieces since the families were last sorted. */
+  private unsorted = 0;
   /** The keys of agents that the restarted monitor has not reported yet. */
   private fromBeforeRestart = new Set<string>();
   private stoppedBecause: string | null = null;
@@ -60,9 +65,9 @@ export class FleetMirror {
       if (complete && !sources.some((source) => source.location === location))
         this.indexes.delete(location);
     }
-    // Sort the families now, since sorting and drawing in one turn of the event loop would stall
-    // it.
-    if (endsPieces) for (const { location } of sources) this.families(location);
+    // Sorting a large update all at once, or in the turn that draws it, would stall the event loop.
+    if (more) this.unsorted += changed.length;
+    if (endsPieces || this.unsorted > UNSORTED_SHARE * this.all.size) this.sortFamilies();
     if (complete) {
       for (const key of this.fromBeforeRestart) this.remove(key);
       this.fromBeforeRestart.clear();
@@ -135,6 +140,11 @@ export class FleetMirror {
     const alone = new FamilyIndex();
     alone.put(hidden);
     return alone.family(ref.id);
+  }
+
+  private sortFamilies(): void {
+    for (const { location } of this.sources) this.families(location);
+    this.unsorted = 0;
   }
 
   private takeKeepAlive(): void {
