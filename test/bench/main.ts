@@ -9,7 +9,7 @@ import { descriptors, locks, workspaces } from './crowded';
 import { dsh } from './dsh';
 import { families } from './families';
 import { homes } from './homes';
-import { idle } from './idle';
+import { idle, stalls } from './idle';
 import { night } from './night';
 import { fullReport } from './report';
 import { scale } from './scale';
@@ -23,6 +23,7 @@ import { watchIdle } from './watch-idle';
 const BENCHMARKS: Record<string, (folder: string) => Promise<void>> = {
   status,
   idle,
+  stalls,
   activation,
   scale,
   alarms,

@@ -61,6 +61,15 @@ export function cpuMs() {
   return 10 * fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0);
 }
 
+/** The exact CPU time of each thread of a process, by its id. */
+export function threadCpuMs(pid: number) {
+  const timeOf = (thread: string) =>
+    parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1e6;
+  return new Map(
+    readdirSync(`/proc/${pid}/task`).map((thread) => [Number(thread), timeOf(thread)]),
+  );
+}
+
 /** The milliseconds of this process's CPU that `act` takes. */
 export async function cpuTimeOf(act: () => unknown) {
   const before = process.cpuUsage();

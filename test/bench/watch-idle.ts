@@ -1,11 +1,11 @@
 /** What `foundling watch` costs while nothing happens. */
 
-import { readFileSync, readdirSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bigWorkspace } from './big-workspace';
 import { writeHome } from './homes';
-import { report, until } from './measure';
+import { report, threadCpuMs, until } from './measure';
 import { startWatch } from './watch-command';
 import { SETTLE_MS } from './watcher';
 
@@ -47,9 +47,7 @@ async function measure(home: string) {
 
 /** The exact time of each thread, and the ticks of the programs that the process has run. */
 function cpuMsOf(pid: number) {
-  const threads = readdirSync(`/proc/${pid}/task`).map(
-    (task) => parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8')) / 1e6,
-  );
+  const threads = threadCpuMs(pid).values();
   const children = readFileSync(`/proc/${pid}/stat`, 'utf8')
     .split(') ')[1]
     .split(' ')
