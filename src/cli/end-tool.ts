@@ -10,6 +10,7 @@ import {
   endingReport,
   nothingToEnd,
 } from '../core/wording/leftovers';
+import { NO_TOOL_SEARCH_HERE } from '../core/wording/platforms';
 import { nameOf } from '../core/wording/sentences';
 import { defineCommand, say } from './command';
 import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
@@ -34,6 +35,7 @@ Exit codes:
   allowPositionals: true,
   run: (values, terminal, positionals) => {
     const target = onlyTarget('end-tool', positionals);
+    if (!terminal.machine.processes.canSearch) throw new Error(NO_TOOL_SEARCH_HERE);
     return withSettledFleet(values, terminal, async (fleet) => {
       const agent = findAgent(fleet.agents(), target);
       const [leftovers = []] = await findLeftovers([agent], fleet);

@@ -13,6 +13,7 @@ import { describeHost } from '../core/wording/sources';
 import { oneLine, shellWord } from '../core/wording/text';
 import { outcomeJson } from './json';
 import { TerminalPrompter } from './prompter';
+import { powerShellLine } from './powershell';
 import { EXIT, type Terminal } from './terminal';
 
 /** Prints for a person, or with `--json` for a program. */
@@ -78,10 +79,12 @@ async function terminalAdvice(fleet: Fleet, agent: Agent): Promise<string | null
   const result = await runAction(fleet, source, request).catch(() => null);
   if (result?.kind !== 'terminal') return null;
   const { program, args, cwd, env, consent } = result.command;
+  const lead = consent ? `${oneLine(consent.detail, 1000)} ` : '';
+  if (process.platform === 'win32')
+    return `${lead}To resume it in PowerShell:\n  ${powerShellLine(result.command, fleet.machine.env)}`;
   const variables = Object.entries(env).map(([name, value]) =>
     value === null ? `env -u ${name}` : `${name}=${shellWord(value)}`,
   );
   const command = [...variables, ...[program, ...args].map(shellWord)].join(' ');
-  const lead = consent ? `${oneLine(consent.detail, 1000)} ` : '';
   return `${lead}To resume it in a terminal:\n  cd ${shellWord(cwd)} && ${command}`;
 }

@@ -5,7 +5,7 @@ import { ADDRESS_VARIABLES, whyBadAddress } from '../core/alarms/addresses';
 import { DEFAULT_QUIET_MINUTES, type Settings } from '../core/model/settings';
 import type { Machine } from '../system/machine';
 import { variable, type Environment } from '../system/paths';
-import { findPrograms, isExecutable, searchPath } from '../system/programs';
+import { findPrograms, programsAt, searchPath } from '../system/programs';
 import type { Values } from './command';
 import { parseDuration } from './duration';
 import { SOURCE_HELP, SOURCE_OPTIONS, settingsOf } from './sources';
@@ -78,9 +78,10 @@ function addressOf(
 }
 
 function locateProgram(name: string, env: Environment): string {
-  const [program] = name.includes(sep)
-    ? [resolve(name)].filter(isExecutable)
-    : findPrograms(name, searchPath(env));
+  const [program] =
+    name.includes(sep) || name.includes('/')
+      ? programsAt(resolve(name), env)
+      : findPrograms(name, searchPath(env), env);
   if (program !== undefined) return program;
   throw new UsageError(
     `--exec: "${name}" is not a program that can be run. Give its path or its name, with no arguments.`,

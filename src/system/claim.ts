@@ -1,10 +1,11 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdirSync, renameSync, rmSync, rmdirSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { threadId } from 'node:worker_threads';
 import { errorCode } from './errors';
 import { ifReadable, listNames } from './files';
 import { isRunning } from './processes';
+import { makePrivateFolder } from './write';
 
 /** Longer than any claim is held, so that a reused process id cannot keep one forever. */
 const ABANDONED_MS = 10 * 60_000;
@@ -27,11 +28,13 @@ export function tryClaim(directory: string, key: string): Claim | null {
   const claim = join(directory, `${fileNameFor(key)}.claim`);
   const owner = `${process.pid}_${Date.now()}_${threadId}_${randomUUID()}`;
   const draft = join(directory, owner);
-  mkdirSync(draft, { recursive: true, mode: 0o700 });
+  makePrivateFolder(draft);
   writeFileSync(join(draft, owner), '');
   for (const earlier of listNames(claim) ?? []) {
     if (isAbandoned(earlier)) removeOwner(claim, earlier);
   }
+  // Windows renames onto no folder, not even an empty one that a crash has left.
+  if (process.platform === 'win32') ifReadable(() => rmdirSync(claim));
   try {
     renameSync(draft, claim);
     return { release: () => removeOwner(claim, owner) };

@@ -5,6 +5,8 @@ import type { Environment } from './paths';
 import { findPrograms, run, searchPath, startProgram } from './programs';
 
 const TIMEOUT_MS = 20_000;
+/** A `git.cmd` earlier on PATH could be run only by a shell. */
+const GIT = process.platform === 'win32' ? 'git.exe' : 'git';
 
 /** Each process takes three descriptors, of the 1,024 that many systems allow. */
 const LIMITS: Limits = { atOnce: 8, slowMs: 1000, ceiling: 48 };
@@ -87,7 +89,7 @@ export class Git {
   }
 
   private program(): string {
-    const [git] = findPrograms('git', searchPath(this.env));
+    const [git] = findPrograms(GIT, searchPath(this.env));
     if (!git) throw new GitError('git was not found on PATH');
     return git;
   }

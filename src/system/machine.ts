@@ -3,7 +3,7 @@ import { systemClock, type Clock } from './clock';
 import { lockProbeFor } from './locks';
 import type { LockProbe } from './locks/probe';
 import { NO_LOG, type Log } from './log';
-import type { Environment } from './paths';
+import { withUsualNames, type Environment } from './paths';
 import { processTableFor, type ProcessTable } from './processes';
 import { readProcessLink } from './procfs';
 
@@ -26,7 +26,9 @@ export interface Machine {
 export function thisMachine(log: Log = NO_LOG): Machine {
   // What the editor sets for its own extension host would confuse the programs that a driver runs.
   const env = Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^(ELECTRON_|VSCODE_)/.test(name)),
+    Object.entries(withUsualNames(process.env)).filter(
+      ([name]) => !/^(ELECTRON_|VSCODE_)/.test(name),
+    ),
   );
   const namespace = readProcessLink(process.pid, 'ns/pid');
   return {

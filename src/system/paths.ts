@@ -9,8 +9,17 @@ export function variable(env: Environment, name: string): string | null {
   return value === undefined || value === '' ? null : value;
 }
 
+/** Windows ignores the case of a variable's name, and a copy of its environment does not. */
+export function withUsualNames(env: Environment): Environment {
+  if (process.platform !== 'win32') return env;
+  return Object.fromEntries(
+    Object.entries(env).map(([name, value]) => [name.toUpperCase(), value]),
+  );
+}
+
+/** Git Bash sets `HOME` on Windows, but the harnesses do not go by it there. */
 export function homeOf(env: Environment): string {
-  return variable(env, 'HOME') ?? homedir();
+  return variable(env, process.platform === 'win32' ? 'USERPROFILE' : 'HOME') ?? homedir();
 }
 
 export function dataHome(env: Environment): string {
@@ -34,11 +43,17 @@ export function abbreviateHome(path: string, env: Environment): string {
 
 /** Whether `path` is `folder` or is inside it. */
 export function isWithin(path: string, folder: string): boolean {
-  if (!path.startsWith(folder)) return false;
+  if (!startsWith(path, folder)) return false;
   return path.length === folder.length || folder.endsWith(sep) || path[folder.length] === sep;
 }
 
 /** `path` relative to `folder` if it is inside it, and otherwise unchanged. */
 export function relativeWithin(folder: string, path: string): string {
-  return path.startsWith(folder + sep) ? path.slice(folder.length + 1) : path;
+  return startsWith(path, folder + sep) ? path.slice(folder.length + 1) : path;
 }
+
+/** Windows ignores case, and the editor writes `c:` where the harnesses write `C:`. */
+const startsWith: (path: string, start: string) => boolean =
+  sep === '/'
+    ? (path, start) => path.startsWith(start)
+    : (path, start) => path.toLowerCase().startsWith(start.toLowerCase());

@@ -5,7 +5,9 @@ import { errorCode } from './errors';
 import { statOf } from './files';
 import type { Environment } from './paths';
 import { descriptorsOf, processIds, readProcessFile, readProcessLink } from './procfs';
-import { runSystemTool } from './programs';
+import { PsTable } from './tables/ps';
+import { pickVariables } from './tables/variables';
+import { WindowsTable } from './tables/windows';
 
 export interface Process {
   pid: number;
@@ -20,7 +22,16 @@ export interface Kin {
   hasTerminal: boolean;
 }
 
+/** With no `/proc`, the methods that answer at once tell what `list`, `refresh` or `locate` last read. */
 export interface ProcessTable {
+  /** Whether processes can be listed, with their folders and variables. If not, `list` throws. */
+  readonly canSearch: boolean;
+  /** If not, an argument that holds a space is split, and some programs' variables are withheld. */
+  readonly isExact: boolean;
+  /** Reads the tree, and the start times and arguments of `pids` at least. What it cannot read is null. */
+  refresh(pids: readonly number[]): Promise<void>;
+  /** Reads the folders of processes that were listed. Without `fresh`, only those not yet known. */
+  locate(pids: readonly number[], fresh: boolean): Promise<void>;
   /** Lists them, or throws. Without `fresh`, a long-lived process is taken to run what it ran before. */
   list(fresh: boolean): Promise<Process[]>;
   /** Every user's live processes, by id. Empty where that is not told. */
@@ -32,7 +43,7 @@ export interface ProcessTable {
   startTimeOf(pid: number): number | null;
   /** Its start as the system words it, which no later process with its id shares. Null where that is not told. */
   startStampOf(pid: number): Promise<string | null>;
-  /** Its exact arguments, program first. Null where they cannot be told apart. */
+  /** Its arguments, program first. Null where they are not told. */
   argvOf(pid: number): string[] | null;
   /** The addresses, as `host:port`, at which it can be reached from here over loopback. */
   loopbackAddresses(pid: number): Promise<string[]>;
@@ -50,7 +61,8 @@ export function isRunning(pid: number): boolean {
 }
 
 export function processTableFor(platform: string, env: Environment): ProcessTable {
-  return platform === 'linux' ? new ProcTable() : new PsTable(env);
+  if (platform === 'linux') return new ProcTable();
+  return platform === 'win32' ? new WindowsTable(env) : new PsTable(env);
 }
 
 /** A new process is read this many times, since it may be a fork that has yet to run its own program. */
@@ -68,6 +80,8 @@ const LOOPBACK_HOSTS: Readonly<Record<string, string>> = {
 };
 
 class ProcTable implements ProcessTable {
+  readonly canSearch = true;
+  readonly isExact = true;
   private seen = new Map<number, { argv: string[]; readings: number }>();
 
   list(fresh: boolean): Promise<Process[]> {
@@ -86,6 +100,14 @@ class ProcTable implements ProcessTable {
     );
   }
 
+  refresh(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  locate(): Promise<void> {
+    return Promise.resolve();
+  }
+
   tree(): Map<number, Kin> {
     const tree = new Map<number, Kin>();
     for (const pid of processIds()) {
@@ -98,7 +120,7 @@ class ProcTable implements ProcessTable {
 
   variables(pid: number, names: readonly string[]): Promise<Environment | null> {
     const entries = readProcessFile(pid, 'environ')?.split('\0');
-    return Promise.resolve(entries ? pick(entries, names) : null);
+    return Promise.resolve(entries ? pickVariables(entries, names) : null);
   }
 
   cwdOf(pid: number): string | null {
@@ -145,79 +167,4 @@ function startTicksOf(pid: number): string | null {
 /** The fields of `/proc/<pid>/stat` that follow the program's name. */
 function statFieldsOf(pid: number): string[] {
   return readProcessFile(pid, 'stat')?.split(') ').at(-1)?.split(' ') ?? [];
-}
-
-/** For systems with no `/proc`. `ps` joins words with spaces, so a path that holds one is split. */
-class PsTable implements ProcessTable {
-  constructor(private readonly env: Environment) {}
-
-  async list(): Promise<Process[]> {
-    const lines = await this.output('ps', ['xww', '-o', 'pid=,command=']);
-    if (lines.length === 0) throw new Error('ps listed no processes');
-    return lines.map((line) => {
-      const [pid, ...argv] = line.trim().split(/\s+/);
-      return { pid: Number(pid), argv };
-    });
-  }
-
-  async variables(pid: number, names: readonly string[]): Promise<Environment | null> {
-    const [line] = await this.output('ps', ['eww', '-o', 'command=', '-p', String(pid)]);
-    const entries = line?.split(/ (?=\w+=)/).slice(1) ?? [];
-    return entries.length > 0 ? pick(entries, names) : null;
-  }
-
-  tree(): Map<number, Kin> {
-    return new Map();
-  }
-
-  startTimeOf(): null {
-    return null;
-  }
-
-  async startStampOf(pid: number): Promise<string | null> {
-    const env = { ...this.env, LC_ALL: 'C', TZ: 'UTC' };
-    const lines = await this.output('ps', ['-o', 'lstart=', '-p', String(pid)], env).catch(
-      () => [],
-    );
-    return lines[0]?.trim() ?? null;
-  }
-
-  argvOf(): null {
-    return null;
-  }
-
-  cwdOf(): null {
-    return null;
-  }
-
-  async loopbackAddresses(pid: number): Promise<string[]> {
-    const lines = await this.output('lsof', [
-      '-w',
-      '-nP',
-      '-a',
-      '-p',
-      String(pid),
-      '-iTCP',
-      '-sTCP:LISTEN',
-      '-Fn',
-    ]);
-    return lines.flatMap(
-      (line) =>
-        /^n((?:127\.0\.0\.1|\[::1\]|\*):\d+)$/.exec(line)?.[1]?.replace('*', '127.0.0.1') ?? [],
-    );
-  }
-
-  private async output(name: string, args: readonly string[], env = this.env): Promise<string[]> {
-    const { stdout } = await runSystemTool(name, args, { env, timeoutMs: 10_000 });
-    return stdout.split('\n').filter((line) => line !== '');
-  }
-}
-
-function pick(entries: readonly string[], names: readonly string[]): Environment {
-  return Object.fromEntries(
-    names.map((name) => [
-      name,
-      entries.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1),
-    ]),
-  );
 }

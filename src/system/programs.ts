@@ -1,12 +1,13 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { accessSync, constants } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { Countdown } from './clock';
 import { errorCode, systemReason } from './errors';
 import { statOf } from './files';
 import type { Environment } from './paths';
 import { decode } from './read';
+import { behindShim, fileNamesOf, isBatchFile, type Invocation } from './windows-programs';
 
 export interface ProgramResult {
   /** Null if a signal ended it. */
@@ -31,6 +32,20 @@ const PIPE_DRAIN_MS = 250;
 /** The limit on standard output and standard error together. */
 const OUTPUT_LIMIT_MB = 64;
 
+/** What to start so that `program` gets `args` with no shell. Throws for a batch file that needs one. */
+export function invocationOf(
+  program: string,
+  args: readonly string[],
+  env: Environment,
+): Invocation {
+  if (process.platform !== 'win32' || !isBatchFile(program)) return { program, args: [...args] };
+  const behind = behindShim(
+    program,
+    () => findPrograms('node.exe', [dirname(program), ...searchPath(env)])[0],
+  );
+  return { program: behind.program, args: [...behind.args, ...args] };
+}
+
 /** Starts a program with no shell. Rejects if it cannot start. */
 export async function startProgram(
   program: string,
@@ -38,7 +53,8 @@ export async function startProgram(
   { env, cwd }: Pick<RunOptions, 'env' | 'cwd'>,
 ): Promise<ChildProcessWithoutNullStreams> {
   try {
-    const child = spawn(program, args, { env, cwd, windowsHide: true });
+    const started = invocationOf(program, args, env);
+    const child = spawn(started.program, started.args, { env, cwd, windowsHide: true });
     await once(child, 'spawn');
     // A program that exits without reading its input is judged by its exit code.
     child.stdin.on('error', () => undefined);
@@ -101,7 +117,7 @@ export async function run(
   });
 }
 
-export function isExecutable(path: string): boolean {
+function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return statOf(path)?.isFile() ?? false;
@@ -116,9 +132,17 @@ export function searchPath(env: Environment, extra: readonly string[] = []): str
 }
 
 /** Every executable of that name in `directories`, in their order. */
-export function findPrograms(name: string, directories: readonly string[]): string[] {
-  const file = process.platform === 'win32' ? `${name}.exe` : name;
-  return directories.map((directory) => join(directory, file)).filter(isExecutable);
+export function findPrograms(
+  name: string,
+  directories: readonly string[],
+  env: Environment = {},
+): string[] {
+  return directories.flatMap((directory) => programsAt(join(directory, name), env));
+}
+
+/** `path` if it is an executable. On Windows, the executables that it names with or without an extension. */
+export function programsAt(path: string, env: Environment): string[] {
+  return (process.platform === 'win32' ? fileNamesOf(path, env) : [path]).filter(isExecutable);
 }
 
 /** Runs one of the system's own tools, even if the editor's PATH leaves out its folder. */

@@ -1,10 +1,11 @@
-import { mkdirSync, renameSync, unwatchFile, watchFile, writeFileSync } from 'node:fs';
+import { unwatchFile, watchFile, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { tryClaim } from './claim';
 import { pollUntil, systemClock } from './clock';
 import { errorMessage } from './errors';
 import { asObject, isObject, parseJson, parseObject } from './json';
 import { readText } from './read';
+import { makePrivateFolder, replaceFile } from './write';
 
 const FORMAT_VERSION = 1;
 /** Beyond this the oldest entries are dropped, so that those of deleted agents do not pile up. */
@@ -40,7 +41,7 @@ export class Store {
   /** Reads, changes and writes the entries while no other process can. */
   async update<T>(change: (entries: Map<string, string>) => T): Promise<T> {
     const folder = dirname(this.path);
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    makePrivateFolder(folder);
     const claim = await pollUntil(systemClock, CLAIM_TIMEOUT_MS, () => tryClaim(folder, this.path));
     if (!claim) throw new Error(`Another window is keeping ${this.path} busy.`);
     try {
@@ -52,7 +53,7 @@ export class Store {
         JSON.stringify({ version: FORMAT_VERSION, entries: kept }),
         { mode: 0o600, flush: true },
       );
-      renameSync(`${this.path}.tmp`, this.path);
+      replaceFile(`${this.path}.tmp`, this.path);
       return result;
     } finally {
       claim.release();
@@ -72,7 +73,7 @@ export class Store {
     } catch (error) {
       const { version = FORMAT_VERSION } = parseObject(readText(this.path)?.text ?? '');
       if (version !== FORMAT_VERSION) throw error;
-      renameSync(this.path, `${this.path}.damaged-${Date.now()}`);
+      replaceFile(this.path, `${this.path}.damaged-${Date.now()}`);
       return new Map();
     }
   }

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryClaim, type Claim } from '../../system/claim';
 import { errorMessage, systemReason } from '../../system/errors';
 import { ifReadable, listNames } from '../../system/files';
 import { asString, parseObject } from '../../system/json';
 import { readText } from '../../system/read';
+import { makePrivateFolder, replaceFile } from '../../system/write';
 import { DAY_MS } from '../model/settings';
 import { serialise } from '../wording/json';
 import { lateText } from '../wording/messages';
@@ -62,9 +63,9 @@ export class Outbox {
     const name = `${this.lastWrittenAt}-${id}.json`;
     const [path, json] = [join(this.folder, name), serialise({ id, ...message })];
     try {
-      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      makePrivateFolder(this.folder);
       writeFileSync(`${path}.tmp`, json, { mode: 0o600, flush: true });
-      renameSync(`${path}.tmp`, path);
+      replaceFile(`${path}.tmp`, path);
     } catch (error) {
       this.unsaved.set(name, json);
       this.reportProblem(`A message cannot be saved in ${this.folder}: ${systemReason(error)}.`);

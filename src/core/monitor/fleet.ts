@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Machine } from '../../system/machine';
+import { withUsualNames } from '../../system/paths';
 import {
   Refusal,
   type Harness,
@@ -247,7 +248,7 @@ export class Fleet {
     this.requireTrust();
     const shared = harness?.ignoresSharedEnvironment ? {} : environment;
     const own = harness && harnessEnvironments[harness.name];
-    return { executables, env: { ...this.machine.env, ...shared, ...own } };
+    return { executables, env: withUsualNames({ ...this.machine.env, ...shared, ...own }) };
   }
 
   /** Those that the person has chosen to read. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Clock } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
+import { NO_LOCKS } from '../../system/locks';
 import type { Machine } from '../../system/machine';
 import type { PollResult, Source } from '../model/harness';
 import { DAY_MS, type Settings } from '../model/settings';
@@ -12,7 +13,9 @@ import {
   type Observation,
   type SourceStatus,
 } from '../model/vocabulary';
+import { LIVENESS_UNKNOWN_HERE } from '../wording/platforms';
 import { HIDDEN_DRIVERS, HIDDEN_DRIVERS_GAP, uncertainAgentsGap } from '../wording/sources';
+import { joinSentences } from '../wording/text';
 import { logAlarmChange, logSourceChange } from './change-log';
 import { HiddenDriverDetector, hasProgressed } from './hidden-drivers';
 import type { OwnActions } from './own-actions';
@@ -65,6 +68,7 @@ export class SourceTracker {
   private readonly hiddenDrivers = new HiddenDriverDetector();
   /** Agents that would alarm if their driver were known to be gone, with why it is not known. */
   private readonly uncertainSuspects = new Map<string, string>();
+  private hasMetLimit = false;
   /** When a verdict changes though no file does: a provider's limit lifts, or an alarm lapses. */
   private readonly expiries = new Map<string, number>();
   private readonly clock: Clock;
@@ -167,7 +171,7 @@ export class SourceTracker {
     const whyBefore = this.whyAllUncertain();
     this.detectHiddenDrivers(changed, now);
     const reading = this.status.reading && partial;
-    this.updateStatus({ reading, problem: null, note, host, banners });
+    this.updateStatus({ reading, problem: null, note: this.withLimit(note), host, banners });
     this.backOffUntil = 0;
     this.isBehind = partial;
     const removedKeys = removed.map((id) => agentKey(this.status.location, id));
@@ -199,7 +203,7 @@ export class SourceTracker {
         this.confirmationOf(observation, due.has(observation.id), confirmAt),
       ),
     );
-    this.updateStatus({ gap: result.gap ?? this.uncertaintyGap() });
+    this.updateStatus({ gap: result.gap ?? this.uncertaintyGap(), note: this.withLimit(note) });
     return { changed: agents, removed: removedKeys };
   }
 
@@ -216,6 +220,11 @@ export class SourceTracker {
       this.hiddenDrivers.observe(this.tracked.get(after.id)?.observation, after, now, isOwnChange);
     }
     this.suspectsHiddenDrivers = this.hiddenDrivers.isSuspected(now);
+  }
+
+  /** Says once that this system hides the source's drivers. Nothing can mend that, so it is no gap. */
+  private withLimit(note: string | null): string | null {
+    return this.hasMetLimit ? joinSentences([note, LIVENESS_UNKNOWN_HERE]) : note;
   }
 
   /** A sentence on the alarms that are held back because drivers cannot be seen, if any. */
@@ -305,7 +314,10 @@ export class SourceTracker {
     this.tracked.set(id, { observation, agent, confirmation });
     if (isDriven(agent)) this.driven.add(id);
     else this.driven.delete(id);
-    const why = now > lapsesAt ? null : whyUncertainSuspect(observation);
+    const doubt = now > lapsesAt ? null : whyUncertainSuspect(observation);
+    const why = doubt === NO_LOCKS ? null : doubt;
+    this.hasMetLimit ||=
+      observation.driver.kind === 'unknown' && observation.driver.why === NO_LOCKS;
     if (why === null) this.uncertainSuspects.delete(id);
     else this.uncertainSuspects.set(id, why);
     const mayLapse = agent.attention || why !== null;

@@ -1,7 +1,7 @@
 /** What Foundling has done to each agent, on disk, where every window and command can read it. */
 
 import { createHash, randomUUID } from 'node:crypto';
-import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileNameFor } from '../../system/claim';
 import { errorMessage } from '../../system/errors';
@@ -10,6 +10,7 @@ import { parseObject } from '../../system/json';
 import { NO_LOG, warnOnce, type Log } from '../../system/log';
 import { stateDirectory, type Environment } from '../../system/paths';
 import { readTail, readText } from '../../system/read';
+import { makePrivateFolder } from '../../system/write';
 import type { Reason } from '../model/outcome';
 import type { PastAttempt } from '../model/revival';
 import { DAY_MS } from '../model/settings';
@@ -127,7 +128,7 @@ export class Journal implements OwnActions {
   setOwnStop(key: string, stop: OwnStop | null): void {
     const path = this.path(key, 'stop');
     this.tryTo(`record the stop of ${key}`, () => {
-      mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+      makePrivateFolder(this.directory);
       if (stop === null) rmSync(path, { force: true });
       else writeFileSync(path, JSON.stringify({ version: FORMAT_VERSION, key, ...stop }));
     });
@@ -162,7 +163,7 @@ export class Journal implements OwnActions {
    * Appends a line. The line break comes first, so that a line torn by a full disk spoils no other.
    */
   private append(key: string, line: object): void {
-    mkdirSync(this.directory, { recursive: true, mode: 0o700 });
+    makePrivateFolder(this.directory);
     appendFileSync(
       this.path(key, 'jsonl'),
       `\n${JSON.stringify({ version: FORMAT_VERSION, ...line })}`,

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import {
   DONE,
@@ -10,9 +10,11 @@ import {
   type TerminalCommand,
 } from '../../core/model/actions';
 import { Refusal, type ActionRunner, type Launch } from '../../core/model/harness';
+import { NO_INTERRUPT_HERE } from '../../core/wording/platforms';
 import { pollUntil } from '../../system/clock';
 import { stateDirectory } from '../../system/paths';
 import { isRunning } from '../../system/processes';
+import { makePrivateFolder } from '../../system/write';
 import type { SessionFold } from './fold';
 import { jobIdOf } from './jobs';
 import { partsOfFlag } from './launch-flags';
@@ -65,7 +67,7 @@ export class ClaudeActions implements ActionRunner {
     const { name, value } = partsOfFlag(word);
     if (name !== '--settings' || value === undefined || isAbsolute(value)) return word;
     const path = join(stateDirectory(this.parts.machine.env), 'claude-runs', `${id}.json`);
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    makePrivateFolder(dirname(path));
     writeFileSync(path, value, { mode: 0o600 });
     return `${name}=${path}`;
   }
@@ -76,6 +78,8 @@ export class ClaudeActions implements ActionRunner {
     const holder = await this.parts.liveness.soleHolderOf(fold);
     if (!holder) return;
     if (holder.mode === 'other') throw new Refusal('Stop it where Claude Code is running.');
+    if (holder.mode === 'print' && process.platform === 'win32')
+      throw new Refusal(NO_INTERRUPT_HERE);
     if (holder.mode === 'print') process.kill(holder.pid, 'SIGINT');
     else await program().output(['stop', jobOf(holder, fold)]);
     if (!(await pollUntil(clock, STOP_TIMEOUT_MS, () => !isRunning(holder.pid))))

@@ -9,6 +9,9 @@ import { stateDirectory } from '../../system/paths';
 import { Store } from '../../system/store';
 import type { Hold } from './registry';
 
+/** The oldest release that is known to leave its arguments as they were. */
+const KEEPS_ARGUMENTS_FROM = '2.1.358';
+
 /** How many values each takes. */
 const RESTRICTING = new Map([
   ['--disallowedTools', Infinity],
@@ -68,15 +71,19 @@ export class LaunchFlags {
 
   /** Records the flags of the holders that are new. A background job keeps its own. */
   async note(holds: ReadonlyMap<string, Hold>): Promise<void> {
+    const { processes } = this.machine;
     const earlier = this.seen;
     this.seen = new Set();
     const records = new Map<string, string>();
     for (const [id, { holders }] of holds) {
-      for (const { pid, startedAt, cwd, mode } of holders) {
+      for (const { pid, startedAt, cwd, mode, version } of holders) {
         const key = [id, pid, startedAt].join();
         this.seen.add(key);
-        const argv = earlier.has(key) ? null : this.machine.processes.argvOf(pid);
-        if (mode === 'background' || !argv || cwd === null || wasOverwritten(argv)) continue;
+        if (earlier.has(key) || mode === 'background' || cwd === null) continue;
+        await processes.refresh([pid]);
+        const argv = processes.argvOf(pid);
+        if (!argv || wasOverwritten(argv)) continue;
+        if (!processes.isExact && !isPlainlyUnrestricted(argv, version)) continue;
         const flags = restrictingFlags(argv.slice(1), cwd);
         records.set(this.keyOf(id), JSON.stringify({ startedAt, flags }));
       }
@@ -103,6 +110,17 @@ export class LaunchFlags {
   private keyOf(id: string): string {
     return `${this.home}#${id}`;
   }
+}
+
+/**
+ * Where arguments are split at spaces, a flag's values cannot be told from a prompt, nor a bare
+ * `claude` from one that overwrote them. Only the absence of every restricting flag is certain.
+ */
+function isPlainlyUnrestricted(words: readonly string[], version: string | null): boolean {
+  return (
+    (version ?? '0').localeCompare(KEEPS_ARGUMENTS_FROM, 'en', { numeric: true }) >= 0 &&
+    !words.some((word) => RESTRICTING.has(partsOfFlag(word).name))
+  );
 }
 
 /** Old releases write their name over their arguments, which leaves a run of empty ones. */

@@ -12,20 +12,34 @@ export type Proof = 'alive' | 'dead' | 'elsewhere' | 'unproven';
 /** A start time that is worked out from the machine's uptime can be this far off. */
 const START_ERROR_MS = 2000;
 
+/** How Windows counts a start. One that was recorded there in any other way is judged by `writtenAt`. */
+const FILETIME = /^1\d{17}$/;
+
+/** The start of its process that an entry records. */
+export function stampIn({ procStartFt, procStart }: JsonObject): string | null {
+  return (asString(procStartFt) ?? asString(procStart))?.trim() ?? null;
+}
+
 /** Judges a registry entry, or the supervisor's lock. `writtenAt` is when its process is known to have run. */
 export async function proveProcess(
-  { pid: named, pidDomain, procStart }: JsonObject,
+  entry: JsonObject,
   writtenAt: number | null,
   processes: ProcessTable,
 ): Promise<Proof> {
-  const pid = asCount(named) ?? 0;
-  if (isForeign(asString(pidDomain))) return 'elsewhere';
+  const pid = asCount(entry.pid) ?? 0;
+  if (isForeign(asString(entry.pidDomain))) return 'elsewhere';
   if (!isRunning(pid)) return 'dead';
-  if (typeof procStart === 'string') {
+  const recorded = stampIn(entry);
+  if (recorded !== null) {
     const stamp = await processes.startStampOf(pid);
-    if (stamp === procStart.trim()) return 'alive';
-    return stamp !== null && isCount(stamp) === isCount(procStart) ? 'dead' : 'unproven';
+    if (stamp === recorded) return 'alive';
+    if (stamp === null) return 'unproven';
+    if (!FILETIME.test(stamp)) return isCount(stamp) === isCount(recorded) ? 'dead' : 'unproven';
+    // Windows tells the start of another user's process only to the microsecond.
+    if (FILETIME.test(recorded))
+      return stamp.slice(0, -1) === recorded.slice(0, -1) ? 'alive' : 'dead';
   }
+  await processes.refresh([pid]);
   const startedAt = processes.startTimeOf(pid);
   if (startedAt === null || writtenAt === null) return 'unproven';
   return startedAt <= writtenAt + START_ERROR_MS ? 'alive' : 'dead';

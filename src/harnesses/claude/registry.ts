@@ -6,7 +6,7 @@ import { errorMessage } from '../../system/errors';
 import { changeTokenOfPaths, listNames, statOf } from '../../system/files';
 import { asCount, asString, type JsonObject } from '../../system/json';
 import { isRunning, type ProcessTable } from '../../system/processes';
-import { proveProcess, type Proof } from './proof';
+import { proveProcess, stampIn, type Proof } from './proof';
 import { StatusFile } from './status-file';
 
 /** The `.key` beside each entry is a secret, and is never opened. */
@@ -19,6 +19,7 @@ export interface Holder {
   pid: number;
   startedAt: number;
   cwd: string | null;
+  version: string | null;
   /** `busy`, `waiting`, `shell` or `idle`. Null in old releases, and at first in all. */
   status: string | null;
   waitingFor: string | null;
@@ -106,6 +107,7 @@ export class Registry {
   private async check(entry: Entry): Promise<boolean> {
     const { pid, file, proof } = entry;
     const isAsItWas = proof === 'elsewhere' || (proof !== 'dead' && isRunning(pid));
+    const stamp = stampIn(file.value);
     if (!file.refresh()) {
       if (!isAsItWas) entry.proof = 'dead';
       return entry.proof !== proof;
@@ -118,6 +120,15 @@ export class Registry {
       file.refresh();
     }
     if (file.isTorn) file.value = {};
+    // A new status from the same process needs no new proof, which off Linux would run a program.
+    if (
+      proof === 'alive' &&
+      isAsItWas &&
+      stamp !== null &&
+      stamp === stampIn(file.value) &&
+      process.platform !== 'linux'
+    )
+      return true;
     const writtenAt = asCount(file.value.startedAt) ?? statOf(file.path)?.mtimeMs ?? null;
     // With no time at all, the process has just removed its entry.
     entry.proof =
@@ -165,6 +176,7 @@ function holderOf(pid: number, entry: JsonObject): Holder {
     pid,
     startedAt: asCount(entry.startedAt) ?? 0,
     cwd: asString(entry.cwd),
+    version: asString(entry.version),
     status: asString(entry.status),
     waitingFor: asString(entry.waitingFor),
     socket: asString(entry.messagingSocketPath),

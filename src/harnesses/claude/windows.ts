@@ -1,6 +1,5 @@
 /** Context windows. A transcript records none, so the installed program is asked, when the person says so. */
 
-import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { ASK_WINDOW, type Action } from '../../core/model/actions';
 import { Refusal } from '../../core/model/harness';
@@ -12,6 +11,7 @@ import { asObject, asPositive, asString, parseObject } from '../../system/json';
 import type { Machine } from '../../system/machine';
 import { stateDirectory } from '../../system/paths';
 import { Store } from '../../system/store';
+import { makePrivateFolder } from '../../system/write';
 import type { SessionFold } from './fold';
 import type { Program } from './program';
 
@@ -92,7 +92,7 @@ export class Windows {
       throw new Refusal(`"${oneLine(model ?? '')}" is not a model name that can be asked about.`);
     // An empty folder has no project settings to act on.
     const folder = join(dirname(this.store.path), 'claude-empty');
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    makePrivateFolder(folder);
     const [installed = null] =
       /\d+\.\d+\.\d+/.exec(await program.output(['--version'], folder)) ?? [];
     const args = [...ASKING_FLAGS, `--model=${model}`];

@@ -6,7 +6,6 @@ import { changeToken, pathsIn, realPath, statOf } from '../../system/files';
 import type { PollRequest } from '../../system/locks/probe';
 import { findWriters, type Writer } from '../../system/locks/writers';
 import type { Machine } from '../../system/machine';
-import type { ProcessTable } from '../../system/processes';
 import { SessionLocks } from '../kit/liveness';
 import { changedKeys } from '../kit/maps';
 import type { Thread } from './format';
@@ -116,6 +115,9 @@ export class Holders {
 
   private async describe(ids: string[]): Promise<string[]> {
     const { processes } = this.machine;
+    const pids = ids.flatMap((id) => this.locks.holderOf(id) ?? []);
+    if (ids.length > 0) pids.push(...this.writers.map(({ pid }) => pid));
+    if (pids.length > 0) await processes.refresh(pids);
     for (const id of new Set(ids)) {
       const locker = this.locks.holderOf(id);
       const writers = this.writers.filter((writer) => writer.id === id).map(({ pid }) => pid);
@@ -125,20 +127,13 @@ export class Holders {
         // A file server dates the lock by its own clock.
         const lockFile = hasLock && !this.locks.whyAllUnknown ? this.lockFiles.get(id) : undefined;
         const since = Math.max(processes.startTimeOf(pid) ?? 0, lockFile?.bornAt ?? 0);
-        holders.push({ pid, since, hasLock, argv: await argvOf(pid, processes) });
+        holders.push({ pid, since, hasLock, argv: processes.argvOf(pid) ?? [] });
       }
       if (holders.length > 0) this.byId.set(id, holders);
       else this.byId.delete(id);
     }
     return ids;
   }
-}
-
-/** Without `/proc`, the arguments come from `ps`, which splits any that holds a space. */
-async function argvOf(pid: number, processes: ProcessTable): Promise<string[]> {
-  const listed = async (): Promise<string[]> =>
-    (await processes.list(true)).find((one) => one.pid === pid)?.argv ?? [];
-  return processes.argvOf(pid) ?? listed().catch(() => []);
 }
 
 /** Looks up one thread's holders now, apart from any poll. The result is closed, and stays as it is. */

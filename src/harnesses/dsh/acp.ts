@@ -6,6 +6,7 @@ import { Refusal, type Prompter } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage } from '../../system/errors';
 import { isDirectory } from '../../system/files';
+import { invocationOf } from '../../system/programs';
 import { lastWords } from '../kit/quote';
 import type { FamilyWatch } from './family-watch';
 import type { DshSession } from './format';
@@ -64,7 +65,8 @@ export async function promptOverAcp(
   // The SDK is loaded only here, as it is large and few revivals take this route.
   const { client, methods, ndJsonStream, PROTOCOL_VERSION } =
     await import('@agentclientprotocol/sdk');
-  const child = spawn(path, ['--profile', 'acp'], { env, cwd, signal });
+  const { program, args } = invocationOf(path, ['--profile', 'acp'], env);
+  const child = spawn(program, args, { env, cwd, signal, windowsHide: true });
   let stderr = '';
   child.stderr.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4096)));
   child.stdin.on('error', () => undefined);

@@ -77,12 +77,15 @@ export async function findProcesses(
   fresh: boolean,
 ): Promise<Writer[]> {
   const found: Writer[] = [];
+  // Such a system shows no lock either, which already leaves every open turn uncertain.
+  if (!processes.canSearch) return found;
   const sessions = realPath(layout.sessions);
   for (const { pid, argv } of await processes.list(fresh)) {
     const sdk = runs(SDK_RUNTIME, argv);
     if (!sdk && !isDsh(argv)) continue;
     const env = await processes.variables(pid, ['DSH_HOME', 'DSH_SESSION_ROOT', 'HOME']);
     const folder = env && sessionsOf(env, sdk);
+    await processes.locate([pid], false);
     const cwd = processes.cwdOf(pid);
     const leadsTo = (path: string, target: string): boolean =>
       cwd === null && !isAbsolute(path)

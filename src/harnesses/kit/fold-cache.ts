@@ -1,7 +1,7 @@
 /** Spares a start-up from reading old logs again, where their ends alone cannot be read. */
 
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { fileNameFor } from '../../system/claim';
@@ -11,6 +11,7 @@ import { isObject } from '../../system/json';
 import type { Log } from '../../system/log';
 import type { Machine } from '../../system/machine';
 import { homeOf, variable } from '../../system/paths';
+import { makePrivateFolder } from '../../system/write';
 import { keepsLastWords } from './last-words';
 
 const CHECKSUM_BYTES = 32;
@@ -80,7 +81,7 @@ export class FoldCache {
   private write(kept: Entries): void {
     const entries = serialize(kept);
     const draft = `${this.path}.${process.pid}`;
-    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    makePrivateFolder(dirname(this.path));
     writeFileSync(draft, Buffer.concat([checksumOf(entries), entries]), { mode: 0o600 });
     renameSync(draft, this.path);
   }

@@ -2,22 +2,31 @@
 
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, rmSync } from 'node:fs';
+import { closeSync, openSync, rmSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { Refusal, type Launch } from '../../core/model/harness';
 import { oneLine } from '../../core/wording/text';
 import { errorMessage, systemReason } from '../../system/errors';
 import { isDirectory } from '../../system/files';
 import { expandPath, homeOf, type Environment } from '../../system/paths';
-import { InterruptedError, findPrograms, isExecutable, searchPath } from '../../system/programs';
+import {
+  InterruptedError,
+  findPrograms,
+  invocationOf,
+  programsAt,
+  searchPath,
+} from '../../system/programs';
 import { readTail } from '../../system/read';
+import { withHiddenConsole } from '../../system/windows-programs';
+import { makePrivateFolder } from '../../system/write';
 import { lastWords } from './quote';
 
 const ERROR_BYTES = 16 * 1024;
 
 /** Returns the folders that installers put programs in, which an editor's PATH often lacks. */
 export function userBins(env: Environment): string[] {
-  return ['.local/bin', '.npm-global/bin'].map((bin) => join(homeOf(env), bin));
+  const bins = ['.local/bin', '.npm-global/bin'].map((bin) => join(homeOf(env), bin));
+  return process.platform === 'win32' && env.APPDATA ? [...bins, join(env.APPDATA, 'npm')] : bins;
 }
 
 /** Returns the copy of a program that the person chose, or else every copy on PATH and in `alsoIn`. */
@@ -28,10 +37,10 @@ export function locateProgram(
 ): string[] {
   const directories = searchPath(env, alsoIn);
   const chosen = executables[name]?.trim();
-  if (!chosen) return findPrograms(name, directories);
+  if (!chosen) return findPrograms(name, directories, env);
   const found = /[\\/]/.test(chosen)
-    ? [expandPath(chosen, env)].filter(isExecutable)
-    : findPrograms(chosen, directories);
+    ? programsAt(expandPath(chosen, env), env)
+    : findPrograms(chosen, directories, env);
   if (found.length === 0)
     throw new Refusal(
       `foundling.executables.${name} names ${chosen}, which is not an executable file.`,
@@ -89,11 +98,13 @@ export async function startDetached(
   args: readonly string[],
   { env, cwd, log, stderrOnly, input }: DetachedOptions,
 ): Promise<ChildProcess> {
-  mkdirSync(dirname(log), { recursive: true, mode: 0o700 });
+  makePrivateFolder(dirname(log));
   const output = openSync(log, 'a', 0o600);
   try {
-    const child = spawn(program, args, {
-      env,
+    const direct = { ...invocationOf(program, args, env), env };
+    const started = process.platform === 'win32' ? withHiddenConsole(direct, env) : direct;
+    const child = spawn(started.program, started.args, {
+      env: started.env,
       cwd,
       detached: true,
       windowsHide: true,

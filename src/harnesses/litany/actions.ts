@@ -1,5 +1,6 @@
 import { DONE, type ActionRequest, type ActionResult } from '../../core/model/actions';
 import { Refusal, type ActionRunner, type Launch } from '../../core/model/harness';
+import { NO_LITANY_STOP_HERE } from '../../core/wording/platforms';
 import { GONE } from '../../core/wording/sentences';
 import { findEngine, stopAgents } from './engine';
 import type { Workspace } from './workspace';
@@ -10,6 +11,7 @@ export class WorkspaceActions implements ActionRunner {
 
   async run({ agent: id }: ActionRequest, launch: () => Launch): Promise<ActionResult> {
     if (id === null) throw new Refusal(GONE);
+    if (process.platform !== 'linux') throw new Refusal(NO_LITANY_STOP_HERE);
     const { location, locks, refs } = this.workspace;
     const descendants = [...locks.known.keys()].filter((other) => other.startsWith(`${id}-`));
     const engine = await findEngine(location, await refs.engine(), launch());

@@ -5,6 +5,9 @@ import { LinuxLocks, runningKernel } from './linux';
 import { LsofLocks } from './lsof';
 import { LockTargets, allUnknown, type LockProbe } from './probe';
 
+/** Why no lock can be seen on a system that has no way to inspect one. That is a limit, and no fault. */
+export const NO_LOCKS = 'this system does not show which process holds a lock';
+
 export function lockProbeFor(
   platform: string,
   env: Environment,
@@ -13,12 +16,11 @@ export function lockProbeFor(
 ): LockProbe {
   if (platform === 'linux') return new LinuxLocks(runningKernel, clock, eachLineOnce(log));
   if (platform === 'darwin') return new LsofLocks(env, clock, eachLineOnce(log));
-  const why = `locks cannot be inspected on ${platform}`;
-  log.warn(`No driver can be seen: ${why}.`);
+  log.info(`Locks cannot be inspected on ${platform}.`);
   return {
     method: 'none',
     track: (folder) => new LockTargets(folder),
     untrack: () => undefined,
-    check: () => Promise.resolve(allUnknown(why)),
+    check: () => Promise.resolve(allUnknown(NO_LOCKS)),
   };
 }

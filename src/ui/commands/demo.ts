@@ -5,6 +5,7 @@ import * as vscode from 'vscode';
 import type { Scope } from '../../core/model/keep-alive';
 import type { DemoSettings } from '../../core/model/settings';
 import { StoredChoices } from '../../core/revive/unattended/choices';
+import { NO_DEMO_HERE } from '../../core/wording/platforms';
 import { findDemo, keptAliveIn, startDemo, stopDemo, type DemoOptions } from '../../demo/demo';
 import { launchServer, type DemoServer } from '../../demo/iterate/launch';
 import { tryClaim } from '../../system/claim';
@@ -45,6 +46,7 @@ export class DemoControl implements vscode.Disposable {
   }
 
   async start(): Promise<void> {
+    if (process.platform === 'win32') throw new Error(NO_DEMO_HERE);
     if (!requireTrust()) return;
     await vscode.commands.executeCommand('foundling.agents.focus');
     await vscode.window.withProgress({ location: { viewId: 'foundling.agents' } }, () =>

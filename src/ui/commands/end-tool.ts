@@ -9,6 +9,7 @@ import {
   notRevived,
   nothingToEnd,
 } from '../../core/wording/leftovers';
+import { NO_TOOL_SEARCH_HERE } from '../../core/wording/platforms';
 import { nameOf } from '../../core/wording/sentences';
 import type { FleetClient } from '../../worker/client';
 import { showError } from '../errors';
@@ -19,6 +20,7 @@ const END = 'End It';
 
 /** End Leftover Tool… */
 export async function endToolCommand(client: FleetClient, agent: Agent): Promise<void> {
+  if (process.platform === 'win32') throw new Error(NO_TOOL_SEARCH_HERE);
   if (!requireTrust()) return;
   const [leftovers = []] = await client.calls.leftovers([{ source: agent.source, id: agent.id }]);
   if (!leftovers.some(isProven))

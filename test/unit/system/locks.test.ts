@@ -178,6 +178,6 @@ test('elsewhere it is unknown', async () => {
   world.machine.locks = lockProbeFor('win32', world.env, world.clock);
   expect((await world.verdicts()).free).toMatchObject({
     ...UNKNOWN,
-    driver: { why: expect.stringContaining('win32') },
+    driver: { why: expect.stringContaining('does not show which process') },
   });
 });

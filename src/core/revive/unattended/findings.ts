@@ -104,7 +104,8 @@ export class Finder {
     const { fleet } = this;
     const { source, id } = recipientOf(agent);
     const findings: Findings = { cautions: [], obstacle, leftovers: leftovers ?? [] };
-    if (!leftovers && isInterrupted(agent)) findings.obstacle = 'uncertain';
+    const wasSearched = leftovers !== undefined && fleet.machine.processes.canSearch;
+    if (!wasSearched && isInterrupted(agent)) findings.obstacle = 'uncertain';
     try {
       findings.cautions = (await fleet.source(source).sender.cautionsFor?.(id)) ?? [];
     } catch (error) {

@@ -224,7 +224,7 @@ test.each([
     (world: World) =>
       new LinuxLocks({ ...runningKernel, filesystemType: () => 0x6969 }, world.clock),
   ],
-  ['win32', (world: World) => lockProbeFor('win32', world.env, world.clock)],
+  ['this system', (world: World) => lockProbeFor('win32', world.env, world.clock)],
 ])('with %s, an open turn is uncertain and gets no second writer', async (why, probe) => {
   const world = new World();
   world.machine = { ...world.machine, locks: probe(world) };
