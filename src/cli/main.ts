@@ -19,6 +19,8 @@ void runCommand(process.argv.slice(2), {
   machine: thisMachine(logTo((level, line) => showsLog && warn(`${level}: ${line}`))),
   showLog: () => (showsLog = true),
   startedAt: performance.timeOrigin,
+  // A terminal that has no size gives 0.
+  columns: (process.stdout.isTTY && process.stdout.columns) || undefined,
   print,
   warn,
   progress: process.stderr.isTTY ? progress : undefined,

@@ -22,17 +22,20 @@ import { ageOf, type TimeContext } from '../core/wording/sentences';
 import { costLabel, spendNotes, tokensLabel } from '../core/wording/spend';
 import { formatNumber, formatTime, joinParts, oneLine } from '../core/wording/text';
 import { noAgentsFound } from './table';
+import { cutTo, paddingFor, widthOf } from './width';
 
 const MOST_ALARMS = 20;
 const MOST_ROWS = 8;
 const QUOTE_LENGTH = 160;
 const MOST_NOTES = 4;
+const LEAST_NAME = 12;
 
 /** `leftovers` are in the order of the report's entries. */
 export function reportText(
   report: Report,
   leftovers: readonly LeftoverProcess[][],
   fleet: Fleet,
+  columns = Infinity,
 ): string {
   const { since, now, problems, entries } = report;
   const time = { now, quietMinutes: DEFAULT_QUIET_MINUTES };
@@ -43,7 +46,7 @@ export function reportText(
     problems.map((problem) => `Missing: ${oneLine(problem, 2000)}`),
     [`${headlineOf(report)}. Since ${formatTime(since).slice(0, 16)}.`],
     ...groupsOf(report).map(({ group, entries }) => groupLines(group, entries, linesOf)),
-    ...spendBlocks(report),
+    ...spendBlocks(report, columns),
   ]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
@@ -83,25 +86,33 @@ function entryLines(entry: Entry, leftovers: LeftoverProcess[], time: TimeContex
   ];
 }
 
-function spendBlocks({ totals, projects, models }: Report): string[][] {
+function spendBlocks({ totals, projects, models }: Report, columns: number): string[][] {
   const notes = spendNotes(totals, '--prices FILE');
   if (models.length === 0) return [notes];
   return [
     [`Spend: ${costLabel(totals)} · ${tokensLabel(totals)}`],
-    tableLines('Project', projects),
-    tableLines('Model', models),
+    tableLines('Project', projects, columns),
+    tableLines('Model', models, columns),
     notes,
   ];
 }
 
-function tableLines(subject: string, items: readonly { name: string; spend: Tally }[]): string[] {
+function tableLines(
+  subject: string,
+  items: readonly { name: string; spend: Tally }[],
+  columns: number,
+): string[] {
   const headings = spendHeadings(subject);
   const rows = [headings, ...items.slice(0, MOST_ROWS).map(spendCells)];
   const widths = headings.map((_, column) =>
-    Math.max(...rows.map((row) => row[column]?.length ?? 0)),
+    Math.max(...rows.map((row) => widthOf(row[column] ?? ''))),
   );
+  const figures = widths.slice(1).reduce((sum, width) => sum + width + 2, 2);
+  const first = Math.min(widths[0] ?? 0, Math.max(LEAST_NAME, columns - figures));
   const pad = (cell: string, column: number): string =>
-    column === 0 ? cell.padEnd(widths[0] ?? 0) : cell.padStart(widths[column] ?? 0);
+    column === 0
+      ? cutTo(cell, first) + paddingFor(cutTo(cell, first), first)
+      : paddingFor(cell, widths[column] ?? 0) + cell;
   return [
     ...rows.map((cells) => `  ${cells.map(pad).join('  ')}`),
     ...moreLine(items.length - MOST_ROWS),

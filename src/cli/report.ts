@@ -15,6 +15,7 @@ import { reportJson } from './report-json';
 import { reportText } from './report-text';
 import { SOURCE_HELP, SOURCE_OPTIONS, reportBlindSpots, withFleet } from './sources';
 import { EXIT, type Terminal } from './terminal';
+import { fitLines } from './width';
 
 export const reportCommand = defineCommand({
   summary: 'Say what happened in the last 12 hours, and what it cost.',
@@ -61,7 +62,9 @@ Exit codes:
       const listed = report.entries.map(({ agent }) => agent);
       const leftovers = await findLeftovers(listed, fleet);
       terminal.print(
-        values.json ? reportJson(report, leftovers) : reportText(report, leftovers, fleet),
+        values.json
+          ? reportJson(report, leftovers)
+          : fitLines(reportText(report, leftovers, fleet, terminal.columns), terminal.columns),
       );
       const isAmiss = listed.some(({ attention }) => attention) || report.problems.length > 0;
       return Math.max(reportBlindSpots(fleet, terminal), isAmiss ? EXIT.attention : EXIT.ok);

@@ -47,7 +47,7 @@ export async function runCommand(argv: readonly string[], terminal: Terminal): P
 async function dispatch([name, ...args]: readonly string[], terminal: Terminal): Promise<number> {
   if (name === undefined)
     throw new UsageError(`Name a command: ${[...COMMANDS.keys()].join(', ')}.`);
-  if (name === '--version') return say(version, terminal);
+  if (name === '--version' || name === '-V') return say(version, terminal);
   if (!['help', '--help', '-h'].includes(name)) return (await load(name)).run(args, terminal);
   const topic = args.find((arg) => !arg.startsWith('-'));
   return say(topic === undefined ? await overview() : (await load(topic)).help, terminal);
@@ -72,5 +72,5 @@ Usage: foundling <command> [options]
 ${lines.join('\n')}
 
 "foundling help <command>" gives a command's options and exit codes. With --verbose, any
-command prints Foundling's own log on standard error. --version prints the version.`;
+command prints Foundling's own log on standard error. --version or -V prints the version.`;
 }

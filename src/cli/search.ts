@@ -9,6 +9,7 @@ import { defineCommand } from './command';
 import { parseDuration } from './duration';
 import { SOURCE_HELP, SOURCE_OPTIONS, withFleet } from './sources';
 import { EXIT, UsageError, type Terminal } from './terminal';
+import { fitLines } from './width';
 
 /** A search shows its progress once it has taken this long. */
 const SLOW_MS = 500;
@@ -90,7 +91,7 @@ function printLines(
     if (previous?.id === id && previous.source === source) return [line];
     return [...(previous ? [''] : []), joinParts([name, harness, name !== id && id]), line];
   });
-  if (lines.length > 0) terminal.print(lines.join('\n'));
+  if (lines.length > 0) terminal.print(fitLines(lines.join('\n'), terminal.columns));
 }
 
 function matchesJson(matches: readonly Match[], limited: boolean, unsearched: string[]): string {

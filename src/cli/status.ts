@@ -68,6 +68,7 @@ async function printStatus(
           now,
           quietMinutes: DEFAULT_QUIET_MINUTES,
           leftovers,
+          columns: terminal.columns ?? Infinity,
           onlyAlarms: options.attention === true,
           historyMs: options.since === undefined ? DEFAULT_SETTINGS.alarmDays * DAY_MS : maxAgeMs,
         }),

@@ -2,6 +2,7 @@ import { alarmsIn, familiesOf, isActive, membersOf, type Family } from '../core/
 import { openQuestionOf } from '../core/model/standing';
 import type { Agent, LeftoverProcess, SourceStatus } from '../core/model/vocabulary';
 import { contextLabel } from '../core/wording/context';
+import { shortId } from '../core/wording/events';
 import {
   NOBODY_NEEDS_YOU,
   ageOf,
@@ -18,7 +19,10 @@ import {
 } from '../core/wording/sentences';
 import { describeHost, problemLabel } from '../core/wording/sources';
 import { countOf, joinParts, nonBlankLines, oneLine } from '../core/wording/text';
+import { NO_LOCKS } from '../system/locks';
+import { layOut } from './columns';
 import { leftoverNote } from './leftover-note';
+import { fitLines } from './width';
 
 const HEADINGS = ['', 'AGENT', 'STATUS', 'AGE', 'CONTEXT', 'ID'];
 const BANNER_INDENT = ' '.repeat(8);
@@ -30,6 +34,8 @@ interface TableContext extends TimeContext {
   historyMs: number;
   /** Leaves out the agents that need no attention, and sources with nothing to tell. */
   onlyAlarms: boolean;
+  /** The terminal's width, which is infinite for a file or a pipe. */
+  columns: number;
 }
 
 export function statusTable(
@@ -78,7 +84,8 @@ function sourceTable(source: SourceStatus, agents: readonly Agent[], time: Table
   const lines = listed.length === 0 ? [] : agentLines(listed, time);
   const older = families.length - listed.length;
   if (older > 0) lines.push(`  Not listed: ${countOf(older, 'older session')}. See --since.`);
-  return [heading, ...notes.map((note) => `  ${oneLine(note, 1000)}`), ...lines].join('\n');
+  const text = [heading, ...notes.map((note) => `  ${oneLine(note, 1000)}`), ...lines].join('\n');
+  return fitLines(text, time.columns);
 }
 
 function isHistory(family: Family, { now, historyMs }: TableContext): boolean {
@@ -89,12 +96,8 @@ function isHistory(family: Family, { now, historyMs }: TableContext): boolean {
 function agentLines(families: readonly Family[], time: TableContext): string[] {
   const members = [...membersOf(families)];
   const rows = [HEADINGS, ...members.map(({ family, depth }) => cellsOf(family, depth, time))];
-  const widths = HEADINGS.map((_, column) =>
-    rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
-  );
-  return rows.flatMap((cells, index) => {
-    const line =
-      `  ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ')}`.trimEnd();
+  const shortIds = (): string[] => members.map(({ family }) => oneLine(shortId(family.agent)));
+  return layOut(rows, shortIds, time.columns).flatMap((line, index) => {
     const member = members[index - 1];
     const notes = member ? linesUnder(member.family.agent, time) : [];
     return [line, ...notes.map((note) => BANNER_INDENT + '  '.repeat(member?.depth ?? 0) + note)];
@@ -125,7 +128,8 @@ function linesUnder(agent: Agent, time: TableContext): string[] {
   const notes = [context.warning ?? ''];
   const question = openQuestionOf(agent);
   if (question !== null) notes.push(`It asks: ${question}`);
-  if (driver.kind === 'unknown' && debt) notes.push(verdictOf(agent, time));
+  if (driver.kind === 'unknown' && driver.why !== NO_LOCKS && debt)
+    notes.push(verdictOf(agent, time));
   if (agent.wait && agent.page !== null) notes.push(agent.page);
   if (banner) {
     notes.push(`${banner.title}. ${remedy ?? ''}`);

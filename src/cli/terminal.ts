@@ -5,6 +5,8 @@ export interface Terminal {
   machine: Machine;
   /** When the command was started, in epoch milliseconds. */
   startedAt: number;
+  /** The width of the terminal that output goes to. Output to a file or a pipe has none. */
+  columns?: number;
   print(text: string): void;
   warn(text: string): void;
   /** Shows one line of progress until the next call or output, or with null removes it. Only a terminal has this. */
