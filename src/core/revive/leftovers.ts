@@ -120,13 +120,14 @@ class ToolSearch {
     const runsCall = debt.calls.some((call) => runsCommand(argv, call));
     if (isOlder(pid) && !runsCall) return null;
     const match = await this.matchByMarker(pid);
-    if (match === 'alike')
-      return !isOlder(pid) && (runsCall || delayOf(pid) <= START_RANGE_MS[1]) ? match : null;
+    const fitsCall = runsCall || delayOf(pid) <= START_RANGE_MS[1];
+    if (match === 'alike') return !isOlder(pid) && fitsCall ? match : null;
     if (match === null || runsCall) return match;
     // A server that an earlier call left in the background has the marker, and so have its workers.
     for (const ancestor of this.kinship.ancestorsOf(pid).filter(isOlder))
       if ((await this.matchByMarker(ancestor)) === 'proven') return null;
-    return match;
+    // A subagent has its root's marker, and so has all that the root or a sibling started since.
+    return fitsCall || this.marker?.value === this.agent.id ? match : 'alike';
   }
 
   private async matchByMarker(pid: number): Promise<Match> {

@@ -94,6 +94,22 @@ test("only the agent's marker lets a process be ended, and another's rules it ou
   await expect.poll(found).toEqual({ [own.pid]: true, [alike.pid]: false });
 });
 
+test("what a root started later is not proven to be its subagent's, though they share a marker", async () => {
+  const { world, start } = diedInCall();
+  const [tool, server] = [await start(), await start('echo; exec sleep 500')];
+  const { dead } = await world.verdicts();
+  Object.assign(dead.debt!, { since: Date.now() - HOUR });
+  const subagent = { ...dead, id: `${dead.id}/a1` };
+  const proofs = async () =>
+    (await findLeftovers([dead, subagent], world.fleet())).map((found) =>
+      Object.fromEntries(found.map((one) => [one.pid, isProven(one)])),
+    );
+  await expect.poll(proofs).toEqual([
+    { [tool.pid]: true, [server.pid]: true },
+    { [tool.pid]: true, [server.pid]: false },
+  ]);
+});
+
 test('a live driver and its tool are no leftovers, whatever their marker', async () => {
   const { world, start, found } = diedInCall();
   const driver = await start(WITH_CHILD);
