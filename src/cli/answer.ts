@@ -8,7 +8,8 @@ import { serialise } from '../core/wording/json';
 import { askForAnswer, describePending, parseReply } from './answer-prompt';
 import { defineCommand, type Values } from './command';
 import { TerminalPrompter } from './prompter';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, withSettledFleet } from './sources';
+import { findAgent, onlyTarget } from './target';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
 const OPTIONS = {

@@ -12,15 +12,8 @@ import { nameOf } from '../core/wording/sentences';
 import { oneLine } from '../core/wording/text';
 import { allHarnesses } from '../harnesses';
 import { defineCommand, say } from './command';
-import {
-  SOURCE_HELP,
-  SOURCE_OPTIONS,
-  findAgent,
-  onlyTarget,
-  reportBlindSpots,
-  settingsOf,
-  withFleet,
-} from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, reportBlindSpots, settingsOf, withFleet } from './sources';
+import { findAgent, onlyTarget } from './target';
 import { EXIT } from './terminal';
 
 export const changesCommand = defineCommand({

@@ -2,7 +2,8 @@ import { Dismissals, isDismissed } from '../core/alarms/dismissals';
 import type { Agent } from '../core/model/vocabulary';
 import { nameOf } from '../core/wording/sentences';
 import { defineCommand, say } from './command';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, withSettledFleet } from './sources';
+import { findAgent, onlyTarget } from './target';
 import { EXIT, type Terminal } from './terminal';
 
 export const dismissCommand = defineCommand({

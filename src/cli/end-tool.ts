@@ -13,7 +13,8 @@ import {
 import { NO_TOOL_SEARCH_HERE } from '../core/wording/platforms';
 import { nameOf } from '../core/wording/sentences';
 import { defineCommand, say } from './command';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, withSettledFleet } from './sources';
+import { findAgent, onlyTarget } from './target';
 import { EXIT, type Terminal } from './terminal';
 
 export const endToolCommand = defineCommand({

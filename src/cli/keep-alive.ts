@@ -17,11 +17,11 @@ import { reviveAgent } from './revive';
 import {
   SOURCE_HELP,
   SOURCE_OPTIONS,
-  findAgent,
   reportBlindSpots,
   withFleet,
   withSettledFleet,
 } from './sources';
+import { findAgent } from './target';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
 const OPTIONS = {

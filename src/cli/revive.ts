@@ -9,7 +9,8 @@ import { defineCommand, type Values } from './command';
 import { confirmAndEnd } from './end-tool';
 import { OutcomePrinter, sendAndFollow } from './follow';
 import { reviveEveryAgent } from './revive-all';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, withSettledFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, withSettledFleet } from './sources';
+import { findAgent } from './target';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
 /** The options that override a safeguard, or suit only some agents. `--all` takes none of them. */

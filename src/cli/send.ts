@@ -5,7 +5,8 @@ import { interruptionWarning } from '../core/wording/reviving';
 import { formatNumber, plain } from '../core/wording/text';
 import { defineCommand } from './command';
 import { OutcomePrinter, sendAndFollow } from './follow';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, withSettledFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, withSettledFleet } from './sources';
+import { findAgent } from './target';
 import { UsageError, type Terminal } from './terminal';
 
 export const sendCommand = defineCommand({

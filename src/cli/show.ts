@@ -10,7 +10,8 @@ import { agentPage } from './agent-page';
 import { defineCommand } from './command';
 import { readDismissals } from './dismissed';
 import { showJson } from './json';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, withSettledFleet } from './sources';
+import { findAgent, onlyTarget } from './target';
 import { EXIT, UsageError } from './terminal';
 
 const DEFAULT_ENTRIES = '6';

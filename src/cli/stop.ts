@@ -10,7 +10,8 @@ import { nameOf } from '../core/wording/sentences';
 import { formatSeconds, oneLine } from '../core/wording/text';
 import { defineCommand, say } from './command';
 import { TerminalPrompter } from './prompter';
-import { SOURCE_HELP, SOURCE_OPTIONS, findAgent, onlyTarget, withSettledFleet } from './sources';
+import { SOURCE_HELP, SOURCE_OPTIONS, withSettledFleet } from './sources';
+import { findAgent, onlyTarget } from './target';
 import { EXIT, UsageError, type Terminal } from './terminal';
 
 const STOP_TIMEOUT_MS = 10_000;

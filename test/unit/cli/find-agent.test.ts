@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findAgent } from '../../../src/cli/sources';
+import { findAgent } from '../../../src/cli/target';
 import { agent } from '../../support/agents';
 
 const named = (...names: string[]) =>
