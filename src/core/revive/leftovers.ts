@@ -31,20 +31,29 @@ export async function findLeftovers(
 ): Promise<LeftoverProcess[][]> {
   const { processes, env, log } = fleet.machine;
   const journal = new Journal(env, log);
+  if (!processes.canSearch) return agents.map(() => []);
   const running = agents.some((agent) => agent && isInterrupted(agent))
     ? await processes.list(true).catch((error: unknown) => {
         warnOnce(log, `Leftover processes cannot be searched for: ${errorMessage(error)}.`);
         return [];
       })
     : [];
+  await processes.locate(
+    running.map(({ pid }) => pid),
+    true,
+  );
+  let isRead = running.length > 0;
   const located = running.map((found) => ({ ...found, folder: processes.cwdOf(found.pid) ?? '' }));
   let kinship: Kinship | undefined;
   const answers: LeftoverProcess[][] = [];
   for (const agent of agents) {
     const journalled = agent ? journal.readableAttempts(agent.key) : [];
-    const earlier = [...known, ...journalled.flatMap((one) => one.leftovers)].filter((one) =>
-      stillRuns(one, processes),
-    );
+    const recorded = [...known, ...journalled.flatMap((one) => one.leftovers)];
+    if (!isRead && recorded.some(({ pid }) => isRunning(pid))) {
+      await processes.refresh(recorded.map(({ pid }) => pid));
+      isRead = true;
+    }
+    const earlier = recorded.filter((one) => stillRuns(one, processes));
     const folder = agent && isInterrupted(agent) ? agent.worktree : null;
     const inFolder = folder === null ? [] : located.filter((one) => isWithin(one.folder, folder));
     if (!agent || earlier.length + inFolder.length === 0) answers.push([]);
@@ -133,7 +142,9 @@ class ToolSearch {
   private async matchByMarker(pid: number): Promise<Match> {
     if (!this.marker) return 'alike';
     const { names, value, always } = this.marker;
-    const values = Object.values((await this.processes.variables(pid, names)) ?? {});
+    const variables = await this.processes.variables(pid, names);
+    if (variables === null && !this.processes.isExact) return 'alike';
+    const values = Object.values(variables ?? {});
     if (values.includes(value)) return this.isMarkerProof ? 'proven' : 'alike';
     return always || values.some(Boolean) ? null : 'alike';
   }
