@@ -25,7 +25,8 @@ export function makePrivateFolder(path: string): void {
 export function replaceFile(from: string, to: string): void {
   for (const pause of process.platform === 'win32' ? RETRY_MS : []) {
     try {
-      return renameSync(from, to);
+      renameSync(from, to);
+      return;
     } catch (error) {
       if (!['EPERM', 'EACCES', 'EBUSY'].includes(String(errorCode(error)))) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);

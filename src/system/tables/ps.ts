@@ -3,9 +3,8 @@
 import { sharedFresh } from '../concurrency';
 import { statOf } from '../files';
 import type { Environment } from '../paths';
-import type { Kin, Process, ProcessTable } from '../processes';
 import { runSystemTool } from '../programs';
-import { pickVariables } from './variables';
+import { pickVariables, type Kin, type Process, type ProcessTable } from './table';
 
 const TIMEOUT_MS = 10_000;
 /** A start time is not told from an older reading than this, since the id may have been reused. */
@@ -31,7 +30,7 @@ interface Row extends Kin {
   stamp: string;
   command: string;
   /** These are found when first asked for, and kept while the process runs the same command. */
-  found: { argv?: string[]; folder?: string | null };
+  found: { argv?: string[]; folder?: string };
 }
 
 export class PsTable implements ProcessTable {
@@ -64,7 +63,7 @@ export class PsTable implements ProcessTable {
     }
     for (const one of wanted) {
       const row = this.rows.get(one);
-      if (row) row.found.folder = folders.get(one) ?? null;
+      if (row) row.found.folder = folders.get(one);
     }
   }
 

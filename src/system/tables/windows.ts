@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { sharedFresh } from '../concurrency';
 import { asArray, asCount, asObject, asString, parseJson } from '../json';
 import { variable, type Environment } from '../paths';
-import type { Kin, Process, ProcessTable } from '../processes';
 import { run } from '../programs';
+import type { Kin, Process, ProcessTable } from './table';
 
 const TIMEOUT_MS = 30_000;
 /** PowerShell is slow to start, so the sessions that are looked at together share one reading. */
