@@ -166,7 +166,8 @@ export class LinuxLocks implements LockProbe {
   }
 
   private read(pollId: number, whole: boolean): TableReading {
-    const table = (whole ? readWholeTable : readTable)(() => this.kernel.openTable());
+    const open = (): TableCursor => this.kernel.openTable();
+    const table = whole ? readWholeTable(open) : readTable(open, this.latest?.table);
     this.latest = { pollId, at: this.clock.elapsed(), whole, table };
     if (isLarge(table))
       this.log.info(

@@ -20,6 +20,8 @@ export interface TableRow {
 }
 
 export interface TableReading {
+  /** What was read, so that the same need not be parsed again. */
+  text: string;
   /** The rows for each inode number. The same row may appear more than once. */
   byInode: ReadonlyMap<number, readonly TableRow[]>;
   /** How many locks of any kind the table listed, which is what reading it costs. */
@@ -44,13 +46,14 @@ export function openLockTable(): TableCursor {
   };
 }
 
-/** Reads the table in one pass, which may skip rows. */
-export function readTable(open: () => TableCursor): TableReading {
+/** Reads the table in one pass, which may skip rows. It is usually as it was at the `last` reading. */
+export function readTable(open: () => TableCursor, last?: TableReading): TableReading {
   const cursor = open();
   try {
     const windows = [cursor.read(WINDOW_BYTES)];
     while (windows.at(-1) !== '') windows.push(cursor.read(WINDOW_BYTES));
-    return parse(windows.join(''), false);
+    const text = windows.join('');
+    return text === last?.text ? { ...last, complete: false } : parse(text, false);
   } finally {
     cursor.close();
   }
@@ -87,7 +90,7 @@ function parse(text: string, complete: boolean): TableReading {
   }
   // Rows are numbered from 1.
   const lastRow = text.slice(text.lastIndexOf('\n', text.length - 2) + 1);
-  return { byInode, size: parseInt(lastRow) || 0, complete };
+  return { text, byInode, size: parseInt(lastRow) || 0, complete };
 }
 
 function deviceNumber(major: number, minor: number): number {
