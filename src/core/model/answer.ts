@@ -53,7 +53,7 @@ export interface Pending {
   form: AnswerForm;
 }
 
-/** `docs/mending.md` defines each. */
+/** `docs/json.md` defines each. */
 export type AnswerReason =
   | 'answered'
   | 'not-answered'

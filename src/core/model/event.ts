@@ -1,4 +1,4 @@
-/** What a watcher has to say. `docs/night-watch.md` defines each event and its reasons. */
+/** What a watcher has to say. `docs/json.md` defines each event and its reasons. */
 
 import type { Agent } from './vocabulary';
 

@@ -57,7 +57,7 @@ export const KIND_OF_REASON = {
   interrupted: 'unconfirmed',
 } as const satisfies Record<string, OutcomeKind>;
 
-/** `docs/reviving.md` defines each. */
+/** `docs/json.md` defines each. */
 export type Reason = keyof typeof KIND_OF_REASON;
 
 export interface OutcomeFacts extends Redirect {

@@ -1,4 +1,4 @@
-/** What happened in a period, and what it cost. `docs/report.md` describes it for users. */
+/** What happened in a period, and what it cost. `docs/read-the-report.md` describes it for users. */
 
 import type { PastAttempt, Revival } from './revival';
 import type { AgentSpend, Tally } from './spend';

@@ -1,4 +1,4 @@
-/** Tokens and dollars. `docs/spend.md` says how each harness's are counted. */
+/** Tokens and dollars. `docs/count-the-cost.md` says how each harness's are counted. */
 
 export interface Tokens {
   /** Without those read from or written to the cache. */

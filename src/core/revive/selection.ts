@@ -13,7 +13,7 @@ import { needsOnlyAMessage } from './eligibility';
 import { heldBackBy, recipientOf } from './relay';
 
 export interface Skip {
-  /** `docs/command-line.md` defines each. */
+  /** `docs/json.md` defines each. */
   reason: 'dismissed' | 'would-not-help' | 'leftover' | 'stopped-child' | 'old' | 'root-skipped';
   sentence: string;
 }
