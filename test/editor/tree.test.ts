@@ -41,7 +41,10 @@ describe.each([true, false])('a long, scrolled tree, with sticky scroll %s', (st
         const blank = () => SessionWriter.create(join(folder, home), options);
         const prompted = (title: string) => blank().prompt('Go.').title(title).header('initial');
         blank();
-        prompted(`${home}-dead-${index}`);
+        // A call gives each alarm three rows, and the tests count on how far that scrolls.
+        prompted(`${home}-dead-${index}`).reply({
+          calls: [{ id: 'c', name: 'bash', input: { command: 'make' } }],
+        });
         prompted(`${home}-done-${index}`).reply({ text: 'Done.' }).end();
       }
     }
