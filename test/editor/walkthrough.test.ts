@@ -1,0 +1,56 @@
+import { expect } from 'vitest';
+import { inToolCall } from '../support/litany';
+import { createWorkspace, expectToasts, installEngine, test } from './support/fixtures';
+
+const widthOf = (picture: HTMLImageElement) => picture.naturalWidth;
+
+test('each step of the walkthrough has a picture, and is ticked off once it is done', async ({
+  window,
+  watch,
+  editor,
+}) => {
+  const step = (id: string) => window.page.locator(`.getting-started-step[data-step-id$="#${id}"]`);
+  const done = () => window.page.locator('.getting-started-step .codicon.complete').count();
+  const press = async (id: string, button: string) => {
+    if ((await step(id).getAttribute('aria-expanded')) !== 'true')
+      await step(id).locator('.step-title').click();
+    const picture = window.page.locator(`.getting-started-media img`);
+    await expect.poll(() => picture.evaluate(widthOf)).toBeGreaterThan(0);
+    await step(id).getByRole('button', { name: button, exact: true }).click();
+  };
+
+  await window.clickInView('Get Started');
+  await press('find', 'Show Agents');
+  expect(await done()).toBe(0);
+  installEngine(editor);
+  const ws = createWorkspace();
+  inToolCall(ws, 'birch');
+  await watch([ws.path]);
+  await expect.poll(done).toBe(1);
+
+  await expect.poll(() => window.activityBadge()).toBe('1');
+  await press('alarm', 'Go to the Next Alarm');
+  await window.inInspector('h1').filter({ hasText: 'birch' }).waitFor();
+  await window.runCommand('View: Close Editor');
+  await expect.poll(done).toBe(2);
+
+  await press('revive', 'Revive Agent…');
+  await window.quickPick.pick('birch');
+  await window.inputBox.submit();
+  await expectToasts(window).toContain('Revived');
+  await expect.poll(done).toBe(3);
+
+  await press('keepAlive', 'Keep Alive…');
+  await window.quickPick.pick('birch');
+  await window.clickDialogButton('Keep Alive');
+  await expect.poll(done).toBe(4);
+});
+
+test('the manual opens from the package, and its links lead to its pages', async ({ window }) => {
+  await window.runCommand('Open Manual');
+  const title = () => window.webview().locator('h1').first().innerText();
+  const index = await title();
+  expect(await window.tabs()).toEqual(['Preview README.md']);
+  await window.webview().locator('a[data-href$=".md"]').first().click();
+  await expect.poll(() => title().catch(() => index)).not.toBe(index);
+});
