@@ -1,10 +1,11 @@
 import { alarmsIn, familiesOf, isActive, membersOf, type Family } from '../core/model/family';
-import { openQuestionOf } from '../core/model/standing';
+import { openQuestionOf, standingOf } from '../core/model/standing';
 import type { Agent, LeftoverProcess, SourceStatus } from '../core/model/vocabulary';
 import { contextLabel } from '../core/wording/context';
 import { shortId } from '../core/wording/events';
 import {
   NOBODY_NEEDS_YOU,
+  WAITS_FOR_CHILD,
   ageOf,
   badgeOf,
   bannerOf,
@@ -104,12 +105,14 @@ function agentLines(families: readonly Family[], time: TableContext): string[] {
   });
 }
 
-function cellsOf({ agent, alarmsBelow }: Family, depth: number, time: TableContext): string[] {
+function cellsOf(family: Family, depth: number, time: TableContext): string[] {
+  const { agent, alarmsBelow } = family;
   return [
     badgeOf(agent).padStart(2),
     '  '.repeat(depth) + oneLine(agent.name, 40),
     joinParts([
       factOf(agent),
+      standingOf(family) === 'waiting-for-child' && WAITS_FOR_CHILD,
       countdownOf(agent, time),
       quietNote(agent, time),
       agent.dismissed && 'dismissed',

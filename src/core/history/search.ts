@@ -6,6 +6,7 @@ import { pacer } from '../../system/pace';
 import type { Hit, Query, Searchable } from '../model/search';
 import type { SourceStatus } from '../model/vocabulary';
 import type { AgentRef, Fleet } from '../monitor/fleet';
+import { leftOutBecause } from '../wording/sources';
 
 /** A search across the fleet ends after this many matches. */
 export const MATCH_LIMIT = 1000;
@@ -166,7 +167,7 @@ class Queue {
         ...transcripts.map((transcript) => ({ status, transcript })),
       ].sort((a, b) => a.transcript.changedAt - b.transcript.changedAt);
     } catch (error) {
-      const reason = `${source} cannot be read: ${errorMessage(error)}.`;
+      const reason = `${source} ${leftOutBecause(status, errorMessage(error))}.`;
       this.unsearched.push({ source, isNamedSource: named, reason });
     }
   }

@@ -15,6 +15,7 @@ import {
   verdictOf,
   type TimeContext,
 } from './sentences';
+import { leftOutBecause } from './sources';
 import { TOKEN_KINDS, costLabel } from './spend';
 import {
   countOf,
@@ -43,10 +44,11 @@ export const GROUP_TITLES: Record<Group, string> = {
 };
 
 /** A sentence on why a source's agents are missing from a report, if any are. */
-export function missingSource({ location, problem, gap, reading }: SourceStatus): string | null {
+export function missingSource(source: SourceStatus): string | null {
+  const { location, problem, gap, reading } = source;
   const stillReading = reading ? 'is still being read.' : null;
   const why =
-    problem === null ? gap && `is seen only in part. ${gap}` : `cannot be read: ${problem}`;
+    problem === null ? gap && `is seen only in part. ${gap}` : leftOutBecause(source, problem);
   return (why ?? stillReading) && oneLine(`${location} ${why ?? stillReading}`, 2000);
 }
 

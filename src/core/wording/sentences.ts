@@ -89,7 +89,8 @@ export function familySummaryOf(family: Family, time: TimeContext): string {
   const standing = standingOf(family);
   if (standing === 'waiting-for-child' || (standing === 'finished' && alarmsBelow > 0))
     return summaryOf(agent, time, WAITS_FOR_CHILD);
-  return summaryOf(agent, time, standing === 'finished' ? 'done' : undefined);
+  if (standing !== 'finished') return summaryOf(agent, time);
+  return summaryOf(agent, time, agent.hidden && agent.newestReply === null ? 'never used' : 'done');
 }
 
 export function countdownOf(

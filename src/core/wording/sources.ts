@@ -15,6 +15,11 @@ export function problemLabel({ problem, remote, harness }: SourceStatus): string
   return harness === null ? 'not watched' : 'cannot be read';
 }
 
+/** Why a report or a search leaves a source out, to follow its location. */
+export function leftOutBecause({ harness }: SourceStatus, problem: string): string {
+  return `${harness === null ? 'is left out' : 'cannot be read'}: ${problem}`;
+}
+
 export function noSuchHarness(name: string, known: readonly string[]): string {
   return `there is no harness "${oneLine(name)}"; choose from ${known.join(', ')}`;
 }

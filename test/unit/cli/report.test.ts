@@ -109,9 +109,7 @@ test('what cannot be read is said at the top, and the exit code is not 0', async
   world.session('finisher').reply({ text: 'Done.' });
   const named = await world.cli('report', '--root', world.claude, '--root', '/no/such/place');
   expect(named.code).toBe(2);
-  expect(named.out).toMatch(
-    /^Missing: \/no\/such\/place cannot be read.*Not everything.*finisher/s,
-  );
+  expect(named.out).toMatch(/^Missing: \/no\/such\/place is left out.*Not everything.*finisher/s);
 
   mkdirSync(join(world.home, '.local/state/foundling'), { recursive: true });
   const journal = join(world.home, '.local/state/foundling/revivals');

@@ -54,7 +54,7 @@ test('no match, or anything unsearched, never gives exit 0', async () => {
   });
   const named = await world.cli('search', 'pear', '--root', world.claude, '--root', '/no/where');
   expect(named).toMatchObject({ code: 2, out: expect.stringContaining('A pear.') });
-  expect(named.err).toContain('/no/where cannot be read: this folder does not exist');
+  expect(named.err).toContain('/no/where is left out: this folder does not exist');
 
   const { path } = world.session('Spoilt.');
   writeFileSync(path, 'not JSON\n');

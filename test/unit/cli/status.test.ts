@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { answered, asked } from '../../support/litany';
 import { compactingAt, usageOf } from '../../support/stand-ins/litany/workspace';
-import { HOUR, World } from '../../support/world';
+import { HOUR, World, holdLock } from '../../support/world';
 
 test('--json has the documented shape', async () => {
   const world = new World();
@@ -52,6 +52,16 @@ test('the table nests children and explains each alarm', async () => {
   expect(out).toMatch(
     /!■ {4}gage +sign-in refused.*\n +Sign-in was refused\. Sign in.*\n +> bad key\n +in .*response\.json/,
   );
+});
+
+test('the table tells an agent that waits for a child from one that has finished', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  answered(ws, 'elm');
+  await holdLock(asked(ws, 'gage', { parent: answered(ws, 'jasmine') }).inbox);
+  const { out } = await world.cli('status', '--root', ws.path);
+  expect(out).toMatch(/jasmine +resting · waits for a child/);
+  expect(out).toMatch(/elm +resting {2}/);
 });
 
 test('--root replaces the default places', async () => {

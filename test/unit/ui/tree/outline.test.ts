@@ -285,6 +285,12 @@ test('a resting agent is done, has asked you, or waits for a child, and a long n
   ]);
 });
 
+test('a session that was never prompted is not called done', () => {
+  const { mirror, outline } = tree(agent('blank', { hidden: true, newestReply: null }));
+  mirror.showHidden(true);
+  expect(outline()[1]).toBe('  blank | never used · 1 h | ○');
+});
+
 test('agents that share an outage share a row across projects, until only two are left', () => {
   const throttled = ['a', 'b', 'c'].map((name) =>
     agent(name, { project: `/code/${name}`, ...failing('rate-limit') }),
