@@ -22,7 +22,7 @@ export const stopCommand = defineCommand({
   help: `Usage: foundling stop <id or name> [options]
 
 Options:
-  -y, --yes         Do not ask first. Needed where there is no terminal.
+  --yes             Do not ask first. Needed where there is no terminal.
 
 ${SOURCE_HELP}
 
@@ -30,7 +30,7 @@ Exit codes:
   0  it has stopped
   1  it had no driver, you declined, or it could not be stopped
   2  usage error, or a named source cannot be read`,
-  options: { ...SOURCE_OPTIONS, yes: { type: 'boolean', short: 'y' } },
+  options: { ...SOURCE_OPTIONS, yes: { type: 'boolean' } },
   allowPositionals: true,
   run: (values, terminal, positionals) => {
     const target = onlyTarget('stop', positionals);

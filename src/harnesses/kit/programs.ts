@@ -53,7 +53,7 @@ export function locateProgram(
 export function requireProgram(name: string, launch: Launch, alsoIn: readonly string[]): string {
   const [path] = locateProgram(name, launch, alsoIn);
   if (path) return path;
-  const why = `${name} was not found on PATH. Install it, or set foundling.executables.${name}.`;
+  const why = `${name} was not found on PATH. Install it, or in the editor set foundling.executables.${name}.`;
   throw new Refusal(why, { missingProgram: true });
 }
 

@@ -48,7 +48,7 @@ export async function findEngine(
     }
   }
   throw new Refusal(
-    `No litany engine was found ${SEARCHED}.${wrongProgram} Install litany, or set foundling.executables.litany.`,
+    `No litany engine was found ${SEARCHED}.${wrongProgram} Install litany, or in the editor set foundling.executables.litany.`,
     { missingProgram: true },
   );
 }
