@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { tryClaim } from './claim';
 import { pollUntil, systemClock } from './clock';
 import { errorMessage } from './errors';
+import { changeToken, statOf } from './files';
 import { asObject, isObject, parseJson, parseObject } from './json';
 import { readText } from './read';
 import { makePrivateFolder, replaceFile } from './write';
@@ -62,8 +63,19 @@ export class Store {
 
   /** Calls `listener` soon after any process has written the file. It need not exist yet. */
   onChange(listener: () => void): { dispose(): void } {
+    const token = (): string => changeToken(statOf(this.path));
+    const before = token();
     watchFile(this.path, { interval: WATCH_INTERVAL_MS, persistent: false }, listener);
-    return { dispose: () => unwatchFile(this.path, listener) };
+    // `watchFile` takes its first look in the background, and misses a write that comes before it.
+    const firstCheck = setTimeout(() => {
+      if (token() !== before) listener();
+    }, WATCH_INTERVAL_MS).unref();
+    return {
+      dispose: () => {
+        clearTimeout(firstCheck);
+        unwatchFile(this.path, listener);
+      },
+    };
   }
 
   /** Reads the entries, and moves a corrupt file aside. A later release's file is never touched. */

@@ -107,7 +107,7 @@ export class Catalogue<F extends Fold> {
   /** The sessions from before `since` that are still unread. */
   skippedSessions(): Session<F>[] {
     if (this.options.since === undefined) return [];
-    return [...this.byPath.values()].filter((one) => [...this.skipped.get(one.id)].includes(one));
+    return [...this.byPath.values()].filter((session) => this.isSkipped(session));
   }
 
   /** Has the next poll read a session, if it was skipped. */
@@ -212,12 +212,24 @@ export class Catalogue<F extends Fold> {
     return changes;
   }
 
+  /** One with no date is not old, since reading it will say what is wrong with it. */
+  private isOld({ modifiedAt }: Session<F>): boolean {
+    return modifiedAt > 0 && modifiedAt < (this.options.since ?? 0);
+  }
+
+  private isSkipped(session: Session<F>): boolean {
+    return [...this.skipped.get(session.id)].includes(session);
+  }
+
   private candidatesFor(ids: Iterable<string>): Session<F>[] {
     return [...ids].flatMap((id) => [...this.candidates.get(id)]);
   }
 
   private queueChanged(sessions: readonly Session<F>[]): Session<F>[] {
-    const changed = [...new Set(sessions)].filter((session) => session.hasChanged());
+    // A change of owner or mode is no reason to read a skipped log.
+    const changed = [...new Set(sessions)].filter(
+      (session) => session.hasChanged() && !(this.isOld(session) && this.isSkipped(session)),
+    );
     for (const session of changed) this.unread.add(session);
     return changed;
   }
@@ -254,9 +266,7 @@ export class Catalogue<F extends Fold> {
     const session = new Session(path, this.options.format, this.log, this.options.cache);
     session.hasChanged();
     this.byPath.set(path, session);
-    // One with no date is read, which will say what is wrong with it.
-    const isOld = session.modifiedAt > 0 && session.modifiedAt < (this.options.since ?? 0);
-    if (isOld) this.skipped.add(session.id, session);
+    if (this.isOld(session)) this.skipped.add(session.id, session);
     else this.unread.add(session);
   }
 

@@ -1,6 +1,7 @@
+import { pbkdf2 } from 'node:crypto';
 import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Store } from '../../../src/system/store';
 import { scratch } from '../../support/world';
 
@@ -42,4 +43,14 @@ test.each([
     '{"version":1,"entries":{"a":"a"}}',
     text,
   ]);
+});
+
+test('a write just after listening begins is noticed, however busy the thread pool is', async () => {
+  const store = new Store(join(scratch(), 'drafts.json'));
+  await store.update((entries) => entries.set('a', 'first'));
+  for (let thread = 0; thread < 4; thread++) pbkdf2('', '', 50_000, 32, 'sha256', () => {});
+  const listener = vi.fn();
+  onTestFinished(store.onChange(listener).dispose);
+  writeFileSync(store.path, '{"version":1,"entries":{}}');
+  await expect.poll(() => listener.mock.calls.length).toBeGreaterThan(0);
 });

@@ -45,7 +45,7 @@ test('the report is read in the thread, which says what it could not read', asyn
   await run();
   const { spends, problems } = items.at(-1).reading;
   expect(spends.get(`${world.claude}#${id}`).spend.total.output).toBeGreaterThan(0);
-  expect(problems).toEqual([expect.stringContaining('/no/such/place cannot be read')]);
+  expect(problems).toEqual([expect.stringContaining('/no/such/place is left out')]);
   expect(world.logged).toContain(`info: Watching ${world.claude} (claude).`);
 });
 

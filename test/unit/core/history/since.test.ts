@@ -1,4 +1,4 @@
-import { readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { BASH, ClaudeWorld } from '../../../support/claude';
@@ -76,6 +76,20 @@ test('a Claude Code session and its subagent are seen in one long call', async (
   const verdicts = await recentVerdicts(world);
   expect(Object.keys(verdicts).sort()).toEqual(['child', 'parent']);
   expect(verdicts.child).toMatchObject({ driver: { kind: 'alive' }, attention: false });
+});
+
+test('an old log stays unread when its mode changes, and is read once it is written', async () => {
+  const world = new ClaudeWorld();
+  const { path } = world.session('old', OLD).reply({ text: 'Done.' });
+  age(world.claude);
+  const fleet = world.fleet({ since: Date.now() - 12 * HOUR });
+  await fleet.settle();
+  chmodSync(path, 0o600);
+  await fleet.settle();
+  expect(fleet.agents()).toEqual([]);
+  utimesSync(path, new Date(), new Date());
+  await fleet.settle();
+  expect(fleet.agents()).toMatchObject([{ name: 'old' }]);
 });
 
 test("a recent subagent is judged with its old parent's log", async () => {
