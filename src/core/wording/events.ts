@@ -39,9 +39,10 @@ const EVENT_OF_OUTCOME: Record<OutcomeKind, FleetEvent['event'] | null> = {
   unconfirmed: 'revive-failed',
 };
 
-/** The end of an id, since ids that begin with a time begin alike. */
+/** The end of an id, since ids that begin with a time begin alike. A path is cut between its names. */
 export function shortId({ id }: Agent): string {
-  return id.length > 2 * SHORT_ID_LENGTH ? id.slice(-SHORT_ID_LENGTH) : id;
+  const isShort = (text: string): boolean => text.length <= 2 * SHORT_ID_LENGTH;
+  return [id, id.slice(id.lastIndexOf('/') + 1)].find(isShort) ?? id.slice(-SHORT_ID_LENGTH);
 }
 
 /** Where the agent works, and which it is there: "orchard 1f3a9c02". */

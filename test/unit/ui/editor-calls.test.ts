@@ -12,6 +12,9 @@ const editor = vi.hoisted(() => ({
   pressed: undefined as string | undefined,
 }));
 
+// Another file in this worker may have loaded `src/ui` with its own stand-in for the editor.
+vi.hoisted(() => vi.resetModules());
+
 vi.mock('vscode', () => ({
   ProgressLocation: {},
   commands: { executeCommand: async () => undefined },

@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import type { RolloutWriter } from '../../../../src/demo/codex-writer';
 import { prompted, rollout } from '../../../support/codex';
+import { rawFrame } from '../../../support/frames';
 import { kinds, spendIn } from '../../../support/spend';
 import { HOUR, World } from '../../../support/world';
 
@@ -65,7 +65,8 @@ test('the turns that a revert dropped still count, even once compressed', async 
   const first = prompted(world, 'a', { ageMs: 2 * HOUR })
     .answer('One.', 1000)
     .end();
-  execFileSync('zstd', ['-q', '--rm', first.path]);
+  writeFileSync(`${first.path}.zst`, rawFrame(readFileSync(first.path)));
+  rmSync(first.path);
   const header = { history_base: { thread_id: first.id, end_byte_offset: 0 } };
   prompted(world, 'a', { reverts: first.id, header }).count(1000).answer('Two.', 4000).end();
   expect((await spendIn(world.fleet())).byId[first.id].total.input).toBe(5000);

@@ -20,6 +20,9 @@ const editor = vi.hoisted(() => {
   return { ignore, view, provider: undefined as any };
 });
 
+// Another file in this worker may have loaded `src/ui` with its own stand-in for the editor.
+vi.hoisted(() => vi.resetModules());
+
 vi.mock('vscode', () => ({
   TreeItemCollapsibleState: {},
   Uri: { from: (parts: object) => parts },
