@@ -1,6 +1,6 @@
 import { renameSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import { driverOf, killDriver, longTool, mailOf, message } from '../support/drivers';
+import { driverOf, killDriver, longTool, mailOf, message, toolsIn } from '../support/drivers';
 import { answered, asked, inToolCall } from '../support/litany';
 import { usageOf, type Workspace } from '../support/stand-ins/litany/workspace';
 import { HOUR, scratch } from '../support/world';
@@ -58,7 +58,7 @@ test("a click on a banner opens the log at the driver's last words", async ({ wi
 test('a killed agent is revived from the palette, and goes on', async ({ window, ws, engine }) => {
   const birch = answered(ws, 'birch');
   await message(engine, birch, [longTool(84_000), longTool(132_000)]);
-  await expect.poll(() => birch.transcript.unansweredCalls()).toHaveLength(1);
+  await expect.poll(() => toolsIn(ws)).toBe(1);
   killDriver(birch);
   await expect.poll(() => window.row(BANNER)).toBeDefined();
 

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { killDriver, longTool, mailOf, message } from '../support/drivers';
+import { killDriver, longTool, mailOf, message, toolsIn } from '../support/drivers';
 import { answered, asked, inToolCall } from '../support/litany';
 import { HOUR } from '../support/world';
 import { createWorkspace, expectToasts, openNotifyingWindow, test } from './support/fixtures';
@@ -29,8 +29,7 @@ test('twelve drivers die, one notification says so, and three gestures have them
     (await window.rows()).filter(({ label, badge }) => label.startsWith('job-') && badge === '●')
       .length;
   await expect.poll(working).toBe(12);
-  for (const agent of agents)
-    await expect.poll(() => agent.transcript.unansweredCalls()).toHaveLength(1);
+  await expect.poll(() => toolsIn(ws)).toBe(12);
 
   for (const agent of agents) killDriver(agent);
   await expect

@@ -3,7 +3,15 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { returnResult } from '../../src/demo/litany/endings';
-import { driverOf, killDriver, longTool, mailOf, message, sendersOf } from '../support/drivers';
+import {
+  driverOf,
+  killDriver,
+  longTool,
+  mailOf,
+  message,
+  sendersOf,
+  toolsIn,
+} from '../support/drivers';
 import { answered, asked, inToolCall } from '../support/litany';
 import { passHeldCall, setScript } from '../support/stand-ins/litany/script';
 import type { Workspace } from '../support/stand-ins/litany/workspace';
@@ -27,7 +35,7 @@ test('a child is killed and revived, and its parent goes on with its result', as
   ]);
   // The driver is started as the engine would, with no word from the person.
   execFileSync('setsid', ['-f', engine, 'advance', ws.path, child.id], { stdio: 'ignore' });
-  await expect.poll(() => child.transcript.unansweredCalls()).toHaveLength(1);
+  await expect.poll(() => toolsIn(ws)).toBe(1);
   killDriver(child);
 
   await window.clickInlineAction('Tool call has no driver', 'Revive Agent…', 'dialog');

@@ -1,8 +1,9 @@
 import { execFile } from 'node:child_process';
 import { readFileSync, statSync } from 'node:fs';
 import { promisify } from 'node:util';
+import { standInProcesses } from '../../src/demo/litany/processes';
 import { setScript, type ScriptStep } from './stand-ins/litany/script';
-import { usageOf, type Agent } from './stand-ins/litany/workspace';
+import { usageOf, type Agent, type Workspace } from './stand-ins/litany/workspace';
 
 /** A tool call that outlasts any test. */
 export function longTool(tokens = 84_000): ScriptStep {
@@ -27,6 +28,11 @@ export function driverOf(agent: Agent) {
   } catch {
     return undefined;
   }
+}
+
+/** How many tools run in a workspace. A call is on disk a moment before its process starts. */
+export async function toolsIn({ path }: Workspace) {
+  return (await standInProcesses(path)).filter(({ job }) => job === 'tool').length;
 }
 
 export function killDriver(agent: Agent) {

@@ -13,7 +13,7 @@ import { NO_TOOL_SEARCH_HERE } from '../../core/wording/platforms';
 import { nameOf } from '../../core/wording/sentences';
 import type { FleetClient } from '../../worker/client';
 import { showError } from '../errors';
-import { withoutLinks } from '../escape';
+import { withoutIcons, withoutLinks } from '../escape';
 import { requireTrust } from './prompts';
 
 const END = 'End It';
@@ -73,8 +73,11 @@ async function endAndReport(
   { wasToRevive }: { wasToRevive: boolean },
 ): Promise<boolean> {
   const { source, id } = agent;
+  // The editor drops a fourth notification within 800 ms, which would be the revival's outcome.
+  // So before a revival, all but a failure goes to the status bar.
+  const { Window, Notification } = vscode.ProgressLocation;
   const progress = {
-    location: vscode.ProgressLocation.Notification,
+    location: wasToRevive ? Window : Notification,
     title: withoutLinks(`Ending the tool of ${nameOf(agent)}…`),
   };
   const ending = await endInRounds(confirmed, {
@@ -83,8 +86,10 @@ async function endAndReport(
     confirm: async (question, lines) => (await ask(question, lines, END)) === END,
   });
   const report = endingReport(ending);
-  if (isCleared(ending)) void vscode.window.showInformationMessage(withoutLinks(report));
-  else void showError(wasToRevive ? `${notRevived(nameOf(agent))} ${report}` : report);
+  if (!isCleared(ending))
+    void showError(wasToRevive ? `${notRevived(nameOf(agent))} ${report}` : report);
+  else if (wasToRevive) vscode.window.setStatusBarMessage(withoutIcons(report), 5000);
+  else void vscode.window.showInformationMessage(withoutLinks(report));
   return isCleared(ending);
 }
 
