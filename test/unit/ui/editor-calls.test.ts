@@ -25,6 +25,7 @@ vi.mock('vscode', () => ({
       return editor.pressed;
     },
     showInformationMessage: async () => undefined,
+    setStatusBarMessage: () => undefined,
     withProgress: (_: object, work: () => unknown) => work(),
     createTerminal: (options: object) => ({ show: () => editor.terminals.push(options) }),
   },
