@@ -4,6 +4,10 @@ import type { EditorWindow } from './window';
 /** Opens the page of a waiting agent from its banner's button, and returns it once it has loaded. */
 export async function openAnswerPage(window: EditorWindow, banner: string) {
   await window.clickInlineAction(banner, 'Answer Agent…', 'webview');
+  // The row's tooltip would cover the page's first options.
+  await window.page.mouse.move(0, 0);
+  if (await window.page.locator('.workbench-hover').isVisible())
+    await window.page.keyboard.press('Escape');
   const page = window.webview();
   await page.getByRole('heading', { name: banner }).waitFor();
   return page;
