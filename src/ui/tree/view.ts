@@ -116,8 +116,13 @@ export class AgentsView implements vscode.Disposable {
     this.selected.fire();
   }
 
+  /**
+   * Reads the selection at once, since a queued redraw may remove or replace the clicked row. It
+   * waits only if a refresh is hiding the selection.
+   */
   private async openSelectedRow(): Promise<void> {
-    const node = await this.widget.enqueue(() => this.view.selection[0]);
+    const node =
+      this.view.selection[0] ?? (await this.widget.enqueue(() => this.view.selection[0]));
     const command = node && commandOf(node);
     if (command) await vscode.commands.executeCommand(command, node);
   }

@@ -29,7 +29,7 @@ export class TreeWidget {
     return this.queue.activeCount + this.queue.pendingCount === 0;
   }
 
-  /** Runs `job` after all earlier ones. Every refresh, reveal and read of the selection goes through here. */
+  /** Runs `job` after all earlier ones. Every refresh and reveal goes through here. */
   enqueue<T>(job: () => T | Promise<T>): Promise<T> {
     return new Promise((resolve) => {
       void this.queue(async () => {

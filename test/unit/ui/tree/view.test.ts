@@ -8,7 +8,7 @@ const editor = vi.hoisted(() => {
   const view = {
     visible: false,
     badge: undefined as { value: number } | undefined,
-    selection: [],
+    selection: [] as unknown[],
     show: () => {},
     reveal: async () => {},
     onDidChangeVisibility: (listener: () => void) => ((view.show = listener), ignore()),
@@ -17,7 +17,7 @@ const editor = vi.hoisted(() => {
     onDidChangeSelection: ignore,
     dispose() {},
   };
-  return { ignore, view, provider: undefined as any };
+  return { ignore, view, provider: undefined as any, click: () => {}, execute: vi.fn() };
 });
 
 // Another file in this worker may have loaded `src/ui` with its own stand-in for the editor.
@@ -31,7 +31,10 @@ vi.mock('vscode', () => ({
     fire() {}
     dispose() {}
   },
-  commands: { registerCommand: editor.ignore, executeCommand: async () => {} },
+  commands: {
+    registerCommand: (_: string, click: () => void) => ((editor.click = click), editor.ignore()),
+    executeCommand: editor.execute,
+  },
   window: {
     registerFileDecorationProvider: editor.ignore,
     createTreeView: (_: string, { treeDataProvider }: any) => {
@@ -47,7 +50,9 @@ vi.mock('vscode', () => ({
   },
 }));
 
-test('a hidden view keeps its badge, works out no rows, and catches up when it is shown', async () => {
+function openView(visible: boolean) {
+  Object.assign(editor.view, { visible, selection: [] });
+  editor.execute.mockClear();
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const mirror = new FleetMirror();
@@ -55,6 +60,11 @@ test('a hidden view keeps its badge, works out no rows, and catches up when it i
   onTestFinished(() => view.dispose());
   const update = (...changed: ReturnType<typeof agent>[]) =>
     mirror.apply({ sources: [sourceStatus()], changed, removed: [], complete: true });
+  return { mirror, update };
+}
+
+test('a hidden view keeps its badge, works out no rows, and catches up when it is shown', async () => {
+  const { mirror, update } = openView(false);
   update(agent('apple'));
   const [source] = editor.provider.getChildren();
   const families = vi.spyOn(mirror, 'families');
@@ -70,3 +80,27 @@ test('a hidden view keeps its badge, works out no rows, and catches up when it i
   await vi.advanceTimersByTimeAsync(1000);
   expect(source.appearance.description).toContain('1 needs you');
 });
+
+test.each(['takes the row away', 'hides the selection for a while'])(
+  'a click opens its row though a redraw under way %s',
+  async (effect) => {
+    const { update } = openView(true);
+    update(agent('apple'));
+    const [apple] = editor.provider.getChildren(editor.provider.getChildren()[0]);
+    await vi.advanceTimersByTimeAsync(1000);
+    let endRedraw = () => {};
+    const redraw = new Promise<void>((resolve) => (endRedraw = resolve));
+    vi.spyOn(editor.view, 'reveal').mockReturnValue(redraw);
+    update(agent('birch'));
+    await vi.advanceTimersByTimeAsync(1000);
+
+    const [atClick, afterwards] = effect === 'takes the row away' ? [[apple], []] : [[], [apple]];
+    editor.view.selection = atClick;
+    editor.click();
+    await vi.advanceTimersByTimeAsync(100);
+    editor.view.selection = afterwards;
+    endRedraw();
+    await vi.advanceTimersByTimeAsync(100);
+    expect(editor.execute).toHaveBeenCalledWith('foundling.inspectAgent', apple);
+  },
+);
