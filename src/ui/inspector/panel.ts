@@ -19,8 +19,8 @@ import { completeStep } from '../walkthrough';
 import { loadPage } from '../webview';
 import { Composer } from './composer';
 import { BODY } from './document';
-import { Finder } from './finder';
 import { buttonsOf, chartOf, headingOf } from './heading';
+import { TranscriptNavigator } from './navigator';
 import type { Button, FromPage, Sought, Subject, ToPage } from './protocol';
 import { SpendLoader } from './spend-loader';
 
@@ -38,14 +38,13 @@ export class Inspector implements vscode.Disposable {
   /** The agent as it was when its transcript was last loaded. */
   private shown: Agent | undefined;
   private chartRevision = '';
+  /** From the last search, which both the warnings and the buttons go by. */
   private leftovers: readonly LeftoverProcess[] = [];
   /** The keys of the agents with a read under way. */
   private readonly loading = new Set<string>();
   private loadedAt = 0;
-  /** Where to open, until the page is ready to hear of it. */
-  private sought: Sought | undefined;
   private isPageReady = false;
-  private readonly finder: Finder;
+  private readonly navigator: TranscriptNavigator;
   private readonly composer: Composer;
   private readonly spend: SpendLoader;
   private readonly chartQueue = pLimit(1);
@@ -58,7 +57,7 @@ export class Inspector implements vscode.Disposable {
     history: HistoryClient,
     drafts: Drafts,
   ) {
-    this.finder = new Finder(history);
+    this.navigator = new TranscriptNavigator(client, history, (message) => this.post(message));
     this.composer = new Composer(client, drafts, (message) => this.post(message));
     this.spend = new SpendLoader(
       client,
@@ -83,7 +82,7 @@ export class Inspector implements vscode.Disposable {
   /** With `sought` it opens at that match, and takes the keyboard. */
   show(agent: Agent, sought?: Sought): void {
     if (agent.attention) completeStep('alarm');
-    this.sought = sought;
+    this.navigator.sought = sought;
     const changed = agent.key !== this.subject?.key;
     if (changed) {
       this.subject = { key: agent.key, source: agent.source, id: agent.id };
@@ -104,7 +103,7 @@ export class Inspector implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.finder.cancel();
+    this.navigator.cancelFind();
     this.disposable.dispose();
   }
 
@@ -128,7 +127,7 @@ export class Inspector implements vscode.Disposable {
     );
     panel.onDidChangeViewState(() => this.refreshes.request());
     panel.onDidDispose(() => {
-      this.finder.cancel();
+      this.navigator.cancelFind();
       this.panel = this.subject = null;
     });
   }
@@ -144,16 +143,13 @@ export class Inspector implements vscode.Disposable {
       subject,
       ...this.composer.open(subject),
     });
-    this.finder.cancel();
+    this.navigator.cancelFind();
     this.seek();
     void this.refresh();
   }
 
   private seek(): void {
-    const { subject, sought } = this;
-    if (!subject || !sought || !this.isPageReady) return;
-    this.sought = undefined;
-    this.post({ type: 'seek', key: subject.key, sought });
+    if (this.subject && this.isPageReady) this.navigator.seek(this.subject);
   }
 
   private async refresh(): Promise<void> {
@@ -245,7 +241,7 @@ export class Inspector implements vscode.Disposable {
   }
 
   private async receive(message: FromPage): Promise<void> {
-    const { subject, client } = this;
+    const { subject } = this;
     if (!subject) return;
     const { key } = subject;
     // A click on the previous agent's page can arrive late, and must not act on this agent.
@@ -255,32 +251,6 @@ export class Inspector implements vscode.Disposable {
         this.isPageReady = true;
         this.resetPage();
         break;
-      case 'older':
-        this.post({
-          type: 'older',
-          key,
-          before: message.before,
-          page: await client.calls.olderEntries(subject, message.before),
-        });
-        break;
-      case 'newer': {
-        const page = await client.calls.entriesFrom(subject, message.position);
-        this.post({ type: 'newer', key, from: message.position, page });
-        break;
-      }
-      case 'around': {
-        const { position } = message;
-        const page = await client.calls.entriesFrom(subject, position);
-        const before =
-          page.older === null ? null : await client.calls.olderEntries(subject, page.older);
-        this.post({ type: 'around', key, position, page, before });
-        break;
-      }
-      case 'find': {
-        const found = await this.finder.find(subject, message.typed);
-        if (found) this.post({ type: 'found', key, found });
-        break;
-      }
       case 'draft':
         await this.composer.keep(message.key, message.text);
         break;
@@ -289,6 +259,9 @@ export class Inspector implements vscode.Disposable {
         break;
       case 'button':
         await this.pressButton(subject, message);
+        break;
+      default:
+        await this.navigator.answer(subject, message);
     }
   }
 
