@@ -12,6 +12,7 @@ import { isRunning, processTableFor } from '../../../src/system/processes';
 import { BASH, ClaudeWorld, processWithArguments } from '../../support/claude';
 import { inToolCall } from '../../support/litany';
 import { orphan } from '../../support/orphans';
+import { hasLsof } from '../../support/requirements';
 import { World, byName } from '../../support/world';
 
 test('starts, kin, folders and variables are read in any locale and time zone', async () => {
@@ -60,28 +61,31 @@ function onMac() {
   return world;
 }
 
-test("a leftover tool is found by its folder and the agent's variable, and ended with its child", async () => {
-  const world = onMac().inRealTime();
-  const cwd = join(world.home, 'café shop');
-  mkdirSync(cwd);
-  const session = world
-    .session('dead', { cwd })
-    .reply({ calls: [{ ...BASH, input: { command: 'sleep 600' } }] });
-  const tool = await orphan(cwd, 'sleep 600 & echo $!; wait', {
-    CLAUDE_CODE_SESSION_ID: session.id,
-  });
-  const other = await orphan(cwd, undefined, { CLAUDE_CODE_SESSION_ID: 'another' });
-  world.visible.add(tool.pid).add(other.pid);
-  const fleet = world.fleet();
-  await fleet.settle();
-  const { dead } = byName(fleet);
-  const proven = async () => (await findLeftovers([dead], fleet)).flat().filter(isProven);
-  await expect
-    .poll(async () => (await proven()).map(({ pid }) => pid))
-    .toEqual([tool.pid, ...tool.children]);
-  await endTool(fleet, dead, await proven());
-  expect([tool.pid, ...tool.children, other.pid].map(isRunning)).toEqual([false, false, true]);
-});
+test.runIf(hasLsof)(
+  "a leftover tool is found by its folder and the agent's variable, and ended with its child",
+  async () => {
+    const world = onMac().inRealTime();
+    const cwd = join(world.home, 'café shop');
+    mkdirSync(cwd);
+    const session = world
+      .session('dead', { cwd })
+      .reply({ calls: [{ ...BASH, input: { command: 'sleep 600' } }] });
+    const tool = await orphan(cwd, 'sleep 600 & echo $!; wait', {
+      CLAUDE_CODE_SESSION_ID: session.id,
+    });
+    const other = await orphan(cwd, undefined, { CLAUDE_CODE_SESSION_ID: 'another' });
+    world.visible.add(tool.pid).add(other.pid);
+    const fleet = world.fleet();
+    await fleet.settle();
+    const { dead } = byName(fleet);
+    const proven = async () => (await findLeftovers([dead], fleet)).flat().filter(isProven);
+    await expect
+      .poll(async () => (await proven()).map(({ pid }) => pid))
+      .toEqual([tool.pid, ...tool.children]);
+    await endTool(fleet, dead, await proven());
+    expect([tool.pid, ...tool.children, other.pid].map(isRunning)).toEqual([false, false, true]);
+  },
+);
 
 test.each([
   ['2.1.358', ['-p', 'fix the tests'], []],

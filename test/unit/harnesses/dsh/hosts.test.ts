@@ -7,6 +7,7 @@ import { fileNameFor } from '../../../../src/system/claim';
 import { stateDirectory } from '../../../../src/system/paths';
 import { processTableFor } from '../../../../src/system/processes';
 import { calling, childOf, dshHome, lookalike, prompted } from '../../../support/dsh';
+import { hasLsof } from '../../../support/requirements';
 import { NO_PROMPTS, World } from '../../../support/world';
 
 const IDLE_HOST = { status: 200, body: { result: { ok: true, value: { items: [] } } } };
@@ -26,7 +27,7 @@ test.each([
   expect(isDsh(argv)).toBe(expected);
 });
 
-describe.each(['linux', 'darwin'])(
+describe.each(hasLsof ? ['linux', 'darwin'] : ['linux'])(
   'a session with no lock, by the process table of %s',
   (platform) => {
     function setUp() {
