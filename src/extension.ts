@@ -8,6 +8,7 @@ import { DemoControl } from './ui/commands/demo';
 import { editorPrompts } from './ui/commands/prompts';
 import { registerCommands } from './ui/commands/register';
 import { Deployments } from './ui/commands/saved-deployments';
+import { copyCommandLine } from './ui/commands/service';
 import { Webhook } from './ui/commands/webhook';
 import { onSettingsChange, readSettings } from './ui/configuration';
 import { Documents } from './ui/documents';
@@ -85,7 +86,7 @@ function start(
       deployments,
       webhook,
       extension: context.extension,
-      cli: context.asAbsolutePath('dist/cli.js'),
+      copyCli: () => copyCommandLine(context),
       log: channel,
     }),
   );

@@ -144,4 +144,6 @@ test("the service's page is for this window's roots, and nothing is installed", 
   await expect.poll(() => page.textContent()).toMatch(/KillMode=process/);
   expect(await page.textContent()).toContain(ws.path);
   expect(readdirSync(editor.home, { recursive: true }).join()).not.toContain('foundling.service');
+  // An update removes the extension's folder, and leaves its storage.
+  expect(await page.textContent()).toMatch(/ExecStart=\S+\s"[^"]*\/globalStorage\/[^"]*\/cli\.js"/);
 });

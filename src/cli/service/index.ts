@@ -1,7 +1,8 @@
 import { shellWord } from '../../core/wording/text';
 import { defineCommand } from '../command';
-import { EXIT, UsageError } from '../terminal';
-import { WATCH_OPTIONS, WATCH_OPTIONS_HELP, planWatch } from '../watch-options';
+import { reportBlindSpots, withFleet } from '../sources';
+import { EXIT, UsageError, type Terminal } from '../terminal';
+import { WATCH_OPTIONS, WATCH_OPTIONS_HELP, planWatch, type WatchValues } from '../watch-options';
 import { instructions } from './instructions';
 import type { ServiceManager } from './job';
 import { launchd } from './launchd';
@@ -21,11 +22,11 @@ ${WATCH_OPTIONS_HELP}
 
 Exit codes:
   0  the file was printed
-  2  usage error`,
+  2  usage error, or a --root that cannot be watched`,
   options: { ...WATCH_OPTIONS, for: { type: 'string' } },
   // They are refused here, since the parser's own error would repeat what may be a secret address.
   allowPositionals: true,
-  run: ({ for: chosen, ...values }, terminal, positionals) => {
+  run: async ({ for: chosen, ...values }, terminal, positionals) => {
     if (positionals.length > 0) throw new UsageError('service takes only options.');
     if (process.platform === 'win32')
       throw new Error('There is no service for Windows. Run foundling watch in a terminal.');
@@ -40,6 +41,7 @@ Exit codes:
     const cli = [process.execPath, __filename];
     const asNode = process.versions.electron ? { ELECTRON_RUN_AS_NODE: '1' } : undefined;
     const job = jobOf([...cli, 'watch', ...options], env, asNode);
+    if ((await checkRoots(values, terminal)) === EXIT.error) return EXIT.error;
     const reprint = [
       ...(asNode ? ['ELECTRON_RUN_AS_NODE=1'] : []),
       ...[...cli, 'service', '--for', name, ...options].map(shellWord),
@@ -49,3 +51,12 @@ Exit codes:
     return EXIT.ok;
   },
 });
+
+/** Says which roots `watch` would refuse, since the service would fail at each start where nobody looks. */
+async function checkRoots({ root, harness }: WatchValues, terminal: Terminal): Promise<number> {
+  if (!root) return EXIT.ok;
+  return withFleet({ root, harness }, terminal, (fleet) => {
+    fleet.discover();
+    return Promise.resolve(reportBlindSpots(fleet, terminal));
+  });
+}

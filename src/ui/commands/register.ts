@@ -48,8 +48,8 @@ export interface Parts {
   deployments: Deployments;
   webhook: Webhook;
   extension: vscode.Extension<unknown>;
-  /** The path of the packed command line. */
-  cli: string;
+  /** Gives the path of a command line that outlasts an update. */
+  copyCli: () => Promise<string>;
   log: vscode.LogOutputChannel;
 }
 
@@ -170,7 +170,7 @@ function fleetCommands({
   deployments,
   webhook,
   extension,
-  cli,
+  copyCli,
   log,
 }: Parts): Record<string, Command> {
   const { mirror } = client;
@@ -191,7 +191,7 @@ function fleetCommands({
     setDailyCap: () => setDailyCap(client),
     setWebhook: () => webhook.ask(),
     removeWebhook: () => webhook.remove(),
-    showService: () => showService(cli, mirror.sources, documents),
+    showService: () => showService(copyCli, mirror.sources, documents),
     dismissAll: async () => {
       const agents = [...mirror.alarming.values()];
       await alarms.dismiss(agents);

@@ -1,5 +1,9 @@
 /** Shows what `foundling service` prints for this window's sources. Nothing is installed. */
 
+import { cp } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { ExtensionContext } from 'vscode';
+import { version } from '../../../package.json';
 import type { SourceStatus } from '../../core/model/vocabulary';
 import { oneLine } from '../../core/wording/text';
 import { run } from '../../system/programs';
@@ -11,21 +15,27 @@ const TIMEOUT_MS = 60_000;
 const PREFACE = `# A service runs foundling watch while the editor is closed, and follows your Keep Alive choices.
 # It watches the sources that this window shows now. Leave out every --root and --iterate to have
 # it look in the default places instead, or add --revive to keep all that it watches alive.
-# It does not get this editor's webhook, tokens, or settings for programs and their environment.
-# It runs from this version's folder of the extension. An update removes that folder and breaks the
-# service, so repeat these steps after each one, or install the foundling command with npm and run
-# foundling service, whose path stays the same.`;
+# It gets no webhook, token, or setting for programs and their environment from this editor.
+# It runs a copy of this version of Foundling, so repeat these steps to move it to a later one.
+# It runs on the Node of this editor. If an update moves that, as on a remote host or with snap,
+# repeat them too, or install the foundling command with npm and run foundling service.`;
 
-/** `cli` is the path of the packed command line. */
+/** Returns the path of a copy of the command line, since an update removes the extension's own folder. */
+export async function copyCommandLine(context: ExtensionContext): Promise<string> {
+  const folder = join(context.globalStorageUri.fsPath, 'command', version);
+  await cp(context.asAbsolutePath('dist'), folder, { recursive: true });
+  return join(folder, 'cli.js');
+}
+
 export async function showService(
-  cli: string,
+  copyCli: () => Promise<string>,
   sources: readonly SourceStatus[],
   documents: Documents,
 ): Promise<void> {
   if (!requireTrust()) return;
   const { code, stdout, stderr } = await run(
     process.execPath,
-    [cli, 'service', ...optionsFor(sources)],
+    [await copyCli(), 'service', ...optionsFor(sources)],
     // Inside desktop VS Code, the only Node there is to count on is Electron.
     { env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' }, timeoutMs: TIMEOUT_MS },
   );

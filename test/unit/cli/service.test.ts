@@ -171,6 +171,7 @@ test.each(['systemd', 'launchd'])('nothing printed for %s holds a secret', async
 test('relative paths are made absolute, or left out of PATH', async () => {
   const world = new World();
   const program = world.program('tell', 'true');
+  world.workspace({}, 'a');
   Object.assign(world.env, { PATH: `.:${world.bin}`, CODEX_HOME: '~/codex' });
   const { out } = await world.cli('service', '--for=systemd', '--exec=tell', '--root=~/a');
   expect(out).toContain(`"--exec=${program}" "--root=${world.home}/a"`);
@@ -199,6 +200,8 @@ test.each([
   [['--root', '/a\nExecStartPre=/bin/false'], {}, /--root=\/a\\nExec.*line break/],
   [[], { CODEX_HOME: '/a\rb' }, /CODEX_HOME: it has a line break/],
   [['http://127.0.0.1:1/hush'], {}, /^foundling: service takes only options.\nSee/],
+  [['--root', '~/nowhere'], {}, /^foundling: Not watching .*nowhere: .*not exist/],
+  [['--root', '~'], {}, /^foundling: Not watching .*: no harness keeps agents/],
   [['--for', 'cron'], {}, /systemd or launchd/],
   [['--harness', 'nope'], {}, /nope/],
   [['--iterate', 'http://me:hush@127.0.0.1:1'], {}, /^foundling: --iterate: .* hold a login/],
