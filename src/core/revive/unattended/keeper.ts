@@ -208,6 +208,8 @@ export class Keeper {
   private async act(): Promise<void> {
     const { shared } = this;
     shared.reload();
+    const { unidentified } = shared;
+    if (unidentified.length > 0) await shared.readStarts(unidentified);
     this.hasNews = false;
     const completed = [...this.completed];
     const advance = (ledger: Ledger): [Try, Group][] => this.advance(ledger, completed);

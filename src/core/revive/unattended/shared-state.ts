@@ -33,6 +33,8 @@ export class SharedState {
   private dismissed: Dismissed = new Map();
   /** The other watchers that were running at the last reload. */
   private others: Watcher[] = [];
+  /** The starts that `readStarts` has read, by process id. Each is dropped when its process ends. */
+  private readonly starts = new Map<number, number | null>();
   private readonly ledgerStore: Store;
   private readonly dismissals: Dismissals;
   private token = '';
@@ -76,10 +78,27 @@ export class SharedState {
       this.dismissed = this.isOn ? dismissals.read() : new Map();
       this.token = token;
     }
+    for (const pid of this.starts.keys()) if (!isRunning(pid)) this.starts.delete(pid);
     this.others = [...this.ledger.watchers].flatMap(([pid, other]) =>
       Number(pid) !== process.pid && this.isAlive(Number(pid), other) ? other : [],
     );
     return !isDeepStrictEqual(state(), before);
+  }
+
+  /** The watchers whose start is not known. Off Linux, only a program can tell it. */
+  get unidentified(): number[] {
+    const pids = [...this.ledger.watchers.keys(), ...(this.watcher ? [process.pid] : [])];
+    return pids
+      .map(Number)
+      .filter((pid) => !this.starts.has(pid) && this.startOf(pid) === null && isRunning(pid));
+  }
+
+  /** Reads those starts, once for each process, so that an id that was reused is not taken for a watcher. */
+  async readStarts(pids: readonly number[]): Promise<void> {
+    const { processes } = this.machine;
+    await processes.refresh(pids);
+    for (const pid of pids) this.starts.set(pid, processes.startTimeOf(pid));
+    this.reload();
   }
 
   /** Whether `change` would alter the ledger as it was last read. Asking first spares a lock and a write. */
@@ -103,7 +122,7 @@ export class SharedState {
 
   /** Enters this process in the ledger if it is a watcher, and then drops those that have ended. */
   register({ watchers }: Ledger): void {
-    const { machine, watcher, sources } = this;
+    const { watcher, sources } = this;
     const own = watchers.get(String(process.pid));
     // Setting the clock moves a start time, so the entry is checked as others would check it.
     const isCurrent =
@@ -111,7 +130,7 @@ export class SharedState {
     if (!watcher || isCurrent) return;
     for (const [pid, other] of watchers)
       if (!this.isAlive(Number(pid), other)) watchers.delete(pid);
-    const startedAt = machine.processes.startTimeOf(process.pid);
+    const startedAt = this.startOf(process.pid);
     watchers.set(String(process.pid), { startedAt, sources, revivesAll: watcher.revivesAll });
   }
 
@@ -127,8 +146,12 @@ export class SharedState {
     return choices.scopes.size + ledger.watchers.size > 0 || watcher !== null;
   }
 
+  private startOf(pid: number): number | null {
+    return this.machine.processes.startTimeOf(pid) ?? this.starts.get(pid) ?? null;
+  }
+
   private isAlive(pid: number, { startedAt }: Watcher): boolean {
-    const drift = (this.machine.processes.startTimeOf(pid) ?? NaN) - (startedAt ?? NaN);
+    const drift = (this.startOf(pid) ?? NaN) - (startedAt ?? NaN);
     return isRunning(pid) && !(Math.abs(drift) >= SAME_START_MS);
   }
 }

@@ -5,6 +5,7 @@ import { shouldBeTold } from '../../../../../src/core/alarms/urgency';
 import { Keeper } from '../../../../../src/core/revive/unattended/keeper';
 import { changeLedger, ledgerStore } from '../../../../../src/core/revive/unattended/ledger';
 import { stateDirectory } from '../../../../../src/system/paths';
+import { processTableFor } from '../../../../../src/system/processes';
 import { MINUTE, Night, SECOND, STEPS } from '../../../../support/night';
 import { HOUR, idleProcess } from '../../../../support/world';
 
@@ -92,6 +93,29 @@ test("a window shows a watcher's cover, lets it go first, and drops the cover wh
   night.kill('cedar');
   await night.pass(MINUTE);
   expect([revived(night), shouldBeTold(window.agent('cedar'))]).toEqual([['birch'], true]);
+});
+
+test("with no /proc, a watcher's start is recorded, and a later owner of its id covers nothing", async () => {
+  const night = new Night();
+  const { machine, env } = night.world;
+  const changeWatchers = <T>(change: (watchers: Map<string, any>) => T) =>
+    ledgerStore(env).update((entries) => changeLedger(entries, ({ watchers }) => change(watchers)));
+  machine.processes = processTableFor('darwin', env);
+  const watcher = await night.start({ watcher: { revivesAll: true, dryRun: false } });
+  const ownEntry = () => changeWatchers((watchers) => watchers.get(String(process.pid)));
+  await expect.poll(ownEntry).toBeDefined();
+  watcher.kill();
+  const entry = await ownEntry();
+  expect(Math.abs(entry.startedAt - (Date.now() - process.uptime() * 1000))).toBeLessThan(MINUTE);
+
+  const { pid } = await idleProcess('true');
+  await changeWatchers((watchers) => watchers.set(String(pid), { ...entry, startedAt: HOUR }));
+  machine.processes = processTableFor('darwin', env);
+  night.kill('birch');
+  const window = await night.start();
+  await expect.poll(() => window.mirror.keepAlive.watched).toEqual([]);
+  await night.pass(MINUTE);
+  expect([night.messages, shouldBeTold(window.agent('birch'))]).toEqual([[], true]);
 });
 
 test('a dry run and a preview decide the same, and send and write nothing', async () => {
