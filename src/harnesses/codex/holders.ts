@@ -166,5 +166,8 @@ export function isItsOwnExec(holder: Holder, { id, fold }: Thread): boolean {
 
 /** Whether a holder is an app-server on standard input, as an editor starts it. No `exec` can run a turn there. */
 export function isEditorsHost({ argv }: Holder): boolean {
-  return argv.includes('app-server') && !argv.some((arg) => /listen|daemon|remote/.test(arg));
+  // On macOS a prompt is split into words, any of which may be `app-server`.
+  const isOther = (arg: string): boolean =>
+    RUNS_ONE_TURN.has(arg) || /listen|daemon|remote/.test(arg);
+  return argv.includes('app-server') && !argv.some(isOther);
 }

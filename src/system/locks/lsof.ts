@@ -86,13 +86,17 @@ export class LsofLocks implements LockProbe {
     for (let start = 0; start < paths.length; start += PATHS_PER_CALL) {
       const batch = paths.slice(start, start + PATHS_PER_CALL);
       let pid = 0;
-      for (const line of (await this.output('lsof', ['-w', '-F', 'pin', '--', ...batch])).split(
+      let isDescriptor = false;
+      for (const line of (await this.output('lsof', ['-w', '-F', 'pfin', '--', ...batch])).split(
         '\n',
       )) {
         if (!/^([pfin]|$)/.test(line)) throw new Error('its output was not understood');
         if (line.startsWith('p')) pid = Number(line.slice(1));
+        // A shell that is merely in the folder is listed as `cwd`, and can hold no lock by that.
+        if (line.startsWith('f')) isDescriptor = /^f\d/.test(line);
         const path = line.startsWith('i') ? pathByInode.get(line.slice(1)) : line.slice(1);
-        if (path && /^[in]/.test(line) && pid !== process.pid) openers.set(path, pid);
+        if (path && isDescriptor && /^[in]/.test(line) && pid !== process.pid)
+          openers.set(path, pid);
       }
     }
     return openers;

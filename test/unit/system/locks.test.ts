@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { lockProbeFor } from '../../../src/system/locks';
 import { LinuxLocks, runningKernel } from '../../../src/system/locks/linux';
 import type { LockProbe } from '../../../src/system/locks/probe';
-import { findPrograms } from '../../../src/system/programs';
 import { inToolCall } from '../../support/litany';
+import { hasLsof } from '../../support/requirements';
 import { World, byName, holdLock, idleProcess } from '../../support/world';
 
 const ORPHAN = { orphan: 'tool-window', uncertain: false };
@@ -46,8 +46,6 @@ function checker(probe: LockProbe, path: string) {
   };
 }
 
-const hasLsof = findPrograms('lsof', ['/usr/bin', '/usr/sbin']).length > 0;
-
 describe.each(hasLsof ? ['linux', 'darwin'] : ['linux'])('within one poll on %s', (platform) => {
   test('a confirmation rests on a reading made after it was requested', async () => {
     const { world, held } = orchard();
@@ -57,6 +55,12 @@ describe.each(hasLsof ? ['linux', 'darwin'] : ['linux'])('within one poll on %s'
     expect(await check('it')).toBe('held');
     await driver.kill();
     expect(await check('it')).toBe('free');
+  });
+
+  test('a shell whose folder is the inbox is no driver', async () => {
+    const { world, free } = orchard();
+    await idleProcess('cd "$1"', free);
+    expect(await checker(lockProbeFor(platform, world.env, world.clock), free)('it')).toBe('free');
   });
 
   test('a source that checks late gets no old reading', async () => {

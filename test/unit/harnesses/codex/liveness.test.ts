@@ -3,12 +3,11 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import type { RolloutWriter } from '../../../../src/demo/codex-writer';
-import { Holders, kindOfHolder } from '../../../../src/harnesses/codex/holders';
+import { Holders, isEditorsHost, kindOfHolder } from '../../../../src/harnesses/codex/holders';
 import * as files from '../../../../src/system/files';
 import { lockProbeFor } from '../../../../src/system/locks';
 import { LinuxLocks, runningKernel } from '../../../../src/system/locks/linux';
 import { findWithLsof } from '../../../../src/system/locks/writers';
-import { findPrograms } from '../../../../src/system/programs';
 import { bundleOf } from '../../../support/bundle';
 import {
   calling,
@@ -20,6 +19,7 @@ import {
   rollout,
   workNow,
 } from '../../../support/codex';
+import { hasLsof } from '../../../support/requirements';
 import { World, holdLock, idleProcess } from '../../../support/world';
 
 const DIED = { driver: { kind: 'gone' }, cause: 'died', attention: true };
@@ -148,7 +148,7 @@ describe('an old release', () => {
     expect(search.mock.calls.filter(([threads]) => threads.length > 0)).toHaveLength(1);
   });
 
-  test.skipIf(findPrograms('lsof', ['/usr/bin']).length === 0)('is found by lsof too', async () => {
+  test.runIf(hasLsof)('is found by lsof too', async () => {
     const world = new World();
     const [written, read] = [rollout(world), rollout(world)];
     const { pid } = await openForWriting(written);
@@ -279,4 +279,12 @@ test.each([
   ['vim exec', 'unknown'],
 ])('a holder that runs “%s” is of the kind %s', (command, kind) => {
   expect(kindOfHolder({ pid: 1, since: 0, hasLock: true, argv: command.split(' ') })).toBe(kind);
+});
+
+test.each([
+  ['codex -c a=b app-server', true],
+  ['codex app-server --listen unix://', false],
+  ['codex exec mend the app-server', false],
+])("“%s”, split at spaces as on macOS, is an editor's host: %s", (command, is) => {
+  expect(isEditorsHost({ pid: 1, since: 0, hasLock: true, argv: command.split(' ') })).toBe(is);
 });
