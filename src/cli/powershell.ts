@@ -12,8 +12,28 @@ export function powerShellLine(command: TerminalCommand, ownEnv: Environment): s
   return [
     `Set-Location -ErrorAction Stop -LiteralPath ${quoted(command.cwd)}`,
     ...variables,
-    `& ${[program, ...args].map(quoted).join(' ')}`,
+    callOf(program, args),
   ].join('; ');
+}
+
+/**
+ * Windows PowerShell drops an empty argument and the double quotes within one, and misquotes one
+ * that ends in a backslash. `Start-Process` passes a whole command line on as it is.
+ */
+function callOf(program: string, args: readonly string[]): string {
+  if (!args.some((arg) => /^$|"|\\$/.test(arg)))
+    return `& ${[program, ...args].map(quoted).join(' ')}`;
+  const line = args.map(quotedForProgram).join(' ');
+  return `Start-Process -NoNewWindow -Wait -FilePath ${quoted(program)} -ArgumentList ${quoted(line)}`;
+}
+
+/** As Microsoft's C runtime reads an argument: backslashes escape only before a quote. */
+function quotedForProgram(arg: string): string {
+  const escaped = plain(arg).replace(
+    /(?<!\\)(\\*)("|$)/g,
+    (_, slashes: string, quote: string) => slashes.repeat(2) + (quote && '\\"'),
+  );
+  return `"${escaped}"`;
 }
 
 /** PowerShell takes curly quotes for straight ones. */

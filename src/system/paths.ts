@@ -9,12 +9,19 @@ export function variable(env: Environment, name: string): string | null {
   return value === undefined || value === '' ? null : value;
 }
 
+/** The variables that Foundling reads or sets. Others keep their spelling, which a tool such as Terraform heeds. */
+const KNOWN_VARIABLE =
+  /^(PATH|PATHEXT|SYSTEMROOT|PSMODULEPATH|APPDATA|USERPROFILE|[A-Z]+_HOME|(XDG|ELECTRON|VSCODE|FOUNDLING|CLAUDE|CODEX|DSH|ITERATE)_\w+)$/i;
+
 /** Windows ignores the case of a variable's name, and a copy of its environment does not. */
 export function withUsualNames(env: Environment): Environment {
   if (process.platform !== 'win32') return env;
-  return Object.fromEntries(
-    Object.entries(env).map(([name, value]) => [name.toUpperCase(), value]),
-  );
+  const byName = new Map<string, [string, string | undefined]>();
+  for (const [name, value] of Object.entries(env)) {
+    const upper = name.toUpperCase();
+    byName.set(upper, [KNOWN_VARIABLE.test(name) ? upper : name, value]);
+  }
+  return Object.fromEntries(byName.values());
 }
 
 /** Git Bash sets `HOME` on Windows, but the harnesses do not go by it there. */

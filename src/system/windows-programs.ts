@@ -6,8 +6,11 @@ import { readHead } from './read';
 
 const EXTENSIONS = ['.com', '.exe', '.bat', '.cmd'];
 const SHIM_BYTES = 16 * 1024;
-/** The end of a shim by npm, pnpm or Yarn: a path from the shim's folder, then every argument. */
-const SHIM_TARGET = /"%(?:dp0%|~dp0)\\([^"%\r\n]+)" +%\*\s*$/m;
+/** The end of a shim by npm, pnpm or Yarn: Node's flags, a path from the shim's folder, then every argument. */
+const SHIM_TARGET = /((?: -[\w=.-]+)*) *"%(?:dp0%|~dp0)\\([^"%\r\n]+)" +%\*\s*$/m;
+/** A shim leads into a package. A person's own wrapper may end the same way, but does more. */
+const IN_PACKAGE = /[\\/]node_modules[\\/]/;
+const NEEDS_SHELL = 'it is a batch file, which only a shell can run. Name an .exe instead';
 
 export interface Invocation {
   program: string;
@@ -31,15 +34,22 @@ export function isBatchFile(path: string): boolean {
  * message as commands. Throws for any other batch file.
  */
 export function behindShim(shim: string, findNode: () => string | undefined): Invocation {
-  const text = readHead(shim, SHIM_BYTES)?.text ?? '';
-  const relative = SHIM_TARGET.exec(text)?.[1];
-  const target = relative && join(dirname(shim), ...relative.split('\\'));
-  if (target && /\.(exe|com)$/i.test(target)) return { program: target, args: [] };
-  if (!target || !/\bnode(\.exe)?["\s]/i.test(text))
-    throw new Error('it is a batch file, which only a shell can run. Name an .exe instead');
+  const first = readShim(shim);
+  // Yarn's global shim runs the one that is beside its packages.
+  const { target, flags, usesNode } = isBatchFile(first.target) ? readShim(first.target) : first;
+  if (/\.(exe|com)$/i.test(target)) return { program: target, args: [] };
+  if (!usesNode || isBatchFile(target)) throw new Error(NEEDS_SHELL);
   const node = findNode();
   if (node === undefined) throw new Error('it needs node.exe, which was not found on PATH');
-  return { program: node, args: [target] };
+  return { program: node, args: [...flags, target] };
+}
+
+function readShim(shim: string): { target: string; flags: string[]; usesNode: boolean } {
+  const text = readHead(shim, SHIM_BYTES)?.text ?? '';
+  const [, flags = '', relative] = SHIM_TARGET.exec(text) ?? [];
+  const target = relative && join(dirname(shim), ...relative.split('\\'));
+  if (!target || !IN_PACKAGE.test(target)) throw new Error(NEEDS_SHELL);
+  return { target, flags: flags.split(' ').slice(1), usesNode: /\bnode(\.exe)?["\s]/i.test(text) };
 }
 
 const RELAY = `

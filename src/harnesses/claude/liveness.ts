@@ -51,7 +51,7 @@ export class ClaudeLiveness implements Liveness {
     private readonly catalogue: Catalogue<SessionFold>,
     private readonly launchFlags: LaunchFlags,
   ) {
-    this.registry = new Registry(join(home, 'sessions'), machine.processes);
+    this.registry = new Registry(join(home, 'sessions'), machine.processes, machine.clock);
     this.handovers = new Handovers(catalogue, this.registry);
     this.kills = new Kills(home, machine);
     this.jobs = new Jobs(home, machine.processes);

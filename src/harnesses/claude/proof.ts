@@ -35,14 +35,19 @@ export async function proveProcess(
     if (stamp === recorded) return 'alive';
     if (stamp === null) return 'unproven';
     if (!FILETIME.test(stamp)) return isCount(stamp) === isCount(recorded) ? 'dead' : 'unproven';
-    // Windows tells the start of another user's process only to the microsecond.
-    if (FILETIME.test(recorded))
-      return stamp.slice(0, -1) === recorded.slice(0, -1) ? 'alive' : 'dead';
+    if (FILETIME.test(recorded)) return compareFiletimes(stamp, recorded);
   }
   await processes.refresh([pid]);
   const startedAt = processes.startTimeOf(pid);
   if (startedAt === null || writtenAt === null) return 'unproven';
   return startedAt <= writtenAt + START_ERROR_MS ? 'alive' : 'dead';
+}
+
+function compareFiletimes(stamp: string, recorded: string): Proof {
+  // Windows tells the start of another user's process only to the microsecond.
+  if (stamp.slice(0, -1) === recorded.slice(0, -1)) return 'alive';
+  // An earlier start is that of the id's previous owner, from a reading that is a moment old.
+  return stamp > recorded ? 'dead' : 'unproven';
 }
 
 /** Linux and Windows count a start in ticks, and macOS gives a date. Only like can be compared with like. */
@@ -52,7 +57,8 @@ function isCount(stamp: string): boolean {
 
 function isForeign(domain: string | null): boolean {
   if (domain === null) return false;
-  return process.platform === 'linux' ? domain !== ownPidDomain() : domain.startsWith('linux:');
+  if (process.platform === 'linux') return domain !== ownPidDomain();
+  return /^(linux|darwin|win32)\b/.test(domain) && !domain.startsWith(process.platform);
 }
 
 /** Names this machine and PID namespace, as Claude Code does on Linux. */

@@ -2,6 +2,7 @@
 
 import { basename, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import type { Clock } from '../../system/clock';
 import { errorMessage } from '../../system/errors';
 import { changeTokenOfPaths, listNames, statOf } from '../../system/files';
 import { asCount, asString, type JsonObject } from '../../system/json';
@@ -13,6 +14,8 @@ import { StatusFile } from './status-file';
 const ENTRY_NAME = /^\d+\.json$/;
 /** A new entry that is not whole is read again after each of these pauses, before it casts doubt. */
 const REREAD_MS = [10, 40, 150];
+/** A proof that failed is tried again after this long at first, since off Linux it runs a program. */
+const RETRY_MS = 3000;
 
 /** A live process that has a session open. */
 export interface Holder {
@@ -40,6 +43,8 @@ interface Entry {
   pid: number;
   file: StatusFile;
   proof: Proof;
+  /** While it is `unproven`, when to try again. Each pause is twice the last. */
+  retry?: { at: number; pauseMs: number };
 }
 
 export class Registry {
@@ -54,6 +59,7 @@ export class Registry {
   constructor(
     private readonly folder: string,
     private readonly processes: ProcessTable,
+    private readonly clock: Clock,
   ) {}
 
   /** Finds out afresh. Killed processes leave their entries for good, so those are passed over unless `thorough`. */
@@ -110,6 +116,7 @@ export class Registry {
     const stamp = stampIn(file.value);
     if (!file.refresh()) {
       if (!isAsItWas) entry.proof = 'dead';
+      else if (entry.retry && this.clock.elapsed() >= entry.retry.at) await this.prove(entry);
       return entry.proof !== proof;
     }
     // A process that is caught rewriting its entry still has the session that it had.
@@ -129,13 +136,21 @@ export class Registry {
       process.platform !== 'linux'
     )
       return true;
+    await this.prove(entry);
+    return true;
+  }
+
+  private async prove(entry: Entry): Promise<void> {
+    const { pid, file, retry } = entry;
     const writtenAt = asCount(file.value.startedAt) ?? statOf(file.path)?.mtimeMs ?? null;
     // With no time at all, the process has just removed its entry.
     entry.proof =
       writtenAt === null
         ? 'dead'
         : await proveProcess({ ...file.value, pid }, writtenAt, this.processes);
-    return true;
+    const pauseMs = retry ? retry.pauseMs * 2 : RETRY_MS;
+    entry.retry =
+      entry.proof === 'unproven' ? { at: this.clock.elapsed() + pauseMs, pauseMs } : undefined;
   }
 
   private summarise(): void {

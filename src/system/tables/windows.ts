@@ -16,15 +16,18 @@ const KEPT_MS = 60_000;
 const TICKS_PER_MS = 10_000;
 const EPOCH_MS = Date.UTC(1601, 0, 1);
 
-/** `Get-Process` has the exact start, but not for the system's own processes, which reuse ids too. */
+/**
+ * `Get-Process` has the exact start, but not for the system's own processes, which reuse ids too.
+ * CIM has those and the arguments, but is closed to a standard user who has logged in over SSH.
+ */
 const SCRIPT = [
   "$ErrorActionPreference = 'SilentlyContinue'",
   'try { [Console]::OutputEncoding = [Text.Encoding]::UTF8 } catch {}',
-  '$starts = @{}',
-  'Get-Process | ForEach-Object { $starts[$_.Id] = $_.StartTime }',
-  '$rows = Get-CimInstance Win32_Process | ForEach-Object { $start = $starts[[int]$_.ProcessId]',
-  'if (-not $start) { $start = $_.CreationDate }',
-  'if ($start) { @{ pid = $_.ProcessId; start = [string]$start.ToFileTimeUtc(); command = $_.CommandLine } } }',
+  '$cim = @{}',
+  'try { Get-CimInstance Win32_Process | ForEach-Object { $cim[[int]$_.ProcessId] = $_ } } catch {}',
+  '$rows = Get-Process | ForEach-Object { $more = $cim[$_.Id]; $start = $_.StartTime',
+  'if (-not $start) { $start = $more.CreationDate }',
+  'if ($start) { @{ pid = $_.Id; start = [string]$start.ToFileTimeUtc(); command = $more.CommandLine } } }',
   'ConvertTo-Json -Compress -InputObject @($rows)',
 ].join('; ');
 
@@ -43,8 +46,10 @@ export class WindowsTable implements ProcessTable {
 
   async refresh(pids: readonly number[]): Promise<void> {
     const isRecent = performance.now() - this.readAt < SHARED_MS;
-    if (!isRecent || !pids.every((pid) => this.rows.has(pid)))
-      await this.read().catch(() => this.rows.clear());
+    // A failure is shared too, or each session in turn would wait for a PowerShell that hangs.
+    if (isRecent && (this.rows.size === 0 || pids.every((pid) => this.rows.has(pid)))) return;
+    await this.read().catch(() => this.rows.clear());
+    this.readAt = performance.now();
   }
 
   locate(): Promise<void> {
@@ -96,7 +101,6 @@ export class WindowsTable implements ProcessTable {
         return id && /^\d+$/.test(stamp) ? [[id, { stamp, command: asString(command) }]] : [];
       }),
     );
-    this.readAt = performance.now();
   }
 }
 

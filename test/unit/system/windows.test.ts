@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { powerShellLine } from '../../../src/cli/powershell';
 import { LIVENESS_UNKNOWN_HERE } from '../../../src/core/wording/platforms';
 import { LaunchFlags } from '../../../src/harnesses/claude/launch-flags';
@@ -11,7 +11,7 @@ import { requireProgram, startDetached } from '../../../src/harnesses/kit/progra
 import { lockProbeFor } from '../../../src/system/locks';
 import { homeOf, withUsualNames } from '../../../src/system/paths';
 import { processTableFor } from '../../../src/system/processes';
-import { run } from '../../../src/system/programs';
+import { invocationOf, run } from '../../../src/system/programs';
 import { splitCommandLine } from '../../../src/system/tables/windows';
 import { BASH, ClaudeWorld } from '../../support/claude';
 import { calling } from '../../support/dsh';
@@ -48,6 +48,7 @@ const OLD_SHIM = String.raw`@IF EXIST "%~dp0\node.exe" (
 `;
 const EXE_SHIM = String.raw`${HEAD}"%dp0%\node_modules\tool\tool.exe"   %*
 `;
+const YARN_SHIM = '@"%~dp0\\node_modules\\.bin\\tool.cmd"   %*\n';
 const MESSAGE = '"a" & calc | %PATH% ^ \\"\nsecond line';
 
 function installed(shim: string) {
@@ -61,6 +62,7 @@ function installed(shim: string) {
      process.exitCode = 3;`,
   );
   world.program('bin/node_modules/tool/tool.exe', `exec ${process.execPath} ${folder}/cli.js "$@"`);
+  world.program('bin/node_modules/.bin/tool.cmd', OLD_SHIM.replaceAll('node_modules', '..'));
   symlinkSync(process.execPath, join(world.bin, 'node.exe'));
   // npm also leaves a script for Git Bash, which Windows cannot start.
   world.program('tool', 'exit 1');
@@ -69,7 +71,7 @@ function installed(shim: string) {
   return { world, env, path: requireProgram('tool', { executables: {}, env }, []) };
 }
 
-test.each([NPM_SHIM, OLD_SHIM, EXE_SHIM])(
+test.each([NPM_SHIM, OLD_SHIM, EXE_SHIM, YARN_SHIM])(
   'a message passes shim %# whole, with no shell',
   async (shim) => {
     const { env, path } = installed(shim);
@@ -79,10 +81,22 @@ test.each([NPM_SHIM, OLD_SHIM, EXE_SHIM])(
   },
 );
 
-test('any other batch file is refused', async () => {
-  const { env, path } = installed('@echo off\ncall other.cmd %*\n');
-  await expect(run(path, [], { env, timeoutMs: 30_000 })).rejects.toThrow('only a shell can run');
+test("Node gets the flags that a shim has from its script's first line", () => {
+  const { env, path } = installed(NPM_SHIM.replace('"%_prog%"  ', '"%_prog%" --no-warnings '));
+  expect(invocationOf(path, ['a'], env).args).toEqual([
+    '--no-warnings',
+    expect.stringMatching(/cli\.js$/),
+    'a',
+  ]);
 });
+
+test.each(['@echo off\ncall other.cmd %*\n', '@sandbox.exe --no-network "%~dp0\\claude.exe" %*\n'])(
+  'the batch file %j is refused',
+  async (text) => {
+    const { env, path } = installed(text);
+    await expect(run(path, [], { env, timeoutMs: 30_000 })).rejects.toThrow('only a shell can run');
+  },
+);
 
 test('a detached program gets its arguments and input, and gives its output and exit code', async () => {
   const { world, env, path } = installed(NPM_SHIM);
@@ -103,6 +117,20 @@ test('a command to paste is quoted for PowerShell', () => {
   expect(powerShellLine(command, {})).toBe(
     "Set-Location -ErrorAction Stop -LiteralPath 'C:\\a b'; $env:A = $null; & 'C:\\c.exe' 'it''s $x'",
   );
+});
+
+test('arguments that Windows PowerShell would damage are pasted as one command line', () => {
+  const args = ['-c', 'roots=["C:\\\\a b"]', '', "it's C:\\", 'a\\"b'];
+  const line = powerShellLine({ program: 'C:\\c.exe', args, cwd: 'C:\\', env: {} }, {});
+  const [, passed] = /; Start-Process .* -FilePath 'C:\\c.exe' -ArgumentList '(.*)'$/.exec(line)!;
+  expect(splitCommandLine(passed.replaceAll("''", "'"))).toEqual(args);
+});
+
+test('a variable that is not ours keeps its spelling, and the later of two spellings wins', () => {
+  onWindows(new World());
+  expect(
+    withUsualNames({ Path: 'a', codex_home: 'b', TF_VAR_zone: 'c', KEY: 'd', Key: 'e' }),
+  ).toEqual({ PATH: 'a', CODEX_HOME: 'b', TF_VAR_zone: 'c', Key: 'e' });
 });
 
 test("the home is the profile, whatever Git Bash's HOME says", () => {
@@ -152,6 +180,8 @@ test("Claude Code's registry proves life, a reused id and death", async () => {
   expect(await verdict('134116992001234560')).toMatchObject({ state: 'working' });
   expect(await verdict('134116999991234567')).toMatchObject({ orphan: 'tool-window' });
   expect(await verdict(null)).toMatchObject({ uncertain: true, attention: false });
+  // A reading from just before it started shows the previous owner of its id.
+  expect(await verdict('134116991991234567')).toMatchObject({ uncertain: true, attention: false });
   // A start that is recorded in another unit is no proof of death.
   holder.update({
     procStartFt: undefined,
@@ -161,6 +191,21 @@ test("Claude Code's registry proves life, a reused id and death", async () => {
   expect(await verdict(START)).toMatchObject({ state: 'working' });
   await holder.kill();
   expect(await verdict(null)).toMatchObject({ orphan: 'tool-window' });
+});
+
+test("a Mac's process id means nothing here", async () => {
+  const { world, holder } = await heldOnWindows();
+  holder.update({ pidDomain: 'darwin' });
+  await holder.kill();
+  expect((await world.verdicts()).a).toMatchObject({ uncertain: true, attention: false });
+});
+
+test('sessions that are looked at together share a PowerShell that fails', async () => {
+  const world = onWindows(new World());
+  world.program('System32/WindowsPowerShell/v1.0/powershell.exe', 'echo >> "$HOME/tries"');
+  vi.spyOn(performance, 'now').mockReturnValue(0);
+  for (const pid of [4, 8, 12]) expect(await world.machine.processes.startStampOf(pid)).toBeNull();
+  expect(readFileSync(join(world.home, 'tries'), 'utf8')).toBe('\n');
 });
 
 test("Claude Code's launch flags are seen exactly", async () => {

@@ -123,6 +123,19 @@ test('with no /proc, the start time is compared as ps gives it, or else nothing 
   expect((await world.verdicts()).a).toMatchObject(DEAD);
 });
 
+test('a proof that failed is tried again, ever more seldom, until it finds a reused id', async () => {
+  const { world, session } = inATool();
+  world.machine.processes = processTableFor('darwin', world.env);
+  await world.hold(session, { procStart: 'Mon Jan  5 10:00:00 2015' });
+  const ps = world.program('ps', 'echo >> "$HOME/tries"; exit 1');
+  const poll = await world.watch();
+  for (let second = 0; second < 30; second++) expect((await poll(1000)).a).toMatchObject(UNCERTAIN);
+  expect(readFileSync(join(world.home, 'tries'), 'utf8').length).toBeLessThan(6);
+  rmSync(ps);
+  await poll(30_000);
+  expect((await poll(5000)).a).toMatchObject(DEAD);
+});
+
 test('a held session streams, works or rests by its status and its turn', async () => {
   const world = new ClaudeWorld();
   await world.hold(world.session('asked'));
