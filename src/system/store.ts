@@ -1,4 +1,4 @@
-import { unwatchFile, watchFile, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { tryClaim } from './claim';
 import { pollUntil, systemClock } from './clock';
@@ -63,19 +63,14 @@ export class Store {
 
   /** Calls `listener` soon after any process has written the file. It need not exist yet. */
   onChange(listener: () => void): { dispose(): void } {
-    const token = (): string => changeToken(statOf(this.path));
-    const before = token();
-    watchFile(this.path, { interval: WATCH_INTERVAL_MS, persistent: false }, listener);
-    // `watchFile` takes its first look in the background, and misses a write that comes before it.
-    const firstCheck = setTimeout(() => {
-      if (token() !== before) listener();
+    let token = changeToken(statOf(this.path));
+    // Not `watchFile`, which wakes two more threads each time and misses a write before its first look.
+    const timer = setInterval(() => {
+      const before = token;
+      token = changeToken(statOf(this.path));
+      if (token !== before) listener();
     }, WATCH_INTERVAL_MS).unref();
-    return {
-      dispose: () => {
-        clearTimeout(firstCheck);
-        unwatchFile(this.path, listener);
-      },
-    };
+    return { dispose: () => clearInterval(timer) };
   }
 
   /** Reads the entries, and moves a corrupt file aside. A later release's file is never touched. */
