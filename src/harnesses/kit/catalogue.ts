@@ -11,6 +11,7 @@ import { FolderTree } from './folder-tree';
 import type { Fold, Format } from './format';
 import { MultiMap } from './maps';
 import { Session } from './session';
+import { SkippedSessions } from './skipped';
 
 /** A session that was active this lately is checked on every poll, and the rest a few at a time. */
 const RECENT_MS = 10 * 60_000;
@@ -51,8 +52,7 @@ export class Catalogue<F extends Fold> {
   private readonly children = new MultiMap<string, string>();
   private readonly unread = new Set<Session<F>>();
   private unreadIds = new Set<string>();
-  /** The sessions from before `since`, by the id that their path gives. */
-  private readonly skipped = new MultiMap<string, Session<F>>();
+  private readonly skipped: SkippedSessions<F>;
   /** When each recently active session was last active. */
   private readonly recent = new Map<Session<F>, number>();
   private readonly inTurn = new RoundRobin(this.byPath, SESSIONS_IN_TURN);
@@ -63,6 +63,7 @@ export class Catalogue<F extends Fold> {
   constructor(private readonly options: CatalogueOptions<F>) {
     const { root, format, log } = options;
     this.log = log;
+    this.skipped = new SkippedSessions(options.since);
     const listener = {
       added: (path: string) => this.add(path),
       removed: (path: string) => this.remove(path),
@@ -106,14 +107,12 @@ export class Catalogue<F extends Fold> {
 
   /** The sessions from before `since` that are still unread. */
   skippedSessions(): Session<F>[] {
-    if (this.options.since === undefined) return [];
-    return [...this.byPath.values()].filter((session) => this.isSkipped(session));
+    return this.skipped.all();
   }
 
   /** Has the next poll read a session, if it was skipped. */
   want(id: string): void {
-    for (const session of [...this.skipped.get(id)]) {
-      this.skipped.delete(id, session);
+    for (const session of this.skipped.take(id)) {
       this.unread.add(session);
       this.unreadIds.add(id);
     }
@@ -121,16 +120,10 @@ export class Catalogue<F extends Fold> {
 
   /** Wants the live sessions and the subagents that they hold, any of which may be in one long call. */
   wantLive(ids: () => Iterable<string>): void {
-    const skipped = this.skippedSessions();
-    if (skipped.length === 0) return;
-    const live = new Set(ids());
-    const folders = new Set(
-      [...this.byPath.values()]
-        .filter(({ id }) => live.has(id))
-        .flatMap(({ path, format }) => format.subagentFolders?.(path) ?? []),
-    );
-    for (const { id, path } of skipped)
-      if (live.has(id) || folders.has(dirname(path))) this.want(id);
+    if (this.skipped.size === 0) return;
+    const liveIds = new Set(ids());
+    const live = [...this.byPath.values()].filter(({ id }) => liveIds.has(id));
+    for (const id of this.skipped.idsAtWork(live)) this.want(id);
   }
 
   /** The path of every session, including those that another outranks. */
@@ -212,23 +205,13 @@ export class Catalogue<F extends Fold> {
     return changes;
   }
 
-  /** One with no date is not old, since reading it will say what is wrong with it. */
-  private isOld({ modifiedAt }: Session<F>): boolean {
-    return modifiedAt > 0 && modifiedAt < (this.options.since ?? 0);
-  }
-
-  private isSkipped(session: Session<F>): boolean {
-    return [...this.skipped.get(session.id)].includes(session);
-  }
-
   private candidatesFor(ids: Iterable<string>): Session<F>[] {
     return [...ids].flatMap((id) => [...this.candidates.get(id)]);
   }
 
   private queueChanged(sessions: readonly Session<F>[]): Session<F>[] {
-    // A change of owner or mode is no reason to read a skipped log.
     const changed = [...new Set(sessions)].filter(
-      (session) => session.hasChanged() && !(this.isOld(session) && this.isSkipped(session)),
+      (session) => session.hasChanged() && !this.skipped.stillSkips(session),
     );
     for (const session of changed) this.unread.add(session);
     return changed;
@@ -266,8 +249,7 @@ export class Catalogue<F extends Fold> {
     const session = new Session(path, this.options.format, this.log, this.options.cache);
     session.hasChanged();
     this.byPath.set(path, session);
-    if (this.isOld(session)) this.skipped.add(session.id, session);
-    else this.unread.add(session);
+    if (!this.skipped.addIfOld(session)) this.unread.add(session);
   }
 
   private remove(path: string): void {
@@ -275,7 +257,7 @@ export class Catalogue<F extends Fold> {
     if (!session) return;
     this.byPath.delete(path);
     this.unread.delete(session);
-    this.skipped.delete(session.id, session);
+    this.skipped.delete(session);
     this.recent.delete(session);
     this.file(session, undefined);
   }
@@ -291,8 +273,8 @@ export class Catalogue<F extends Fold> {
     if (id === undefined) return;
     this.filedUnder.set(session, id);
     this.candidates.add(id, session);
+    this.skipped.delete(session);
     // An older log of the same session may outrank this one, and a verdict can rest on the parent's.
-    this.skipped.delete(id, session);
     this.want(id);
     this.want(session.fold.parentId ?? '');
     this.choose(id);
