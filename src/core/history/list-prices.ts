@@ -10,11 +10,12 @@ const SNAPSHOT = /[-@](latest|\d{8}|\d{4}-\d\d-\d\d)$/;
 
 /** The prices that have never changed, by model. A month's report would look each up 1,440 times. */
 const steady = new Map<string, Price>();
+let calculate: typeof calcPrice | undefined;
 
 /** The data is a bundle of its own, and stays in the memory of whichever thread calls this. */
 export async function listPrices(queries: readonly PriceQuery[]): Promise<(Price | null)[]> {
-  const library = await import('@pydantic/genai-prices');
-  return queries.map((query) => steady.get(query.model) ?? listPrice(library.calcPrice, query));
+  const find = (calculate ??= (await import('@pydantic/genai-prices')).calcPrice);
+  return queries.map((query) => steady.get(query.model) ?? listPrice(find, query));
 }
 
 function listPrice(find: typeof calcPrice, { model, time }: PriceQuery): Price | null {
