@@ -5,7 +5,7 @@ import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileNameFor } from '../../system/claim';
 import { errorMessage } from '../../system/errors';
-import { listNames, pathsIn, statOf } from '../../system/files';
+import { ifReadable, listNames, pathsIn, statOf } from '../../system/files';
 import { parseObject } from '../../system/json';
 import { NO_LOG, warnOnce, type Log } from '../../system/log';
 import { stateDirectory, type Environment } from '../../system/paths';
@@ -89,6 +89,13 @@ export class Journal implements OwnActions {
   readableAttempts(key: string): Attempt[] {
     if (!statOf(this.path(key, 'jsonl'))) return [];
     return this.tryTo(`read the attempts on ${key}`, () => this.attempts(key)) ?? [];
+  }
+
+  /** Returns `readableAttempts` for a look at every agent, in which one listing does for their `stat`s. */
+  lookUpMany(): (key: string) => Attempt[] {
+    const names = new Set(ifReadable(() => listNames(this.directory)));
+    return (key) =>
+      names.size > 0 && names.has(`${fileNameFor(key)}.jsonl`) ? this.readableAttempts(key) : [];
   }
 
   /** Returns the new attempt's id once it is on the disk, and throws if it is not. */

@@ -18,6 +18,8 @@ const START_RANGE_MS = [-1500, 5000] as const;
 /** Two readings of one process's start differ by less than this. */
 export const SAME_START_MS = 1500;
 const COMMAND_LENGTH = 80;
+/** For more agents than this, listing the journal costs less than looking for each one's file. */
+const MANY_AGENTS = 500;
 
 /**
  * Returns, for each agent, the processes that its interrupted tool call may have left running, each
@@ -44,10 +46,12 @@ export async function findLeftovers(
   );
   let isRead = running.length > 0;
   const located = running.map((found) => ({ ...found, folder: processes.cwdOf(found.pid) ?? '' }));
+  const attemptsOn =
+    agents.length > MANY_AGENTS ? journal.lookUpMany() : journal.readableAttempts.bind(journal);
   let kinship: Kinship | undefined;
   const answers: LeftoverProcess[][] = [];
   for (const agent of agents) {
-    const journalled = agent ? journal.readableAttempts(agent.key) : [];
+    const journalled = agent ? attemptsOn(agent.key) : [];
     const recorded = [...known, ...journalled.flatMap((one) => one.leftovers)];
     if (!isRead && recorded.some(({ pid }) => isRunning(pid))) {
       await processes.refresh(recorded.map(({ pid }) => pid));

@@ -2,10 +2,11 @@ import { stripVTControlCharacters } from 'node:util';
 import { asArray, asObject, asString } from '../../system/json';
 
 /** Control characters, and the marks that reorder the text around them. */
-const UNPRINTABLE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+const UNPRINTABLE = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Text from an agent, with nothing left that a terminal would act on. */
 export function plain(text: string): string {
+  if (text.search(UNPRINTABLE) === -1) return text;
   return stripVTControlCharacters(text).replace(/\r\n?/g, '\n').replace(UNPRINTABLE, '');
 }
 
@@ -14,8 +15,9 @@ export function oneLine(text: string, limit = 200): string {
   const line = plain(text.slice(0, limit * 20))
     .replace(/\s+/g, ' ')
     .trim();
-  // The copy also lets go of the original, which a slice would keep in memory.
-  const characters = Array.from(line);
+  // Either copy also lets go of the original, which a slice would keep in memory.
+  if (line.length <= limit) return structuredClone(line);
+  const characters = Array.from(line.slice(0, 2 * (limit + 1)));
   return characters.length > limit
     ? `${characters.slice(0, limit - 1).join('')}…`
     : characters.join('');

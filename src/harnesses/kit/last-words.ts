@@ -21,17 +21,16 @@ export function keepsLastWords(): boolean {
 export function lastWordsOf(message: string): LastWords | undefined {
   if (!isKept) return undefined;
   const whole = message.trim();
-  const text = plain(whole.length > KEPT_CHARACTERS ? `…${endOf(whole)}` : whole);
+  // The copy frees the long string that a slice would keep alive.
+  const kept = message.length > KEPT_CHARACTERS ? structuredClone(endOf(whole)) : whole;
+  const text = plain(kept);
   if (text === '') return undefined;
   const question = questionIn(whole);
-  // The copy frees the long string that a slice would keep alive.
-  return {
-    text: structuredClone(text),
-    question: question && oneLine(question, QUESTION_CHARACTERS),
-  };
+  return { text, question: question && oneLine(question, QUESTION_CHARACTERS) };
 }
 
 /** Starts at a word if one is near, and never in the middle of a character. */
 function endOf(text: string): string {
-  return text.slice(1 - KEPT_CHARACTERS).replace(/^(\S{0,40}\s+|[\udc00-\udfff])/, '');
+  if (text.length <= KEPT_CHARACTERS) return text;
+  return `…${text.slice(1 - KEPT_CHARACTERS).replace(/^(\S{0,40}\s+|[\udc00-\udfff])/, '')}`;
 }

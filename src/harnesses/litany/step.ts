@@ -94,15 +94,11 @@ export function readStep(folder: string): Step {
  * tell.
  */
 export function endingOf(response: string): Ending | null {
-  const [last, ...earlier] = response
-    .split('\n')
-    .slice(0, -1)
-    .filter((line) => line.trim() !== '')
-    .reverse();
-  if (parseObject(last ?? '{}').type !== 'end') return { kind: 'killed' };
+  const whole = response.slice(0, response.lastIndexOf('\n') + 1).trimEnd();
+  const lastStart = whole.lastIndexOf('\n') + 1;
+  if (parseObject(whole.slice(lastStart) || '{}').type !== 'end') return { kind: 'killed' };
   let finish: Ending | null = null;
-  for (const line of earlier) {
-    if (!/"(end|error|finish)"/.test(line)) continue;
+  for (const line of outcomeLinesIn(whole.slice(0, lastStart)).reverse()) {
     const event = parseObject(line);
     if (event.type === 'end') return finish ?? { kind: 'killed' };
     if (event.type === 'error') return { kind: 'failed', call: failedCall(event, line) };
@@ -111,7 +107,19 @@ export function endingOf(response: string): Ending | null {
   return finish;
 }
 
+/** Returns the lines that may say how an attempt ended. Nearly all the others are pieces of the reply. */
+function outcomeLinesIn(lines: string): string[] {
+  const found: string[] = [];
+  const word = /"(?:end|error|finish)"/g;
+  for (let match; (match = word.exec(lines));) {
+    word.lastIndex = lines.indexOf('\n', match.index) + 1;
+    found.push(lines.slice(lines.lastIndexOf('\n', match.index) + 1, word.lastIndex - 1));
+  }
+  return found;
+}
+
 function finishOf(event: JsonObject): Ending {
+  if (event.reason === 'stop') return { kind: 'complete' };
   if (event.reason === 'length') return { kind: 'truncated' };
   const cutShort = cutShortBy(event);
   return cutShort ? { kind: 'complete', cutShort } : { kind: 'complete' };

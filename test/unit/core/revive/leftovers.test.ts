@@ -213,6 +213,25 @@ test("one agent's leftovers are found without listing the journal", async () => 
   expect(listed).not.toContain(new Journal(world.env).directory);
 });
 
+test('a journalled leftover is found among many agents as it is for one', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  const { pid } = await orphan(answered(ws, 'revived').worktree);
+  answered(ws, 'other');
+  const { revived, other } = await world.verdicts();
+  const startedAt = world.machine.processes.startTimeOf(pid);
+  new Journal(world.env).begin(revived.key, {
+    at: Date.now(),
+    digest: null,
+    reply: null,
+    attached: false,
+    leftovers: [{ pid, command: 'sleep 600', startedAt }],
+  });
+  expect(await pidsOf(world, revived)).toEqual([[pid]]);
+  const crowd = Array(1000).fill(other);
+  expect(await pidsOf(world, revived, ...crowd)).toEqual([[pid], ...crowd.map(() => [])]);
+});
+
 test('a journal that cannot be read, and processes that cannot be listed, are logged once', async () => {
   const world = new World();
   inToolCall(world.workspace(), 'birch');
