@@ -1,7 +1,9 @@
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { inToolCall } from '../support/litany';
+import { launchEditor } from './support/editor';
 import { createWorkspace, expectToasts, installEngine, test } from './support/fixtures';
 
+const TICKS = '.getting-started-step .codicon.complete';
 const widthOf = (picture: HTMLImageElement) => picture.naturalWidth;
 
 test('each step of the walkthrough has a picture, and is ticked off once it is done', async ({
@@ -10,7 +12,7 @@ test('each step of the walkthrough has a picture, and is ticked off once it is d
   editor,
 }) => {
   const step = (id: string) => window.page.locator(`.getting-started-step[data-step-id$="#${id}"]`);
-  const done = () => window.page.locator('.getting-started-step .codicon.complete').count();
+  const done = () => window.page.locator(TICKS).count();
   const press = async (id: string, button: string) => {
     if ((await step(id).getAttribute('aria-expanded')) !== 'true')
       await step(id).locator('.step-title').click();
@@ -44,6 +46,27 @@ test('each step of the walkthrough has a picture, and is ticked off once it is d
   await window.quickPick.pick('birch');
   await window.clickDialogButton('Keep Alive');
   await expect.poll(done).toBe(4);
+});
+
+test('steps that were done before the walkthrough is first opened are ticked', async () => {
+  const ws = createWorkspace();
+  inToolCall(ws, 'birch');
+  // Ticks are kept in the browser, so this needs an editor of its own.
+  const editor = await launchEditor({ settings: { 'foundling.roots': [ws.path] } });
+  onTestFinished(() => editor.close());
+  installEngine(editor);
+  const window = await editor.openWindow();
+  await window.openView();
+  await expect.poll(() => window.activityBadge()).toBe('1');
+  await window.inspect('birch');
+  await window.runCommand('Revive All…');
+  await expect.poll(async () => (await window.quickPick.items())[0]?.label).toBe('birch');
+  await window.page.keyboard.press('Enter');
+  await window.inputBox.submit();
+  await expectToasts(window).toContain('Revived');
+
+  await window.runCommand('Get Started');
+  await expect.poll(() => window.page.locator(TICKS).count()).toBe(3);
 });
 
 test('the manual opens from the package, and its links lead to its pages', async ({ window }) => {

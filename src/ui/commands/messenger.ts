@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { isMended, wasTaken, type Outcome } from '../../core/model/outcome';
+import { wasTaken, type Outcome } from '../../core/model/outcome';
 import { openQuestionOf } from '../../core/model/standing';
 import { isDriven, isProven, type Agent } from '../../core/model/vocabulary';
 import { whyMessageWontHelp } from '../../core/revive/eligibility';
@@ -18,7 +18,7 @@ import type { FleetClient } from '../../worker/client';
 import type { Drafts, DraftPlace } from '../drafts';
 import { showError } from '../errors';
 import { withoutLinks } from '../escape';
-import { completeStep } from '../walkthrough';
+import { completeStepIfRevived } from '../walkthrough';
 import { askToEndFirst, clearTheWay } from './end-tool';
 import { openPage } from './hosts';
 import { askForMessage } from './message-box';
@@ -146,7 +146,7 @@ export class Messenger {
     const { showInformationMessage: inform, showWarningMessage: warn } = vscode.window;
     const run = (command: string, id = agent.id): Thenable<unknown> =>
       vscode.commands.executeCommand(`foundling.${command}`, { source: agent.source, id });
-    if (isMended(outcome) && !isPlainMessage) completeStep('revive');
+    completeStepIfRevived(agent, outcome);
     const next = nextStepAfter(outcome);
     switch (next.kind) {
       case 'none':

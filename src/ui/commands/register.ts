@@ -216,7 +216,7 @@ function fleetCommands({
         line: 0,
       }),
     showLog: () => log.show(),
-    getStarted: () => openWalkthrough(extension),
+    getStarted: openWalkthrough,
     openManual: () => openManual(extension),
     tryDemo: () => demo.start(),
     removeDemo: () => demo.remove(),

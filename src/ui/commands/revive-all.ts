@@ -14,6 +14,7 @@ import { viewOptions } from '../configuration';
 import type { Documents } from '../documents';
 import type { Drafts } from '../drafts';
 import { withoutIcons } from '../escape';
+import { completeStepIfRevived } from '../walkthrough';
 import { askToEndFirst, clearTheWay } from './end-tool';
 import { askForMessage } from './message-box';
 import { requireTrust } from './prompts';
@@ -103,6 +104,7 @@ async function sendToAll(
       cancelled: cancelling.signal,
       report: (agent, outcome) => {
         outcomes.set(agent, outcome);
+        completeStepIfRevived(agent, outcome);
         progress.report({
           increment: 100 / agents.length,
           message: `${outcomes.size} of ${agents.length}`,

@@ -1,6 +1,7 @@
 import { wasTaken, type Outcome } from '../../core/model/outcome';
 import type { FleetClient } from '../../worker/client';
 import type { Drafts } from '../drafts';
+import { completeStepIfRevived } from '../walkthrough';
 import type { Subject, ToPage } from './protocol';
 
 const MAYBE_SENT = 'Sending this text was cut short, so the agent may have it already.';
@@ -54,6 +55,7 @@ export class Composer {
   async send(subject: Subject, text: string): Promise<void> {
     const { key, source, id } = subject;
     const startedAt = Date.now();
+    const before = this.client.mirror.agent(key);
     const evenIfAlreadySent = this.withheld.get(key) === text;
     this.withheld.delete(key);
     this.sending.add(key);
@@ -62,6 +64,7 @@ export class Composer {
     const show = async (outcome: Outcome): Promise<void> => {
       // Unlock only on the first outcome, since the box may hold a new text when later ones come.
       await (unlocked ??= this.unlock(subject, text, outcome));
+      completeStepIfRevived(before, outcome);
       const withheld = outcome.kind === 'withheld';
       if (withheld) this.withheld.set(key, text);
       const sentence = outcome.sentence + (withheld ? ' Send again to insist.' : '');

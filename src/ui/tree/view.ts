@@ -5,6 +5,7 @@ import { needYou } from '../../core/wording/sentences';
 import { joinSentences } from '../../core/wording/text';
 import { onSettingsChange, showsHidden, viewOptions } from '../configuration';
 import { Throttle, redrawIntervalOf } from '../throttle';
+import { completeStep } from '../walkthrough';
 import { keepAliveNotice, needsYou } from './keep-alive';
 import { TreeNodes, type TreeNode } from './nodes';
 import { nextAlarm, pathTo, type Row, type ViewOptions } from './outline';
@@ -156,7 +157,7 @@ export class AgentsView implements vscode.Disposable {
     if ((this.view.badge?.value ?? 0) !== count)
       this.view.badge = { value: count, tooltip: needYou(count) };
     this.setContext('ready', ready);
-    this.setContext('hasAgents', !this.mirror.agents().next().done);
+    if (!this.mirror.agents().next().done) completeStep('find');
     this.setContext(
       'keepsAlive',
       keepAlive.watched.length > 0 || [...keepAlive.scopes.values()].includes(true),

@@ -2,11 +2,13 @@ import { expect, test, vi } from 'vitest';
 import { Messenger } from '../../../src/ui/commands/messenger';
 import { openInTerminal } from '../../../src/ui/commands/terminal';
 import { readSettings } from '../../../src/ui/configuration';
+import { Composer } from '../../../src/ui/inspector/composer';
 import { agent } from '../../support/agents';
 
 const editor = vi.hoisted(() => ({
   settings: new Map<string, unknown>(),
   terminals: [] as object[],
+  commands: [] as unknown[][],
   /** The text of each warning dialog, and the button that the person presses. */
   warnings: [] as string[],
   pressed: undefined as string | undefined,
@@ -17,7 +19,7 @@ vi.hoisted(() => vi.resetModules());
 
 vi.mock('vscode', () => ({
   ProgressLocation: {},
-  commands: { executeCommand: async () => undefined },
+  commands: { executeCommand: async (...call: unknown[]) => void editor.commands.push(call) },
   workspace: { getConfiguration: () => editor.settings, isTrusted: true },
   window: {
     showWarningMessage: async (_: string, { detail }: { detail: string }) => {
@@ -30,6 +32,20 @@ vi.mock('vscode', () => ({
     createTerminal: (options: object) => ({ show: () => editor.terminals.push(options) }),
   },
 }));
+
+test("the inspector's message ticks the walkthrough's step only if it revives the agent", async () => {
+  const send = async (subject: ReturnType<typeof agent>, kind: string) => {
+    const client: any = { mirror: { agent: () => subject }, revive: async () => ({ kind }) };
+    await new Composer(client, { set() {} } as any, () => {}).send(subject, 'Go on.');
+    return editor.commands.filter(([command]) => command === 'welcome.markStepComplete');
+  };
+  const dead = agent('a', { debt: { shape: 'mail' } });
+  expect(await send(agent('done'), 'revived')).toEqual([]);
+  expect(await send(dead, 'failed')).toEqual([]);
+  expect(await send(dead, 'revived')).toEqual([
+    ['welcome.markStepComplete', 'foundling.foundling#start#revive'],
+  ]);
+});
 
 test('no terminal is opened with text that the editor would expand as a variable', async () => {
   const command = { program: '/bin/codex', args: ['resume', '$HOME'], cwd: '/srv/a', env: {} };
