@@ -28,7 +28,7 @@ ${SOURCE_HELP}
 
 Exit codes:
   0  it has stopped
-  1  it had no driver, you declined, or it could not be stopped
+  1  it had no driver, you declined, it could not be stopped, or nothing shows that it was
   2  usage error, or a named source cannot be read`,
   options: { ...SOURCE_OPTIONS, yes: { type: 'boolean' } },
   allowPositionals: true,
@@ -69,19 +69,41 @@ async function stop(
     throw new Refusal('Nothing was stopped.');
   await runAction(fleet, source, { action: STOP.id, agent: id });
 
-  const names = (await survivorsOf(fleet, family)).map(nameOf).join(', ');
-  if (names === '') return say(`Stopped ${nameOf(agent)}.`, terminal);
-  throw new Refusal(`Still at work ${formatSeconds(STOP_TIMEOUT_MS)} after the stop: ${names}.`);
+  const survivors = await survivorsOf(fleet, family);
+  if (survivors.length === 0) return say(`Stopped ${nameOf(agent)}.`, terminal);
+  throw new Refusal(describeSurvivors(survivors));
 }
 
-/** Waits for their drivers to go, and returns the agents that still have one. */
+function describeSurvivors(survivors: readonly Agent[]): string {
+  const list = (agents: readonly Agent[]): string => agents.map(nameOf).join(', ');
+  const driven = survivors.filter(isDriven);
+  const unseen = survivors.filter((agent) => !isDriven(agent));
+  const driver = unseen[0]?.driver;
+  return [
+    driven.length > 0 &&
+      `Still at work ${formatSeconds(STOP_TIMEOUT_MS)} after the stop: ${list(driven)}.`,
+    driver?.kind === 'unknown' &&
+      `The stop was sent, but Foundling cannot tell whether it reached ${list(unseen)}: ${driver.why}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** Where drivers cannot be seen, only the agent's record can show that its work has ended. */
+function mayBeAtWork(agent: Agent): boolean {
+  return (
+    isDriven(agent) || (agent.uncertain && agent.debt !== null && agent.fault?.cause !== 'stopped')
+  );
+}
+
+/** Waits for their work to end, and returns the agents whose work has not been seen to. */
 async function survivorsOf(fleet: Fleet, family: readonly Agent[]): Promise<Agent[]> {
   const { clock } = fleet.machine;
   const deadline = clock.elapsed() + STOP_TIMEOUT_MS;
   for (;;) {
-    const driven = family.flatMap((one) => fleet.agent(one) ?? []).filter(isDriven);
-    if (!driven[0] || clock.elapsed() >= deadline) return driven;
+    const survivors = family.flatMap((one) => fleet.agent(one) ?? []).filter(mayBeAtWork);
+    if (!survivors[0] || clock.elapsed() >= deadline) return survivors;
     await clock.sleep(POLL_MS);
-    await fleet.recheck(driven[0]);
+    await fleet.recheck(survivors[0]);
   }
 }

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { allUnknown } from '../../../src/system/locks/probe';
 import { driverOf, longTool, message } from '../../support/drivers';
 import { withEngine } from '../../support/engine';
 import { answered, inToolCall } from '../../support/litany';
@@ -26,6 +27,29 @@ test('it asks first, then stops the family, and no alarm follows', async () => {
   expect(await world.verdicts({ graceSeconds: 0 })).toMatchObject({
     birch: { cause: 'stopped', attention: false },
     twig: { attention: false },
+  });
+});
+
+test('where drivers cannot be seen, only its record proves a stop', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  inToolCall(ws, 'birch');
+  world.machine.locks.check = async () => allUnknown('the table is closed');
+  world.program('litany', 'true');
+  expect(await world.cli('stop', 'birch', '--yes', '--root', ws.path)).toMatchObject({
+    code: 1,
+    out: '',
+    err: expect.stringContaining('cannot tell whether it reached birch: the table is closed.'),
+  });
+
+  const real = withEngine();
+  const elm = answered(real.ws, 'elm');
+  await message(real.engine, elm, [longTool()]);
+  await expect.poll(() => driverOf(elm)).toBeTruthy();
+  real.world.machine.locks.check = world.machine.locks.check;
+  expect(await real.world.cli('stop', 'elm', '--yes', '--root', real.ws.path)).toMatchObject({
+    code: 0,
+    out: 'Stopped elm.',
   });
 });
 
