@@ -1,5 +1,6 @@
 /** Finds the agent, project or source that Keep Alive is to be turned on or off for. */
 
+import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { agentScope, type Scope } from '../../core/model/keep-alive';
 import { agentKey } from '../../core/model/vocabulary';
@@ -81,8 +82,9 @@ async function pickScope(
         itemFor(
           { kind: 'project', source, project },
           'folder-opened',
-          abbreviateHome(project, process.env),
-          label,
+          // Paths that are too long for the list differ only in the part that is cut off.
+          basename(project) || project,
+          joinParts([label, abbreviateHome(project, process.env)]),
         ),
       ),
     ),

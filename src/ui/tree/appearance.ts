@@ -222,7 +222,7 @@ function sourceAppearance(
   const isNamedForHarness = label.toLowerCase().split(' ')[0] === source.harness;
   const empty = families.length === 0 && !failed;
   const description = joinParts([
-    source.demo ? `${source.harness ?? ''} demo` : !isNamedForHarness && source.harness,
+    [!isNamedForHarness && source.harness, source.demo && 'demo'].filter(Boolean).join(' '),
     problemLabel(source),
     kept,
     alarms > 0 && needYou(alarms),
