@@ -1,5 +1,6 @@
 /** What `show` prints for a person. No text from an agent starts a line, so none can pass for ours. */
 
+import type { FamilyHead } from '../core/model/family';
 import type { Block, Entry, Inspection } from '../core/model/inspection';
 import { openQuestionOf } from '../core/model/standing';
 import type { Agent, LeftoverProcess } from '../core/model/vocabulary';
@@ -7,10 +8,10 @@ import { describeContext } from '../core/wording/context';
 import { describeDriver } from '../core/wording/drivers';
 import {
   badgeOf,
+  familySummaryOf,
   nameOf,
   notesOf,
   remedyOf,
-  summaryOf,
   textWithoutQuote,
   verdictOf,
   type TimeContext,
@@ -24,11 +25,12 @@ const BLOCK_LENGTH = 300;
 type Line = string | null | undefined;
 
 export function agentPage(
-  agent: Agent,
+  family: FamilyHead,
   leftovers: readonly LeftoverProcess[],
   inspection: Inspection | null,
   time: TimeContext,
 ): string {
+  const { agent } = family;
   const { words, lastWords, context } = agent;
   const sentences = [
     verdictOf(agent, time),
@@ -36,7 +38,7 @@ export function agentPage(
     leftoverNote(leftovers),
     ...notesOf(agent),
   ];
-  const title = `${badgeOf(agent)} ${nameOf(agent)}  ${joinParts([summaryOf(agent, time), agent.harness])}`;
+  const title = `${badgeOf(agent)} ${nameOf(agent)}  ${joinParts([familySummaryOf(family, time), agent.harness])}`;
   return [
     section(title, sentences.map(sentence)),
     section('Remedy', [sentence(remedyOf(agent))]),

@@ -44,7 +44,7 @@ Options:
   --allow, --deny   Let the call run this once, or refuse it. --allow needs --call.
   --reply TEXT      An option's label or number, several with commas between, or your own words.
                     Give one for each question, in order.
-  --ask-again       Have litany ask its tool control about the held call again.
+  --ask-again       Ask the program that holds a litany call whether it now allows it.
   --call CODE       Answer only if it still waits for what was shown with this code.
   --json            Print the call and the outcome as JSON, and ask nothing.
 

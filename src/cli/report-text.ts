@@ -18,7 +18,7 @@ import {
   spendIn,
 } from '../core/wording/report';
 import { leftoverWarning } from '../core/wording/reviving';
-import { ageOf, type TimeContext } from '../core/wording/sentences';
+import { ageOf, nameOf, type TimeContext } from '../core/wording/sentences';
 import { costLabel, spendNotes, tokensLabel } from '../core/wording/spend';
 import { formatNumber, formatTime, joinParts, oneLine } from '../core/wording/text';
 import { noAgentsFound } from './table';
@@ -81,7 +81,7 @@ function entryLines(entry: Entry, leftovers: LeftoverProcess[], time: TimeContex
     leftoverWarning(leftovers),
   ];
   return [
-    `  ${oneLine(agent.name, 40)}  [${oneLine(shortId(agent))}]  ${joinParts(facts)}`,
+    `  ${oneLine(nameOf(agent), 40)}  [${oneLine(shortId(agent))}]  ${joinParts(facts)}`,
     ...notes.flatMap((note) => (note ? `      ${note}` : [])),
   ];
 }

@@ -1,8 +1,10 @@
 import { isDismissed } from '../core/alarms/dismissals';
+import { descendantsOf, type FamilyHead } from '../core/model/family';
 import type { History } from '../core/model/harness';
 import type { Inspection } from '../core/model/inspection';
 import { DEFAULT_QUIET_MINUTES } from '../core/model/settings';
-import type { Agent } from '../core/model/vocabulary';
+import { isDriven, type Agent } from '../core/model/vocabulary';
+import type { Fleet } from '../core/monitor/fleet';
 import { findLeftovers } from '../core/revive/leftovers';
 import { oneLine } from '../core/wording/text';
 import { errorMessage } from '../system/errors';
@@ -54,11 +56,24 @@ Exit codes:
         return null;
       });
       const time = { now: terminal.machine.clock.now(), quietMinutes: DEFAULT_QUIET_MINUTES };
-      terminal.print((json ? showJson : agentPage)(agent, leftovers, inspection, time));
+      terminal.print(
+        json
+          ? showJson(agent, leftovers, inspection, time)
+          : agentPage(withFamily(agent, fleet), leftovers, inspection, time),
+      );
       return agent.attention || !inspection ? EXIT.attention : blindCode;
     });
   },
 });
+
+function withFamily(agent: Agent, fleet: Fleet): FamilyHead {
+  const { source } = agent;
+  const below = descendantsOf(agent.id, fleet.agentsIn(source)).flatMap(
+    (id) => fleet.agent({ source, id }) ?? [],
+  );
+  const alarmsBelow = below.filter(({ attention }) => attention).length;
+  return { agent, alarmsBelow, drivenBelow: below.filter(isDriven).length };
+}
 
 /** Reads as many pages as hold the newest `count` entries. */
 async function inspect(history: History, { id }: Agent, count: number): Promise<Inspection> {

@@ -1,5 +1,5 @@
 import { alarmsIn, familiesOf, isActive, membersOf, type Family } from '../core/model/family';
-import { openQuestionOf, standingOf } from '../core/model/standing';
+import { openQuestionOf } from '../core/model/standing';
 import type { Agent, LeftoverProcess, SourceStatus } from '../core/model/vocabulary';
 import { contextLabel } from '../core/wording/context';
 import { shortId } from '../core/wording/events';
@@ -11,7 +11,8 @@ import {
   bannerOf,
   childrenNeedYou,
   countdownOf,
-  factOf,
+  familyFactOf,
+  nameOf,
   needYou,
   quietNote,
   remedyOf,
@@ -107,12 +108,13 @@ function agentLines(families: readonly Family[], time: TableContext): string[] {
 
 function cellsOf(family: Family, depth: number, time: TableContext): string[] {
   const { agent, alarmsBelow } = family;
+  const fact = familyFactOf(family);
   return [
     badgeOf(agent).padStart(2),
-    '  '.repeat(depth) + oneLine(agent.name, 40),
+    '  '.repeat(depth) + oneLine(nameOf(agent), 40),
     joinParts([
-      factOf(agent),
-      standingOf(family) === 'waiting-for-child' && WAITS_FOR_CHILD,
+      // That a child needs the person says more than that the agent waits for it.
+      (alarmsBelow === 0 || fact !== WAITS_FOR_CHILD) && fact,
       countdownOf(agent, time),
       quietNote(agent, time),
       agent.dismissed && 'dismissed',

@@ -2,6 +2,7 @@
 
 import type { Agent } from '../core/model/vocabulary';
 import { shortId } from '../core/wording/events';
+import { nameOf } from '../core/wording/sentences';
 import { oneLine } from '../core/wording/text';
 import { UsageError } from './terminal';
 
@@ -22,7 +23,8 @@ export function findAgent(agents: readonly Agent[], target: string): Agent {
     ({ id }) => id === target,
     ({ name }) => name.normalize() === target.normalize(),
     (agent) => shortId(agent) === target,
-    (agent) => [agent.id, agent.name, shortId(agent)].map(folded).includes(folded(target)),
+    (agent) =>
+      [agent.id, agent.name, nameOf(agent), shortId(agent)].map(folded).includes(folded(target)),
   ];
   const matches = tests.map((test) => agents.filter(test)).find(({ length }) => length > 0) ?? [];
   const [match] = matches;

@@ -21,5 +21,5 @@ test('a packed tarball installs a working command', () => {
       env,
       encoding: 'utf8',
     }),
-  ).toMatch(/○ {2}birch +resting/);
+  ).toMatch(/○ {2}birch +done/);
 });

@@ -16,6 +16,9 @@ export interface Family {
   recency: number;
 }
 
+/** The part of a family that the words for its agent depend on. */
+export type FamilyHead = Pick<Family, 'agent' | 'alarmsBelow' | 'drivenBelow'>;
+
 /** The agents of one source, nested by descent: attention first, then driven, then most recent. */
 export function familiesOf(agents: Iterable<Agent>): Family[] {
   const index = new FamilyIndex();

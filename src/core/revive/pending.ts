@@ -62,7 +62,9 @@ function inputText(input: unknown): string {
 export function whyUnfit(form: AnswerForm, answer: Answer): string | null {
   if (form.kind === 'elsewhere') return form.advice;
   if (form.kind === 'control')
-    return answer.kind === 'ask-again' ? null : 'Its tool control rules on this call.';
+    return answer.kind === 'ask-again'
+      ? null
+      : 'Only the program that holds this call can allow or refuse it.';
   if (form.kind === 'approval')
     return ['allow', 'deny'].includes(answer.kind) ? null : 'This call must be allowed or denied.';
   if (answer.kind !== 'replies') return 'It has asked a question, which needs a reply.';

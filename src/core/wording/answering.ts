@@ -36,7 +36,7 @@ export function changedMeanwhile(agent: Agent): string {
 }
 
 export function stillHeld(agent: Agent): string {
-  return `The call of ${nameOf(agent)} is still held: its tool control has not let it pass.`;
+  return `The call of ${nameOf(agent)} is still held: the program that checks it has not allowed it.`;
 }
 
 /** Says where an agent that Foundling cannot answer can be answered. */
@@ -49,8 +49,8 @@ export function adviceElsewhere({ wait, driver, worktree }: Agent): string {
 
 export function controlAdvice({ control }: AnswerForm & { kind: 'control' }): string {
   const program =
-    control === null ? 'the tool control of its workflow' : `the program ${visibleLine(control)}`;
-  return `This call is held by ${program}, and only that can let it pass. Change what it goes by, then ask it again.`;
+    control === null ? 'that tool_control names in workflow.yaml' : `“${visibleLine(control)}”`;
+  return `The program ${program} checks this agent's tool calls, and only it can allow this one. Change its rules, then ask it again.`;
 }
 
 /** Says what the person gave, as the start of an outcome. */

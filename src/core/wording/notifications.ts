@@ -26,9 +26,10 @@ export function notificationText(agents: readonly Agent[], sinceLastTime: boolea
     return `${start} ${decisionSentence(first.decision, Date.now())} ${detail}`.trim();
   }
   const facts = agents.map(factOf);
-  const tally = [...new Set(facts)].map(
-    (fact) => `${facts.filter((other) => other === fact).length} ${fact}`,
-  );
+  const tally = [...new Set(facts)]
+    .map((fact) => ({ fact, count: facts.filter((other) => other === fact).length }))
+    .sort((a, b) => b.count - a.count)
+    .map(({ fact, count }) => `${formatNumber(count)} ${fact}`);
   const summary = `${lead}${countOf(agents.length, 'agent')} need you (${joinParts(tally)}): ${namesOf(agents)}.`;
   return summary + keepAliveTally(agents);
 }

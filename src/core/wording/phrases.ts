@@ -107,7 +107,7 @@ export const CAUSES: Record<Cause, CauseWords> = {
     fact: 'changes dropped',
     title: 'Changes were dropped',
     step: 'copy its files',
-    sentence: "Its work could not be applied to its parent's, and was dropped without a word.",
+    sentence: "Its edits could not be applied to its parent's files, and the parent was not told.",
     remedy:
       "Copy its files into its parent's worktree without merging, then dismiss this; a message to it will not help.",
   },
@@ -157,15 +157,14 @@ export const FAILURES: Record<Failure, CauseWords> = {
     title: 'Credit is spent',
     step: 'top it up',
     sentence: "The account's balance, or its key's cap, is spent.",
-    remedy: 'The account is out of credit, so a message will not help until it is topped up.',
+    remedy: 'Top up the account; until then a message will not help.',
   },
   overfull: {
     fact: 'context overfull',
     title: 'Context is overfull',
     step: 'compact it',
     sentence: "Its prompt exceeds the model's window.",
-    remedy:
-      'Its context is overfull, so a message will not help: compact it, or use a larger model.',
+    remedy: 'Compact it, or use a larger model; until then a message will not help.',
   },
   history: {
     fact: 'history rejected',

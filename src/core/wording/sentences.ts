@@ -1,7 +1,7 @@
 /** Everything that is said about an agent's verdict, in the tree and on the command line alike. */
 
 import { isHandled } from '../model/decision';
-import type { Family } from '../model/family';
+import type { FamilyHead } from '../model/family';
 import { openQuestionOf, standingOf } from '../model/standing';
 import {
   isDriven,
@@ -83,14 +83,19 @@ export function summaryOf(agent: Agent, time: TimeContext, fact = factOf(agent))
   return joinParts([fact, countdown ?? detail, agent.dismissed && 'dismissed']);
 }
 
-/** The same for an agent whose family is known, which tells one that is done from one that waits. */
-export function familySummaryOf(family: Family, time: TimeContext): string {
+/** The same for an agent whose family is known. */
+export function familySummaryOf(family: FamilyHead, time: TimeContext): string {
+  return summaryOf(family.agent, time, familyFactOf(family));
+}
+
+/** As `factOf`, but the family tells an agent that is done from one that waits for a child. */
+export function familyFactOf(family: FamilyHead): string {
   const { agent, alarmsBelow } = family;
   const standing = standingOf(family);
   if (standing === 'waiting-for-child' || (standing === 'finished' && alarmsBelow > 0))
-    return summaryOf(agent, time, WAITS_FOR_CHILD);
-  if (standing !== 'finished') return summaryOf(agent, time);
-  return summaryOf(agent, time, agent.hidden && agent.newestReply === null ? 'never used' : 'done');
+    return WAITS_FOR_CHILD;
+  if (standing !== 'finished') return factOf(agent);
+  return agent.hidden && agent.newestReply === null ? 'never used' : 'done';
 }
 
 export function countdownOf(
@@ -126,7 +131,13 @@ export function factOf(agent: Agent): string {
   if (orphan) return CAUSES.died.fact;
   if (uncertain) return 'driver unknown';
   if (wait) return WAITS[wait.kind].fact;
+  if (awaitsDriver(agent)) return 'awaits a driver';
   return openQuestionOf(agent) === null ? state : 'asked you';
+}
+
+/** Its last model call ended well and work is left, in the moments before that counts as an alarm. */
+function awaitsDriver({ state, debt }: Agent): boolean {
+  return state === 'resting' && debt !== null;
 }
 
 function runningCall({ debt }: Agent): Call | undefined {
@@ -214,7 +225,7 @@ function describeDebt(debt: Debt): string {
     case 'reply':
       return 'Its tool calls have ended, but its next reply has not come';
     case 'inbox':
-      return `Mail from ${listOf(debt.senders)} waits undelivered`;
+      return `Mail from ${listOf(debt.senders)} ${debt.lost ? 'was never delivered' : 'waits undelivered'}`;
   }
 }
 
@@ -235,6 +246,8 @@ export function verdictSentencesOf(agent: Agent, time: TimeContext): string[] {
     sentences.push(`${describeDebt(debt)}, and nothing is driving it.`);
   } else if (driver.kind === 'unknown') {
     sentences.push(debt ? `${describeDebt(debt)}.` : 'It has no unfinished work.');
+  } else if (!cause && debt && awaitsDriver(agent)) {
+    sentences.push(`${describeDebt(debt)}. A driver may yet come for it.`);
   } else if (!cause) {
     const call = isDriven(agent) ? runningCall(agent) : undefined;
     const question = openQuestionOf(agent);
@@ -258,6 +271,8 @@ export function remedyOf(agent: Agent): string | null {
   if (unreachable && (cause ?? orphan)) return unreachable.remedy;
   if (failure === 'usage-limit' && !messageWontHelp) return 'The allowance has reset. Revive it.';
   if (relay && cause === 'died') return 'A message to its root revives it.';
+  if (cause === 'died' && agent.words && !fault?.remedy)
+    return `${CAUSES.died.remedy} If its log names a fault, mend that first.`;
   if (cause) return fault?.remedy ?? wordsFor(cause, agent).remedy;
   if (lostMail(agent)) return 'What was queued is lost. Send it again.';
   if (orphan) return 'A message delivers it.';

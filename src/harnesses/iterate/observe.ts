@@ -16,7 +16,7 @@ import {
 
 const RELEASE: Action = {
   id: 'release',
-  title: 'Release Agent…',
+  title: 'Release Agent',
   confirmation: {
     verb: 'Release',
     detail:

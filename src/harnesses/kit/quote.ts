@@ -5,6 +5,8 @@ import { errorMessage } from '../../system/errors';
 
 const QUOTE_LINES = 3;
 const QUOTE_LINE_LENGTH = 2000;
+/** What Claude Code and litany put before every error. It would take half of what a row shows. */
+const ERROR_LABEL = /^(API Error|(litany|lernie) advance): (?=\S)/;
 
 /** Quotes the end of a log, with its last line as the gist. Returns null if it is empty. */
 export function quoteEnd(lines: readonly string[], file: string): Quote | null {
@@ -20,7 +22,7 @@ function quote(lines: readonly string[], gist: number, file: string): Quote | nu
   if (lines.length === 0) return null;
   // The copy frees the long string that a slice would keep alive.
   const text = structuredClone(lines.map((line) => line.slice(0, QUOTE_LINE_LENGTH)).join('\n'));
-  return { text, gist: oneLine(lines.at(gist) ?? ''), file };
+  return { text, gist: oneLine((lines.at(gist) ?? '').replace(ERROR_LABEL, '')), file };
 }
 
 /** Says that a file cannot be read, and why. */

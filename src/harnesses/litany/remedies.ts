@@ -10,14 +10,14 @@ export const EMPTY_REPLY_REMEDY = 'The model gave an empty reply. Revive it to r
 export const UNREADABLE_RESPONSE_REMEDY =
   'Mend the file named to learn how its last model call ended. A message still reaches it.';
 export const RETARGETED_REMEDY =
-  'It has been retargeted. Revive it, and it goes on if the new config leaves it enough budget.';
+  'It has been given new settings. Revive it, and it goes on if they leave it enough budget.';
 export const MAIL_AFTER_CALL_REMEDY =
-  'Mail was delivered after an unanswered call, which every driver refuses. A message will not help: fork it from before that call with litany prompt --from.';
+  'A message was added before its tool call had a result, and litany refuses to run such a transcript. Another will not help: fork it from before that call with litany prompt --from.';
 
 /** `yogName` is what yog calls the workspace, if it is one of yog's. */
 export function holdRemedy(id: string, yogName: string | null): string {
   return yogName === null
-    ? `Give the ruling to the workspace's tool control, then have it asked again: use ${ANSWER_COMMANDS}.`
+    ? `A program that checks its tool calls is holding this one. Change that program's rules, then ask it again with ${ANSWER_COMMANDS}.`
     : `Use ${ANSWER_COMMANDS}. yog's own command is ${answerGesture(id, yogName)}.`;
 }
 
@@ -33,22 +33,22 @@ function answerGesture(id: string, yogName: string): string {
 /** lernie keeps an agent on the config that it forked from, and litany follows the config's tip. */
 export function budgetRemedy(engine: EngineName): string {
   return engine === 'lernie'
-    ? 'Raise the budget in workflow.yaml, then move the agent to that config with lernie retarget; until then a message will not help.'
-    : 'Raise the budget in workflow.yaml, then send anyway; until it is raised a message will not help.';
+    ? 'Raise the budget in workflow.yaml. The agent keeps its old budget until you also run lernie retarget on it; then revive it.'
+    : 'Raise the budget in workflow.yaml, then revive it. Foundling cannot tell that you have, so choose Send Anyway, or give --force.';
 }
 
 export function conflictRemedy(id: string, role: string | undefined): string {
   return role === 'compactor'
-    ? 'Its summary could not be applied, so its parent goes on uncompacted until the next compaction. No work was lost, and a message will not help.'
-    : `Its files are still on its branch, and a message to it will not apply them. Ask its parent to redo them, or run ${checkoutCommand(id)} in the parent's worktree, which replaces the parent's copies. Do not merge: the parent would take this agent's name, goal and messages. Then Dismiss ends this alarm.`;
+    ? "Its summary was not used, so its parent's context stays long until the next compaction. No work was lost, and a message will not help."
+    : `Its edits are safe in git, but a message will not bring them over. Ask its parent to redo them, or copy them over the parent's files: in the parent's folder, run ${checkoutCommand(id)}. Do not merge: the parent would take this agent's name, goal and messages. Then choose Dismiss.`;
 }
 
 export function droppedFilesWarning(id: string, reason: DropReason): string {
   const because =
     reason === 'retarget'
-      ? 'It or its parent has been retargeted'
-      : 'It has already returned files to its parent';
-  return `${because}, so the engine will deliver its next reply but drop the file changes that come with it. Run ${checkoutCommand(id)} in the parent's worktree afterwards, or have the parent dispatch a new child instead of sending this.`;
+      ? 'It or its parent has been moved to other settings'
+      : 'It has already handed files to its parent once';
+  return `${because}, so litany will pass on its next reply but drop its edits. Have the parent start a new child instead, or copy the edits afterwards: in the parent's folder, run ${checkoutCommand(id)}.`;
 }
 
 function checkoutCommand(id: string): string {

@@ -25,7 +25,7 @@ export class Reports {
     private readonly recordOf: (id: string) => AgentRecord | undefined,
   ) {}
 
-  /** The report of each of `ids` that is a child. */
+  /** The report of each of `ids` that is a child. The roles of those with none are then known. */
   async of(ids: Iterable<string>, objects: GitObjects): Promise<Map<string, Report>> {
     const reports = new Map<string, Report>();
     const unreported: [child: AgentRecord, parent: AgentRecord][] = [];
@@ -37,7 +37,8 @@ export class Reports {
       if (report === 'none' && (await hasAnswered(child, parent, objects)))
         unreported.push([child, parent]);
     }
-    await this.roles.load(unreported.map(([child]) => child.paths.id));
+    // A child that has not reported may alarm, and its alarm has to say if it is a compactor.
+    await this.roles.load([...reports].flatMap(([id, report]) => (report === 'none' ? id : [])));
     const keepsMarks =
       unreported.some(([, parent]) => parent.tail.compacted) && this.hasAnyReturnedMark();
     for (const [{ paths }, parent] of unreported) {
@@ -60,7 +61,6 @@ export class Reports {
     const outstanding = [...(await this.of(children, objects))].flatMap(([id, report]) =>
       report === 'none' ? id : [],
     );
-    await this.roles.load(outstanding);
     const verifiers = new Map([...parents].map((id): [string, Role[]] => [id, []]));
     for (const id of outstanding) {
       const role = this.roles.of(id);

@@ -164,7 +164,7 @@ export class Inspector implements vscode.Disposable {
       return;
     }
     const { agent } = family;
-    panel.title = oneLine(agent.name, 40);
+    panel.title = oneLine(nameOf(agent), 40);
     this.post({
       type: 'heading',
       key: agent.key,

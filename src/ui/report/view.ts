@@ -15,7 +15,7 @@ import {
   spendIn,
   tokenCount,
 } from '../../core/wording/report';
-import type { TimeContext } from '../../core/wording/sentences';
+import { nameOf, type TimeContext } from '../../core/wording/sentences';
 import { costLabel, spendNotes, tokensLabel } from '../../core/wording/spend';
 import { oneLine } from '../../core/wording/text';
 import type { Row, Stretch, Table, Tone, View } from './protocol';
@@ -48,7 +48,7 @@ export function viewOf(
     depths.set(entry, depth);
     return {
       key: agent.key,
-      name: oneLine(agent.name),
+      name: oneLine(nameOf(agent)),
       depth,
       place: placeOf(entry, depth > 0),
       fact: group === 'finished' || group === 'asked' ? null : factIn(entry, time),

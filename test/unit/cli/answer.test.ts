@@ -44,7 +44,7 @@ test("plain litany names the agent's own tool control, takes no ruling, and asks
   const answer = (flag: string) => world.cli('answer', 'ivy', flag, '--root', ws.path);
   expect(await answer('--allow')).toMatchObject({
     code: 1,
-    out: expect.stringContaining('held by the program /opt/strict-gate,'),
+    out: expect.stringContaining('The program “/opt/strict-gate” checks'),
     err: expect.stringContaining('--ask-again'),
   });
   expect((await answer('--ask-again')).err).toContain('is still held');

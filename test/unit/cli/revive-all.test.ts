@@ -25,7 +25,7 @@ test('it revives those that need only a message, and says why it skips the other
   const rehearsal = await run('--all', '--dry-run');
   expect(rehearsal.code).toBe(1);
   expect(rehearsal.out).toMatch(/Would revive birch .*\n +Interrupted: bash \(make test\)/);
-  expect(rehearsal.out).toMatch(/Skipping spent .*\n.*topped up/);
+  expect(rehearsal.out).toMatch(/Skipping spent .*\n.*Top up/);
   expect(dead.map((agent) => mailOf(agent).length)).toEqual([1, 1]);
 
   const { code, out } = await run('--all', '--json');

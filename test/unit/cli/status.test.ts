@@ -48,20 +48,38 @@ test('the table nests children and explains each alarm', async () => {
   asked(ws, 'gage', { parent: answered(ws, 'jasmine') }).fail({ kind: 'auth', message: 'bad key' });
   const { out } = await world.cli('status');
   expect(out).toMatch(/orchard {2}litany · 2 agents · 1 needs you/);
-  expect(out).toMatch(/ ○ {2}jasmine +resting · 1 child needs you +1 h/);
+  expect(out).toMatch(/ ○ {2}jasmine +1 child needs you +1 h/);
   expect(out).toMatch(
     /!■ {4}gage +sign-in refused.*\n +Sign-in was refused\. Sign in.*\n +> bad key\n +in .*response\.json/,
   );
 });
 
-test('the table tells an agent that waits for a child from one that has finished', async () => {
+test('the table and show tell done from asked you and waits for a child, and the JSON does not', async () => {
   const world = new World();
   const ws = world.workspace();
   answered(ws, 'elm');
+  asked(ws, 'oak').reply({ text: 'Postgres or SQLite?' });
   await holdLock(asked(ws, 'gage', { parent: answered(ws, 'jasmine') }).inbox);
   const { out } = await world.cli('status', '--root', ws.path);
-  expect(out).toMatch(/jasmine +resting · waits for a child/);
-  expect(out).toMatch(/elm +resting {2}/);
+  for (const [name, fact] of [
+    ['jasmine', 'waits for a child'],
+    ['elm', 'done'],
+    ['oak', 'asked you'],
+  ]) {
+    expect(out).toMatch(new RegExp(`${name} +${fact} {2}`));
+    const show = (...flags: string[]) => world.cli('show', name, '--root', ws.path, ...flags);
+    expect((await show()).out).toContain(`○ ${name}  ${fact} · `);
+    expect((await show('--json')).out).toContain('"state": "resting"');
+  }
+});
+
+test('a compactor that alarms is called one in the table, and is found by that name', async () => {
+  const world = new World();
+  const ws = world.workspace();
+  asked(ws, 'ShorelineGarden', { parent: answered(ws, 'elm'), role: 'compactor' });
+  const name = 'compactor ShorelineGarden';
+  for (const command of [['status'], ['report'], ['show', name]])
+    expect((await world.cli(...command, '--root', ws.path)).out).toContain(name);
 });
 
 test('--root replaces the default places', async () => {

@@ -34,7 +34,7 @@ test('Revive All selects recent alarms that need only a message, and says what t
   expect(await candidatesOf(mixedFleet())).toMatchObject({
     killed: { selected: true, wouldHelp: true, detail: 'Interrupted: bash (make test).' },
     old: { selected: false, wouldHelp: true },
-    spent: { selected: false, wouldHelp: false, detail: expect.stringContaining('topped up') },
+    spent: { selected: false, wouldHelp: false, detail: expect.stringContaining('Top up') },
     held: { selected: false, wouldHelp: false, detail: expect.stringContaining('It is waiting') },
   });
 });

@@ -142,7 +142,7 @@ test('Revive All names the subagents that were ticked, and no others', async () 
 });
 
 test.each([
-  [{ fault: { cause: 'provider-error', failure: 'credit' } }, /^Its root .* out of credit/],
+  [{ fault: { cause: 'provider-error', failure: 'credit' } }, /^Its root .* Top up/],
   [{ fault: { cause: 'refused' } }, /^Its root .* Sign in/],
   [{ driver }, /^Its root .* at work/],
 ])('Revive All does not tick a subagent whose root has %j', async (rootFacts, detail) => {

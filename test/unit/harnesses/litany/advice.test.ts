@@ -29,7 +29,7 @@ test.each(['litany', 'lernie'] as const)(
     const { birch } = await world.verdicts();
     expect(birch.words?.text).toBe(line);
     expect(remedyOf(birch)?.includes('lernie retarget')).toBe(namespace === 'lernie');
-    expect(remedyOf(birch)?.includes('send anyway')).toBe(namespace === 'litany');
+    expect(remedyOf(birch)?.includes('Send Anyway, or give --force')).toBe(namespace === 'litany');
   },
 );
 
@@ -51,6 +51,6 @@ test('the advice for a held call is the whole of what to do', async () => {
     'yogs',
   ).hold(hold);
   const { plain, yogs } = await world.verdicts();
-  expect(remedyOf(plain)).toMatch(/tool control.*asked again.*foundling answer/);
+  expect(remedyOf(plain)).toMatch(/program.*rules.*ask it again.*foundling answer/);
   expect(remedyOf(yogs)).toContain(`yog gesture --ws 'my home' --agent ${id} '/answer pass'`);
 });

@@ -103,7 +103,10 @@ describe('a conflict', () => {
     parent.mark('conflicted');
     asked(ws, 'dead', { parent }).mark('conflicted');
     expect(await world.verdicts()).toMatchObject({
-      digest: { cause: 'conflict', fault: { remedy: expect.stringContaining('uncompacted') } },
+      digest: {
+        cause: 'conflict',
+        fault: { remedy: expect.stringContaining('context stays long') },
+      },
       boss: { ...QUIET, notes: [expect.stringContaining('config')] },
       dead: { cause: 'died' },
     });

@@ -65,7 +65,7 @@ test('a warning is given where a retarget parts a child from its parent', async 
   ];
   const { source } = await openSource(world, parent);
   const senders = await Promise.all(children.map(({ id }) => source.sender.replyTargetOf!(id)));
-  const warned = senders.map((sender) => sender?.warning?.includes('retargeted'));
+  const warned = senders.map((sender) => sender?.warning?.includes('moved to other settings'));
   expect(warned).toEqual([true, true, true, undefined, undefined]);
 });
 
