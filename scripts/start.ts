@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { startCodeServer } from './editor/code-server';
 import { findDesktop, startDesktop } from './editor/desktop';
 import type { DesktopEditor } from './editor/desktop-editor';
+import { untilInterrupted } from './editor/interrupt';
 import type { ProcessGroup } from './editor/process-group';
 import { Profile } from './editor/profile';
 import { run } from './editor/programs';
@@ -35,7 +36,7 @@ async function main(): Promise<void> {
     if (failed) throw new Error(`The editor ended with an error:\n${editor.output}`);
   } finally {
     if (editor?.running) console.warn(`VS Code may still be open, so ${profile.root} was kept.`);
-    else profile.remove();
+    else await profile.removeWithDemo();
   }
 }
 
@@ -55,13 +56,6 @@ The demo is ready. Open it in a browser, and press Ctrl-C here to end it.
   Password: ${password}
 `);
   return server.group;
-}
-
-/** Resolves on Ctrl-C. The handlers stay, because npm and tsx each pass the signal on again. */
-function untilInterrupted(): Promise<void> {
-  return new Promise((done) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => done());
-  });
 }
 
 main().catch((error: unknown) => {

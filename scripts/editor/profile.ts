@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { stopDemo } from '../../src/demo/demo';
 
 export type Settings = Record<string, unknown>;
 
@@ -79,6 +80,12 @@ export class Profile {
 
   remove(): void {
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** The demo's drivers outlive the editor, and would write into the profile while it is removed. */
+  async removeWithDemo(): Promise<void> {
+    await stopDemo(join(this.data, 'User/globalStorage/foundling.foundling/demo'));
+    this.remove();
   }
 
   private writeSettings(settings: Settings): void {

@@ -103,6 +103,6 @@ export class Editor {
   async close(): Promise<void> {
     if (!openEditors.delete(this)) return;
     await Promise.all([this.context.browser()?.close(), this.server.group.stop()]);
-    this.profile.remove();
+    await this.profile.removeWithDemo();
   }
 }
