@@ -88,6 +88,10 @@ test('Find steps through entries that are not loaded, and sees new ones', async 
   await window.runCommand('Find Agent…');
   await window.quickPick.pick('Airships');
   await expectInInspector(window, '#entries').toContain('One zeppelin in all.');
+  // The note takes room from the transcript, which stays at its end all the same.
+  await expectInInspector(window, '#sender').toContain('launch flags');
+  const belowView = (box: HTMLElement) => box.scrollHeight - box.scrollTop - box.clientHeight;
+  await expect.poll(() => window.inInspector('#scroller').evaluate(belowView)).toBeLessThan(2);
   await window.inInspector('#scroller').press('Control+f');
   const field = window.inInspector('#find-text');
   await field.fill('zeppelin');

@@ -24,8 +24,16 @@ export class Transcript {
   private nodes = new Map<string, HTMLElement>();
   private readonly nodesByPosition = new Map<number, HTMLElement>();
   private readonly scroller = byId('scroller', HTMLElement);
+  /** The scroller's height before its latest change, until that has been made up for. */
+  private height = 0;
 
-  constructor(private readonly onRedraw: () => void) {}
+  constructor(private readonly onRedraw: () => void) {
+    // A note under the composer takes room from the transcript, which must stay at its end.
+    new ResizeObserver(() => {
+      if (this.isAtEnd()) this.scroller.scrollTop = this.scroller.scrollHeight;
+      this.height = this.scroller.clientHeight;
+    }).observe(this.scroller);
+  }
 
   get newer(): number | null {
     return this.loaded.newer;
@@ -107,7 +115,8 @@ export class Transcript {
 
   private isAtEnd(): boolean {
     const { scrollHeight, scrollTop, clientHeight } = this.scroller;
-    return this.newer === null && scrollHeight - scrollTop - clientHeight < FOLLOW_PIXELS;
+    const below = scrollHeight - scrollTop - Math.max(clientHeight, this.height);
+    return this.newer === null && below < FOLLOW_PIXELS;
   }
 
   private redrawFollowing(): void {
