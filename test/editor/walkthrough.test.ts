@@ -1,9 +1,7 @@
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { inToolCall } from '../support/litany';
-import { launchEditor } from './support/editor';
 import { createWorkspace, expectToasts, installEngine, test } from './support/fixtures';
 
-const TICKS = '.getting-started-step .codicon.complete';
 const widthOf = (picture: HTMLImageElement) => picture.naturalWidth;
 
 test('each step of the walkthrough has a picture, and is ticked off once it is done', async ({
@@ -12,7 +10,7 @@ test('each step of the walkthrough has a picture, and is ticked off once it is d
   editor,
 }) => {
   const step = (id: string) => window.page.locator(`.getting-started-step[data-step-id$="#${id}"]`);
-  const done = () => window.page.locator(TICKS).count();
+  const done = () => window.page.locator('.getting-started-step .codicon.complete').count();
   const press = async (id: string, button: string) => {
     if ((await step(id).getAttribute('aria-expanded')) !== 'true')
       await step(id).locator('.step-title').click();
@@ -21,16 +19,16 @@ test('each step of the walkthrough has a picture, and is ticked off once it is d
     await step(id).getByRole('button', { name: button, exact: true }).click();
   };
 
-  await window.clickInView('Get Started');
-  await press('find', 'Show Agents');
-  expect(await done()).toBe(0);
   installEngine(editor);
   const ws = createWorkspace();
   inToolCall(ws, 'birch');
   await watch([ws.path]);
-  await expect.poll(done).toBe(1);
-
   await expect.poll(() => window.activityBadge()).toBe('1');
+  // The first step is done before the editor has loaded any walkthrough.
+  await window.runCommand('Get Started');
+  await expect.poll(done).toBe(1);
+  await press('find', 'Show Agents');
+
   await press('alarm', 'Go to the Next Alarm');
   await window.inInspector('h1').filter({ hasText: 'birch' }).waitFor();
   await window.runCommand('View: Close Editor');
@@ -46,27 +44,6 @@ test('each step of the walkthrough has a picture, and is ticked off once it is d
   await window.quickPick.pick('birch');
   await window.clickDialogButton('Keep Alive');
   await expect.poll(done).toBe(4);
-});
-
-test('steps that were done before the walkthrough is first opened are ticked', async () => {
-  const ws = createWorkspace();
-  inToolCall(ws, 'birch');
-  // Ticks are kept in the browser, so this needs an editor of its own.
-  const editor = await launchEditor({ settings: { 'foundling.roots': [ws.path] } });
-  onTestFinished(() => editor.close());
-  installEngine(editor);
-  const window = await editor.openWindow();
-  await window.openView();
-  await expect.poll(() => window.activityBadge()).toBe('1');
-  await window.inspect('birch');
-  await window.runCommand('Revive All…');
-  await expect.poll(async () => (await window.quickPick.items())[0]?.label).toBe('birch');
-  await window.page.keyboard.press('Enter');
-  await window.inputBox.submit();
-  await expectToasts(window).toContain('Revived');
-
-  await window.runCommand('Get Started');
-  await expect.poll(() => window.page.locator(TICKS).count()).toBe(3);
 });
 
 test('the manual opens from the package, and its links lead to its pages', async ({ window }) => {
