@@ -31,6 +31,11 @@ export interface Redraw extends Refresh {
 export class TreeNodes {
   private byId = new Map<string, TreeNode>();
   private top: TreeNode[] | null = null;
+  /**
+   * The ids of the rows first fetched since the last `reconcile`. One that has been out of sight, as
+   * in a collapsed outage, still has the badge and colour that the editor cached for it before.
+   */
+  private readonly fetched = new Set<string>();
 
   constructor(
     private readonly mirror: FleetMirror,
@@ -57,6 +62,7 @@ export class TreeNodes {
     const nodes = this.rowsUnder(parent, options).map((row) => {
       const node = newNode(row, appearanceOf(row, options, this.mirror), parent);
       this.byId.set(row.id, node);
+      this.fetched.add(row.id);
       return node;
     });
     if (parent) parent.children = nodes;
@@ -115,7 +121,7 @@ export class TreeNodes {
           : newNode(row, appearance, parent);
         if (appearance.open === undefined) node.expanded = false;
         this.byId.set(row.id, node);
-        if (restyled) redraw.restyled.push(row.id);
+        if (restyled || this.fetched.has(row.id)) redraw.restyled.push(row.id);
         const [children, moved] = node.children
           ? update(node, ancestorRedrawn || reordered || differs)
           : [null, false];
@@ -126,6 +132,7 @@ export class TreeNodes {
       return [nodes, reordered];
     };
     [this.top, redraw.all] = update(undefined, false);
+    this.fetched.clear();
     // The editor refreshes several nodes side by side, and the first to finish can scroll into
     // view a row that another has just dropped.
     return shrunkLists === 0 || redraw.all ? redraw : { ...redraw, ...asOneRefresh(redraw.nodes) };
