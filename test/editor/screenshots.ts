@@ -62,7 +62,7 @@ async function takeAlarm(window: EditorWindow) {
     inThemes(window, [...THEMES, 'high-contrast-light'], `media/walkthrough/${name}-`, clip);
   await retry('see the alarms', async () => assert.equal(await window.activityBadge(), '2'));
   await window.page.setViewportSize(SMALL);
-  await step('find', { x: 0, y: 35, width: 348, height: 420 });
+  await step('find', { x: 0, y: 35, width: 348, height: 233 });
 
   await window.inspect(KILLED);
   await window.webview().locator('.legend').waitFor();

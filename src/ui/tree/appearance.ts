@@ -62,7 +62,7 @@ const RESTING_ICONS: Partial<Record<Standing, string>> = {
 };
 
 /** The longest name that leaves room for a reason beside it, at the sidebar's default width. */
-const SHORT_NAME = 18;
+const SHORT_NAME = 15;
 
 const DECISION_ICONS: Record<Decision['kind'], string> = {
   send: 'sync',

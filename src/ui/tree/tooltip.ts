@@ -48,7 +48,7 @@ export function agentTooltip(
     `**${text(nameOf(agent))}** · ${text(joinParts([familySummaryOf(family, time), harness]))}`,
     text(joinSentences([verdictOf(agent, time), textWithoutQuote(agent)]) ?? ''),
     quote(words),
-    advice(agent),
+    advice(adviceFor(agent)),
     text(describeKeepAlive(agent, cover, time) ?? ''),
     text(facts.filter(Boolean).join('\n')),
   ]);
@@ -58,7 +58,9 @@ export function outageTooltip(agents: readonly Agent[]): vscode.MarkdownString {
   const [newest] = agents;
   return paragraphs([
     text(`${namesOf(agents)} all stopped for the same reason.`),
-    ...(newest ? [quote(newest.words), advice(newest)] : []),
+    ...(newest
+      ? [quote(newest.words), advice(adviceFor(newest)?.replace(/(revive) it\b/i, '$1 them'))]
+      : []),
   ]);
 }
 
@@ -66,9 +68,8 @@ function quote(words: Quote | null): string | null {
   return words && `> ${text(oneLine(words.gist, QUOTE_LENGTH))}`;
 }
 
-function advice(agent: Agent): string | null {
-  const remedy = adviceFor(agent);
-  return remedy && `**${text(remedy)}**`;
+function advice(remedy: string | null | undefined): string | null {
+  return remedy ? `**${text(remedy)}**` : null;
 }
 
 export function projectTooltip(path: string, cover: Cover | null): vscode.MarkdownString {

@@ -281,7 +281,7 @@ test('a resting agent is done, has asked you, or waits for a child, and a long n
   expect(outline().slice(1)).toEqual([
     '  parent | waits for a child · 1 h | ○',
     '  Tidy the imports in every package | done · 1 h | ○',
-    '  Choose a database… | asked you · 1 h | ○',
+    '  Choose a datab… | asked you · 1 h | ○',
   ]);
 });
 
@@ -289,6 +289,17 @@ test('a session that was never prompted is not called done', () => {
   const { mirror, outline } = tree(agent('blank', { hidden: true, newestReply: null }));
   mirror.showHidden(true);
   expect(outline()[1]).toBe('  blank | never used · 1 h | ○');
+});
+
+test('a row that comes back into sight has its badge drawn again, once', () => {
+  const names = ['a', 'b', 'c'];
+  const { nodes, update, outline } = tree(...names.map((name) => agent(name, driven)));
+  outline();
+  update(...names.map((name) => agent(name, failing('rate-limit'))));
+  const [outage] = nodes.childrenOf(nodes.childrenOf(undefined)[0]);
+  const ids = nodes.childrenOf(outage).map(({ row }) => row.id);
+  expect(ids).toHaveLength(3);
+  expect([nodes.reconcile().restyled, nodes.reconcile().restyled]).toEqual([ids, []]);
 });
 
 test('agents that share an outage share a row across projects, until only two are left', () => {
