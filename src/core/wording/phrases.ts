@@ -141,7 +141,7 @@ export const FAILURES: Record<Failure, CauseWords> = {
   'usage-limit': {
     fact: 'usage limit',
     title: 'Usage limit reached',
-    step: 'wait for the reset',
+    step: 'wait',
     sentence: "It has reached its plan's usage limit.",
     remedy: 'Revive it once the allowance has reset; until then a message will not help.',
   },
