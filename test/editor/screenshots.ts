@@ -62,7 +62,7 @@ async function takeAlarm(window: EditorWindow) {
     inThemes(window, [...THEMES, 'high-contrast-light'], `media/walkthrough/${name}-`, clip);
   await retry('see the alarms', async () => assert.equal(await window.activityBadge(), '2'));
   await window.page.setViewportSize(SMALL);
-  await step('find', { x: 0, y: 35, width: 348, height: 233 });
+  await step('find', { x: 48, y: 35, width: 300, height: 231 });
 
   await window.inspect(KILLED);
   await window.webview().locator('.legend').waitFor();
