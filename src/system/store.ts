@@ -12,7 +12,7 @@ const FORMAT_VERSION = 1;
 /** Beyond this the oldest entries are dropped, so that those of deleted agents do not pile up. */
 const ENTRY_LIMIT = 20_000;
 const CLAIM_TIMEOUT_MS = 5000;
-const WATCH_INTERVAL_MS = 500;
+const WATCH_INTERVAL_MS = 1000;
 
 /** Strings by key, in one JSON file that several windows share. */
 export class Store {
