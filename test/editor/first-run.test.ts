@@ -34,8 +34,10 @@ test('the demo shows five harnesses, and agents that work, wait and were refused
   await withDemo(window, async () => {
     const facts = async () =>
       (await window.rows()).map(({ description }) => description).join('\n');
-    for (const harness of ['litany', 'dsh', 'iterate', 'claude', 'codex'])
+    for (const harness of ['litany', 'dsh', 'iterate'])
       await expect.poll(facts).toContain(`${harness} demo`);
+    for (const source of ['Claude Code', 'Codex'])
+      await expect.poll(() => window.row(source)).toMatchObject({ description: 'demo' });
     for (const fact of [/call held/, /sign-in refused/, /(working|streaming) · \d+%/])
       await expect.poll(facts).toMatch(fact);
   });
