@@ -31,6 +31,7 @@ const programs = buildSync({
     worker: 'src/worker/main.ts',
     history: 'src/worker/history/main.ts',
     cli: 'src/cli/main.ts',
+    'read-ahead': 'src/harnesses/litany/read-ahead-thread.ts',
     'stand-in-litany': 'src/demo/litany/main.ts',
     'stand-in-dsh': 'src/demo/dsh/main.ts',
     'stand-in-iterate': 'src/demo/iterate/main.ts',

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bundleOf } from '../support/bundle';
 import { answered, asked } from '../support/litany';
-import { bigWorkspace } from './big-workspace';
+import { bigWorkspace } from '../support/big-workspace';
 import type { Sample } from './fleet-watcher';
 import { report, until } from './measure';
 

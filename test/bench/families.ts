@@ -6,7 +6,7 @@ import { FleetMirror } from '../../src/core/monitor/mirror';
 import { rawFrame } from '../support/frames';
 import { openFleet } from '../support/open-fleet';
 import { SessionWriter } from '../support/stand-ins/dsh/writer';
-import { bigWorkspace } from './big-workspace';
+import { bigWorkspace } from '../support/big-workspace';
 import { cpuTimeOf, median, report, until } from './measure';
 
 const COUNT = 5000;

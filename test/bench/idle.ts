@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runHostSuite } from '../editor/host/run-suite';
-import { bigWorkspace } from './big-workspace';
+import { bigWorkspace } from '../support/big-workspace';
 import { lockHolder, report } from './measure';
 
 /** Runs a suite in `count` new editors, and returns a function that reports one figure of each run. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { launchEditor } from '../editor/support/editor';
 import { usageOf } from '../support/stand-ins/litany/workspace';
-import { bigWorkspace } from './big-workspace';
+import { bigWorkspace } from '../support/big-workspace';
 import { lockHolder, median, recordAppearances, report, spread, until } from './measure';
 
 const ROUNDS = 15;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { revive } from '../../src/core/revive/send';
 import { openFleet } from '../support/open-fleet';
 import { fillJournal } from '../support/past-sends';
-import { bigWorkspace } from './big-workspace';
+import { bigWorkspace } from '../support/big-workspace';
 import { cpuTimeOf, lockHolder, median, report, until } from './measure';
 
 const SENDS = 31;

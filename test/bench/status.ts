@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { bundleOf } from '../support/bundle';
-import { bigWorkspace } from './big-workspace';
+import { bigWorkspace } from '../support/big-workspace';
 import { median, report } from './measure';
 
 function timed(args: string[]) {

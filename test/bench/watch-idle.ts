@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bigWorkspace } from './big-workspace';
+import { bigWorkspace } from '../support/big-workspace';
 import { writeHome } from './homes';
 import { report, threadCpuMs, until } from './measure';
 import { startWatch } from './watch-command';

@@ -5,16 +5,19 @@ import { buildSync } from 'esbuild';
 import type { TestProject } from 'vitest/node';
 
 const PROJECT = resolve(__dirname, '../..');
-const WORKER = 'src/worker/main.ts';
+/** The threads that the command looks for beside itself, with their names there. */
+const THREADS: Record<string, string> = {
+  'src/worker/main.ts': 'worker',
+  'src/harnesses/litany/read-ahead-thread.ts': 'read-ahead',
+};
 
 /** The path of an entry point built from the current source, which `dist/` may not be. */
 export function bundleOf(entry: string): string {
   // The hash keeps words such as "dsh" out of the command line, where Foundling looks for hosts.
   const name = createHash('sha256').update(entry).digest('hex').slice(0, 16);
-  const path = join(bundleFolder(), `${entry === WORKER ? 'worker' : name}.js`);
+  const path = join(bundleFolder(), `${THREADS[entry] ?? name}.js`);
   if (existsSync(path)) return path;
-  // `foundling watch` looks for worker.js beside itself.
-  if (entry === 'src/cli/main.ts') bundleOf(WORKER);
+  if (entry === 'src/cli/main.ts') Object.keys(THREADS).forEach(bundleOf);
   // It is renamed into place, because other workers may be building or running it too.
   const outfile = `${path}.${randomUUID()}`;
   buildSync({

@@ -12,14 +12,15 @@ import { changedLocks, type LockTargets, type PollRequest } from '../../system/l
 import type { Machine } from '../../system/machine';
 import { RoundRobin, pacer } from '../../system/pace';
 import { parentIdOf, type AgentPaths } from './agent-paths';
-import { openWorktree, type BranchFiles } from './branch-files';
+import { openWorktree } from './branch-files';
 import { yogPathOf } from './discovery';
 import { evidenceOf } from './evidence';
 import { CHECKS, Freshness, UnreadableAgents } from './freshness';
 import type { IdleTurns } from './idle-checks';
 import { observe, type ExternalState } from './observe';
 import { agentsSince } from './recent';
-import { firstUnreadable, readRecord } from './record';
+import { ReadAhead } from './read-ahead';
+import { firstUnreadable, readRecord, type RecordOptions } from './record';
 import { childrenAffected } from './reports';
 import { NO_THRESHOLD, Workflows, type Threshold } from './workflows';
 import type { Workspace } from './workspace';
@@ -48,6 +49,8 @@ export class WorkspacePoller implements Poller {
   private readonly stale = new Set<string>();
   private readonly unreadable = new UnreadableAgents();
   private refreshRequested = false;
+  /** Serves only the first reading. */
+  private ahead: ReadAhead | null = null;
   private yogPath: string | null | undefined;
   private readonly yogName = (): string | null => {
     if (this.yogPath === undefined)
@@ -71,6 +74,18 @@ export class WorkspacePoller implements Poller {
   }
 
   async poll(request: PollRequest): Promise<PollResult> {
+    const { location, log } = this.workspace;
+    const readsAllOnce = this.wake === null && this.since === undefined && this.tracked.size === 0;
+    this.ahead = readsAllOnce ? ReadAhead.start(location, log) : null;
+    try {
+      return await this.readChanges(request);
+    } finally {
+      this.ahead?.end();
+      this.ahead = null;
+    }
+  }
+
+  private async readChanges(request: PollRequest): Promise<PollResult> {
     const { workspace, machine } = this;
     const sweepsDue = request.confirm.size === 0 && this.isIdle() ? this.idleTurns.take() : 1;
     this.refreshRequested = false;
@@ -203,18 +218,22 @@ export class WorkspacePoller implements Poller {
     if (ids.length === 0) return;
     const { records } = this.workspace;
     const thresholds = await this.workflows.resolve(ids, objects);
-    const read = async (paths: AgentPaths, files: BranchFiles | null = null): Promise<void> => {
+    const read = async (
+      paths: AgentPaths,
+      found: Pick<RecordOptions, 'files' | 'contents'> = {},
+    ): Promise<void> => {
       const { id } = paths;
       const branch = this.workspace.refs.branches.get(id);
       if (!branch) return;
       const earlier = records.get(id);
       if (earlier) this.trackLock(id);
-      const readAt = Date.now();
+      const readAt = (found.contents && this.ahead?.startedAt) ?? Date.now();
       const record = await readRecord(paths, branch, objects, {
         driven: this.workspace.locks.known.get(id)?.kind === 'held',
         knownStop: earlier?.marks.stop ?? null,
         withGoal: this.wake !== null,
-        files,
+        files: found.files,
+        contents: found.contents,
       });
       records.set(id, record);
       this.tracked.set(id, {
@@ -228,12 +247,13 @@ export class WorkspacePoller implements Poller {
     const pace = pacer();
     const withoutWorktree: AgentPaths[] = [];
     for (const paths of ids.map((id) => this.workspace.pathsOf(id))) {
-      const files = ifReadable(() => openWorktree(paths));
-      if (files) await read(paths, files);
+      const contents = this.ahead?.take(paths.id);
+      const files = contents ? null : ifReadable(() => openWorktree(paths));
+      if (contents ?? files) await read(paths, { files, contents });
       else withoutWorktree.push(paths);
       await pace();
     }
-    await inParallel(withoutWorktree, BRANCH_READERS, read);
+    await inParallel(withoutWorktree, BRANCH_READERS, (paths) => read(paths));
   }
 
   /** Observes the agents, and returns the observations that have changed. */

@@ -31,10 +31,15 @@ export interface AgentRecord {
   marks: Marks;
 }
 
+/** The part of a record that an agent's files give, without git's marks. It is plain data. */
+export type Contents = Omit<AgentRecord, 'paths' | 'marks'>;
+
 export interface RecordOptions extends MarkOptions {
   withGoal: boolean;
   /** The agent's files, if the caller has listed them already. */
-  files: BranchFiles | null;
+  files?: BranchFiles | null;
+  /** What they hold, if the caller has that too. */
+  contents?: Contents;
 }
 
 export async function readRecord(
@@ -51,23 +56,17 @@ export async function readRecord(
         )
       : null;
   try {
-    const files = options.files ?? (await openBranch(paths, objects));
-    const tail = await readTranscriptTail(files, paths.id);
+    const contents =
+      options.contents ??
+      (await readContents(
+        paths,
+        options.files ?? (await openBranch(paths, objects)),
+        options.withGoal,
+      ));
+    const { worktree, tail, step } = contents;
     tail.whyUnreadable = brokenRef ?? tail.whyUnreadable;
-    const inSteps = listNames(paths.steps) ?? [];
-    const newestStep = stepNames(inSteps).at(-1);
-    const step = newestStep === undefined ? null : readStep(paths.step(newestStep));
-    const { worktree } = files;
-    return {
-      paths,
-      worktree,
-      tail,
-      step,
-      ...(await readName(files, paths.id, options.withGoal)),
-      hasLog: inSteps.includes('driver.log'),
-      inbox: readInbox(paths.inbox),
-      marks: await readMarks({ paths, worktree, tail, step }, branch, objects, options),
-    };
+    const marks = await readMarks({ paths, worktree, tail, step }, branch, objects, options);
+    return Object.assign(contents, { paths, marks });
   } catch (error) {
     if (error instanceof GitError) throw error;
     const file = error instanceof Error && 'path' in error ? String(error.path) : paths.worktree;
@@ -75,6 +74,28 @@ export async function readRecord(
     const whyUnreadable = brokenRef ?? unreadable(file, error);
     return unreadableRecord(paths, name?.bytes.toString().trim() ?? '', whyUnreadable);
   }
+}
+
+export async function readContents(
+  paths: AgentPaths,
+  files: BranchFiles,
+  withGoal: boolean,
+): Promise<Contents> {
+  const tail = await readTranscriptTail(files, paths.id);
+  const inSteps = listNames(paths.steps) ?? [];
+  const newestStep = stepNames(inSteps).at(-1);
+  const step = newestStep === undefined ? null : readStep(paths.step(newestStep));
+  const { name, namedFromPrompt, goal } = await readName(files, paths.id, withGoal);
+  return {
+    name,
+    namedFromPrompt,
+    goal,
+    worktree: files.worktree,
+    tail,
+    step,
+    hasLog: inSteps.includes('driver.log'),
+    inbox: readInbox(paths.inbox),
+  };
 }
 
 /** Reads what an agent is called. Its goal is read only if that is asked for, or stands in for a name. */

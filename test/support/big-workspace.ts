@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Workspace, compactingAt, usageOf } from '../support/stand-ins/litany/workspace';
+import { Workspace, compactingAt, usageOf } from './stand-ins/litany/workspace';
 
 const DAY = 86_400_000;
 const DELTAS =
