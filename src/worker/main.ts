@@ -54,7 +54,11 @@ const keeper: Keeper = new Keeper(
   initial.watcher,
   (state, withUpdate) => void updateQueue(() => editor.updateKeepAlive(state, withUpdate)),
 );
-const scheduler: PollScheduler = new PollScheduler(fleet, () => void keeper.tick());
+const scheduler: PollScheduler = new PollScheduler(
+  fleet,
+  () => void keeper.tick(),
+  initial.watcher !== null,
+);
 
 const editor = createBirpc<EditorCalls, WorkerCalls>(
   {

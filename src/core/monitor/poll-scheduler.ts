@@ -3,6 +3,8 @@ import type { Fleet } from './fleet';
 /** A death raises no file event, so the locks are polled: quickly while anything is driven. */
 const DRIVEN_POLL_MS = 500;
 const IDLE_POLL_MS = 1000;
+/** With no rows to keep fresh, polls slow down once nothing has been driven or suspect for a while. */
+const DOZING = { afterMs: 30_000, pollMs: 2000 };
 /** The time between searches for sources. A search checks each known source, so many get a longer one. */
 const DISCOVERY_MS = { least: 3000, perSource: 30, most: 30_000 };
 /** Gathers a burst of file events into one poll. */
@@ -14,10 +16,12 @@ export class PollScheduler {
   private nextPollAt = Infinity;
   private nextDiscoveryAt = -Infinity;
   private stopped = false;
+  private busyAt = performance.now();
 
   constructor(
     private readonly fleet: Fleet,
     private readonly afterPoll: () => void = () => undefined,
+    private readonly mayDoze = false,
   ) {}
 
   /** Polls soon, because a source has seen a change. */
@@ -57,10 +61,11 @@ export class PollScheduler {
 
   private scheduleNext(): void {
     const now = this.fleet.machine.clock.elapsed();
-    const poll = this.fleet.hasDriven() ? DRIVEN_POLL_MS : IDLE_POLL_MS;
-    const wait = this.fleet
-      .dueTimes()
-      .reduce((soonest, dueAt) => Math.min(soonest, dueAt - now + 1), poll);
+    const [hasDriven, dueTimes] = [this.fleet.hasDriven(), this.fleet.dueTimes()];
+    if (hasDriven || dueTimes.length > 0) this.busyAt = performance.now();
+    const dozes = this.mayDoze && performance.now() - this.busyAt > DOZING.afterMs;
+    const poll = hasDriven ? DRIVEN_POLL_MS : dozes ? DOZING.pollMs : IDLE_POLL_MS;
+    const wait = dueTimes.reduce((soonest, dueAt) => Math.min(soonest, dueAt - now + 1), poll);
     this.pollWithin(Math.max(wait, WAKE_MS));
   }
 

@@ -53,6 +53,31 @@ test('an overdue suspect of a busy source causes no quick polls, and is confirme
   expect(fleet.agent(birch)?.cause).toBe('died');
 });
 
+test.each([
+  ['a window', false, 20],
+  ['a watcher', true, 10],
+])('how often %s polls an idle fleet, and a driven one', async (_, mayDoze, idlePolls) => {
+  const fleet = new World().fleet();
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
+  const [rounds, hasDriven] = [vi.spyOn(fleet, 'poll'), vi.spyOn(fleet, 'hasDriven')];
+  const scheduler = new PollScheduler(fleet, undefined, mayDoze);
+  onTestFinished(() => scheduler.stop());
+  /** The polls in 20 s, after 2 s for the last pace to run out. */
+  const count = async () => {
+    await vi.advanceTimersByTimeAsync(2000);
+    rounds.mockClear();
+    await vi.advanceTimersByTimeAsync(20_000);
+    return rounds.mock.calls.length;
+  };
+  scheduler.refresh();
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(await count()).toBe(idlePolls);
+  hasDriven.mockReturnValue(true);
+  expect(await count()).toBe(40);
+  hasDriven.mockReturnValue(false);
+  expect(await count()).toBe(20);
+});
+
 test('the polls of one source take turns, and go on after one has thrown', async () => {
   const { world, fleet, birch, polls, finish } = await withSlowSource();
   const queued = [fleet.poll(), fleet.recheck(birch), fleet.confirm(birch)];
