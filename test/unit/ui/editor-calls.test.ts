@@ -12,6 +12,8 @@ const editor = vi.hoisted(() => ({
   /** The text of each warning dialog, and the button that the person presses. */
   warnings: [] as string[],
   pressed: undefined as string | undefined,
+  clipboard: '',
+  pages: [] as string[],
 }));
 
 // Another file in this worker may have loaded `src/ui` with its own stand-in for the editor.
@@ -19,6 +21,11 @@ vi.hoisted(() => vi.resetModules());
 
 vi.mock('vscode', () => ({
   ProgressLocation: {},
+  Uri: { parse: (address: string) => address },
+  env: {
+    clipboard: { writeText: async (text: string) => void (editor.clipboard = text) },
+    openExternal: async (address: string) => void editor.pages.push(address),
+  },
   commands: { executeCommand: async (...call: unknown[]) => void editor.commands.push(call) },
   workspace: { getConfiguration: () => editor.settings, isTrusted: true },
   window: {
@@ -45,6 +52,19 @@ test("the inspector's message ticks the walkthrough's step only if it revives th
   expect(await send(dead, 'revived')).toEqual([
     ['welcome.markStepComplete', 'foundling.foundling#start#revive'],
   ]);
+});
+
+test("a message that only a host's page can take is copied, and the page is offered", async () => {
+  Object.assign(editor, { warnings: [], pressed: 'Open Host Page' });
+  const page = 'http://127.0.0.1:3080/';
+  const sent: string[] = [];
+  const client: any = {
+    calls: { leftovers: async () => [[]] },
+    revive: async ({ text }: any) => (sent.push(text), { kind: 'declined', sentence: '', page }),
+  };
+  await new Messenger(client, { get() {} } as any).reviveNow(agent('a'));
+  await expect.poll(() => editor.pages).toEqual([page]);
+  expect(sent).toEqual([editor.clipboard]);
 });
 
 test('no terminal is opened with text that the editor would expand as a variable', async () => {

@@ -111,6 +111,17 @@ test('litany: binary and huge files are described, and no link is followed', asy
   });
 });
 
+test('litany: text past 32 MB is left out, and committed files come first', async () => {
+  const { world, child, at } = forked({});
+  const text = 'x'.repeat(2 ** 21);
+  const committed = Array.from({ length: 16 }, (_, index) => `file-${index}`);
+  child.commit('work', Object.fromEntries(committed.map((path) => [path, text])));
+  writeFileSync(at('a-draft'), 'y');
+  const { 'a-draft': draft, ...rest } = await textsOf(world, 'acorn');
+  expect(draft[1]).toMatch(/^\[Left out, since the diff is too large: 1 byte/);
+  expect(committed.map((path) => rest[path][1].length)).toEqual(committed.map(() => text.length));
+});
+
 test("litany: nothing is written, and none of the repository's programs is run", async () => {
   const { world, ws, child, at } = forked({ '.gitattributes': '* filter=x diff=x', a: '1' });
   child.commit('work', { b: '1' });

@@ -46,6 +46,21 @@ test('workspaces in and above the open folders are found', () => {
   ]);
 });
 
+test.each([
+  ['three levels down', 'a/b/ws', 0, true],
+  ['four levels down', 'a/b/c/ws', 0, false],
+  ['as the 400th folder', 'a/ws', 397, true],
+  ['as the 401st folder', 'a/ws', 398, false],
+])('the search of an open folder, for a workspace %s', (_, place, others, isFound) => {
+  const world = new World();
+  const project = join(world.home, 'project');
+  world.workspace({}, `project/${place}`);
+  for (let other = 0; other < others; other++) mkdirSync(join(project, `other-${other}`));
+  expect(found(world, world.fleet({ roots: [], folders: [project] }))).toEqual(
+    isFound ? [`project/${place}`] : [],
+  );
+});
+
 test('a workspace counts once however its root is spelled', () => {
   const world = new World();
   const { path } = world.workspace({}, 'mes vergers/été');

@@ -14,6 +14,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { buildIdOf } from '../../../../scripts/build-id';
+import { DAY_MS } from '../../../../src/core/model/settings';
 import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { bundleOf } from '../../../support/bundle';
 import { blank, calling, childOf, dshHome, lookalike, prompted } from '../../../support/dsh';
@@ -161,6 +162,20 @@ describe('old logs', () => {
     expect(second.read).toBeLessThan(SIZE);
     expect(second.shown).toEqual(first.shown);
     expect(statSync(cache()).mode & 0o777).toBe(0o600);
+  });
+
+  test('leave no cache file that has gone unused for 14 days', async () => {
+    const { start, folder } = await setUp();
+    mkdirSync(folder, { recursive: true });
+    const files = [13, 15].map((days) => {
+      const path = join(folder, `unused-${days}`);
+      const usedAt = new Date(Date.now() - days * DAY_MS);
+      writeFileSync(path, '');
+      utimesSync(path, usedAt, usedAt);
+      return path;
+    });
+    await start();
+    expect(files.map((path) => existsSync(path))).toEqual([true, false]);
   });
 
   test('go on from the cache when they are resumed', async () => {

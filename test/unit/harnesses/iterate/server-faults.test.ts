@@ -67,6 +67,23 @@ test('a stream that hangs is uncertain, and the others report meanwhile', async 
   await expect.poll(async () => (await fleet.poll(), byName(fleet).bad.uncertain)).toBe(false);
 });
 
+test('a stream that gives no answer for 15 s has its fault named', async () => {
+  const { fleet, bad, poll, pass } = await withBadStream();
+  await poll();
+  stopTimers();
+  holdReads(bad.path);
+  pass(46);
+  const seenAfter = async (seconds: number) => {
+    for (let passed = 0; passed < seconds * 1000; passed += 10) {
+      if (passed % 1000 === 0) void fleet.poll();
+      await vi.advanceTimersByTimeAsync(10);
+    }
+    return byName(fleet).bad;
+  };
+  expect((await seenAfter(14)).uncertain).toBe(false);
+  expect((await seenAfter(6)).driver.why).toContain('the server did not answer');
+});
+
 test('a slow stream still gets its alarm, and keeps it', async () => {
   const { world, fleet } = await withBadStream();
   fleet.discover();

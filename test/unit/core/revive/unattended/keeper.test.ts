@@ -3,7 +3,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { shouldBeTold } from '../../../../../src/core/alarms/urgency';
 import { Keeper } from '../../../../../src/core/revive/unattended/keeper';
-import { changeLedger, ledgerStore } from '../../../../../src/core/revive/unattended/ledger';
+import {
+  changeLedger,
+  ledgerIn,
+  ledgerStore,
+} from '../../../../../src/core/revive/unattended/ledger';
 import { stateDirectory } from '../../../../../src/system/paths';
 import { processTableFor } from '../../../../../src/system/processes';
 import { MINUTE, Night, SECOND, STEPS } from '../../../../support/night';
@@ -50,6 +54,18 @@ test('a cancelled revival stays off in every window, quietly, until the next ala
   await night.pass(MINUTE);
   expect(night.messages).toHaveLength(1);
   await expect(window.keeper.cancel(window.agent('birch'))).rejects.toThrow(/No revival/);
+});
+
+test('a try stays in the ledger for three days', async () => {
+  const night = new Night();
+  await night.keepAlive();
+  const tries = () => ledgerIn(ledgerStore(night.world.env).read()).tries.size;
+  night.kill('birch');
+  await night.pass(MINUTE);
+  await night.pass(71 * HOUR);
+  expect(tries()).toBe(1);
+  await night.pass(2 * HOUR);
+  expect(tries()).toBe(0);
 });
 
 test('a pause holds every window, and alarms are told meanwhile', async () => {
