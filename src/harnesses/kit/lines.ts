@@ -164,8 +164,9 @@ export function* piecesFrom(
 
 /** Yields the whole lines between two offsets of a plain log, newest first. A line begins at `floor`. */
 export function* linesBefore(path: string, ceiling: number, floor = 0): Generator<Line> {
-  for (const piece of piecesBefore(path, ceiling, floor, 2 * PIECE_BYTES))
-    yield* linesBackwardsIn(piece);
+  // Most callers want only the last few, so the pieces start small.
+  const sizes = { first: 2 * PIECE_BYTES, later: READ_BYTES };
+  for (const piece of piecesBefore(path, ceiling, floor, sizes)) yield* linesBackwardsIn(piece);
 }
 
 /** The same, several lines at a time. Each piece reuses the bytes of the last. */
@@ -173,12 +174,12 @@ export function* piecesBefore(
   path: string,
   ceiling: number,
   floor = 0,
-  firstBytes = 2 * READ_BYTES,
+  sizes = { first: 2 * READ_BYTES, later: 2 * READ_BYTES },
 ): Generator<DecodedPiece> {
   const borrowed = borrowBuffer();
   try {
     // Each piece ends where the oldest line so far began, and grows until it holds a line's start.
-    let [end, wanted, isTorn] = [ceiling, firstBytes, true];
+    let [end, wanted, isTorn] = [ceiling, sizes.first, true];
     while (end > floor) {
       const piece = pieceOf(borrowed, Math.min(wanted, end - floor));
       const start = end - piece.length;
@@ -190,7 +191,7 @@ export function* piecesBefore(
       const hasMoved = to > 0 && from < piece.length;
       if (hasMoved) [end, isTorn] = [start + from, false];
       else requireWithinLimit(piece.length);
-      wanted = Math.min(4 * wanted, hasMoved ? 2 * READ_BYTES : RECORD_LIMIT + 1);
+      wanted = Math.min(4 * wanted, hasMoved ? sizes.later : RECORD_LIMIT + 1);
     }
   } finally {
     spareBuffer = borrowed;
