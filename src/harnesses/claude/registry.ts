@@ -43,7 +43,7 @@ interface Entry {
   pid: number;
   file: StatusFile;
   proof: Proof;
-  /** While it is `unproven`, when to try again. Each pause is twice the last. */
+  /** While it is `unproven`, when to try again. Each pause is twice the last, until the file changes. */
   retry?: { at: number; pauseMs: number };
 }
 
@@ -111,12 +111,13 @@ export class Registry {
 
   /** Returns whether the entry or its process has changed. */
   private async check(entry: Entry): Promise<boolean> {
-    const { pid, file, proof } = entry;
+    const { pid, file, proof, retry } = entry;
     const isAsItWas = proof === 'elsewhere' || (proof !== 'dead' && isRunning(pid));
     const stamp = stampIn(file.value);
     if (!file.refresh()) {
       if (!isAsItWas) entry.proof = 'dead';
-      else if (entry.retry && this.clock.elapsed() >= entry.retry.at) await this.prove(entry);
+      else if (retry && this.clock.elapsed() >= retry.at)
+        await this.prove(entry, 2 * retry.pauseMs);
       return entry.proof !== proof;
     }
     // A process that is caught rewriting its entry still has the session that it had.
@@ -140,15 +141,15 @@ export class Registry {
     return true;
   }
 
-  private async prove(entry: Entry): Promise<void> {
-    const { pid, file, retry } = entry;
+  /** If it fails, it is tried again after `pauseMs`. */
+  private async prove(entry: Entry, pauseMs = RETRY_MS): Promise<void> {
+    const { pid, file } = entry;
     const writtenAt = asCount(file.value.startedAt) ?? statOf(file.path)?.mtimeMs ?? null;
     // With no time at all, the process has just removed its entry.
     entry.proof =
       writtenAt === null
         ? 'dead'
         : await proveProcess({ ...file.value, pid }, writtenAt, this.processes);
-    const pauseMs = retry ? retry.pauseMs * 2 : RETRY_MS;
     entry.retry =
       entry.proof === 'unproven' ? { at: this.clock.elapsed() + pauseMs, pauseMs } : undefined;
   }

@@ -2,7 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
+import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { processTableFor } from '../../../../src/system/processes';
 import { BASH, ClaudeWorld } from '../../../support/claude';
 import { HOUR, idleProcess } from '../../../support/world';
@@ -128,11 +130,30 @@ test('a proof that failed is tried again, ever more seldom, until it finds a reu
   world.machine.processes = processTableFor('darwin', world.env);
   await world.hold(session, { procStart: 'Mon Jan  5 10:00:00 2015' });
   const ps = world.program('ps', 'echo >> "$HOME/tries"; exit 1');
+  // An entry that has only just been written counts as changed at every poll.
+  await sleep(2 * CLOCK_TICK_MS);
   const poll = await world.watch();
   for (let second = 0; second < 30; second++) expect((await poll(1000)).a).toMatchObject(UNCERTAIN);
   expect(readFileSync(join(world.home, 'tries'), 'utf8').length).toBeLessThan(6);
   rmSync(ps);
   await poll(30_000);
+  expect((await poll(5000)).a).toMatchObject(DEAD);
+});
+
+test('a session that keeps rewriting its entry does not put off the next proof', async () => {
+  const { world, session } = inATool();
+  world.machine.processes = processTableFor('darwin', world.env);
+  const holder = await world.hold(session, { procStart: 'Mon Jan  5 10:00:00 2015' });
+  const ps = world.program('ps', 'exit 1');
+  const poll = await world.watch();
+  for (let write = 0; write < 20; write++) {
+    holder.update({ write });
+    expect((await poll(1000)).a).toMatchObject(UNCERTAIN);
+  }
+  await sleep(2 * CLOCK_TICK_MS);
+  await poll(0);
+  rmSync(ps);
+  await poll(4000);
   expect((await poll(5000)).a).toMatchObject(DEAD);
 });
 
