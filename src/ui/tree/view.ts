@@ -7,8 +7,9 @@ import { onSettingsChange, showsHidden, viewOptions } from '../configuration';
 import { Throttle, redrawIntervalOf } from '../throttle';
 import { completeStep } from '../walkthrough';
 import { keepAliveNotice, needsYou } from './keep-alive';
+import { nextAlarm, pathTo } from './navigation';
 import { TreeNodes, type TreeNode } from './nodes';
-import { nextAlarm, pathTo, type Row, type ViewOptions } from './outline';
+import type { Row, ViewOptions } from './outline';
 import { OPEN_ROW, RowDecorations, TreeProvider, commandOf } from './provider';
 import { TreeWidget } from './widget';
 

@@ -3,7 +3,7 @@ import type { SourceStatus } from '../../../../src/core/model/vocabulary';
 import { FleetMirror } from '../../../../src/core/monitor/mirror';
 import { followedAgent } from '../../../../src/ui/status/followed-agent';
 import { TreeNodes, type TreeNode } from '../../../../src/ui/tree/nodes';
-import { nextAlarm, pathTo } from '../../../../src/ui/tree/outline';
+import { nextAlarm, pathTo } from '../../../../src/ui/tree/navigation';
 import { NOW, agent, sourceStatus } from '../../../support/agents';
 import { HOUR } from '../../../support/world';
 
