@@ -2,19 +2,17 @@
 
 import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Litany } from '../../../../src/harnesses/litany';
-import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { calling, dshHome } from '../../../support/dsh';
+import { settleFiles } from '../../../support/settle-files';
 import { World } from '../../../support/world';
 
 const SHELF = '.local/share/litany/workspaces';
 
 /** A fleet that has found the same sources several times over. */
 async function settled(world: World, roots: string[]) {
-  // A folder that has only just changed is never taken to be unchanged.
-  await setTimeout(2 * CLOCK_TICK_MS);
+  await settleFiles();
   const fleet = world.fleet({ roots });
   const discover = () => {
     world.clock.time += 3000;

@@ -1,13 +1,12 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { Fleet } from '../../../../src/core/monitor/fleet';
 import { Litany } from '../../../../src/harnesses/litany';
-import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { calling, dshHome } from '../../../support/dsh';
 import { answered, asked } from '../../../support/litany';
 import { openFleet } from '../../../support/open-fleet';
+import { settleFiles } from '../../../support/settle-files';
 import { World } from '../../../support/world';
 
 function found(world: World, fleet: Fleet) {
@@ -144,8 +143,7 @@ test('the deep search is repeated only after a change, but a source beside a kno
   const world = new World();
   world.workspace({}, 'root/a/first');
   mkdirSync(join(world.home, 'root/b'));
-  // A folder that has only just changed is never taken to be unchanged.
-  await setTimeout(2 * CLOCK_TICK_MS);
+  await settleFiles();
   const fleet = world.fleet({ roots: ['~/root'] });
   fleet.discover();
   const sourcesIn = vi.spyOn(Litany.prototype, 'sourcesIn');

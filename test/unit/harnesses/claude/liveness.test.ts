@@ -2,11 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { processTableFor } from '../../../../src/system/processes';
 import { BASH, ClaudeWorld } from '../../../support/claude';
+import { settleFiles } from '../../../support/settle-files';
 import { HOUR, idleProcess } from '../../../support/world';
 
 const DEAD = { uncertain: false, orphan: 'tool-window', cause: 'died', attention: true };
@@ -130,8 +129,7 @@ test('a proof that failed is tried again, ever more seldom, until it finds a reu
   world.machine.processes = processTableFor('darwin', world.env);
   await world.hold(session, { procStart: 'Mon Jan  5 10:00:00 2015' });
   const ps = world.program('ps', 'echo >> "$HOME/tries"; exit 1');
-  // An entry that has only just been written counts as changed at every poll.
-  await sleep(2 * CLOCK_TICK_MS);
+  await settleFiles();
   const poll = await world.watch();
   for (let second = 0; second < 30; second++) expect((await poll(1000)).a).toMatchObject(UNCERTAIN);
   expect(readFileSync(join(world.home, 'tries'), 'utf8').length).toBeLessThan(6);
@@ -150,7 +148,7 @@ test('a session that keeps rewriting its entry does not put off the next proof',
     holder.update({ write });
     expect((await poll(1000)).a).toMatchObject(UNCERTAIN);
   }
-  await sleep(2 * CLOCK_TICK_MS);
+  await settleFiles();
   await poll(0);
   rmSync(ps);
   await poll(4000);

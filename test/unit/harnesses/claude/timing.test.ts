@@ -1,13 +1,11 @@
-import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { BASH, ClaudeWorld } from '../../../support/claude';
+import { settleFiles } from '../../../support/settle-files';
 
 test('an alarm waits for the transcript to catch up only if a process has just come or gone', async () => {
   const world = new ClaudeWorld();
   const driver = await world.hold(world.session('Killed').reply({ calls: [BASH] }));
-  // An entry that has only just been written is never taken to be unchanged.
-  await setTimeout(2 * CLOCK_TICK_MS);
+  await settleFiles();
   const poll = await world.watch();
   world.session('Long dead');
   await poll(1000);

@@ -1,6 +1,5 @@
 import { spawnSync } from 'node:child_process';
 import { rmSync, writeFileSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import type { RolloutWriter } from '../../../../src/demo/codex-writer';
 import { Holders, isEditorsHost, kindOfHolder } from '../../../../src/harnesses/codex/holders';
@@ -20,6 +19,7 @@ import {
   workNow,
 } from '../../../support/codex';
 import { hasLsof } from '../../../support/requirements';
+import { settleFiles } from '../../../support/settle-files';
 import { World, holdLock, idleProcess } from '../../../support/world';
 
 const DIED = { driver: { kind: 'gone' }, cause: 'died', attention: true };
@@ -67,7 +67,7 @@ describe('the writer lock', () => {
     const world = new World();
     const path = lockPathOf(world, prompted(world, 'a').answer('Yes.', 100).end());
     writeFileSync(path, '');
-    await sleep(2 * files.CLOCK_TICK_MS);
+    await settleFiles();
     const statOf = vi.spyOn(files, 'statOf');
     const poll = await world.watch();
     expect(statOf).toHaveBeenCalledWith(path);

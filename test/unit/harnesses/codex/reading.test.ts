@@ -7,7 +7,6 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { buildCodexHome } from '../../../../src/demo/codex';
@@ -15,11 +14,11 @@ import type { RolloutWriter } from '../../../../src/demo/codex-writer';
 import { ThreadFold } from '../../../../src/harnesses/codex/fold';
 import { FORMAT } from '../../../../src/harnesses/codex/format';
 import { Session } from '../../../../src/harnesses/kit/session';
-import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { NO_LOG } from '../../../../src/system/log';
 import { loadZstd } from '../../../../src/system/zstd';
 import { calling, codexHome, prompted, rollout, summaryOf } from '../../../support/codex';
 import { rawFrame } from '../../../support/frames';
+import { settleFiles } from '../../../support/settle-files';
 import { HOUR, World } from '../../../support/world';
 
 const MB = 2 ** 20;
@@ -171,7 +170,7 @@ describe('a compressed rollout', () => {
     const world = new World();
     const log = prompted(world, 'a', { ageMs: 48 * HOUR });
     compress(log.run('ls', 'x'.repeat(20_000), 9000).call('c1', {}));
-    await sleep(2 * CLOCK_TICK_MS);
+    await settleFiles();
     const first = await world.verdicts();
     const take = vi.spyOn(ThreadFold.prototype, 'take');
     expect(await world.verdicts()).toEqual(first);

@@ -11,20 +11,16 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { buildIdOf } from '../../../../scripts/build-id';
 import { DAY_MS } from '../../../../src/core/model/settings';
-import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { bundleOf } from '../../../support/bundle';
 import { blank, calling, childOf, dshHome, lookalike, prompted } from '../../../support/dsh';
+import { settleFiles } from '../../../support/settle-files';
 import { bytesRead } from '../../../support/usage';
 import { HOUR, World, byName, holdLock, scratch } from '../../../support/world';
 
 const OLD = { ageMs: 90 * 24 * HOUR };
-
-/** Waits until what was just written can no longer be mistaken for a change still under way. */
-const settleFiles = () => sleep(2 * CLOCK_TICK_MS);
 
 describe('an old session among hundreds shows at the next poll when it is resumed', () => {
   async function crowd(world: World, version: number) {

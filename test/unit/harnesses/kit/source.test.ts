@@ -10,7 +10,6 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import type { Entry } from '../../../../src/core/model/inspection';
@@ -20,9 +19,9 @@ import type { Format } from '../../../../src/harnesses/kit/format';
 import { linesBefore, linesFromStart, type Line } from '../../../../src/harnesses/kit/lines';
 import { SideFile } from '../../../../src/harnesses/kit/side-file';
 import { createSource } from '../../../../src/harnesses/kit/source';
-import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import type { JsonObject } from '../../../../src/system/json';
 import { rawFrame } from '../../../support/frames';
+import { settleFiles } from '../../../support/settle-files';
 import { ToyLog } from '../../../support/toy-home';
 import { FORMAT, PidFiles, TRANSCRIPT, ToyFold, observe } from '../../../support/toy/harness';
 import { bytesRead } from '../../../support/usage';
@@ -303,7 +302,7 @@ describe('a copy that was taken in the middle of a turn', () => {
     const createFold = () => Object.assign(new TestFold(), { reachedEnd: () => (now += 1000) });
     const { create, poll } = setUp({ createFold }, true);
     copyMidTurn(create('a'));
-    await sleep(2 * CLOCK_TICK_MS);
+    await settleFiles();
     expect(await poll()).toMatchObject({ partial: true, changed: [] });
     const later = [...(await poll()).changed, ...(await poll()).changed];
     expect(later).toMatchObject([{ id: 'a', debt: null }]);

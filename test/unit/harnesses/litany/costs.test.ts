@@ -3,14 +3,13 @@
 import fs, { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import type { Source } from '../../../../src/core/model/harness';
 import type { Observation } from '../../../../src/core/model/vocabulary';
 import { returnResult } from '../../../../src/demo/litany/endings';
 import { Litany } from '../../../../src/harnesses/litany';
-import { CLOCK_TICK_MS } from '../../../../src/system/files';
 import { answered, asked, openSource } from '../../../support/litany';
+import { settleFiles } from '../../../support/settle-files';
 import { World, holdLock } from '../../../support/world';
 
 let pollId = 0;
@@ -45,8 +44,7 @@ async function watching(world: World, paths: string[]) {
       for (const observation of (await source.poller.poll(request)).changed)
         seen.get(source)!.set(observation.name, observation);
   };
-  // A file that has only just changed is never taken to be unchanged.
-  await setTimeout(2 * CLOCK_TICK_MS);
+  await settleFiles();
   await poll();
   await expect
     .poll(() => sources.every(({ poller }) => poller.health() === 'watching its refs'))
