@@ -161,6 +161,7 @@ test('Stop Agent names the descendants that it takes along', async ({ window, ws
   const parent = answered(ws, 'job');
   const child = answered(ws, 'helper', { parent });
   for (const agent of [parent, child]) await message(engine, agent, [longTool()]);
+  await expect.poll(() => toolsIn(ws)).toBe(2);
   await expect
     .poll(async () => (await window.row('job'))?.description)
     .toMatch(/^working.*1 child working/);

@@ -7,6 +7,7 @@ import { decode } from '../../system/read';
 import type { AgentPaths } from './agent-paths';
 import { unlessCorrupt } from './branch-files';
 import type { EngineName } from './discovery';
+import type { WaitingMail } from './inbox';
 import { AGENT_REFS, type Branch, type Mark } from './refs';
 import { MTIME_SLACK_MS, startOf, type Step } from './step';
 import { isFinished, type Tail } from './tail';
@@ -46,6 +47,7 @@ interface AgentFiles {
   worktree: string | null;
   tail: Tail;
   step: Step | null;
+  inbox: readonly WaitingMail[];
 }
 
 export interface MarkOptions {
@@ -97,11 +99,14 @@ export async function readMarks(
  * copied, its time means nothing, and the time of the agent's last work is used.
  */
 function stopTime(mark: Mark, committedAt: number, current: boolean, files: AgentFiles): number {
-  const stepAt = current && hasOriginalTimes(files, committedAt) ? (files.step?.writtenAt ?? 0) : 0;
+  const isDatable = current && hasOriginalTimes(files, committedAt);
+  const stepAt = isDatable ? (files.step?.writtenAt ?? 0) : 0;
   const workedAt = Math.max(committedAt, stepAt);
   const markedAt = statOf(fileOf(mark, files))?.mtimeMs ?? Infinity;
-  const isCopy = current && files.worktree !== null && !hasOriginalTimes(files, committedAt);
-  if (isCopy || markedAt - workedAt > PLAUSIBLE_DELAY_MS) return workedAt;
+  // Mail starts a driver, which may be stopped before it has done any work.
+  const mailedAt = isDatable ? (files.inbox.findLast(({ at }) => at <= markedAt)?.at ?? 0) : 0;
+  const isCopy = current && files.worktree !== null && !isDatable;
+  if (isCopy || markedAt - Math.max(workedAt, mailedAt) > PLAUSIBLE_DELAY_MS) return workedAt;
   // A second stop at the same commit leaves the file as it is, so only its step dates it.
   const isRepeat = files.step?.ending.kind === 'killed' && stepAt > markedAt;
   return isRepeat ? stepAt : markedAt;

@@ -63,9 +63,9 @@ export async function readRecord(
         options.files ?? (await openBranch(paths, objects)),
         options.withGoal,
       ));
-    const { worktree, tail, step } = contents;
+    const { worktree, tail, step, inbox } = contents;
     tail.whyUnreadable = brokenRef ?? tail.whyUnreadable;
-    const marks = await readMarks({ paths, worktree, tail, step }, branch, objects, options);
+    const marks = await readMarks({ paths, worktree, tail, step, inbox }, branch, objects, options);
     return Object.assign(contents, { paths, marks });
   } catch (error) {
     if (error instanceof GitError) throw error;

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { allUnknown } from '../../../src/system/locks/probe';
-import { driverOf, longTool, message } from '../../support/drivers';
+import { driverOf, longTool, message, toolsIn } from '../../support/drivers';
 import { withEngine } from '../../support/engine';
 import { answered, inToolCall } from '../../support/litany';
 import { World, holdLock } from '../../support/world';
@@ -10,7 +10,7 @@ test('it asks first, then stops the family, and no alarm follows', async () => {
   const parent = answered(ws, 'birch');
   const family = [parent, answered(ws, 'twig', { parent })];
   for (const agent of family) await message(engine, agent, [longTool()]);
-  await expect.poll(() => family.every(driverOf)).toBe(true);
+  await expect.poll(() => toolsIn(ws)).toBe(2);
   const stop = () => world.cli('stop', 'birch', '--root', ws.path);
 
   expect(await stop()).toMatchObject({ code: 2, err: expect.stringMatching(/--yes.*twig/) });
@@ -45,7 +45,7 @@ test('where drivers cannot be seen, only its record proves a stop', async () => 
   const real = withEngine();
   const elm = answered(real.ws, 'elm');
   await message(real.engine, elm, [longTool()]);
-  await expect.poll(() => driverOf(elm)).toBeTruthy();
+  await expect.poll(() => toolsIn(real.ws)).toBe(1);
   real.world.machine.locks.check = world.machine.locks.check;
   expect(await real.world.cli('stop', 'elm', '--yes', '--root', real.ws.path)).toMatchObject({
     code: 0,

@@ -74,6 +74,22 @@ test("mail under its parent's name recalls a stopped child, and a result does no
   });
 });
 
+test('a driver that is stopped before it takes its mail is stopped, however long it had rested', async () => {
+  const world = new World();
+  const ws = world.workspace({ ageMs: 9 * HOUR });
+  const messaged = (name: string) => {
+    const agent = answered(ws, name).backdate(10 * MINUTE);
+    agent.deposit('Go on.');
+    return agent.backdate(9 * MINUTE).mark('abandoned');
+  };
+  messaged('stopped');
+  messaged('recalled').backdate(MINUTE).deposit('Now go on.');
+  const { stopped, recalled } = await world.verdicts();
+  expect(stopped).toMatchObject({ cause: 'stopped', attention: false });
+  expect(minutesAgo(stopped.stop?.at)).toBe(9);
+  expect(recalled).toMatchObject({ stop: { current: false }, attention: true });
+});
+
 test('a driver killed after a stop is a death, and a second stop is not', async () => {
   const world = new World();
   for (const [name, age] of [
