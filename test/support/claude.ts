@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { ClaudeWriter, type TranscriptOptions } from '../../src/demo/claude-writer';
 import { ownPidDomain } from '../../src/harnesses/claude/proof';
+import { untilAsleep } from './asleep';
 import { HOUR, World, idleProcess } from './world';
 
 export const BASH = { id: 'c1', name: 'Bash', input: { command: 'make test' } };
@@ -79,6 +80,6 @@ export async function processWithArguments(args: string[]) {
     await exited;
   };
   onTestFinished(kill);
-  await once(child, 'spawn');
+  await untilAsleep(child.pid!);
   return { pid: child.pid!, kill };
 }

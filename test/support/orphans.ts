@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
 import { ifReadable } from '../../src/system/files';
 import { processTableFor } from '../../src/system/processes';
+import { untilAsleep } from './asleep';
 
 const processes = processTableFor(process.platform, {});
 
@@ -32,10 +33,12 @@ export async function orphan(
           ifReadable(() => process.kill(pid, 'SIGKILL'));
       });
     }
+    await Promise.all(pids.map(untilAsleep));
     return pids;
   };
   const [pid] = await nextPids();
   const children = await nextPids();
   await exited;
+  await untilAsleep(pid);
   return { pid, children, nextPids };
 }

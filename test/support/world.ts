@@ -14,6 +14,7 @@ import { systemClock, type Clock } from '../../src/system/clock';
 import { logTo } from '../../src/system/log';
 import type { Machine } from '../../src/system/machine';
 import { processTableFor } from '../../src/system/processes';
+import { untilAsleep } from './asleep';
 import { Workspace, type WorkspaceOptions } from './stand-ins/litany/workspace';
 import { steadyLocks } from './steady-locks';
 
@@ -171,7 +172,7 @@ export function holdLock(path: string, writing = '/dev/null') {
   ]);
 }
 
-/** Starts a program that is killed when the test ends, and waits for its first output. */
+/** Starts a program that is killed when the test ends, and waits until it has printed and sleeps. */
 async function startUntilReady(program: string, args: string[]) {
   const child = spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   const exited = once(child, 'exit');
@@ -184,6 +185,7 @@ async function startUntilReady(program: string, args: string[]) {
     once(child.stdout, 'data'),
     exited.then(() => Promise.reject(new Error(`${program} exited`))),
   ]);
+  await untilAsleep(child.pid!);
   return { pid: child.pid!, kill };
 }
 

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { processTableFor } from '../../../../src/system/processes';
+import { untilAsleep } from '../../../support/asleep';
 import { BASH, ClaudeWorld } from '../../../support/claude';
 import { settleFiles } from '../../../support/settle-files';
 import { HOUR, idleProcess } from '../../../support/world';
@@ -222,7 +222,7 @@ test('a release with no registry is uncertain while an unregistered claude runs'
   world.session('new').reply({ calls: [BASH] });
   const old = spawn('cat', { argv0: 'claude' });
   onTestFinished(() => void old.kill());
-  await once(old, 'spawn');
+  await untilAsleep(old.pid!);
   world.visible.add(old.pid!);
   expect(await world.verdicts()).toMatchObject({ a: UNCERTAIN, new: DEAD });
   await world.hold({ id: 'unrelated' }, {}, { pid: old.pid! });
