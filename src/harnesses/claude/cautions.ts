@@ -27,9 +27,10 @@ export function areFlagsKnown(id: string, parts: Parts): boolean {
   const { home, catalogue, liveness, launchFlags } = parts;
   if (catalogue.get(id)?.fold.inBackground && savedJobOf(home, id)) return true;
   const seen = ifReadable(() => launchFlags.recall(id));
+  if (!seen) return false;
   const killedStart = ifReadable(() => liveness.kills.lastStartOf(id)) ?? 0;
   return (
-    seen !== null && seen.startedAt >= Math.max(liveness.registry.lastStartOf(id), killedStart)
+    seen.startedAt >= Math.max(seen.newestStart, liveness.registry.lastStartOf(id), killedStart)
   );
 }
 
@@ -68,5 +69,5 @@ function resumesItself({ id, turn, version, enteredAt }: SessionFold, parts: Par
 function wasKilled({ id, hasExited }: SessionFold, { liveness, launchFlags }: Parts): boolean {
   const killedStart = liveness.kills.lastStartOf(id);
   if (killedStart === null || hasExited) return false;
-  return killedStart >= (launchFlags.recall(id)?.startedAt ?? 0);
+  return killedStart >= (launchFlags.recall(id)?.newestStart ?? 0);
 }

@@ -2,12 +2,13 @@
 
 import { join, resolve } from 'node:path';
 import { errorMessage } from '../../system/errors';
+import { ifReadable } from '../../system/files';
 import { asArray, asCount, asString, parseObject } from '../../system/json';
 import { warnOnce } from '../../system/log';
 import type { Machine } from '../../system/machine';
 import { stateDirectory } from '../../system/paths';
 import { Store } from '../../system/store';
-import type { Hold } from './registry';
+import type { Hold, Holder } from './registry';
 
 /** The oldest release that is known to leave its arguments as they were. */
 const KEEPS_ARGUMENTS_FROM = '2.1.358';
@@ -56,6 +57,22 @@ export function partsOfFlag(word: string): { name: string; value: string | undef
   return { name, value };
 }
 
+/** The flags of a session's newest driver whose arguments could be read. */
+interface SeenFlags {
+  flags: string[];
+  /** When that driver started. */
+  startedAt: number;
+  /** When the newest driver that was seen at all started. */
+  newestStart: number;
+}
+
+/** A driver that was seen running. Its flags are null if they cannot be told. */
+interface Sighting {
+  id: string;
+  startedAt: number;
+  flags: string[] | null;
+}
+
 /** Keeps the flags of each session's newest driver. Inline settings can hold secrets, so none is logged. */
 export class LaunchFlags {
   private readonly store: Store;
@@ -71,45 +88,67 @@ export class LaunchFlags {
 
   /** Records the flags of the holders that are new. A background job keeps its own. */
   async note(holds: ReadonlyMap<string, Hold>): Promise<void> {
-    const { processes } = this.machine;
     const earlier = this.seen;
     this.seen = new Set();
-    const records = new Map<string, string>();
+    const found: Sighting[] = [];
     for (const [id, { holders }] of holds) {
-      for (const { pid, startedAt, cwd, mode, version } of holders) {
+      for (const holder of holders) {
+        const { pid, startedAt, mode } = holder;
         const key = [id, pid, startedAt].join();
         this.seen.add(key);
-        if (earlier.has(key) || mode === 'background' || cwd === null) continue;
-        await processes.refresh([pid]);
-        const argv = processes.argvOf(pid);
-        if (!argv || wasOverwritten(argv)) continue;
-        if (!processes.isExact && !isPlainlyUnrestricted(argv, version)) continue;
-        const flags = restrictingFlags(argv.slice(1), cwd);
-        records.set(this.keyOf(id), JSON.stringify({ startedAt, flags }));
+        if (earlier.has(key) || mode === 'background') continue;
+        const flags = await this.flagsOf(holder);
+        if (flags || ifReadable(() => this.recall(id))) found.push({ id, startedAt, flags });
       }
     }
-    if (records.size === 0) return;
+    if (found.length === 0) return;
     try {
-      await this.store.update((entries) =>
-        records.forEach((record, key) => entries.set(key, record)),
-      );
+      await this.store.update((entries) => {
+        for (const sighting of found) {
+          const key = this.keyOf(sighting.id);
+          entries.set(key, recordAfter(sighting, entries.get(key)));
+        }
+      });
     } catch (error) {
       warnOnce(this.machine.log, `Launch flags cannot be remembered: ${errorMessage(error)}`);
     }
   }
 
-  /** Returns the flags of the last driver that was seen, and when it started. Throws if they cannot be read. */
-  recall(id: string): { flags: string[]; startedAt: number } | null {
+  /** Throws if the store cannot be read. */
+  recall(id: string): SeenFlags | null {
     const record = this.store.read().get(this.keyOf(id));
     if (record === undefined) return null;
-    const { flags, startedAt } = parseObject(record);
+    const { flags, startedAt, newestStart } = parseObject(record);
     const words = asArray(flags).flatMap((word) => asString(word) ?? []);
-    return { flags: restrictingFlags(words, '/'), startedAt: asCount(startedAt) ?? 0 };
+    const start = asCount(startedAt) ?? 0;
+    return {
+      flags: restrictingFlags(words, '/'),
+      startedAt: start,
+      newestStart: Math.max(start, asCount(newestStart) ?? 0),
+    };
+  }
+
+  /** Null if they cannot be told. */
+  private async flagsOf({ pid, cwd, version }: Holder): Promise<string[] | null> {
+    const { processes } = this.machine;
+    if (cwd === null) return null;
+    await processes.refresh([pid]);
+    const argv = processes.argvOf(pid);
+    if (!argv || wasOverwritten(argv)) return null;
+    if (!processes.isExact && !isPlainlyUnrestricted(argv, version)) return null;
+    return restrictingFlags(argv.slice(1), cwd);
   }
 
   private keyOf(id: string): string {
     return `${this.home}#${id}`;
   }
+}
+
+/** A driver whose flags are unknown leaves the earlier ones, and shows that they are out of date. */
+function recordAfter({ startedAt, flags }: Sighting, earlier = '{}'): string {
+  return JSON.stringify(
+    flags ? { startedAt, flags } : { ...parseObject(earlier), newestStart: startedAt },
+  );
 }
 
 /**

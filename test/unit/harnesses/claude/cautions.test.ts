@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import type { ClaudeWriter } from '../../../../src/demo/claude-writer';
-import { BASH, ClaudeWorld } from '../../../support/claude';
+import { BASH, ClaudeWorld, processWithArguments } from '../../../support/claude';
 import { HOUR } from '../../../support/world';
 
 /** A session in the middle of a tool, and a fleet that looks again each time that it is asked. */
@@ -51,6 +51,20 @@ describe('how its process ended', () => {
     rmSync(later.path);
     await later.kill();
     expect(await cautions()).toEqual(['maybe-closed']);
+  });
+
+  test('a later process counts even if its arguments could not be read', async () => {
+    const { world, session, cautions, seenRunning } = setUp();
+    await (await seenRunning()).kill();
+    const later = await processWithArguments(['', '', '']);
+    const { path } = await world.hold(session, { startedAt: Date.now() - HOUR }, later);
+    await cautions();
+    rmSync(path);
+    await later.kill();
+    expect(await cautions(world.fleet())).toEqual(['maybe-closed', 'flags-unseen']);
+
+    await (await seenRunning({ startedAt: Date.now() })).kill();
+    expect(await cautions()).toEqual([]);
   });
 
   test('a closed session that was revived as a job, and then killed, has none', async () => {
