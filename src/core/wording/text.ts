@@ -3,6 +3,8 @@ import { asArray, asObject, asString } from '../../system/json';
 
 /** Control characters, and the marks that reorder the text around them. */
 const UNPRINTABLE = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+/** Any white space but a lone space, which needs no replacing. */
+const OTHER_SPACING = /\s{2,}|[^\S ]/g;
 
 /** Text from an agent, with nothing left that a terminal would act on. */
 export function plain(text: string): string {
@@ -13,14 +15,19 @@ export function plain(text: string): string {
 /** One plain line of at most `limit` characters. */
 export function oneLine(text: string, limit = 200): string {
   const line = plain(text.slice(0, limit * 20))
-    .replace(/\s+/g, ' ')
+    .replace(OTHER_SPACING, ' ')
     .trim();
-  // Either copy also lets go of the original, which a slice would keep in memory.
-  if (line.length <= limit) return structuredClone(line);
-  const characters = Array.from(line.slice(0, 2 * (limit + 1)));
-  return characters.length > limit
-    ? `${characters.slice(0, limit - 1).join('')}…`
-    : characters.join('');
+  const fits = line.length <= limit || endOfCharacters(line, limit) === line.length;
+  // The copy lets go of the original, which a slice would keep in memory.
+  return structuredClone(fits ? line : `${line.slice(0, endOfCharacters(line, limit - 1))}…`);
+}
+
+/** The index after the first `count` characters, of which some take two code units. */
+function endOfCharacters(text: string, count: number): number {
+  let end = 0;
+  for (let left = count; left > 0 && end < text.length; left--)
+    end += (text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1;
+  return end;
 }
 
 export function joinParts(parts: readonly (string | null | undefined | false)[]): string {
