@@ -48,12 +48,12 @@ interface CachedState {
 
 /** Reads what was added to a log since the last call, and starts again if the log was rewritten. */
 export class LogReader<F extends Fold> {
-  fold: F;
   /** Why the log cannot be read. */
   problem: Quote | null = null;
   /** The problem is the system's, such as a permission, and may end with no change to the file. */
   mayRecover = false;
   progress = new Progress();
+  private madeFold: F | undefined;
   private lines: LineReader;
   /** A compressed log's decoding, while it is paused, and the file's size when that began. */
   private decoding: { size: number; steps: Generator<void, LogEnds> } | null = null;
@@ -69,8 +69,17 @@ export class LogReader<F extends Fold> {
     private readonly log: Log,
     private readonly cache?: FoldCache,
   ) {
-    this.fold = format.createFold(file);
     this.lines = new LineReader(file);
+  }
+
+  /** It is made at first use, since a search or a report lists many logs that it never reads. */
+  get fold(): F {
+    return (this.madeFold ??= this.format.createFold(this.file));
+  }
+
+  /** The session's id, if the log has given it. */
+  get id(): string | null {
+    return this.madeFold?.id ?? null;
   }
 
   /** Returns false if it stopped at `deadline`, a `performance.now()`, with more to read. */
@@ -227,7 +236,7 @@ export class LogReader<F extends Fold> {
   }
 
   private restart(): void {
-    this.fold = this.format.createFold(this.file);
+    this.madeFold = undefined;
     this.lines = new LineReader(this.file);
     this.problem = this.whenCorrupt = this.decoding = null;
     this.mayRecover = false;

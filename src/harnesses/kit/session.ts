@@ -36,7 +36,7 @@ export class Session<F extends Fold> {
   }
 
   get id(): string {
-    return this.current?.fold.id ?? this.format.idOf(this.path);
+    return this.current?.id ?? this.format.idOf(this.path);
   }
 
   /** The log that counts. */
