@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { buildSync, type Metafile } from 'esbuild';
 import { escapeCharacter } from '../src/core/wording/text';
 import { buildIdOf } from './build-id';
-import { LIBRARIES, lazyLibraries } from './libraries';
+import { LIBRARIES, lazyLibraries, oneEditorNamespace } from './libraries';
 
 rmSync('dist', { recursive: true, force: true });
 
@@ -37,7 +37,7 @@ const programs = buildSync({
     'stand-in-iterate': 'src/demo/iterate/main.ts',
   },
   external: ['vscode', ...external],
-  alias,
+  alias: { ...alias, ...oneEditorNamespace() },
   // `require` spares a thread the start of Node's loader for ES modules.
   supported: { 'dynamic-import': false },
   define: { 'process.env.FOUNDLING_BUILD': JSON.stringify(buildIdOf('.')) },

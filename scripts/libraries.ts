@@ -34,3 +34,14 @@ export function lazyLibraries(): { alias: Record<string, string>; external: stri
   }
   return { alias, external: Object.keys(LIBRARIES).map((bundle) => `./${bundle}.js`) };
 }
+
+/**
+ * Returns the esbuild aliases that have all modules share one `vscode` namespace. esbuild otherwise
+ * copies it, property by property, for each module that imports it.
+ */
+export function oneEditorNamespace(): Record<string, string> {
+  const facade = `./${FACADES}/vscode.mjs`;
+  mkdirSync(FACADES, { recursive: true });
+  writeFileSync(facade, "export * from 'editor-api';\n");
+  return { vscode: facade, 'editor-api': 'vscode' };
+}
