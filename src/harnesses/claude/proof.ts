@@ -1,5 +1,6 @@
 /** Proves whether the process that a file names is the one that runs under that id now. */
 
+import { hostname } from 'node:os';
 import { ifReadable } from '../../system/files';
 import { asCount, asString, type JsonObject } from '../../system/json';
 import { isRunning, type ProcessTable } from '../../system/processes';
@@ -55,9 +56,12 @@ function isCount(stamp: string): boolean {
   return /^\d+$/.test(stamp);
 }
 
+/** A Mac records only `darwin`, so one cannot be told from another. */
 function isForeign(domain: string | null): boolean {
   if (domain === null) return false;
   if (process.platform === 'linux') return domain !== ownPidDomain();
+  if (process.platform === 'win32' && domain.startsWith('win32:'))
+    return domain.toLowerCase() !== `win32:${hostname().toLowerCase()}`;
   return /^(linux|darwin|win32)\b/.test(domain) && !domain.startsWith(process.platform);
 }
 

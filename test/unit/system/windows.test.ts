@@ -2,6 +2,7 @@
 
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { powerShellLine } from '../../../src/cli/powershell';
@@ -156,7 +157,7 @@ async function heldOnWindows() {
   const world = onWindows(new ClaudeWorld());
   const session = world.session('a').reply({ calls: [BASH] });
   const holder = await world.hold(session, {
-    pidDomain: 'win32:desk',
+    pidDomain: `win32:${hostname().toLowerCase()}`,
     procStart: undefined,
     procStartFt: START,
   });
@@ -193,12 +194,15 @@ test("Claude Code's registry proves life, a reused id and death", async () => {
   expect(await verdict(null)).toMatchObject({ orphan: 'tool-window' });
 });
 
-test("a Mac's process id means nothing here", async () => {
-  const { world, holder } = await heldOnWindows();
-  holder.update({ pidDomain: 'darwin' });
-  await holder.kill();
-  expect((await world.verdicts()).a).toMatchObject({ uncertain: true, attention: false });
-});
+test.each(['darwin', 'win32:another-pc'])(
+  'a process id from %s means nothing here',
+  async (pidDomain) => {
+    const { world, holder } = await heldOnWindows();
+    holder.update({ pidDomain });
+    await holder.kill();
+    expect((await world.verdicts()).a).toMatchObject({ uncertain: true, attention: false });
+  },
+);
 
 test('sessions that are looked at together share a PowerShell that fails', async () => {
   const world = onWindows(new World());
