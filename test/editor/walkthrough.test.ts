@@ -1,5 +1,6 @@
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { inToolCall } from '../support/litany';
+import { launchEditor } from './support/editor';
 import { createWorkspace, expectToasts, installEngine, test } from './support/fixtures';
 
 const widthOf = (picture: HTMLImageElement) => picture.naturalWidth;
@@ -44,6 +45,32 @@ test('each step of the walkthrough has a picture, and is ticked off once it is d
   await window.quickPick.pick('birch');
   await window.clickDialogButton('Keep Alive');
   await expect.poll(done).toBe(4);
+});
+
+test('Revive All ticks off the step on reviving too', async () => {
+  const ws = createWorkspace();
+  for (const name of ['birch', 'elm']) inToolCall(ws, name);
+  // Ticks last, so this takes an editor that has none.
+  const editor = await launchEditor({
+    settings: { 'foundling.roots': [ws.path], 'foundling.notifications': false },
+  });
+  onTestFinished(() => editor.close());
+  installEngine(editor);
+  const window = await editor.openWindow();
+  await window.openView();
+  await expect.poll(() => window.activityBadge()).toBe('2');
+  await window.runCommand('Get Started');
+  const step = window.page.locator('.getting-started-step[data-step-id$="#revive"]');
+  await step.waitFor();
+  const isTicked = async () => (await step.locator('.codicon.complete').count()) > 0;
+  expect(await isTicked()).toBe(false);
+
+  await window.runCommand('Revive All…');
+  await expect.poll(() => window.quickPick.items()).toHaveLength(2);
+  await window.page.keyboard.press('Enter');
+  await window.inputBox.submit();
+  await expectToasts(window).toContain('Revived 2 of 2 agents.');
+  await expect.poll(isTicked).toBe(true);
 });
 
 test('the manual opens from the package, and its links lead to its pages', async ({ window }) => {
