@@ -9,6 +9,8 @@ import { lockHolder, report } from './measure';
 import { idleCost, watch } from './watcher';
 
 const WORKSPACES = 300;
+/** V8 compacts the heap in the two minutes or so after their first reading, which is no idle cost. */
+const SETTLE_MS = 180_000;
 
 async function timeOf(event: Promise<unknown>) {
   const start = performance.now();
@@ -30,7 +32,7 @@ export async function workspaces(folder: string) {
   await Promise.all(
     watchers.map(async ([way, watcher]) => {
       if ((await watcher.ask()).sources !== WORKSPACES) throw new Error('Some were not found.');
-      report(`${WORKSPACES} idle workspaces ${way}`, await idleCost(watcher));
+      report(`${WORKSPACES} idle workspaces ${way}`, await idleCost(watcher, SETTLE_MS));
     }),
   );
   await Promise.all(watchers.map(([, watcher]) => watcher.close()));
