@@ -30,6 +30,7 @@ export interface FoundSource {
   status: SourceStatus & { harness: string };
   /** A source is opened afresh when this changes. */
   identity: string;
+  /** Made by `openerOf` or `connectorOf`. A closure of `Results` would keep every earlier discovery in memory. */
   open(wake: (() => void) | null, since?: number): Source;
   /** Set for a source that is kept if it vanishes: the place that led to it, and the folders above it. */
   foundIn?: { place: string; ancestors: Ancestors };
@@ -210,7 +211,7 @@ class Results {
           this.found.set(location, {
             status: statusOf(harness.name, location, origin),
             identity: harness.name,
-            open: (wake, since) => harness.open(location, wake, since),
+            open: openerOf(harness, location),
             foundIn: origin.demo ? undefined : { place, ancestors },
           });
       };
@@ -235,7 +236,7 @@ class Results {
       this.found.set(address, {
         status: statusOf(harness.name, address, origin),
         identity: JSON.stringify(remote),
-        open: (wake) => harness.connect({ ...remote, address }, wake),
+        open: connectorOf(harness, { ...remote, address }),
       });
     } catch (error) {
       this.addProblem(withoutSecrets(remote.address), origin, errorMessage(error), remote.harness);
@@ -272,6 +273,14 @@ class Results {
         location === root || !this.unreadable.has(location) || !isCovered(location),
     );
   }
+}
+
+function openerOf(harness: LocalHarness, location: string): FoundSource['open'] {
+  return (wake, since) => harness.open(location, wake, since);
+}
+
+function connectorOf(harness: RemoteHarness, remote: Remote): FoundSource['open'] {
+  return (wake) => harness.connect(remote, wake);
 }
 
 /** Drops the login, query and fragment of an address. It was rejected, so it may not parse as a URL. */

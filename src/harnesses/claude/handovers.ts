@@ -39,10 +39,15 @@ export class Handovers {
     );
   }
 
-  /** Notes which process has each session now. */
+  /** Notes which process has each session now, and forgets those with neither a log nor that process. */
   noteHolders(): void {
-    for (const [id, { holders }] of this.registry.holds)
+    const pids = new Set<number>();
+    for (const [id, { holders }] of this.registry.holds) {
       if (holders[0]) this.lastHolders.set(id, holders[0]);
+      for (const { pid } of holders) pids.add(pid);
+    }
+    for (const [id, { pid }] of this.lastHolders)
+      if (!pids.has(pid) && !this.catalogue.get(id)) this.lastHolders.delete(id);
   }
 
   /** Returns the live process that has left a subagent's session. A killed one would have left its entry. */

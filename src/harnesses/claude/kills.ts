@@ -17,6 +17,7 @@ export class Kills {
   constructor(
     private readonly home: string,
     private readonly machine: Machine,
+    private readonly hasLog: (id: string) => boolean,
   ) {
     this.store = new Store(join(stateDirectory(machine.env), 'claude-kills.json'));
   }
@@ -24,7 +25,10 @@ export class Kills {
   /** Notes the stale entries. Only those of sessions in `heldBefore` are stored, so a single look writes nothing. */
   async note(registry: Registry, heldBefore: Registry['holds']): Promise<void> {
     const witnessed = new Map<string, string>();
-    for (const { id, startedAt } of registry.staleEntries()) {
+    const stale = registry.staleEntries();
+    const shown = new Set(stale.map(({ id }) => id));
+    for (const id of this.seen.keys()) if (!shown.has(id) && !this.hasLog(id)) this.seen.delete(id);
+    for (const { id, startedAt } of stale) {
       if (startedAt <= (this.seen.get(id) ?? -1)) continue;
       this.seen.set(id, startedAt);
       if (heldBefore.has(id)) witnessed.set(this.keyOf(id), String(startedAt));

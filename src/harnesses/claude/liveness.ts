@@ -53,7 +53,7 @@ export class ClaudeLiveness implements Liveness {
   ) {
     this.registry = new Registry(join(home, 'sessions'), machine.processes, machine.clock);
     this.handovers = new Handovers(catalogue, this.registry);
-    this.kills = new Kills(home, machine);
+    this.kills = new Kills(home, machine, (id) => catalogue.get(id) !== undefined);
     this.jobs = new Jobs(home, machine.processes);
     this.reported = this.snapshot();
   }

@@ -52,6 +52,7 @@ export class CodexLiveness implements Liveness {
 
   async poll(request: PollRequest, updated: ReadonlySet<string>): Promise<string[] | 'all'> {
     const { holders } = this;
+    for (const id of updated) if (!this.catalogue.get(id)) this.forget(id);
     const whyBefore = holders.whyAllUnknown;
     const relocked = await holders.pollLocks(request);
     const changed = [
@@ -108,6 +109,11 @@ export class CodexLiveness implements Liveness {
 
   close(): void {
     this.holders.close();
+  }
+
+  private forget(id: string): void {
+    this.abandoned.delete(id);
+    this.seenHeld.delete(id);
   }
 
   private drivingHolder(thread: Thread): Holder | undefined {
