@@ -5,12 +5,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hoard } from '../support/hoarders';
 import { bigWorkspace } from '../support/big-workspace';
-import { lockHolder, report } from './measure';
+import { lockHolder } from '../support/lock-holder';
+import { report } from './measure';
 import { idleCost, watch } from './watcher';
 
 const WORKSPACES = 300;
-/** V8 compacts the heap in the two minutes or so after their first reading, which is no idle cost. */
-const SETTLE_MS = 180_000;
 
 async function timeOf(event: Promise<unknown>) {
   const start = performance.now();
@@ -32,7 +31,7 @@ export async function workspaces(folder: string) {
   await Promise.all(
     watchers.map(async ([way, watcher]) => {
       if ((await watcher.ask()).sources !== WORKSPACES) throw new Error('Some were not found.');
-      report(`${WORKSPACES} idle workspaces ${way}`, await idleCost(watcher, SETTLE_MS));
+      report(`${WORKSPACES} idle workspaces ${way}`, await idleCost(watcher));
     }),
   );
   await Promise.all(watchers.map(([, watcher]) => watcher.close()));

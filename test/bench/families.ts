@@ -9,6 +9,7 @@ import { SessionWriter } from '../support/stand-ins/dsh/writer';
 import { bigWorkspace } from '../support/big-workspace';
 import { cpuTimeOf, median, report, until } from './measure';
 
+const RUNS = 7;
 const COUNT = 5000;
 const BIRTHS = 21;
 const DEPTH = 1000;
@@ -35,18 +36,20 @@ export async function families(folder: string) {
       parent: parentOf(index)?.toString() ?? null,
       changedAt: (index * 7919) % COUNT,
     }));
-    const mirror = new FleetMirror();
-    const add = (changed: Agent[]) => {
-      mirror.apply({ sources: [...model.mirror.sources], changed, removed: [], complete: true });
-      return mirror.families(ws.path);
-    };
-    const all = await cpuTimeOf(() => [...membersOf(add(agents.slice(0, COUNT)))]);
-    const births = [];
-    for (const agent of agents.slice(COUNT)) births.push(await cpuTimeOf(() => add([agent])));
+    const [all, births]: number[][] = [[], []];
+    for (let run = 0; run < RUNS; run++) {
+      const mirror = new FleetMirror();
+      const add = (changed: Agent[]) => {
+        mirror.apply({ sources: [...model.mirror.sources], changed, removed: [], complete: true });
+        return mirror.families(ws.path);
+      };
+      all.push(await cpuTimeOf(() => [...membersOf(add(agents.slice(0, COUNT)))]));
+      for (const agent of agents.slice(COUNT)) births.push(await cpuTimeOf(() => add([agent])));
+    }
     const descendants = await cpuTimeOf(() => descendantsOf('0', agents));
     report(
       `${COUNT} agents ${shape}, ms of CPU`,
-      `all ${all.toFixed(0)}; one birth ${median(births).toFixed(1)}; descendants ${descendants.toFixed(1)}`,
+      `all ${median(all).toFixed(0)}; one birth ${median(births).toFixed(1)}; descendants ${descendants.toFixed(1)}`,
     );
   }
   await nestedSessions(`${folder}/home`);

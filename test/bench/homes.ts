@@ -1,18 +1,15 @@
 /** What a month of Claude Code or Codex costs: a cold `status` beside ccusage, idling, and a death. */
 
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cached } from '../../scripts/editor/cache';
-import { ClaudeWriter } from '../../src/demo/claude-writer';
-import { RolloutWriter } from '../../src/demo/codex-writer';
-import { ownPidDomain } from '../../src/harnesses/claude/proof';
 import { launchEditor } from '../editor/support/editor';
 import type { EditorWindow } from '../editor/support/window';
 import { installPackages } from '../support/install-packages';
-import { lockHolder, median, recordAppearances, report, spread, until } from './measure';
+import { SESSION_LOGS, type LogFormat } from '../support/session-logs';
+import { median, recordAppearances, report, spread, until } from './measure';
 import { idleCost, watch } from './watcher';
 
 const SESSIONS = 2000;
@@ -23,71 +20,13 @@ const RUNS = 7;
 const KILLS = 10;
 const QUIET_MS = 2500;
 const CCUSAGE = '20.0.24';
-const OUTPUT = 'src/search/terms.ts: within the limits, so go on\n'.repeat(80);
-
-/** The same steps in either harness's format. */
-interface Log {
-  id: string;
-  path: string;
-  prompt(): void;
-  call(id: string): void;
-  result(id: string): void;
-  answer(): void;
-  /** Starts a process that holds the session as a driver does. */
-  hold(): Promise<{ kill(signal: 'SIGKILL'): void }>;
-}
-
-function claudeLog(home: string, cwd: string, ageMs: number): Log {
-  const log = ClaudeWriter.create(home, { cwd, ageMs, model: 'claude-sonnet-4-5' });
-  return {
-    id: log.id,
-    path: log.path,
-    prompt: () => log.prompt('Go on with the search.').title('Search'),
-    call: (id) => log.reply({ calls: [{ id, name: 'Bash', input: { command: 'make' } }] }),
-    result: (id) => log.result(id, OUTPUT),
-    answer: () => log.reply({ text: 'Done.' }),
-    async hold() {
-      const holder = spawn('cat');
-      await once(holder, 'spawn');
-      const { pid } = holder;
-      const procStart = readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ')[21];
-      const entry = { pid, procStart, sessionId: log.id, startedAt: Date.now(), status: 'busy' };
-      mkdirSync(join(home, 'sessions'), { recursive: true });
-      const text = JSON.stringify({ ...entry, pidDomain: ownPidDomain() });
-      writeFileSync(join(home, 'sessions', `${pid}.json`), text);
-      return holder;
-    },
-  };
-}
-
-function codexLog(home: string, cwd: string, ageMs: number): Log {
-  const header = { base_instructions: { text: 'Be careful. '.repeat(1800) } };
-  const log = new RolloutWriter(home, { cwd, ageMs, header });
-  return {
-    id: log.id,
-    path: log.path,
-    prompt: () => log.prompt('Go on with the search.'),
-    call: (id) => log.call(id, { cmd: 'make' }).record(12_000),
-    result: (id) => log.result(id, OUTPUT).count(12_000),
-    answer: () => log.answer('Done.', 12_000).end(),
-    async hold() {
-      mkdirSync(join(home, 'thread-writer-locks'), { recursive: true });
-      const holder = await lockHolder(join(home, 'thread-writer-locks', `${log.id}.lock`));
-      log.time = Date.now();
-      return holder;
-    },
-  };
-}
-
-const HARNESSES = { claude: claudeLog, codex: codexLog };
-type Name = keyof typeof HARNESSES;
 
 /** Writes sessions of turns with ten calls each. One in twenty of those over 4 days old ends in a call. */
-export function writeHome(home: string, name: Name, sessions = SESSIONS) {
+export function writeHome(home: string, name: LogFormat, sessions = SESSIONS) {
   let unfinished = 0;
   for (let index = 0; index < sessions; index++) {
     const ageMs = 3_600_000 + (index * MONTH_MS) / sessions;
-    const log = HARNESSES[name](home, `/code/project-${index % PROJECTS}`, ageMs);
+    const log = SESSION_LOGS[name](home, `/code/project-${index % PROJECTS}`, ageMs);
     do {
       log.prompt();
       for (let call = 0; call < 10; call++) {
@@ -122,7 +61,7 @@ export function timed(user: string, args: string[], exits: unknown[] = [0]) {
   return { ms: performance.now() - start, stdout: stdout.toString() };
 }
 
-async function coldStatus(user: string, name: Name, unfinished: number) {
+async function coldStatus(user: string, name: LogFormat, unfinished: number) {
   const status = ['--max-old-space-size=200', 'dist/cli.js', 'status', '--json'];
   const peer = [await installCcusage(), name, 'session', '--offline'];
   const { agents } = JSON.parse(timed(user, status).stdout);
@@ -144,7 +83,7 @@ interface Busy {
   isRunning(window: EditorWindow): Promise<boolean>;
 }
 
-export async function killToBanner(home: string, name: Name, busy?: Busy) {
+export async function killToBanner(home: string, name: LogFormat, busy?: Busy) {
   const settings = { 'foundling.roots': [home], 'foundling.notifications': false };
   const editor = await launchEditor({ settings });
   try {
@@ -155,7 +94,7 @@ export async function killToBanner(home: string, name: Name, busy?: Busy) {
     const banners = await recordAppearances(window, 'has no driver');
     const times: number[] = [];
     for (let kill = 0; kill < KILLS; kill++) {
-      const log = HARNESSES[name](home, '/code/project-0', 0);
+      const log = SESSION_LOGS[name](home, '/code/project-0', 0);
       const holder = await log.hold();
       log.prompt();
       log.call('slow');

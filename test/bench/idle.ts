@@ -4,7 +4,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runHostSuite } from '../editor/host/run-suite';
 import { bigWorkspace } from '../support/big-workspace';
-import { lockHolder, report } from './measure';
+import { lockHolder } from '../support/lock-holder';
+import { report } from './measure';
 
 /** Runs a suite in `count` new editors, and returns a function that reports one figure of each run. */
 async function runInEditors(folder: string, suite: string, count: number) {

@@ -1,6 +1,4 @@
-import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
@@ -46,13 +44,6 @@ export async function recordAppearances({ page }: EditorWindow, text: string) {
     }).observe(sidebar, { subtree: true, childList: true, characterData: true });
   }`);
   return times;
-}
-
-/** Holds the real lock until it is killed, or its parent ends. */
-export async function lockHolder(path: string) {
-  const holder = spawn('flock', ['-F', path, 'sh', '-c', 'echo; exec cat']);
-  await once(holder.stdout, 'data');
-  return holder;
 }
 
 /** This process's CPU time, with that of the programs it has run. */

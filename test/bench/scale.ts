@@ -3,9 +3,10 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { launchEditor } from '../editor/support/editor';
+import { lockHolder } from '../support/lock-holder';
 import { usageOf } from '../support/stand-ins/litany/workspace';
 import { bigWorkspace } from '../support/big-workspace';
-import { lockHolder, median, recordAppearances, report, spread, until } from './measure';
+import { median, recordAppearances, report, spread, until } from './measure';
 
 const ROUNDS = 15;
 

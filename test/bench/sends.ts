@@ -3,10 +3,11 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { revive } from '../../src/core/revive/send';
+import { lockHolder } from '../support/lock-holder';
 import { openFleet } from '../support/open-fleet';
 import { fillJournal } from '../support/past-sends';
 import { bigWorkspace } from '../support/big-workspace';
-import { cpuTimeOf, lockHolder, median, report, until } from './measure';
+import { cpuTimeOf, median, report, until } from './measure';
 
 const SENDS = 31;
 

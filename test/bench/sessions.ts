@@ -12,12 +12,13 @@ import { Journal } from '../../src/core/revive/journal';
 import { Dsh } from '../../src/harnesses/dsh';
 import { thisMachine } from '../../src/system/machine';
 import { rawFrame } from '../support/frames';
+import { lockHolder } from '../support/lock-holder';
 import { openFleet } from '../support/open-fleet';
 import { SessionWriter, type SessionOptions } from '../support/stand-ins/dsh/writer';
 import { ToyLog } from '../support/toy-home';
 import { Toy } from '../support/toy/harness';
 import { bytesRead } from '../support/usage';
-import { cpuTimeOf, lockHolder, median, report, spread, until } from './measure';
+import { cpuTimeOf, median, report, spread, until } from './measure';
 
 const COUNT = 5000;
 const RUNS = 7;

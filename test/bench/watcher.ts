@@ -33,8 +33,8 @@ export async function watch(home: string, roots: string[]) {
 
 type Watcher = Awaited<ReturnType<typeof watch>>;
 
-export async function idleCost({ ask }: Watcher, settleMs = SETTLE_MS) {
-  await sleep(settleMs);
+export async function idleCost({ ask }: Watcher) {
+  await sleep(SETTLE_MS);
   const before = await ask();
   await sleep(MEASURE_MS);
   const after = await ask();
