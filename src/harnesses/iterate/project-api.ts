@@ -108,23 +108,20 @@ export class ProjectApi {
    */
   async subscribe(path: string, afterOffset: number, onEvent: () => void): Promise<Subscription> {
     const inA = this.row.generation === 'A';
-    const options = {
-      processEventBatch: onEvent,
-      replayAfterOffset: afterOffset,
-      eventTypes: MEANINGFUL_TYPES,
-      state: false,
-    };
-    const handle = inA
-      ? await this.onAgent(path, (agent) => agent.stream.openConnection(options))
-      : await this.using(
-          () => this.project.cd(path),
-          (context) => context.subscribe({ consumes: MEANINGFUL_TYPES, target: onEvent }),
-        );
+    // capnweb keeps a callback even after its session ends, and `onEvent` leads to later connections.
+    let listener: (() => void) | null = onEvent;
+    const handle = await this.openHandle(path, afterOffset, () => listener?.()).catch(
+      (error: unknown) => {
+        listener = null;
+        throw error;
+      },
+    );
     return {
       ping: async () =>
         !inA ||
         (await this.connection.call(async () => handle?.ping()).catch(() => false)) === true,
       close: () => {
+        listener = null;
         const closing = inA ? this.connection.call(async () => handle?.close()) : Promise.resolve();
         closing.finally(() => handle?.[Symbol.dispose]()).catch(() => undefined);
       },
@@ -143,6 +140,25 @@ export class ProjectApi {
     await this.onAgent(path, (agent) =>
       agent.append({ type: TYPE_PREFIX + type, payload, idempotencyKey }),
     );
+  }
+
+  private openHandle(
+    path: string,
+    afterOffset: number,
+    onEvent: () => void,
+  ): Promise<Handle | undefined> {
+    if (this.row.generation === 'B')
+      return this.using(
+        () => this.project.cd(path),
+        (context) => context.subscribe({ consumes: MEANINGFUL_TYPES, target: onEvent }),
+      );
+    const options = {
+      processEventBatch: onEvent,
+      replayAfterOffset: afterOffset,
+      eventTypes: MEANINGFUL_TYPES,
+      state: false,
+    };
+    return this.onAgent(path, (agent) => agent.stream.openConnection(options));
   }
 
   private onAgent<T>(path: string, use: (agent: RemoteAgent) => Promise<T>): Promise<T> {

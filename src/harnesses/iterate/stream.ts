@@ -67,7 +67,7 @@ export class AgentStream {
   reattach(api: ProjectApi): void {
     if (api.row.generation !== this.api.row.generation) this.restart(api);
     this.api = api;
-    this.subscription = null;
+    this.close();
     this.markDirty();
   }
 

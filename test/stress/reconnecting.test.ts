@@ -1,0 +1,38 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { expect, onTestFinished, test } from 'vitest';
+import { Catalogue } from '../../src/harnesses/iterate/catalogue';
+import { Connection } from '../../src/harnesses/iterate/connection';
+import { systemClock } from '../../src/system/clock';
+import { SimulatedDeployment } from '../support/stand-ins/iterate/server';
+
+// The built extension does keep its first: capnweb is loaded then, and makes an error whose stack has it.
+test.each(['A', 'B'] as const)(
+  'a closed connection to generation %s keeps none of the later ones in memory',
+  async (generation) => {
+    const server = await SimulatedDeployment.start(generation, 'token', Date.now);
+    onTestFinished(() => server.close());
+    const elm = server.spawn('shop', 'elm');
+    elm.message('Go.');
+    const catalogue = new Catalogue([], () => undefined);
+    const connectAndClose = async () => {
+      const connection = new Connection(server.address, 'token', systemClock, () => undefined);
+      await catalogue.refresh(connection, Date.now());
+      const [stream] = catalogue.streams.values();
+      await stream.catchUp(Date.now);
+      expect(stream.isSubscribed).toBe(true);
+      connection.close();
+      return connection;
+    };
+    const first = await connectAndClose();
+    const second = new WeakRef(await connectAndClose());
+    server.projects.get('shop')!.delete(elm.path);
+    server.spawn('shop', 'oak').message('Go.');
+    await connectAndClose();
+
+    setFlagsFromString('--expose-gc');
+    const collectGarbage = runInNewContext('gc');
+    await expect.poll(() => (collectGarbage(), second.deref() === undefined)).toBe(true);
+    expect(first.lost).not.toBeNull();
+  },
+);
