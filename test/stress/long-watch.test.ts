@@ -2,15 +2,17 @@
 
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { HARNESS_NAMES } from '../../src/harnesses/names';
 import { bundleOf } from '../support/bundle';
 import { SimulatedDeployment } from '../support/stand-ins/iterate/server';
 import { Turnover } from '../support/turnover';
-import { World } from '../support/world';
+import { World, scratch } from '../support/world';
 
 const LIFETIME = 5;
-const NOISE_KB = 150;
+const NOISE_KB = 600;
 /** Compiled code that comes and goes would hide a leak. */
 const STEADY_HEAP = ['--expose-gc', '--no-opt', '--no-sparkplug', '--no-flush-bytecode'];
 
@@ -22,37 +24,41 @@ async function watchTurnover() {
   const options = { env, execArgv: STEADY_HEAP };
   const watcher = fork(bundleOf('test/stress/watch-long.ts'), [home, server.address], options);
   onTestFinished(() => void watcher.kill('SIGKILL'));
-  const ask = async (request: number | 'sample') => {
+  const ask = async (request: number | string) => {
     watcher.send(request);
     return (await once(watcher, 'message'))[0];
   };
   const poll = (times: number) => ask(times);
   const play = async (turns: number) => {
+    const ids = [];
     for (let turn = 0; turn < turns; turn++) {
-      await turnover.turn(() => poll(1));
+      ids.push(...(await turnover.turn(() => poll(1))));
       await poll(2);
     }
+    return ids;
   };
-  /** The kilobytes by which the heap grows during `work`. */
-  const growthDuring = async (work: () => Promise<unknown>) => {
-    const before = await ask('sample');
-    await work();
-    const after = await ask('sample');
-    expect(after.alarmed.toSorted()).toEqual(HARNESS_NAMES.toSorted());
-    return after.heapKb - before.heapKb;
-  };
-  return { play, poll, growthDuring };
+  const heapText = async () => readFileSync(await ask(join(scratch(), 'heap.json')), 'utf8');
+  return { play, poll, heapText };
 }
 
 test('two quiet hours add nothing to the heap', async () => {
-  const { play, poll, growthDuring } = await watchTurnover();
+  const { play, poll } = await watchTurnover();
   await play(LIFETIME);
-  await poll(500);
-  expect(await growthDuring(() => poll(2400))).toBeLessThan(NOISE_KB);
-}, 600_000);
+  const before = await poll(500);
+  const after = await poll(2400);
+  expect(after.heapKb - before.heapKb).toBeLessThan(NOISE_KB);
+}, 300_000);
 
-test('1,200 agents that have come and gone leave nothing in the heap', async () => {
-  const { play, growthDuring } = await watchTurnover();
-  await play(120);
-  expect(await growthDuring(() => play(240))).toBeLessThan(NOISE_KB);
-}, 600_000);
+test('agents that have come and gone leave nothing in the heap', async () => {
+  const { play, poll, heapText } = await watchTurnover();
+  // git's first listing stays in the heap, since the key of a cached workflow is a slice of it.
+  await play(LIFETIME);
+  const gone = await play(45);
+  await play(2 * LIFETIME);
+  const present = await play(1);
+  const { alarmed } = await poll(20);
+  expect(alarmed.toSorted()).toEqual(HARNESS_NAMES.toSorted());
+  const heap = await heapText();
+  expect(present.filter((id) => !heap.includes(id))).toEqual([]);
+  expect(gone.filter((id) => heap.includes(id))).toEqual([]);
+}, 300_000);

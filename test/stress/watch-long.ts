@@ -1,8 +1,9 @@
 /**
  * Watches a folder and a server as `watch --dry-run` does, on a clock that only its parent moves.
- * Each message asks for a number of polls, 3 s apart, or for a sample of what it holds.
+ * A message is a number of polls to make, 3 s apart, or the path to write a heap snapshot to.
  */
 
+import { writeHeapSnapshot } from 'node:v8';
 import { EventFeed } from '../../src/core/alarms/feed';
 import { DAY_MS, DEFAULT_SETTINGS } from '../../src/core/model/settings';
 import { Fleet } from '../../src/core/monitor/fleet';
@@ -11,6 +12,8 @@ import { Journal } from '../../src/core/revive/journal';
 import { Keeper } from '../../src/core/revive/unattended/keeper';
 import { allHarnesses } from '../../src/harnesses';
 import { systemClock } from '../../src/system/clock';
+import { lockProbeFor } from '../../src/system/locks';
+import { NO_LOG } from '../../src/system/log';
 import { thisMachine } from '../../src/system/machine';
 
 const [folder, address] = process.argv.slice(2);
@@ -20,7 +23,8 @@ const clock = {
   now: () => systemClock.now() + skippedMs + setAheadMs,
   elapsed: () => systemClock.elapsed() + skippedMs,
 };
-const machine = { ...thisMachine(), clock };
+const locks = lockProbeFor(process.platform, process.env, clock, NO_LOG);
+const machine = { ...thisMachine(), clock, locks };
 const remotes = [{ harness: 'iterate', address, token: 'token', login: null, projects: [] }];
 const watcher = { revivesAll: true, dryRun: true };
 const settings = { ...DEFAULT_SETTINGS, roots: [folder], remotes, watcher };
@@ -42,19 +46,20 @@ async function poll(times: number) {
     await fleet.readAll();
     await keeper.tick();
   }
-  return {};
+  globalThis.gc!();
+  return { heapKb: process.memoryUsage().heapUsed / 1024, alarmed: [...alarmed] };
 }
 
-async function sample() {
+async function snapshot(path: string) {
   // Keep Alive's ledger is meant to hold an alarm for 30 days.
   setAheadMs = 31 * DAY_MS;
   await poll(1);
   setAheadMs = 0;
   await poll(1);
-  globalThis.gc!();
-  return { heapKb: process.memoryUsage().heapUsed / 1024, alarmed: [...alarmed] };
+  return writeHeapSnapshot(path);
 }
 
-process.on('message', (request: number | 'sample') => {
-  void (request === 'sample' ? sample() : poll(request)).then((reply) => process.send!(reply));
+process.on('message', (request: number | string) => {
+  const work = typeof request === 'number' ? poll(request) : snapshot(request);
+  void work.then((reply) => process.send!(reply));
 });

@@ -26,7 +26,10 @@ export class Turnover {
     this.ws = Workspace.create(join(folder, 'orchard'));
   }
 
-  /** Starts an agent of each harness, awaits `whileDriven`, and kills their drivers. One turn in three leaves orphans. */
+  /**
+   * Starts an agent of each harness, awaits `whileDriven`, kills their drivers, and returns their
+   * ids. One turn in three leaves orphans.
+   */
   async turn(whileDriven: () => Promise<unknown>) {
     const { folder, server, ws } = this;
     const turn = this.turns++;
@@ -40,7 +43,7 @@ export class Turnover {
       log.prompt();
       log.call('c1');
     }
-    const remote = server.spawn('shop', `agent-${turn}`, { modelMs: 100 });
+    const remote = server.spawn('shop', `agent-${turn}-remote`, { modelMs: 100 });
     remote.message('Go.');
     const drivers = await Promise.all([
       claude.hold(),
@@ -72,6 +75,7 @@ export class Turnover {
     });
     if (this.deletions.length > this.lifetime) this.deletions.shift()!();
     this.disturb(turn);
+    return [agent.id, dsh.id, claude.id, codex.id, remote.path];
   }
 
   /** Now and then a workspace comes or goes, the server drops its connections, or git packs its refs. */
