@@ -6,7 +6,7 @@ import { usageHistory } from '../core/history/usage';
 import { Refusal, type Prompter } from '../core/model/harness';
 import type { Settings } from '../core/model/settings';
 import { diagnose } from '../core/monitor/diagnostics';
-import { remoteHarness } from '../core/monitor/discovery';
+import { remoteHarness } from '../core/monitor/discovery-results';
 import { Fleet, type AgentRef, type FleetUpdate } from '../core/monitor/fleet';
 import { PollScheduler } from '../core/monitor/poll-scheduler';
 import { runAction } from '../core/revive/actions';
