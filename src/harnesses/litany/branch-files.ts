@@ -9,7 +9,7 @@ import {
 } from '../../system/git-objects';
 import { decode, readHead, readText, type FileText } from '../../system/read';
 import type { AgentPaths } from './agent-paths';
-import { AGENT_REFS } from './refs';
+import { AGENT_REFS } from './ref-listing';
 
 /** An agent's committed files, from its worktree or, where that is gone, from its branch. */
 export interface BranchFiles {

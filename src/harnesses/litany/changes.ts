@@ -10,7 +10,7 @@ import { Git } from '../../system/git';
 import type { Environment } from '../../system/paths';
 import { CONVERSATION_FILES } from './dropped-files';
 import { dispatchOf } from './forks';
-import { AGENT_REFS } from './refs';
+import { AGENT_REFS } from './ref-listing';
 import { readTexts, uncommittedIn, type Version } from './work-files';
 
 /** Bounds what the editor's diff view is given. */

@@ -8,7 +8,8 @@ import type { GitObjects } from '../../system/git-objects';
 import { openBranch } from './branch-files';
 import { readInbox } from './inbox';
 import type { AgentRecord } from './record';
-import { AGENT_REFS, type Branch, type Refs } from './refs';
+import { AGENT_REFS } from './ref-listing';
+import type { Branch, Refs } from './refs';
 import { readDeliveredMail } from './tail';
 
 /** An agent's own conversation, which the engine leaves out of the diff. */

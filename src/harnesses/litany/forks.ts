@@ -1,6 +1,6 @@
 import type { Git } from '../../system/git';
 import { parentIdOf } from './agent-paths';
-import { AGENT_REFS } from './refs';
+import { AGENT_REFS } from './ref-listing';
 
 /** The subject of the commit that begins an agent, in every release. */
 const DISPATCH = /^(\w+) (?:step 001: dispatch|dispatch: \S+) \[(\S+)\]$/;

@@ -8,7 +8,8 @@ import type { AgentPaths } from './agent-paths';
 import { unlessCorrupt } from './branch-files';
 import type { EngineName } from './discovery';
 import type { WaitingMail } from './inbox';
-import { AGENT_REFS, type Branch, type Mark } from './refs';
+import { AGENT_REFS, type Mark } from './ref-listing';
+import type { Branch } from './refs';
 import { MTIME_SLACK_MS, startOf, type Step } from './step';
 import { isFinished, type Tail } from './tail';
 

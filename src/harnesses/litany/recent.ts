@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { ifReadable, listNames, statOf } from '../../system/files';
 import { parentIdOf } from './agent-paths';
-import { AGENT_REFS } from './refs';
+import { AGENT_REFS } from './ref-listing';
 import { stepNames } from './step';
 import type { Workspace } from './workspace';
 

@@ -9,7 +9,8 @@ import type { AgentPaths } from './agent-paths';
 import { openBranch, type BranchFiles } from './branch-files';
 import { readInbox, type WaitingMail } from './inbox';
 import { NO_MARKS, readMarks, type MarkOptions, type Marks } from './marks';
-import { AGENT_REFS, type Branch } from './refs';
+import { AGENT_REFS } from './ref-listing';
+import type { Branch } from './refs';
 import { isCurrent, readStep, stepNames, type Step } from './step';
 import { EMPTY_TAIL, readTranscriptTail, type Tail } from './tail';
 

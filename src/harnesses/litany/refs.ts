@@ -15,45 +15,22 @@ import { readHead } from '../../system/read';
 import { DirectoryWatch } from '../../system/watch';
 import { parentIdOf } from './agent-paths';
 import { ENGINE_NAMES, type EngineName } from './discovery';
-
-const MARK_KINDS = [
-  'held',
-  'abandoned',
-  'budget-exhausted',
-  'returned',
-  'conflicted',
-  'retarget',
-  'workflow',
-] as const;
-export type MarkKind = (typeof MARK_KINDS)[number];
-
-export interface Mark {
-  engine: EngineName;
-  ref: string;
-  target: string;
-}
+import {
+  AGENT_REFS,
+  CONFIG_REFS,
+  ENGINE_REFS,
+  MARK_KINDS,
+  MARK_REFS,
+  listRefs,
+  type Listing,
+  type Marks,
+} from './ref-listing';
 
 export interface Branch {
   /** As of the last listing; the branch may have moved on. Null if its ref is broken. */
   tip: string | null;
-  marks: Partial<Record<MarkKind, Mark>>;
+  marks: Marks;
 }
-
-interface Listing {
-  /** The commit of each agent's branch, by id. */
-  tips: Map<string, string>;
-  marks: Map<string, Branch['marks']>;
-  configTips: string[];
-  /** The agents whose ref git reported as broken. */
-  emptied: string[];
-}
-
-export const AGENT_REFS = 'refs/heads/agents/';
-const CONFIG_REFS = 'refs/heads/config/';
-const ENGINE_REFS = ENGINE_NAMES.map((engine) => `refs/${engine}/`);
-const MARK_REFS = ENGINE_NAMES.flatMap((engine) =>
-  MARK_KINDS.map((kind) => `refs/${engine}/${kind}/`),
-);
 
 /** A full listing backs up the watch. Its cost grows with the agents, so its delay does too. */
 const RELIST_MS_PER_AGENT = 30;
@@ -74,7 +51,7 @@ export class Refs {
   readonly watch: DirectoryWatch | null;
   private readonly children = new Map<string, Set<string>>();
   /** By agent id, whether or not that agent has a branch yet. */
-  private marks = new Map<string, Branch['marks']>();
+  private marks = new Map<string, Marks>();
   private readonly agentsFolder: string;
   /** The paths that change with every commit to an agent's branch. */
   private readonly agentPaths: string[];
@@ -198,7 +175,7 @@ export class Refs {
       marks: this.checkMarkFolders(),
     };
     const expected = this.checkBranchFolders();
-    const { tips, configTips, marks, emptied } = await this.list([
+    const { tips, configTips, marks, emptied } = await listRefs(this.git, [
       AGENT_REFS,
       CONFIG_REFS,
       ...MARK_REFS,
@@ -218,14 +195,8 @@ export class Refs {
 
   private async listMarks(): Promise<void> {
     const token = this.checkMarkFolders();
-    this.setMarks((await this.list(MARK_REFS)).marks);
+    this.setMarks((await listRefs(this.git, MARK_REFS)).marks);
     this.listed.marks = token;
-  }
-
-  private async list(prefixes: readonly string[]): Promise<Listing> {
-    const format = '--format=%(objectname) %(refname)';
-    const { lines, warnings } = await this.git.output(['for-each-ref', format, ...prefixes]);
-    return parseListing(lines, warnings);
   }
 
   /** Adds or moves a branch. A new one changes the parent of any children that it has. */
@@ -297,34 +268,4 @@ export class Refs {
     const worktrees = lost ? listNames(join(gitDir, '..', 'agents')) : null;
     return [...special.map(({ name }) => name), ...(worktrees ?? [])];
   }
-}
-
-/** Sorts the lines of `for-each-ref` by kind of ref. */
-function parseListing(lines: readonly string[], warnings: string): Listing {
-  const tips: Listing['tips'] = new Map();
-  const marks: Listing['marks'] = new Map();
-  const configTips = new Set<string>();
-  for (const line of lines) {
-    const space = line.indexOf(' ');
-    const target = line.slice(0, space);
-    const ref = line.slice(space + 1);
-    if (ref.startsWith(AGENT_REFS)) {
-      tips.set(ref.slice(AGENT_REFS.length), target);
-    } else if (ref.startsWith(CONFIG_REFS)) {
-      configTips.add(target);
-    } else {
-      const [, namespace, name, id = ''] = ref.split('/');
-      const engine = ENGINE_NAMES.find((known) => known === namespace);
-      const kind = MARK_KINDS.find((known) => known === name);
-      // git sorts lernie's marks first, so litany's replace them.
-      if (engine && kind) marks.set(id, { ...marks.get(id), [kind]: { engine, ref, target } });
-    }
-  }
-  const broken = warnings.matchAll(/ignoring broken ref refs\/heads\/agents\/(\S+)/g);
-  return {
-    tips,
-    marks,
-    configTips: [...configTips],
-    emptied: [...broken].map(([, id = '']) => id),
-  };
 }

@@ -1,7 +1,7 @@
 import { errorMessage } from '../../system/errors';
 import type { Git } from '../../system/git';
 import type { Log } from '../../system/log';
-import { AGENT_REFS } from './refs';
+import { AGENT_REFS } from './ref-listing';
 
 const HOUSEKEEPING_ROLES = new Set(['titler', 'compactor', 'verifier']);
 

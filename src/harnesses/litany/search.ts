@@ -12,7 +12,7 @@ import { Needle } from '../kit/needle';
 import { openBranch, type BranchFiles } from './branch-files';
 import { entryNames } from './entries';
 import { readName } from './record';
-import { AGENT_REFS } from './refs';
+import { AGENT_REFS } from './ref-listing';
 import { entryOf, newestGapOf, readEntryTimes, summaryPaths } from './transcript';
 import type { Workspace } from './workspace';
 

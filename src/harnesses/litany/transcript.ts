@@ -21,7 +21,7 @@ import { unreadable } from '../kit/quote';
 import type { BranchFiles } from './branch-files';
 import { blocksOf, entryNames, parseMail, type EntryName } from './entries';
 import type { AgentRecord } from './record';
-import { AGENT_REFS } from './refs';
+import { AGENT_REFS } from './ref-listing';
 
 const STREAM_BYTES = 1024 * 1024;
 const SUMMARIES_SHOWN = 10;
