@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { ifReadable } from '../../src/system/files';
 import type { EditorWindow } from '../editor/support/window';
+import { collectGarbage } from '../support/usage';
 
 export function report(measure: string, figure: string) {
   console.log(`${measure}: ${figure}`);
@@ -77,11 +76,8 @@ export function inotifyWatches() {
   ).length;
 }
 
-let collectGarbage: (() => void) | undefined;
-
 export function memoryMegabytes() {
-  setFlagsFromString('--expose-gc');
-  (collectGarbage ??= runInNewContext('gc'))();
+  collectGarbage();
   const { heapUsed, external } = process.memoryUsage();
   return { heap: heapUsed / 2 ** 20, external: external / 2 ** 20 };
 }

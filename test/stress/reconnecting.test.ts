@@ -1,12 +1,12 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { expect, onTestFinished, test } from 'vitest';
 import { Catalogue } from '../../src/harnesses/iterate/catalogue';
 import { Connection } from '../../src/harnesses/iterate/connection';
 import { systemClock } from '../../src/system/clock';
 import { SimulatedDeployment } from '../support/stand-ins/iterate/server';
+import { collectGarbage } from '../support/usage';
 
-// The built extension does keep its first: capnweb is loaded then, and makes an error whose stack has it.
+// The test holds the first connection because the built extension does: capnweb loads while that
+// one opens, and keeps an error whose stack refers to it.
 test.each(['A', 'B'] as const)(
   'a closed connection to generation %s keeps none of the later ones in memory',
   async (generation) => {
@@ -30,8 +30,6 @@ test.each(['A', 'B'] as const)(
     server.spawn('shop', 'oak').message('Go.');
     await connectAndClose();
 
-    setFlagsFromString('--expose-gc');
-    const collectGarbage = runInNewContext('gc');
     await expect.poll(() => (collectGarbage(), second.deref() === undefined)).toBe(true);
     expect(first.lost).not.toBeNull();
   },
